@@ -1,0 +1,95 @@
+"""A validated config: what the rest of the package works from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sweep.config.cells import Cells
+from sweep.config.records import Record
+from sweep.errors import Problem
+from sweep.rules.parse import Expression, Rules
+
+Method = Literal["sample", "exact", "auto"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The caps that a config may set."""
+
+    steps: int = 1_000_000
+    states: int = 1_000_000
+    cells: int = 10_000_000
+
+
+@dataclass(frozen=True)
+class Script:
+    """A Python model, as text, so that it can travel to a worker or into a table.
+
+    `sources` maps paths relative to the model's folder to their text: the model's own `file`,
+    and the helper modules beside it that it imports. `folder` is where they were read, if here.
+    """
+
+    file: str
+    function: str
+    sources: Mapping[str, str]
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """One trial of the game, and what to measure in it."""
+
+    code: Rules | Script
+    records: tuple[Record, ...]
+
+
+@dataclass(frozen=True)
+class Want:
+    """The band that one column should lie in. Bounds are over constants, dials and derived."""
+
+    column: str
+    low: Expression | None = None
+    high: Expression | None = None
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Targets:
+    want: tuple[Want, ...]
+    across: tuple[str, ...] = ()
+    adjust: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the command line replaces. `sets` holds `NAME=VALUES` texts."""
+
+    trials: int | str | None = None
+    seed: int | str | None = None
+    method: str | None = None
+    sets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Config:
+    """A config with its overrides applied and its cells expanded.
+
+    `written` is the file's text. `resolved` is YAML that gives this same config with no overrides.
+    `pruned` pairs each `require` rule's text with the number of candidates that it took.
+    """
+
+    name: str
+    description: str
+    file: str
+    written: str
+    resolved: str
+    model: Model
+    cells: Cells
+    pruned: tuple[tuple[str, int], ...] = ()
+    trials: int = 10_000
+    seed: int = 0
+    method: Method = "sample"
+    precision: Mapping[str, float] = field(default_factory=dict)
+    limits: Limits = Limits()
+    targets: Targets | None = None
+    warnings: tuple[Problem, ...] = ()

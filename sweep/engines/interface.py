@@ -1,0 +1,82 @@
+"""What every engine takes and gives."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.config.cells import Indexes
+
+
+class Declined(Exception):
+    """An engine can't take this model or cell. `line` is the config file's."""
+
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason, line)
+        self.reason = reason
+        self.line = line
+
+    def __str__(self) -> str:
+        return self.reason if self.line is None else f"line {self.line}: {self.reason}"
+
+
+class Halted(Exception):
+    """The work was told to stop."""
+
+
+@dataclass(frozen=True, order=True)
+class Failure:
+    """Why a cell has no figures. Of two failures in one cell, the earlier trial stands."""
+
+    trial: int
+    message: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Counts from some trials: `count[i]` of them gave `value[i]` for `series[i]` in `cell[i]`.
+
+    Entries come in any order and may repeat. Values are finite, and never -0.0.
+    `trials` is how many trials this piece finished, over all its cells, and `replayed` how many
+    of those the native engine handed to the python engine.
+    """
+
+    cell: NDArray[np.int64]
+    series: NDArray[np.int64]
+    value: NDArray[np.float64]
+    count: NDArray[np.int64]
+    trials: int
+    failures: Mapping[int, Failure] = field(default_factory=dict)
+    replayed: int = 0
+
+
+class Sampler(Protocol):
+    """A sampling engine, built as `Engine(model, cells, seed, limits)`. Threads may share one."""
+
+    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+        """Run those trials of each of those cells, yielding bounded pieces several times a second.
+
+        `Outcomes.cell` and `Outcomes.failures` count positions in `which`.
+        A cell stops at its first failing trial; the others carry on.
+        """
+
+    def halt(self) -> None:
+        """From any thread: make every running and later `sample` raise `Halted`, even mid-trial."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One cell, solved: for each series, its distinct values in order and their probabilities.
+
+    Probabilities are shares of all games, so they sum to less than 1 for a series that some games
+    don't give. `remainder` is the probability of the games that were not followed to their end.
+    `proven` says, for each series, whether its least and its greatest value hold for those too.
+    """
+
+    values: tuple[NDArray[np.float64], ...]
+    probs: tuple[NDArray[np.float64], ...]
+    proven: tuple[tuple[bool, bool], ...]
+    remainder: float = 0.0

@@ -1,0 +1,96 @@
+"""What can go wrong, and how it is put to the user."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUOTED_WIDTH = 160
+
+
+class SweepError(Exception):
+    """Anything that sweep refuses or fails to do. The message is written for the user."""
+
+    exit_status = 1
+
+
+class UsageError(SweepError):
+    """Bad input: a flag, a table or a config."""
+
+    exit_status = 2
+
+
+@dataclass(frozen=True)
+class Place:
+    """A spot in a file or a flag. Lines and columns count from 1; `text` is the line itself."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+    def quote(self) -> list[str]:
+        """The line, and a caret under the column."""
+        if not self.text.strip():
+            return []
+        start = max(0, self.column - _QUOTED_WIDTH // 2) if len(self.text) > _QUOTED_WIDTH else 0
+        shown = self.text[start : start + _QUOTED_WIDTH].replace("\t", " ").rstrip()
+        indent = len(printable(shown[: self.column - 1 - start]))
+        return [f" {self.line} | {shown}", f" {' ' * len(str(self.line))} | {' ' * indent}^"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with a config: what, where, and the likely fix."""
+
+    message: str
+    place: Place | None = None
+    fix: str = ""
+
+    def __str__(self) -> str:
+        lines = [f"{self.place}: {self.message}" if self.place else self.message]
+        lines += self.place.quote() if self.place else []
+        lines += [f"  fix: {self.fix}"] if self.fix else []
+        return printable("\n".join(lines))
+
+
+class ConfigError(UsageError):
+    """Everything found wrong with a config, reported at once."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.problems))
+
+
+class RuleError(Exception):
+    """The rules did something impossible, or breached a cap, while they ran.
+
+    `line` is the config file's line, filled in by whoever ran the rules.
+    """
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message, line)
+        self.message = message
+        self.line = line
+
+    def __str__(self) -> str:
+        return self.message if self.line is None else f"line {self.line}: {self.message}"
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that it can't drive a terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A question that offers the nearest known word, or "" if none is near."""
+    by_lower = {name.lower(): name for name in sorted(known)}
+    near = difflib.get_close_matches(word.lower(), by_lower, n=1)
+    return f"did you mean `{by_lower[near[0]]}`?" if near else ""

@@ -1,0 +1,19 @@
+"""Caps on what one trial may build. Each stands far above any game, and stops a runaway early."""
+
+from sweep.errors import RuleError
+
+MAX_ITEMS = 1_000_000
+MAX_RANGE = 10_000_000
+MAX_DICE = 100_000
+MAX_INT_BITS = 1_000
+MAX_DEPTH = 100
+
+# Containers longer than BULK count towards MAX_BULK_ITEMS, a trial's total, so that many
+# containers, each within MAX_ITEMS, can't fill the memory between them.
+BULK = 64
+MAX_BULK_ITEMS = 50_000_000
+
+
+def check_size(items: int) -> None:
+    if items > MAX_ITEMS:
+        raise RuleError(f"a list, set, dict, bag or text may hold at most {MAX_ITEMS:,} items")

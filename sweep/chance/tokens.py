@@ -1,0 +1,59 @@
+"""Tokens and faces: what may go in a bag or a set, and the order that they come in."""
+
+import reprlib
+from typing import Any
+
+from sweep.errors import RuleError
+
+_KINDS = {
+    "NoneType": "None",
+    "bool": "a number",
+    "int": "a number",
+    "float": "a number",
+    "str": "text",
+    "Set": "a set",
+    "dict_keys": "a dict's keys",
+    "dict_values": "a dict's values",
+    "dict_items": "a dict's items",
+}
+
+
+def token_order(token: Any) -> tuple[Any, ...]:
+    """A sort key: numbers, then strings, then tuples, then None."""
+    if isinstance(token, (int, float)):
+        if token != token:
+            raise RuleError("a token can't be nan")
+        return 0, token
+    if isinstance(token, str):
+        return 1, token
+    if isinstance(token, tuple):
+        return 2, tuple(map(token_order, token))
+    if token is None:
+        return (3,)
+    raise RuleError(
+        f"a token must be a number, text or a tuple, not {kind_of(token)}; "
+        "for a card with attributes, use its name and look them up"
+    )
+
+
+def kind_of(value: Any) -> str:
+    """What sort of thing a value is, for a message."""
+    name = type(value).__name__
+    return _KINDS.get(name) or (f"a {name}" if hasattr(value, "__len__") else "an iterator")
+
+
+def show(value: Any) -> str:
+    """A value for a message: short, and the same in every process."""
+    if value is None or isinstance(value, (int, float, str, tuple)):
+        return reprlib.repr(value)
+    return kind_of(value)
+
+
+def whole(value: Any, what: str, least: int | None = None) -> int:
+    """The value as an int, or an error that calls it `what`."""
+    if not isinstance(value, int):
+        hint = "; use // or int()" if isinstance(value, float) else ""
+        raise RuleError(f"{what} must be a whole number, not {show(value)}{hint}")
+    if least is not None and value < least:
+        raise RuleError(f"{what} must be at least {least}, not {show(int(value))}")
+    return int(value)

@@ -1,0 +1,109 @@
+"""The python engine: the rules, run by CPython. Every other engine must agree with it."""
+
+import time
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from sweep.chance.dice import Chance
+from sweep.chance.stream import trial_state
+from sweep.config.cells import Cells, Indexes
+from sweep.config.config import Limits, Model
+from sweep.engines.interface import Failure, Halted, Outcomes
+from sweep.engines.recording import Recorder, recorded_names
+from sweep.errors import RuleError
+from sweep.rules.guard import compile_guarded
+from sweep.rules.parse import Rules
+from sweep.rules.runtime import Runtime, fresh
+from sweep.rules.scopes import effects_of
+
+PIECE_SECONDS = 0.1
+
+# Plays one trial, from a cell's inputs and the stream's state, and gives its variables.
+Play = Callable[[Mapping[str, Any], int], Mapping[str, Any]]
+
+
+class TrialSampler:
+    """Samples one trial at a time. A subclass says how a trial is played."""
+
+    def __init__(self, model: Model, cells: Cells, seed: int, limits: Limits) -> None:
+        self.cells, self.limits = cells, limits
+        self.keys = cells.keys(seed)
+        self.recorder = Recorder(model.records)
+        self.halted = False
+
+    def player(self) -> Play:
+        """A way to play trials, for one thread. It raises RuleError for a trial that fails."""
+        raise NotImplementedError
+
+    def halt(self) -> None:
+        self.halted = True
+
+    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+        play, piece = self.player(), _Piece()
+        for position, cell in enumerate(which.tolist()):
+            inputs, key = self.cells.inputs(cell), int(self.keys[cell])
+            for trial in trials:
+                try:
+                    if self.halted:
+                        raise Halted
+                    pairs = self.recorder.read(play(inputs, trial_state(key, trial)))
+                except RuleError as error:
+                    if self.halted:
+                        raise Halted from None
+                    piece.failures[position] = Failure(trial, error.message, error.line)
+                    break
+                for series, value in pairs:
+                    piece.counts[position, series, value] += 1
+                piece.trials += 1
+                if time.monotonic() > piece.due:
+                    yield piece.outcomes()
+                    piece = _Piece()
+        yield piece.outcomes()
+
+
+class PythonSampler(TrialSampler):
+    def __init__(self, model: Model, cells: Cells, seed: int, limits: Limits) -> None:
+        super().__init__(model, cells, seed, limits)
+        rules = model.code
+        assert isinstance(rules, Rules)
+        self.code = compile_guarded(rules.tree)
+        self.needed = rules.reads | recorded_names(model.records)
+        self.changes = effects_of(rules.tree, rules.functions).changes
+        self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
+
+    def player(self, chance: Chance | None = None) -> Play:
+        chance = chance or Chance()
+        runtime = Runtime(self.limits.steps, chance)
+        self.runtimes.add(runtime)
+
+        def play(inputs: Mapping[str, Any], state: int) -> Mapping[str, Any]:
+            chance.stream.state = state
+            variables = {name: inputs[name] for name in self.needed if name in inputs}
+            variables = fresh(variables) if self.changes else variables
+            runtime.run(self.code, variables)
+            return variables
+
+        return play
+
+    def halt(self) -> None:
+        super().halt()
+        for runtime in list(self.runtimes):
+            runtime.limit = runtime.steps_left = 0  # ends a trial that is under way
+
+
+class _Piece:
+    def __init__(self) -> None:
+        self.counts: Counter[tuple[int, int, float]] = Counter()
+        self.failures: dict[int, Failure] = {}
+        self.trials = 0
+        self.due = time.monotonic() + PIECE_SECONDS
+
+    def outcomes(self) -> Outcomes:
+        keys = np.array(list(self.counts), np.float64).reshape(-1, 3)
+        counts = np.array(list(self.counts.values()), np.int64)
+        cell, series = keys[:, 0].astype(np.int64), keys[:, 1].astype(np.int64)
+        return Outcomes(cell, series, keys[:, 2].copy(), counts, self.trials, self.failures)

@@ -1,0 +1,1 @@
+"""The rules language: a safe subset of Python, with Python's meaning."""

@@ -1,0 +1,50 @@
+"""Code inside a config file, and the way back from it to that file's lines."""
+
+import re
+from dataclasses import dataclass, field
+
+from sweep.errors import Place
+
+_PLAIN = {"≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "÷": "/", "–": "-", "−": "-", "\u200b": ""}
+_PLAIN |= dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")
+_PIECES = re.compile(
+    r"""(?P<kept>\#[^\n]*|'''.*?'''|\"\"\".*?\"\"\"|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
+    r"""|[“”„](?P<double>[^“”"\n]*)[“”"]|[‘’](?P<single>[^‘’'\n]*)[‘’']"""
+    f"|[{''.join(_PLAIN)}]",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """Rules or an expression. Its first line is the file's `line`; each starts at `column`.
+
+    `lines` holds the whole file, for quoting in errors.
+    """
+
+    text: str
+    file: str = "<rules>"
+    line: int = 1
+    column: int = 1
+    lines: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    def place(self, line: int, offset: int = 0) -> Place:
+        """The spot on the file's `line` that is `offset` characters into this snippet."""
+        own = self.text.split("\n")
+        if 0 < line <= len(self.lines):
+            text = self.lines[line - 1]
+        else:
+            text = own[line - self.line] if 0 <= line - self.line < len(own) else ""
+        return Place(self.file, line, min(self.column + offset, len(text) + 1), text)
+
+    def plain(self) -> str:
+        """The text with a word processor's characters made plain, outside string literals."""
+        return _PIECES.sub(_plain_piece, self.text)
+
+
+def _plain_piece(match: re.Match[str]) -> str:
+    if match["double"] is not None:
+        return f'"{match["double"]}"'
+    if match["single"] is not None:
+        return f"'{match['single']}'"
+    return match["kept"] or _PLAIN[match[0]]

@@ -1,0 +1,1 @@
+"""From counted outcomes to figures, and the Parquet file that holds them."""

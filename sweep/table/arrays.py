@@ -1,0 +1,42 @@
+"""Arrow arrays straight from buffers: `pyarrow.array` would import pandas, which is slow."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sweep.table.bins import Floats, Ints, Mask
+
+FLOAT_LIST = pa.list_(pa.field("element", pa.float64()))
+
+
+def numbers(values: NDArray[Any], valid: Mask | None = None) -> pa.Array:
+    """Ints, floats or bools, null where not `valid`."""
+    data = _bits(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [_bits(valid), data])
+
+
+def texts(words: Sequence[str], codes: NDArray[Any]) -> pa.Array:
+    """The word for each code, or null for -1."""
+    encoded = [*(word.encode("utf-8", "backslashreplace") for word in words), b""]
+    lengths = np.array([len(word) for word in encoded])[codes]
+    data = pa.py_buffer(b"".join(map(encoded.__getitem__, codes.tolist())))
+    buffers = [_bits(codes >= 0), _offsets(lengths), data]
+    return pa.Array.from_buffers(pa.string(), len(codes), buffers)
+
+
+def lists(items: Floats, lengths: Ints) -> pa.Array:
+    """The items, cut into lists of these lengths. A length of 0 gives null."""
+    buffers = [_bits(lengths > 0), _offsets(lengths)]
+    return pa.Array.from_buffers(FLOAT_LIST, len(lengths), buffers, children=[numbers(items)])
+
+
+def _bits(mask: Mask | None) -> pa.Buffer | None:
+    return None if mask is None else pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def _offsets(lengths: Ints) -> pa.Buffer:
+    return pa.py_buffer(np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32))

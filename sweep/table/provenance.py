@@ -1,0 +1,88 @@
+"""What a table says of how it was made."""
+
+import platform
+import subprocess
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib import metadata as installed
+from pathlib import Path
+from typing import Any
+
+from sweep.chance.stream import STREAM_VERSION
+from sweep.config.config import Config, Script
+
+FORMAT_VERSION = 1
+
+PACKAGES = ("dial-sweep", "llvmlite", "numpy", "pyarrow")
+GIT_SECONDS = 5
+
+
+def provenance(config: Config) -> dict[str, Any]:
+    """The metadata for this config's table."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "name": config.name,
+        "description": config.description,
+        "config_file": config.file,
+        "config_written": config.written,
+        **recipe(config),
+        "versions": {"python": platform.python_version()} | {p: _version(p) for p in PACKAGES},
+        "platform": f"{platform.system()} {platform.machine()}",
+        **_git(config),
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+
+
+def recipe(config: Config) -> dict[str, Any]:
+    """The part of the metadata that decides the rows."""
+    code, script = config.model.code, None
+    if isinstance(code, Script):
+        script = {"file": code.file, "function": code.function, "sources": dict(code.sources)}
+    return {
+        "stream_version": STREAM_VERSION,
+        "config_resolved": config.resolved,
+        "python_model": script,
+    }
+
+
+def stored_config(metadata: Mapping[str, Any]) -> Config:
+    """The config that made a table, from its metadata alone. No stored Python is run."""
+    from sweep.config.load import parse_config  # readers of a table seldom need the loader
+
+    model = metadata["python_model"]
+    script = Script(model["file"], model["function"], model["sources"]) if model else None
+    return parse_config(metadata["config_resolved"], metadata["config_file"], script=script)
+
+
+def _version(package: str) -> str | None:
+    try:
+        return installed.version(package)
+    except installed.PackageNotFoundError:
+        return None
+
+
+def _git(config: Config) -> dict[str, Any]:
+    """The commit of the repository that holds the config, and whether it tells the whole story."""
+    file = Path(config.file)
+
+    def git(*words: str) -> str:
+        # A repository's own settings could name a monitor program for `status` to start.
+        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
+        done = subprocess.run(
+            command,
+            cwd=file.parent,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=GIT_SECONDS,
+        )
+        return done.stdout.decode(errors="replace").strip()
+
+    try:
+        commit = git("rev-parse", "HEAD")
+        # Of untracked files only the config counts: tables themselves are often untracked.
+        changed = git("status", "--porcelain", "--untracked-files=no")
+        tracked = git("--literal-pathspecs", "ls-files", "--", file.name)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return {"git_commit": None, "git_dirty": None}
+    return {"git_commit": commit, "git_dirty": bool(changed) or not tracked}

@@ -1,0 +1,175 @@
+"""Counts of what the trials gave, for a batch of cells."""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+
+import numpy as np
+
+from sweep.config.cells import Indexes
+from sweep.config.records import Series
+from sweep.engines.interface import Failure, Outcomes
+from sweep.table.bins import NO_BINS, Bins, places_in_runs, run_starts
+from sweep.table.sketch import MAX_VALUES, Sketch
+
+# New bins wait until they outnumber this and the settled ones, so that sorting stays amortised.
+MIN_WAITING = 1 << 16
+
+_STORED_TYPES = ("<i8", "<f8", "<i8")
+
+
+class Tallies:
+    """A histogram for each series in each cell, or a sketch where that has too many values.
+
+    What it holds depends only on which trials went in: not on their split, nor on their order.
+    The histogram of series s in cell c is group `s * cells + c`. No array is ever changed in place.
+    """
+
+    def __init__(self, series: Sequence[Series], cells: int) -> None:
+        self.series = tuple(series)
+        self.cells = cells
+        self.failures: dict[int, Failure] = {}
+        self._bins = NO_BINS
+        self._sketches: dict[int, Sketch] = {}
+        self._waiting: list[Bins] = []
+        self._waiting_bins = 0
+
+    def __len__(self) -> int:
+        return self.cells
+
+    def add(self, outcomes: Outcomes) -> None:
+        """Count some more trials."""
+        self._fail(outcomes.failures)
+        group = outcomes.series * self.cells + outcomes.cell
+        self._put(Bins(group, outcomes.value.copy(), outcomes.count.copy()))
+
+    def merge(self, other: "Tallies") -> None:
+        """Take in other trials of the same cells. `other` keeps what it has."""
+        assert other.cells == self.cells
+        other._settle()
+        self._fail(other.failures)
+        for group, sketch in other._sketches.items():
+            self._put_sketch(group, sketch)
+        self._put(other._bins)
+
+    def take(self, positions: Indexes) -> "Tallies":
+        """Those cells alone, in that order."""
+        self._settle()
+        positions = np.asarray(positions, np.int64)
+        taken = Tallies(self.series, len(positions))
+        groups = (np.arange(len(self.series))[:, None] * self.cells + positions).ravel()
+        starts = np.searchsorted(self._bins.group, groups)
+        lengths = np.searchsorted(self._bins.group, groups, "right") - starts
+        bins = self._bins.pick(np.repeat(starts, lengths) + places_in_runs(lengths))
+        taken._bins = bins._replace(group=np.repeat(np.arange(len(groups)), lengths))
+        for group in np.flatnonzero(np.isin(groups, list(self._sketches))).tolist():
+            taken._sketches[group] = self._sketches[int(groups[group])]
+        for cell in np.flatnonzero(np.isin(positions, list(self.failures))).tolist():
+            taken.failures[cell] = self.failures[int(positions[cell])]
+        return taken
+
+    @staticmethod
+    def concat(parts: Sequence["Tallies"]) -> "Tallies":
+        """The cells of one or more batches, end to end."""
+        whole = Tallies(parts[0].series, sum(part.cells for part in parts))
+        bins, first = [], 0
+        for part in filter(len, parts):
+            part._settle()
+            series, cell = np.divmod(part._bins.group, part.cells)
+            bins.append(part._bins._replace(group=series * whole.cells + first + cell))
+            for group, sketch in part._sketches.items():
+                number, position = divmod(group, part.cells)
+                whole._sketches[number * whole.cells + first + position] = sketch
+            whole.failures |= {first + cell: why for cell, why in part.failures.items()}
+            first += part.cells
+        whole._bins = Bins.joined(bins).by_group()
+        return whole
+
+    def histograms(self, series: int) -> tuple[Bins, dict[int, Sketch]]:
+        """One series' bins, grouped by cell, and its sketches, whose buckets are among the bins."""
+        self._settle()
+        first = series * self.cells
+        own = range(first, first + self.cells)
+        bins = self._bins.pick(slice(*np.searchsorted(self._bins.group, [own.start, own.stop])))
+        sketches = {group: sketch for group, sketch in self._sketches.items() if group in own}
+        if sketches:
+            bins = Bins.joined([bins, *_buckets(sketches)]).by_group()
+        by_cell = {group - first: sketch for group, sketch in sketches.items()}
+        return bins._replace(group=bins.group - first), by_cell
+
+    def to_bytes(self) -> bytes:
+        """The tallies as plain data, with a checksum."""
+        self._settle()
+        sketches = dict(sorted(self._sketches.items()))
+        bins = Bins.joined([self._bins, *_buckets(sketches)])
+        head = {
+            "series": len(self.series),
+            "cells": self.cells,
+            "failures": [[cell, *astuple(why)] for cell, why in sorted(self.failures.items())],
+            "sketches": [
+                [len(s.values), s.shift, s.least, s.greatest, hex(s.total), hex(s.squares)]
+                for s in sketches.values()
+            ],
+        }
+        arrays = (a.astype(kind).tobytes() for a, kind in zip(bins, _STORED_TYPES, strict=True))
+        return zlib.compress(b"".join([json.dumps(head).encode(), b"\n", *arrays]), 1)
+
+    @staticmethod
+    def from_bytes(series: Sequence[Series], data: bytes) -> "Tallies":
+        """The reverse of `to_bytes`. Raises ValueError for data that is damaged."""
+        try:
+            line, _, body = zlib.decompress(data).partition(b"\n")
+            head, rows = json.loads(line), np.frombuffer(body, "<i8").reshape(3, -1)
+            if head["series"] != len(series):
+                raise ValueError("these tallies are of other records")
+            bins = Bins(*(row.view(kind) for row, kind in zip(rows, _STORED_TYPES, strict=True)))
+            tallies = Tallies(series, head["cells"])
+            tallies.failures = {cell: Failure(*why) for cell, *why in head["failures"]}
+            for buckets, shift, least, greatest, total, squares in reversed(head["sketches"]):
+                own, bins = bins.pick(slice(-buckets, None)), bins.pick(slice(-buckets))
+                tallies._sketches[int(own.group[0])] = Sketch(
+                    own.value, own.weight, shift, least, greatest, int(total, 16), int(squares, 16)
+                )
+        except (zlib.error, LookupError, TypeError) as error:
+            raise ValueError(f"these tallies are damaged: {error}") from None
+        tallies._bins = bins
+        return tallies
+
+    def __getstate__(self) -> object:
+        self._settle()  # smaller to send, and the sorting is done by the worker
+        return self.__dict__
+
+    def _fail(self, failures: Mapping[int, Failure]) -> None:
+        for cell, failure in failures.items():
+            if cell not in self.failures or failure.trial < self.failures[cell].trial:
+                self.failures[cell] = failure
+
+    def _put(self, bins: Bins) -> None:
+        self._waiting.append(bins)
+        self._waiting_bins += len(bins.group) + 16  # a small piece has its overhead too
+        if self._waiting_bins > max(MIN_WAITING, len(self._bins.group)):
+            self._settle()
+
+    def _put_sketch(self, group: int, sketch: Sketch) -> None:
+        earlier = self._sketches.get(group)
+        self._sketches[group] = sketch if earlier is None else earlier + sketch
+
+    def _settle(self) -> None:
+        if not self._waiting:
+            return
+        bins = Bins.joined([self._bins, *self._waiting]).summed()
+        self._waiting, self._waiting_bins = [], 0
+        starts = run_starts(bins.group)
+        lengths = np.diff(starts, append=len(bins.group))
+        wide = (lengths > MAX_VALUES) | np.isin(bins.group[starts], list(self._sketches))
+        for start, length in zip(starts[wide].tolist(), lengths[wide].tolist(), strict=True):
+            own = bins.pick(slice(start, start + length))
+            self._put_sketch(int(own.group[0]), Sketch.of(own.value, own.weight))
+        self._bins = bins.pick(np.repeat(~wide, lengths)) if wide.any() else bins
+
+
+def _buckets(sketches: Mapping[int, Sketch]) -> list[Bins]:
+    return [
+        Bins(np.full(len(s.values), group), s.values, s.counts) for group, s in sketches.items()
+    ]

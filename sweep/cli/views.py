@@ -1,0 +1,80 @@
+"""The commands that read a table: `show`, `rank` and `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from sweep.errors import printable
+
+TablePath = Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)]
+
+
+def show(
+    table: TablePath,
+    where: Annotated[
+        str, Option(metavar="EXPR", help="Only the rows where this holds.", show_default=False)
+    ] = "",
+    sort: Annotated[
+        str, Option(metavar="COLUMN", help="Sort; -COLUMN puts largest first.", show_default=False)
+    ] = "",
+    columns: Annotated[
+        str, Option(metavar="A,B", help="These columns, beside the dials.", show_default=False)
+    ] = "",
+) -> None:
+    """Print a table's rows.
+
+    Example: sweep show results/game.parquet --where "players == 4" --sort -win_rate
+    """
+    from rich.console import Console
+
+    from sweep.views import show
+    from sweep.views.results import Results
+
+    Console().print(show.show(Results.read(table), where, sort, columns), crop=False)
+
+
+def rank(
+    table: TablePath,
+    targets: Annotated[
+        Path | None, Option(metavar="CONFIG", help="Take the targets from this edited config.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the whole ranking: .csv, .tsv or .xlsx.")
+    ] = None,
+) -> None:
+    """Find the settings that best meet the targets.
+
+    Example: sweep rank results/game.parquet --targets configs/game.yaml
+    """
+    from rich.console import Console
+
+    from sweep.config.load import load_targets
+    from sweep.views import export
+    from sweep.views.answer import Answer
+    from sweep.views.ranking import rank_results
+    from sweep.views.results import Results
+
+    ranking = rank_results(Results.read(table), *(load_targets(targets) if targets else ()))
+    echo(Answer(ranking).text(Console().width))
+    if out:
+        say_written(out, export.export(ranking.table(), out, table))
+
+
+def export(
+    table: TablePath,
+    file: Annotated[Path, Argument(help="Ends in .csv, .tsv or .xlsx.", show_default=False)],
+) -> None:
+    """Write a table for a spreadsheet.
+
+    Example: sweep export results/game.parquet game.xlsx
+    """
+    from sweep.views import export
+    from sweep.views.results import Results
+
+    results = Results.read(table)
+    say_written(file, export.export(results.table, file, table, results.dials))
+
+
+def say_written(path: Path, notes: list[str]) -> None:
+    echo(printable("\n".join([f"Wrote {path}", *notes])), err=True)

@@ -1,0 +1,197 @@
+"""A ranking in words: which setting to use, and how far to trust it."""
+
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sweep.config.config import Script
+from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
+from sweep.views.digits import NO_FIGURE, counted, estimate, figure, label
+from sweep.views.layout import Field, lay_out
+from sweep.views.ranking import NO_CELL, Ranking, rank_results
+from sweep.views.results import Results, failures, has_interval
+
+WIDTH = 80
+RUNNERS_UP = 5
+MAX_CASES = 24
+MORE_TRIALS = 10
+MISS_DIGITS = 2
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The parts of the answer, for the terminal and the report alike."""
+
+    ranking: Ranking
+
+    @property
+    def has_leader(self) -> bool:
+        """A setting with no figure at all leads nothing."""
+        rows = self.ranking.rows[0]
+        return bool(np.isfinite(self.ranking.scores.miss[rows[rows != NO_CELL]]).any())
+
+    @property
+    def verdict(self) -> str:
+        return VERDICTS[self.ranking.verdicts[0].max()]
+
+    @property
+    def headline(self) -> str:
+        worst, across = self.ranking.worst, " and ".join(self.ranking.targets.across)
+        everywhere = f" for every value of {across}" if across else ""
+        if not self.has_leader:
+            return "No setting can be ranked: every cell failed, or lacks a wanted figure."
+        if np.isinf(worst[0]):
+            return f"No setting has figures{everywhere}. This one comes nearest."
+        if worst[0] > 0:
+            miss = figure(worst[0], MISS_DIGITS)
+            return f"No setting meets the targets{everywhere}. The nearest misses by {miss}."
+        meeting = int((worst == 0).sum())
+        verb = "meet" if self.ranking.verdicts[:meeting].max() == MEETS else "seem"
+        verb += "s" * (meeting == 1) + " to meet" * (verb == "seem")
+        if len(worst) == 1:
+            return f"This setting {verb} the targets{everywhere}."
+        count = "One" if meeting == 1 else f"{meeting:,}"
+        best = " This is the best." * (meeting > 1)
+        return f"{count} of {len(worst):,} settings {verb} the targets{everywhere}.{best}"
+
+    @property
+    def wants(self) -> list[str]:
+        """Each target, as in "win_rate from 0.4 to 0.6"."""
+        texts = []
+        for want in self.ranking.targets.want:
+            low, high = (edge and edge.snippet.text.strip() for edge in (want.low, want.high))
+            one_sided = f"at least {low}" if low else f"at most {high}"
+            band = f"from {low} to {high}" if low and high else one_sided
+            weight = f" (weight {figure(want.weight)})" * (want.weight != 1)
+            texts.append(label(f"{want.column} {band}{weight}"))
+        return texts
+
+    @property
+    def setting(self) -> dict[str, str]:
+        """The leader's fixed dials."""
+        dials = self.ranking.results.cells.setting(self.ranking.examples[0])
+        return {name: label(dials[name]) for name in self.ranking.fixed}
+
+    @property
+    def shown_cases(self) -> list[int]:
+        """The cases in the set-up table: if there are too many, the leader's worst."""
+        worst_first = np.argsort(-self.ranking.verdicts[0], kind="stable")
+        return sorted(worst_first[:MAX_CASES].tolist())
+
+    @property
+    def set_up(self) -> tuple[list[Field], list[Field]]:
+        """The leader's set-up table: its dials, then its figures and verdict."""
+        ranking, cases = self.ranking, self.shown_cases
+        rows = ranking.rows[0, cases].tolist()
+        dials = [self._dial(name, ranking.cases[cases].tolist()) for name in ranking.targets.across]
+        dials += [self._dial(name, rows) for name in ranking.targets.adjust]
+        figures = [
+            Field(label(band.want.column), [_estimate(band, row) for row in rows])
+            for band in ranking.bands
+        ]
+        verdicts = [self._standing(np.array([row])) for row in rows]
+        return dials, [*figures, Field("verdict", verdicts, right=False)]
+
+    @property
+    def runners_up(self) -> tuple[list[Field], list[Field]]:
+        """The next settings: their ranks and fixed dials, then their set-up and verdict."""
+        ranking = self.ranking
+        places = range(1, min(len(ranking.rows), RUNNERS_UP + 1))
+        keys = [Field("rank", [str(place + 1) for place in places])]
+        keys += [self._dial(name, ranking.examples[places].tolist()) for name in ranking.fixed]
+        fields = []
+        for name in ranking.targets.adjust:
+            taken = (self._dial(name, ranking.rows[n, self.shown_cases].tolist()) for n in places)
+            fields.append(Field(name, [", ".join(each.texts) for each in taken]))
+        verdicts = [self._standing(ranking.rows[place]) for place in places]
+        return keys, [*fields, Field("verdict", verdicts, right=False)]
+
+    @property
+    def noise(self) -> str:
+        """A warning, if more trials could change the answer."""
+        least, most = self.ranking.least, self.ranking.most
+        if np.isinf(self.ranking.worst[0]):
+            return ""
+        blurred = most - least > EDGE
+        rivals = (least <= most[0]) & (blurred | blurred[0]) & np.isfinite(self.ranking.worst)
+        if count := int(rivals[1:].sum()):
+            doubt = (
+                "Sampling noise can't separate the leaders: "
+                f"{counted(count, 'other setting')} may be as good as the first."
+            )
+        elif least[0] == 0 < most[0]:
+            doubt = "Sampling noise leaves it open whether this setting meets the targets."
+        else:
+            return ""
+        config = self.ranking.results.config
+        more = f"more trials (--trials {config.trials * MORE_TRIALS})"
+        more += " and a finer `precision`" * bool(config.precision)
+        solvable = config.method == "sample" and not isinstance(config.model.code, Script)
+        return f"{doubt} To settle it, run again with {more}{' or --method exact' * solvable}."
+
+    @property
+    def notes(self) -> list[str]:
+        """What else bears on the ranking."""
+        ranking, table, notes = self.ranking, self.ranking.results.table, []
+        if len(ranking.cases) > MAX_CASES:
+            notes.append(f"The set-up table shows {MAX_CASES} of its {len(ranking.cases):,} rows.")
+        if count := int((ranking.rows == NO_CELL).any(axis=1).sum()):
+            across = " and ".join(ranking.targets.across)
+            settings = counted(count, "setting")
+            notes.append(f"Ranked last, with no cell for some value of {across}: {settings}.")
+        if count := int(np.isinf(ranking.scores.miss).sum()):
+            why = "failed" if count == len(failures(table)) else "failed or lacked a wanted figure"
+            notes.append(f"{counted(count, 'cell')} {why}, which counts as missing the targets.")
+        sampled = "trials" in table.column_names and table["trials"].null_count < len(table)
+        bare = [w.column for w in ranking.targets.want if not has_interval(table, w.column)]
+        if sampled and (
+            bare := [name for name in bare if name not in ranking.results.cells.varying()]
+        ):
+            notes.append(f"With no interval, taken at face value: {label(', '.join(bare))}.")
+        return notes
+
+    def text(self, width: int = WIDTH, runners_up: bool = True) -> str:
+        def paragraph(text: str) -> list[str]:
+            return textwrap.wrap(text, width, break_on_hyphens=False, break_long_words=False)
+
+        def indented(keys: list[Field], fields: list[Field]) -> list[str]:
+            return [f"  {line}".rstrip() for line in lay_out(keys, fields, width - 2)]
+
+        blocks = [paragraph(self.headline) + paragraph(f"Wanted: {'; '.join(self.wants)}.")]
+        if self.has_leader:
+            if setting := self.setting:
+                blocks.append(["Keep fixed:", *(f"  {k} = {v}" for k, v in setting.items())])
+            targets = self.ranking.targets
+            blocks.append(["Set up:" if targets.adjust else "It gives:", *indented(*self.set_up)])
+            if runners_up and len(self.ranking.rows) > 1:
+                blocks.append(["Next best:", *indented(*self.runners_up)])
+        blocks += [paragraph(note) for note in [self.noise, *self.notes] if note]
+        return "\n\n".join("\n".join(block) for block in blocks)
+
+    def _dial(self, name: str, rows: list[int]) -> Field:
+        dial = self.ranking.results.cells.dials[name]
+        values = (None if row == NO_CELL else dial.shown[dial.codes[row]] for row in rows)
+        return Field(name, [label(value) for value in values])
+
+    def _standing(self, rows: np.ndarray) -> str:
+        """The verdict on some rows together, with the size of the miss or the reason for it."""
+        scores = self.ranking.scores
+        if (rows == NO_CELL).any():
+            return "no cell"
+        miss, verdict = scores.miss[rows].max(), scores.verdict[rows].max()
+        if np.isinf(miss):
+            return "no figure"
+        size = f"{' by' if verdict == MISSES else ', off by'} {figure(miss, MISS_DIGITS)}"
+        return str(VERDICTS[verdict] + (size if miss else ""))
+
+
+def leader_text(path: str | Path) -> str:
+    """The few lines with which a run ends, or "" if its config has no targets."""
+    results = Results.read(path)
+    return Answer(rank_results(results)).text(runners_up=False) if results.config.targets else ""
+
+
+def _estimate(band: Band, row: int) -> str:
+    return NO_FIGURE if row == NO_CELL else estimate(band.value[row], band.low[row], band.high[row])

@@ -1,0 +1,114 @@
+"""The targets' bands, worked out for each row, and how each row stands against them."""
+
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.config.cells import Cells
+from sweep.config.config import Targets, Want
+from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
+from sweep.rules.parse import Expression
+from sweep.views.digits import assignments, label
+from sweep.views.groups import Floats, group
+from sweep.views.results import Results, is_numeric
+
+EDGE = 1e-12
+VERDICTS = ("meets", "unsure", "misses")
+MEETS, UNSURE, MISSES = range(3)
+
+
+@dataclass(frozen=True)
+class Band:
+    """One wanted column in every row: its figure, its interval, and the band's two edges."""
+
+    want: Want
+    rate: bool
+    value: Floats
+    low: Floats
+    high: Floats
+    floor: Floats
+    ceiling: Floats
+
+    def miss(self, values: Floats) -> Floats:
+        """How far outside the band these values lie, scaled and weighted."""
+        passed = np.clip(values, self.floor, self.ceiling)
+        distance = np.where(values == passed, 0, abs(values - passed))
+        return np.where(distance > EDGE, self._scaled(distance, passed), 0.0)
+
+    def off_centre(self) -> Floats:
+        """As `miss`, from the band's centre. A band with one edge has none, so all rows tie."""
+        if self.want.low is None or self.want.high is None:
+            return np.zeros(len(self.value))
+        centre = self.floor / 2 + self.ceiling / 2
+        return np.nan_to_num(self._scaled(abs(self.value - centre), centre))
+
+    def verdict(self) -> NDArray[np.int64]:
+        inside = (self.floor - self.low <= EDGE) & (self.high - self.ceiling <= EDGE)
+        outside = (self.floor - self.high > EDGE) | (self.low - self.ceiling > EDGE)
+        return np.select([outside | np.isnan(self.value), inside], [MISSES, MEETS], UNSURE)
+
+    def _scaled(self, distance: Floats, size: Floats) -> Floats:
+        return self.want.weight * distance / np.where(self.rate | (size == 0), 1, abs(size))
+
+
+def bands_of(results: Results, targets: Targets, cells: Cells) -> list[Band]:
+    """`cells` gives the bounds their names. Raises ConfigError if the targets don't fit."""
+    if problems := _misfits(results, targets, cells):
+        raise ConfigError(*problems)
+    bands = []
+    for want in targets.want:
+        floor, ceiling = _edge(want.low, cells, -np.inf), _edge(want.high, cells, np.inf)
+        if (crossed := np.flatnonzero(floor - ceiling > EDGE)).size:
+            assert want.low is not None
+            raise _bad_edge(want.low, cells, crossed[0], "`min` is above `max`")
+        rate = want.column in results.rates
+        bands.append(Band(want, rate, *results.estimates(want.column), floor, ceiling))
+    return bands
+
+
+def _misfits(results: Results, targets: Targets, cells: Cells) -> list[Problem]:
+    """Targets from an edited config may speak of things that this table doesn't have."""
+    table, rerun = results.table, "run the config again, so that the table has it"
+    numeric = [name for name in table.column_names if is_numeric(table, name)]
+    problems = [
+        Problem(f"the table has no {kind} `{name}`", fix=did_you_mean(name, known) or rerun)
+        for kind, names, known in [
+            ("column of numbers", [want.column for want in targets.want], numeric),
+            ("dial", targets.across + targets.adjust, results.dials),
+        ]
+        for name in names
+        if name not in known
+    ]
+    known = [*cells.constants, *cells.varying()]
+    for edge in (edge for want in targets.want for edge in (want.low, want.high) if edge):
+        place = edge.snippet.place(edge.snippet.line)
+        for name in sorted(edge.names.difference(known)):
+            fix = did_you_mean(name, known) or rerun
+            problems.append(Problem(f"the table has nothing called `{name}`", place, fix))
+    return problems
+
+
+def _edge(edge: Expression | None, cells: Cells, unbounded: float) -> Floats:
+    if edge is None:
+        return np.full(len(cells), unbounded)
+    read = {name: column for name, column in cells.varying().items() if name in edge.names}
+    groups, firsts = group((column.codes for column in read.values()), len(cells))
+    values = []
+    for row in firsts.tolist():
+        own = {name: column.values[column.codes[row]] for name, column in read.items()}
+        try:
+            value = edge.evaluate({**cells.constants, **own})
+        except RuleError as error:
+            raise _bad_edge(edge, cells, row, error.message) from None
+        if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
+            raise _bad_edge(edge, cells, row, f"a bound must be a number, not {label(value):.40}")
+        values.append(value)
+    return np.array(values, np.float64)[groups]
+
+
+def _bad_edge(edge: Expression, cells: Cells, row: int, message: str) -> ConfigError:
+    where = f", where {assignments(cells.setting(row))}" if cells.dials else ""
+    place = edge.snippet.place(edge.snippet.line)
+    return ConfigError(Problem(message + where, place, "change the bound"))

@@ -1,0 +1,121 @@
+"""Cells under construction, by column. Work is done once for each distinct set of inputs."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.config.cells import Column, Indexes
+from sweep.config.scalars import spell
+from sweep.errors import ConfigError, Problem
+
+_KEY_ROOM = 2**62
+_BLOCK = 65_536
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """Stands for a value that could not be worked out. It matters only if its cell survives."""
+
+    problem: Problem
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`columns` holds every input that varies, `DIAL_name` included."""
+
+    count: int
+    columns: Mapping[str, Column]
+    constants: Mapping[str, Any]
+
+    def take(self, rows: Indexes) -> "Grid":
+        columns = {name: Column(c.values, c.codes[rows]) for name, c in self.columns.items()}
+        return Grid(len(rows), columns, self.constants)
+
+    def adding(self, name: str, column: Column) -> "Grid":
+        return replace(self, columns={**self.columns, name: column})
+
+    def distinct(self, names: Collection[str]) -> tuple["Grid", Indexes]:
+        """One row for each combination of these names, and each cell's row among them."""
+        own = {name: column for name, column in self.columns.items() if name in names}
+        keys, room = np.zeros(self.count, np.int64), 1
+        for column in own.values():
+            if room * len(column.values) > _KEY_ROOM:
+                keys, room = _ranks(keys, room)
+            keys, room = keys * len(column.values) + column.codes, room * len(column.values)
+        groups, count = _ranks(keys, room)
+        members = np.empty(count, np.intp)
+        members[groups] = np.arange(self.count)
+        return replace(self, columns=own).take(members), groups
+
+    def inputs(self, names: Collection[str]) -> Iterator[dict[str, Any] | Fault]:
+        """These names' values in each row, or the fault among them. One dict is reused."""
+        inputs = {name: self.constants[name] for name in names if name in self.constants}
+        own = {name: column for name, column in self.columns.items() if name in names}
+        faulty = any(map(has_fault, own.values()))
+        for row in zip(*map(_each, own.values()), strict=True) if own else repeat((), self.count):
+            inputs.update(zip(own, row, strict=True))
+            yield next((v for v in row if type(v) is Fault), inputs) if faulty else inputs
+
+    def computed(self, names: Collection[str], work: Callable[[dict[str, Any]], Any]) -> Column:
+        """The result of `work` in each cell, which reads only these names."""
+        rows, groups = self.distinct(names)
+        column = encoded(i if isinstance(i, Fault) else work(i) for i in rows.inputs(names))
+        return Column(column.values, column.codes[groups])
+
+
+def encoded(values: Iterable[Any]) -> Column:
+    """A column of these scalars, in which 2, 2.0 and true stay apart."""
+    found: dict[Any, int] = {}
+    # Only what is not an int carries its type in its key, as most values are ints.
+    keys = (value if type(value) is int else (value, type(value)) for value in values)
+    codes = np.fromiter((found.setdefault(key, len(found)) for key in keys), np.int32)
+    return Column(tuple(key if type(key) is int else key[0] for key in found), codes)
+
+
+def compacted(column: Column) -> Column:
+    """The column without the values that no cell has."""
+    used = np.zeros(len(column.values), np.bool_)
+    used[column.codes] = True
+    if used.all():
+        return column
+    values = tuple(column.values[code] for code in np.flatnonzero(used).tolist())
+    return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[column.codes])
+
+
+def has_fault(column: Column) -> bool:
+    return Fault in set(map(type, column.values))
+
+
+def where(column: Column, test: Callable[[Any], bool]) -> NDArray[np.bool_]:
+    """Whether each cell's value passes the test."""
+    return np.fromiter(map(test, column.values), np.bool_, len(column.values))[column.codes]
+
+
+def in_cell(problem: Problem, setting: Mapping[str, Any]) -> ConfigError:
+    """The problem, naming the cell that has it."""
+    shown = [f"{name}={spell(v)}" for name, v in setting.items() if not isinstance(v, Fault)]
+    if not shown:
+        return ConfigError(problem)
+    message = f"where {', '.join(shown)}: {problem.message}"
+    fix = f"{problem.fix}, or leave the cell out with a `require` rule"
+    return ConfigError(Problem(message, problem.place, fix))
+
+
+def _each(column: Column) -> Iterator[Any]:
+    blocks: Sequence[int] = range(0, len(column.codes), _BLOCK)
+    codes = chain.from_iterable(column.codes[at : at + _BLOCK].tolist() for at in blocks)
+    return map(column.values.__getitem__, codes)
+
+
+def _ranks(keys: NDArray[np.int64], room: int) -> tuple[NDArray[Any], int]:
+    """Each key's rank among the distinct keys, all below `room`, and how many those are."""
+    if room > 4 * len(keys):
+        distinct, ranks = np.unique(keys, return_inverse=True)
+        return ranks, len(distinct)
+    used = np.zeros(room, np.bool_)
+    used[keys] = True
+    return (np.cumsum(used) - 1)[keys], int(used.sum())

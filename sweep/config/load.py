@@ -1,0 +1,282 @@
+"""Loads a config: reads each section, gathers every problem, and expands the cells."""
+
+import ast
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from typing import Any
+
+from sweep.config.cells import Cells
+from sweep.config.code import read_expression, read_rules
+from sweep.config.compose import compose
+from sweep.config.config import Config, Limits, Model, Overrides, Script, Targets
+from sweep.config.dials import DialReader
+from sweep.config.expand import Space, expand
+from sweep.config.files import read_text, tidy
+from sweep.config.measures import figure_columns, read_precision, read_records
+from sweep.config.nodes import Items, Node, Pairs, Problems, Source, Text
+from sweep.config.overrides import Overridden
+from sweep.config.records import Record
+from sweep.config.scripts import parameters, read_script
+from sweep.config.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
+from sweep.config.targets import check_bands, read_targets
+from sweep.config.values import Values, check_name, named
+from sweep.errors import ConfigError, Problem
+from sweep.rules.parse import Expression, Rules
+
+MAX_NAME_BYTES = 150
+
+_NO_OVERRIDES = Overrides()
+_DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
+
+
+def load_config(path: str | os.PathLike[str], overrides: Overrides = _NO_OVERRIDES) -> Config:
+    """The config in a file. Raises ConfigError with all that is wrong with it."""
+    path = Path(path)
+    return _Reading(read_text(path), str(path), overrides).config(path.parent)
+
+
+def parse_config(
+    text: str, file: str, overrides: Overrides = _NO_OVERRIDES, script: Script | None = None
+) -> Config:
+    """The config in some text. A Python model comes from `script`, never from the disk."""
+    return _Reading(tidy(text), file, overrides).config(script)
+
+
+def load_targets(path: str | os.PathLike[str]) -> tuple[Targets, Mapping[str, Any]]:
+    """A config's targets and constants. Its model's code is not read, nor its cells expanded."""
+    reading = _Reading(read_text(Path(path)), str(path), _NO_OVERRIDES)
+    constants = reading.space().constants
+    targets = None
+    with reading.problems.caught():
+        targets = reading.targets(reading.columns(reading.records(reading.model_shape(), None)))
+    reading.problems.check()
+    if targets is None:
+        fix = "add some: `targets: {want: {turns_mean: {max: 20}}}`"
+        raise ConfigError(Problem(f"{path} has no `targets`", fix=fix))
+    return targets, constants
+
+
+def name_fault(name: str) -> str:
+    """Why this can't name a file on every system, or "" if it can."""
+    if found := re.search(r'[/\\:*?"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]', name):
+        return f"it holds `{ascii(found[0])[1:-1] if found[0] != chr(92) else found[0]}`"
+    if not name or name != name.strip(". "):
+        return "it is empty, or starts or ends with a dot or a space"
+    if _DEVICES.fullmatch(name):
+        return "Windows keeps it for a device"
+    return "it is too long" if len(name.encode()) > MAX_NAME_BYTES else ""
+
+
+class _Reading:
+    """One pass over a config. A section with a fault is left out, and the others still read."""
+
+    def __init__(self, text: str, file: str, overrides: Overrides) -> None:
+        self.text, self.file = text, file
+        self.problems = problems = Problems()
+        root = None
+        with problems.caught():
+            root = compose(text, Source(file, tuple(text.split("\n"))), problems)
+        if root is not None and not isinstance(root, Pairs):
+            message = "the config is empty" if root.empty else "this is not a config"
+            problems.add(root, message, "it needs a `model:`; `sweep new` writes one to start from")
+        if not isinstance(root, Pairs):
+            raise problems.error()
+        self.overridden = Overridden(root, overrides, problems)
+        self.root = self.overridden.root
+        self.top = read_shape(ConfigShape, self.root, problems)
+        self.constants = named(self.top.constants, problems)
+        self.dials = named(self.top.dials, problems)
+        self.derived = named(self.top.derived, problems)
+        self.inputs = [*self.constants, *self.dials, *self.derived]
+        self.options: Mapping[str, list[str]] = {}
+        self.reads: set[str] = set()
+        self.sound = not problems  # whether the cells would be those that were meant
+
+    def config(self, scripts: Path | Script | None) -> Config:
+        top, problems = self.top, self.problems
+        space, limits = self.space(), self.limits()
+        model, columns, targets = None, None, None
+        with problems.caught():
+            shape = self.model_shape()
+            code = None
+            with problems.caught():
+                code = self.code(shape, scripts)
+            variables = {*code.assigned, *self.inputs} if isinstance(code, Rules) else None
+            records = self.records(shape, variables)
+            columns = self.columns(records)
+            model = code and Model(code, tuple(records or ()))
+        precision = {} if columns is None else read_precision(top.precision, columns, problems)
+        with problems.caught():
+            targets = self.targets(columns)
+        name = self.name()
+        cells: Cells | None = None
+        with problems.caught():
+            if self.sound:
+                cells, pruned = expand(space, limits.cells)
+                if targets:
+                    check_bands(targets, cells, problems)
+        problems.check()
+        assert model is not None and cells is not None
+        return Config(
+            name=name,
+            description=top.description,
+            file=self.file,
+            written=self.text,
+            resolved=self.overridden.text(self.text),
+            model=model,
+            cells=cells,
+            pruned=pruned,
+            trials=top.trials,
+            seed=top.seed,
+            method=top.method,
+            precision=precision,
+            limits=limits,
+            targets=targets,
+            warnings=self.warnings(model),
+        )
+
+    def name(self) -> str:
+        node = self.top.name
+        if node is None:
+            return PurePath(self.file).stem
+        name = node.text if isinstance(node, Text) else ""
+        if fault := name_fault(name):
+            fix = "use letters, digits and `_`; to write the table elsewhere, use `--out FILE`"
+            self.problems.add(node, f"this can't name a table in results/: {fault}", fix)
+        return name
+
+    def limits(self) -> Limits:
+        if self.top.limits and not self.top.limits.empty:
+            with self.problems.caught():
+                return Limits(**dict(read_shape(LimitsShape, self.top.limits, self.problems)))
+        return Limits()
+
+    def space(self) -> Space:
+        problems, before = self.problems, len(self.problems)
+        values = Values(set(self.inputs), problems)
+        constants = {name: values.read(node) for name, (_, node) in self.constants.items()}
+        reader, dials = DialReader(constants, values, problems), []
+        for key, node in self.dials.values():
+            with problems.caught():
+                dials.append(reader.read(key, node))
+                self.reads |= dials[-1].form.reads
+        self.options, self.inputs = reader.options, reader.names
+        derived, require = {}, []
+        for name, (_, node) in self.derived.items():
+            with problems.caught():
+                derived[name] = self.expression(node)
+            self.inputs.append(name)
+        for node in _rules_of(self.top.require, problems):
+            with problems.caught():
+                require.append(self.expression(node))
+        self.check_names()
+        self.sound &= len(problems) == before
+        return Space(constants, dials, derived, require)
+
+    def expression(self, node: Node) -> Expression:
+        expression = read_expression(node, [*self.inputs, *self.derived], self.options)
+        if later := sorted(expression.names.difference(self.inputs)):
+            message = f"`{later[0]}` is not worked out until after this"
+            raise node.error(message, "a derived name may use only those above it")
+        self.reads |= expression.names
+        return expression
+
+    def check_names(self) -> None:
+        owners = {f"{name}_name": f"the name of `{name}`'s option" for name in self.options}
+        sections = {"a constant": self.constants, "a dial": self.dials, "derived": self.derived}
+        for what, section in sections.items():
+            for name, (key, _) in section.items():
+                check_name(key, self.problems)
+                if name in owners:
+                    self.problems.add(key, f"{key} is already {owners[name]}", "rename one")
+                owners[name] = f"{what}, on line {key.span.line}"
+
+    def model_shape(self) -> ModelShape:
+        if self.top.model is None:
+            raise self.root.error("the config has no `model`", "add one, with `rules` and `record`")
+        return read_shape(ModelShape, self.top.model, self.problems)
+
+    def code(self, shape: ModelShape, scripts: Path | Script | None) -> Rules | Script:
+        if shape.rules and not shape.python:
+            rules = read_rules(shape.rules, self.inputs, self.options)
+            self.reads |= rules.reads
+            return rules
+        if shape.rules or not shape.python:
+            message = "a model takes `rules` or `python`, and only one of them"
+            raise (shape.python or self.top.model or self.root).error(message, "give it one")
+        if self.top.method == "exact":
+            node = self.root.get("method") or shape.python
+            fix = "use `sample`, or write the game in `rules`"
+            self.problems.add(node, "a Python model can be sampled, but not solved exactly", fix)
+        for section in (self.constants, self.dials, self.derived):
+            if "rng" in section:
+                self.problems.add(section["rng"][0], "`rng` is a Python model's dice", "rename it")
+        if scripts is None:
+            raise shape.python.error("this model's source is not at hand", "run the config's file")
+        script = read_script(shape.python, scripts) if isinstance(scripts, Path) else scripts
+        self.reads |= parameters(script, shape.python, self.inputs, self.problems)
+        return script
+
+    def records(self, shape: ModelShape, variables: set[str] | None) -> dict[Record, Text] | None:
+        """The records, or None if any could not be read."""
+        if shape.record is None:
+            fix = "under `model:`, add what to measure: `record: {turns: number}`"
+            raise (self.top.model or self.root).error("the model has no `record`", fix)
+        records = read_records(shape.record, variables, self.problems)
+        self.reads |= {name for record in records for name in (record.name, record.when) if name}
+        whole = isinstance(shape.record, Pairs) and len(records) == len(shape.record.pairs)
+        return records if whole else None
+
+    def columns(self, records: dict[Record, Text] | None) -> list[str] | None:
+        keys = {name: key for name, (key, _) in (self.dials | self.derived).items()}
+        columns = figure_columns(records or {}, keys, self.problems)
+        return columns if records else None
+
+    def targets(self, columns: list[str] | None) -> Targets | None:
+        node = self.top.targets
+        if node is None or node.empty:
+            return None
+        wanted = columns and [c for c in columns if not c.endswith(("_values", "_probs"))]
+        return read_targets(node, wanted, self.dials, self.inputs, self.options, self.problems)
+
+    def warnings(self, model: Model) -> tuple[Problem, ...]:
+        found = Problems()
+        replaced = _replaced_unread(model.code) if isinstance(model.code, Rules) else {}
+        for name, (key, node) in self.dials.items():
+            if self.reads.isdisjoint([name, *[f"{name}_name"] * (name in self.options)]):
+                fix = "use it in the model, or remove it"
+                found.add(key, f"nothing uses the dial {key}, so it changes no outcome", fix)
+            elif name in replaced:
+                message = f"the rules replace the dial {key} on line {replaced[name]}, unread"
+                found.add(key, message, "remove that line, or rename its variable")
+            if isinstance(node, Text) and node.plain and node.text in self.inputs:
+                message = f"the dial {key} is the word {node}, not the value of that name"
+                found.add(node, message, "for the value, use `derived`; for the word, use quotes")
+        return tuple(found.found)
+
+
+def _rules_of(node: Node | None, problems: Problems) -> tuple[Node, ...]:
+    if node is None or node.empty:
+        return ()
+    if isinstance(node, Items):
+        return node.items
+    if isinstance(node, Text) and node.plain and node.typed_lines[0].lstrip().startswith("-"):
+        problems.add(node, "this `-` would be a minus sign", "for a list, put a space after it")
+        return ()
+    return (node,)
+
+
+def _replaced_unread(rules: Rules) -> dict[str, int]:
+    """The names that the rules assign, unconditionally, before any line reads them."""
+    replaced: dict[str, int] = {}
+    seen: set[str] = set()
+    for statement in rules.tree.body:
+        inner = ast.walk(statement.value if isinstance(statement, ast.Assign) else statement)
+        seen |= {node.id for node in inner if isinstance(node, ast.Name)}
+        for target in statement.targets if isinstance(statement, ast.Assign) else []:
+            if isinstance(target, ast.Name) and target.id not in seen:
+                replaced.setdefault(target.id, statement.lineno)
+            seen |= {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
+    return replaced

@@ -1,0 +1,174 @@
+"""Applies the command line's flags to a config's nodes, and to its text."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import yaml
+
+from sweep.config.compose import compose
+from sweep.config.config import Overrides
+from sweep.config.dials import option_names
+from sweep.config.nodes import Items, Node, Pairs, Problems, Source, Span, Text
+from sweep.config.scalars import quoted
+from sweep.config.values import listed, name_of, range_ends, split_commas, whole_range
+from sweep.errors import ConfigError, did_you_mean
+
+
+class Overridden:
+    """A config's nodes with the flags in place. A flag's nodes point at the flag."""
+
+    def __init__(self, root: Pairs, overrides: Overrides, problems: Problems) -> None:
+        self.root, self.problems = root, problems
+        self.swaps: list[tuple[Text, Node | None, Node]] = []  # a key, its old value, its new
+        for name in ("trials", "seed", "method"):
+            if (value := getattr(overrides, name)) is not None:
+                node = _flag(f"--{name}", str(value).strip())
+                self.root = self.swapped(self.root, replace(node, text=name), node)
+        for text in overrides.sets:
+            with problems.caught():
+                self.set(text)
+
+    def swapped(self, pairs: Pairs, key: Text, new: Node) -> Pairs:
+        key, old = next((pair for pair in pairs.pairs if pair[0].text == key.text), (key, None))
+        self.swaps.append((key, old, new))
+        return _with(pairs, key, new)
+
+    def set(self, text: str) -> None:
+        flag = _flag("--set", text)
+        if "=" not in text or "\n" in text:
+            raise flag.error("`--set` takes NAME=VALUES", "write it as `--set players=3,4,5`")
+        name = name_of(flag.part(0, text.index("=")))
+        known = []
+        for heading, section in self.root.pairs:
+            if heading.text in ("dials", "constants") and isinstance(section, Pairs):
+                for key, old in section.pairs:
+                    known.append(name_of(key))
+                    if known[-1] == name:
+                        if old.span.source.file == "--set":
+                            raise flag.error(f"{key} is set twice", f"write `--set {name}=A,B`")
+                        fit = _for_dial if heading.text == "dials" else _for_constant
+                        new = fit(key, old, self.values(flag))
+                        self.root = _with(self.root, heading, self.swapped(section, key, new))
+                        return
+        fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
+        if name in ("trials", "seed", "method"):
+            fix = f"use `--{name}`"
+        raise flag.error(f"no dial or constant is called `{name}`", fix)
+
+    def values(self, flag: Text) -> Node:
+        name, _, text = flag.text.partition("=")
+        bare = re.sub(r"""\([^()]*\)|"(\\.|[^"\\])*"|'[^']*'""", "", text).strip()
+        # Spaces stand in for the name, so that columns are the flag's.
+        is_list = "," in bare and not bare.startswith(("[", "{"))
+        padded = " " * len(name) + (f"[{text}]" if is_list else f" {text}")
+        node = compose(padded, flag.span.source, self.problems)
+        if node.empty:
+            raise flag.error(f"`{name}` is given no values", f"write `--set {name}=3,4,5`")
+        return node
+
+    def text(self, written: str) -> str:
+        """YAML that reads as these nodes.
+
+        It is the written text with the new values spliced in, so that comments stay and the rules
+        keep their line numbers, which a failed cell's `error` quotes. Where anchors or layout
+        defeat that, it is written afresh.
+        """
+        if not self.swaps:
+            return written
+        text = written.removesuffix("\n") + "\n" if written.strip() else written
+        for key, old, new in sorted(self.swaps, key=lambda s: -s[0].span.start):
+            if old is not None:
+                start = key.span.end
+                end = start + len(written[start : old.span.end].rstrip())
+                breaks = "\n" * written.count("\n", start, end)
+                text = f"{text[:start]}: {_flow(new)}{breaks}{text[end:]}"
+        indent = " " * (self.root.span.column - 1)
+        text += "".join(
+            f"{indent}{k.text}: {_flow(new)}\n" for k, old, new in self.swaps if not old
+        )
+        with suppress(ConfigError):
+            problems = Problems()
+            spliced = compose(text, Source("", tuple(text.split("\n"))), problems)
+            if not problems and _content(spliced) == _content(self.root):
+                return text
+        return _afresh(self.root)
+
+
+def _flag(flag: str, text: str) -> Text:
+    return Text(Span(Source(flag, (text,)), 1, 1, 0, len(text), 1), text)
+
+
+def _with(pairs: Pairs, key: Text, value: Node) -> Pairs:
+    return replace(pairs, pairs=tuple({**dict(pairs.pairs), key: value}.items()))
+
+
+def _for_dial(key: Text, old: Node, new: Node) -> Node:
+    """For a dial with options, names pick among them."""
+    if not option_names(old) or isinstance(new, Pairs):
+        return new
+    assert isinstance(old, Pairs)
+    heading, options = next(pair for pair in old.pairs if pair[0].text == "options")
+    assert isinstance(options, Pairs)
+    by_name = {name.text: (name, value) for name, value in options.pairs}
+    picked = []
+    for item in listed(new):
+        name = item.text if isinstance(item, Text) else ""
+        numbers = None if name in by_name else whole_range(item)
+        for word in map(str, numbers or [name]):
+            if word not in by_name:
+                fix = did_you_mean(word, by_name) or f"its options are {', '.join(by_name)}"
+                raise item.error(f"{key} has no option `{word}`", fix)
+            picked.append(by_name[word])
+    return Pairs(new.span, _with(old, heading, Pairs(new.span, tuple(picked))).pairs)
+
+
+def _for_constant(key: Text, old: Node, new: Node) -> Node:
+    if _is_single(old) and (isinstance(new, Items) or range_ends(new)):
+        fix = "give one value; to sweep it, move it to `dials`"
+        raise new.error(f"{key} is a constant that holds one value, not a list", fix)
+    if isinstance(old, Items) and _is_single(new):
+        raise new.error(f"{key} is a constant that holds a list", "put the value in `[ ]`")
+    return new
+
+
+def _is_single(node: Node) -> bool:
+    if not isinstance(node, Text) or (node.plain and node.text in ("null", "~")):
+        return False
+    return not range_ends(node) and len(split_commas(node)) == 1
+
+
+def _flow(node: Node) -> str:
+    if isinstance(node, Pairs):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(value)}" for key, value in node.pairs) + "}"
+    if isinstance(node, Items):
+        return "[" + ", ".join(map(_flow, node.items)) + "]"
+    assert isinstance(node, Text)
+    return node.text if node.plain else quoted(node.text)
+
+
+def _content(node: Node) -> Any:
+    if isinstance(node, Pairs):
+        return [(_content(key), _content(value)) for key, value in node.pairs]
+    if isinstance(node, Items):
+        return tuple(map(_content, node.items))
+    assert isinstance(node, Text)
+    return node.plain, node.text
+
+
+def _afresh(root: Node) -> str:
+    def events(node: Node) -> list[yaml.Event]:
+        if isinstance(node, Text):
+            style = "" if node.plain else "|" if "\n" in node.text else '"'
+            return [yaml.ScalarEvent(None, None, (node.plain, True), node.text, style=style)]
+        if isinstance(node, Items):
+            inner = [event for item in node.items for event in events(item)]
+            return [yaml.SequenceStartEvent(None, None, True), *inner, yaml.SequenceEndEvent()]
+        assert isinstance(node, Pairs)
+        inner = [event for pair in node.pairs for part in pair for event in events(part)]
+        return [yaml.MappingStartEvent(None, None, True), *inner, yaml.MappingEndEvent()]
+
+    stream = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(), *events(root)]
+    stream += [yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+    return str(yaml.emit(stream, allow_unicode=True, width=2**30))

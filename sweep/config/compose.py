@@ -19,6 +19,10 @@ _SPACES = "\t\u00a0\u2007\u2009\u202f"
 # What YAML forbids, and the line breaks that it would count but an editor would not.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _TABBED = re.compile(r" *\t(?=\s*[^\s#])")
+# List items joined by a comma with no space: those that look like one number wherever they are,
+# and those that do when the list's other commas have spaces.
+_ONE_NUMBER = re.compile(r",0\d|(^|\.\.)-?[1-9](,\d{3})+(\.\d+)?$|^-?\d+,\d+\s*%$")
+_SET_APART = re.compile(r"-?\d+(\.\.\d+)?,\d+|-?[1-9]\d?\d?(,\d{3})+")
 _QUOTE_IT = "put the whole value in quotes"
 _SYNTAX_FIXES = {
     "mapping values are not allowed": "indent this key like its neighbours, and check that the "
@@ -154,7 +158,7 @@ class _Composer:
         end = self.parser.get_event().end_mark.index
         span = self.span(event, end if event.flow_style else children[-1].span.end)
         if isinstance(event, yaml.MappingStartEvent):
-            return Pairs(span, self.pairs(children, event.flow_style))
+            return Pairs(span, self.pairs(children, bool(event.flow_style)))
         if event.flow_style:
             self.check_commas(children)
         return Items(span, tuple(children))
@@ -197,11 +201,7 @@ class _Composer:
                 runs.append([right])
         for run in (run for run in runs if len(run) > 1):
             typed = self.text[run[0].span.start : run[-1].span.end]
-            # Among spaced commas any tight one is suspect; alone, only the look of a thousand is.
-            suspect = (
-                r"[^,.]+,[^,.]+|-?[1-9]\d?\d?(,\d{3})+" if len(runs) > 1 else r"-?[1-9](,\d{3})+"
-            )
-            if re.search(r",0\d", typed) or re.fullmatch(suspect, typed):
+            if _ONE_NUMBER.search(typed) or (len(runs) > 1 and _SET_APART.fullmatch(typed)):
                 message = f"`{typed[:40]}` could be one number or several"
                 self.problems.add(run[0], message, COMMA_FIX)
 

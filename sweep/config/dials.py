@@ -1,6 +1,7 @@
 """A dial as written: its forms, and the values that it gives once the earlier dials are set."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -27,8 +28,8 @@ MIXED_FIX = f"quote them all to make them text, or {_TO_OPTIONS}"
 class Run:
     """Evenly spaced numbers, not yet written out: there may be far too many."""
 
-    first: Fraction
-    step: Fraction
+    first: int | Fraction
+    step: int | Fraction
     size: int
     whole: bool
 
@@ -51,10 +52,10 @@ class Range:
     def run(self, inputs: Mapping[str, Any]) -> Run:
         numbers = [_bound(bound, inputs) for bound in self.bounds]
         first, last, step = map(_rational, [*numbers, 1][:3])
-        start, end = map(spell, numbers[:2])
+        start, end, gap = [*numbers, 1][:3]
         whole = first.denominator == last.denominator == 1
         if len(numbers) == 3:
-            whole = isinstance(numbers[0], int) and isinstance(numbers[2], int)
+            whole = isinstance(start, int) and isinstance(gap, int)
         elif not whole:
             fix = f"write `{{from: {start}, to: {end}, step: 0.1}}`"
             fix += ", or divide with `//`" if self.reads else ""
@@ -62,10 +63,15 @@ class Range:
         if not step:
             raise self.node.error("a step of zero never arrives", "give the gap between values")
         if (last - first) * step < 0:
-            fix = f"swap the ends, or write `{{from: {start}, to: {end}, step: {-step}}}`"
-            message = f"a step of {step} leads away from {end}, starting at {start}"
+            fix = f"swap the ends, or write `{{from: {start}, to: {end}, step: {-gap}}}`"
+            message = f"a step of {gap} leads away from {end}, starting at {start}"
             raise self.node.error(message, fix)
-        return Run(first, step, (last - first) // step + 1, whole)
+        return Run(
+            first,
+            step,
+            (last - first) // step + 1,
+            whole and max(abs(first), abs(last)) < INT64.stop,
+        )
 
 
 @dataclass(frozen=True)
@@ -207,12 +213,17 @@ class DialReader:
         if isinstance(node, Items) or (
             isinstance(node, Pairs) and _shape_of(node) is not RangeShape
         ):
-            raise node.error(f"a column can't hold {node}", _TO_OPTIONS)
+            raise node.error(
+                f"a column can't hold {node}", f"{_TO_OPTIONS}; a range is `{{from: 1, to: 6}}`"
+            )
         if isinstance(node, Pairs):
             shape = read_shape(RangeShape, node, self.problems)
             return self.range(node, [shape.first, shape.to, *filter(None, [shape.step])])
         assert isinstance(node, Text)
         if ends := range_ends(node):
+            if re.search(r"\.\.|\s(step|by)\b", ends[1].text):
+                fix = "write `{from: 2, to: 10, step: 2}`"
+                raise node.error(f"{node} is not a range: `..` takes no step", fix)
             return self.range(node, ends)
         value: Scalar = self.values.scalar(node)
         try:
@@ -282,8 +293,8 @@ def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
     return value  # type: ignore[no-any-return]
 
 
-def _rational(number: int | float) -> Fraction:
+def _rational(number: int | float) -> int | Fraction:
     if isinstance(number, int):
-        return Fraction(number)
+        return number
     simple = Fraction(number).limit_denominator(_DENOMINATOR)
     return simple if math.isclose(simple, number, rel_tol=_NEARNESS) else Fraction(repr(number))

@@ -7,15 +7,16 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sweep.chance.tokens import show
-from sweep.config.cells import Cells, Column
+from sweep.config.cells import Cells, Column, Indexes
 from sweep.config.dials import MIXED_FIX, Dial, column_kind, size_of, written_out
 from sweep.config.grid import Fault, Grid, compacted, encoded, has_fault, in_cell, where
 from sweep.errors import ConfigError, Place, Problem, RuleError
 from sweep.rules.parse import Expression
 
-# An expression that runs out of steps is slow to fail, so only so many cells may wait on a rule.
+# An expression that runs out of steps is slow to fail, so few such cells may wait to be pruned.
 MAX_RUNAWAYS = 3
 _EXACT_IN_FLOAT = 2**53
 
@@ -51,15 +52,15 @@ def evaluator(expression: Expression, check: Callable[[Any], Any]) -> Callable[[
 
     def evaluate(inputs: Mapping[str, Any]) -> Any:
         nonlocal runaways
-        if runaways >= MAX_RUNAWAYS:
-            return next(fault for message, fault in faults.items() if "steps" in message)
         try:
             return check(expression.evaluate(inputs))
         except RuleError as error:
-            runaways += "steps" in error.message
             if error.message not in faults:
                 problem = Problem(error.message, place_of(expression), "correct the expression")
                 faults[error.message] = Fault(problem)
+            runaways += "steps" in error.message
+            if runaways > MAX_RUNAWAYS:
+                raise ConfigError(faults[error.message].problem) from None
             return faults[error.message]
 
     return evaluate
@@ -163,7 +164,7 @@ def _pieces(rows: Grid, dial: Dial) -> Iterable[Any]:
             yield [Fault(error.problems[0])]
 
 
-def _crossed(grid: Grid, dial: Dial, limit: int, dropped: int = 0) -> tuple[Grid, Any]:
+def _crossed(grid: Grid, dial: Dial, limit: int, dropped: int = 0) -> tuple[Grid, Indexes]:
     """Each row, once for each of the dial's values in it; and how many values each row had."""
     rows, groups = grid.distinct(dial.form.reads)
     lists, total = [], dropped
@@ -190,7 +191,7 @@ def _crossed(grid: Grid, dial: Dial, limit: int, dropped: int = 0) -> tuple[Grid
 
 def _candidates(grid: Grid, later: Sequence[Dial], limit: int) -> int:
     """How many cells these pruned rows would have grown into, as far as that can be known."""
-    weights = np.ones(grid.count)
+    weights: NDArray[Any] = np.ones(grid.count)
     with suppress(ConfigError):
         for position, dial in enumerate(later):
             after = {name for other in later[position + 1 :] for name in other.form.reads}

@@ -61,7 +61,7 @@ def load_targets(path: str | os.PathLike[str]) -> tuple[Targets, Mapping[str, An
 def name_fault(name: str) -> str:
     """Why this can't name a file on every system, or "" if it can."""
     if found := re.search(r'[/\\:*?"<>|\x00-\x1f\x7f-\x9f\ud800-\udfff]', name):
-        return f"it holds `{ascii(found[0])[1:-1] if found[0] != chr(92) else found[0]}`"
+        return f"it holds `{found[0]}`"
     if not name or name != name.strip(". "):
         return "it is empty, or starts or ends with a dot or a space"
     if _DEVICES.fullmatch(name):
@@ -106,7 +106,7 @@ class _Reading:
             variables = {*code.assigned, *self.inputs} if isinstance(code, Rules) else None
             records = self.records(shape, variables)
             columns = self.columns(records)
-            model = code and Model(code, tuple(records or ()))
+            model = Model(code, tuple(records or ())) if code else None
         precision = {} if columns is None else read_precision(top.precision, columns, problems)
         with problems.caught():
             targets = self.targets(columns)

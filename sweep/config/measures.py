@@ -42,7 +42,7 @@ def read_records(
             if isinstance(value, Pairs):
                 shape = read_shape(RecordShape, value, problems)
                 value, size = shape.kind, shape.size
-                when = shape.when and variable(shape.when)
+                when = variable(shape.when) if shape.when else None
             records[Record(name, *_kind(value), when, size)] = key
     return records
 

@@ -21,7 +21,7 @@ _DECIMAL = rf"[-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})"
 _NUMBER = re.compile(
     rf"(?P<whole>[-+]?{_DIGITS})|(?P<based>0x[0-9a-fA-F]+|0o[0-7]+)"
     rf"|(?P<decimal>{_DECIMAL}(?:[eE][-+]?[0-9]+)?)|(?P<infinite>[-+]?\.(?:inf|Inf|INF))"
-    rf"|(?P<top>{_DECIMAL})\s*(?:%|/\s*(?P<bottom>{_DECIMAL}))"
+    rf"|(?P<top>{_DECIMAL})\s*(?:%|/\s*(?![-+])(?P<bottom>{_DECIMAL}))"
 )
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,\s'’][0-9]{3})+")
 _TEXT_FIX = "for text, put it in quotes"
@@ -41,6 +41,7 @@ _DOUBTS = (
         "is not a number",
         "write a number as 1000 or 0.5, and a list as `[3, 4, 5]`",
     ),
+    (r".*[\xa0\xad\u200b\u2060\u202f\ufeff].*", "holds an invisible character", "type it afresh"),
     (r"[“”„‘].*[”“’]", "has curly quotes, which YAML keeps", "use straight quotes, or none"),
 )
 

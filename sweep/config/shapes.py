@@ -172,6 +172,12 @@ class ConfigShape(Shape):
     targets: Annotated[Node, _node(TargetsShape | None)] | None = _about("What `sweep rank` seeks.")
 
 
+_SECTIONS: dict[str, type[Shape]] = {
+    "model": ModelShape,
+    "limits": LimitsShape,
+    "targets": TargetsShape,
+}
+
 S = TypeVar("S", bound=Shape)
 
 
@@ -189,7 +195,7 @@ def read_shape(shape: type[S], node: Node, problems: Problems) -> S:
     given = {key.text: value for key, value in node.pairs if key.text in known}
     for key, value in node.pairs:
         if key.text not in known:
-            fix = _misplaced(key.text) or did_you_mean(key.text, known)
+            fix = _misplaced(key.text, shape) or did_you_mean(key.text, known)
             problems.add(key, f"unknown key {key}", fix or _choices(known))
             # Read on as if it were spelt right, so that one slip gives one error.
             if meant := next((word for word in known if fix == f"did you mean `{word}`?"), None):
@@ -210,11 +216,12 @@ def _choices(known: list[str]) -> str:
     return f"the keys here are {', '.join(known)}"
 
 
-def _misplaced(key: str) -> str:
-    homes = {"model": ModelShape, "limits": LimitsShape, "targets": TargetsShape}
+def _misplaced(key: str, shape: type[Shape]) -> str:
+    if shape is not ConfigShape and shape not in _SECTIONS.values():
+        return ""
     if key in keys_of(ConfigShape):
         return f"`{key}` belongs at the top level, with no indentation"
-    home = next((name for name, shape in homes.items() if key in keys_of(shape)), None)
+    home = next((name for name, other in _SECTIONS.items() if key in keys_of(other)), None)
     return f"`{key}` belongs directly under `{home}:`" if home else ""
 
 

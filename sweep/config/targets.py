@@ -40,7 +40,8 @@ def read_targets(
             if band.min is None and band.max is None:
                 raise value.error(f"{key} has no bounds", "give it a `min`, a `max` or both")
             low, high = (
-                end and read_expression(end, inputs, options) for end in (band.min, band.max)
+                read_expression(end, inputs, options) if end else None
+                for end in (band.min, band.max)
             )
             wants.append(Want(column, low, high, band.weight))
     across = _dials(shape.across, dials, (), problems)
@@ -77,12 +78,12 @@ def check_bands(targets: Targets, cells: Cells, problems: Problems) -> None:
 
 class _Band:
     def __init__(self, want: Want) -> None:
-        self.ends = [end and evaluator(end, _number) for end in (want.low, want.high)]
+        self.ends = [evaluator(end, _number) if end else None for end in (want.low, want.high)]
         self.place = place_of(next(end for end in (want.low, want.high) if end))
         self.share = want.column.endswith(("_rate", "_rate_lo", "_rate_hi", "_counted"))
 
     def fault(self, inputs: Mapping[str, Any]) -> Fault | None:
-        low, high = (end and end(inputs) for end in self.ends)
+        low, high = (end(inputs) if end else None for end in self.ends)
         for end in (low, high):
             if isinstance(end, Fault):
                 return end

@@ -11,8 +11,13 @@ from typing import Any
 from sweep.chance.caps import MAX_ITEMS
 from sweep.config.nodes import Items, Node, Pairs, Problems, Text
 from sweep.config.scalars import literal, number, scalar
+from sweep.rules.library import FUNCTIONS
 
 _RANGE = re.compile(r"(.*?[^.])\.\.([^.].*)")
+# A comma that may be a thousands or a decimal one, or may lie within quotes or brackets.
+_UNSURE_COMMAS = re.compile(
+    r"\d,(0\d|\d{3}(?!\d))|^[^,]*\d,\d+\s*%?$|^(?=.*\d,\d).*,\s|,\s*[\"'\[{]"
+)
 _LONGEST_FORMULA = 200
 
 
@@ -57,9 +62,7 @@ def split_commas(node: Text) -> list[Text]:
         depth += (character in "([{") - (character in ")]}")
         if character == "," and not depth:
             cuts.append(at)
-    tight = len(re.findall(r"\d,\d", text))
-    sure = re.fullmatch(r"-?\d\d?(,-?[1-9]?\d){2,}", text) and not re.search(r",0\d", text)
-    if not cuts or (tight and not sure) or re.search("(^|,)\\s*[\"'\\[{]", text):
+    if not cuts or _UNSURE_COMMAS.search(text):
         return [node]
     pieces = zip([0, *(cut + 1 for cut in cuts)], [*cuts, len(text)], strict=True)
     return [node.part(start, end) for start, end in pieces if text[start:end].strip()]
@@ -134,9 +137,10 @@ class Values:
                 nodes = list(ast.walk(ast.parse(text, mode="eval")))
         except (SyntaxError, ValueError, MemoryError, RecursionError):
             return False
-        called = {node.func for node in nodes if isinstance(node, ast.Call)}
-        names = (node for node in nodes if isinstance(node, ast.Name) and node not in called)
-        return not re.match(r"\d{4}-\d\d-\d\d", text) and all(n.id in self.inputs for n in names)
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        known = all(name in self.inputs or name in FUNCTIONS for name in names)
+        product = any(isinstance(node, (ast.Mult, ast.Pow)) for node in nodes)
+        return product or (known and not re.match(r"\d{4}-\d\d-\d\d", text))
 
     def run(self, node: Node) -> list[int]:
         """A range's numbers, or none if this is no range."""

@@ -1,0 +1,62 @@
+"""The commands that help to write a config: `new` and `schema`."""
+
+import re
+import shutil
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sweep.errors import UsageError, printable
+
+
+def new(
+    name: Annotated[str | None, typer.Argument(help="Names configs/NAME.yaml.")] = None,
+    example: Annotated[
+        str | None, typer.Option("--from", metavar="EXAMPLE", help="The example to start from.")
+    ] = None,
+    list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
+) -> None:
+    """Start a config from a shipped example. No file is ever overwritten.
+
+    Example: sweep new mine --from peoples_republic
+    """
+    from sweep.config.examples import copy_example
+
+    if list_examples or (name is None and example is None):
+        print(_listing())
+    elif name is None:
+        raise UsageError(f"name the new config: sweep new NAME --from {example}")
+    elif example is None:
+        raise UsageError(f"choose an example: sweep new {name} --from EXAMPLE\n\n{_listing()}")
+    else:
+        written = copy_example(example, re.sub(r"\.ya?ml$", "", name), Path("configs"))
+        for path in written:
+            print(printable(f"Wrote {path}"))
+        config = written[0].as_posix()
+        config = config if re.fullmatch(r"[\w./-]+", config) else f'"{config}"'
+        print(printable(f"Next: sweep run {config}"))
+
+
+def schema() -> None:
+    """Print the config's JSON Schema, which gives editors completion.
+
+    Example: sweep schema > configs/schema.json
+    """
+    from sweep.config.examples import schema_text
+
+    print(schema_text(), end="")
+
+
+def _listing() -> str:
+    from sweep.config.examples import examples
+
+    known = examples()
+    indent = " " * (max(map(len, known), default=0) + 4)
+    width = max(shutil.get_terminal_size().columns, len(indent) + 30)
+    rows = (
+        textwrap.fill(f"  {name}".ljust(len(indent)) + about, width, subsequent_indent=indent)
+        for name, about in known.items()
+    )
+    return printable("\n".join(["Examples:", *rows]))

@@ -1,0 +1,106 @@
+"""The shipped examples, and new configs made from them."""
+
+import json
+from pathlib import Path
+
+from sweep.config.compose import compose
+from sweep.config.config import Script
+from sweep.config.files import read_text
+from sweep.config.load import load_config, name_fault
+from sweep.config.nodes import Pairs, Problems, Source, Text
+from sweep.config.scalars import quoted
+from sweep.config.shapes import json_schema
+from sweep.errors import ConfigError, SweepError, UsageError, did_you_mean
+
+SCHEMA_FILE = "schema.json"
+
+
+def schema_text() -> str:
+    return json.dumps(json_schema(), indent=2) + "\n"
+
+
+def examples_folder() -> Path:
+    """A wheel holds the examples inside the package; a checkout has them in configs/."""
+    package = Path(__file__).parents[1]
+    return package / "examples" if (package / "examples").is_dir() else package.parent / "configs"
+
+
+def examples() -> dict[str, str]:
+    """Each example's name and description."""
+    found = {}
+    for path in sorted(examples_folder().glob("*.yaml")):
+        try:
+            description = _root(read_text(path)).get("description")
+        except ConfigError:  # a checkout's configs/ also holds the user's work in progress
+            continue
+        found[path.stem] = (
+            " ".join(description.text.split()) if isinstance(description, Text) else ""
+        )
+    return found
+
+
+def copy_example(example: str, name: str, folder: Path) -> list[Path]:
+    """Write NAME.yaml in `folder`, with the files that it needs. Gives the new ones, it first."""
+    known, example = examples(), example.removesuffix(".yaml")
+    if example not in known:
+        hint = did_you_mean(example, known) or "`sweep new --list` shows them"
+        raise UsageError(f"there is no example `{example}`; {hint}")
+    if fault := name_fault(name):
+        raise UsageError(f"`{name}` can't name a config: {fault}; use letters, digits and `_`")
+    own, shared = _files(examples_folder() / f"{example}.yaml", name)
+    for file, text in (own | shared).items():
+        path = folder / file
+        if path.is_symlink() or path.exists():
+            if file in own:
+                raise UsageError(f"{path} exists, and was left as it is; choose another name")
+            if not path.is_file() or read_text(path) != text:
+                raise UsageError(f"the example needs its own {path}; move yours away first")
+    shared[SCHEMA_FILE] = schema_text()
+    new = own | {file: text for file, text in shared.items() if not (folder / file).exists()}
+    return _write_all({folder / file: text for file, text in new.items()})
+
+
+def _files(path: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The files that belong to the new config alone, and helpers that configs may share."""
+    config = load_config(path)
+    text, script = config.written, config.model.code
+    root = _root(text)
+    edits = [(root.get("name"), name)]
+    own, shared = {}, {}
+    if isinstance(script, Script):
+        shared = dict(script.sources)
+        own[f"{name}.py"] = shared.pop(script.file)
+        if f"{name}.py" in shared:
+            raise UsageError(f"the example has a helper called {name}.py; choose another name")
+        model = root.get("model")
+        assert isinstance(model, Pairs)
+        edits.append((model.get("python"), f"{name}.py:{script.function}"))
+    spans = [(node.span.start, node.span.end, value) for node, value in edits if node]
+    for start, end, value in sorted(spans, reverse=True):
+        text = text[:start] + quoted(value) + text[end:]
+    # Comments may show commands to try.
+    text = text.replace(f"configs/{path.name}", f"configs/{name}.yaml")
+    text = text.replace(f"results/{config.name}.", f"results/{name}.")
+    return {f"{name}.yaml": text, **own}, shared
+
+
+def _root(text: str) -> Pairs:
+    root = compose(text, Source("", tuple(text.split("\n"))), Problems())
+    return root if isinstance(root, Pairs) else Pairs(root.span, ())
+
+
+def _write_all(files: dict[Path, str]) -> list[Path]:
+    written: list[Path] = []
+    try:
+        for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("x", encoding="utf-8") as file:
+                written.append(path)
+                file.write(text)
+    except OSError as error:
+        for path in written:
+            path.unlink(missing_ok=True)
+        raise SweepError(
+            f"can't write {error.filename or 'the config'}: {error.strerror}"
+        ) from None
+    return written

@@ -1,0 +1,101 @@
+"""The Python interface: `sweep.run`, `sweep.load` and `sweep.rank`."""
+
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sweep.config.config import Overrides
+from sweep.errors import UsageError, did_you_mean
+from sweep.runner.failures import spell_value
+from sweep.table.read import PathLike, read_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_OPTIONS = ("out", "jobs", "trials", "seed", "method", "set", "fresh", "engine", "cluster", "quiet")
+
+
+def run(
+    config: PathLike,
+    *,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    trials: int | None = None,
+    seed: int | None = None,
+    method: str | None = None,
+    set: Mapping[str, Any] | Iterable[str] | str = (),
+    fresh: bool = False,
+    engine: str = "auto",
+    cluster: str | None = None,
+    quiet: bool = False,
+    **unknown: object,
+) -> "DataFrame":
+    """Run a config's file as `sweep run` does, write its table, and give that as a DataFrame.
+
+    `set` is a dict of values, `{"players": [3, 4]}`, or the flag's texts, `["players=3..5"]`.
+    A cell that fails raises nothing: its row has an `error`, and a note on stderr says so.
+    """
+    from sweep.config.load import load_config
+    from sweep.runner.run import Options, run_config
+    from sweep.runner.watch import Watcher
+
+    for name in unknown:
+        fix = did_you_mean(name, _OPTIONS) or f"its options are {', '.join(_OPTIONS)}"
+        raise UsageError(f"`sweep.run` has no option `{name}`; {fix}")
+    if not isinstance(cluster, str | None):
+        raise UsageError("`cluster` must be a scheduler's address, such as tcp://HOST:8786")
+    overrides = Overrides(trials, seed, method, _sets(set))
+    table = None if out is None else _path("out", out)
+    options = Options(table, _jobs(jobs), bool(fresh), engine, cluster, overrides)
+    watcher = Watcher(bool(quiet))
+    summary = run_config(load_config(_path("config", config), overrides), options, watcher)
+    for note in summary.notes():
+        watcher.note(note)
+    if summary.failed.count:
+        Watcher().note(summary.failures(), "warning")
+    return read_frame(summary.path)
+
+
+def load(path: PathLike) -> "DataFrame":
+    """A table as a DataFrame, with how it was made in `attrs["sweep"]`."""
+    return read_frame(_path("path", path))
+
+
+def rank(df: "DataFrame") -> "DataFrame":
+    """The ranking of a table, or of some of its rows, for the targets in its config."""
+    from sweep.views import ranking
+
+    return ranking.rank(df)
+
+
+def _path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | bytes | os.PathLike) or "\0" in os.fsdecode(value):
+        raise UsageError(f"`{name}` must be a file's path, not {value!r:.60}")
+    return Path(os.fsdecode(value))
+
+
+def _jobs(value: Any) -> int | None:
+    try:
+        return None if value is None else operator.index(value)
+    except TypeError:
+        raise UsageError(f"`jobs` must be a whole number, not {value!r:.60}") from None
+
+
+def _sets(given: object) -> tuple[str, ...]:
+    if isinstance(given, Mapping):
+        # Text at the top is read as on the command line, so that "3..5" is a range.
+        texts = {name: v if isinstance(v, str) else _spelt(v) for name, v in given.items()}
+        return tuple(f"{name}={text}" for name, text in texts.items())
+    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if given is not None and not all(isinstance(item, str) for item in items):
+        raise UsageError('`set` takes {"players": [3, 4]}, or ["players=3,4"]')
+    return () if given is None else tuple(map(str, items))
+
+
+def _spelt(value: Any) -> str:
+    try:
+        return spell_value(value)
+    except (TypeError, ValueError, RecursionError):
+        raise UsageError("`set` takes only numbers, text, and lists and dicts of them") from None

@@ -1,0 +1,105 @@
+"""Gathers the commands, and decides how the process ends."""
+
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from sweep.cli import configs, report, running, trace, views
+from sweep.errors import SweepError, printable
+
+COMMANDS = (
+    running.run,
+    running.check,
+    running.reproduce,
+    trace.trace,
+    views.show,
+    views.rank,
+    views.export,
+    report.report,
+    configs.new,
+    configs.schema,
+)
+
+
+def dispatch() -> int | str | None:
+    """Do what the command line says, and give the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # not every console speaks UTF-8
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
+    status = _status()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            # The reader has gone. Python flushes again as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status
+
+
+def _status() -> int | str | None:
+    try:
+        _app()(prog_name="sweep")
+    except SystemExit as end:
+        return end.code
+    except SweepError as error:
+        _complain(str(error))
+        return error.exit_status
+    except MemoryError:
+        _complain("out of memory; try fewer cells, or a lower --jobs")
+    except OSError as error:
+        _complain(str(error))
+    return 1
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_sweep)
+    for command in COMMANDS:
+        app.command()(command)
+    return app
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sweep {version('dial-sweep')}")
+        raise typer.Exit
+
+
+def _sweep(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    """Play a tabletop game at every setting of its dials, and table the results.
+
+    Start with: sweep new mine --from peoples_republic
+    """
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # Stopping takes a moment, and a second signal must not cut the cleaning up short.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _complain(message: str) -> None:
+    with suppress(OSError):
+        print(printable(f"error: {message}"), file=sys.stderr)

@@ -1,0 +1,143 @@
+"""The commands that play the game: `run`, `check` and `reproduce`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from sweep.errors import SweepError, printable
+
+if TYPE_CHECKING:
+    from sweep.runner.summary import Summary
+
+PREVIEW_ROWS = 5
+
+ConfigPath = Annotated[Path, Argument(help="A config's YAML file.", show_default=False)]
+Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use. By default, all of them.")]
+Trials = Annotated[str | None, Option(metavar="N", help="Trials for each cell.")]
+Seed = Annotated[str | None, Option(metavar="N", help="The seed.")]
+Method = Annotated[str | None, Option(metavar="sample|exact|auto", help="How to get figures.")]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUES", help="Replace a dial or a constant. Repeatable."),
+]
+Engine = Annotated[str, Option(metavar="auto|native|python", help="What samples the rules.")]
+
+
+def run(
+    config: ConfigPath,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
+    ] = None,
+    jobs: Jobs = None,
+    trials: Trials = None,
+    seed: Seed = None,
+    method: Method = None,
+    sets: Sets = None,
+    fresh: Annotated[bool, Option("--fresh", help="Reuse no earlier work.")] = False,
+    engine: Engine = "auto",
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    quiet: Annotated[bool, Option("--quiet", help="Print nothing but errors.")] = False,
+) -> None:
+    """Run a config, and write its table.
+
+    Example: sweep run configs/game.yaml --trials 1000 --set players=3,4
+    """
+    from sweep.config.config import Overrides
+    from sweep.config.load import load_config
+    from sweep.runner.run import Options, run_config
+    from sweep.runner.watch import Watcher
+
+    overrides = Overrides(trials, seed, method, tuple(sets or ()))
+    options, watcher = Options(out, jobs, fresh, engine, cluster, overrides), Watcher(quiet)
+    loaded = load_config(config, overrides)
+    try:
+        summary = run_config(loaded, options, watcher)
+    except KeyboardInterrupt:
+        watcher.note(f"run it again{' without --fresh' * fresh} to carry on", "interrupted")
+        raise
+    if not quiet:
+        with suppress(BrokenPipeError):  # the table is written, whoever reads about it
+            _tell(summary)
+    for note in summary.notes():
+        watcher.note(note)
+    if summary.failed.count:
+        raise SweepError(summary.failures())
+
+
+def check(
+    config: ConfigPath,
+    jobs: Jobs = None,
+    trials: Trials = None,
+    seed: Seed = None,
+    method: Method = None,
+    sets: Sets = None,
+    engine: Engine = "auto",
+) -> None:
+    """Check a config, and say what a run would do. Writes nothing.
+
+    Example: sweep check configs/game.yaml
+    """
+    from sweep.config.config import Overrides
+    from sweep.config.load import load_config
+    from sweep.runner.forecast import forecast
+    from sweep.runner.run import Options
+    from sweep.runner.watch import Watcher
+
+    overrides = Overrides(trials, seed, method, tuple(sets or ()))
+    options = Options(jobs=jobs, engine=engine, overrides=overrides)
+    lines, warnings = forecast(load_config(config, overrides), options)
+    print(printable("\n".join(lines)), flush=True)
+    for warning in warnings:
+        Watcher().note(warning, "warning")
+
+
+def reproduce(
+    table: Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)],
+    trust: Annotated[
+        bool, Option("--trust", help="Let a Python model stored in the table run.")
+    ] = False,
+) -> None:
+    """Run a table's config afresh, and compare every row.
+
+    Example: sweep reproduce results/game.parquet
+    """
+    from sweep.runner.reproduce import reproduce
+    from sweep.runner.watch import Watcher
+
+    same, lines = reproduce(table, trust, Watcher())
+    print(printable("\n".join(lines)))
+    if not same:
+        raise Exit(1)
+
+
+def _tell(summary: "Summary") -> None:
+    """Print what was done, the first rows, the leader, and what to try next."""
+    from rich.console import Console
+
+    from sweep.runner.failures import command
+    from sweep.table.read import read_table
+    from sweep.views.answer import Answer
+    from sweep.views.ranking import rank_results
+    from sweep.views.results import Results
+    from sweep.views.terminal import preview
+
+    config, path, console = summary.config, summary.path, Console()
+    table = read_table(path)
+    with console.capture() as rows:
+        console.print(preview(table, PREVIEW_ROWS, list(config.cells.dials)), crop=False)
+    print(printable(summary.headline()), rows.get().rstrip(), sep="\n\n", end="\n\n")
+    if config.targets:
+        try:
+            leader = Answer(rank_results(Results(table, config))).text(runners_up=False)
+        except SweepError as error:
+            leader = f"No ranking: {error}"
+        print(printable(leader), end="\n\n")
+    lines = [f"Wrote {path}"]
+    lines += [f"The earlier table is now {summary.moved_to}"] if summary.moved_to else []
+    steps = ["show", *["rank"] * bool(config.targets), "report"]
+    lines += ["Next:", *(f"  {command(step, path)}" for step in steps)]
+    print(printable("\n".join(lines)), flush=True)

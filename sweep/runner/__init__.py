@@ -1,0 +1,1 @@
+"""Runs a sweep: chooses engines, shares out the work, and keeps what is finished."""

@@ -1,0 +1,53 @@
+"""Which engine samples a model, and why."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from sweep.config.config import Script
+from sweep.engines.interface import Declined
+from sweep.errors import UsageError, printable
+from sweep.runner.tasks import Engine, Engines
+
+ENGINES = ("auto", "native", "python")
+
+
+class Choice:
+    """Nothing is compiled until a cell needs it, unless the native engine was demanded.
+
+    Once `sampler` has been read, `fallback` says why the native engine declined, if it did.
+    """
+
+    def __init__(self, engines: Engines, asked: str, note: Callable[[str], None]) -> None:
+        self.engines, self._asked, self._note = engines, asked, note
+        self.fallback: Declined | None = None
+        if asked == "native" and self.sampler != "native":
+            why = self.fallback or "a Python model is never compiled"
+            raise UsageError(
+                printable(f"the native engine can't run this model: {why}; leave out `--engine`")
+            )
+
+    @cached_property
+    def sampler(self) -> Engine:
+        if isinstance(self.engines.job.model.code, Script):
+            return "script"
+        if self._asked == "python":
+            return "python"
+        self.fallback = self._declines("native")
+        if self.fallback and self._asked == "auto":
+            self._note(f"these rules run on the slower python engine: {self.fallback}")
+        return "python" if self.fallback else "native"
+
+    def exact_declines(self) -> Declined | None:
+        """Why the exact engine can take no cell at all, if that is so."""
+        if isinstance(self.engines.job.model.code, Script):
+            return Declined("a Python model can only be sampled")
+        return self._declines("exact")
+
+    def _declines(self, engine: Engine) -> Declined | None:
+        try:
+            self.engines.get(engine)
+        except Declined as declined:
+            return declined
+        except ModuleNotFoundError:  # TEMPORARY
+            return Declined(f"the {engine} engine is not built yet")
+        return None

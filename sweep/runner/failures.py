@@ -1,0 +1,52 @@
+"""Words a failed cell's error, with the command that replays it."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from sweep.config.cells import Cells, Scalar
+from sweep.config.config import Config, Overrides
+from sweep.config.scalars import spell
+from sweep.engines.interface import Failure
+
+
+def cell_name(cells: Cells, cell: int) -> str:
+    dials = (f"{name}={spell(value)}" for name, value in cells.setting(cell).items())
+    return ", ".join(dials) or "the only cell"
+
+
+def command(*words: object) -> str:
+    """A `sweep` command, quoted for this system's shell."""
+    texts = ["sweep", *map(str, words)]
+    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
+
+
+def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Failure) -> str:
+    sets = {name.strip(): text for name, _, text in (s.partition("=") for s in overrides.sets)}
+    for name, dial in config.cells.dials.items():
+        code = dial.codes[cell]
+        if dial.names and sets.get(name, "").lstrip().startswith("{"):
+            # The option came from the command line, so the file doesn't know its name.
+            sets[name] = spell_value({"options": {dial.names[code]: dial.values[code]}})
+        else:
+            sets[name] = spell(dial.shown[code])
+    flags = [word for name, text in sets.items() for word in ("--set", f"{name}={text}")]
+    flags += [] if overrides.seed is None else ["--seed", str(config.seed)]
+    replay = command("trace", config.file, *flags, "--trial", failure.trial)
+    line = "" if failure.line is None else f"line {failure.line}, "
+    return f"{line}trial {failure.trial}: {failure.message}\n  replay: {replay}"
+
+
+def spell_value(value: Any) -> str:
+    """Any value of a config, as `--set` reads it back. Raises TypeError for other things."""
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's and pandas' own types
+    if isinstance(value, Mapping):
+        pairs = (f"{spell_value(key)}: {spell_value(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list | tuple | range):
+        return f"[{', '.join(map(spell_value, value))}]"
+    if isinstance(value, Scalar | None):
+        return "null" if value is None else spell(value)
+    raise TypeError(value)

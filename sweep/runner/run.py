@@ -1,0 +1,87 @@
+"""A whole run, from a config to its table."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from joblib import cpu_count
+
+from sweep.config.config import Config, Overrides
+from sweep.errors import UsageError
+from sweep.runner.checkpoints import Checkpoints
+from sweep.runner.choice import ENGINES, Choice
+from sweep.runner.folder import claim
+from sweep.runner.pool import LocalPool, Pool
+from sweep.runner.rows import Rows
+from sweep.runner.schedule import Scheduler
+from sweep.runner.summary import Summary
+from sweep.runner.tasks import Engines, Job
+from sweep.runner.watch import Watcher
+from sweep.table.write import TableWriter
+
+RESULTS = Path("results")
+MAX_JOBS = 1024
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run a config. None of these can change a figure.
+
+    `overrides` are those already applied to it, which a failed cell's replay command repeats.
+    """
+
+    out: Path | None = None
+    jobs: int | None = None
+    fresh: bool = False
+    engine: str = "auto"
+    cluster: str | None = None
+    overrides: Overrides = Overrides()  # noqa: RUF009 - it is frozen
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise UsageError(f"the engine must be auto, native or python, not {self.engine!r}")
+        if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
+            raise UsageError(f"jobs must be from 1 to {MAX_JOBS}; leave it out to use every core")
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or int(cpu_count())
+
+
+def run_config(config: Config, options: Options, watcher: Watcher) -> Summary:
+    """Write a config's table. A failed cell gets its `error`, and raises nothing."""
+    started = time.monotonic()
+    summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
+    for warning in config.warnings:
+        watcher.note(str(warning), "warning")
+    choice = Choice(Engines(Job.of(config)), options.engine, watcher.note)
+    with claim(summary.path) as folder:
+        with (
+            watcher,
+            TableWriter(summary.path, config) as writer,
+            closing(_pool(choice.engines, options)) as pool,
+        ):
+
+            def write(first_cell: int, figures: pa.Table) -> None:
+                writer.write(first_cell, figures)
+                summary.observe(first_cell, figures)
+
+            store = Checkpoints(folder, config, options.fresh, watcher.note)
+            summary.reused = int(store.finished.sum())
+            scheduler = Scheduler(
+                config, options.overrides, choice, pool, store, Rows(store, write), summary
+            )
+            scheduler.run(lambda done: watcher.progress(done, summary))
+        store.forget_script()
+    summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
+    return summary
+
+
+def _pool(engines: Engines, options: Options) -> Pool:
+    if options.cluster is None:
+        return LocalPool(engines, options.cores)
+    from sweep.runner.cluster import ClusterPool
+
+    return ClusterPool(options.cluster, engines.job)

@@ -1,0 +1,143 @@
+"""What a run did, and which of its rows need the designer's eye."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sweep.config.cells import Indexes
+from sweep.config.config import Config
+from sweep.config.records import series_of
+from sweep.runner.failures import cell_name
+
+# A note names at most this many cells.
+NAMED = 3
+# A replayed trial costs about a hundred native ones, so this share of them doubles the time.
+NOTABLE_REPLAYS = 0.01
+
+
+@dataclass
+class Some:
+    """Cells with something in common: how many, and the first few, each with a remark."""
+
+    count: int = 0
+    first: list[tuple[int, str]] = field(default_factory=list)
+
+    def add(self, which: Indexes, remark: str = "") -> None:
+        self.count += len(which)
+        self.first = sorted([*self.first, *((cell, remark) for cell in which[:NAMED].tolist())])
+        del self.first[NAMED:]
+
+
+@dataclass
+class Summary:
+    """`trials` counts those played in this run, and `resumed_trials` those of half-done cells."""
+
+    config: Config
+    path: Path
+    moved_to: Path | None = None
+    seconds: float = 0.0
+    reused: int = 0
+    trials: int = 0
+    resumed_trials: int = 0
+    replayed: int = 0
+    failed: Some = field(default_factory=Some)
+    capped: Some = field(default_factory=Some)
+    unsolved: Some = field(default_factory=Some)
+    no_hit: defaultdict[str, Some] = field(default_factory=lambda: defaultdict(Some))
+
+    def observe(self, first_cell: int, figures: pa.Table) -> None:
+        """Look over the next rows of the table."""
+        errors = figures["error"]
+        if errors.null_count < len(errors):
+            for position in np.flatnonzero(_present(errors)).tolist():
+                named = len(self.failed.first) < NAMED
+                remark = errors[position].as_py() if named else ""
+                self.failed.add(np.array([first_cell + position]), remark)
+        trials = _filled(figures["trials"], np.int64, 0)
+        if self.config.precision:
+            self.capped.add(first_cell + np.flatnonzero(trials == self.config.trials))
+        for series in series_of(self.config.model.records):
+            if series.kind == "flag":
+                rate = _filled(figures[series.columns[0]], np.float64, 1)
+                if len(missed := np.flatnonzero((rate == 0) & (trials > 0))):
+                    self.no_hit[series.name].add(first_cell + missed)
+
+    def headline(self) -> str:
+        cells, pruned = len(self.config.cells), sum(count for _, count in self.config.pruned)
+        return (
+            f"{self.config.name}: {counted(cells, 'cell')} ({cells - self.reused:,} run, "
+            f"{self.reused:,} reused), {pruned:,} pruned, in {duration(self.seconds)}"
+        )
+
+    def notes(self) -> Iterator[str]:
+        """Remarks on the rows, other than failures."""
+        if self.resumed_trials:
+            yield f"reused {counted(self.resumed_trials, 'trial')} of cells that were under way"
+        if self.replayed > NOTABLE_REPLAYS * self.trials:
+            yield (
+                f"{self.replayed / self.trials:.0%} of the trials outgrew the native engine (with "
+                "a huge number or a long list, say), and were replayed on the slower python engine"
+            )
+        if self.unsolved.count:
+            cell, reason = self.unsolved.first[0]
+            yield (
+                f"{counted(self.unsolved.count, 'cell')} could not be solved exactly, and got "
+                f"sampled. For {cell_name(self.config.cells, cell)}: {reason}"
+            )
+        if self.capped.count:
+            yield (
+                f"{self._named(self.capped)} reached the cap of "
+                f"{counted(self.config.trials, 'trial')}, and may be less precise than asked; "
+                "raise `trials`, or try `--method exact`"
+            )
+        for flag, some in self.no_hit.items():
+            yield (
+                f"`{flag}` never came up in {self._named(some)}. It may only be rare: "
+                f"`{flag}_rate_hi` bounds its chance, and `--method exact` can give it"
+            )
+
+    def failures(self) -> str:
+        """The failed cells' errors, or "" if none failed."""
+        lines = [f"{counted(self.failed.count, 'cell')} failed; see the table's `error` column"]
+        for cell, error in self.failed.first:
+            lines.append(textwrap.indent(f"{cell_name(self.config.cells, cell)}: {error}", "  "))
+        lines += ["  ..."] if self.failed.count > NAMED else []
+        return "\n".join(lines) if self.failed.count else ""
+
+    def _named(self, some: Some) -> str:
+        names = [cell_name(self.config.cells, cell) for cell, _ in some.first]
+        names += ["..."] if some.count > NAMED else []
+        return f"{counted(some.count, 'cell')} ({'; '.join(names)})"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.{1 if seconds < 10 * length else 0}f} {unit}"
+    return f"{max(seconds, 0.1):.{1 if seconds < 10 else 0}f} s"
+
+
+# These two read Arrow's buffers, since its own conversions import pandas.
+def _present(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    array = column.combine_chunks()
+    if not array.null_count:
+        return np.ones(len(array), np.bool_)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return bits[array.offset :][: len(array)].view(np.bool_)
+
+
+def _filled(column: pa.ChunkedArray, kind: type, null: int) -> NDArray[Any]:
+    array = column.combine_chunks()
+    values: NDArray[Any] = np.frombuffer(array.buffers()[1], kind, len(array), array.offset * 8)
+    return np.where(_present(column), values, null)

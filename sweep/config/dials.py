@@ -66,12 +66,8 @@ class Range:
             fix = f"swap the ends, or write `{{from: {start}, to: {end}, step: {-gap}}}`"
             message = f"a step of {gap} leads away from {end}, starting at {start}"
             raise self.node.error(message, fix)
-        return Run(
-            first,
-            step,
-            (last - first) // step + 1,
-            whole and max(abs(first), abs(last)) < INT64.stop,
-        )
+        whole &= int(first) in INT64 and int(last) in INT64
+        return Run(first, step, (last - first) // step + 1, whole)
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.chance.tokens import show
+from sweep.config.arithmetic import EXACT_IN_FLOAT, arithmetic
 from sweep.config.cells import Cells, Column, Indexes
 from sweep.config.dials import MIXED_FIX, Dial, column_kind, size_of, written_out
-from sweep.config.grid import Fault, Grid, compacted, encoded, has_fault, in_cell, where
+from sweep.config.grid import (
+    Fault,
+    Faults,
+    Grid,
+    compacted,
+    encoded,
+    first_fault,
+    has_fault,
+    in_cell,
+    where,
+)
 from sweep.errors import ConfigError, Place, Problem, RuleError
 from sweep.rules.parse import Expression
 
-# An expression that runs out of steps is slow to fail, so few such cells may wait to be pruned.
-MAX_RUNAWAYS = 3
-_EXACT_IN_FLOAT = 2**53
+# With fewer combinations than this, NumPy saves nothing that anyone would notice.
+BULK_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -45,25 +55,23 @@ def place_of(expression: Expression) -> Place:
     return expression.snippet.place(expression.snippet.line)
 
 
-def evaluator(expression: Expression, check: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Gives the expression's checked value for some inputs, or a Fault."""
-    faults: dict[str, Fault] = {}
-    runaways = 0
+def evaluated(expression: Expression, grid: Grid, check: Callable[[Any], Any]) -> Column:
+    """The expression's value in each cell, as `check` passes it, or a Fault."""
+    faults, place = Faults(), place_of(expression)
 
-    def evaluate(inputs: Mapping[str, Any]) -> Any:
-        nonlocal runaways
+    def attempt(work: Callable[[Any], Any], given: Any) -> Any:
         try:
-            return check(expression.evaluate(inputs))
+            return given if type(given) is Fault else work(given)
         except RuleError as error:
-            if error.message not in faults:
-                problem = Problem(error.message, place_of(expression), "correct the expression")
-                faults[error.message] = Fault(problem)
-            runaways += "steps" in error.message
-            if runaways > MAX_RUNAWAYS:
-                raise ConfigError(faults[error.message].problem) from None
-            return faults[error.message]
+            return faults.of(Problem(error.message, place, "correct the expression"))
 
-    return evaluate
+    rows, groups = grid.distinct(expression.names)
+    found = arithmetic(expression, rows) if rows.count >= BULK_ROWS else None
+    values, codes, unsure = found or ([], np.zeros(rows.count, np.intp), np.arange(rows.count))
+    codes[unsure] = len(values) + np.arange(len(unsure))
+    values += (attempt(expression.evaluate, i) for i in rows.take(unsure).inputs(expression.names))
+    column = encoded(attempt(check, value) for value in values)
+    return compacted(Column(column.values, column.codes[codes][groups]))
 
 
 class _Expansion:
@@ -114,7 +122,7 @@ class _Expansion:
         needed = self.needs(names)
         for name, expression in self.space.derived.items():
             if name in needed and name not in self.grid.columns:
-                column = self.grid.computed(expression.names, evaluator(expression, _storable))
+                column = evaluated(expression, self.grid, _storable)
                 self.grid = self.grid.adding(name, column)
 
     def prune(self, later: Sequence[Dial]) -> None:
@@ -124,7 +132,7 @@ class _Expansion:
                 continue
             del self.waiting[number]
             self.derive(rule.names)
-            verdicts = self.grid.computed(rule.names, evaluator(rule, _truth))
+            verdicts = evaluated(rule, self.grid, _truth)
             if has_fault(verdicts):
                 self.grid = self.grid.adding(f"require {number}", verdicts)
             fails = where(verdicts, lambda verdict: verdict is False)
@@ -141,11 +149,9 @@ class _Expansion:
     def check_faults(self, columns: Mapping[str, Column]) -> None:
         """Raise the first fault of each expression that fails in a cell that no rule pruned."""
         problems: dict[Place | None, Problem] = {}
-        for column in filter(has_fault, columns.values()):
-            cell = int(where(column, lambda value: isinstance(value, Fault)).argmax())
+        for cell, problem in filter(None, map(first_fault, columns.values())):
             shown = {dial.name: columns[_names_of(dial)[-1]] for dial in self.space.dials}
             setting = {name: c.values[c.codes[cell]] for name, c in shown.items()}
-            problem = column.values[column.codes[cell]].problem
             problems.setdefault(problem.place, in_cell(problem, setting).problems[0])
         if problems:
             raise ConfigError(*problems.values())
@@ -157,11 +163,12 @@ def _names_of(dial: Dial) -> list[str]:
 
 def _pieces(rows: Grid, dial: Dial) -> Iterable[Any]:
     """The dial's values in each row, with ranges not yet written out, or a Fault."""
+    faults = Faults()
     for inputs in rows.inputs(dial.form.reads):
         try:
             yield [inputs] if isinstance(inputs, Fault) else dial.form.pieces(inputs)
         except ConfigError as error:
-            yield [Fault(error.problems[0])]
+            yield [faults.of(error.problems[0])]
 
 
 def _crossed(grid: Grid, dial: Dial, limit: int, dropped: int = 0) -> tuple[Grid, Indexes]:
@@ -202,7 +209,7 @@ def _candidates(grid: Grid, later: Sequence[Dial], limit: int) -> int:
             else:
                 grid, sizes = _crossed(grid, dial, limit)
                 weights = np.repeat(weights, sizes)
-            weights = np.minimum(weights, _EXACT_IN_FLOAT)
+            weights = np.minimum(weights, EXACT_IN_FLOAT)
     return int(weights.sum())
 
 

@@ -1,6 +1,7 @@
 """Cells under construction, by column. Work is done once for each distinct set of inputs."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any
@@ -12,6 +13,9 @@ from sweep.config.cells import Column, Indexes
 from sweep.config.scalars import spell
 from sweep.errors import ConfigError, Problem
 
+MAX_RUNAWAYS = 3
+
+_RUNAWAY = re.compile(r"\bsteps\b|items in all")
 _KEY_ROOM = 2**62
 _BLOCK = 65_536
 
@@ -21,6 +25,20 @@ class Fault:
     """Stands for a value that could not be worked out. It matters only if its cell survives."""
 
     problem: Problem
+
+
+class Faults:
+    """Makes one expression's faults. A runaway is slow to fail, so few may wait to be pruned."""
+
+    def __init__(self) -> None:
+        self.made: dict[Problem, Fault] = {}
+        self.runaways = 0
+
+    def of(self, problem: Problem) -> Fault:
+        self.runaways += bool(_RUNAWAY.search(problem.message))
+        if self.runaways > MAX_RUNAWAYS:
+            raise ConfigError(problem)
+        return self.made.setdefault(problem, Fault(problem))
 
 
 @dataclass(frozen=True)
@@ -60,12 +78,6 @@ class Grid:
             inputs.update(zip(own, row, strict=True))
             yield next((v for v in row if type(v) is Fault), inputs) if faulty else inputs
 
-    def computed(self, names: Collection[str], work: Callable[[dict[str, Any]], Any]) -> Column:
-        """The result of `work` in each cell, which reads only these names."""
-        rows, groups = self.distinct(names)
-        column = encoded(i if isinstance(i, Fault) else work(i) for i in rows.inputs(names))
-        return Column(column.values, column.codes[groups])
-
 
 def encoded(values: Iterable[Any]) -> Column:
     """A column of these scalars, in which 2, 2.0 and true stay apart."""
@@ -90,6 +102,14 @@ def has_fault(column: Column) -> bool:
     return Fault in set(map(type, column.values))
 
 
+def first_fault(column: Column) -> tuple[int, Problem] | None:
+    """The first cell that holds a fault, if any does, and its problem."""
+    if not has_fault(column):
+        return None
+    cell = int(where(column, lambda value: isinstance(value, Fault)).argmax())
+    return cell, column.values[column.codes[cell]].problem
+
+
 def where(column: Column, test: Callable[[Any], bool]) -> NDArray[np.bool_]:
     """Whether each cell's value passes the test."""
     return np.fromiter(map(test, column.values), np.bool_, len(column.values))[column.codes]
@@ -106,7 +126,7 @@ def in_cell(problem: Problem, setting: Mapping[str, Any]) -> ConfigError:
 
 
 def _each(column: Column) -> Iterator[Any]:
-    blocks: Sequence[int] = range(0, len(column.codes), _BLOCK)
+    blocks = range(0, len(column.codes), _BLOCK)
     codes = chain.from_iterable(column.codes[at : at + _BLOCK].tolist() for at in blocks)
     return map(column.values.__getitem__, codes)
 

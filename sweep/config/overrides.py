@@ -112,7 +112,7 @@ def _for_dial(key: Text, old: Node, new: Node) -> Node:
     heading, options = next(pair for pair in old.pairs if pair[0].text == "options")
     assert isinstance(options, Pairs)
     by_name = {name.text: (name, value) for name, value in options.pairs}
-    picked = []
+    picked: dict[Text, Node] = {}
     for item in listed(new):
         name = item.text if isinstance(item, Text) else ""
         numbers = None if name in by_name else whole_range(item)
@@ -120,8 +120,11 @@ def _for_dial(key: Text, old: Node, new: Node) -> Node:
             if word not in by_name:
                 fix = did_you_mean(word, by_name) or f"its options are {', '.join(by_name)}"
                 raise item.error(f"{key} has no option `{word}`", fix)
-            picked.append(by_name[word])
-    return Pairs(new.span, _with(old, heading, Pairs(new.span, tuple(picked))).pairs)
+            option, value = by_name[word]
+            if option in picked:
+                raise item.error(f"the option `{word}` appears twice", "remove one")
+            picked[option] = value
+    return Pairs(new.span, _with(old, heading, Pairs(new.span, tuple(picked.items()))).pairs)
 
 
 def _for_constant(key: Text, old: Node, new: Node) -> Node:

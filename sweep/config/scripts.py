@@ -61,8 +61,10 @@ def parameters(script: Script, node: Node, inputs: Collection[str], problems: Pr
     needed += [
         arg for arg, default in zip(args.kwonlyargs, args.kw_defaults, strict=True) if not default
     ]
+    names = [arg.arg for arg in (*positional, *args.kwonlyargs)]
+    dice = ["rng"] if "rng" in names else names[:1]
     for arg in needed:
-        if arg.arg != "rng" and arg.arg not in inputs:
+        if arg.arg not in (*dice, *inputs):
             message = (
                 f"{script.function}() takes `{arg.arg}`, which is no dial, constant or derived name"
             )
@@ -73,7 +75,7 @@ def parameters(script: Script, node: Node, inputs: Collection[str], problems: Pr
             problems.found.append(
                 Problem(message, source.place(arg.lineno, arg.col_offset + 1), fix)
             )
-    return set(inputs) if args.kwarg else {arg.arg for arg in (*positional, *args.kwonlyargs)}
+    return set(inputs) if args.kwarg else set(names)
 
 
 def _source(path: Path) -> str:

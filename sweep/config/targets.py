@@ -1,20 +1,27 @@
 """Reads `targets`, and checks them before a run, when a slip is still cheap."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
+
+import numpy as np
 
 from sweep.chance.tokens import show
 from sweep.config.cells import Cells
 from sweep.config.code import Options, read_expression
 from sweep.config.config import Targets, Want
-from sweep.config.expand import evaluator, place_of
-from sweep.config.grid import Fault, Grid, in_cell, where
+from sweep.config.expand import evaluated, place_of
+from sweep.config.grid import Grid, first_fault, in_cell
 from sweep.config.measures import column_named
 from sweep.config.nodes import Node, Pairs, Problems
 from sweep.config.shapes import TargetsShape, WantShape, read_shape
 from sweep.config.values import listed, name_of, named
-from sweep.errors import Problem, RuleError, did_you_mean
+from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
+
+_SHARES = ("_rate", "_rate_lo", "_rate_hi", "_counted")
+# A computed bound on a rate may stray a little past 1; a percentage typed as 35 goes far past.
+_PERCENTAGE = 2
+_TOLERANCE = 1e-12
 
 
 def read_targets(
@@ -68,34 +75,32 @@ def check_bands(targets: Targets, cells: Cells, problems: Problems) -> None:
     """Note each band that, in some cell, can't be worked out or can't be met."""
     grid = Grid(cells.count, cells.varying(), cells.constants)
     for want in targets.want:
-        names = {name for end in (want.low, want.high) if end for name in end.names}
-        faults = grid.computed(names, _Band(want).fault)
-        if (faulty := where(faults, bool)).any():
-            cell = int(faulty.argmax())
-            setting = cells.setting(cell) if names & grid.columns.keys() else {}
-            problems.found += in_cell(faults.values[faults.codes[cell]].problem, setting).problems
+        with problems.caught():
+            _check_band(want, grid, cells)
 
 
-class _Band:
-    def __init__(self, want: Want) -> None:
-        self.ends = [evaluator(end, _number) if end else None for end in (want.low, want.high)]
-        self.place = place_of(next(end for end in (want.low, want.high) if end))
-        self.share = want.column.endswith(("_rate", "_rate_lo", "_rate_hi", "_counted"))
+def _check_band(want: Want, grid: Grid, cells: Cells) -> None:
+    ends = [end for end in (want.low, want.high) if end]
+    varies = any(end.names & grid.columns.keys() for end in ends)
 
-    def fault(self, inputs: Mapping[str, Any]) -> Fault | None:
-        low, high = (end(inputs) if end else None for end in self.ends)
-        for end in (low, high):
-            if isinstance(end, Fault):
-                return end
-            # A computed bound may stray a little past 1; a percentage typed as 35 goes far past.
-            if self.share and end is not None and end >= 2:
-                message = f"a rate lies between 0 and 1, so a bound of {end:g} means nothing"
-                return Fault(Problem(message, self.place, f"for a percentage, write `{end:g}%`"))
-        if low is not None and high is not None and low > high and not math.isclose(low, high):
-            return Fault(
-                Problem(f"`min` is {low:g}, above `max`, {high:g}", self.place, "swap them")
-            )
-        return None
+    def refusal(cell: int, problem: Problem) -> ConfigError:
+        return in_cell(problem, cells.setting(cell) if varies else {})
+
+    bounds = []
+    for end in ends:
+        column = evaluated(end, grid, _number)
+        if found := first_fault(column):
+            raise refusal(*found)
+        bounds.append(np.array(column.values)[column.codes])
+        cell = int(bounds[-1].argmax())
+        if want.column.endswith(_SHARES) and (bound := bounds[-1][cell]) >= _PERCENTAGE:
+            message = f"a rate lies between 0 and 1, so a bound of {bound:g} means nothing"
+            raise refusal(cell, Problem(message, place_of(end), f"for percent, write `{bound:g}%`"))
+    low, high = bounds[0], bounds[-1]
+    if (crossed := (low > high) & ~np.isclose(low, high, _TOLERANCE, _TOLERANCE)).any():
+        cell = int(crossed.argmax())
+        message = f"`min` is {low[cell]:g}, above `max`, {high[cell]:g}"
+        raise refusal(cell, Problem(message, place_of(ends[0]), "swap or correct them"))
 
 
 def _number(value: Any) -> float:

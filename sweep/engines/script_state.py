@@ -29,6 +29,9 @@ class Snapshot:
         self._owners = list(owners.values())
         self._live = [vars(owner) if isinstance(owner, type) else owner for owner in self._owners]
         self._saved = [_shallow(live) for live in self._live]
+        for live, saved in zip(self._live, self._saved, strict=True):
+            if isinstance(live, set):
+                _put_back(live, saved)  # a set's order depends on how it was filled
 
     def restore(self) -> None:
         if _same(self._live, self._saved):

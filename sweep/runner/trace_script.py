@@ -14,9 +14,7 @@ from joblib.externals.loky.backend.process import LokyProcess
 from sweep.engines.script import ScriptSampler
 from sweep.errors import SweepError
 from sweep.runner.trace_story import CODE_WIDTH, Say, Story, innermost_frame, narrated_chance
-from sweep.runner.worker import POLL_SECONDS
-
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": "1"}
+from sweep.runner.worker import ENVIRONMENT, POLL_SECONDS
 
 
 def narrate_script(

@@ -28,7 +28,7 @@ POLL_SECONDS = 0.2
 
 # String hashing is pinned for Python models. The working folder stays off the path while Python
 # starts, where a designer's `random.py` would hide the library's.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": "1"}
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": "1"}
 # The workers already fill the cores.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
@@ -139,7 +139,7 @@ class Worker:
             try:
                 self._pipe, theirs = Pipe()
                 process = LokyProcess(
-                    target=_serve, args=(theirs,), daemon=True, env=_ENVIRONMENT | threads
+                    target=_serve, args=(theirs,), daemon=True, env=ENVIRONMENT | threads
                 )
                 with theirs, _interrupts_held():
                     process.start()

@@ -1,0 +1,1 @@
+"""The exact engine: pushes a distribution over the live variables through the rules."""

@@ -1,0 +1,45 @@
+"""What one cell may spend. Work is counted, never timed, so a cell fits everywhere or nowhere."""
+
+from sweep.engines.interface import Halted
+
+# The unit of work is one state passing through one line. The rest are priced against it.
+VISIT = 2_500  # NumPy's overhead for a line, however few the states
+RUN = 600  # one run of a line on CPython
+STEP = 50  # a loop pass or a call within such a run
+ITEM = 12  # one item of a container, stored or restored
+TERM = 40  # one term in working out the odds of a roll or a draw
+
+WORK_PER_STATE = 700
+# A low `limits.states` caps the states, but leaves a long game with few of them room to end.
+LEAST_WORK = 200_000 * WORK_PER_STATE
+
+
+class Spent(Exception):
+    """The work has run out."""
+
+
+class Crowded(Exception):
+    """There are more states than the limit allows."""
+
+
+class Budget:
+    def __init__(self, states: int) -> None:
+        self.states = states
+        self.whole = self.left = max(states * WORK_PER_STATE, LEAST_WORK)
+        self.halted = False
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.halted:
+            raise Halted
+        if self.left < 0:
+            raise Spent
+
+    def foresee(self, work: int) -> None:
+        """Fail now if work that is sure to come won't fit."""
+        if work > self.left:
+            raise Spent
+
+    def hold(self, states: int) -> None:
+        if states > self.states:
+            raise Crowded

@@ -1,0 +1,123 @@
+"""A `for` loop's place in what it walks, as a plain value that can be frozen.
+
+A cursor is a tuple that starts with its kind. One that walks a list or a dict holds that very
+container, so that it sees changes as Python's iterators do.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from sweep.chance.bag import Bag
+from sweep.engines.interface import Declined
+from sweep.rules.sets import Set
+
+MAX_PASSES = 100_000
+
+Cursor = tuple[Any, ...]
+
+
+@dataclass
+class _Started:
+    """What zip, enumerate or reversed gives in a loop's header."""
+
+    cursor: Cursor
+
+
+@dataclass
+class _View:
+    mapping: dict[Any, Any]
+    name: str
+
+
+def start(items: Any) -> Cursor:
+    if isinstance(items, _Started):
+        return items.cursor
+    if isinstance(items, (range, tuple, str)):
+        return "rest", items
+    if isinstance(items, (Set, Bag)):
+        return snapshot(items)
+    if isinstance(items, list):
+        return "list", items, 0, 1
+    if isinstance(items, dict):
+        items = _View(items, "keys")
+    if isinstance(items, _View):
+        return "dict", items.mapping, items.name, tuple(items.mapping), 0, 1
+    iter(items)  # words the error for a number
+    raise Declined("exact can't pause a generator while a loop uses chance; wrap it in list(...)")
+
+
+def snapshot(items: Iterable[Any]) -> Cursor:
+    """A cursor for items that nothing can change. It forgets each, so that states merge."""
+    if isinstance(items, range):
+        return "rest", items
+    rest = tuple(islice(items, MAX_PASSES + 1))
+    if len(rest) > MAX_PASSES:
+        raise Declined(f"exact can't follow a loop over more than {MAX_PASSES:,} items")
+    return "rest", rest
+
+
+def advance(cursor: Cursor) -> tuple[Cursor, Any] | None:
+    """The cursor after one more item, and that item; or None at the end."""
+    kind, items, *more = cursor
+    if kind == "rest":
+        return ((kind, items[1:]), items[0]) if items else None
+    if kind == "list":
+        at, step = more
+        return ((kind, items, at + step, step), items[at]) if 0 <= at < len(items) else None
+    if kind == "enumerate":
+        found = advance(items)
+        return found and ((kind, found[0], more[0] + 1), (more[0], found[1]))
+    if kind == "zip":
+        parts = []
+        for part in items:
+            if (found := advance(part)) is None:
+                return None
+            parts.append(found)
+        return ((kind, tuple(p[0] for p in parts)), tuple(p[1] for p in parts)) if parts else None
+    name, keys, at, step = more
+    if len(items) != len(keys):
+        raise RuntimeError("dictionary changed size during iteration")
+    if tuple(items) != keys:
+        raise Declined("exact can't follow a loop that changes its dict's keys; loop over a copy")
+    if not 0 <= at < len(keys):
+        return None
+    key = keys[at]
+    item = {"keys": key, "values": items[key], "items": (key, items[key])}[name]
+    return (kind, items, name, keys, at + step, step), item
+
+
+def _zip(*parts: Any) -> _Started:
+    return _Started(("zip", tuple(map(start, parts))))
+
+
+def _enumerate(items: Any, /, *args: Any, **named: Any) -> _Started:
+    first, _ = next(enumerate([None], *args, **named))
+    return _Started(("enumerate", start(items), first))
+
+
+def _reversed(items: Any) -> _Started:
+    if not isinstance(items, _View):
+        reversed(items)  # words the error for what has no order
+    cursor = start(items)
+    if cursor[0] == "rest":
+        return _Started(("rest", items[::-1]))
+    return _Started((*cursor[:-2], len(cursor[1]) - 1, -1))
+
+
+def _view(mapping: Any, name: str) -> _View:
+    getattr(mapping, name)  # words the error for what is no dict
+    return _View(mapping, name)
+
+
+# By the names that a rewritten header calls them.
+BUILTINS: dict[str, Callable[..., Any]] = {
+    "_start": start,
+    "_snapshot": snapshot,
+    "_advance": advance,
+    "_lazy_zip": _zip,
+    "_lazy_enumerate": _enumerate,
+    "_lazy_reversed": _reversed,
+    "_lazy_view": _view,
+}

@@ -1,0 +1,315 @@
+"""Runs one line on CPython, from one state, in every way that chance allows.
+
+A call of a function that uses chance is one more choice, among that function's results. If they
+aren't known yet, the call is noted in `wanted`, and the line is run again once they are.
+"""
+
+import ast
+import re
+from bisect import bisect_right
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from sweep.chance.caps import MAX_DEPTH
+from sweep.config.config import Limits
+from sweep.engines.exact import cursors
+from sweep.engines.exact.budget import ITEM, RUN, STEP, Budget, Spent
+from sweep.engines.exact.choices import Choices
+from sweep.engines.exact.odds import Options
+from sweep.engines.exact.plans import Plan, Way
+from sweep.engines.exact.program import ANSWER, GIVEN, VALUE, WAY, Node, Program, Routine, held_by
+from sweep.engines.exact.rewrite import ranked
+from sweep.engines.exact.states import Group
+from sweep.engines.exact.values import (
+    MISSING,
+    PLAIN,
+    Freezer,
+    Frozen,
+    Sealed,
+    Shared,
+    refill,
+    size_of,
+    thaw,
+)
+from sweep.engines.recording import Recorder
+from sweep.errors import RuleError
+from sweep.rules.guard import guard, to_code
+from sweep.rules.parse import Rules
+from sweep.rules.runtime import FAULTS, Runtime, explain
+
+# The way out for games that a call didn't follow to its end.
+LOST = -1
+
+# (way, the columns that it gives) → [probability, most steps]
+Outcomes = dict[tuple[Any, ...], list[Any]]
+
+
+class Overrun(RuleError):
+    """Some game passes the cap on steps, or on the depth of calls."""
+
+
+class Entangled(Exception):
+    """Two columns of a routine share a container. The arguments are the routine and the two."""
+
+
+class _Unknown(Exception):
+    """A call whose results aren't known yet."""
+
+
+class _Lost(Exception):
+    """A call that wasn't followed to its end."""
+
+
+class Replayer:
+    def __init__(self, rules: Rules, program: Program, limits: Limits, budget: Budget) -> None:
+        self.program, self.limits, self.budget = program, limits, budget
+        self.choices = Choices(budget)
+        self.runtime = Runtime(limits.steps, self.choices)
+        self.recorders = [Recorder([record]) for record in program.records]
+        self.builtins = self.runtime.builtins | cursors.BUILTINS
+        self.builtins |= {"_ranked": ranked, "_ask": self._ask, "_record": self._record}
+        self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
+        self.variables: dict[str, Any] = {"__builtins__": self.builtins}
+        for function in rules.functions.values():
+            self._define(function, rules)
+        # What earlier cells worked out: outcomes, the work they took, the odds used, and bulk.
+        self.memo: dict[Hashable, dict[Frozen, tuple[Outcomes, int, dict[Hashable, int], int]]] = {}
+        self.remembered = 0  # the work that the memo stands for, which tracks its size
+        self.begin({}, 0)
+
+    def begin(self, fixed: Mapping[str, Any], deepest: int) -> None:
+        """Start a cell afresh. Calls that nest more than `deepest` deep won't be followed."""
+        self.fixed, self.deepest = fixed, deepest
+        self.answers: dict[tuple[int, int, Sealed], Options] = {}
+        self.wanted: dict[tuple[int, int], dict[Sealed, None]] = {}
+        self.too_deep: list[bool] = []  # for each call not followed, whether it repeats one above
+        self.asked: set[tuple[int, Sealed]] = set()
+        self.bulk: dict[Node, int] = {}  # the most that one run of a line has built
+        self.steps_in_calls = 0
+        self.called = False
+
+    def forget(self) -> None:
+        self.memo, self.remembered, self.choices.known = {}, 0, {}
+
+    def _define(self, function: ast.FunctionDef, rules: Rules) -> None:
+        number = self.program.numbers.get(function.name)
+        if number is None:
+            code = to_code(ast.Module([guard(function, rules.functions)], []))
+        else:
+            args = ", ".join(arg.arg for arg in function.args.args)
+            head = f"def {function.name}({ast.unparse(function.args)})"
+            code = compile(f"{head}: return _ask({number}, {args})", "<call>", "exec")
+        exec(code, self.variables)
+        self.builtins[function.name] = self.variables.pop(function.name)
+
+    def outcomes(self, plan: Plan, depth: int, keys: list[Frozen]) -> list[Outcomes | None]:
+        """What a line does from each of these values of the columns it takes; None if it must wait.
+
+        The work charged is the same whether or not an earlier cell has left the answer.
+        """
+        budget, choices = self.budget, self.choices
+        fixed = {name: self.fixed[name] for name in sorted(plan.node.reads) if name in self.fixed}
+        memo = self.memo.setdefault((plan, depth, repr(fixed)), {})
+        fixed["__builtins__"] = self.builtins
+        budget.foresee(len(keys) * RUN)
+        found: list[Outcomes | None] = []
+        for key in keys:
+            choices.begin()
+            if key in memo:
+                known, work, used, bulk = memo[key]
+                budget.spend(work)
+                for odds, price in used.items():
+                    choices.pay(odds, price)
+                found.append(known)
+            else:
+                before, self.called = budget.left, False
+                outcomes, bulk = self._explore(plan, depth, fixed, key)
+                if outcomes is not None and not self.called:
+                    work = before - budget.left - choices.fees
+                    memo[key] = outcomes, work, choices.used, bulk
+                    self.remembered += work
+                found.append(outcomes)
+            if bulk:
+                self.bulk[plan.node] = max(self.bulk.get(plan.node, 0), bulk)
+        return found
+
+    def _explore(
+        self, plan: Plan, depth: int, fixed: dict[str, Any], key: Frozen
+    ) -> tuple[Outcomes | None, int]:
+        budget, choices, runtime, variables = (
+            self.budget,
+            self.choices,
+            self.runtime,
+            self.variables,
+        )
+        start, altered, price = fixed.copy(), [], RUN
+        for group, frozen in zip(plan.takes, key, strict=True):
+            if type(frozen) is not tuple:
+                start[group[0]] = frozen
+            elif group in plan.altered:
+                altered.append((group, frozen))
+                price += ITEM * size_of(frozen)
+            else:
+                budget.spend(ITEM * size_of(frozen))
+                _restore(start, group, frozen)
+        outcomes: Outcomes = {}
+        waiting, bulk, limit, code = False, 0, self.limits.steps, plan.node.code
+        assert code is not None
+        while True:
+            variables.clear()
+            variables.update(start)
+            for group, frozen in altered:
+                _restore(variables, group, frozen)
+            allowed = runtime.steps_left = min(limit, budget.left // STEP + 1)
+            runtime.depth = depth
+            runtime.operations.bulk = self.steps_in_calls = 0
+            try:
+                exec(code, variables)
+                way = variables.get(WAY, 0)
+                outcome = self._outcome(plan, way, plan.ways[way])
+            except _Lost:
+                outcome = (LOST,)
+            except _Unknown:
+                outcome, waiting = (LOST,), True
+            except FAULTS as fault:
+                raise self._failure(fault, plan, allowed) from None
+            steps, built = allowed - runtime.steps_left, runtime.operations.bulk
+            budget.spend(price + steps * STEP + built * ITEM)
+            steps += self.steps_in_calls
+            bulk = max(bulk, built)
+            entry = outcomes.get(outcome)
+            if entry is None:
+                outcomes[outcome] = [choices.weight, steps]
+            else:
+                entry[0] += choices.weight
+                entry[1] = max(entry[1], steps)
+            if not choices.again():
+                return None if waiting else outcomes, bulk
+
+    def _outcome(self, plan: Plan, number: int, way: Way) -> tuple[Any, ...]:
+        get, outcome = self.variables.get, [+number]
+        freezer, floors = None, []
+        try:
+            for group in way.gives:
+                value = get(group[0], MISSING) if len(group) == 1 else self._members(group, way)
+                if type(value) not in PLAIN:
+                    freezer = freezer or Freezer()
+                    freezer.floor = len(freezer.held)
+                    floors.append((freezer.floor, group))
+                    value = freezer.freeze(value)
+                outcome.append(value)
+            if freezer is not None and freezer.held:
+                for group in way.beside:
+                    if len(group) > 1 or type(get(group[0])) not in PLAIN:
+                        freezer.floor = len(freezer.held)
+                        floors.append((freezer.floor, group))
+                        freezer.freeze(self._members(group, way))
+        except Shared as shared:
+            first = bisect_right(floors, shared.args[0], key=lambda floor: floor[0]) - 1
+            raise Entangled(plan.routine, floors[first][1], group) from None
+        if freezer is not None:
+            self.budget.spend(freezer.items * ITEM)
+        return tuple(outcome)
+
+    def _members(self, group: Group, way: Way) -> tuple[Any, ...]:
+        get = self.variables.get
+        return tuple([get(name, MISSING) if name in way.live else MISSING for name in group])
+
+    def _failure(self, fault: BaseException, plan: Plan, allowed: int) -> Exception:
+        self.budget.spend(0)  # a halt ends a run as if its steps had run out
+        error = explain(fault)
+        if self.runtime.steps_left < 0:
+            return Overrun(error.message, error.line) if allowed == self.limits.steps else Spent()
+        message = error.message
+        if local := re.match(r"`(\d*)\.(\w+)` is used before", message):
+            message = explain(
+                (NameError if local[1] else UnboundLocalError)(repr(local[2]))
+            ).message
+        kind = Overrun if isinstance(fault, Overrun) else RuleError
+        return kind(message, error.line if plan.node.source else None)
+
+    def out_of_steps(self, line: int | None) -> Overrun:
+        """The error for a game that passes `limits.steps`, in the runtime's words."""
+        self.runtime.steps_left = 0
+        try:
+            self.runtime.step()
+        except RuleError as error:
+            return Overrun(error.message, line)
+        raise AssertionError
+
+    def _record(self, number: int) -> Sealed:
+        return Sealed(self.recorders[number].read(self.variables))
+
+    def _passed(self, routine: Routine) -> list[str]:
+        return [name for name in routine.outer if name not in self.fixed]
+
+    def _ask(self, number: int, *args: Any) -> Any:
+        """Call a routine: choose one of its results, and do to the variables what it did."""
+        routine, runtime, variables = self.program.routines[number], self.runtime, self.variables
+        self.called, depth = True, runtime.depth
+        freezer = Freezer()
+        outer = [variables.get(name, MISSING) for name in self._passed(routine)]
+        given = Sealed(map(freezer.freeze, (*args, *outer)))
+        self.budget.spend(RUN // 2 + freezer.items * ITEM)
+        if routine.name:
+            if depth == self.deepest:
+                self.too_deep.append((number, given) in self.asked)
+                raise _Lost
+            try:
+                runtime.enter()
+            except RuleError as error:
+                raise Overrun(error.message) if depth == MAX_DEPTH else error from None
+            runtime.leave()
+            depth += 1
+        answer, steps = self.choices.choose(self._answers, number, depth, given)
+        if answer is None:
+            raise _Lost
+        self.steps_in_calls += steps
+        contents, value, *assigned = answer
+        held = freezer.held
+        for position, frozen in enumerate(contents):
+            refill(held[position], frozen, held)
+        value = thaw(value, held)
+        for name, frozen in zip(routine.sets, assigned, strict=True):
+            _assign(variables, name, thaw(frozen, held))
+        return value
+
+    def _answers(self, number: int, depth: int, given: Sealed) -> Options:
+        if (number, depth, given) not in self.answers:
+            self.wanted.setdefault((number, depth), {})[given] = None
+            self.asked.add((number, given))
+            raise _Unknown
+        return self.answers[number, depth, given]
+
+    def _unpack(self, number: int) -> None:
+        routine, variables = self.program.routines[number], self.variables
+        self.called = True
+        held: list[Any] = []
+        names = (*routine.params, *self._passed(routine))
+        for name, frozen in zip(names, variables[GIVEN], strict=True):
+            before = len(held)
+            _assign(variables, name, thaw(frozen, held))
+            variables[held_by(name)] = tuple(held[before:]) or None
+
+    def _pack(self, number: int) -> None:
+        routine, get = self.program.routines[number], self.variables.get
+        held = [box for name in routine.inputs for box in get(held_by(name)) or ()]
+        freezer = Freezer(held)
+        contents = tuple(map(freezer.contents, held)) if routine.changes else ()
+        results = [freezer.freeze(get(name, MISSING)) for name in (VALUE, *routine.sets)]
+        self.budget.spend(freezer.items * ITEM)
+        self.variables[ANSWER] = Sealed((contents, *results))
+
+
+def _restore(variables: dict[str, Any], group: Group, frozen: Frozen) -> None:
+    value = thaw(frozen, [])
+    if len(group) == 1:
+        if value is not MISSING:
+            variables[group[0]] = value
+    else:
+        variables.update((n, v) for n, v in zip(group, value, strict=True) if v is not MISSING)
+
+
+def _assign(variables: dict[str, Any], name: str, value: Any) -> None:
+    if value is not MISSING:
+        variables[name] = value

@@ -1,0 +1,216 @@
+"""Rewrites that keep a line's meaning, and let its outcomes merge or be remembered sooner."""
+
+import ast
+import copy
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sweep.engines.exact.names import Names, bound_within
+from sweep.rules import scopes
+from sweep.rules.library import FUNCTIONS
+
+# A function over a comprehension, as a loop: its start, its work for each ITEM, and its result.
+_FOLDS = {
+    "sum": ("0", "SO_FAR = _add(SO_FAR, ITEM)", "SO_FAR"),
+    "len": ("0", "ITEM\nSO_FAR += 1", "SO_FAR"),
+    "any": ("False", "if ITEM: SO_FAR = True", "SO_FAR"),
+    "all": ("True", "if not ITEM: SO_FAR = False", "SO_FAR"),
+    "max": ("()", "SO_FAR = (max(SO_FAR + (ITEM,)),)", "max(SO_FAR)"),
+    "min": ("()", "SO_FAR = (min(SO_FAR + (ITEM,)),)", "min(SO_FAR)"),
+    "sorted": ("()", "SO_FAR = _ranked(SO_FAR, ITEM)", "sorted(SO_FAR)"),
+    "list": ("[]", "SO_FAR.append(ITEM)", "_made(SO_FAR)"),
+}
+# Over a generator, these stop at the first item that settles them.
+_LAZY_FOLDS = {
+    "any": ("False", "if ITEM: return True", "False"),
+    "all": ("True", "if not ITEM: return False", "True"),
+}
+_NEW = ("range", "pool", "sorted", "list", "tuple", "set", "shuffled", "draw", "copy")
+_WRAPPERS = ("zip", "enumerate", "reversed")
+_NUMERIC = ("min", "max", "len", "sum", "abs", "int", "round", "floor", "ceil", "count", "get")
+
+
+def ranked(items: tuple[Any, ...], item: Any) -> tuple[Any, ...]:
+    """One more item for `sorted`. Sorting early merges states, where it can't alter the result."""
+    items = (*items, item)
+    kinds = set(map(type, items))
+    return tuple(sorted(items)) if kinds in ({int}, {bool}, {str}) else items
+
+
+def written(text: str, at: ast.AST, **parts: ast.AST | str) -> list[ast.stmt]:
+    """Statements from a template, placed at `at`. A part replaces a name, or renames it."""
+
+    class Fill(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.AST:
+            part = parts.get(node.id, node)
+            return (
+                ast.copy_location(ast.Name(part, node.ctx), at) if isinstance(part, str) else part
+            )
+
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        ast.copy_location(node, at)
+    Fill().visit(tree)
+    return tree.body
+
+
+def call(name: str, at: ast.AST, *args: ast.expr) -> ast.Call:
+    return ast.copy_location(ast.Call(ast.Name(name, ast.Load()), list(args), []), at)
+
+
+def cursor_of(items: ast.expr, names: Names) -> ast.expr:
+    """A `for` loop's header, as an expression that gives a cursor."""
+
+    def is_new(node: ast.expr) -> bool:
+        if isinstance(node, ast.Call) and names.builtin(node) in _WRAPPERS:
+            return all(map(is_new, node.args))
+        literal = isinstance(node, (ast.List, ast.Tuple, ast.ListComp, ast.Constant))
+        return literal or names.builtin(node) in _NEW
+
+    def lazy(node: ast.expr) -> ast.expr:
+        name = names.builtin(node)
+        if isinstance(node, ast.Call) and name in _WRAPPERS:
+            wrapper = call(f"_lazy_{name}", node, *map(lazy, node.args))
+            wrapper.keywords = node.keywords
+            return wrapper
+        if name in ("keys", "values", "items"):
+            mapping = node.func.value  # type: ignore[attr-defined]
+            return call("_lazy_view", node, mapping, ast.Constant(name))
+        return node
+
+    return call("_snapshot", items, items) if is_new(items) else call("_start", items, lazy(items))
+
+
+def hoisted(line: ast.stmt, names: Names, spare: Callable[[], str]) -> list[ast.stmt]:
+    """The line, after lines that work out its dice, so that it reads fewer variables.
+
+    `pool(min(armies, 3), 6)` is then rolled for three numbers of dice, and not for every army.
+    """
+    if not isinstance(line, (ast.Assign, ast.AugAssign)) or not names.effects(line).chance:
+        return [line]
+    shorter = copy.deepcopy(line)
+    before: list[ast.stmt] = []
+    for node in _sure_to_run(shorter.value):
+        if isinstance(node, ast.Call) and _rolls(node, names):
+            for position, arg in enumerate(node.args):
+                effects = names.effects(arg)
+                if effects.changes or effects.sets_global:
+                    break
+                plain = isinstance(arg, (ast.BinOp, ast.Subscript, ast.Compare, ast.IfExp))
+                if not effects.chance and (plain or names.builtin(arg) in _NUMERIC):
+                    name = spare()
+                    before += written("NAME = VALUE", arg, NAME=name, VALUE=arg)
+                    node.args[position] = ast.copy_location(ast.Name(name, ast.Load()), arg)
+    fewer = names.reads(line) - names.reads(shorter)
+    return [*before, shorter] if fewer and _changes_last(line, names) else [line]
+
+
+def _rolls(node: ast.Call, names: Names) -> bool:
+    name = getattr(node.func, "id", "")
+    if name in names.functions:
+        return names.effects(names.functions[name]).chance
+    return names.builtin(node) == "draw" or (name in FUNCTIONS and FUNCTIONS[name].chance)
+
+
+def _changes_last(line: ast.Assign | ast.AugAssign, names: Names) -> bool:
+    """Whether nothing is changed before the line's outermost call, so no argument can see it."""
+    value = line.value
+    parts: list[ast.AST] = [line.target] if isinstance(line, ast.AugAssign) else []
+    if isinstance(value, ast.Call):
+        parts += [getattr(value.func, "value", value.func), *value.args, *value.keywords]
+    else:
+        parts.append(value)
+    return not any(e.changes or e.sets_global for e in map(names.effects, parts))
+
+
+def _sure_to_run(node: ast.expr) -> Iterator[ast.expr]:
+    """The parts of an expression that are evaluated exactly once."""
+    yield node
+    parts: list[ast.expr] = []
+    if isinstance(node, ast.Call):
+        parts = node.args
+    elif isinstance(node, ast.BinOp):
+        parts = [node.left, node.right]
+    elif isinstance(node, ast.UnaryOp):
+        parts = [node.operand]
+    elif isinstance(node, ast.Compare):
+        parts = [node.left, node.comparators[0]]
+    elif isinstance(node, (ast.Tuple, ast.List)):
+        parts = node.elts
+    for part in parts:
+        yield from _sure_to_run(part)
+
+
+class Folder(ast.NodeTransformer):
+    """Moves each part of a line that rolls many times into a function, where its states merge.
+
+    Replayed as it stands, `sum(die(6) for _ in range(20))` would run 6 ** 20 times. The function
+    is called where the part stood, so the order of evaluation is kept. `define` takes the part,
+    the parameters and the body, and gives the function's number.
+    """
+
+    def __init__(
+        self,
+        line: ast.stmt,
+        names: Names,
+        spare: Callable[[], str],
+        define: Callable[[ast.expr, list[str], list[ast.stmt]], int],
+    ) -> None:
+        self.names, self.spare, self.define = names, spare, define
+        self.inner = bound_within(line)
+
+    def moved(self, node: ast.expr, body: list[ast.stmt]) -> ast.expr:
+        params = sorted(self.names.reads(node) & self.inner)
+        number = ast.Constant(self.define(node, params, body))
+        return call("_ask", node, number, *(ast.Name(name, ast.Load()) for name in params))
+
+    def fold(self, node: ast.expr, over: Any, template: tuple[str, str, str]) -> ast.expr:
+        first, each, last = template
+        so_far = self.spare()
+        body = written(each, node, SO_FAR=so_far, ITEM=over.elt)
+        for loop in reversed(over.generators):
+            for test in reversed(loop.ifs):
+                body = [ast.copy_location(ast.If(test, body, []), test)]
+            body = [ast.copy_location(ast.For(loop.target, loop.iter, body, []), loop.iter)]
+        start, end = written(f"SO_FAR = {first}\nreturn {last}", node, SO_FAR=so_far)
+        return self.moved(node, [start, *body, end])
+
+    def repeats(self, node: ast.AST) -> bool:
+        """Whether this is a comprehension that uses chance on each pass, and can be a loop."""
+        if not isinstance(node, (ast.ListComp, ast.GeneratorExp)):
+            return False
+        first, *rest = node.generators
+        if any(isinstance(loop.iter, ast.GeneratorExp) for loop in node.generators):
+            return False
+        return any(self.names.effects(part).chance for part in (node.elt, *first.ifs, *rest))
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = self.names.builtin(node)
+        if name in _FOLDS and len(node.args) == 1 and not node.keywords:
+            over = node.args[0]
+            lazy = isinstance(over, ast.GeneratorExp)
+            # A list's items are all made before any is looked at, and one might change another.
+            safe = name != "len" if lazy else not self.names.effects(over).changes or name == "sum"
+            if safe and self.repeats(over):
+                return self.fold(node, over, (_FOLDS | _LAZY_FOLDS if lazy else _FOLDS)[name])
+        return self.generic_visit(node)
+
+    def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
+        if self.repeats(node):
+            return self.fold(node, node, _FOLDS["list"])
+        return self.generic_visit(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        node.left, node.right = self.operand(node.left), self.operand(node.right)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        node.left, *node.comparators = map(self.operand, (node.left, *node.comparators))
+        return node
+
+    def operand(self, node: ast.expr) -> ast.expr:
+        calls = (n for n in scopes.own_nodes([node]) if isinstance(n, ast.Call))
+        rolls = sum(_rolls(inner, self.names) for inner in calls)
+        if rolls > 1 and isinstance(node, (ast.BinOp, ast.Compare)):
+            return self.moved(node, [ast.copy_location(ast.Return(node), node)])
+        return self.visit(node)  # type: ignore[no-any-return]

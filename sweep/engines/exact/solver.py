@@ -1,0 +1,207 @@
+"""Solves cells exactly: decides how far to follow a game, and reads off what it records."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
+from sweep.config.config import Limits, Model
+from sweep.config.records import series_of
+from sweep.engines.exact.bounds import Bounds, Spans, span_of
+from sweep.engines.exact.budget import RUN, Budget, Crowded, Spent
+from sweep.engines.exact.excuses import over_budget
+from sweep.engines.exact.flow import Flow, Horizon
+from sweep.engines.exact.plans import Layout, Plan
+from sweep.engines.exact.program import Program, recorded
+from sweep.engines.exact.replay import Entangled, Overrun, Replayer
+from sweep.engines.exact.states import States
+from sweep.engines.exact.values import thaw
+from sweep.engines.interface import Declined, Solution
+from sweep.rules.parse import Rules
+from sweep.rules.runtime import fresh
+
+MAX_REMAINDER = 1e-15
+FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
+EVERYTHING = Horizon(cutoff=None, depth=MAX_DEPTH + 1)
+
+# A rate is followed until the remainder is under this share of it.
+RELATIVE = 1e-10
+# An outcome that no game has shown is looked for down to here.
+UNSEEN = 1e-60
+# The share of the budget for a search that may find nothing: a last turn, or an unseen outcome.
+SEARCH = 0.04
+# The memo is dropped between cells once it stands for this much work, which bounds its memory.
+MEMO_WORK = 300_000 * RUN
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    solution: Solution
+    horizon: Horizon
+    work: int
+    endless: bool
+    too_deep: bool
+    unsettled: frozenset[str]  # the records to which the remainder might give a new value
+
+
+class ExactSolver:
+    """Solves one model's cells, one at a time, in one thread."""
+
+    def __init__(self, model: Model, limits: Limits) -> None:
+        if not isinstance(model.code, Rules):
+            raise Declined("a Python model can only be sampled")
+        self.series = series_of(model.records)
+        self.program = Program(model.code, model.records)
+        self.budget = Budget(limits.states)
+        self.replayer = Replayer(model.code, self.program, limits, self.budget)
+        self.plan = cache(Plan)
+        self.reads = set().union(*(n.reads for r in self.program.routines for n in r.nodes))
+
+    def halt(self) -> None:
+        """From any thread: make the running and every later `solve` raise `Halted`."""
+        self.budget.halted = True
+        self.replayer.runtime.steps_left = 0
+
+    def solve(self, inputs: Mapping[str, Any]) -> Solution:
+        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails."""
+        if self.replayer.remembered > MEMO_WORK:
+            self.replayer.forget()
+        self.budget.left = self.budget.whole
+        self.replayer.choices.paid = set()
+        self.inputs = {name: fresh(inputs[name]) for name in self.reads if name in inputs}
+        names = self.program.names
+        self.fixed = {name: x for name, x in self.inputs.items() if names.is_fixed(name, x)}
+        self.layouts = dict.fromkeys(self.program.routines, Layout(frozenset(self.fixed)))
+
+        best = self._attempt(FIRST_HORIZON)
+        while best.solution.remainder >= MAX_REMAINDER:
+            best = self._attempt(_further(best, MAX_REMAINDER / 10))
+        if best.solution.remainder and not best.endless:
+            with self._searching():
+                best = self._attempt(EVERYTHING)
+        if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
+            with self._searching():
+                best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
+        with contextlib.suppress(Declined, Overrun):
+            while best.solution.remainder > (wanted := RELATIVE * self._rarest(best)):
+                best = self._attempt(_further(best, wanted / 10))
+        return best.solution
+
+    @contextlib.contextmanager
+    def _searching(self) -> Iterator[None]:
+        """Allow a small share of the work, for an attempt that may come to nothing."""
+        kept = max(0, self.budget.left - int(self.budget.whole * SEARCH))
+        self.budget.left -= kept
+        with contextlib.suppress(Declined, Overrun):
+            yield
+        # Where the work ran out depends on the memo, so what is left must not.
+        self.budget.left = kept
+        self.replayer.choices.paid = set()
+
+    def _attempt(self, horizon: Horizon) -> _Attempt:
+        """Follow the cell to a horizon, starting again whenever two variables turn out to share."""
+        while True:
+            before = self.budget.left
+            self.replayer.begin(self.fixed, horizon.depth)
+            flow = Flow(self.replayer, self.plan, self.layouts, horizon)
+            try:
+                ended = flow.run(self.inputs)
+                break
+            except Entangled as entangled:
+                routine, a, b = entangled.args
+                self.layouts[routine] = self.layouts[routine].joining(a, b)
+            except (Spent, Crowded) as excess:
+                raise over_budget(flow, crowded=isinstance(excess, Crowded)) from None
+            except Overrun as overrun:
+                # Far tails of several loops together may pass a cap that no trial ever will.
+                if not flow.cut_short:
+                    raise
+                raise Declined(f"in some games, {overrun.message}", overrun.line) from None
+        if ended and self._bulk(ended) > MAX_BULK_ITEMS:
+            raise Declined("the rules build too many large containers for exact to keep count")
+        unsettled = {number for _, records in flow.cuts.values() for number in records}
+        return _Attempt(
+            self._solution(flow, ended),
+            horizon,
+            before - self.budget.left,
+            flow.endless,
+            bool(self.replayer.too_deep),
+            frozenset(self.program.records[number].name for number in unsettled),
+        )
+
+    def _bulk(self, ended: States) -> int:
+        """The most that one game could have built: a line runs at most once between two steps."""
+        passes, main = int(ended.steps.max()) + 1, set(self.program.main.nodes)
+        once = {node for node in main if not node.looped}
+        return sum(n * (1 if node in once else passes) for node, n in self.replayer.bulk.items())
+
+    def _solution(self, flow: Flow, ended: States | None) -> Solution:
+        values, probs, proven = [], [], []
+        for number, record in enumerate(self.program.records):
+            shares: list[dict[float, float]] = [{} for _ in series_of([record])]
+            if ended:
+                group = (recorded(number),)
+                codes, readings = ended.columns[group], flow.books[self.program.main][group].values
+                weights = np.bincount(codes, ended.probs).tolist()
+                for code in np.flatnonzero(np.bincount(codes)).tolist():
+                    for series, value in readings[code][1]:
+                        shares[series][value] = shares[series].get(value, 0.0) + weights[code]
+            low, high = self._unfollowed(flow, number)
+            for series, share in zip(series_of([record]), shares, strict=True):
+                seen = sorted(share)
+                values.append(np.array(seen, np.float64))
+                probs.append(np.array([share[value] for value in seen], np.float64))
+                if low > high:
+                    proven.append((True, True))
+                elif seen and series.kind == "number":
+                    proven.append((low >= seen[0], high <= seen[-1]))
+                else:
+                    proven.append((False, False))
+        # What wasn't followed may be too rare for a float, and is still not nothing.
+        remainder = max(flow.remainder, math.ulp(0.0)) if flow.cuts else 0.0
+        return Solution(tuple(values), tuple(probs), tuple(proven), remainder)
+
+    def _unfollowed(self, flow: Flow, number: int) -> tuple[float, float]:
+        """Bounds on any new value that the remainder could give a record; crossed if none."""
+        main, starts = self.program.main, {}
+        for index, (codes, records) in flow.cuts.items():
+            if number in records:
+                spans: Spans = {}
+                for group, found in codes.items():
+                    values = flow.books[main][group].values
+                    if span := span_of(thaw(values[code], []) for code in sorted(found)):
+                        spans[group[0]] = span
+                starts[index] = spans
+        if not starts:
+            return math.inf, -math.inf
+        spans = Bounds(self.program, self.fixed).at(main, starts, len(main.nodes) - 1)
+        return spans.get(self.program.records[number].name, (-math.inf, math.inf))
+
+    def _has_unseen(self, attempt: _Attempt) -> bool:
+        """Whether the remainder might hold a flag's other side, or a label, that no game showed."""
+        return any(
+            len(values) < (len(series.record.labels) if series.kind == "labels" else 2)
+            for series, values in zip(self.series, attempt.solution.values, strict=True)
+            if series.kind != "number" and series.record.name in attempt.unsettled
+        )
+
+    def _rarest(self, attempt: _Attempt) -> float:
+        pairs = zip(self.series, attempt.solution.probs, strict=True)
+        rates = (p for series, probs in pairs if series.kind != "number" for p in probs.tolist())
+        return min((rate for rate in rates if rate > UNSEEN**4), default=1.0)
+
+
+def _further(attempt: _Attempt, remainder: float) -> Horizon:
+    """A horizon that should leave no more than this remainder."""
+    horizon = attempt.horizon
+    assert horizon.cutoff is not None
+    if not attempt.too_deep:
+        return Horizon(horizon.cutoff * remainder / attempt.solution.remainder, horizon.depth)
+    # Past MAX_DEPTH, a call fails as it does in a trial.
+    depth = min(2 * horizon.depth, MAX_DEPTH) if horizon.depth < MAX_DEPTH else MAX_DEPTH + 1
+    return Horizon(min(horizon.cutoff, remainder / 10), depth)

@@ -2,16 +2,17 @@
 
 import textwrap
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
+from sweep.config.cells import Indexes
 from sweep.config.config import Script
+from sweep.runner.summary import counted
 from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
-from sweep.views.digits import NO_FIGURE, counted, estimate, figure, label
+from sweep.views.digits import NO_FIGURE, estimate, figure, label
 from sweep.views.layout import Field, lay_out
-from sweep.views.ranking import NO_CELL, Ranking, rank_results
-from sweep.views.results import Results, failures, has_interval
+from sweep.views.ranking import NO_CELL, Ranking
+from sweep.views.results import failures, has_interval
 
 WIDTH = 80
 RUNNERS_UP = 5
@@ -45,16 +46,16 @@ class Answer:
         if np.isinf(worst[0]):
             return f"No setting has figures{everywhere}. This one comes nearest."
         if worst[0] > 0:
+            verb = "meets" if self.ranking.least.min() > 0 else "seems to meet"
             miss = figure(worst[0], MISS_DIGITS)
-            return f"No setting meets the targets{everywhere}. The nearest misses by {miss}."
+            return f"No setting {verb} the targets{everywhere}. The nearest misses by {miss}."
         meeting = int((worst == 0).sum())
-        verb = "meet" if self.ranking.verdicts[:meeting].max() == MEETS else "seem"
-        verb += "s" * (meeting == 1) + " to meet" * (verb == "seem")
-        if len(worst) == 1:
-            return f"This setting {verb} the targets{everywhere}."
-        count = "One" if meeting == 1 else f"{meeting:,}"
-        best = " This is the best." * (meeting > 1)
-        return f"{count} of {len(worst):,} settings {verb} the targets{everywhere}.{best}"
+        sure = self.ranking.verdicts[:meeting].max() == MEETS
+        if meeting > 1:
+            subject = f"{meeting:,} of {len(worst):,} settings {'meet' if sure else 'seem to meet'}"
+            return f"{subject} the targets{everywhere}. This one ranks first."
+        subject = f"One of {len(worst):,} settings" if len(worst) > 1 else "This setting"
+        return f"{subject} {'meets' if sure else 'seems to meet'} the targets{everywhere}."
 
     @property
     def wants(self) -> list[str]:
@@ -114,7 +115,7 @@ class Answer:
         least, most = self.ranking.least, self.ranking.most
         if np.isinf(self.ranking.worst[0]):
             return ""
-        blurred = most - least > EDGE
+        blurred = most > least + EDGE
         rivals = (least <= most[0]) & (blurred | blurred[0]) & np.isfinite(self.ranking.worst)
         if count := int(rivals[1:].sum()):
             doubt = (
@@ -129,7 +130,7 @@ class Answer:
         more = f"more trials (--trials {config.trials * MORE_TRIALS})"
         more += " and a finer `precision`" * bool(config.precision)
         solvable = config.method == "sample" and not isinstance(config.model.code, Script)
-        return f"{doubt} To settle it, run again with {more}{' or --method exact' * solvable}."
+        return f"{doubt}\nTo settle it, run again with {'--method exact, or ' * solvable}{more}."
 
     @property
     def notes(self) -> list[str]:
@@ -146,15 +147,15 @@ class Answer:
             notes.append(f"{counted(count, 'cell')} {why}, which counts as missing the targets.")
         sampled = "trials" in table.column_names and table["trials"].null_count < len(table)
         bare = [w.column for w in ranking.targets.want if not has_interval(table, w.column)]
-        if sampled and (
-            bare := [name for name in bare if name not in ranking.results.cells.varying()]
-        ):
+        if sampled and bare:
             notes.append(f"With no interval, taken at face value: {label(', '.join(bare))}.")
         return notes
 
     def text(self, width: int = WIDTH, runners_up: bool = True) -> str:
+        wrapper = textwrap.TextWrapper(width, break_on_hyphens=False, break_long_words=False)
+
         def paragraph(text: str) -> list[str]:
-            return textwrap.wrap(text, width, break_on_hyphens=False, break_long_words=False)
+            return [line for part in text.split("\n") for line in wrapper.wrap(part)]
 
         def indented(keys: list[Field], fields: list[Field]) -> list[str]:
             return [f"  {line}".rstrip() for line in lay_out(keys, fields, width - 2)]
@@ -175,7 +176,7 @@ class Answer:
         values = (None if row == NO_CELL else dial.shown[dial.codes[row]] for row in rows)
         return Field(name, [label(value) for value in values])
 
-    def _standing(self, rows: np.ndarray) -> str:
+    def _standing(self, rows: Indexes) -> str:
         """The verdict on some rows together, with the size of the miss or the reason for it."""
         scores = self.ranking.scores
         if (rows == NO_CELL).any():
@@ -185,12 +186,6 @@ class Answer:
             return "no figure"
         size = f"{' by' if verdict == MISSES else ', off by'} {figure(miss, MISS_DIGITS)}"
         return str(VERDICTS[verdict] + (size if miss else ""))
-
-
-def leader_text(path: str | Path) -> str:
-    """The few lines with which a run ends, or "" if its config has no targets."""
-    results = Results.read(path)
-    return Answer(rank_results(results)).text(runners_up=False) if results.config.targets else ""
 
 
 def _estimate(band: Band, row: int) -> str:

@@ -1,6 +1,5 @@
 """The targets' bands, worked out for each row, and how each row stands against them."""
 
-import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +7,13 @@ from numpy.typing import NDArray
 
 from sweep.config.cells import Cells
 from sweep.config.config import Targets, Want
-from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
+from sweep.config.expand import evaluated
+from sweep.config.grid import Grid
+from sweep.config.nodes import Problems
+from sweep.config.targets import check_bands
+from sweep.errors import ConfigError, Problem, did_you_mean
 from sweep.rules.parse import Expression
-from sweep.views.digits import assignments, label
-from sweep.views.groups import Floats, group
+from sweep.views.groups import Floats
 from sweep.views.results import Results, is_numeric
 
 EDGE = 1e-12
@@ -55,16 +57,17 @@ class Band:
 
 def bands_of(results: Results, targets: Targets, cells: Cells) -> list[Band]:
     """`cells` gives the bounds their names. Raises ConfigError if the targets don't fit."""
-    if problems := _misfits(results, targets, cells):
-        raise ConfigError(*problems)
+    if misfits := _misfits(results, targets, cells):
+        raise ConfigError(*misfits)
+    problems = Problems()
+    check_bands(targets, cells, problems)
+    problems.check()
+    grid = Grid(len(cells), cells.varying(), cells.constants)
     bands = []
     for want in targets.want:
-        floor, ceiling = _edge(want.low, cells, -np.inf), _edge(want.high, cells, np.inf)
-        if (crossed := np.flatnonzero(floor - ceiling > EDGE)).size:
-            assert want.low is not None
-            raise _bad_edge(want.low, cells, crossed[0], "`min` is above `max`")
+        edges = _edge(want.low, grid, -np.inf), _edge(want.high, grid, np.inf)
         rate = want.column in results.rates
-        bands.append(Band(want, rate, *results.estimates(want.column), floor, ceiling))
+        bands.append(Band(want, rate, *results.estimates(want.column), *edges))
     return bands
 
 
@@ -90,25 +93,8 @@ def _misfits(results: Results, targets: Targets, cells: Cells) -> list[Problem]:
     return problems
 
 
-def _edge(edge: Expression | None, cells: Cells, unbounded: float) -> Floats:
+def _edge(edge: Expression | None, grid: Grid, unbounded: float) -> Floats:
     if edge is None:
-        return np.full(len(cells), unbounded)
-    read = {name: column for name, column in cells.varying().items() if name in edge.names}
-    groups, firsts = group((column.codes for column in read.values()), len(cells))
-    values = []
-    for row in firsts.tolist():
-        own = {name: column.values[column.codes[row]] for name, column in read.items()}
-        try:
-            value = edge.evaluate({**cells.constants, **own})
-        except RuleError as error:
-            raise _bad_edge(edge, cells, row, error.message) from None
-        if type(value) not in (int, float) or not abs(value) <= sys.float_info.max:
-            raise _bad_edge(edge, cells, row, f"a bound must be a number, not {label(value):.40}")
-        values.append(value)
-    return np.array(values, np.float64)[groups]
-
-
-def _bad_edge(edge: Expression, cells: Cells, row: int, message: str) -> ConfigError:
-    where = f", where {assignments(cells.setting(row))}" if cells.dials else ""
-    place = edge.snippet.place(edge.snippet.line)
-    return ConfigError(Problem(message + where, place, "change the bound"))
+        return np.full(grid.count, unbounded)
+    column = evaluated(edge, grid, float)
+    return np.array(column.values, np.float64)[column.codes]

@@ -57,7 +57,3 @@ def label(value: object) -> str:
 
 def assignments(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} = {label(value)}" for name, value in values.items())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,12 +1,12 @@
 """Tables as CSV, TSV and Excel workbooks."""
 
 import csv
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sweep.errors import UsageError, printable
 from sweep.views.files import replacing
@@ -47,7 +47,14 @@ def _inert(value: Any) -> Any:
 
 def _rows(table: pa.Table) -> Iterator[Row]:
     for batch in table.to_batches(_BATCH):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        yield from zip(*map(_entries, batch.columns), strict=True)
+
+
+def _entries(column: pa.Array) -> list[Any]:
+    """A spreadsheet has no infinity, and Excel takes "-inf" for a formula, so those are empty."""
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_finite(column), column, None)
+    return list(column.to_pylist())
 
 
 def _outcomes(table: pa.Table, dials: Sequence[str]) -> Iterator[Row]:
@@ -69,7 +76,7 @@ def _write_workbook(path: Path, flat: pa.Table, table: pa.Table, dials: Sequence
     book = xlsxwriter.Workbook(path, options)
     sheets = _add_sheets(book, "cells", flat.column_names, _rows(flat))
     if distributions(table):
-        # A dial may be called `value`, but no dial's name has a space.
+        # A dial may itself be called `value`.
         own = [f"the {n}" if n in dials else n for n in ("record", "value", "probability")]
         sheets += _add_sheets(book, "distributions", [*dials, *own], _outcomes(table, dials))
     try:
@@ -111,10 +118,8 @@ def _write_value(sheet: Any, line: int, column: int, value: Any) -> None:
         _write_text(sheet, line, column, value)
     elif isinstance(value, bool):
         sheet.write_boolean(line, column, value)
-    elif value is not None and math.isfinite(value):
-        sheet.write_number(line, column, value)
     elif value is not None:
-        sheet.write_string(line, column, str(value))
+        sheet.write_number(line, column, value)
 
 
 def _write_text(sheet: Any, line: int, column: int, text: str, *style: Any) -> None:

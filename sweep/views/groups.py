@@ -30,7 +30,7 @@ def group(columns: Iterable[NDArray[Any]], rows: int) -> tuple[Indexes, Indexes]
 def best_of(groups: Indexes, keys: Sequence[NDArray[Any]]) -> Indexes:
     """Each group's row with the lowest keys, compared in turn. Of equals, the first."""
     order = np.lexsort([*reversed(keys), groups])
-    return order[np.diff(groups[order], prepend=-1) != 0]
+    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
 
 
 def reduced(operation: np.ufunc, groups: Indexes, values: Floats) -> Floats:

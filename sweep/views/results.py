@@ -33,9 +33,11 @@ class Results:
 
     @classmethod
     def of_frame(cls, frame: "DataFrame") -> "Results":
-        if "sweep" not in getattr(frame, "attrs", {}):
+        if not hasattr(frame, "columns") or not hasattr(frame, "attrs"):
+            raise UsageError("give a table as a DataFrame, such as `sweep.load(path)` returns")
+        if "sweep" not in frame.attrs:
             raise UsageError(
-                "this is not a sweep's table, or it has lost `attrs['sweep']`, as it does in a "
+                "this is not a sweep's table, or it has lost `attrs['sweep']`, as it may in a "
                 "merge; start from `sweep.load(path)`, or copy `attrs` back from it"
             )
         config = stored_config(frame.attrs["sweep"])

@@ -10,7 +10,8 @@ from sweep.config.cells import Indexes
 from sweep.errors import ConfigError, Problem, RuleError, UsageError, did_you_mean, printable
 from sweep.rules.parse import parse_expression
 from sweep.rules.snippet import Snippet
-from sweep.views.digits import assignments, counted
+from sweep.runner.summary import counted
+from sweep.views.digits import assignments
 from sweep.views.results import Results, distributions
 from sweep.views.terminal import Rows, error_notes, summary_columns
 
@@ -33,7 +34,7 @@ def show(results: Results, where: str = "", sort: str = "", columns: str = "") -
         table = table.sort_by(
             [(name, "descending" if down else "ascending") for name, down in order]
         )
-    notes = [_tally(table, len(results)), *error_notes(table)]
+    notes = [describe_rows(table, len(results)), *error_notes(table)]
     if len(table) > MAX_ROWS:
         notes.append(
             f"These are the first {MAX_ROWS:,}. Narrow with --where, or use `sweep export`."
@@ -97,7 +98,7 @@ def _require(flag: str, names: Sequence[str], known: Sequence[str]) -> None:
             raise UsageError(printable(f"{flag} can't use `{name}`; {fix}"))
 
 
-def _tally(table: pa.Table, total: int) -> str:
+def describe_rows(table: pa.Table, total: int) -> str:
     """How many rows there are, and what their figures rest on."""
     count = counted(total, "cell")
     parts = [count if len(table) == total else f"{len(table):,} of {count}"]

@@ -10,7 +10,8 @@ from rich.segment import Segment
 from rich.text import Text
 
 from sweep.errors import printable
-from sweep.views.digits import counted, estimate, figure, label
+from sweep.runner.summary import counted
+from sweep.views.digits import estimate, figure, label
 from sweep.views.histogram import BLOCKS, PLAIN_BLOCKS, histograms
 from sweep.views.layout import Field, lay_out
 from sweep.views.results import distributions, failures, has_interval, headlines

@@ -1,0 +1,155 @@
+// The distributions of chosen cells, overlaid.
+
+const MAX_POINTS = 400, BINS = 60, MAX_DOTTED = 40;
+// The chart opens without the thin tails, which would squeeze the rest into a corner.
+const TAIL = 0.003;
+const VIEWS = [{ name: "exactly" }, { name: "at least" }];
+
+function spread(state) {
+  const chart = new Chart("spread");
+  const { records, featured } = state.data;
+  let record = records[0], view = VIEWS[0];
+  // A cell keeps its slot, and so its colour, when another is removed.
+  const slots = COLOURS.map((_, slot) => featured[slot] ?? null);
+  const viewMenu = menu(state, "Chance of", VIEWS, () => view, (choice) => (view = choice));
+  const held = heldControls(state), chips = element("div", { className: "chosen" });
+  const add = element("button", {}, "Add this cell");
+  add.onclick = () => {
+    slots[slots.indexOf(null)] = state.slice()[0];
+    state.changed();
+  };
+  held.append(add);
+  chart.addControls([menu(state, "Record", records, () => record, (choice) => (record = choice)), viewMenu]);
+  if (state.dials.length) chart.addControls(held, chips);
+
+  state.watch(() => {
+    const [cell] = state.slice();
+    const refusal =
+      (cell === undefined && "Pruned") ||
+      (slots.includes(cell) && "Added") ||
+      (!slots.includes(null) && "Remove one first");
+    Object.assign(add, { disabled: Boolean(refusal), textContent: refusal || "Add this cell" });
+    viewMenu.hidden = Boolean(record.labels);
+    const chosen = chosenCells(state, slots);
+    chips.replaceChildren(...chosen.map((one) => chip(state, slots, one)));
+    if (!chosen.length) chart.drawNothing("Add a cell to see its distribution.");
+    else if (record.labels) drawLabels(state, chart, record, chosen);
+    else drawNumbers(state, chart, record, chosen, view === VIEWS[1]);
+  });
+}
+
+// Each is named by the dials that tell it from the others.
+function chosenCells(state, slots) {
+  const cells = slots.filter((cell) => cell !== null);
+  const telling = state.dials.filter(({ codes }) => cells.some((c) => codes[c] !== codes[cells[0]]));
+  return cells.map((cell) => {
+    const name = settingOf(telling.length ? telling : state.dials, cell);
+    return { cell, name, slot: slots.indexOf(cell) };
+  });
+}
+
+function chip(state, slots, { cell, name, slot }) {
+  const button = element("button", { title: `Remove ${settingOf(state.dials, cell)}` }, name);
+  button.style.setProperty("--colour", COLOURS[slot]);
+  button.onclick = () => {
+    slots[slot] = null;
+    state.changed();
+  };
+  return button;
+}
+
+const hoverName = (name) => (name ? `${inert(shortened(name, 80))}<br>` : "");
+
+function drawLabels(state, chart, record, chosen) {
+  const rates = record.measures.map((place) => state.data.measures[place]);
+  const traces = chosen.map(({ cell, name, slot }) => ({
+    type: "bar",
+    x: [...rates.keys()],
+    y: rates.map((rate) => rate.values[cell]),
+    hovertext: rates.map((rate) => hoverName(name) + inert(`${rate.name}: ${estimate(rate, cell)}`)),
+    hoverinfo: "text",
+    marker: { color: COLOURS[slot] },
+  }));
+  const axes = { xaxis: labelledAxis(record.name, record.labels), yaxis: axis("chance") };
+  const lost = chosen.filter(({ cell }) => rates[0].values[cell] === null);
+  chart.draw(traces, { ...axes, bargap: 0.35, bargroupgap: 0.1, height: 300 }, whyMissing(state, record, lost));
+}
+
+function drawNumbers(state, chart, record, chosen, atLeast) {
+  const drawn = chosen.filter(({ cell }) => record.outcomes[cell]?.[0]?.length);
+  const missing = whyMissing(state, record, chosen.filter((one) => !drawn.includes(one)));
+  if (!drawn.length) return chart.drawNothing(missing);
+  const outcomes = drawn.map(({ cell }) => record.outcomes[cell]);
+  const ends = outcomes.flatMap(([values, probs]) => {
+    const tails = tailSums(probs);
+    return [tails.findLastIndex((sum) => sum >= 1 - TAIL), tails.findLastIndex((sum) => sum >= TAIL)].map((n) => values[n]);
+  });
+  const [from, to] = [lowest(ends), highest(ends)];
+  const every = [...new Set(outcomes.flatMap(([values]) => values))];
+  const inView = every.filter((value) => value >= from && value <= to).length;
+  const whole = every.every(Number.isInteger);
+  const width = !atLeast && inView > MAX_POINTS ? binWidth(to - from, whole) : 0;
+  const dotted = inView <= MAX_DOTTED;
+
+  const traces = drawn.map(({ name, slot }, n) => {
+    let [x, y] = outcomes[n];
+    if (atLeast) y = tailSums(y);
+    else if (width) [x, y] = binned(x, y, from, width);
+    // A line must dip to nothing at the values that never come up.
+    else if (whole && to - from <= MAX_POINTS) [x, y] = binned(x, y, from, 1);
+    const event = (value) =>
+      atLeast ? `≥ ${value}` : width ? `from ${figure(value)} to under ${figure(value + width)}` : `= ${value}`;
+    return {
+      x, y,
+      hovertext: x.map((value, i) => `${hoverName(name)}${record.name} ${event(value)}: ${figure(y[i])}`),
+      hoverinfo: "text",
+      mode: dotted ? "lines+markers" : "lines",
+      marker: { color: COLOURS[slot], symbol: SYMBOLS[slot], size: 7 },
+      line: { color: COLOURS[slot], width: 2, shape: atLeast && !(whole && inView > to - from) ? "vh" : "linear" },
+    };
+  });
+  const pad = 0.03 * (to - from) || 1;
+  const cut = every.length > inView && !dotted;
+  const ticks = whole && highest(every) - lowest(every) <= 12 ? { dtick: 1 } : {};
+  chart.draw(
+    traces,
+    {
+      xaxis: axis(record.name, { ...ticks, ...(cut && { range: [from - pad, to + pad] }) }),
+      yaxis: axis(atLeast ? "chance of at least this" : "chance", { rangemode: "tozero" }),
+    },
+    width && `Values are gathered in bins ${figure(width)} wide.`,
+    cut && "The rarest values lie beyond the chart's edges.",
+    missing,
+  );
+}
+
+// Summing from the far end keeps the digits of a tiny tail.
+function tailSums(probs) {
+  let sum = 0;
+  return [...probs].reverse().map((prob) => (sum += prob)).reverse();
+}
+
+const binWidth = (span, whole) => (whole ? Math.ceil(span / BINS) : span / BINS);
+
+// Bins with one empty bin on each side of any gap between them.
+function binned(values, probs, start, width) {
+  const bins = new Map();
+  let last = null;
+  values.forEach((value, n) => {
+    const bin = Math.floor((value - start) / width);
+    if (last !== null && bin > last + 1) bins.set(last + 1, 0).set(bin - 1, 0);
+    bins.set(bin, (bins.get(bin) ?? 0) + probs[n]);
+    last = bin;
+  });
+  return [[...bins.keys()].map((bin) => start + bin * width), [...bins.values()]];
+}
+
+function whyMissing(state, record, lost) {
+  const reasons = lost.map(({ cell, name }) => {
+    const subject = name ? `The cell ${name}` : "The cell";
+    if (state.data.errors[cell]) return `${subject} failed.`;
+    if (record.outcomes && !(cell in record.outcomes)) return `${subject} has its distribution left out of this page.`;
+    return `${subject} has no distribution: no trial counted, or it has too many distinct values.`;
+  });
+  return reasons.join(" ");
+}

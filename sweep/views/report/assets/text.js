@@ -1,0 +1,49 @@
+// Figures as text, by the rules of digits.py, and elements built without parsing any markup.
+
+const NEGLIGIBLE = 1e-14;
+const isPlain = (size) => size >= 1e-4 && size < 1e12;
+const magnitude = (value) => Math.floor(Math.log10(Math.abs(value)));
+
+function figure(value, digits = 4) {
+  if (value === null) return "-";
+  if (value === 0) return "0";
+  if (!isPlain(Math.abs(value))) {
+    const text = value.toExponential((Math.abs(value) < 1 ? Math.min(digits, 3) : digits) - 1);
+    return text.replace(/\.?0*e/, "e").replace(/-(\d)$/, "-0$1");
+  }
+  let places = digits - 1 - magnitude(value);
+  if (1 - value > NEGLIGIBLE && 1 - value < 10 ** -places) places = -magnitude(1 - value);
+  const text = value.toFixed(Math.max(places, 0));
+  return text.includes(".") ? text.replace(/\.?0+$/, "") : text;
+}
+
+function estimate(measure, cell) {
+  const value = measure.values[cell];
+  if (value === null || !measure.low) return figure(value);
+  const low = measure.low[cell], high = measure.high[cell];
+  if (low === null || high === null) return `${figure(value)} ±?`;
+  const margin = Math.max(value - low, high - value);
+  if (margin <= NEGLIGIBLE * Math.max(1, Math.abs(value))) return figure(value);
+  if (value === low) return `${figure(value)} (<${figure(high, 2)})`;
+  const places = Math.max(0, 1 - magnitude(margin));
+  if (value === high) return `${figure(value)} (>${low.toFixed(places)})`;
+  if (!isPlain(Math.max(Math.abs(value), margin))) return `${figure(value, 3)} ±${figure(margin, 2)}`;
+  return `${value.toFixed(places)} ±${margin.toFixed(places)}`;
+}
+
+const grouped = (count) => count.toLocaleString("en");
+const labelOf = (dial, cell) => dial.labels[dial.codes[cell]];
+const settingOf = (dials, cell) => dials.map((d) => `${d.name} = ${labelOf(d, cell)}`).join(", ");
+const shortened = (text, most) =>
+  text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}` : text;
+
+// Plotly reads a few HTML tags, links among them, and %{templates} in the text that it draws.
+const inert = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);

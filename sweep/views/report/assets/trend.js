@@ -1,0 +1,125 @@
+// A measure against one dial, with its intervals and its target band.
+
+const MAX_MARKERS = 60;
+const LOG_RATIO = 1000;
+const BAND_COLOUR = "rgba(0, 158, 115, 0.13)";
+
+function trend(state) {
+  const chart = new Chart("trend");
+  const few = state.axes.filter((dial) => dial.labels.length <= COLOURS.length);
+  let x = state.axes[0], lines = few.find((dial) => dial !== x) ?? null;
+  const setX = (dial) => ([x, lines] = [dial, dial === lines ? null : lines]);
+  const setLines = (dial) => ([x, lines] = [dial === x ? state.axes.find((d) => d !== x) : x, dial]);
+  const menus = [measureMenu(state), menu(state, "Against", state.dials, () => x, setX)];
+  if (few.length && state.dials.length > 1) {
+    const name = (dial) => dial?.name ?? "(one line)";
+    menus.push(menu(state, "A line for each", [null, ...few], () => lines, setLines, name));
+  }
+  chart.addControls(menus, heldControls(state, () => [x, lines]));
+  state.watch(() => drawTrend(state, chart, x, lines));
+}
+
+function drawTrend(state, chart, x, lines) {
+  const { measure } = state;
+  const cells = state.slice(x, lines).sort((a, b) => x.codes[a] - x.codes[b]);
+  if (!cells.length) return chart.drawNothing(NO_CELLS);
+  const known = cells.filter((cell) => measure.values[cell] !== null);
+  if (!known.length) return chart.drawNothing("These cells failed, or have no such figure.");
+
+  const places = x.numbers ?? [...x.labels.keys()];
+  const groups = lines ? lines.labels.map((_, n) => cells.filter((c) => lines.codes[c] === n)) : [cells];
+  const { values, low, high, floor, ceiling } = measure;
+  const marks = [values, low, high, floor, ceiling].flatMap((part) => (part ? known.map((c) => part[c]) : []));
+  const finite = marks.filter((mark) => mark !== null);
+  const [bottom, top] = [lowest(finite), highest(finite)];
+  const pad = 0.07 * (top - bottom || Math.abs(top) || 1);
+  const range = [bottom - pad, top + pad];
+  const log = !floor && bottom > 0 && top / bottom > LOG_RATIO;
+  const noisy = low && known.some((cell) => high[cell] - low[cell] > NEGLIGIBLE);
+  const edges = stepEdges(places);
+
+  const traces = floor ? bandTraces(measure, groups, x, edges, range) : [];
+  groups.forEach((group, n) => {
+    // Words have no order to join up, and their points step aside so as not to hide each other.
+    const aside = x.numbers ? 0 : (n - (groups.length - 1) / 2) * 0.08;
+    const marked = group.length <= MAX_MARKERS || !x.numbers;
+    const trace = {
+      name: lines ? inert(shortened(lines.labels[n], 28)) : "",
+      x: group.map((cell) => places[x.codes[cell]] + aside),
+      y: group.map((cell) => values[cell]),
+      hovertext: group.map((cell) => hoverText(state, lines ? [x, lines] : [x], cell)),
+      hoverinfo: "text",
+      mode: !x.numbers ? "markers" : marked ? "lines+markers" : "lines",
+      marker: { color: COLOURS[n], symbol: SYMBOLS[n], size: x.numbers ? 8 : 11 },
+      line: { color: COLOURS[n], width: 2, dash: marked ? "solid" : DASHES[n % DASHES.length] },
+      meta: "figures",
+      legendgroup: String(n),
+    };
+    if (noisy && marked) trace.error_y = errorBars(measure, group, COLOURS[n]);
+    else if (noisy) traces.push(ribbon(measure, group, trace));
+    traces.push(trace);
+  });
+  const xaxis = x.numbers && places.length > MAX_TICKS ? axis(x.name) : labelledAxis(x.name, x.labels, places);
+  chart.draw(
+    traces,
+    {
+      xaxis: { ...xaxis, range: [edges[0], edges.at(-1)] },
+      yaxis: axis(measure.name, log ? { type: "log" } : { range }),
+      showlegend: Boolean(lines),
+      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { text: lines?.name } },
+    },
+    floor && "The green band is the target.",
+    noisy && `${traces.some((trace) => trace.error_y) ? "Whiskers" : "Pale ribbons"} show 95% intervals.`,
+    log && "The scale is logarithmic.",
+    known.length < cells.length && "Cells that failed, or have no such figure, leave gaps.",
+  );
+}
+
+// Where each place's stretch of the axis begins and ends: half way to its neighbours.
+function stepEdges(places) {
+  const middles = places.slice(1).map((place, n) => (places[n] + place) / 2);
+  return [2 * places[0] - middles[0], ...middles, 2 * places.at(-1) - middles.at(-1)];
+}
+
+// A bound may depend on the dials, so a band is drawn in steps, and lines may each have their own.
+function bandTraces({ floor, ceiling }, groups, x, edges, [bottom, top]) {
+  const stretches = new Map();
+  for (const cell of groups.flat()) {
+    const band = [floor[cell] ?? bottom, ceiling[cell] ?? top], key = String(band);
+    if (!stretches.has(key)) stretches.set(key, { band, codes: new Set() });
+    stretches.get(key).codes.add(x.codes[cell]);
+  }
+  const trace = { x: [], y: [], meta: "band", mode: "none", fill: "toself", fillcolor: BAND_COLOUR };
+  for (const { band: [low, high], codes } of stretches.values()) {
+    const runs = stretches.size === 1 ? [[0, edges.length - 1]] : runsOf(codes);
+    for (const [from, to] of runs) {
+      trace.x.push(edges[from], edges[to], edges[to], edges[from], null);
+      trace.y.push(low, low, high, high, null);
+    }
+  }
+  return [{ ...trace, hoverinfo: "skip", showlegend: false }];
+}
+
+function runsOf(codes) {
+  const runs = [];
+  for (const code of [...codes].sort((a, b) => a - b)) {
+    if (runs.at(-1)?.[1] === code) runs.at(-1)[1] += 1;
+    else runs.push([code, code + 1]);
+  }
+  return runs;
+}
+
+function errorBars({ values, low, high }, cells, color) {
+  const reach = (end) => cells.map((c) => (end[c] === null ? null : Math.abs(end[c] - values[c])));
+  return { symmetric: false, array: reach(high), arrayminus: reach(low), color, thickness: 1.2, width: 3 };
+}
+
+function ribbon({ low, high }, cells, line) {
+  const kept = [...cells.keys()].filter((n) => low[cells[n]] !== null), back = [...kept].reverse();
+  return {
+    x: [...kept, ...back].map((n) => line.x[n]),
+    y: [...kept.map((n) => low[cells[n]]), ...back.map((n) => high[cells[n]])],
+    mode: "none", fill: "toself", fillcolor: `${line.line.color}33`,
+    hoverinfo: "skip", showlegend: false, legendgroup: line.legendgroup,
+  };
+}

@@ -1,0 +1,90 @@
+"""The data from which the page's scripts draw."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from sweep.config.cells import Column, Indexes
+from sweep.config.records import series_of
+from sweep.views.bands import VERDICTS
+from sweep.views.digits import label
+from sweep.views.groups import Floats
+from sweep.views.ranking import Ranking
+from sweep.views.report.effects import effects
+from sweep.views.report.excerpt import Excerpt, levels
+from sweep.views.results import Results, distributions, failures, has_interval, headlines
+
+MAX_ERROR = 600
+
+
+def page_data(
+    results: Results, ranking: Ranking | None, part: Excerpt, featured: list[int]
+) -> dict[str, Any]:
+    """Plain JSON values. A cell is a position in `part.rows`, and users' names are never keys."""
+    rows, cells = part.rows, results.cells.take(part.rows)
+    position = {row: cell for cell, row in enumerate(rows.tolist())}
+    bands = {band.want.column: band for band in ranking.bands} if ranking else {}
+    moved, main = effects(results, part.measures), {*bands, *headlines(results.table)}
+    measures = []
+    for name in part.measures:
+        value, low, high = results.estimates(name)
+        series = {"values": value}
+        if has_interval(results.table, name):
+            series |= {"low": low, "high": high}
+        if name in bands:
+            series |= {"floor": bands[name].floor, "ceiling": bands[name].ceiling}
+        measures.append(
+            {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
+            | {key: _plain(values[rows]) for key, values in series.items()}
+        )
+    errors = failures(results.table)
+    return {
+        "count": len(rows),
+        "dials": [_axis(name, dial) for name, dial in cells.dials.items()],
+        "derived": [_axis(name, column) for name, column in cells.derived.items()],
+        "measures": measures,
+        "records": _numbers(results, part.distributed, position) + _labels(results, part.measures),
+        "trials": _plain(results.numbers("trials")[rows]),
+        "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
+        "verdicts": ranking and [VERDICTS[v] for v in ranking.scores.verdict[rows].tolist()],
+        "featured": [position[row] for row in featured if row in position],
+        "axes": [*ranking.targets.adjust, *ranking.targets.across] if ranking else [],
+    }
+
+
+def _plain(values: Floats) -> list[float | None]:
+    plain: list[float | None] = np.where(np.isfinite(values), values, np.array(None)).tolist()
+    return plain
+
+
+def _axis(name: str, column: Column) -> dict[str, Any]:
+    order = levels(column)
+    shown = [column.shown[code] for code in order.tolist()]
+    return {
+        "name": name,
+        "labels": list(map(label, shown)),
+        "numbers": None if isinstance(shown[0], str | bool) else shown,
+        "codes": np.argsort(order)[column.codes].tolist(),
+    }
+
+
+def _numbers(results: Results, rows: Indexes, position: dict[int, int]) -> list[dict[str, Any]]:
+    records, cells = [], [position[row] for row in rows.tolist()]
+    for number in distributions(results.table):
+        lists = (results.table[f"{number}_{part}"].take(rows) for part in ("values", "probs"))
+        outcomes = zip(*(column.to_pylist() for column in lists), strict=True)
+        records.append({"name": number, "outcomes": dict(zip(cells, outcomes, strict=True))})
+    return records
+
+
+def _labels(results: Results, measures: list[str]) -> list[dict[str, Any]]:
+    """A record with labels has a distribution too: its rates, given by their places."""
+    places = {name: place for place, name in enumerate(measures)}
+    records = []
+    for series in series_of(results.config.model.records):
+        rates = [places.get(name) for name in series.columns if name.endswith("_rate")]
+        if series.kind == "labels" and None not in rates:
+            texts = [label(one.text) for one in series.record.labels]
+            records.append({"name": series.name, "labels": texts, "measures": rates})
+    return records

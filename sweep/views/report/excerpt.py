@@ -1,0 +1,91 @@
+"""Chooses how much of a table a page can carry, and says what it leaves out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from sweep.config.cells import Column, Indexes
+from sweep.config.records import series_of
+from sweep.runner.summary import counted
+from sweep.views.results import Results, distributions, has_interval, headlines
+
+# A number takes up to 11 bytes in the page. These keep it small enough to mail.
+MAX_FIGURES = 900_000
+MAX_OUTCOMES = 100_000
+MAX_CELLS = 150_000
+MAX_MEASURES = 600
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The `rows` and `measures` in the page, and the rows whose distributions it has."""
+
+    rows: Indexes
+    measures: list[str]
+    distributed: Indexes
+    left_out: list[str]
+
+
+def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt:
+    """Lesser figures go first, then cells. The `wanted` columns and first `featured` row stay."""
+    table, left_out = results.table, []
+    recorded = [name for one in series_of(results.config.model.records) for name in one.columns]
+    every = [name for name in recorded if not name.endswith(("_lo", "_hi", "_values", "_probs"))]
+    every = list(dict.fromkeys([*wanted, *every]))
+
+    def size(measures: list[str]) -> int:
+        return sum(3 if has_interval(table, name) else 1 for name in measures)
+
+    measures = every
+    if size(every) * len(results) > MAX_FIGURES or len(every) > MAX_MEASURES:
+        measures = list(dict.fromkeys([*wanted, *headlines(table)]))[:MAX_MEASURES]
+    if dropped := [name for name in every if name not in measures]:
+        names = ", ".join(dropped[:8]) + ", ..." * (len(dropped) > 8)
+        left_out.append(f"It leaves out {counted(len(dropped), 'lesser measure')}: {names}.")
+
+    room = max(1, min(MAX_CELLS, MAX_FIGURES // size(measures)))
+    rows, thinned = _thinned(results, featured[0], room)
+    if thinned:
+        left_out.append(
+            f"Its charts and table hold {len(rows):,} of the {len(results):,} cells, at evenly "
+            f"spaced values of {' and '.join(thinned)}. The answer and the dials' effects use all."
+        )
+
+    distributed = _distributed(results, rows, featured)
+    if len(distributed) < len(rows):
+        left_out.append(f"It holds the distributions of {counted(len(distributed), 'cell')} only.")
+    return Excerpt(rows, measures, distributed, left_out)
+
+
+def levels(column: Column) -> Indexes:
+    """A column's codes, in the order of an axis: numbers rise, and words keep their order."""
+    if isinstance(column.shown[0], str):
+        return np.arange(len(column.shown))
+    return np.argsort(column.shown, kind="stable")
+
+
+def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[str]]:
+    """Skipping whole values of a dial leaves a full grid, where a gap still means pruned."""
+    dials = results.cells.dials
+    places = {name: np.argsort(levels(dial))[dial.codes] for name, dial in dials.items()}
+    strides = dict.fromkeys(dials, 1)
+    rows = np.arange(len(results))
+    while len(rows) > room:
+        finest = max(dials, key=lambda name: np.ptp(places[name][rows]) / strides[name])
+        strides[finest] *= 2
+        rows = rows[(places[finest][rows] - places[finest][anchor]) % strides[finest] == 0]
+    return rows, [name for name, stride in strides.items() if stride > 1]
+
+
+def _distributed(results: Results, rows: Indexes, featured: list[int]) -> Indexes:
+    """The featured rows, then those that differ from the first of them in the fewest dials."""
+    sizes = np.zeros(len(results), np.int64)
+    for number in distributions(results.table):
+        sizes += pc.list_value_length(results.table[f"{number}_values"]).fill_null(0).to_numpy()
+    distance = np.zeros(len(results), np.int64)
+    for dial in results.cells.dials.values():
+        distance += dial.codes != dial.codes[featured[0]]
+    distance[featured] = 0
+    nearest = rows[np.argsort(distance[rows], kind="stable")]
+    return nearest[np.cumsum(sizes[nearest]) <= MAX_OUTCOMES]

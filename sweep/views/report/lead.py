@@ -1,0 +1,67 @@
+"""What the page opens with: the leader against its bands, or each measure's extremes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.views.bands import Band
+from sweep.views.digits import assignments, estimate, label
+from sweep.views.ranking import NO_CELL
+from sweep.views.results import Results, headlines
+
+MAX_EXTREMES = 6
+GAUGE_MARGIN = 0.12
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A figure and its interval over its band, as percentages of a strip's width."""
+
+    floor: float
+    ceiling: float
+    low: float
+    high: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Extreme:
+    end: str
+    figure: str
+    setting: str
+
+
+def gauges(band: Band, rows: list[int]) -> list[Gauge | None]:
+    """One for each row with a figure, all on one scale."""
+    marks = np.array([band.floor, band.ceiling, band.low, band.high, band.value])[:, rows].T
+    drawn = (np.array(rows) != NO_CELL) & ~np.isnan(marks[:, -1])
+    finite = marks[drawn][np.isfinite(marks[drawn])]
+    if not finite.size:
+        return [None] * len(rows)
+    shares = (marks - finite.min()) / (np.ptp(finite) or 1)
+    places = (100 * (GAUGE_MARGIN + shares * (1 - 2 * GAUGE_MARGIN))).clip(0, 100).round(1)
+    return [Gauge(*row) if ok else None for row, ok in zip(places.tolist(), drawn, strict=True)]
+
+
+def extremes(results: Results) -> dict[str, list[Extreme]]:
+    """The lowest and highest cell of the first few means and rates. One, if all cells agree."""
+    found = {}
+    for name in headlines(results.table)[:MAX_EXTREMES]:
+        values, low, high = results.estimates(name)
+        if np.isnan(values).all():
+            continue
+        ends = {"lowest": int(np.nanargmin(values)), "highest": int(np.nanargmax(values))}
+        found[label(name)] = [
+            Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, row))
+            for end, row in ends.items()
+        ]
+        if ends["lowest"] == ends["highest"]:
+            rows = np.flatnonzero(~np.isnan(values))
+            text = estimate(values[rows[0]], low[rows].min(), high[rows].max())
+            where = _setting(results, rows[0]) if len(rows) == 1 else "in every cell with a figure"
+            found[label(name)] = [Extreme("", text, where)]
+    return found
+
+
+def _setting(results: Results, row: int) -> str:
+    return assignments(results.cells.setting(row))

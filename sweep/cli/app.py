@@ -46,7 +46,7 @@ def dispatch() -> int | str | None:
 
 def _status() -> int | str | None:
     try:
-        _app()(prog_name="sweep")
+        build()(prog_name="sweep")
     except SystemExit as end:
         return end.code
     except SweepError as error:
@@ -59,7 +59,7 @@ def _status() -> int | str | None:
     return 1
 
 
-def _app() -> typer.Typer:
+def build() -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

@@ -48,6 +48,4 @@ class Choice:
             self.engines.get(engine)
         except Declined as declined:
             return declined
-        except ModuleNotFoundError:  # TEMPORARY
-            return Declined(f"the {engine} engine is not built yet")
         return None

@@ -1,0 +1,159 @@
+"""A real Dask cluster on loopback. Its machines share no folder with the client."""
+
+import json
+import os
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sweep.errors import SweepError, UsageError
+from sweep.runner import cluster as clusters
+from sweep.runner import outpost
+from tests.runs import (
+    TABLE,
+    TIMEOUT,
+    afresh,
+    descendants,
+    game,
+    gone,
+    posix_only,
+    rows,
+    run,
+    scripted,
+    started,
+    wait_until,
+)
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# Each trial signs in, and waits while the file `hold` is there.
+HELD = """
+    import os, random, time
+
+    def play(rng, n, folder):
+        open(f"{folder}/{os.getpid()}.pid", "w").close()
+        while os.path.exists(f"{folder}/hold"):
+            time.sleep(0.01)
+        return {"x": rng.roll(n, 6) + random.random() + hash("seat") % 1000}
+"""
+
+
+@contextmanager
+def dask(folder, *words):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    environment = os.environ | {"PYTHONHASHSEED": "77", "DASK_TEMPORARY_DIRECTORY": str(folder)}
+    with started(*words, *LOOPBACK, module="dask", cwd=folder, env=environment, **quiet) as process:
+        yield process
+
+
+@contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    with dask(folder, "scheduler", "--port", 0, "--scheduler-file", file) as process:
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        yield json.loads(file.read_text())["address"], process
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address of a scheduler whose one worker has a nanny, as by default."""
+    folder = tmp_path_factory.mktemp("cluster")
+    with scheduler(folder) as (address, _), dask(folder, "worker", address, "--nthreads", 2):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(clusters, "FIRST_WORKER_SECONDS", TIMEOUT)
+            yield address
+
+
+def signed_in():
+    return [int(path.stem) for path in Path().glob("*.pid")]
+
+
+@pytest.mark.parametrize(
+    "options", [{"engine": "native"}, {"engine": "python"}, {"method": "exact"}], ids=str
+)
+def test_a_cluster_gives_the_local_table(cluster, options):
+    config = game("x = roll(n, 6) / (n - 2)", dials={"n": "1..12"}, trials=2000)
+    assert afresh(config, cluster=cluster, **options) == afresh(config, **options)
+
+
+def test_a_python_model_gives_the_local_table_though_a_worker_is_killed(cluster, workdir):
+    config = scripted(HELD, constants={"folder": str(workdir)}, dials={"n": "1..8"}, trials=20)
+    Path("hold").touch()
+    Path("far").mkdir()
+    with (
+        dask(workdir / "far", "worker", cluster, "--nthreads", 1, "--no-nanny") as doomed,
+        ExitStack() as stack,
+    ):
+        from distributed import Client
+
+        with Client(cluster) as client:
+            client.wait_for_workers(2, timeout=TIMEOUT)
+        process = stack.enter_context(started("run", config, "--cluster", cluster))
+        wait_until(lambda: {child.pid for child in descendants(doomed)} & {*signed_in()})
+        children = descendants(doomed)
+        doomed.kill()
+        wait_until(lambda: all(map(gone, children)))
+        Path("hold").unlink()
+        assert process.wait(TIMEOUT) == 0
+    assert rows() == afresh(config)
+
+
+@posix_only
+def test_an_interrupt_stops_the_work_on_the_cluster(cluster, workdir):
+    Path("hold").touch()
+    config = scripted(HELD, constants={"folder": str(workdir)})
+    with started("run", config, "--cluster", cluster) as process:
+        player = psutil.Process(wait_until(signed_in)[0])
+        process.terminate()
+        _, notes = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == 130 and "Traceback" not in notes
+    wait_until(lambda: gone(player))
+
+
+def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr(outpost, "code_version", lambda: "older")
+    with pytest.raises(SweepError, match="this machine has sweep older"):
+        run(game(), cluster=cluster)
+
+
+def test_a_scheduler_with_no_workers_and_one_that_dies_are_clear_errors(workdir, monkeypatch):
+    run(game())
+    before = TABLE.read_bytes()
+    monkeypatch.setattr(clusters, "FIRST_WORKER_SECONDS", 0.2)
+    with scheduler(workdir) as (address, doomed):
+        with pytest.raises(SweepError, match="has no workers; start some"):
+            run(seed=1, cluster=address)
+        Path("hold").touch()
+        config = scripted(HELD, constants={"folder": str(workdir)})
+        with (
+            dask(workdir, "worker", address, "--nthreads", 1, "--no-nanny"),
+            started("run", config, "--cluster", address) as process,
+        ):
+            wait_until(signed_in)
+            doomed.kill()
+            _, notes = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == 1
+    assert "the same command carries on" in notes and "Traceback" not in notes
+    assert TABLE.read_bytes() == before
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.3)
+    run(game())
+    before = TABLE.read_bytes()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        with pytest.raises(SweepError, match="no Dask scheduler answers at 127.0.0.1"):
+            run(seed=1, cluster=f"127.0.0.1:{closed.getsockname()[1]}")
+    assert TABLE.read_bytes() == before
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1:port", "carrier-pigeon://127.0.0.1:1"])
+def test_what_is_no_address_is_a_usage_error(address):
+    with pytest.raises(UsageError, match="address"):
+        run(game(), cluster=address)

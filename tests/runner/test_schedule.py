@@ -1,0 +1,189 @@
+"""However the work is split, and in whatever order it comes back, the rows are the same."""
+
+import random
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from sweep.errors import UsageError
+from sweep.runner import pool, schedule
+from sweep.runner import rows as ordering
+from sweep.runner import run as running
+from sweep.runner.batch import Pace
+from tests.runs import CASES, afresh, cli, game, rows, run
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+RECORD = {"x": "number", "y": "number", "big": "flag"}
+RULES = "x = roll(n, sides)\ny = x / die(7)\nbig = x > 4"
+DIALS = {"n": [1, 2, 3], "sides": [4, 6]}
+# A power this large is beyond a machine word.
+OUTGROWS = "x = 1\nfor _ in range(70):\n    x *= 2\nx = x % 7 + die(n)"
+FAILS = "x = die(6)\nif n == 2 and die(50) == 1:\n    x = x // 0"
+
+
+class Unruly(pool.Pool):
+    """Does tasks in a random order, and gives back part of each where it may."""
+
+    width = 3
+
+    def __init__(self, engines, seed):
+        self.engines, self.random, self.tasks, self.most = engines, random.Random(seed), [], 0
+
+    def submit(self, task):
+        self.tasks.append(task)
+        self.most = max(self.most, len(self.tasks))
+
+    def wait(self, seconds):
+        task = self.tasks.pop(self.random.randrange(len(self.tasks)))
+        return task, self.engines.perform(replace(task, seconds=self.random.choice([0, 100])))
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(params=range(3))
+def unruly(request, monkeypatch):
+    """Calling this makes later runs split their work at random. It gives their pools."""
+
+    def begin(most=700):
+        sizes, pools = random.Random(request.param), []
+
+        def new_pool(engines, _):
+            pools.append(Unruly(engines, request.param))
+            return pools[-1]
+
+        monkeypatch.setattr(Pace, "within", lambda *_: sizes.randint(1, most))
+        monkeypatch.setattr(running, "_pool", new_pool)
+        monkeypatch.setattr(ordering, "HELD_BYTES", 1000)
+        return pools
+
+    return begin
+
+
+def test_one_and_two_jobs_and_both_engines_give_the_same_rows():
+    config = game(RULES, RECORD, dials=DIALS, trials=3000)
+    found = [afresh(config, jobs=j, engine=e) for j in (1, 2) for e in ("native", "python")]
+    assert all(other == found[0] for other in found)
+
+
+@pytest.mark.parametrize("method", ["sample", "exact"])
+def test_worker_processes_give_the_rows_that_this_one_does(monkeypatch, method):
+    config = game(RULES, RECORD, dials=DIALS, method=method)
+    here = afresh(config, jobs=1, engine="python")
+    monkeypatch.setattr(pool.LocalPool, "_stand_in", lambda _: None)
+    assert afresh(config, jobs=2, engine="python") == here
+
+
+def test_the_order_of_the_dials_changes_no_row():
+    forwards = afresh(game(RULES, RECORD, dials=DIALS))
+    backwards = afresh(game(RULES, RECORD, dials=dict(reversed(DIALS.items()))))
+    assert backwards != forwards
+    assert sorted(backwards, key=lambda row: (row["n"], row["sides"])) == forwards
+
+
+def test_a_cell_alone_gives_its_row_of_a_wider_grid():
+    config = game(RULES, RECORD, dials=DIALS)
+    assert afresh(config, "n=2", "sides=6") == [afresh(config)[3]]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"trials": 500},
+        {"trials": 3, "dials": {"n": "1..150", "sides": [4, 6]}},
+        {"trials": 4000, "precision": {"big_rate": 0.02}},
+        {"method": "auto", "limits": {"states": 60}},
+    ],
+    ids=["plain", "many cells", "precision", "auto"],
+)
+def test_no_split_shows_in_the_rows(unruly, keys):
+    config = game(RULES, RECORD, **{"dials": DIALS} | keys)
+    expected = afresh(config)
+    pools = unruly()
+    assert afresh(config) == expected
+    assert pools[0].most <= schedule.DEPTH * Unruly.width
+
+
+def test_a_failure_is_the_earliest_whatever_the_split(unruly):
+    config = game(FAILS, trials=2000)
+    expected = afresh(config, jobs=1, engine="python")
+    unruly(most=40)
+    assert afresh(config) == expected
+
+
+def test_a_failed_cell_names_its_line_and_first_bad_trial_and_the_others_finish():
+    summary = run(game(FAILS, trials=2000))
+    first, failed, last = rows()
+    assert (first["trials"], first["error"], last["trials"]) == (2000, None, 2000)
+    assert (summary.failed.count, failed["x_mean"]) == (1, None)
+    assert failed["error"].startswith("line 5, trial ")
+    trial = int(failed["error"].split()[3].rstrip(":"))
+    assert afresh("game.yaml", "n=2", trials=trial)[0]["error"] is None
+    assert afresh("game.yaml", "n=2", trials=trial + 1)[0]["error"] == failed["error"]
+
+
+def test_the_command_in_an_error_replays_it_with_the_overrides():
+    dials = {"n": [1], "style": ["it's bold"], "board": {"options": {"a": [1]}}}
+    rules = "x = board[0]\nif die(odds) == 1 and style:\n    x = x // (n - 7)"
+    Path(game(rules, constants={"odds": 10**9}, dials=dials)).rename("my game.yaml")
+    run("my game.yaml", "n=6,7", "odds=50", "board={options: {b: [2], c: [3]}}", seed=9)
+    words = shlex.split(rows("results/my game.parquet")[-1]["error"].partition("replay: ")[2])
+    done = cli(*words[1:])
+    assert (words[:2], done.returncode) == (["sweep", "trace"], 1)
+    assert "zero" in done.stdout + done.stderr
+
+
+def test_precision_stops_each_cell_at_its_own_checkpoint_and_names_those_at_the_cap():
+    keys = {"dials": {"p": [0.001, 0.1, 0.5]}, "trials": 8000, "precision": {"x_rate": 0.01}}
+    summary = run(game("x = chance(p)", {"x": "flag"}, **keys))
+    # A half-width is 1.96 * sqrt(p * (1 - p) / n), so these need 38, 3,457 and 9,604 trials.
+    assert [row["trials"] for row in rows()] == [1000, 5000, 8000]
+    assert any("1 cell (p=0.5) reached the cap" in note for note in summary.notes())
+
+
+def test_a_flag_with_no_hit_gets_a_pointer_to_exact():
+    config = game("x = roll(n, 6) == 12", {"x": "flag"}, dials={"n": [1, 2]}, trials=1000)
+    [note] = run(config).notes()
+    assert "`x` never came up in 1 cell (n=1)" in note and "--method exact" in note
+    assert not list(run(config, method="exact").notes())
+
+
+def test_auto_samples_just_the_cells_that_exact_fails():
+    rules = "x = 0\nfor _ in range(n):\n    x = x * 6 + die(6)"
+    config = game(rules, dials={"n": [1, 8, 2]}, limits={"states": 1000})
+    exact, sampled = afresh(config, method="exact"), afresh(config, method="sample")
+    assert [row["x_mean"] for row in exact] == [pytest.approx(3.5), None, pytest.approx(24.5)]
+    summary = run(config, method="auto")
+    assert rows() == [exact[0], sampled[1], exact[2]]
+    assert [row["method"] for row in rows()] == ["exact", "sample", "exact"]
+    assert any("n=8" in note and "sampled" in note for note in summary.notes())
+
+
+def test_rules_that_can_fail_are_not_sampled_instead_under_auto():
+    run(game("x = 6 // (die(10_000) - 1)", method="auto", trials=1, dials={}))
+    [row] = rows()
+    assert row["method"] == "exact" and row["error"].startswith("line 3")
+
+
+def test_falling_back_is_said_once_with_the_line_and_native_refuses(capsys):
+    config = game("x = die(n)\nbox = []\nbox.append(box)")
+    run(config, jobs=2)
+    [note] = capsys.readouterr().err.splitlines()
+    assert "python engine: line " in note
+    with pytest.raises(UsageError, match="native engine can't run this model: line "):
+        run(config, engine="native")
+
+
+def test_many_replayed_trials_get_a_note():
+    [note] = run(game(OUTGROWS), engine="native").notes()
+    assert note.startswith("100% of the trials")
+
+
+def test_a_small_job_starts_no_process(monkeypatch):
+    monkeypatch.setattr(pool, "PATIENCE_SECONDS", 1000)
+    monkeypatch.setattr("sweep.runner.worker.Worker", None)
+    run(CASES / "exploding_dice.yaml", method="exact", jobs=2)
+    assert rows("results/exploding_dice.parquet")[0]["success_rate"] == pytest.approx(0.625)

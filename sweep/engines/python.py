@@ -43,26 +43,35 @@ class TrialSampler:
         self.halted = True
 
     def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
-        play, piece = self.player(), _Piece()
+        play, piece = self.player(), Piece()
         for position, cell in enumerate(which.tolist()):
-            inputs, key = self.cells.inputs(cell), int(self.keys[cell])
+            inputs = self.cells.inputs(cell)
             for trial in trials:
-                try:
-                    if self.halted:
-                        raise Halted
-                    pairs = self.recorder.read(play(inputs, trial_state(key, trial)))
-                except RuleError as error:
-                    if self.halted:
-                        raise Halted from None
-                    piece.failures[position] = Failure(trial, error.message, error.line)
-                    break
-                for series, value in pairs:
-                    piece.counts[position, series, value] += 1
-                piece.trials += 1
+                finished = self.run_trial(play, inputs, cell, trial, piece, position)
                 if time.monotonic() > piece.due:
                     yield piece.outcomes()
-                    piece = _Piece()
+                    piece = Piece()
+                if not finished:
+                    break
         yield piece.outcomes()
+
+    def run_trial(
+        self, play: Play, inputs: Mapping[str, Any], cell: int, trial: int, piece: "Piece", at: int
+    ) -> bool:
+        """Count one trial into the piece, as its cell `at`. False if the trial failed."""
+        if self.halted:
+            raise Halted
+        try:
+            pairs = self.recorder.read(play(inputs, trial_state(int(self.keys[cell]), trial)))
+        except RuleError as error:
+            if self.halted:
+                raise Halted from None
+            piece.failures[at] = Failure(trial, error.message, error.line)
+            return False
+        for series, value in pairs:
+            piece.counts[at, series, value] += 1
+        piece.trials += 1
+        return True
 
 
 class PythonSampler(TrialSampler):
@@ -95,7 +104,9 @@ class PythonSampler(TrialSampler):
             runtime.limit = runtime.steps_left = 0  # ends a trial that is under way
 
 
-class _Piece:
+class Piece:
+    """Outcomes, as they gather."""
+
     def __init__(self) -> None:
         self.counts: Counter[tuple[int, int, float]] = Counter()
         self.failures: dict[int, Failure] = {}

@@ -1,0 +1,305 @@
+"""The built-in functions. Each gets its evaluated arguments, named as in the rules' table."""
+
+import ast
+import itertools
+from collections.abc import Callable, Hashable
+from functools import cache, partial
+from typing import Any
+
+from sweep.engines.native.compiler.loops import (
+    backwards,
+    collected,
+    counting,
+    cursor,
+    each,
+    held,
+    spread,
+    unpacked,
+)
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Parts, Result
+from sweep.engines.native.compiler.operators import binary
+from sweep.engines.native.compiler.texts import text_or
+from sweep.engines.native.compiler.types import NEVER, REAL, WHOLE, Type, Value
+from sweep.engines.native.ir import TRAP
+from sweep.engines.native.library import (
+    bags,
+    containers,
+    dice,
+    dicts,
+    lists,
+    memory,
+    numbers,
+    order,
+)
+from sweep.engines.native.words import BAG, DICT, FLOAT, INT, LIST, NONE, NUMBER, SET, TUPLE, UNSET
+
+Key = Callable[[Value], Value]
+
+ZERO, ONE = Value(0, WHOLE), Value(1, WHOLE)
+LARGEST_TABLE = 4096  # of a roll's totals: it must stay in the processor's nearest cache
+
+
+def _number(
+    function: Callable[..., Any], gives: Type | None, of_text: Callable[[str], Any] | None = None
+) -> Callable[..., Value]:
+    """A function of one number, which keeps its kind if `gives` is None."""
+
+    def call(at: Lowering, node: ast.AST, x: Result = ZERO) -> Value:
+        value = at.settled(x)
+
+        def computed() -> Value:
+            return at.call(function, value, gives=gives or value.type.only(NUMBER))
+
+        return text_or(at, node, of_text, [value], computed) if of_text else computed()
+
+    return call
+
+
+def _bool(at: Lowering, node: ast.AST, x: Result = ZERO) -> Value:
+    return at.call(order.truth, at.settled(x))
+
+
+def _len(at: Lowering, node: ast.AST, items: Result) -> Value:
+    value = at.settled(items)
+    return text_or(at, node, len, [value], lambda: at.call(containers.length, value))
+
+
+def _log(at: Lowering, node: ast.AST, *args: Result) -> Value:
+    logs = [at.call(numbers.log, at.settled(arg), gives=REAL) for arg in args]
+    return at.call(numbers.divide, *logs, gives=REAL) if len(logs) == 2 else logs[0]
+
+
+def _round(at: Lowering, node: ast.AST, x: Result, ndigits: Result = NONE_VALUE) -> Value:
+    value, digits = at.settled(x), at.settled(ndigits)
+    gives = WHOLE | (value.type.only(FLOAT) if digits.type.kinds & INT else NEVER)
+    return at.call(numbers.rounded, value, digits, gives=gives)
+
+
+def _range(at: Lowering, node: ast.AST, *args: Result) -> Cursor:
+    bounds = [at.call(numbers.whole, at.settled(arg)).ref for arg in args]
+    start, stop, step = [*([0] if len(bounds) == 1 else []), *bounds, 1][:3]
+    return counting(at, start, step, at.call(lists.range_size, start, stop, step).ref)
+
+
+def _enumerate(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO) -> Cursor:
+    source = cursor(at, node, items)
+    number = at.out.slot(at.call(numbers.whole, at.settled(start)).ref)
+
+    def advance(done: str) -> Parts:
+        item, now = source.advance(done), at.call(numbers.fit, at.out.load(number))
+        at.out.store(number, at.out.binary("add", now.ref, 1))
+        return Parts(node, [now, item])
+
+    return Cursor(advance)
+
+
+def _zip(at: Lowering, node: ast.AST, *args: Result) -> Cursor:
+    sources = [cursor(at, (node, n), arg) for n, arg in enumerate(args)]
+    if not sources:
+        return Cursor(counting(at, 0, 1, 0).advance)
+    return Cursor(lambda done: Parts(node, [source.advance(done) for source in sources]))
+
+
+def _any_is(wanted: bool, at: Lowering, node: ast.AST, items: Result) -> Value:
+    answer = at.out.slot(int(not wanted))
+    with each(at, cursor(at, node, items)) as (item, done):
+        with at.out.when(at.out.compare("ne" if wanted else "eq", at.truth(at.settled(item)), 0)):
+            at.out.store(answer, int(wanted))
+            at.out.jump(done)
+    return Value(at.out.load(answer), WHOLE)
+
+
+def _sum(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO) -> Value:
+    total = at.variable(node, "total")
+    at.write(total, at.settled(start))
+    with each(at, cursor(at, node, items)) as (item, _):
+        at.write(total, binary(at, node, ast.Add(), at.read(total), at.settled(item)))
+    return at.read(total)
+
+
+def _extreme(
+    greatest: bool,
+    at: Lowering,
+    node: ast.AST,
+    *args: Result,
+    key: Key | None = None,
+    default: Result | None = None,
+) -> Value:
+    def beats(rival: Value, best: Value) -> Value:
+        return at.call(order.less, *((best, rival) if greatest else (rival, best)), 0, 0)
+
+    out = at.out
+    if len(args) > 1 and default is not None:
+        out.jump(TRAP)
+    if len(args) > 1 and key is None:
+        leader, *rivals = map(at.settled, args)
+        for rival in rivals:
+            word = out.pick(beats(rival, leader).ref, rival.ref, leader.ref)
+            leader = Value(word, leader.type | rival.type)
+        return leader
+    items = args[0] if len(args) == 1 else Parts(node, [at.kept(arg) for arg in args])
+    best, score = at.variable(node, "best"), at.variable(node, "score")
+    with each(at, cursor(at, node, items)) as (item, _):
+        rival = at.settled(item)
+        rating, so_far = key(rival) if key else rival, at.peek(score)
+        first = out.compare("eq", so_far.ref, UNSET)
+        better = at.choose(first, lambda: ONE, lambda: beats(rating, so_far)).ref
+        for variable, value in ((best, rival), (score, rating)):
+            at.write(
+                variable, Value(out.pick(better, value.ref, at.peek(variable).ref), value.type)
+            )
+    if default is None:
+        return at.read(best)
+    found, fallback = at.peek(best), at.settled(default)
+    word = out.pick(out.compare("eq", found.ref, UNSET), fallback.ref, found.ref)
+    return Value(word, found.type | fallback.type)
+
+
+def sort(
+    at: Lowering, node: ast.AST, items: Result, key: Key | None = None, reverse: Result = ZERO
+) -> Value:
+    made = keys = collected(at, node, items)
+    if key:
+        source = cursor(at, node, made)
+        keys = collected(
+            at, (node, "keys"), Cursor(lambda end: key(at.settled(source.advance(end))))
+        )
+    descending = at.call(numbers.whole, at.settled(reverse))
+    return at.call(lists.sort, made, keys, int(key is not None), descending, gives=made.type)
+
+
+def _sequence(kind: int, at: Lowering, node: ast.AST, items: Result | None = None) -> Value:
+    return at.sequence(node, kind, []) if items is None else collected(at, node, items, kind)
+
+
+def make_set(at: Lowering, node: ast.AST, items: Result | None = None) -> Value:
+    site = at.facts.site(node, SET)
+    made = at.made(at.call(memory.new, SET, memory.FIRST_ROOM, gives=site.type))
+    if items is not None:
+        with each(at, cursor(at, node, items)) as (item, _):
+            token = at.settled(item)
+            at.facts.hold(site, token.type)
+            at.call(bags.set_add, made, token)
+    return made
+
+
+def make_dict(
+    at: Lowering, node: ast.AST, items: Result | None = None, /, **named: Result
+) -> Value:
+    site = at.facts.site(node, DICT)
+    made = at.made(at.call(dicts.new_dict, gives=site.type))
+    if isinstance(items, Value) and items.type.kinds & DICT:
+        for source in items.type.only(DICT).sites:
+            at.facts.copy(source, site)
+        at.call(dicts.update, made, at.call(dicts.only_dict, items, gives=items.type.only(DICT)))
+    elif items is not None:
+        with each(at, cursor(at, node, items)) as (pair, _):
+            put(at, made, *unpacked(at, (node, "pair"), pair, 2))
+    for name, value in named.items():
+        put(at, made, at.literal(name, node), value)
+    return made
+
+
+def put(at: Lowering, table: Value, key: Result, value: Result) -> None:
+    """Fill in a dict that is being made."""
+    name, item = at.settled(key), at.settled(value)
+    for site in table.type.sites:
+        at.facts.put(site, name.type, item.type)
+    at.call(dicts.put, table, name, item)
+
+
+def _bag(at: Lowering, node: ast.AST, tokens: Result | None = None) -> Value:
+    source = None if tokens is None else spread(at, node, held(at, node, tokens))
+    gives = at.holding(node, BAG, source.type.members if source else NEVER)
+    made = at.made(at.call(bags.new_bag, gives=gives))
+    return at.call(bags.pour, made, source, gives=gives) if source else made
+
+
+def _faces(sides: Value) -> Type:
+    return sides.type.only(INT) | sides.type.only(~DICT).values
+
+
+def _die(at: Lowering, node: ast.AST, sides: Result) -> Value:
+    value = at.settled(sides)
+    return at.call(dice.die, value, gives=_faces(value))
+
+
+def _pool(at: Lowering, node: ast.AST, n: Result, sides: Result) -> Value:
+    count, value = at.settled(n), at.settled(sides)
+    return at.made(at.call(dice.pool, count, value, gives=at.holding(node, LIST, _faces(value))))
+
+
+def _roll(
+    at: Lowering,
+    node: ast.AST,
+    n: Result,
+    sides: Result,
+    highest: Result = NONE_VALUE,
+    lowest: Result = NONE_VALUE,
+) -> Value:
+    count, faces, high, low = args = [at.settled(arg) for arg in (n, sides, highest, lowest)]
+    keeps = [arg for arg in (high, low) if arg.type.kinds != NONE]
+    known = [arg.constant for arg in (count, faces, *keeps) if arg.constant is not None]
+    if len(known) == 2 + len(keeps) < 4 and min(known) > 0 and known[0] <= 12:
+        if known[1] ** known[0] <= LARGEST_TABLE:
+            totals = _totals(known[0], known[1], high.constant, low.constant)
+            return at.call(dice.roll_from, at.fixed(totals, NEVER))
+    if faces.type.kinds == INT and not keeps:
+        return at.call(dice.roll_all, count, faces)
+    return at.call(dice.roll, *args, gives=WHOLE | _faces(faces).only(FLOAT))
+
+
+@cache
+def _totals(n: int, sides: int, highest: int | None, lowest: int | None) -> tuple[int, ...]:
+    kept = slice(-highest, None) if highest else slice(lowest)
+    falls = itertools.product(range(1, sides + 1), repeat=n)
+    return tuple(sum(sorted(fall)[kept]) for fall in falls)
+
+
+def _shuffled(at: Lowering, node: ast.AST, items: Result) -> Value:
+    made = collected(at, node, items)
+    return at.call(dice.shuffle, made, gives=made.type)
+
+
+def _randint(at: Lowering, node: ast.AST, a: Result, b: Result) -> Value:
+    return at.call(dice.randint, at.settled(a), at.settled(b))
+
+
+def _chance(at: Lowering, node: Hashable, p: Result) -> Value:
+    return at.call(dice.chance, at.settled(p))
+
+
+BUILTINS: dict[str, Callable[..., Result]] = {
+    "abs": _number(numbers.absolute, None),
+    "all": partial(_any_is, False),
+    "any": partial(_any_is, True),
+    "bool": _bool,
+    "ceil": _number(numbers.ceil, WHOLE),
+    "dict": make_dict,
+    "enumerate": _enumerate,
+    "exp": _number(numbers.exp, REAL),
+    "float": _number(numbers.as_float, REAL, float),
+    "floor": _number(numbers.floor, WHOLE),
+    "int": _number(numbers.as_int, WHOLE, int),
+    "len": _len,
+    "list": partial(_sequence, LIST),
+    "log": _log,
+    "max": partial(_extreme, True),
+    "min": partial(_extreme, False),
+    "range": _range,
+    "reversed": backwards,
+    "round": _round,
+    "set": make_set,
+    "sorted": sort,
+    "sqrt": _number(numbers.sqrt, REAL),
+    "sum": _sum,
+    "tuple": partial(_sequence, TUPLE),
+    "zip": _zip,
+    "Bag": _bag,
+    "chance": _chance,
+    "die": _die,
+    "pool": _pool,
+    "randint": _randint,
+    "roll": _roll,
+    "shuffled": _shuffled,
+}

@@ -1,0 +1,207 @@
+"""Cursors over containers, ranges and generators, and unpacking what they give."""
+
+import ast
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+
+from sweep.engines.interface import Declined
+from sweep.engines.native.compiler.lowering import (
+    Cursor,
+    Lowering,
+    Parts,
+    Result,
+    Scope,
+    Variable,
+    lower,
+)
+from sweep.engines.native.compiler.texts import spelt_out
+from sweep.engines.native.compiler.types import WHOLE, Type, Value, union
+from sweep.engines.native.ir import TRAP, Ref
+from sweep.engines.native.library import containers, dicts, lists, memory, trials
+from sweep.engines.native.words import BAG, DICT, LIST, SEQUENCE, SET
+
+
+def spread(at: Lowering, key: Hashable, value: Value, lasting: bool = False) -> Value:
+    """A container whose array holds what a loop over the value gives. A dict stays a dict."""
+    value = spelt_out(at, key, value)
+    changes = lasting and any(site.changes for site in value.type.only(SET).sites)
+    copied = value.type.only(BAG | SET)
+    gives = value.type.only(SEQUENCE | SET | DICT)
+    if copied.kinds:
+        gives |= at.holding((key, "spread"), LIST, copied.members)
+    return at.call(containers.spread, value, int(changes), gives=gives)
+
+
+def cursor(at: Lowering, key: Hashable, result: Result) -> Cursor:
+    """As Python's `iter`."""
+    if isinstance(result, Cursor):
+        return result
+    items, out = spread(at, key, at.settled(result), lasting=True), at.out
+    checked = any(site.changes for site in items.type.only(DICT).sites)
+    array_slot, position = out.slot(items.ref), out.slot(0)
+    version = out.slot(at.call(dicts.version_of, items).ref if checked else 0)
+
+    def advance(done: str) -> Value:
+        array, index = out.load(array_slot), out.load(position)
+        if checked:
+            now = at.call(dicts.version_of, Value(array, items.type))
+            out.jump_if(out.compare("ne", now.ref, out.load(version)), TRAP)
+        out.jump_if(out.compare("sge", index, at.call(memory.size_of, array).ref), done)
+        out.store(position, out.binary("add nsw", index, 1))
+        return at.call(memory.item_at, array, index, gives=items.type.members)
+
+    return Cursor(advance)
+
+
+def counting(at: Lowering, start: Ref, step: Ref, size: Ref) -> Cursor:
+    out = at.out
+    number, stride, left = out.slot(start), out.slot(step), out.slot(size)
+
+    def advance(done: str) -> Value:
+        now, remaining = out.load(number), out.load(left)
+        out.jump_if(out.compare("eq", remaining, 0), done)
+        out.store(left, out.binary("sub", remaining, 1))
+        out.store(number, out.binary("add", now, out.load(stride)))
+        return Value(now, WHOLE)
+
+    return Cursor(advance, (start, step, size))
+
+
+def backwards(at: Lowering, key: Hashable, result: Result) -> Cursor:
+    """As Python's `reversed`."""
+    out = at.out
+    if isinstance(result, Cursor) and result.span:
+        start, step, size = result.span
+        last = out.binary("add", start, out.binary("mul", step, out.binary("sub", size, 1)))
+        return Cursor(counting(at, last, out.binary("sub", 0, step), size).advance)
+    items = spelt_out(at, key, at.settled(result))
+    if items.type.kinds & DICT:
+        at.gap("reversed() of a dict has no native form; use reversed(list(...))")
+    array_slot = out.slot(at.call(lists.only_sequence, items).ref)
+    position = out.slot(at.call(memory.size_of, items).ref)
+
+    def advance(done: str) -> Value:
+        array, index = out.load(array_slot), out.binary("sub", out.load(position), 1)
+        out.jump_if(out.compare("uge", index, at.call(memory.size_of, array).ref), done)
+        out.store(position, index)
+        return at.call(memory.item_at, array, index, gives=items.type.members)
+
+    return Cursor(advance)
+
+
+def generating(
+    at: Lowering, scope: Scope, loops: list[ast.comprehension], item: Callable[[], Result]
+) -> Cursor:
+    """A generator expression. As in Python, only its first iterable is evaluated at once."""
+    out = at.out
+    first = cursor(at, loops[0], lower(loops[0].iter, at))
+    begun = out.slot(0)
+
+    def advance(done: str) -> Value | Parts:
+        nexts = [out.label() for _ in loops]
+        if len(loops) > 1:
+            out.jump_if(out.load(begun), nexts[-1])
+            out.store(begun, 1)
+        with at.inside(scope):
+            for loop, again, outer in zip(loops, nexts, [done, *nexts], strict=False):
+                source = first if loop is loops[0] else cursor(at, loop, lower(loop.iter, at))
+                out.place(again)
+                bind(at, loop.target, source.advance(outer))
+                at.call(trials.step)
+                for condition in loop.ifs:
+                    kept = out.label()
+                    out.branch(at.truth(at.value(condition)), kept, again)
+                    out.place(kept)
+            return at.kept(item())
+
+    return Cursor(advance)
+
+
+@contextmanager
+def each(at: Lowering, source: Cursor) -> Iterator[tuple[Value | Parts, str]]:
+    """Runs the block for each item. It gets the item, and the label that ends the loop."""
+    top, done = at.out.label(), at.out.label()
+    assigned = set(at.assigned)
+    at.out.place(top)
+    yield source.advance(done), done
+    at.out.jump(top)
+    at.out.place(done)
+    at.assigned = assigned
+
+
+def collected(at: Lowering, key: Hashable, result: Result, kind: int = LIST) -> Value:
+    """A new list or tuple of what a loop gives."""
+    site = at.facts.site(key, kind)
+    if not isinstance(result, Cursor):
+        items = spread(at, key, at.settled(result))
+        at.facts.hold(site, items.type.members)
+        spare = memory.FIRST_ROOM if site.changes else 0
+        return at.made(at.call(memory.copied, kind, items, spare, gives=site.type))
+    room = result.span[2] if result.span else memory.FIRST_ROOM
+    made = at.made(at.call(memory.new, kind, room, gives=site.type))
+    with each(at, result) as (item, _):
+        value = at.settled(item)
+        at.facts.hold(site, value.type)
+        at.call(memory.push, made, value)
+    return made
+
+
+def held(at: Lowering, key: Hashable, result: Result) -> Value:
+    """The result as a container, running a cursor to its end."""
+    return (
+        collected(at, (key, "held"), result) if isinstance(result, Cursor) else at.settled(result)
+    )
+
+
+def unpacked(at: Lowering, key: Hashable, result: Result, count: int) -> list[Value | Parts]:
+    """Exactly `count` items."""
+    if isinstance(result, Parts) and len(result.items) == count:
+        return result.items
+    source = spelt_out(at, key, held(at, key, result))
+    items = spread(at, key, source)
+    at.out.jump_if(at.out.compare("ne", at.call(memory.size_of, items).ref, count), TRAP)
+    ordered, keys = source.type.only(~DICT), source.type.only(DICT).members
+    return [
+        at.call(memory.item_at, items, n, gives=union([keys, ordered.at(Value(n, WHOLE))]))
+        for n in range(count)
+    ]
+
+
+def bind(at: Lowering, target: ast.expr, result: Result) -> None:
+    """Assign to a name, an item, a slice, or a tuple of those."""
+    if isinstance(target, (ast.Tuple, ast.List)):
+        items = unpacked(at, target, result, len(target.elts))
+        for part, item in zip(target.elts, items, strict=True):
+            bind(at, part, item)
+        return
+    value = at.settled(result)
+    if isinstance(target, ast.Name):
+        variable = at.scope[target.id]
+        assert isinstance(variable, Variable)
+        at.write(variable, value)
+        return
+    assert isinstance(target, ast.Subscript)
+    items = at.value(target.value)
+    if not isinstance(target.slice, ast.Slice):
+        assign_item(at, items, at.value(target.slice), value)
+        return
+    if target.slice.step:
+        raise Declined("assigning to a slice with a step has no native form", at.line)
+    ends = [at.value(end or ast.Constant(None)) for end in (target.slice.lower, target.slice.upper)]
+    middle = spread(at, target, value)
+    put_in(at, items, LIST, middle.type.members)
+    at.call(memory.adopt, items, at.call(lists.spliced, items, *ends, middle))
+
+
+def assign_item(at: Lowering, items: Value, index: Value, value: Value) -> None:
+    put_in(at, items, LIST, value.type)
+    for site in items.type.only(DICT).sites:
+        at.facts.put(site, index.type, value.type)
+    at.call(containers.assign, items, index, value)
+
+
+def put_in(at: Lowering, items: Value, kinds: int, values: Type) -> None:
+    """Note that the containers change, and that those of these kinds gain such values."""
+    at.change(items)
+    for site in items.type.only(kinds).sites:
+        at.facts.hold(site, values)

@@ -1,0 +1,134 @@
+"""The methods of lists, dicts, sets and bags. Each gets its receiver and evaluated arguments."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sweep.engines.native.compiler.builtins import ONE, ZERO, Key, sort
+from sweep.engines.native.compiler.loops import cursor, put_in
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Parts, Result
+from sweep.engines.native.compiler.operators import extend
+from sweep.engines.native.compiler.texts import text_or
+from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
+from sweep.engines.native.library import containers, dice, dicts, lists, memory, numbers
+from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
+
+
+def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[..., Value]:
+    """A method that changes its receiver and gives None. If it `adds`, it adds its last argument."""
+
+    def call(at: Lowering, node: ast.AST, items: Value, *args: Result) -> Value:
+        values = [at.settled(arg) for arg in args]
+        put_in(at, items, LIST, values[-1].type if adds else NEVER)
+        at.call(function, items, *values)
+        return NONE_VALUE
+
+    return call
+
+
+def _searching(function: Callable[..., Any], of_text: Callable[..., int]) -> Callable[..., Value]:
+    def call(at: Lowering, node: ast.AST, items: Value, item: Result, *bounds: Result) -> Value:
+        if bounds:
+            return at.gap("index() with a start has no native form")
+        value = at.settled(item)
+        return text_or(at, node, of_text, [items, value], lambda: at.call(function, items, value))
+
+    return call
+
+
+def _add(
+    at: Lowering, node: ast.AST, items: Value, token: Result, n: Result | None = None
+) -> Value:
+    value = at.settled(token)
+    put_in(at, items, SET | BAG, value.type)
+    at.call(containers.add_token, items, value, at.settled(n or ONE), int(n is not None))
+    return NONE_VALUE
+
+
+def _copy(at: Lowering, node: ast.AST, items: Value) -> Value:
+    gives = NEVER
+    for source in items.type.only(LIST | DICT | SET | BAG).sites:
+        site = at.facts.site(node, source.kind)
+        at.facts.copy(source, site)
+        gives |= site.type
+    return at.made(at.call(containers.copy, items, gives=gives))
+
+
+def _draw(at: Lowering, node: ast.AST, items: Value, n: Result | None = None) -> Value:
+    at.change(items)
+    tokens = items.type.only(BAG).members
+    if n is None:
+        return at.call(dice.draw_one, items, gives=tokens)
+    return at.made(at.call(dice.draw, items, at.settled(n), gives=at.holding(node, LIST, tokens)))
+
+
+def _extend(at: Lowering, node: ast.AST, items: Value, more: Result) -> Value:
+    extend(at, node, items, more)
+    return NONE_VALUE
+
+
+def _get(
+    at: Lowering, node: ast.AST, items: Value, key: Result, default: Result = NONE_VALUE
+) -> Value:
+    name, fallback = at.settled(key), at.settled(default)
+    gives = items.type.only(DICT).at(name) | fallback.type
+    return at.call(dicts.get, items, name, fallback, gives=gives)
+
+
+def _pop(at: Lowering, node: ast.AST, items: Value, *args: Result) -> Value:
+    at.change(items)
+    given = [at.settled(arg) for arg in args]
+    index, default = [*given, *[Value(-1, WHOLE), Value(UNSET, NEVER)][len(given) :]]
+    gives = items.type.at(index) | default.type
+    return at.call(containers.pop, items, index, default, len(given), gives=gives)
+
+
+def _sort(
+    at: Lowering, node: ast.AST, items: Value, key: Key | None = None, reverse: Result = ZERO
+) -> Value:
+    receiver = at.call(lists.only_list, items, gives=items.type.only(LIST))
+    at.change(items)
+    if key is None:
+        descending = at.call(numbers.whole, at.settled(reverse))
+        at.call(lists.sort, receiver, receiver, 0, descending)
+    else:
+        at.call(memory.adopt, receiver, sort(at, node, receiver, key, reverse))
+    return NONE_VALUE
+
+
+def _view(keys: bool, values: bool, at: Lowering, node: ast.AST, items: Value) -> Cursor:
+    table = at.call(dicts.only_dict, items, gives=items.type.only(DICT))
+    names, slot = cursor(at, node, table), at.out.slot(table.ref)
+
+    def advance(done: str) -> Value | Parts:
+        name = at.settled(names.advance(done))
+        if not values:
+            return name
+        current = Value(at.out.load(slot), table.type)
+        value = at.call(dicts.lookup, current, name, UNSET, gives=table.type.values)
+        return Parts(node, [name, value]) if keys else value
+
+    return Cursor(advance, hashed=keys)
+
+
+METHODS: dict[str, Callable[..., Result]] = {
+    "add": _add,
+    "append": _changing(containers.append, adds=True),
+    "clear": _changing(containers.clear),
+    "copy": _copy,
+    "count": _searching(containers.count, str.count),
+    "discard": _changing(containers.discard),
+    "draw": _draw,
+    "extend": _extend,
+    "get": _get,
+    "index": _searching(containers.index_of, str.index),
+    "insert": _changing(containers.insert, adds=True),
+    "items": partial(_view, True, True),
+    "keys": partial(_view, True, False),
+    "pop": _pop,
+    "remove": _changing(containers.remove),
+    "reverse": _changing(lists.reverse),
+    "sort": _sort,
+    "values": partial(_view, False, True),
+}

@@ -1,0 +1,136 @@
+"""Arithmetic and comparison: which library function each is, and what type it gives."""
+
+import ast
+import operator
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from sweep.engines.native.compiler.loops import each, held, put_in, spread
+from sweep.engines.native.compiler.lowering import Cursor, Lowering, Result
+from sweep.engines.native.compiler.texts import text_or
+from sweep.engines.native.compiler.types import NEVER, REAL, WHOLE, Type, Value
+from sweep.engines.native.ir import Ref
+from sweep.engines.native.library import containers, memory, numbers, order
+from sweep.engines.native.library.lists import only_list
+from sweep.engines.native.words import BAG, DICT, FLOAT, INT, LIST, NUMBER, SET, STR, TUPLE
+
+_BINARY: dict[type[ast.operator], Callable[..., Any]] = {
+    ast.Add: containers.add,
+    ast.Sub: containers.subtract,
+    ast.Mult: containers.multiply,
+    ast.Div: numbers.divide,
+    ast.FloorDiv: numbers.floor_divide,
+    ast.Mod: numbers.modulo,
+    ast.Pow: numbers.power,
+    ast.LShift: numbers.shift_left,
+    ast.RShift: numbers.shift_right,
+    ast.BitAnd: containers.both,
+    ast.BitOr: containers.either,
+    ast.BitXor: containers.one_of,
+}
+_ON_INTS = (ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
+_ON_SETS = (ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
+
+
+def binary(at: Lowering, key: Hashable, op: ast.operator, a: Value, b: Value) -> Value:
+    shared = a.type.kinds & b.type.kinds
+    gives, members = _number_type(op, a, b), a.type.members | b.type.members
+    made = 0
+    if isinstance(op, ast.Add):
+        made = shared & (LIST | TUPLE)
+    elif isinstance(op, ast.Mult):
+        made = (a.type.kinds | b.type.kinds) & (LIST | TUPLE)
+    elif isinstance(op, _ON_SETS):
+        made = shared & SET
+    for kind in (LIST, TUPLE, SET):
+        gives |= at.holding(key, kind, members) if made & kind else NEVER
+
+    def computed() -> Value:
+        return at.made(at.call(_BINARY[type(op)], a, b, gives=gives))
+
+    if isinstance(op, ast.Add):
+        return text_or(at, key, operator.add, [a, b], computed)
+    if not gives.kinds and isinstance(op, ast.Mult) and (a.type.kinds | b.type.kinds) & STR:
+        return at.gap("repeating text has no native form")
+    if not gives.kinds and isinstance(op, ast.BitOr) and shared & DICT:
+        return at.gap("`|` of dicts has no native form")
+    return computed()
+
+
+def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
+    left, right = a.type.kinds & NUMBER, b.type.kinds & NUMBER
+    if isinstance(op, _ON_INTS) or not (left and right):
+        return Type(left & right & INT)
+    if isinstance(op, ast.Div):
+        return REAL
+    fraction = isinstance(op, ast.Pow) and (b.constant is None or b.constant < 0)
+    return Type(left & right & INT | (FLOAT if fraction else (left | right) & FLOAT))
+
+
+def in_place(at: Lowering, key: Hashable, op: ast.operator, old: Value, other: Result) -> Value:
+    """What `old op= other` assigns. Lists and sets change where they are."""
+    lists = Value(old.ref, old.type.only(LIST))
+    if isinstance(op, ast.Add) and old.type.kinds == LIST:
+        return extend(at, key, lists, other)
+    value = at.settled(other)
+    if isinstance(op, ast.Add) and lists.type.kinds:
+        rest = Value(old.ref, old.type.only(~LIST))
+        return at.choose(
+            at.out.isa(old.ref, LIST, old.type.kinds),
+            lambda: extend(at, key, lists, value),
+            lambda: binary(at, key, op, rest, value),
+        )
+    result = binary(at, key, op, old, value)
+    changing = Value(old.ref, old.type.only(result.type.kinds & (LIST | SET)))
+    if not changing.type.kinds:
+        return result
+    put_in(at, changing, LIST | SET, result.type.members)
+    return at.call(containers.in_place, old, result, gives=result.type | changing.type)
+
+
+def extend(at: Lowering, key: Hashable, items: Value, more: Result) -> Value:
+    """Add to a list or a bag. A list takes each item as it comes, which a generator can see."""
+    if isinstance(more, Cursor) and items.type.kinds & LIST:
+        if items.type.kinds & BAG:
+            return at.gap("this is a list at one time and a bag at another")
+        before = at.call(memory.size_of, at.call(only_list, items))
+        at.change(items)
+        with each(at, more) as (item, _):
+            value = at.settled(item)
+            put_in(at, items, LIST, value.type)
+            at.call(memory.push, items, value)
+        at.call(containers.charge, items, before)
+        return items
+    source = spread(at, key, held(at, key, more))
+    put_in(at, items, LIST | BAG, source.type.members)
+    at.call(containers.extend, items, source)
+    return items
+
+
+def compare(at: Lowering, key: Hashable, op: ast.cmpop, a: Value, other: Result) -> Ref:
+    if isinstance(op, (ast.In, ast.NotIn)):
+        found = _contains(at, key, other, a)
+        return found if isinstance(op, ast.In) else at.out.compare("eq", found, 0)
+    b = at.settled(other)
+    if isinstance(op, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)):
+        same = at.call(order.equal, a, b, 0).ref
+        return same if isinstance(op, (ast.Eq, ast.Is)) else at.out.compare("eq", same, 0)
+    a, b = (a, b) if isinstance(op, (ast.Lt, ast.LtE)) else (b, a)
+    return at.call(order.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref
+
+
+def _contains(at: Lowering, key: Hashable, items: Result, item: Value) -> Ref:
+    if isinstance(items, Cursor):
+        if items.hashed:
+            return at.gap("`in` on keys() or items() has no native form; use the dict itself").ref
+        found = at.out.slot(0)
+        with each(at, items) as (candidate, done):
+            at.out.store(found, at.call(order.equal, at.settled(candidate), item, 0).ref)
+            at.out.jump_if(at.out.load(found), done)
+        return at.out.load(found)
+    within = at.settled(items)
+
+    def searched() -> Value:
+        return at.call(containers.contains, within, item, gives=WHOLE)
+
+    return text_or(at, key, operator.contains, [within, item], searched).ref

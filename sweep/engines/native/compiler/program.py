@@ -1,0 +1,193 @@
+"""Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sweep.config.cells import Cells
+from sweep.config.records import Record, series_of
+from sweep.engines.interface import Declined
+from sweep.engines.native.compiler import statements
+from sweep.engines.native.compiler.facts import Facts
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering, Variable
+from sweep.engines.native.compiler.types import Value
+from sweep.engines.native.ir import Function, module_text
+from sweep.engines.native.library import order, trials
+from sweep.engines.native.translate import Library, Operand
+from sweep.engines.native.words import CONTAINER, INT_LIMIT, UNSET
+from sweep.engines.recording import label_positions, recorded_names
+from sweep.rules import scopes
+from sweep.rules.parse import Rules
+
+ENTRY = "run"
+MOST_PASSES = 60
+TALLY_SLOTS = 1 << 16  # in all; each series gets its share, up to SERIES_SLOTS
+SERIES_SLOTS = 1 << 10
+
+
+@dataclass(frozen=True)
+class Program:
+    """`text` defines `i64 run(ptr context)`, which gives 1 if a trial trapped.
+
+    Each cell's row is its key, then a word for each of `inputs`. `literals` go in the context.
+    """
+
+    text: str
+    inputs: Mapping[str, Sequence[Any]]
+    numbers: Mapping[str, int]
+    literals: Mapping[int, Any]
+    context_size: int
+    series: int
+    slots: int
+
+
+def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Program:
+    """Raises Declined."""
+    values = {name: (value,) for name, value in cells.constants.items()}
+    values |= {name: column.values for name, column in cells.varying().items()}
+    used = sorted(values.keys() & (rules.reads | rules.assigned | recorded_names(records)))
+    facts, library = Facts(), Library()
+    for name in used:
+        facts.widen((name, "input"), facts.type_of_any(values[name], (name, "input")))
+    # Scalars that never vary are written into the code, where LLVM can fold them.
+    fixed = {
+        name: values[name][0]
+        for name in used
+        if len(values[name]) == 1
+        and name not in rules.assigned
+        and not facts.type((name, "input")).kinds & CONTAINER
+    }
+    inputs = {name: values[name] for name in used if name not in fixed}
+    for _ in range(MOST_PASSES):
+        facts.learnt = False
+        at = Lowering(facts, library, rules.functions)
+        try:
+            _Pass(at, rules, records, fixed, list(inputs)).run()
+        except Declined as declined:
+            raise Declined(declined.reason, declined.line or at.line) from None
+        if not facts.learnt:
+            break
+    else:
+        raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
+    if at.gaps:
+        raise at.gaps[0]
+    series = len(series_of(records))
+    slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
+    text = _module(library, 1 + len(inputs), series, slots)
+    return Program(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
+
+
+def _module(library: Library, width: int, series: int, slots: int) -> str:
+    drive, _ = library.specialised(trials.drive, [Operand(n) for n in (width, series, slots)])
+    flush, _ = library.specialised(trials.flush, [Operand(slots)])
+    return f"""
+define i64 @{ENTRY}(ptr %ctx) nounwind {{
+%result = call {{i64, i1}} @"{drive.name}"(ptr %ctx)
+call {{i64, i1}} @"{flush.name}"(ptr %ctx)
+%trapped = extractvalue {{i64, i1}} %result, 1
+%status = zext i1 %trapped to i64
+ret i64 %status
+}}
+{module_text([drive, flush])}"""
+
+
+class _Pass:
+    def __init__(
+        self,
+        at: Lowering,
+        rules: Rules,
+        records: Sequence[Record],
+        fixed: Mapping[str, Any],
+        inputs: list[str],
+    ) -> None:
+        self.at, self.records, self.inputs = at, records, inputs
+        self.constants = {name: at.literal(value, name) for name, value in fixed.items()}
+        body, functions = rules.tree.body, rules.functions
+        chancy = (
+            n
+            for n, node in enumerate(body)
+            if not isinstance(node, ast.FunctionDef) and scopes.effects_of(node, functions).chance
+        )
+        cut = next(chancy, len(body))
+        self.set_up, self.trial = body[:cut], body[cut:]
+        self.names = sorted(
+            {*inputs, *rules.assigned, *functions, *recorded_names(records)} - fixed.keys()
+        )
+        inside = (node for function in functions.values() for node in ast.walk(function))
+        shared = {node.id for node in inside if isinstance(node, ast.Name)} | functions.keys()
+        self.shared = {n: at.variable(n, shared=True) for n in self.names if n in shared}
+        self.saved = {name: at.variable(name, shared=True) for name in self.names}
+        for name, node in functions.items():
+            at.functions[name] = Function(f"def {ascii(name)[1:-1]}", len(node.args.args))
+
+    def run(self) -> None:
+        at = self.at
+        variables = self.begin("set_up")
+        for variable in self.shared.values():
+            at.write(variable, Value(UNSET, at.facts.type(variable.key)))
+        at.assigned = set()
+        for position, name in enumerate(self.inputs, start=1):
+            word = at.call(trials.input_at, position, gives=at.facts.type((name, "input")))
+            at.write(variables[name], at.own(word))
+        statements.block(at, self.set_up)
+        known = [name for name, variable in variables.items() if variable in at.assigned]
+        for name, variable in variables.items():
+            at.write(self.saved[name], at.peek(variable))
+        at.out.finish()
+
+        variables = self.begin("play")
+        for name, variable in variables.items():
+            at.write(variable, at.peek(self.saved[name]))
+        at.assigned = {variables[name] for name in known}
+        statements.block(at, self.trial)
+        at.line = None
+        self.record()
+        at.out.finish()
+
+        at.scope = type(at.scope)({**self.constants, **self.shared})
+        early, late = (self.called_by(part) for part in (self.set_up, self.trial))
+        for name, node in at.definitions.items():
+            at.may_set_up, at.may_play = name in early, name in late
+            statements.function(at, node)
+
+    def begin(self, hook: str) -> dict[str, Variable]:
+        at = self.at
+        at.out = at.library.hooks[hook] = Function(hook)
+        at.may_set_up, at.may_play = hook == "set_up", hook == "play"
+        variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}
+        at.scope = type(at.scope)({**self.constants, **variables})
+        return variables
+
+    def called_by(self, part: list[ast.stmt]) -> set[str]:
+        run = ast.Module([node for node in part if not isinstance(node, ast.FunctionDef)], [])
+        return {node.name for node in scopes.reachable(run, self.at.definitions)}
+
+    def record(self) -> None:
+        at, first = self.at, 0
+        for record in self.records:
+            size = record.size or 1
+            if record.when is None:
+                self.measure(record, first)
+            else:
+                counted = at.call(order.truth, at.value(ast.Name(record.when)))
+                at.call(trials.give, first + size, counted)
+                at.call(trials.give_none, first, size)
+                with at.out.when(counted.ref):
+                    self.measure(record, first)
+            first += size + (record.when is not None)
+
+    def measure(self, record: Record, first: int) -> None:
+        at, labels = self.at, NONE_VALUE
+        if record.kind == "labels":
+            positions = label_positions(record).items()
+            labels = at.literal({key: n for key, n in positions if _fits(key)}, record)
+        how = at.value(ast.Name(record.name)), labels, int(record.kind == "flag")
+        if record.size is None:
+            at.call(trials.give, first, at.call(trials.measure, *how))
+        else:
+            at.call(trials.give_each, first, record.size, *how)
+
+
+def _fits(label: Any) -> bool:
+    return -INT_LIMIT <= label < INT_LIMIT if isinstance(label, int) else label == label

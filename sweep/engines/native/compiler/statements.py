@@ -1,0 +1,134 @@
+"""The native form of each kind of statement."""
+
+import ast
+from collections.abc import Iterable
+
+from sweep.chance.caps import MAX_DEPTH
+from sweep.engines.interface import Declined
+from sweep.engines.native.compiler.expressions import item_of, test
+from sweep.engines.native.compiler.loops import assign_item, bind, cursor
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering, Variable, lower
+from sweep.engines.native.compiler.operators import in_place
+from sweep.engines.native.compiler.types import WHOLE, Value
+from sweep.engines.native.library import trials
+from sweep.rules import scopes
+
+
+def block(at: Lowering, statements: Iterable[ast.stmt]) -> None:
+    for node in statements:
+        at.line = node.lineno
+        knew = at.facts.learnt
+        _statement(at, node)
+        if at.facts.learnt and not knew:
+            at.facts.line = at.line
+
+
+def _statement(at: Lowering, node: ast.stmt) -> None:
+    match node:
+        case ast.Expr(value) if not scopes.is_print(node) and not isinstance(value, ast.Constant):
+            lower(value, at)
+        case ast.Assign([target], value):
+            bind(at, target, lower(value, at))
+        case ast.Assign(targets, value):
+            shared = at.value(value)
+            for target in targets:
+                bind(at, target, shared)
+        case ast.AugAssign(ast.Name() as target, op, value):
+            bind(at, target, in_place(at, node, op, at.value(target), lower(value, at)))
+        case ast.AugAssign(ast.Subscript(container, position) as target, op, value):
+            if isinstance(position, ast.Slice):
+                raise Declined("updating a slice has no native form", at.line)
+            items, index = at.value(container), at.value(position)
+            old = item_of(at, target, items, index)
+            assign_item(at, items, index, in_place(at, node, op, old, lower(value, at)))
+        case ast.If():
+            _branch(at, node)
+        case ast.While() | ast.For():
+            _loop(at, node)
+        case ast.Continue() | ast.Break():
+            at.out.jump(at.loops[-1][isinstance(node, ast.Break)])
+        case ast.Return(value):
+            at.returning(at.value(value) if value else NONE_VALUE)
+        case ast.FunctionDef(name):
+            marker = at.scope[name]
+            assert isinstance(marker, Variable)
+            at.write(marker, Value(1, WHOLE))
+            at.known_at[name] = set(at.assigned)
+
+
+def _branch(at: Lowering, node: ast.If) -> None:
+    yes, no, end = at.out.label(), at.out.label(), at.out.label()
+    test(at, node.test, yes, no)
+    before, after = at.assigned, []
+    for label, body in ((yes, node.body), (no, node.orelse)):
+        at.assigned = set(before)
+        at.out.place(label)
+        block(at, body)
+        at.out.jump(end)
+        after.append(at.assigned)
+    at.assigned = after[0] & after[1]
+    at.out.place(end)
+
+
+def _loop(at: Lowering, node: ast.While | ast.For) -> None:
+    out, before = at.out, set(at.assigned)
+    top, done, end = out.label(), out.label(), out.label()
+    if isinstance(node, ast.For):
+        source = cursor(at, node, lower(node.iter, at))
+        out.place(top)
+        bind(at, node.target, source.advance(done))
+    else:
+        inside = out.label()
+        out.place(top)
+        test(at, node.test, inside, done)
+        out.place(inside)
+    at.call(trials.step)
+    at.loops.append((top, end))
+    block(at, node.body)
+    at.loops.pop()
+    out.jump(top)
+    at.assigned = set(before)
+    out.place(done)
+    block(at, node.orelse)
+    at.assigned = before
+    out.place(end)
+
+
+def function(at: Lowering, node: ast.FunctionDef) -> None:
+    """Write a `def`'s body. One body serves all calls, with the types of all their arguments."""
+    out = at.out = at.functions[node.name]
+    recursive = node in scopes.reachable(node, at.definitions)
+    nests = recursive or len(at.definitions) > MAX_DEPTH // 2
+    at.assigned = at.known_at[node.name]
+    result, end = at.variable(node, "return"), out.label()
+
+    def returning(value: Value) -> None:
+        at.facts.widen(node, value.type)
+        at.write(result, value)
+        out.jump(end)
+
+    at.returning = returning
+    with at.inside(at.new_scope(node, scopes.locals_of(node))):
+        for arg, word in zip(node.args.args, out.params, strict=True):
+            bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
+        at.call(trials.step)
+        if nests:
+            at.call(trials.nest, 1)
+        block(at, node.body)
+    if not _always_returns(node.body):
+        returning(NONE_VALUE)
+    out.place(end)
+    if nests:
+        at.call(trials.nest, -1)
+    out.finish(at.peek(result).ref)
+
+
+def _always_returns(body: list[ast.stmt]) -> bool:
+    match body[-1] if body else None:
+        case ast.Return():
+            return True
+        case ast.If(_, then, other):
+            return _always_returns(then) and _always_returns(other)
+        case ast.While(ast.Constant(True)) as loop:
+            return not any(isinstance(node, ast.Break) for node in ast.walk(loop))
+    return False

@@ -1,0 +1,113 @@
+"""What a value may be: its kinds, its texts, and the places where its containers were made."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sweep.engines.native.ir import Ref
+from sweep.engines.native.words import DICT, FLOAT, INT, NONE, STR, TUPLE, Shape
+
+
+@dataclass(frozen=True)
+class Type:
+    kinds: int = 0
+    sites: frozenset["Site"] = frozenset()
+    texts: frozenset[str] = frozenset()
+
+    def __or__(self, other: "Type") -> "Type":
+        return Type(self.kinds | other.kinds, self.sites | other.sites, self.texts | other.texts)
+
+    def covers(self, other: "Type") -> bool:
+        kinds = not other.kinds & ~self.kinds
+        return kinds and other.sites <= self.sites and other.texts <= self.texts
+
+    def only(self, kinds: int) -> "Type":
+        sites = frozenset(site for site in self.sites if site.kind & kinds)
+        return Type(self.kinds & kinds, sites, self.texts if kinds & STR else frozenset())
+
+    @property
+    def members(self) -> "Type":
+        """What a loop over it gives."""
+        return union(site.keys if site.kind == DICT else site.values for site in self.sites)
+
+    @property
+    def values(self) -> "Type":
+        """What any subscript of it gives."""
+        return union(site.values for site in self.sites)
+
+    def at(self, index: "Value") -> "Type":
+        """What this subscript of it gives."""
+        return union(site.at(index) for site in self.sites)
+
+    def reach(self) -> Iterator["Site"]:
+        """Its containers, and all that they hold."""
+        seen, waiting = set(self.sites), list(self.sites)
+        while waiting:
+            yield (site := waiting.pop())
+            inner = (site.keys.sites | site.values.sites) - seen
+            seen |= inner
+            waiting += inner
+
+    @property
+    def shape(self) -> Shape:
+        inner = deep = 0
+        for site in self.reach():
+            deep |= site.keys.kinds | site.values.kinds
+            if site in self.sites:
+                inner |= (site.keys if site.kind == DICT else site.values).kinds
+        return Shape(self.kinds, inner, deep)
+
+
+NEVER, WHOLE, REAL, NOTHING = Type(), Type(INT), Type(FLOAT), Type(NONE)
+
+
+class Value(NamedTuple):
+    ref: Ref
+    type: Type
+
+    @property
+    def constant(self) -> int | None:
+        return self.ref if isinstance(self.ref, int) and self.type.kinds == INT else None
+
+
+@dataclass(eq=False)
+class Site:
+    """All the containers that one place in the rules, or one part of an input, makes.
+
+    `values` covers all that they hold. So that `card["cost"]` and `pair[0]` are known better than
+    that, `fields` has the types at a dict's string keys and a tuple's positions, and `rest` the
+    type of whatever was put anywhere else.
+    """
+
+    kind: int
+    keys: Type = NEVER
+    values: Type = NEVER
+    fields: dict[str | int, Type] = field(default_factory=dict)
+    rest: Type = NEVER
+    changes: bool = False
+    changes_in_trials: bool = False
+
+    @property
+    def type(self) -> Type:
+        return Type(self.kind, frozenset([self]))
+
+    def at(self, index: Value) -> Type:
+        if self.kind == DICT:
+            return union([self.rest, *(self.fields.get(t, NEVER) for t in index.type.texts)])
+        if self.kind == TUPLE and index.constant is not None and index.constant >= 0:
+            return self.rest | self.fields.get(index.constant, NEVER)
+        return self.values
+
+
+def union(types: Iterable[Type]) -> Type:
+    kinds, sites, texts = 0, set[Site](), set[str]()
+    for one in types:
+        kinds |= one.kinds
+        sites |= one.sites
+        texts |= one.texts
+    return Type(kinds, frozenset(sites), frozenset(texts))
+
+
+def text_type(texts: Iterable[str]) -> Type:
+    known = frozenset(texts)
+    return Type(STR if known else 0, texts=known)

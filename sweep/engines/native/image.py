@@ -1,0 +1,95 @@
+"""Lays out inputs and literals in memory, as the library would have built them."""
+
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.chance.stream import MASK
+from sweep.engines.interface import Declined
+from sweep.engines.native import words
+from sweep.engines.native.library.order import HASH_FACTOR
+from sweep.engines.native.words import ADDRESS, DICT, LIST, SET, STR, TUPLE, UNSET, signed, tag
+from sweep.rules.sets import Set
+
+CONTAINER_KINDS = {list: LIST, tuple: TUPLE, dict: DICT, Set: SET}
+BLOCK_WORDS = 1 << 14
+SPARSEST = 8  # slots for each key, at most, spent on giving every key its first slot
+
+
+def scalar_word(value: Any, numbers: Mapping[str, int]) -> int:
+    """`numbers` are the strings'. One that is missing can only be met before the last pass."""
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return signed(_bits(value) + words.FLOAT_OFFSET)
+    return words.NONE_WORD if value is None else tag(STR) | numbers.get(value, 0)
+
+
+def as_floats(found: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The numbers that these words stand for."""
+    whole = (found >= -words.INT_LIMIT) & (found < words.INT_LIMIT)
+    return np.where(whole, found, (found - words.FLOAT_OFFSET).view(np.float64)) + 0.0
+
+
+def address_of(array: NDArray[np.int64]) -> int:
+    if array.ctypes.data + array.nbytes > ADDRESS:
+        raise Declined("this machine's addresses don't fit beside a tag")
+    return array.ctypes.data
+
+
+def _bits(value: float) -> int:
+    return int.from_bytes(struct.pack("<d", value), "little")
+
+
+class Image:
+    """Memory that compiled code only reads. It lasts as long as this object."""
+
+    def __init__(self, numbers: Mapping[str, int]) -> None:
+        self.numbers = numbers
+        self.blocks: list[NDArray[np.int64]] = []
+        self.used = self.start = 0
+
+    def word(self, value: Any) -> int:
+        if type(value) not in CONTAINER_KINDS:
+            return scalar_word(value, self.numbers)
+        items = [self.word(item) for item in value]
+        header = {"size": len(items), "data": self._store(items), "room": len(items)}
+        if isinstance(value, dict):
+            header |= self._slots(value, items)
+        fields = [header[name] for name in words.DICT_FIELDS[: len(header)]]
+        return tag(CONTAINER_KINDS[type(value)]) | self._store(fields)
+
+    def _slots(self, table: dict[Any, Any], keys: list[int]) -> dict[str, int]:
+        hashes = [self._hash(key) for key in table]
+        count = 1 << (2 * len(keys) + 1).bit_length()
+        most = SPARSEST * max(len(keys), 16)
+        while 2 * count <= most and len({h % count for h in hashes}) < len(keys):
+            count *= 2
+        slots, crowded = [UNSET] * (2 * count), False
+        for home, key, value in zip(hashes, keys, table.values(), strict=True):
+            while slots[2 * (home % count)] != UNSET:
+                home, crowded = home + 1, True
+            slots[2 * (home % count) : 2 * (home % count) + 2] = key, self.word(value)
+        return {"slots": self._store(slots), "mask": count - 1, "crowded": crowded, "version": 0}
+
+    def _hash(self, key: Any) -> int:
+        if isinstance(key, tuple):
+            mixed = 0
+            for item in key:
+                mixed = (mixed * HASH_FACTOR + self._hash(item)) & MASK
+            return mixed
+        if not isinstance(key, float):
+            return scalar_word(key, self.numbers)
+        whole = abs(key) <= words.INT_LIMIT and key.is_integer()
+        return int(key) if whole else _bits(key) + (_bits(key) >> 42)
+
+    def _store(self, content: Sequence[int]) -> int:
+        if not self.blocks or self.used + len(content) > len(self.blocks[-1]):
+            self.blocks.append(np.empty(max(BLOCK_WORDS, len(content)), np.int64))
+            self.used, self.start = 0, address_of(self.blocks[-1])
+        self.blocks[-1][self.used : self.used + len(content)] = content
+        self.used += len(content)
+        return self.start + 8 * (self.used - len(content))

@@ -1,0 +1,113 @@
+"""Sets and bags. A bag keeps a token whose count falls to 0, as it will often come back."""
+
+from sweep.chance.caps import MAX_ITEMS
+from sweep.engines.native.library.dicts import lookup
+from sweep.engines.native.library.machine import Static, Value, Word, at, isa, trap, within
+from sweep.engines.native.library.memory import (
+    FIRST_ROOM,
+    copied,
+    insert_at,
+    new,
+    push,
+)
+from sweep.engines.native.library.numbers import whole
+from sweep.engines.native.library.order import find_token, holds_at, token_position
+from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
+
+# Adding a token takes time in proportion to the distinct ones, so Python is quicker beyond this.
+MOST_KINDS = 20_000
+
+
+def add_kind(tokens: Word, position: Word, token: Word) -> Word:
+    if tokens.size == MOST_KINDS:
+        trap()
+    insert_at(tokens, position, token)
+
+
+def set_add(tokens: Value, token: Value) -> Word:
+    position = token_position(tokens, token)
+    if not holds_at(tokens, position, token):
+        add_kind(tokens, position, token)
+
+
+def sifted(a: Value, b: Value, keep_shared: Static) -> Word:
+    """The members of one set that are in another, or that are not."""
+    kept = new(SET, a.size)
+    for i in range(a.size):
+        if (find_token(b, at(a, i)) >= 0) == keep_shared:
+            push(kept, at(a, i))
+    return kept
+
+
+def new_bag() -> Word:
+    bag = new(BAG, FIRST_ROOM)
+    bag.ends = new(LIST, FIRST_ROOM)
+    bag.total = 0
+    return bag
+
+
+def copy_bag(bag: Word) -> Word:
+    twin = copied(BAG, bag, 0)
+    twin.ends = copied(LIST, bag.ends, 0)
+    twin.total = bag.total
+    return twin
+
+
+def start_of(bag: Word, position: Word) -> Word:
+    return bag.ends.data[position - 1] if position else 0
+
+
+def count_at(bag: Word, position: Word) -> Word:
+    return bag.ends.data[position] - start_of(bag, position) if position >= 0 else 0
+
+
+def recount(bag: Word, position: Word, change: Word) -> Word:
+    ends = bag.ends.data
+    for i in range(bag.size):
+        ends[i] += change * (i >= position)
+    bag.total += change
+    if bag.total > MAX_ITEMS:
+        trap()
+
+
+def bag_add(bag: Value, token: Value, n: Word) -> Word:
+    if n < 0:
+        trap()
+    position = token_position(bag, token)
+    if not holds_at(bag, position, token):
+        insert_at(bag.ends, position, start_of(bag, position))
+        add_kind(bag, position, token)
+    elif at(bag, position) != token and count_at(bag, position) == 0:
+        bag.data[position] = token  # the 2 that was here has gone, and this may be 2.0
+    recount(bag, position, n)
+
+
+def take(bag: Word, rank: Word) -> Word:
+    """Remove the token of this rank in token order, and give its kind's position."""
+    ends, position = bag.ends.data, 0
+    for i in range(bag.size):
+        beyond = ends[i] > rank
+        ends[i] -= beyond
+        position += 1 - beyond
+    bag.total -= 1
+    return position
+
+
+def tokens_of(bag: Word) -> Word:
+    tokens = new(LIST, bag.total)
+    tokens.size = bag.total
+    for i in range(bag.size):
+        for rank in range(start_of(bag, i), bag.ends.data[i]):
+            tokens.data[rank] = bag.data[i]
+    return tokens
+
+
+def pour(bag: Value, tokens: Value) -> Word:
+    """Add the items of a container's array, or a dict's counts of its keys."""
+    for i in range(tokens.size):
+        if isa(tokens, DICT):
+            n = whole(within(tokens, lookup(tokens, at(tokens, i), UNSET)))
+        else:
+            n = 1
+        bag_add(bag, at(tokens, i), n)
+    return bag

@@ -1,0 +1,256 @@
+"""The operators and methods of the rules that work on more than one kind of value."""
+
+from sweep.chance.caps import BULK
+from sweep.engines.native.library.bags import (
+    bag_add,
+    copy_bag,
+    count_at,
+    pour,
+    recount,
+    set_add,
+    sifted,
+    tokens_of,
+)
+from sweep.engines.native.library.dicts import clear_dict, copy_dict, lookup, pop_key, put
+from sweep.engines.native.library.lists import (
+    find,
+    joined,
+    occurrences,
+    only_list,
+    only_sequence,
+    position_in,
+    repeated,
+)
+from sweep.engines.native.library.machine import (
+    Static,
+    Value,
+    Word,
+    at,
+    isa,
+    like,
+    may_be,
+    may_hold,
+    pick,
+    trap,
+    within,
+)
+from sweep.engines.native.library.memory import (
+    FIRST_ROOM,
+    adopt,
+    allocate,
+    copied,
+    insert_at,
+    push,
+    remove_at,
+)
+from sweep.engines.native.library.numbers import minus, plus, times, whole
+from sweep.engines.native.library.order import find_token, slot_of
+from sweep.engines.native.words import (
+    BAG,
+    CONTAINER,
+    DICT,
+    INT,
+    LIST,
+    SEQUENCE,
+    SET,
+    TUPLE,
+    UNSET,
+)
+
+
+def length(items: Value) -> Word:
+    if isa(items, BAG):
+        return items.total
+    return items.size if isa(items, CONTAINER) else trap()
+
+
+def spread(items: Value, may_change: Static) -> Word:
+    """A container whose array holds what a loop over this one gives."""
+    if isa(items, BAG):
+        return tokens_of(items)
+    if may_change and isa(items, SET):
+        return copied(LIST, items, 0)
+    return items if isa(items, CONTAINER) else trap()
+
+
+def subscript(items: Value, index: Value) -> Word:
+    if isa(items, SEQUENCE):
+        return items.data[position_in(items, index)]
+    if not isa(items, DICT):
+        trap()
+    value = lookup(items, index, UNSET)
+    return value if value != UNSET else trap()
+
+
+def assign(items: Value, index: Value, value: Word) -> Word:
+    if isa(items, DICT):
+        put(items, index, value)
+    else:
+        only_list(items).data[position_in(items, index)] = value
+
+
+def contains(items: Value, item: Value) -> Word:
+    if isa(items, DICT):
+        return lookup(items, item, UNSET) != UNSET
+    if isa(items, SET):
+        return find_token(items, item) >= 0
+    if isa(items, SEQUENCE) and may_hold(items, CONTAINER):
+        return find(items, item) >= 0
+    return count(items, item) > 0
+
+
+def add(a: Value, b: Value) -> Word:
+    if (isa(a, LIST) and isa(b, LIST)) or (isa(a, TUPLE) and isa(b, TUPLE)):
+        return joined(a, b)
+    return plus(a, b)
+
+
+def multiply(a: Value, b: Value) -> Word:
+    if isa(a, LIST | TUPLE) and isa(b, INT):
+        return repeated(a, b)
+    if isa(a, INT) and isa(b, LIST | TUPLE):
+        return repeated(b, a)
+    return times(a, b)
+
+
+def subtract(a: Value, b: Value) -> Word:
+    return sifted(a, b, 0) if isa(a, SET) and isa(b, SET) else minus(a, b)
+
+
+def both(a: Value, b: Value) -> Word:
+    return sifted(a, b, 1) if isa(a, SET) and isa(b, SET) else whole(a) & whole(b)
+
+
+def either(a: Value, b: Value) -> Word:
+    if isa(a, SET) and isa(b, SET):
+        return merged(like(a, b, copied(SET, a, b.size)), b)
+    return whole(a) | whole(b)
+
+
+def one_of(a: Value, b: Value) -> Word:
+    if isa(a, SET) and isa(b, SET):
+        return merged(like(a, b, sifted(a, b, 0)), like(b, b, sifted(b, a, 0)))
+    return whole(a) ^ whole(b)
+
+
+def merged(tokens: Value, more: Value) -> Word:
+    for i in range(more.size):
+        set_add(tokens, at(more, i))
+    return tokens
+
+
+def in_place(old: Value, result: Word) -> Word:
+    """What `old op= x` leaves, given `old op x`."""
+    if isa(old, LIST | SET):
+        adopt(old, result)
+        return old
+    return result
+
+
+def append(items: Value, item: Word) -> Word:
+    push(only_list(items), item)
+
+
+def extend(items: Value, more: Value) -> Word:
+    """`more` is spread already."""
+    if isa(items, BAG):
+        return pour(items, more)
+    before = only_list(items).size
+    for i in range(more.size):
+        push(items, more.data[i])
+    return charge(items, before)
+
+
+def charge(items: Word, before: Word) -> Word:
+    """Spend arena on what a list gained, so that it ends before the python engine's cap on bulk."""
+    if items.size - before > BULK:
+        allocate(items.size - before)
+    return items
+
+
+def insert(items: Value, index: Value, item: Word) -> Word:
+    size = only_list(items).size
+    position = pick(whole(index) < 0, index + size, index)
+    insert_at(items, pick(position < 0, 0, pick(position > size, size, position)), item)
+
+
+def add_token(tokens: Value, token: Value, n: Value, counted: Static) -> Word:
+    if isa(tokens, BAG):
+        return bag_add(tokens, token, whole(n))
+    return set_add(tokens, token) if isa(tokens, SET) and not counted else trap()
+
+
+def pop(items: Value, index: Value, default: Word, given: Static) -> Word:
+    if isa(items, DICT) and given:
+        return pop_key(items, index, default)
+    if isa(items, SET) and not given:
+        return remove_at(items, position_in(items, 0))
+    if given == 2:
+        trap()
+    return remove_at(only_list(items), position_in(items, index))
+
+
+def remove(items: Value, item: Value) -> Word:
+    if not isa(items, LIST | SET | BAG):
+        trap()
+    position = find(items, item) if isa(items, LIST) else find_token(items, item)
+    if position < 0:
+        trap()
+    if isa(items, BAG):
+        return recount(items, position, -1) if count_at(items, position) else trap()
+    remove_at(items, position)
+
+
+def discard(tokens: Value, token: Value) -> Word:
+    position = find_token(tokens, token) if isa(tokens, SET) else trap()
+    if position >= 0:
+        remove_at(tokens, position)
+
+
+def count(items: Value, item: Value) -> Word:
+    if isa(items, BAG):
+        return count_at(items, find_token(items, item))
+    only_sequence(items)
+    return occurrences(items, item)
+
+
+def index_of(items: Value, item: Value) -> Word:
+    only_sequence(items)
+    position = find(items, item)
+    return position if position >= 0 else trap()
+
+
+def clear(items: Value) -> Word:
+    if isa(items, DICT):
+        return clear_dict(items)
+    if not isa(items, LIST | SET | BAG):
+        trap()
+    items.size = 0
+    if isa(items, BAG):
+        items.ends.size = 0
+        items.total = 0
+
+
+def copy(items: Value) -> Word:
+    if isa(items, DICT):
+        return copy_dict(items)
+    if isa(items, BAG):
+        return copy_bag(items)
+    if isa(items, SET):
+        return copied(SET, items, FIRST_ROOM)
+    return copied(LIST, only_list(items), FIRST_ROOM)
+
+
+def clone(x: Value) -> Word:
+    """A deep copy of an input or a literal. Those are trees."""
+    if not isa(x, CONTAINER):
+        return x
+    twin = copied(TUPLE, x, 0) if isa(x, TUPLE) else copy(x)
+    for i in range(x.size):
+        if isa(x, DICT):
+            if may_be(within(x, 0), CONTAINER):
+                slot = slot_of(like(x, x, twin), at(x, i), 0)
+                slot.value = clone(within(x, slot.value))
+        elif may_hold(x, CONTAINER):
+            twin.data[i] = clone(at(x, i))
+    return twin

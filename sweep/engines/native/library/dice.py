@@ -1,0 +1,186 @@
+"""The stream and the chance functions. They spend it exactly as `sweep.chance` does."""
+
+import struct
+
+from sweep.chance.caps import MAX_DICE
+from sweep.chance.dice import HANDFUL_SPAN
+from sweep.chance.stream import GAMMA, MIX_1, MIX_2
+from sweep.engines.native.library.bags import take
+from sweep.engines.native.library.lists import only_sequence
+from sweep.engines.native.library.machine import (
+    Value,
+    Word,
+    at,
+    ctx,
+    fless,
+    fless_equal,
+    fmul,
+    high_product,
+    isa,
+    less_unsigned,
+    member,
+    pick,
+    shift_unsigned,
+    to_float,
+    trap,
+)
+from sweep.engines.native.library.memory import insert_word, new
+from sweep.engines.native.library.numbers import ONE, fit, plus, product, real, whole
+from sweep.engines.native.library.order import check_token, precedes
+from sweep.engines.native.words import BAG, INT, LIST, NONE, NUMBER
+
+(EPSILON,) = struct.unpack("q", struct.pack("d", 2.0**-53))
+MOST_SORTED = 5000  # dice and tokens are sorted as they come, which is quadratic
+
+
+def mix(z: Word) -> Word:
+    z = (z ^ shift_unsigned(z, 30)) * MIX_1
+    z = (z ^ shift_unsigned(z, 27)) * MIX_2
+    return z ^ shift_unsigned(z, 31)
+
+
+def next_word() -> Word:
+    ctx.state += GAMMA
+    return mix(ctx.state)
+
+
+def fair_word(n: Word) -> Word:
+    word = next_word()
+    if less_unsigned(word * n, n):  # n times in 2**64, this word may have to be rejected
+        trap()
+    return word
+
+
+def below(n: Word) -> Word:
+    return high_product(fair_word(n), n)
+
+
+def sides_of(sides: Value) -> Word:
+    count = sides if isa(sides, INT) else only_sequence(sides).size
+    return count if count > 0 else trap()
+
+
+def face_of(sides: Value, digit: Word) -> Word:
+    return digit + 1 if isa(sides, INT) else at(sides, digit)
+
+
+def die(sides: Value) -> Word:
+    return face_of(sides, below(sides_of(sides)))
+
+
+def randint(a: Value, b: Value) -> Word:
+    return a + below(b - a + 1) if whole(a) <= whole(b) else trap()
+
+
+def chance(p: Value) -> Word:
+    if not (fless_equal(0, real(p)) and fless_equal(real(p), ONE)):
+        trap()
+    return fless(fmul(to_float(shift_unsigned(next_word(), 11)), EPSILON), real(p))
+
+
+def handful(left: Word, sides: Word) -> Word:
+    """Start the next handful of dice: gives how many, and leaves their word in `ctx.dice`."""
+    span, dice = sides, 1
+    if sides <= 1 << 16:
+        while dice < left and span * sides <= HANDFUL_SPAN:
+            span *= sides
+            dice += 1
+    ctx.dice = fair_word(span)
+    return dice
+
+
+def next_digit(sides: Word) -> Word:
+    # Multiplying peels off the digits of below(span), highest first, with no division.
+    word = ctx.dice
+    ctx.dice = word * sides
+    return high_product(word, sides)
+
+
+def pool(n: Value, sides: Value) -> Word:
+    if not less_unsigned(whole(n), MOST_SORTED):
+        trap()
+    count, rolled, done = sides_of(sides), new(LIST, n), 0
+    rolled.size = n
+    while done < n:
+        for _ in range(handful(n - done, count)):
+            if isa(sides, INT):
+                insert_word(rolled.data, done, next_digit(count) + 1)
+            else:
+                insert_face(rolled.data, done, sides, at(sides, next_digit(count)))
+            done += 1
+    return rolled
+
+
+def insert_face(data: Word, size: Word, sides: Value, face: Value) -> Word:
+    check_token(face, 0)
+    while size and precedes(face, member(sides, data[size - 1])):
+        data[size] = data[size - 1]
+        size -= 1
+    data[size] = face
+
+
+def roll_all(n: Value, sides: Value) -> Word:
+    """The sum of n numbered dice."""
+    if not less_unsigned(whole(n), MAX_DICE + 1):
+        trap()
+    product(n, sides_of(sides))
+    total, left = n, n
+    while left:
+        dice = handful(left, sides)
+        for _ in range(dice):
+            total += next_digit(sides)
+        left -= dice
+    return total
+
+
+def roll(n: Value, sides: Value, highest: Value, lowest: Value) -> Word:
+    rolled = pool(n, sides)
+    if not isa(sides, INT):
+        for i in range(sides.size):
+            if not isa(at(sides, i), NUMBER):
+                trap()
+    first, last = 0, n
+    if not isa(highest, NONE):
+        if whole(highest) < 0 or not isa(lowest, NONE):
+            trap()
+        first = pick(highest < n, n - highest, 0)
+    elif not isa(lowest, NONE):
+        last = pick(lowest < n, lowest, n) if whole(lowest) >= 0 else trap()
+    total = 0
+    for i in range(first, last):
+        if isa(sides, INT):
+            total = fit(total + rolled.data[i])
+        else:
+            total = plus(total, member(sides, rolled.data[i]))
+    return total
+
+
+def roll_from(totals: Word) -> Word:
+    """One handful, from a table of its total for each way that the dice can fall."""
+    return totals.data[below(totals.size)]
+
+
+def shuffle(items: Word) -> Word:
+    data = items.data
+    for last in range(items.size - 1, 0, -1):
+        other = below(last + 1)
+        data[last], data[other] = data[other], data[last]
+    return items
+
+
+def draw_one(bag: Value) -> Word:
+    if not isa(bag, BAG) or bag.total == 0:
+        trap()
+    return bag.data[take(bag, below(bag.total))]
+
+
+def draw(bag: Value, n: Value) -> Word:
+    if not isa(bag, BAG) or not less_unsigned(whole(n), MOST_SORTED) or n > bag.total:
+        trap()
+    drawn = new(LIST, n)
+    drawn.size = n
+    for i in range(n):
+        insert_word(drawn.data, i, take(bag, below(bag.total)))
+    for i in range(n):
+        drawn.data[i] = bag.data[drawn.data[i]]
+    return drawn

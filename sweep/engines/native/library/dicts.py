@@ -1,0 +1,137 @@
+"""Dicts: keys in the order they came, beside an open-addressed table of keys and values."""
+
+from sweep.engines.native.library.machine import (
+    Value,
+    Word,
+    apart,
+    at,
+    isa,
+    may_be,
+    may_hold,
+    member,
+    move_words,
+    pick,
+    trap,
+)
+from sweep.engines.native.library.memory import (
+    FIRST_ROOM,
+    allocate,
+    copied,
+    new,
+    push,
+    remove_at,
+)
+from sweep.engines.native.library.order import hash_of, slot_of
+from sweep.engines.native.words import ANY, DICT, PLAIN, UNSET
+
+FIRST_SLOTS = 16
+
+
+def empty_slots(table: Word, count: Word) -> Word:
+    table.slots = allocate(2 * count)
+    table.mask = count - 1
+    table.crowded = 0
+    for i in range(count):
+        slot = table.slots + 16 * i
+        slot.key = UNSET
+        slot.value = UNSET
+
+
+def new_dict() -> Word:
+    table = new(DICT, FIRST_ROOM)
+    table.version = 0
+    empty_slots(table, FIRST_SLOTS)
+    return table
+
+
+def copy_dict(table: Word) -> Word:
+    twin = copied(DICT, table, 0)
+    twin.slots = allocate(2 * table.mask + 2)
+    move_words(twin.slots, table.slots, 2 * table.mask + 2)
+    twin.mask = table.mask
+    twin.crowded = table.crowded
+    twin.version = 0
+    return twin
+
+
+def occupy(table: Value, slot: Word, key: Value, value: Word) -> Word:
+    slot.key = key
+    slot.value = value
+    table.crowded |= slot != table.slots + 16 * (hash_of(key, 0) & table.mask)
+
+
+@apart
+def rehash(table: Value, count: Word, dropped: Word) -> Word:
+    """Move to `count` new slots, all but the one at the address `dropped`."""
+    old, slots = table.slots, table.mask + 1
+    empty_slots(table, count)
+    for i in range(slots):
+        slot = old + 16 * i
+        key = member(table, slot.key)
+        if key != UNSET and slot != dropped:
+            occupy(table, slot_of(table, key, 0), key, slot.value)
+
+
+def lookup(table: Value, key: Value, default: Word) -> Word:
+    if not may_be(key, ANY ^ PLAIN) and not may_hold(table, ANY ^ PLAIN) and not table.crowded:
+        # Every key is in its first slot, so this is a look-up table, with no branch on the key.
+        home = table.slots + 16 * (key & table.mask)
+        return pick(home.key == key, home.value, default)
+    slot = slot_of(table, key, 0)
+    return pick(slot.key == UNSET, default, slot.value)
+
+
+def get(table: Value, key: Value, default: Word) -> Word:
+    if not isa(table, DICT):
+        trap()
+    return lookup(table, key, default)
+
+
+def put(table: Value, key: Value, value: Word) -> Word:
+    slot = slot_of(table, key, 0)
+    if slot.key != UNSET:
+        slot.value = value
+        return 0
+    occupy(table, slot, key, value)
+    push(table, key)
+    table.version += 1
+    if 2 * table.size > table.mask:
+        rehash(table, 2 * table.mask + 2, 0)
+
+
+def pop_key(table: Value, key: Value, default: Word) -> Word:
+    slot = slot_of(table, key, 0)
+    if slot.key == UNSET:
+        return default if default != UNSET else trap()
+    position = 0
+    while table.data[position] != slot.key:
+        position += 1
+    remove_at(table, position)
+    table.version += 1
+    value = slot.value
+    if table.crowded:
+        rehash(table, table.mask + 1, slot)
+    else:
+        slot.key = UNSET
+    return value
+
+
+def clear_dict(table: Word) -> Word:
+    table.size = 0
+    table.version += 1
+    empty_slots(table, FIRST_SLOTS)
+
+
+def update(table: Value, other: Value) -> Word:
+    for i in range(other.size):
+        put(table, at(other, i), lookup(other, at(other, i), UNSET))
+    return table
+
+
+def version_of(items: Value) -> Word:
+    """What a loop over a container checks on each pass, as Python does."""
+    return items.version if isa(items, DICT) else 0
+
+
+def only_dict(table: Value) -> Word:
+    return table if isa(table, DICT) else trap()

@@ -1,0 +1,96 @@
+"""What the library is built from: its types, and single machine operations."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+Word: TypeAlias = Any
+Value: TypeAlias = Any  # a word of the rules, with its shape
+Static: TypeAlias = int  # known when the call is translated
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Operation:
+    """LLVM instructions, as for `Function.template`. With none, the translator knows it by name."""
+
+    instructions: str = ""
+    declaration: str = ""
+
+    def __call__(self, *args: Word) -> Word:
+        raise NotImplementedError("the library is translated, not run")
+
+
+def apart(function: F) -> F:
+    """Marks a long or seldom-called function, which is not to be copied into its callers."""
+    return function
+
+
+def _on_floats(instruction: str, arity: int, declaration: str = "", end: str = "") -> Operation:
+    """An instruction over `$a`.. as doubles. The library holds floats as their bits."""
+    casts = [f"bitcast i64 ${n} to double" for n in range(arity)]
+    last = end or "bitcast double {} to i64"
+    return Operation(";".join([*casts, instruction, last.format("$" + "abcd"[arity])]), declaration)
+
+
+def _float_call(name: str, arity: int) -> Operation:
+    args = ", ".join(f"double ${letter}" for letter in "abc"[:arity])
+    # LLVM must not fold or rewrite these: only the C library gives the bits that Python gets.
+    exact = "" if name.startswith("llvm.") else " nobuiltin nounwind memory(none)"
+    declaration = f"declare double @{name}({', '.join(['double'] * arity)}){exact}"
+    return _on_floats(f"call double @{name}({args})", arity, declaration)
+
+
+def _float_test(predicate: str) -> Operation:
+    return _on_floats(f"fcmp {predicate} double $a, $b", 2, end="zext i1 {} to i64")
+
+
+ctx: Any = None
+
+trap = Operation()
+isa = Operation()  # isa(value, kinds)
+may_be = Operation()  # may_be(value, kinds): a constant
+may_hold = Operation()  # may_hold(container, kinds): a constant, about what a loop over it gives
+member = Operation()  # member(container, word): the word, known as what a loop over it gives
+at = Operation()  # at(container, position): an item of its array
+within = Operation()  # within(container, word): the word, known as something inside it
+like = Operation()  # like(a, b, word): the word, known to be as one of those two is
+tagged = Operation()  # tagged(address, kind)
+set_up = Operation()  # the rules up to their first use of chance
+play = Operation()  # the rest of the rules, and the records
+
+pick = Operation("icmp ne i64 $0, 0; select i1 $a, i64 $1, i64 $2")  # with no branch to mispredict
+quotient = Operation("sdiv i64 $0, $1")
+remainder = Operation("srem i64 $0, $1")
+shift_unsigned = Operation("lshr i64 $0, $1")
+less_unsigned = Operation("icmp ult i64 $0, $1; zext i1 $a to i64")
+high_product = Operation(
+    "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b; lshr i128 $c, 64;"
+    "trunc i128 $d to i64"
+)
+product_overflows = Operation(
+    "call {i64, i1} @llvm.smul.with.overflow.i64(i64 $0, i64 $1); extractvalue {i64, i1} $a, 1;"
+    "zext i1 $b to i64",
+    "declare {i64, i1} @llvm.smul.with.overflow.i64(i64, i64)",
+)
+move_words = Operation(  # to, from, how many
+    "inttoptr i64 $0 to ptr; inttoptr i64 $1 to ptr; shl i64 $2, 3;"
+    "call void @llvm.memmove.p0.p0.i64(ptr align 8 $a, ptr align 8 $b, i64 $c, i1 false)",
+    "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)",
+)
+barrier = Operation('fence syncscope("singlethread") seq_cst')
+
+to_float = Operation("sitofp i64 $0 to double; bitcast double $a to i64")
+to_int = _on_floats("fptosi double $a to i64", 1, end="freeze i64 {}")
+fadd, fsub, fmul, fdiv = (
+    _on_floats(f"{name} double $a, $b", 2) for name in ("fadd", "fsub", "fmul", "fdiv")
+)
+fless, fless_equal, fequal = map(_float_test, ("olt", "ole", "oeq"))
+fabs, ffloor, fceil, frint, fsqrt = (
+    _float_call(f"llvm.{name}.f64", 1) for name in ("fabs", "floor", "ceil", "rint", "sqrt")
+)
+fcopysign = _float_call("llvm.copysign.f64", 2)
+ffma = _float_call("fma", 3)
+flog, fexp = _float_call("log", 1), _float_call("exp", 1)
+fpow, fmod = _float_call("pow", 2), _float_call("fmod", 2)

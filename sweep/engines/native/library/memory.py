@@ -1,0 +1,127 @@
+"""The arena, and the growing array that every container starts with. Nothing is ever freed."""
+
+from sweep.chance.caps import MAX_ITEMS
+from sweep.engines.native import words
+from sweep.engines.native.library.machine import (
+    Static,
+    Word,
+    apart,
+    ctx,
+    move_words,
+    pick,
+    tagged,
+    trap,
+)
+from sweep.engines.native.words import ADDRESS, BAG, DICT
+
+LIST_HEADER = len(words.LIST_FIELDS)
+LONG_HEADER = max(len(words.BAG_FIELDS), len(words.DICT_FIELDS))
+FIRST_ROOM = 8
+DEEPEST_VALUE = 20
+
+
+def allocate(count: Word) -> Word:
+    start = ctx.top
+    top = start + 8 * count
+    if top > ctx.end:
+        trap()
+    ctx.top = top
+    return start
+
+
+def new(kind: Static, room: Word) -> Word:
+    if room > MAX_ITEMS:
+        trap()
+    header = LONG_HEADER if kind & (BAG | DICT) else LIST_HEADER
+    start = allocate(header + room)
+    start.size = 0
+    start.room = room
+    start.data = start + 8 * header
+    return tagged(start, kind)
+
+
+def copied(kind: Static, items: Word, spare: Word) -> Word:
+    """A new container with the same array, and room for `spare` more."""
+    size = items.size
+    twin = new(kind, size + spare)
+    twin.size = size
+    for i in range(size):
+        twin.data[i] = items.data[i]
+    return twin
+
+
+@apart
+def grow(items: Word, needed: Word) -> Word:
+    room = 2 * needed + FIRST_ROOM
+    if room > MAX_ITEMS:
+        trap()
+    data = allocate(room)
+    move_words(data, items.data, items.size)
+    items.data = data
+    items.room = room
+
+
+def push(items: Word, word: Word) -> Word:
+    size = items.size
+    if size == items.room:
+        grow(items, size)
+    items.data[size] = word
+    items.size = size + 1
+
+
+def insert_at(items: Word, position: Word, word: Word) -> Word:
+    push(items, word)
+    for i in range(items.size - 1, position, -1):
+        items.data[i] = items.data[i - 1]
+    items.data[position] = word
+
+
+def remove_at(items: Word, position: Word) -> Word:
+    word = items.data[position]
+    items.size -= 1
+    for i in range(position, items.size):
+        items.data[i] = items.data[i + 1]
+    return word
+
+
+def insert_word(data: Word, size: Word, word: Word) -> Word:
+    """Add to `size` sorted words. It passes over them all, as a branch would be mispredicted."""
+    for i in range(size):
+        old = data[i]
+        data[i] = pick(word < old, word, old)
+        word = pick(word < old, old, word)
+    data[size] = word
+
+
+def adopt(items: Word, other: Word) -> Word:
+    """Make `items` hold what the newly made `other` does."""
+    items.size = other.size
+    items.room = other.room
+    items.data = other.data
+
+
+def item_at(items: Word, position: Word) -> Word:
+    return items.data[position]
+
+
+def size_of(items: Word) -> Word:
+    return items.size
+
+
+def mark_dirty(container: Word) -> Word:
+    """Note that trials change this container of the set-up, so each must get it back as it was."""
+    start = container & ADDRESS
+    ctx.dirty = pick(start < ctx.dirty, start, ctx.dirty)
+
+
+def deeper(depth: Word) -> Word:
+    """Guards a walk through nested values, which may be cyclic or vast."""
+    if depth > DEEPEST_VALUE or ctx.step_limit < 0:
+        trap()
+    return depth + 1
+
+
+def set_last(items: Word, position: Word, word: Word) -> Word:
+    """Fill the next place of a new container, which has the room."""
+    items.data[position] = word
+    items.size = position + 1

@@ -1,0 +1,251 @@
+"""Arithmetic, with Python's rules for signs, rounding and mixed kinds."""
+
+import struct
+
+from sweep.engines.native.library.machine import (
+    Value,
+    Word,
+    apart,
+    fabs,
+    fadd,
+    fceil,
+    fcopysign,
+    fdiv,
+    fequal,
+    fexp,
+    ffloor,
+    ffma,
+    fless,
+    flog,
+    fmod,
+    fmul,
+    fpow,
+    frint,
+    fsqrt,
+    fsub,
+    isa,
+    less_unsigned,
+    pick,
+    product_overflows,
+    quotient,
+    remainder,
+    to_float,
+    to_int,
+    trap,
+)
+from sweep.engines.native.words import FLOAT, FLOAT_OFFSET, INT, INT_LIMIT, NONE
+
+HALF, ONE, INFINITY = struct.unpack("3q", struct.pack("3d", 0.5, 1.0, float("inf")))
+SIGN = 1 << 63
+MOST_DIGITS = 14
+
+
+def fit(n: Word) -> Word:
+    if not less_unsigned(n + INT_LIMIT, 2 * INT_LIMIT):
+        trap()
+    return n
+
+
+def whole(x: Value) -> Word:
+    if not isa(x, INT):
+        trap()
+    return x
+
+
+def real(x: Value) -> Word:
+    """A number as a float's bits. Every int that fits a word is exact as a float."""
+    if isa(x, INT):
+        return to_float(x)
+    if not isa(x, FLOAT):
+        trap()
+    return x - FLOAT_OFFSET
+
+
+def box(bits: Word) -> Word:
+    if not fequal(bits, bits):
+        trap()
+    return bits + FLOAT_OFFSET
+
+
+def finite(bits: Word) -> Word:
+    if not fless(fabs(bits), INFINITY):
+        trap()
+    return bits
+
+
+def truncated(bits: Word) -> Word:
+    if not fless(fabs(bits), to_float(INT_LIMIT - 1)):
+        trap()
+    return to_int(bits)
+
+
+def plus(a: Value, b: Value) -> Word:
+    if isa(a, INT) and isa(b, INT):
+        return fit(a + b)
+    return box(fadd(real(a), real(b)))
+
+
+def minus(a: Value, b: Value) -> Word:
+    if isa(a, INT) and isa(b, INT):
+        return fit(a - b)
+    return box(fsub(real(a), real(b)))
+
+
+def product(a: Word, b: Word) -> Word:
+    if product_overflows(a, b):
+        trap()
+    return fit(a * b)
+
+
+def times(a: Value, b: Value) -> Word:
+    if isa(a, INT) and isa(b, INT):
+        return product(a, b)
+    return box(fmul(real(a), real(b)))
+
+
+def divide(a: Value, b: Value) -> Word:
+    if fequal(real(b), 0):
+        trap()
+    return box(fdiv(real(a), real(b)))
+
+
+def floor_divide(a: Value, b: Value) -> Word:
+    if isa(a, INT) and isa(b, INT):
+        if b == 0:
+            trap()
+        rest = remainder(a, b)
+        return fit(quotient(a, b) - ((rest != 0) & (rest ^ b < 0)))
+    return float_floor_divide(real(a), real(b))
+
+
+def modulo(a: Value, b: Value) -> Word:
+    if isa(a, INT) and isa(b, INT):
+        if b == 0:
+            trap()
+        rest = remainder(a, b)
+        return rest + pick((rest != 0) & (rest ^ b < 0), b, 0)
+    return float_modulo(real(a), real(b))
+
+
+@apart
+def float_modulo(x: Word, y: Word) -> Word:
+    rest = finite(fmod(x, finite(y)))
+    if fequal(rest, 0):
+        return box(fcopysign(0, y))
+    return box(fadd(rest, y) if fless(y, 0) != fless(rest, 0) else rest)
+
+
+@apart
+def float_floor_divide(x: Word, y: Word) -> Word:
+    rest = finite(fmod(x, finite(y)))
+    near = fdiv(fsub(x, rest), y)
+    if not fequal(rest, 0) and fless(y, 0) != fless(rest, 0):
+        near = fsub(near, ONE)
+    if fequal(near, 0):
+        return box(fcopysign(0, fdiv(x, y)))
+    below = ffloor(finite(near))
+    return box(fadd(below, ONE) if fless(HALF, fsub(near, below)) else below)
+
+
+def power(a: Value, b: Value) -> Word:
+    if isa(a, INT) and isa(b, INT) and b >= 0:
+        result, square, left = 1, a, b
+        while left:
+            if left & 1:
+                result = product(result, square)
+            left >>= 1
+            if left:
+                square = product(square, square)
+        return result
+    return box(finite(fpow(finite(real(a)), finite(real(b)))))
+
+
+def shift_left(a: Value, b: Value) -> Word:
+    if not less_unsigned(whole(b), 48):
+        trap()
+    return product(whole(a), 1 << b)
+
+
+def shift_right(a: Value, b: Value) -> Word:
+    if whole(b) < 0:
+        trap()
+    return whole(a) >> pick(b < 63, b, 63)
+
+
+def negate(x: Value) -> Word:
+    return fit(0 - x) if isa(x, INT) else box(real(x) ^ SIGN)
+
+
+def positive(x: Value) -> Word:
+    real(x)
+    return x
+
+
+def invert(x: Value) -> Word:
+    return whole(x) ^ -1
+
+
+def absolute(x: Value) -> Word:
+    return fit(pick(x < 0, 0 - x, x)) if isa(x, INT) else box(fabs(real(x)))
+
+
+def as_int(x: Value) -> Word:
+    return x if isa(x, INT) else truncated(real(x))
+
+
+def as_float(x: Value) -> Word:
+    return box(real(x))
+
+
+def floor(x: Value) -> Word:
+    return x if isa(x, INT) else truncated(ffloor(real(x)))
+
+
+def ceil(x: Value) -> Word:
+    return x if isa(x, INT) else truncated(fceil(real(x)))
+
+
+def rounded(x: Value, digits: Value) -> Word:
+    if isa(digits, NONE):
+        return x if isa(x, INT) else truncated(frint(real(x)))
+    places = pick(whole(digits) < 0, 0 - digits, digits)
+    if places > MOST_DIGITS:
+        trap()
+    scale = 1
+    for _ in range(places):
+        scale *= 10
+    if isa(x, INT):
+        return x if digits >= 0 else nearest_multiple(x, scale)
+    if digits < 0:
+        trap()
+    return nearest_fraction(real(x), to_float(scale))
+
+
+def nearest_multiple(n: Word, scale: Word) -> Word:
+    rest = remainder(remainder(n, scale) + scale, scale)
+    odd = quotient(n - rest, scale) & 1
+    return fit(n - rest + pick(2 * rest + odd > scale, scale, 0))
+
+
+def nearest_fraction(x: Word, scale: Word) -> Word:
+    scaled = fmul(x, scale)
+    truncated(scaled)
+    near = frint(scaled)
+    if fequal(fabs(fsub(scaled, near)), HALF):
+        # Python rounds the true product, which only looks like a tie if multiplying lost something.
+        lost = ffma(x, scale, scaled ^ SIGN)
+        if not fequal(lost, 0):
+            near = fcopysign(fadd(scaled, fcopysign(HALF, lost)), x)
+    return box(fdiv(near, scale))
+
+
+def sqrt(x: Value) -> Word:
+    return box(fsqrt(real(x)))
+
+
+def exp(x: Value) -> Word:
+    return box(finite(fexp(real(x))))
+
+
+def log(x: Value) -> Word:
+    return box(finite(flog(real(x))))

@@ -1,0 +1,179 @@
+"""Equality, Python's `<`, token order and hashing, for values of any kind."""
+
+from sweep.engines.native.library.machine import (
+    Static,
+    Value,
+    Word,
+    apart,
+    at,
+    fabs,
+    fequal,
+    fless,
+    fless_equal,
+    isa,
+    may_be,
+    may_hold,
+    member,
+    shift_unsigned,
+    to_float,
+    to_int,
+    trap,
+    within,
+)
+from sweep.engines.native.library.memory import deeper
+from sweep.engines.native.library.numbers import real
+from sweep.engines.native.words import (
+    BAG,
+    CONTAINER,
+    DICT,
+    FLOAT,
+    INT,
+    INT_LIMIT,
+    LIST,
+    NUMBER,
+    PLAIN,
+    RANGE,
+    SET,
+    STR,
+    TUPLE,
+    UNSET,
+)
+
+HASH_FACTOR = 1_000_003
+LONGEST_PROBE = 1000
+SHORT = 32  # up to here, a pass over all beats a search
+
+
+def truth(x: Value) -> Word:
+    if isa(x, INT):
+        return x != 0
+    if isa(x, FLOAT):
+        return not fequal(real(x), 0)
+    if isa(x, BAG):
+        return x.total != 0
+    if isa(x, CONTAINER):
+        return x.size != 0
+    return isa(x, STR) and x & (INT_LIMIT - 1) != 0  # the empty string is number 0
+
+
+def equal(a: Value, b: Value, depth: Word) -> Word:
+    if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
+        return fequal(real(a), real(b))
+    if isa(a, CONTAINER) and isa(b, CONTAINER) and a != b and a >> 48 == b >> 48:
+        return equal_contents(a, b, deeper(depth))
+    return a == b
+
+
+def equal_contents(a: Value, b: Value, depth: Word) -> Word:
+    if isa(a, BAG):
+        trap()
+    if a.size != b.size:
+        return 0
+    for i in range(a.size):
+        if isa(a, DICT):
+            ours, theirs = slot_of(a, at(a, i), depth), slot_of(b, at(a, i), depth)
+            if theirs.key == UNSET:
+                return 0
+            if not equal(within(a, ours.value), within(b, theirs.value), depth):
+                return 0
+        elif not equal(at(a, i), at(b, i), depth):
+            return 0
+    return 1
+
+
+def less(a: Value, b: Value, or_equal: Static, depth: Word) -> Word:
+    if (isa(a, INT) and isa(b, INT)) or (isa(a, STR) and isa(b, STR)):
+        return a <= b if or_equal else a < b
+    if (isa(a, LIST) and isa(b, LIST)) or (isa(a, TUPLE) and isa(b, TUPLE)):
+        inside = deeper(depth)
+        for i in range(a.size if a.size < b.size else b.size):
+            if not equal(at(a, i), at(b, i), inside):
+                return less(at(a, i), at(b, i), or_equal, inside)
+        return a.size < b.size + or_equal
+    if isa(a, SET) and isa(b, SET):
+        if depth:  # subsets are no total order, so a sort by them depends on its algorithm
+            trap()
+        for i in range(a.size):
+            if find_token(b, at(a, i)) < 0:
+                return 0
+        return a.size < b.size + or_equal
+    return fless_equal(real(a), real(b)) if or_equal else fless(real(a), real(b))
+
+
+def check_token(x: Value, depth: Word) -> Word:
+    if isa(x, TUPLE):
+        for i in range(x.size):
+            check_token(at(x, i), deeper(depth))
+    elif isa(x, CONTAINER):
+        trap()
+
+
+def precedes(a: Value, b: Value) -> Word:
+    """Token order, for checked tokens."""
+    if isa(a, TUPLE) and isa(b, TUPLE):
+        for i in range(a.size if a.size < b.size else b.size):
+            if not equal(at(a, i), at(b, i), 0):
+                return precedes(at(a, i), at(b, i))
+        return a.size < b.size
+    if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
+        return fless(real(a), real(b))
+    return a < b  # any number's word is below any other kind's
+
+
+def token_position(tokens: Value, token: Value) -> Word:
+    """How many of a set's or a bag's distinct tokens come before this one."""
+    check_token(token, 0)
+    if may_hold(tokens, FLOAT | TUPLE) or tokens.size > SHORT:
+        return bisect(tokens, token)
+    before = 0
+    for i in range(tokens.size):
+        before += precedes(at(tokens, i), token)
+    return before
+
+
+@apart
+def bisect(tokens: Value, token: Value) -> Word:
+    low, high = 0, tokens.size
+    while low < high:
+        middle = (low + high) >> 1
+        if precedes(at(tokens, middle), token):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def holds_at(tokens: Value, position: Word, token: Value) -> Word:
+    return position < tokens.size and equal(at(tokens, position), token, 0)
+
+
+def find_token(tokens: Value, token: Value) -> Word:
+    position = token_position(tokens, token)
+    return position if holds_at(tokens, position, token) else -1
+
+
+def hash_of(x: Value, depth: Word) -> Word:
+    """Equal for equal keys. `Image` computes the same for the dicts that it lays out."""
+    if isa(x, PLAIN):
+        return x
+    if isa(x, TUPLE):
+        mixed = 0
+        for i in range(x.size):
+            mixed = mixed * HASH_FACTOR + hash_of(at(x, i), deeper(depth))
+        return mixed
+    if isa(x, LIST | RANGE | DICT | SET | BAG):
+        trap()
+    bits = real(x)
+    if not fless(to_float(INT_LIMIT), fabs(bits)) and fequal(bits, to_float(to_int(bits))):
+        return to_int(bits)
+    return bits + shift_unsigned(bits, 42)
+
+
+def slot_of(table: Value, key: Value, depth: Word) -> Word:
+    """The address of the dict's slot that holds this key, or of the empty one where it would go."""
+    home = hash_of(key, depth)
+    for probe in range(LONGEST_PROBE):
+        slot = table.slots + 16 * ((home + probe) & table.mask)
+        if slot.key == key or slot.key == UNSET or equal(member(table, slot.key), key, depth):
+            return slot
+    return trap()

@@ -1,0 +1,149 @@
+"""The loop over cells and trials, the count of steps, and the tally of what each trial gave."""
+
+from sweep.chance.caps import MAX_DEPTH
+from sweep.chance.stream import GAMMA
+from sweep.engines.native.library.containers import subscript
+from sweep.engines.native.library.dice import mix
+from sweep.engines.native.library.machine import (
+    Static,
+    Value,
+    Word,
+    apart,
+    at,
+    barrier,
+    ctx,
+    isa,
+    less_unsigned,
+    move_words,
+    play,
+    quotient,
+    set_up,
+    shift_unsigned,
+    trap,
+)
+from sweep.engines.native.library.memory import allocate
+from sweep.engines.native.library.numbers import finite, real
+from sweep.engines.native.words import DICT, INT, LIST, TUPLE, UNSET
+
+# Counts go out as rows of cell, series, word and count. Past this many, Python takes them.
+OUT_ROWS = 1 << 16
+
+
+def step() -> Word:
+    ctx.steps += 1
+    if ctx.steps > ctx.step_limit:
+        trap()
+
+
+def poll() -> Word:
+    if ctx.step_limit < 0:
+        trap()
+
+
+def nest(change: Word) -> Word:
+    ctx.depth += change
+    if ctx.depth > MAX_DEPTH // 2:  # deeper, CPython's own stack may have a say
+        trap()
+
+
+def input_at(position: Word) -> Word:
+    return ctx.row[position]
+
+
+def measure(x: Value, labels: Value, is_flag: Static) -> Word:
+    if isa(labels, DICT):
+        return subscript(labels, x)
+    if is_flag and not (isa(x, INT) and less_unsigned(x, 2)):
+        trap()
+    if not isa(x, INT):
+        finite(real(x))
+    return x
+
+
+def give(series: Word, word: Word) -> Word:
+    ctx.given[series] = word
+
+
+def give_each(first: Word, size: Word, items: Value, labels: Value, is_flag: Static) -> Word:
+    if not isa(items, LIST | TUPLE) or items.size > size:
+        trap()
+    for i in range(size):
+        give(first + i, measure(at(items, i), labels, is_flag) if i < items.size else UNSET)
+
+
+def give_none(first: Word, size: Word) -> Word:
+    for i in range(size):
+        give(first + i, UNSET)
+
+
+def tally(series: Word, word: Word, slots: Static) -> Word:
+    """Count in a direct-mapped cache: ints seldom collide, and a collision only costs a row."""
+    spot = word if isa(word, INT) else shift_unsigned(word * GAMMA, 40)
+    slot = ctx.tallies + 16 * (series * slots + (spot & (slots - 1)))
+    if slot.key != word:
+        claim(slot, word, slots)
+    slot.value += 1
+
+
+@apart
+def claim(slot: Word, word: Word, slots: Static) -> Word:
+    if slot.key == UNSET:
+        ctx.touched[ctx.touches] = slot
+        ctx.touches += 1
+    else:
+        emit(slot, slots)
+    slot.key = word
+    slot.value = 0
+
+
+def emit(slot: Word, slots: Static) -> Word:
+    row = ctx.out + 32 * ctx.emitted
+    row[0] = ctx.cell
+    row[1] = quotient(slot - ctx.tallies, 16 * slots)
+    row[2] = slot.key
+    row[3] = slot.value
+    ctx.emitted += 1
+    if ctx.emitted >= OUT_ROWS:
+        ctx.budget = 0
+
+
+@apart
+def flush(slots: Static) -> Word:
+    for i in range(ctx.touches):
+        slot = ctx.touched[i]
+        emit(slot, slots)
+        slot.key = UNSET
+    ctx.touches = 0
+
+
+def drive(width: Static, series: Static, slots: Static) -> Word:
+    """Run on from `ctx.cell` and `ctx.trial`, to the end, the budget of steps, or a trap."""
+    while ctx.cell < ctx.cells and ctx.budget > 0:
+        ctx.row = ctx.rows + 8 * width * ctx.cell
+        ctx.top, ctx.dirty, ctx.steps, ctx.depth = ctx.base, ctx.end, 0, 0
+        barrier()
+        set_up()
+        key, steps, dirty = ctx.row[0], ctx.steps, ctx.dirty
+        changing = (ctx.top - dirty) >> 3 if dirty < ctx.top else 0
+        pristine = allocate(changing)
+        move_words(pristine, dirty, changing)
+        top = ctx.top
+        while ctx.trial < ctx.last_trial:
+            barrier()  # the arena is about to be reused, for other kinds of thing
+            if changing:
+                move_words(dirty, pristine, changing)
+            ctx.top, ctx.steps = top, steps
+            ctx.state = mix(key + (ctx.trial + 1) * GAMMA)
+            play()
+            for i in range(series):
+                if ctx.given[i] != UNSET:
+                    tally(i, ctx.given[i], slots)
+            ctx.trial += 1
+            ctx.finished += 1
+            ctx.budget -= ctx.steps - steps + 1
+            if ctx.budget <= 0 and ctx.trial < ctx.last_trial:
+                return 0
+        flush(slots)
+        ctx.budget -= steps
+        ctx.cell += 1
+        ctx.trial = ctx.first_trial

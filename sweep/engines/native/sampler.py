@@ -1,0 +1,144 @@
+"""Runs compiled rules over cells, and hands each trial that traps to the python engine."""
+
+import ctypes
+import threading
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.config.cells import Cells, Indexes
+from sweep.config.config import Limits, Model
+from sweep.engines.interface import Declined, Halted, Outcomes
+from sweep.engines.native import words
+from sweep.engines.native.compiler.program import ENTRY, Program, compile_rules
+from sweep.engines.native.image import Image, address_of, as_floats
+from sweep.engines.native.jit import machine_code
+from sweep.engines.native.library.trials import OUT_ROWS
+from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
+from sweep.rules.parse import Rules
+
+# Only the pages that a trial touches are ever resident. It must stay under the cap on bulk.
+ARENA_WORDS = 1 << 23
+FIRST_BUDGET = 1 << 14
+LARGEST_BUDGET = 1 << 26
+
+
+class Context(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_int64) for name in words.CONTEXT_FIELDS)
+
+
+class Workspace:
+    """The memory that one thread's compiled code writes."""
+
+    def __init__(self, program: Program, literals: dict[int, int]) -> None:
+        slots = program.series * program.slots
+        self.words = np.zeros(program.context_size + 16, np.int64)  # spare, to share no cache line
+        self.words[list(literals)] = list(literals.values())
+        self.address = address_of(self.words)
+        self.context = Context.from_buffer(self.words.data)
+        self.arrays = {
+            "base": np.empty(ARENA_WORDS, np.int64),
+            "given": np.empty(program.series + 16, np.int64),
+            "tallies": np.full(2 * slots, words.UNSET, np.int64),
+            "touched": np.empty(slots, np.int64),
+            "out": np.empty((OUT_ROWS + program.series + slots, 4), np.int64),
+        }
+        for name, array in self.arrays.items():
+            setattr(self.context, name, address_of(array))
+        self.context.end = self.context.base + 8 * ARENA_WORDS
+        self.budget = FIRST_BUDGET
+
+    def counts(self) -> NDArray[np.int64]:
+        """Take the rows of cell, series, word and count that have gathered."""
+        rows = self.arrays["out"][: self.context.emitted].T.copy()
+        self.context.emitted = 0
+        return rows
+
+
+class NativeSampler:
+    """Raises Declined for a model that it can't compile."""
+
+    def __init__(self, model: Model, cells: Cells, seed: int, limits: Limits) -> None:
+        if not isinstance(model.code, Rules):
+            raise Declined("a Python model runs on Python")
+        self.program = program = compile_rules(model.code, model.records, cells)
+        self.code = machine_code(program.text, ENTRY)
+        self.python = PythonSampler(model, cells, seed, limits)
+        self.step_limit = min(limits.steps, 1 << 62)
+        self.image = image = Image(program.numbers)
+        self.literals = {offset: image.word(value) for offset, value in program.literals.items()}
+        self.codes = {name: column.codes for name, column in cells.varying().items()}
+        self.inputs = {
+            name: np.array([image.word(value) for value in values], np.int64)
+            for name, values in program.inputs.items()
+        }
+        self.lock = threading.Lock()
+        self.spaces = [Workspace(program, self.literals)]
+        self.idle = list(self.spaces)
+
+    def halt(self) -> None:
+        with self.lock:
+            self.python.halt()
+            self.step_limit = -1
+            for space in self.spaces:
+                space.context.step_limit = -1
+
+    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+        rows = np.empty((len(which), 1 + len(self.inputs)), np.int64)
+        rows[:, 0] = self.python.keys[which].view(np.int64)
+        for column, (name, values) in enumerate(self.inputs.items(), start=1):
+            rows[:, column] = values[self.codes[name][which]] if name in self.codes else values[0]
+        with self.lock:
+            if not self.idle:
+                self.spaces.append(Workspace(self.program, self.literals))
+                self.idle.append(self.spaces[-1])
+            space = self.idle.pop()
+            space.context.step_limit = self.step_limit
+        context = space.context
+        context.rows, context.cell, context.cells = address_of(rows), 0, len(which)
+        context.trial = context.first_trial = trials.start
+        context.last_trial = trials.stop
+        context.emitted = context.finished = 0
+        try:
+            while trials and context.cell < context.cells:
+                yield self._piece(space, which)
+        finally:
+            self.idle.append(space)
+
+    def _piece(self, space: Workspace, which: Indexes) -> Outcomes:
+        context, replays, play = space.context, Piece(), None
+        while context.cell < context.cells and context.emitted < OUT_ROWS:
+            context.budget, started = space.budget, time.monotonic()
+            trapped = self.code.run(space.address)
+            if self.python.halted:
+                raise Halted
+            if trapped:
+                play = play or self.python.player()
+                cell, trial = int(which[context.cell]), context.trial
+                inputs = self.python.cells.inputs(cell)
+                finished = self.python.run_trial(play, inputs, cell, trial, replays, context.cell)
+                context.trial += 1
+                if not finished or context.trial == context.last_trial:
+                    context.cell, context.trial = context.cell + 1, context.first_trial
+            elif context.budget <= 0:
+                # Steps differ in cost, so the budget follows the clock. It never shows in a row.
+                slow = time.monotonic() - started > PIECE_SECONDS / 4
+                space.budget = min(
+                    LARGEST_BUDGET, space.budget // 2 + 1 if slow else 2 * space.budget
+                )
+            if time.monotonic() > replays.due:
+                break
+        cell, series, found, count = space.counts()
+        more, finished_natively = replays.outcomes(), context.finished
+        context.finished = 0
+        return Outcomes(
+            np.concatenate([cell, more.cell]),
+            np.concatenate([series, more.series]),
+            np.concatenate([as_floats(found), more.value]),
+            np.concatenate([count, more.count]),
+            finished_natively + more.trials,
+            more.failures,
+            replayed=more.trials,
+        )

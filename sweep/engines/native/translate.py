@@ -1,0 +1,267 @@
+"""Translates the library's functions to LLVM, each for the shapes that it is called with."""
+
+import ast
+import inspect
+import operator
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sweep.engines.native.ir import OFFSETS, TRAP, Function, Ref
+from sweep.engines.native.library.machine import Operation
+from sweep.engines.native.words import CONTAINER, INT, Shape, signed, tag
+
+
+class Operand(NamedTuple):
+    ref: Ref
+    shape: Shape = Shape()
+
+
+_OPERATORS: dict[type[ast.AST], tuple[str, Callable[[int, int], int]]] = {
+    ast.Add: ("add", operator.add),
+    ast.Sub: ("sub", operator.sub),
+    ast.Mult: ("mul", operator.mul),
+    ast.FloorDiv: ("sdiv", operator.floordiv),
+    ast.BitAnd: ("and", operator.and_),
+    ast.BitOr: ("or", operator.or_),
+    ast.BitXor: ("xor", operator.xor),
+    ast.LShift: ("shl", operator.lshift),
+    ast.RShift: ("ashr", operator.rshift),
+    ast.Eq: ("eq", operator.eq),
+    ast.NotEq: ("ne", operator.ne),
+    ast.Lt: ("slt", operator.lt),
+    ast.LtE: ("sle", operator.le),
+    ast.Gt: ("sgt", operator.gt),
+    ast.GtE: ("sge", operator.ge),
+}
+
+
+@cache
+def _definitions(module: str) -> dict[str, ast.FunctionDef]:
+    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+
+
+class Library:
+    """The translations made so far. `hooks` are the compiled rules, which the library calls."""
+
+    def __init__(self) -> None:
+        self.made: dict[str, Function] = {}
+        self.hooks: dict[str, Function] = {}
+
+    def call(self, caller: Function, function: Callable[..., Any], args: Sequence[Operand]) -> Ref:
+        if not caller.live:
+            return "0"
+        return caller.call(*self.specialised(function, args))
+
+    def specialised(
+        self, function: Callable[..., Any], args: Sequence[Operand]
+    ) -> tuple[Function, list[Ref]]:
+        """The translation for these arguments, and those of them that remain to be passed."""
+        node = _definitions(function.__module__)[function.__name__]
+        known: dict[str, Shape | int] = {}
+        for param, arg in zip(node.args.args, args, strict=True):
+            sort = getattr(param.annotation, "id", "")
+            if sort == "Static":
+                assert isinstance(arg.ref, int)
+                known[param.arg] = arg.ref
+            else:
+                known[param.arg] = _tidy(arg.shape) if sort == "Value" else Shape()
+        parts = [".".join(map(str, k)) if isinstance(k, Shape) else str(k) for k in known.values()]
+        name = f"{function.__module__.rpartition('.')[2]}.{node.name}({' '.join(parts)})"
+        passed = [a.ref for a, k in zip(args, known.values(), strict=True) if isinstance(k, Shape)]
+        if name not in self.made:
+            attributes = "noinline" if node.decorator_list else ""
+            made = self.made[name] = Function(name, len(passed), attributes)
+            _Translator(self, made, function.__globals__, node).translate(known)
+        return self.made[name], passed
+
+
+def _tidy(shape: Shape) -> Shape:
+    return shape if shape.kinds & CONTAINER else Shape(shape.kinds, 0, 0)
+
+
+class _Translator:
+    def __init__(
+        self, library: Library, out: Function, names: dict[str, Any], node: ast.FunctionDef
+    ) -> None:
+        self.library, self.out, self.names, self.node = library, out, names, node
+        stored = [n for n in ast.walk(node) if isinstance(getattr(n, "ctx", None), ast.Store)]
+        counts = Counter(n.id for n in stored if isinstance(n, ast.Name))
+        counts.update(param.arg for param in node.args.args)
+        # A name that is set once stands for its operand, and so keeps its shape or constant.
+        self.slots = {name: out.slot() for name, count in sorted(counts.items()) if count > 1}
+        self.fixed: dict[str, Operand] = {}
+
+    def translate(self, known: dict[str, Shape | int]) -> None:
+        params = iter(self.out.params)
+        for name, fact in known.items():
+            value = Operand(next(params), fact) if isinstance(fact, Shape) else Operand(fact)
+            self.assign(ast.Name(name), value)
+        self.block(self.node.body)
+        self.out.finish()
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for node in statements:
+            if self.out.live:
+                self.statement(node)
+
+    def statement(self, node: ast.stmt) -> None:
+        out = self.out
+        match node:
+            case ast.Expr(value):
+                if not isinstance(value, ast.Constant):
+                    self.value(value)
+            case ast.Return(ast.expr() as value):
+                out.give(self.value(value).ref)
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                for target, operand in zip(targets, [self.value(v) for v in values], strict=True):
+                    self.assign(target, operand)
+            case ast.Assign([target], value):
+                self.assign(target, self.value(value))
+            case ast.AugAssign(target, op, value):
+                self.assign(target, self.operate(op, self.value(target).ref, self.value(value).ref))
+            case ast.If(test, body, orelse):
+                self.choose(test, lambda: self.block(body), lambda: self.block(orelse))
+            case ast.While(test, body):
+                top, inside, end = out.label(), out.label(), out.label()
+                out.place(top)
+                self.test(test, inside, end)
+                out.place(inside)
+                self.block(body)
+                out.jump(top)
+                out.place(end)
+            case ast.For(target, ast.Call(ast.Name("range"), bounds), body):
+                self.count(target, [self.value(bound).ref for bound in bounds], body)
+            case _:
+                raise NotImplementedError(ast.unparse(node))
+
+    def count(self, target: ast.expr, bounds: list[Ref], body: list[ast.stmt]) -> None:
+        out = self.out
+        start, stop, step = [*([0] if len(bounds) == 1 else []), *bounds, 1][:3]
+        counter, top, end = out.slot(start), out.label(), out.label()
+        out.place(top)
+        now = out.load(counter)
+        out.jump_if(out.compare("sle" if step == -1 else "sge", now, stop), end)
+        self.assign(target, Operand(now))
+        self.block(body)
+        out.store(counter, out.binary("add nsw", now, step))
+        out.jump(top)
+        out.place(end)
+
+    def choose(self, test: ast.expr, then: Callable[[], None], other: Callable[[], None]) -> None:
+        yes, no, end = self.out.label(), self.out.label(), self.out.label()
+        self.test(test, yes, no)
+        for label, emit in ((yes, then), (no, other)):
+            self.out.place(label)
+            if self.out.live:
+                emit()
+            self.out.jump(end)
+        self.out.place(end)
+
+    def test(self, node: ast.expr, yes: str, no: str) -> None:
+        match node:
+            case ast.BoolOp(op, [*firsts, last]):
+                for part in firsts:
+                    more = self.out.label()
+                    self.test(part, *((more, no) if isinstance(op, ast.And) else (yes, more)))
+                    self.out.place(more)
+                self.test(last, yes, no)
+            case ast.UnaryOp(ast.Not(), operand):
+                self.test(operand, no, yes)
+            case _:
+                self.out.branch(self.value(node).ref, yes, no)
+
+    def assign(self, target: ast.expr, value: Operand) -> None:
+        if not isinstance(target, ast.Name):
+            address, memory = self.place(target)
+            self.out.store(address, value.ref, memory)
+        elif target.id in self.slots:
+            self.out.store(self.slots[target.id], value.ref)
+        else:
+            self.fixed[target.id] = value
+
+    def place(self, node: ast.expr) -> tuple[str, str]:
+        """The address of a field or an item, and its class of memory."""
+        match node:
+            case ast.Attribute(ast.Name("ctx"), field):
+                return self.out.address(None, OFFSETS[field]), field
+            case ast.Attribute(base, field):
+                return self.out.address(self.value(base).ref, OFFSETS[field]), field
+            case ast.Subscript(base, index):
+                return self.out.element(self.value(base).ref, self.value(index).ref), "item"
+        raise NotImplementedError(ast.unparse(node))
+
+    def value(self, node: ast.expr) -> Operand:
+        match node:
+            case ast.Constant(int(number)):
+                return Operand(number, Shape(INT))
+            case ast.Name(name) if name in self.slots:
+                return Operand(self.out.load(self.slots[name]))
+            case ast.Name(name):
+                return self.fixed.get(name) or Operand(signed(self.names[name]))
+            case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
+                return self.operate(op, self.value(left).ref, self.value(right).ref)
+            case ast.UnaryOp(ast.USub(), operand):
+                return self.operate(ast.Sub(), 0, self.value(operand).ref)
+            case ast.UnaryOp(ast.Invert(), operand):
+                return self.operate(ast.BitXor(), -1, self.value(operand).ref)
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.operate(ast.Eq(), 0, self.value(operand).ref)
+            case ast.BoolOp():
+                return self.either(node, ast.Constant(1), ast.Constant(0))
+            case ast.IfExp(test, then, other):
+                return self.either(test, then, other)
+            case ast.Call(ast.Name(name), args):
+                return self.call(name, [self.value(arg) for arg in args])
+        return Operand(self.out.load(*self.place(node)))
+
+    def either(self, test: ast.expr, then: ast.expr, other: ast.expr) -> Operand:
+        result, reached = self.out.slot(), []
+
+        def store(node: ast.expr) -> None:
+            reached.append(self.value(node))
+            self.out.store(result, reached[-1].ref)
+
+        self.choose(test, lambda: store(then), lambda: store(other))
+        return reached[0] if len(reached) == 1 else Operand(self.out.load(result))
+
+    def operate(self, op: ast.AST, a: Ref, b: Ref) -> Operand:
+        name, fold = _OPERATORS[type(op)]
+        if isinstance(a, int) and isinstance(b, int):
+            return Operand(signed(int(fold(a, b))))
+        emit = self.out.compare if isinstance(op, ast.cmpop) else self.out.binary
+        return Operand(emit(name, a, b))
+
+    def call(self, name: str, args: list[Operand]) -> Operand:
+        out, function = self.out, self.names[name]
+        if not isinstance(function, Operation):
+            return Operand(self.library.call(out, function, args))
+        if function.instructions:
+            out.declarations.add(function.declaration)
+            return Operand(out.template(function.instructions, *(arg.ref for arg in args)))
+        match name, args:
+            case "trap", []:
+                out.jump(TRAP)
+                return Operand("0")
+            case "isa", [Operand(word, shape), Operand(int(kinds))]:
+                return Operand(out.isa(word, kinds, shape.kinds))
+            case "may_be", [Operand(_, shape), Operand(int(kinds))]:
+                return Operand(int(bool(shape.kinds & kinds)))
+            case "may_hold", [Operand(_, shape), Operand(int(kinds))]:
+                return Operand(int(bool(shape.inner & kinds)))
+            case "at", [Operand(items, shape), Operand(position)]:
+                data = out.load(out.address(items, OFFSETS["data"]), "data")
+                item = out.load(out.element(data, position), "item")
+                return Operand(item, Shape(shape.inner, shape.deep, shape.deep))
+            case "member", [Operand(_, shape), Operand(word)]:
+                return Operand(word, Shape(shape.inner, shape.deep, shape.deep))
+            case "within", [Operand(_, shape), Operand(word)]:
+                return Operand(word, Shape(shape.deep, shape.deep, shape.deep))
+            case "like", [Operand(_, a), Operand(_, b), Operand(word)]:
+                return Operand(word, Shape(*map(operator.or_, a, b)))
+            case "tagged", [Operand(address), Operand(int(kind))]:
+                return Operand(out.binary("or", address, tag(kind)))
+        return Operand(out.call(self.library.hooks[name], []))

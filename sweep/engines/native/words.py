@@ -1,0 +1,62 @@
+"""How values lie in memory. Every value is one 64-bit word, which also tells its kind.
+
+| top 16 bits | kind |
+|---|---|
+| 0000, FFFF | an int, as itself, within ±2**47; a bool is 0 or 1 |
+| 7FF2 to 7FF9 | a string's number, None, or a container's address |
+| any other | a float's bits plus 2**48; nan traps, which frees the patterns above |
+
+Strings are numbered in sorted order, so ints, strings and None compare in token order as words.
+"""
+
+from typing import NamedTuple
+
+INT, FLOAT, STR, TUPLE, NONE, LIST, RANGE, DICT, SET, BAG = (1 << bit for bit in range(10))
+ANY = (1 << 10) - 1
+NUMBER = INT | FLOAT
+PLAIN = INT | STR | NONE  # equal only as equal words
+SEQUENCE = LIST | TUPLE | RANGE
+CONTAINER = SEQUENCE | DICT | SET | BAG
+
+INT_LIMIT = 1 << 47
+FLOAT_OFFSET = 1 << 48
+ADDRESS = (1 << 48) - 1
+
+
+def tag(kind: int) -> int:
+    """The top bits of a word of this kind, for any but a number."""
+    return (0x7FEF + kind.bit_length()) << 48
+
+
+NONE_WORD = tag(NONE)
+UNSET = 0x7FFF << 48
+
+# Every container starts as a list does. A set lists its tokens in order, and so does a bag, whose
+# `ends` lists their running counts. A dict lists its keys, and has a hash table of slots.
+LIST_FIELDS = ("size", "data", "room")
+BAG_FIELDS = (*LIST_FIELDS, "ends", "total")
+DICT_FIELDS = (*LIST_FIELDS, "slots", "mask", "crowded", "version")
+SLOT_FIELDS = ("key", "value")
+
+# One thread's state, shared with the sampler. The compiled rules' own slots follow these.
+CONTEXT_FIELDS = (
+    *("state", "dice", "steps", "step_limit", "depth"),  # the trial; a limit of -1 halts it
+    *("base", "top", "end", "dirty"),  # the arena
+    *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
+    *("given", "tallies", "touched", "touches", "out", "emitted"),
+)
+
+
+class Shape(NamedTuple):
+    """What is known of a word before the run, as masks of kinds.
+
+    `kinds` is for the word, `inner` for what a loop over it gives, `deep` for all within it.
+    """
+
+    kinds: int = ANY
+    inner: int = ANY
+    deep: int = ANY
+
+
+def signed(word: int) -> int:
+    return (word + (1 << 63)) % (1 << 64) - (1 << 63)

@@ -17,7 +17,7 @@ constants:
 
 dials:
   heroes: 2..4
-  monster_health: {from: 15, to: 55, step: 5}
+  monster_health: {from: 15, to: 65, step: 5}
 
 trials: 2000
 seed: 1

@@ -27,6 +27,8 @@ class Bins(NamedTuple):
 
     def by_group(self) -> "Bins":
         """In order of group, and otherwise as they were."""
+        if (self.group[:-1] <= self.group[1:]).all():
+            return self
         return self.pick(np.argsort(self.group, kind="stable"))
 
     def summed(self) -> "Bins":

@@ -13,9 +13,10 @@ UNIT_BITS = 1074 + 52
 _MANTISSA_BITS = 53
 
 # Two limbs, a digit of a count and the length of a block multiply to under 2 ** 61.
+# A block is also small enough to stay in the processor's cache.
 _LIMB_BITS = 18
 _DIGIT_BITS = 11
-_BLOCK = 1 << 14
+_BLOCK = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,10 @@ class Sketch:
     @staticmethod
     def of(values: Floats, counts: Ints) -> "Sketch":
         """The sketch of a histogram whose values are in order."""
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(values), _BLOCK))
+        totals, squares = zip(*(_exact_sums(values[b], counts[b]) for b in blocks), strict=True)
         extremes = float(values[0]), float(values[-1])
-        return Sketch(*_bucketed(values, counts, 0), *extremes, *_exact_sums(values, counts))
+        return Sketch(*_bucketed(values, counts, 0), *extremes, sum(totals), sum(squares))
 
     def __add__(self, other: "Sketch") -> "Sketch":
         values = np.concatenate([self.values, other.values])
@@ -71,17 +74,17 @@ def _bucketed(values: Floats, counts: Ints, shift: int) -> tuple[Floats, Ints, i
 
 
 def _exact_sums(values: Floats, counts: Ints) -> tuple[int, int]:
-    """The sums of the values and of their squares: in int64 limbs by block, then in big ints."""
+    """A block's sums of values and of squares: in int64 limbs by exponent, then in big ints."""
     fractions, exponents = np.frexp(values)
     mantissas = (fractions * 2.0**_MANTISSA_BITS).astype(np.int64)
     mask = (1 << _LIMB_BITS) - 1
     limbs = [mantissas & mask, mantissas >> _LIMB_BITS & mask, mantissas >> 2 * _LIMB_BITS]
-    starts = np.union1d(run_starts(exponents), np.arange(0, len(values), _BLOCK))
+    starts = run_starts(exponents)
     shifts = (exponents[starts] + (UNIT_BITS - _MANTISSA_BITS)).tolist()
 
     def summed(terms: Ints, power: int) -> int:
-        blocks = np.add.reduceat(terms, starts).tolist()
-        return sum(block << power * shift for block, shift in zip(blocks, shifts, strict=True))
+        parts = np.add.reduceat(terms, starts).tolist()
+        return sum(part << power * shift for part, shift in zip(parts, shifts, strict=True))
 
     total = squares = 0
     for place in range(0, int(counts.max()).bit_length(), _DIGIT_BITS):

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
+from itertools import pairwise
 
 import numpy as np
 
@@ -158,8 +159,9 @@ class Tallies:
     def _settle(self) -> None:
         if not self._waiting:
             return
-        bins = Bins.joined([self._bins, *self._waiting]).summed()
+        bins = Bins.joined([self._bins, *self._waiting])
         self._waiting, self._waiting_bins = [], 0
+        bins = (self._sketch_singles(bins) if self._sketches else bins).summed()
         starts = run_starts(bins.group)
         lengths = np.diff(starts, append=len(bins.group))
         wide = (lengths > MAX_VALUES) | np.isin(bins.group[starts], list(self._sketches))
@@ -167,6 +169,19 @@ class Tallies:
             own = bins.pick(slice(start, start + length))
             self._put_sketch(int(own.group[0]), Sketch.of(own.value, own.weight))
         self._bins = bins.pick(np.repeat(~wide, lengths)) if wide.any() else bins
+
+    def _sketch_singles(self, bins: Bins) -> Bins:
+        """Sketch the lone trials of groups that have a sketch, and give the other bins.
+
+        Nearly every trial of a continuous outcome is one, and with no counts to carry along
+        they sort several times faster.
+        """
+        single = np.isin(bins.group, list(self._sketches)) & (bins.weight == 1)
+        group, value, weight = bins.pick(single).by_group()
+        for start, end in pairwise([*run_starts(group).tolist(), len(group)]):
+            sketch = Sketch.of(np.sort(value[start:end]), weight[start:end])
+            self._put_sketch(int(group[start]), sketch)
+        return bins.pick(~single)
 
 
 def _buckets(sketches: Mapping[int, Sketch]) -> list[Bins]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sweep.config.nodes import Node, Text
 from sweep.config.scalars import literal
+from sweep.errors import did_you_mean
 from sweep.rules.parse import Expression, Rules, parse_expression, parse_rules
 from sweep.rules.snippet import Snippet
 
@@ -34,6 +35,13 @@ def read_expression(node: Node, names: Collection[str], options: Options) -> Exp
     if node.plain and any(line.lstrip().startswith("-") for line in node.typed_lines[1:]):
         fix = "give each item a `- ` at the same indentation; to subtract, end the line with `-`"
         raise node.error(f"these lines run together as {node}", fix)
+    if (
+        node.style in ("'", '"')
+        and node.text.isidentifier()
+        and node.text not in (*names, "True", "False")
+    ):
+        fix = did_you_mean(node.text, names) or f"for the word itself, write `'\"{node.text}\"'`"
+        raise node.error(f"YAML takes these quotes, and nothing is called {node}", fix)
     snippet, value = _snippet(node), literal(node)
     if isinstance(value, (int, float)) and math.isfinite(value):
         snippet = replace(snippet, text=repr(value))

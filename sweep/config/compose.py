@@ -34,6 +34,7 @@ _SYNTAX_FIXES = {
     "expected <block end>": "indent this line like its neighbours; if a value starts with a "
     f"quote or a bracket and goes on after it, {_QUOTE_IT}",
     "unexpected end of stream": "close the quotes",
+    "found character '`'": "remove the ``` lines of Markdown; text that starts with ` needs quotes",
     "escape": "use single quotes, or `/` in a path",
     "sequence entries are not allowed": "start the list on the next line",
 }

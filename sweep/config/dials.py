@@ -114,6 +114,12 @@ class Dial:
     form: Listed | By
     options: Mapping[str, Any] | None = None
 
+    @property
+    def words(self) -> list[str]:
+        """The text among its values, where they are a plain list."""
+        parts = self.form.parts if isinstance(self.form, Listed) else ()
+        return [part for part in parts if isinstance(part, str)]
+
 
 def size_of(pieces: Sequence[Scalar | Run]) -> int:
     return sum(piece.size if isinstance(piece, Run) else 1 for piece in pieces)

@@ -1,12 +1,12 @@
 """Loads a config: reads each section, gathers every problem, and expands the cells."""
 
-import ast
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
+from sweep.config.advice import dial_warnings, misspelt_words
 from sweep.config.cells import Cells
 from sweep.config.code import read_expression, read_rules
 from sweep.config.compose import compose
@@ -134,7 +134,7 @@ class _Reading:
             precision=precision,
             limits=limits,
             targets=targets,
-            warnings=self.warnings(model),
+            warnings=self.warnings(model, space, cells),
         )
 
     def name(self) -> str:
@@ -241,20 +241,18 @@ class _Reading:
         wanted = columns and [c for c in columns if not c.endswith(("_values", "_probs"))]
         return read_targets(node, wanted, self.dials, self.inputs, self.options, self.problems)
 
-    def warnings(self, model: Model) -> tuple[Problem, ...]:
-        found = Problems()
-        replaced = _replaced_unread(model.code) if isinstance(model.code, Rules) else {}
-        for name, (key, node) in self.dials.items():
-            if self.reads.isdisjoint([name, *[f"{name}_name"] * (name in self.options)]):
-                fix = "use it in the model, or remove it"
-                found.add(key, f"nothing uses the dial {key}, so it changes no outcome", fix)
-            elif name in replaced:
-                message = f"the rules replace the dial {key} on line {replaced[name]}, unread"
-                found.add(key, message, "remove that line, or rename its variable")
-            if isinstance(node, Text) and node.plain and node.text in self.inputs:
-                message = f"the dial {key} is the word {node}, not the value of that name"
-                found.add(node, message, "for the value, use `derived`; for the word, use quotes")
-        return tuple(found.found)
+    def warnings(self, model: Model, space: Space, cells: Cells) -> tuple[Problem, ...]:
+        rules = model.code if isinstance(model.code, Rules) else None
+        found = dial_warnings(self.dials, cells, self.reads, rules)
+        # A flag narrows a dial on purpose, which leaves words that it never has.
+        words = {
+            dial.name if dial.options is None else f"{dial.name}_name": dial.words
+            for dial in space.dials
+            if dial.form.node.span.source.file == self.file
+        }
+        for code in (*filter(None, [rules]), *space.derived.values(), *space.require):
+            found += misspelt_words(code, words)
+        return tuple(found)
 
 
 def _rules_of(node: Node | None, problems: Problems) -> tuple[Node, ...]:
@@ -266,17 +264,3 @@ def _rules_of(node: Node | None, problems: Problems) -> tuple[Node, ...]:
         problems.add(node, "this `-` would be a minus sign", "for a list, put a space after it")
         return ()
     return (node,)
-
-
-def _replaced_unread(rules: Rules) -> dict[str, int]:
-    """The names that the rules assign, unconditionally, before any line reads them."""
-    replaced: dict[str, int] = {}
-    seen: set[str] = set()
-    for statement in rules.tree.body:
-        inner = ast.walk(statement.value if isinstance(statement, ast.Assign) else statement)
-        seen |= {node.id for node in inner if isinstance(node, ast.Name)}
-        for target in statement.targets if isinstance(statement, ast.Assign) else []:
-            if isinstance(target, ast.Name) and target.id not in seen:
-                replaced.setdefault(target.id, statement.lineno)
-            seen |= {node.id for node in ast.walk(target) if isinstance(node, ast.Name)}
-    return replaced

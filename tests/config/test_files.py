@@ -105,6 +105,7 @@ def test_anchors_and_merge_keys():
         ("dials:\n  a: [1, 2\n  b: 3", "[1, 2", "close the list"),
         ("dials:\n  a: 1\n   b: 3", ": 3", "indent"),
         ("dials:\n  a: {from:1, to: 3, from: 1}", "from:1", "space after the colon"),
+        ("```yaml\nseed: 1", "```", "Markdown"),
         ("description: 'open", "'open", "close the quotes"),
         ("require:\n  - !big", "!big", "YAML tag"),
         ("constants: {a: !!python/object/apply:os.getcwd []}", "!!python", "YAML tag"),

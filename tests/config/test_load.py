@@ -76,6 +76,7 @@ def test_a_flood_of_errors_is_cut_short():
         ("steps: 5", "belongs directly under `limits:`"),
         ("players: 5", "the keys here are name, description, model"),
         ("limits: {cells: 0}", "at least 1"),
+        ("derived: {a: 'easy'}", "write `'\"easy\"'`"),
         ("limits: 5", "steps, states, cells"),
         ("dials:\n  - a: 1", "no `-`"),
         ("dials:\n  a:1", "space after the colon"),
@@ -123,7 +124,9 @@ def test_an_error_in_the_rules_gives_the_files_line(rules, at, said):
     assert pointed(problem).startswith(at)
 
 
-@pytest.mark.parametrize("typed", ["nope", "'nope'", "&a nope", "|\n      nope", ">-\n    nope"])
+@pytest.mark.parametrize(
+    "typed", ["nope", "'nope + 1'", "&a nope", "|\n      nope", ">-\n    nope"]
+)
 def test_an_error_in_an_expression_points_at_it_in_any_style(typed):
     assert pointed(refusal(f"derived:\n  a: {typed}")).startswith("nope")
 
@@ -189,6 +192,12 @@ def test_a_bad_record_is_refused(record, said):
         ("x = 1", "dials: {a: 1..2}", "nothing uses the dial `a`"),
         ("a = 4\nx = a", "dials: {a: 1..2}", "the rules replace the dial `a` on line 4"),
         ("x = a + b", "dials: {a: 1..2, b: a}", "`b` is the word `a`"),
+        ("x = a == 'bould'", "dials: {a: [timid, bold]}", "`a` is never 'bould'"),
+        (
+            "x = a",
+            "dials: {a: {options: {short: 1}}}\nrequire: a_name not in ['shrot']",
+            "is never",
+        ),
     ],
 )
 def test_a_dial_that_cannot_do_what_was_meant_gets_a_warning(rules, rest, said):
@@ -200,12 +209,13 @@ def test_a_dial_that_cannot_do_what_was_meant_gets_a_warning(rules, rest, said):
     ("rules", "rest"),
     [
         ("a = a + 1\nx = a", "dials: {a: 1..2}"),
+        ("x = a == '3d6' or a == '4d6' or a == 'flat'", "dials: {a: [3d6, uniform]}"),
         ("x = b", "dials: {a: 1..2, b: 1..a}"),
         ("x = b", "dials: {a: 1..2}\nderived: {b: a}"),
         ("x = a_name == 'p'", "dials: {a: {options: {p: 1}}}"),
     ],
 )
-def test_a_dial_may_be_used_indirectly(rules, rest):
+def test_a_dial_in_fair_use_gets_no_warning(rules, rest):
     assert load(with_rules(rules, rest=rest)).warnings == ()
 
 

@@ -250,8 +250,9 @@ class _Reading:
             for dial in space.dials
             if dial.form.node.span.source.file == self.file
         }
-        for code in (*filter(None, [rules]), *space.derived.values(), *space.require):
-            found += misspelt_words(code, words)
+        found += misspelt_words(rules, words) if rules else []
+        for expression in (*space.derived.values(), *space.require):
+            found += misspelt_words(expression, words)
         return tuple(found)
 
 

@@ -63,7 +63,7 @@ class TableWriter:
         self._metadata = provenance(self.config)
         fields = [(name, rows(slice(0)).type) for name, rows in self._settings.items()]
         self._schema = pa.schema([*fields, *figures_schema(series_of(self.config.model.records))])
-        with self._explained(), ExitStack() as undo:
+        with disk_errors(self.path), ExitStack() as undo:
             self._check_place()
             self._partial = self._new_partial()
             undo.callback(_quietly, self._partial.unlink)
@@ -88,11 +88,11 @@ class TableWriter:
         self._received += figures.num_rows
         self._waiting_bytes += figures.nbytes
         if self._received - self._written >= GROUP_ROWS or self._waiting_bytes >= GROUP_BYTES:
-            with self._explained():
+            with disk_errors(self.path):
                 self._flush()
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with self._undo, self._explained():
+        with self._undo, disk_errors(self.path):
             if failure is None:
                 self._finish()
 
@@ -150,17 +150,19 @@ class TableWriter:
         except UsageError:
             return self._target.exists()
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            reason = error.strerror or str(error)
-            if isinstance(error, (FileExistsError, NotADirectoryError)):
-                reason = "a file stands where a folder is needed"
-            fix = _FIXES.get(error.errno or 0, "mend that")
-            message = f"can't write {self.path}: {reason}; {fix}, or choose another `--out`"
-            raise SweepError(printable(message)) from None
+
+@contextmanager
+def disk_errors(place: Path) -> Iterator[None]:
+    """Put a failure of the disk in the user's terms."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or str(error)
+        if isinstance(error, (FileExistsError, NotADirectoryError)):
+            reason = "a file stands where a folder is needed"
+        fix = _FIXES.get(error.errno or 0, "mend that")
+        message = f"can't write {place}: {reason}; {fix}, or choose another `--out`"
+        raise SweepError(printable(message)) from None
 
 
 def _setting(column: Column) -> Callable[[slice], pa.Array]:

@@ -4,14 +4,16 @@ import io
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from sweep.cli import configs, report, running, trace, views
 from sweep.errors import SweepError, printable
 
+CLEAN_UP_SECONDS = 2.0
 COMMANDS = (
     running.run,
     running.check,
@@ -31,9 +33,7 @@ def dispatch() -> int | str | None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console speaks UTF-8
-    signal.signal(signal.SIGTERM, _interrupt)
-    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
-        signal.signal(signal.SIGINT, _interrupt)
+    _stop_on_signals()
     status = _status()
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
@@ -93,11 +93,18 @@ def _sweep(
     """
 
 
-def _interrupt(*_: object) -> NoReturn:
-    # Stopping takes a moment, and a second signal must not cut the cleaning up short.
+def _stop_on_signals() -> None:
+    """Treat SIGTERM as Ctrl-C. A quick second signal must not cut the cleaning up short."""
+    deaf_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:
+            deaf_until = time.monotonic() + CLEAN_UP_SECONDS
+            raise KeyboardInterrupt
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
+        signal.signal(number, interrupt)
 
 
 def _complain(message: str) -> None:

@@ -116,19 +116,25 @@ def reproduce(
 
 def _tell(summary: "Summary") -> None:
     """Print what was done, the first rows, the leader, and what to try next."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
     from rich.console import Console
 
     from sweep.runner.failures import command
-    from sweep.table.read import read_table
     from sweep.views.answer import Answer
     from sweep.views.ranking import rank_results
     from sweep.views.results import Results
     from sweep.views.terminal import preview
 
     config, path, console = summary.config, summary.path, Console()
-    table = read_table(path)
+    with path.open("rb") as stream:
+        # Only what is shown or ranked is read: the distributions may not fit in memory.
+        file = pq.ParquetFile(stream, pre_buffer=False)
+        first = pa.Table.from_batches([next(file.iter_batches(PREVIEW_ROWS, use_threads=False))])
+        flat = [field.name for field in first.schema if not field.type.num_fields]
+        table = file.read(flat, use_threads=False) if config.targets else first
     with console.capture() as rows:
-        console.print(preview(table, PREVIEW_ROWS, list(config.cells.dials)), crop=False)
+        console.print(preview(first, PREVIEW_ROWS, list(config.cells.dials)), crop=False)
     print(printable(summary.headline()), rows.get().rstrip(), sep="\n\n", end="\n\n")
     if config.targets:
         try:

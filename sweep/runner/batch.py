@@ -34,6 +34,9 @@ class Pace:
         self._work = self._work * MEMORY + work
         self._seconds = self._seconds * MEMORY + seconds
 
+    def seconds_for(self, work: int) -> float:
+        return work * self._seconds / self._work if self._work else 0.0
+
     def within(self, seconds: float) -> int:
         """How much work to ask for, to fill that time."""
         fits = self._work * seconds / self._seconds if self.known else self._most

@@ -29,7 +29,11 @@ from sweep.table.tally import Tallies
 SPARE_FILES = 32
 SPARE_BYTES = 256 << 20
 
-_COUNTS = struct.Struct("<QQ")  # an entry's cells, and the trials that they have done
+# An entry holds these two counts, then its cells' identities, then Arrow figures or tallies.
+# The counts are of its cells, and of its figures' bytes or its tallies' trials.
+_COUNTS = struct.Struct("<QQ")
+_WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 class Checkpoints:
@@ -72,18 +76,19 @@ class Checkpoints:
                 _, entry = next(journal.entries(offset), (0, None))
             if entry is None:
                 raise SweepError("a checkpoint changed while this run was using it; run it again")
-            figures = pa.ipc.open_stream(pa.py_buffer(_unpacked(entry)[2])).read_all()
+            content = pa.py_buffer(_unpacked(entry)[2])
+            figures = pa.ipc.open_stream(content, options=_READING).read_all()
             yield group, rows_at(figures, self._row_of[group])
 
     def save_finished(self, which: Indexes, figures: pa.Table, failed: list[int]) -> None:
         """Keep these rows, but for those at the `failed` positions."""
         sound = np.delete(np.arange(len(which)), failed)
         if len(sound):
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, figures.schema) as stream:
-                stream.write_table(rows_at(figures, sound))
+            sink, figures = pa.BufferOutputStream(), rows_at(figures, sound)
+            with pa.ipc.new_stream(sink, figures.schema, options=_WRITING) as stream:
+                stream.write_table(figures)
             with disk_errors(self._folder):
-                self._journal.append(self._packed(which[sound], 0, sink.getvalue()))
+                self._journal.append(self._packed(which[sound], figures.nbytes, sink.getvalue()))
 
     def save_unfinished(self, batch: Batch) -> None:
         if batch.done:
@@ -106,9 +111,9 @@ class Checkpoints:
     def _named(self, name: str, suffix: str) -> Journal:
         return Journal(self._folder / f"{self._label}-{name}{suffix}", self._label)
 
-    def _packed(self, which: Indexes, done: int, content: bytes) -> bytes:
+    def _packed(self, which: Indexes, count: int, content: bytes) -> bytes:
         names = self._identities[which].astype("<u8").tobytes()
-        return b"".join([_COUNTS.pack(len(which), done), names, content])
+        return b"".join([_COUNTS.pack(len(which), count), names, content])
 
     def _load(self) -> set[Path]:
         """Find all the work that suits this sweep. Gives the files that hold some."""
@@ -116,7 +121,7 @@ class Checkpoints:
         for suffix in (".rows", ".part"):
             for path in sorted(self._folder.glob(f"{self._label}-*{suffix}"), reverse=True):
                 for offset, entry in self._sound_entries(Journal(path, self._label)):
-                    names, done, content = _unpacked(entry)
+                    names, count, content = _unpacked(entry)
                     rows, which = self._find(names)
                     rows, which = rows[~claimed[which]], which[~claimed[which]]
                     if not len(which):
@@ -126,12 +131,12 @@ class Checkpoints:
                     if suffix == ".rows":
                         self._entry_of[which], self._row_of[which] = len(self._entries), rows
                         self._entries.append((Journal(path, self._label), offset))
-                        self.row_bytes = max(self.row_bytes, len(content) // len(names))
+                        self.row_bytes = max(self.row_bytes, count // len(names))
                     else:
                         series = series_of(self._config.model.records)
                         tallies = Tallies.from_bytes(series, bytes(content)).take(rows)
                         name = path.stem.partition("-")[2]
-                        self._unfinished.append(Batch(which, tallies, done, name))
+                        self._unfinished.append(Batch(which, tallies, count, name))
             claimed = claimed.copy()  # cells that are under way are not finished
         return used
 
@@ -174,6 +179,6 @@ def rows_at(table: pa.Table, positions: NDArray[np.integer]) -> pa.Table:
 
 
 def _unpacked(entry: bytes) -> tuple[Identities, int, memoryview]:
-    cells, done = _COUNTS.unpack_from(entry)
+    cells, count = _COUNTS.unpack_from(entry)
     names = np.frombuffer(entry, "<u8", 2 * cells, _COUNTS.size).reshape(-1, 2)
-    return names, done, memoryview(entry)[_COUNTS.size + names.nbytes :]
+    return names, count, memoryview(entry)[_COUNTS.size + names.nbytes :]

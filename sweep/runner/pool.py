@@ -16,8 +16,10 @@ from sweep.runner.tasks import Engine, Engines, Result, Task
 if TYPE_CHECKING:
     from sweep.runner.worker import Worker
 
-# Work that is over within this time is not worth starting processes for.
-PATIENCE_SECONDS = 0.3
+# Work that one core ends within this time is not worth starting processes for.
+PATIENCE_SECONDS = 1.5
+# The speed of the first moments is no guide to how long the work will take.
+WARM_UP_SECONDS = 0.2
 HALT_SECONDS = 1.0
 
 
@@ -27,6 +29,8 @@ class Pool:
     width: int
     # Long enough to hide the cost of handing a task out, short enough to lose little to a kill.
     task_seconds = 0.25
+    # The caller's estimate of the work that it has yet to submit, in seconds of one core.
+    outlook = 0.0
 
     def __init__(self) -> None:
         self._results: queue.SimpleQueue[tuple[Task, Result | BaseException]] = queue.SimpleQueue()
@@ -102,8 +106,9 @@ class LocalPool(Pool):
         """Start a process for each task that is waiting, where that is worth while."""
         if self._first_asked is None:
             return
-        patient = self.width == 1 or time.monotonic() < self._first_asked + PATIENCE_SECONDS
-        if patient and self._waiting_for != "script":
+        waited = time.monotonic() - self._first_asked
+        lengthy = waited > WARM_UP_SECONDS and max(waited, self.outlook) > PATIENCE_SECONDS
+        if self._waiting_for != "script" and not (lengthy and self.width > 1):
             return
         for _ in range(min(self._backlog.qsize(), self.width - len(self._workers))):
             from sweep.runner.worker import Worker

@@ -24,6 +24,7 @@ from sweep.runner.summary import Summary
 from sweep.runner.tasks import Answer, Sampled, Solved, Task
 from sweep.table.figures import exact_figures, sampled_figures
 from sweep.table.precision import checkpoints, precise_enough
+from sweep.table.sketch import MAX_VALUES
 from sweep.table.tally import Tallies
 
 # Tasks in hand for each worker: one to do, and one so that it never waits for the next.
@@ -33,7 +34,7 @@ SHORTEST_SECONDS = 0.02
 FIRST_NATIVE_TRIALS = 4096
 # These bound a batch's memory: its cells times its series, and the values that it may tally.
 BATCH_SERIES = 1 << 15
-BATCH_VALUES = 1 << 22
+BATCH_VALUES = 1 << 20
 # With `precision`, batches are sized as if each cell will need this many trials.
 USUAL_TRIALS = 10_000
 # How many results, for each worker, may wait behind a slow one.
@@ -95,6 +96,9 @@ class Scheduler:
             progress(self.ended + under_way / self.config.trials)
             if not self.batches and not self.to_sample.count and not self._solving():
                 return
+            self.pool.outlook = self.solving.seconds_for(self.to_solve.count)
+            if self.sampling:
+                self.pool.outlook += self.sampling.seconds_for(self._trials_left())
             if finished := self.pool.wait(TICK_SECONDS):
                 task, result = finished
                 batch = self.out.pop(task)
@@ -128,21 +132,21 @@ class Scheduler:
                 return self._ask(batch)
         if self.rows.crowded and self.out:
             return False
-        most_cells = max(1, BATCH_SERIES // len(self.series))
         if self.to_sample.count:
             each = min(self.config.trials, USUAL_TRIALS) if self.config.precision else self.stops[0]
-            trials = min(self._share(self._sampling(), self._trials_left()), self._most_trials())
-            which = self.to_sample.take(min(max(1, trials // each), most_cells))
+            count = self._share(self._sampling(), self._trials_left()) // each
+            which = self.to_sample.take(self._bounded(count, each))
             return self._ask(self._open(Batch(which, Tallies(self.series, len(which)))))
         if self.to_solve.count:
-            count = min(self._share(self.solving, self.to_solve.count), most_cells)
+            count = self._bounded(self._share(self.solving, self.to_solve.count), 1)
             task = Task("exact", self.to_solve.take(count), seconds=self.pool.task_seconds)
             return self._submit(task, None)
         return False
 
-    def _most_trials(self) -> int:
-        numbers = sum(series.kind == "number" for series in self.series)
-        return BATCH_VALUES // numbers if numbers else BATCH_VALUES * BATCH_SERIES
+    def _bounded(self, cells: int, trials: int) -> int:
+        """That many cells, or as many as a batch has room for."""
+        values = sum(series.kind == "number" for series in self.series) * min(trials, MAX_VALUES)
+        return max(1, min(cells, BATCH_SERIES // len(self.series), BATCH_VALUES // max(values, 1)))
 
     def _sampling(self) -> Pace:
         if self.sampling is None:

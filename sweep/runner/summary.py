@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sweep.config.cells import Indexes
-from sweep.config.config import Config
+from sweep.config.config import Config, Script
 from sweep.config.records import series_of
 from sweep.runner.failures import cell_name
 
@@ -78,6 +78,8 @@ class Summary:
 
     def notes(self) -> Iterator[str]:
         """Remarks on the rows, other than failures."""
+        solvable = self.config.method == "sample" and not isinstance(self.config.model.code, Script)
+        advice = f"raise `trials`{', or try `--method exact`' * solvable}"
         if self.resumed_trials:
             yield f"reused {counted(self.resumed_trials, 'trial')} of cells that were under way"
         if self.replayed > NOTABLE_REPLAYS * self.trials:
@@ -95,12 +97,12 @@ class Summary:
             yield (
                 f"{self._named(self.capped)} reached the cap of "
                 f"{counted(self.config.trials, 'trial')}, and may be less precise than asked; "
-                "raise `trials`, or try `--method exact`"
+                f"{advice}"
             )
         for flag, some in self.no_hit.items():
             yield (
                 f"`{flag}` never came up in {self._named(some)}. It may only be rare: "
-                f"`{flag}_rate_hi` bounds its chance, and `--method exact` can give it"
+                f"`{flag}_rate_hi` bounds its chance. To know more, {advice}"
             )
 
     def failures(self) -> str:

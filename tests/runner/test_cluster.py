@@ -64,9 +64,15 @@ def cluster(tmp_path_factory):
     """The address of a scheduler whose one worker has a nanny, as by default."""
     folder = tmp_path_factory.mktemp("cluster")
     with scheduler(folder) as (address, _), dask(folder, "worker", address, "--nthreads", 2):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(clusters, "FIRST_WORKER_SECONDS", TIMEOUT)
-            yield address
+        await_workers(address, 1)
+        yield address
+
+
+def await_workers(address, count):
+    from distributed import Client
+
+    with Client(address) as client:
+        client.wait_for_workers(count, timeout=TIMEOUT)
 
 
 def signed_in():
@@ -89,10 +95,7 @@ def test_a_python_model_gives_the_local_table_though_a_worker_is_killed(cluster,
         dask(workdir / "far", "worker", cluster, "--nthreads", 1, "--no-nanny") as doomed,
         ExitStack() as stack,
     ):
-        from distributed import Client
-
-        with Client(cluster) as client:
-            client.wait_for_workers(2, timeout=TIMEOUT)
+        await_workers(cluster, 2)
         process = stack.enter_context(started("run", config, "--cluster", cluster))
         wait_until(lambda: {child.pid for child in descendants(doomed)} & {*signed_in()})
         children = descendants(doomed)
@@ -148,7 +151,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
     before = TABLE.read_bytes()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
-        with pytest.raises(SweepError, match="no Dask scheduler answers at 127.0.0.1"):
+        with pytest.raises(SweepError, match="no Dask scheduler answers at 127"):
             run(seed=1, cluster=f"127.0.0.1:{closed.getsockname()[1]}")
     assert TABLE.read_bytes() == before
 

@@ -12,7 +12,7 @@ from sweep.runner import pool, schedule
 from sweep.runner import rows as ordering
 from sweep.runner import run as running
 from sweep.runner.batch import Pace
-from tests.runs import CASES, afresh, cli, game, rows, run
+from tests.runs import afresh, cli, game, rows, run
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -74,6 +74,7 @@ def test_worker_processes_give_the_rows_that_this_one_does(monkeypatch, method):
     config = game(RULES, RECORD, dials=DIALS, method=method)
     here = afresh(config, jobs=1, engine="python")
     monkeypatch.setattr(pool.LocalPool, "_stand_in", lambda _: None)
+    monkeypatch.setattr(pool, "PATIENCE_SECONDS", 0)
     assert afresh(config, jobs=2, engine="python") == here
 
 
@@ -169,10 +170,10 @@ def test_rules_that_can_fail_are_not_sampled_instead_under_auto():
 
 
 def test_falling_back_is_said_once_with_the_line_and_native_refuses(capsys):
-    config = game("x = die(n)\nbox = []\nbox.append(box)")
+    config = game("x = die(n)\nlater = zip([x], [n])\nx = len(list(later))")
     run(config, jobs=2)
     [note] = capsys.readouterr().err.splitlines()
-    assert "python engine: line " in note
+    assert "python engine: line 4: " in note
     with pytest.raises(UsageError, match="native engine can't run this model: line "):
         run(config, engine="native")
 
@@ -185,5 +186,5 @@ def test_many_replayed_trials_get_a_note():
 def test_a_small_job_starts_no_process(monkeypatch):
     monkeypatch.setattr(pool, "PATIENCE_SECONDS", 1000)
     monkeypatch.setattr("sweep.runner.worker.Worker", None)
-    run(CASES / "exploding_dice.yaml", method="exact", jobs=2)
-    assert rows("results/exploding_dice.parquet")[0]["success_rate"] == pytest.approx(0.625)
+    run(game(), method="exact", jobs=2)
+    assert [row["x_mean"] for row in rows()] == pytest.approx([3.5, 7, 10.5])

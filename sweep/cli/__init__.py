@@ -1,6 +1,7 @@
 """The `sweep` command."""
 
 import gc
+import os
 import sys
 from typing import NoReturn
 
@@ -17,6 +18,7 @@ def main() -> NoReturn:
 
         sys.exit(dispatch())
     except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+        # All is cleaned up by now. A usual exit would wait for a compiler that is still at work.
+        os._exit(INTERRUPTED)
     finally:
         gc.freeze()  # spares the interpreter a last search as it exits

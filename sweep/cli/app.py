@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sweep.cli import configs, report, running, trace, views
+from sweep.cli import INTERRUPTED, configs, report, running, trace, views
 from sweep.errors import SweepError, printable
 
 CLEAN_UP_SECONDS = 2.0
@@ -34,20 +34,27 @@ def dispatch() -> int | str | None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console speaks UTF-8
     _stop_on_signals()
-    status = _status()
+    try:
+        return _status()
+    finally:
+        _flush()
+
+
+def _flush() -> None:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
         except OSError:
             # The reader has gone. Python flushes again as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return status
 
 
 def _status() -> int | str | None:
     try:
         build()(prog_name="sweep")
     except SystemExit as end:
+        if end.code == INTERRUPTED:  # Typer's word for it
+            raise KeyboardInterrupt from None
         return end.code
     except SweepError as error:
         _complain(str(error))

@@ -1,11 +1,13 @@
 """Which engine samples a model, and why."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cached_property
 
 from sweep.config.config import Script
 from sweep.engines.interface import Declined
 from sweep.errors import UsageError, printable
+from sweep.runner.pool import TICK_SECONDS
 from sweep.runner.tasks import Engine, Engines
 
 ENGINES = ("auto", "native", "python")
@@ -44,8 +46,14 @@ class Choice:
         return self._declines("exact")
 
     def _declines(self, engine: Engine) -> Declined | None:
+        # Long rules take LLVM seconds, during which the thread that called it takes no signal.
+        builder = ThreadPoolExecutor(1)
+        building = builder.submit(self.engines.get, engine)
+        builder.shutdown(wait=False)
+        while not wait([building], TICK_SECONDS).done:
+            pass
         try:
-            self.engines.get(engine)
+            building.result()
         except Declined as declined:
             return declined
         return None

@@ -13,9 +13,8 @@ from sweep.config.scalars import spell
 from sweep.engines.interface import Declined, Solution
 from sweep.runner.choice import Choice
 from sweep.runner.failures import cell_name, sampling_error
-from sweep.runner.pool import LocalPool, Pool
+from sweep.runner.pool import TICK_SECONDS, LocalPool, Pool
 from sweep.runner.run import Options
-from sweep.runner.schedule import TICK_SECONDS
 from sweep.runner.summary import counted, duration
 from sweep.runner.tasks import Engine, Engines, Job, Result, Sampled, Solved, Task
 

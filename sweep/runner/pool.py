@@ -21,6 +21,8 @@ PATIENCE_SECONDS = 1.5
 # The speed of the first moments is no guide to how long the work will take.
 WARM_UP_SECONDS = 0.2
 HALT_SECONDS = 1.0
+# On Windows, a wait can't be interrupted, so none is long.
+TICK_SECONDS = 0.1
 
 
 class Pool:

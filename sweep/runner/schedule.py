@@ -18,7 +18,7 @@ from sweep.runner.batch import Batch, Pace
 from sweep.runner.checkpoints import Checkpoints
 from sweep.runner.choice import Choice
 from sweep.runner.failures import sampling_error
-from sweep.runner.pool import Pool
+from sweep.runner.pool import TICK_SECONDS, Pool
 from sweep.runner.rows import Rows
 from sweep.runner.summary import Summary
 from sweep.runner.tasks import Answer, Sampled, Solved, Task
@@ -40,8 +40,6 @@ USUAL_TRIALS = 10_000
 # How many results, for each worker, may wait behind a slow one.
 EARLY_RESULTS = 4
 SAVE_SECONDS = 0.5
-# On Windows, a wait can't be interrupted, so none is long.
-TICK_SECONDS = 0.1
 
 
 class Line:

@@ -103,7 +103,8 @@ def _zip(at: Lowering, node: ast.AST, *args: Result) -> Cursor:
 def _any_is(wanted: bool, at: Lowering, node: ast.AST, items: Result) -> Value:
     answer = at.out.slot(int(not wanted))
     with each(at, cursor(at, node, items)) as (item, done):
-        with at.out.when(at.out.compare("ne" if wanted else "eq", at.truth(at.settled(item)), 0)):
+        decides = at.out.compare("ne" if wanted else "eq", at.truth(at.settled(item)), 0)
+        with at.out.when(decides):
             at.out.store(answer, int(wanted))
             at.out.jump(done)
     return Value(at.out.load(answer), WHOLE)
@@ -240,10 +241,10 @@ def _roll(
     count, faces, high, low = args = [at.settled(arg) for arg in (n, sides, highest, lowest)]
     keeps = [arg for arg in (high, low) if arg.type.kinds != NONE]
     known = [arg.constant for arg in (count, faces, *keeps) if arg.constant is not None]
-    if len(known) == 2 + len(keeps) < 4 and min(known) > 0 and known[0] <= 12:
-        if known[1] ** known[0] <= LARGEST_TABLE:
-            totals = _totals(known[0], known[1], high.constant, low.constant)
-            return at.call(dice.roll_from, at.fixed(totals, NEVER))
+    written = len(known) == 2 + len(keeps) and len(keeps) < 2 and min(known) > 0
+    if written and known[0] <= 12 and known[1] ** known[0] <= LARGEST_TABLE:
+        totals = _totals(known[0], known[1], high.constant, low.constant)
+        return at.call(dice.roll_from, at.fixed(totals, NEVER))
     if faces.type.kinds == INT and not keeps:
         return at.call(dice.roll_all, count, faces)
     return at.call(dice.roll, *args, gives=WHOLE | _faces(faces).only(FLOAT))

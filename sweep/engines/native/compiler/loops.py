@@ -170,8 +170,8 @@ def unpacked(at: Lowering, key: Hashable, result: Result, count: int) -> list[Va
 def bind(at: Lowering, target: ast.expr, result: Result) -> None:
     """Assign to a name, an item, a slice, or a tuple of those."""
     if isinstance(target, (ast.Tuple, ast.List)):
-        items = unpacked(at, target, result, len(target.elts))
-        for part, item in zip(target.elts, items, strict=True):
+        parts = unpacked(at, target, result, len(target.elts))
+        for part, item in zip(target.elts, parts, strict=True):
             bind(at, part, item)
         return
     value = at.settled(result)

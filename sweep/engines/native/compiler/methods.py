@@ -16,7 +16,7 @@ from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
 
 
 def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[..., Value]:
-    """A method that changes its receiver and gives None. If it `adds`, it adds its last argument."""
+    """A method that changes its receiver and gives None. It may add its last argument to it."""
 
     def call(at: Lowering, node: ast.AST, items: Value, *args: Result) -> Value:
         values = [at.settled(arg) for arg in args]

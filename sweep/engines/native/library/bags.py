@@ -105,9 +105,7 @@ def tokens_of(bag: Word) -> Word:
 def pour(bag: Value, tokens: Value) -> Word:
     """Add the items of a container's array, or a dict's counts of its keys."""
     for i in range(tokens.size):
-        if isa(tokens, DICT):
-            n = whole(within(tokens, lookup(tokens, at(tokens, i), UNSET)))
-        else:
-            n = 1
-        bag_add(bag, at(tokens, i), n)
+        token = at(tokens, i)
+        n = whole(within(tokens, lookup(tokens, token, UNSET))) if isa(tokens, DICT) else 1
+        bag_add(bag, token, n)
     return bag

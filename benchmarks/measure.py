@@ -1,0 +1,60 @@
+"""Timing and printing, for all the benchmarks."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import psutil
+
+import sweep
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+FOUNDING = ("peoples_republic", "chutes_and_ladders", "ability_scores")
+
+
+def race(*rivals: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Each one's best time in seconds. They take turns, so that noise falls on all alike."""
+    best = [float("inf")] * len(rivals)
+    for _ in range(rounds):
+        for position, rival in enumerate(rivals):
+            started = time.perf_counter()
+            rival()
+            best[position] = min(best[position], time.perf_counter() - started)
+    return best
+
+
+def run(config: Path, jobs: int = 1, **options: Any) -> pd.DataFrame:
+    """A whole run, from the YAML to the table, reusing nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "table.parquet")
+        return sweep.run(config, out=out, jobs=jobs, fresh=True, quiet=True, **options)
+
+
+def command(config: Path, *flags: str) -> tuple[float, float]:
+    """Seconds and peak resident megabytes of `sweep run`, as a process of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        words = [sys.executable, "-m", "sweep", "run", str(config), "--quiet", *flags]
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen(words, cwd=folder)
+        while process.poll() is None:
+            try:
+                peak = max(peak, process.memory_info().rss)
+            except psutil.NoSuchProcess:
+                break
+            time.sleep(0.005)
+        if process.wait():
+            raise subprocess.CalledProcessError(process.returncode, words)
+        return time.perf_counter() - started, peak / 1e6
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(f"| {' | '.join(head)} |\n|{'---|' * len(head)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+    print()

@@ -1,0 +1,71 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from sweep.config.config import Limits
+from sweep.engines.interface import Declined, Halted
+from sweep.engines.native.library.trials import OUT_ROWS
+from sweep.engines.native.sampler import NativeSampler
+from sweep.engines.python import PythonSampler
+from tests.models import build, counted
+
+
+@pytest.mark.parametrize(
+    ("rules", "reason"),
+    [
+        ("x = 1\nkept = (n for n in [1])", "iterator"),
+        ("x = 1\nname = f'p{die(6)}'", "f-string"),
+        ("x, log = 1, ''\nlog += die(['a', 'b'])", "too many values"),
+        ("x = 1\nbig = 10000000000000000000", "machine word"),
+    ],
+)
+def test_declines_with_the_line_and_the_reason(rules, reason):
+    with pytest.raises(Declined, match=f"line 2: .*{reason}"):
+        NativeSampler(*build(rules.replace("log", "notes")), 0, Limits())
+
+
+def test_many_distinct_outcomes_come_in_bounded_pieces_and_none_is_lost():
+    model, cells = build("x = randint(1, 10**9) / 7", n=[1, 2])
+    sampler = NativeSampler(model, cells, 0, Limits())
+    pieces = list(sampler.sample(np.arange(2), range(200_000)))
+    assert max(len(piece.value) for piece in pieces) < 2 * OUT_ROWS
+    assert sum(piece.count.sum() for piece in pieces) == sum(p.trials for p in pieces) == 400_000
+    few = range(5, 3000)
+    python = PythonSampler(model, cells, 0, Limits())
+    assert counted(sampler, cells, few) == counted(python, cells, few)
+
+
+def test_a_cell_stops_at_its_first_failing_trial_and_the_others_go_on():
+    model, cells = build("x = 1 // (die(sides) - 50)", sides=[6, 100, 8])
+    counts, failures = counted(NativeSampler(model, cells, 0, Limits()), cells, range(2000))
+    assert (counts, failures) == counted(
+        PythonSampler(model, cells, 0, Limits()), cells, range(2000)
+    )
+    assert (list(failures), counts.total()) == ([1], 4000)
+
+
+def test_threads_share_a_sampler():
+    model, cells = build("hand.append(die(6))\nx = sum(hand)", constants={"hand": [1]})
+    sampler = NativeSampler(model, cells, 0, Limits())
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: counted(sampler, cells, range(500_000)), range(8)))
+    assert all(result == results[0] for result in results)
+    assert {value for _, _, value in results[0][0]} == {2, 3, 4, 5, 6, 7}
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "x = 0\nwhile x < 1:\n    x -= die(1) - 1",
+        "r = list(range(10**5))\nx = max(r, key=lambda a: max(r, key=lambda b: max(r) * die(2)))",
+    ],
+    ids=["loop", "lambdas"],
+)
+def test_halt_ends_a_trial_that_is_under_way(rules):
+    model, cells = build(rules)
+    sampler = NativeSampler(model, cells, 0, Limits(steps=10**15))
+    threading.Timer(0.2, sampler.halt).start()
+    with pytest.raises(Halted):
+        counted(sampler, cells, range(1))

@@ -20,7 +20,7 @@ OFFSETS = {name: offset for fields in _FIELDS for offset, name in enumerate(fiel
 
 # Memory of one class never overlaps another's within a trial, which lets LLVM keep it in registers.
 _CLASSES = {name: 10 + 2 * n for n, name in enumerate((*OFFSETS, "item", "variable", "fixed"))}
-METADATA = '!0 = !{!"sweep"}\n!1 = !{!"branch_weights", i32 1, i32 100000}\n' + "".join(
+METADATA = '!0 = !{!"sweep"}\n!1 = !{!"branch_weights", i32 1, i32 100000}\n!2 = !{}\n' + "".join(
     f'!{n + 1} = !{{!"{name}", !0}}\n!{n} = !{{!{n + 1}, !{n + 1}, i64 0}}\n'
     for name, n in _CLASSES.items()
 )
@@ -71,10 +71,13 @@ class Function:
         return self.emit(f"{operation} i64 {a}, {b}")
 
     def compare(self, predicate: str, a: Ref, b: Ref) -> str:
-        return self.template(f"icmp {predicate} i64 $0, $1; zext i1 $a to i64", a, b)
+        return self.emit(f"zext i1 {self.emit(f'icmp {predicate} i64 {a}, {b}')} to i64")
 
-    def pick(self, condition: Ref, a: Ref, b: Ref) -> str:
-        return self.template("icmp ne i64 $0, 0; select i1 $a, i64 $1, i64 $2", condition, a, b)
+    def pick(self, condition: Ref, a: Ref, b: Ref) -> Ref:
+        if isinstance(condition, int):
+            return a if condition else b
+        test = self.emit(f"icmp ne i64 {condition}, 0")
+        return self.emit(f"select i1 {test}, i64 {a}, i64 {b}, !unpredictable !2")
 
     def isa(self, word: Ref, kinds: int, possible: int) -> Ref:
         """Whether a word, known to be of a `possible` kind, is of one of these."""
@@ -106,9 +109,8 @@ class Function:
         return self.element(self.binary("and", base, ADDRESS), offset)
 
     def element(self, start: Ref, index: Ref) -> str:
-        return self.template(
-            "inttoptr i64 $0 to ptr; getelementptr i64, ptr $a, i64 $1", start, index
-        )
+        pointer = self.emit(f"inttoptr i64 {start} to ptr")
+        return self.emit(f"getelementptr i64, ptr {pointer}, i64 {index}")
 
     def load(self, address: str, memory: str = "") -> str:
         # Another thread lowers the step limit to halt the trial.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sweep.engines.native.ir import OFFSETS, TRAP, Function, Ref
 from sweep.engines.native.library.machine import Operation
-from sweep.engines.native.words import CONTAINER, INT, Shape, signed, tag
+from sweep.engines.native.words import CONTAINER, INT, SLOT_FIELDS, Shape, signed, tag
 
 
 class Operand(NamedTuple):
@@ -45,38 +45,48 @@ def _definitions(module: str) -> dict[str, ast.FunctionDef]:
 
 
 class Library:
-    """The translations made so far. `hooks` are the compiled rules, which the library calls."""
+    """Writes calls of the library. `hooks` are the compiled rules, which the library calls.
+
+    Most functions are written out where they are called. LLVM would get there too, but several
+    times more slowly, and it would pass each trap up through a flag, not jump straight out.
+    """
 
     def __init__(self) -> None:
-        self.made: dict[str, Function] = {}
+        self.apart: dict[str, Function] = {}
         self.hooks: dict[str, Function] = {}
 
-    def call(self, caller: Function, function: Callable[..., Any], args: Sequence[Operand]) -> Ref:
-        if not caller.live:
+    def call(self, out: Function, function: Callable[..., Any], args: Sequence[Operand]) -> Ref:
+        if not out.live:
             return "0"
-        return caller.call(*self.specialised(function, args))
-
-    def specialised(
-        self, function: Callable[..., Any], args: Sequence[Operand]
-    ) -> tuple[Function, list[Ref]]:
-        """The translation for these arguments, and those of them that remain to be passed."""
         node = _definitions(function.__module__)[function.__name__]
-        known: dict[str, Shape | int] = {}
-        for param, arg in zip(node.args.args, args, strict=True):
-            sort = getattr(param.annotation, "id", "")
-            if sort == "Static":
-                assert isinstance(arg.ref, int)
-                known[param.arg] = arg.ref
-            else:
-                known[param.arg] = _tidy(arg.shape) if sort == "Value" else Shape()
-        parts = [".".join(map(str, k)) if isinstance(k, Shape) else str(k) for k in known.values()]
-        name = f"{function.__module__.rpartition('.')[2]}.{node.name}({' '.join(parts)})"
-        passed = [a.ref for a, k in zip(args, known.values(), strict=True) if isinstance(k, Shape)]
-        if name not in self.made:
-            attributes = "noinline" if node.decorator_list else ""
-            made = self.made[name] = Function(name, len(passed), attributes)
-            _Translator(self, made, function.__globals__, node).translate(known)
-        return self.made[name], passed
+        sorts = [getattr(param.annotation, "id", "") for param in node.args.args]
+        args = [
+            Operand(arg.ref, _tidy(arg.shape) if sort == "Value" else Shape())
+            for arg, sort in zip(args, sorts, strict=True)
+        ]
+        if not node.decorator_list:
+            return _Translator(self, out, function.__globals__, node).translate(args)
+        static = [sort == "Static" for sort in sorts]
+        known = [arg.ref if fixed else arg.shape for arg, fixed in zip(args, static, strict=True)]
+        name = f"{function.__module__.rpartition('.')[2]}.{node.name} {known}"
+        if name not in self.apart:
+            made = self.apart[name] = Function(name, static.count(False), "noinline")
+            params = iter(made.params)
+            inner = [
+                arg if fixed else Operand(next(params), arg.shape)
+                for arg, fixed in zip(args, static, strict=True)
+            ]
+            made.finish(_Translator(self, made, function.__globals__, node).translate(inner))
+        passed = [arg.ref for arg, fixed in zip(args, static, strict=True) if not fixed]
+        return out.call(self.apart[name], passed)
+
+
+@cache
+def _reassigned(node: ast.FunctionDef) -> list[str]:
+    stored = [n for n in ast.walk(node) if isinstance(getattr(n, "ctx", None), ast.Store)]
+    counts = Counter(n.id for n in stored if isinstance(n, ast.Name))
+    counts.update(param.arg for param in node.args.args)
+    return sorted(name for name, count in counts.items() if count > 1)
 
 
 def _tidy(shape: Shape) -> Shape:
@@ -88,20 +98,25 @@ class _Translator:
         self, library: Library, out: Function, names: dict[str, Any], node: ast.FunctionDef
     ) -> None:
         self.library, self.out, self.names, self.node = library, out, names, node
-        stored = [n for n in ast.walk(node) if isinstance(getattr(n, "ctx", None), ast.Store)]
-        counts = Counter(n.id for n in stored if isinstance(n, ast.Name))
-        counts.update(param.arg for param in node.args.args)
         # A name that is set once stands for its operand, and so keeps its shape or constant.
-        self.slots = {name: out.slot() for name, count in sorted(counts.items()) if count > 1}
+        self.slots = {name: out.slot() for name in _reassigned(node)}
         self.fixed: dict[str, Operand] = {}
+        self.result, self.end = out.slot(), out.label()
+        self.returned: list[Ref] = []
 
-    def translate(self, known: dict[str, Shape | int]) -> None:
-        params = iter(self.out.params)
-        for name, fact in known.items():
-            value = Operand(next(params), fact) if isinstance(fact, Shape) else Operand(fact)
-            self.assign(ast.Name(name), value)
+    def translate(self, args: Sequence[Operand]) -> Ref:
+        for param, arg in zip(self.node.args.args, args, strict=True):
+            self.assign(ast.Name(param.arg), arg)
         self.block(self.node.body)
-        self.out.finish()
+        self.give(0)
+        self.out.place(self.end)
+        return self.returned[0] if len(self.returned) == 1 else self.out.load(self.result)
+
+    def give(self, word: Ref) -> None:
+        if self.out.live:
+            self.returned.append(word)
+            self.out.store(self.result, word)
+            self.out.jump(self.end)
 
     def block(self, statements: list[ast.stmt]) -> None:
         for node in statements:
@@ -115,7 +130,7 @@ class _Translator:
                 if not isinstance(value, ast.Constant):
                     self.value(value)
             case ast.Return(ast.expr() as value):
-                out.give(self.value(value).ref)
+                self.give(self.value(value).ref)
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                 for target, operand in zip(targets, [self.value(v) for v in values], strict=True):
                     self.assign(target, operand)
@@ -189,7 +204,8 @@ class _Translator:
             case ast.Attribute(ast.Name("ctx"), field):
                 return self.out.address(None, OFFSETS[field]), field
             case ast.Attribute(base, field):
-                return self.out.address(self.value(base).ref, OFFSETS[field]), field
+                reach = self.out.element if field in SLOT_FIELDS else self.out.address
+                return reach(self.value(base).ref, OFFSETS[field]), field
             case ast.Subscript(base, index):
                 return self.out.element(self.value(base).ref, self.value(index).ref), "item"
         raise NotImplementedError(ast.unparse(node))
@@ -262,6 +278,8 @@ class _Translator:
                 return Operand(word, Shape(shape.deep, shape.deep, shape.deep))
             case "like", [Operand(_, a), Operand(_, b), Operand(word)]:
                 return Operand(word, Shape(*map(operator.or_, a, b)))
+            case "pick", [Operand(test), Operand(a), Operand(b)]:
+                return Operand(out.pick(test, a, b))
             case "tagged", [Operand(address), Operand(int(kind))]:
                 return Operand(out.binary("or", address, tag(kind)))
         return Operand(out.call(self.library.hooks[name], []))

@@ -104,10 +104,13 @@ class Lowering:
 
     def call(self, function: Callable[..., Any], *args: Value | Ref, gives: Type = WHOLE) -> Value:
         """Call the library."""
+        if not self.out.live:
+            return Value("0", gives)
         operands = [
             Operand(a.ref, a.type.shape) if isinstance(a, Value) else Operand(a) for a in args
         ]
-        return Value(self.library.call(self.out, function, operands), gives)
+        # Never an int: what the compiler knows must not depend on whether code is being written.
+        return Value(str(self.library.call(self.out, function, operands)), gives)
 
     def truth(self, value: Value) -> Ref:
         return value.ref if value.type.kinds == INT else self.call(order.truth, value).ref

@@ -59,19 +59,26 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
         and not facts.type((name, "input")).kinds & CONTAINER
     }
     inputs = {name: values[name] for name in used if name not in fixed}
-    for _ in range(MOST_PASSES):
+
+    def lowered(writing: bool) -> Lowering:
         facts.learnt = False
         at = Lowering(facts, library, rules.functions)
         try:
-            _Pass(at, rules, records, fixed, list(inputs)).run()
+            _Pass(at, rules, records, fixed, list(inputs), writing).run()
         except Declined as declined:
             raise Declined(declined.reason, declined.line or at.line) from None
+        return at
+
+    for _ in range(MOST_PASSES):
+        gaps = lowered(writing=False).gaps
         if not facts.learnt:
             break
     else:
         raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
-    if at.gaps:
-        raise at.gaps[0]
+    if gaps:
+        raise gaps[0]
+    at = lowered(writing=True)
+    assert not facts.learnt
     series = len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
     text = _module(library, 1 + len(inputs), series, slots)
@@ -79,12 +86,13 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
 
 
 def _module(library: Library, width: int, series: int, slots: int) -> str:
-    drive, _ = library.specialised(trials.drive, [Operand(n) for n in (width, series, slots)])
-    flush, _ = library.specialised(trials.flush, [Operand(slots)])
+    drive, flush = Function("drive"), Function("flush")
+    drive.finish(library.call(drive, trials.drive, [Operand(n) for n in (width, series, slots)]))
+    flush.finish(library.call(flush, trials.flush, [Operand(slots)]))
     return f"""
 define i64 @{ENTRY}(ptr %ctx) nounwind {{
-%result = call {{i64, i1}} @"{drive.name}"(ptr %ctx)
-call {{i64, i1}} @"{flush.name}"(ptr %ctx)
+%result = call {{i64, i1}} @drive(ptr %ctx) noinline
+call {{i64, i1}} @flush(ptr %ctx)
 %trapped = extractvalue {{i64, i1}} %result, 1
 %status = zext i1 %trapped to i64
 ret i64 %status
@@ -100,8 +108,9 @@ class _Pass:
         records: Sequence[Record],
         fixed: Mapping[str, Any],
         inputs: list[str],
+        writing: bool,
     ) -> None:
-        self.at, self.records, self.inputs = at, records, inputs
+        self.at, self.records, self.inputs, self.writing = at, records, inputs, writing
         self.constants = {name: at.literal(value, name) for name, value in fixed.items()}
         body, functions = rules.tree.body, rules.functions
         chancy = (
@@ -120,6 +129,7 @@ class _Pass:
         self.saved = {name: at.variable(name, shared=True) for name in self.names}
         for name, node in functions.items():
             at.functions[name] = Function(f"def {ascii(name)[1:-1]}", len(node.args.args))
+            at.functions[name].live = writing
 
     def run(self) -> None:
         at = self.at
@@ -153,7 +163,8 @@ class _Pass:
 
     def begin(self, hook: str) -> dict[str, Variable]:
         at = self.at
-        at.out = at.library.hooks[hook] = Function(hook)
+        at.out = at.library.hooks[hook] = Function(hook, attributes="noinline")
+        at.out.live = self.writing
         at.may_set_up, at.may_play = hook == "set_up", hook == "play"
         variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}
         at.scope = type(at.scope)({**self.constants, **variables})

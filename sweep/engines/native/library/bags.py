@@ -2,7 +2,7 @@
 
 from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.native.library.dicts import lookup
-from sweep.engines.native.library.machine import Static, Value, Word, at, isa, trap, within
+from sweep.engines.native.library.machine import Static, Value, Word, apart, at, isa, trap, within
 from sweep.engines.native.library.memory import (
     FIRST_ROOM,
     copied,
@@ -18,18 +18,21 @@ from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
 MOST_KINDS = 20_000
 
 
+@apart
 def add_kind(tokens: Word, position: Word, token: Word) -> Word:
     if tokens.size == MOST_KINDS:
         trap()
     insert_at(tokens, position, token)
 
 
+@apart
 def set_add(tokens: Value, token: Value) -> Word:
     position = token_position(tokens, token)
     if not holds_at(tokens, position, token):
         add_kind(tokens, position, token)
 
 
+@apart
 def sifted(a: Value, b: Value, keep_shared: Static) -> Word:
     """The members of one set that are in another, or that are not."""
     kept = new(SET, a.size)
@@ -46,6 +49,7 @@ def new_bag() -> Word:
     return bag
 
 
+@apart
 def copy_bag(bag: Word) -> Word:
     twin = copied(BAG, bag, 0)
     twin.ends = copied(LIST, bag.ends, 0)
@@ -70,6 +74,7 @@ def recount(bag: Word, position: Word, change: Word) -> Word:
         trap()
 
 
+@apart
 def bag_add(bag: Value, token: Value, n: Word) -> Word:
     if n < 0:
         trap()
@@ -93,6 +98,7 @@ def take(bag: Word, rank: Word) -> Word:
     return position
 
 
+@apart
 def tokens_of(bag: Word) -> Word:
     tokens = new(LIST, bag.total)
     tokens.size = bag.total
@@ -102,6 +108,7 @@ def tokens_of(bag: Word) -> Word:
     return tokens
 
 
+@apart
 def pour(bag: Value, tokens: Value) -> Word:
     """Add the items of a container's array, or a dict's counts of its keys."""
     for i in range(tokens.size):

@@ -25,6 +25,7 @@ from sweep.engines.native.library.machine import (
     Static,
     Value,
     Word,
+    apart,
     at,
     isa,
     like,
@@ -133,6 +134,7 @@ def one_of(a: Value, b: Value) -> Word:
     return whole(a) ^ whole(b)
 
 
+@apart
 def merged(tokens: Value, more: Value) -> Word:
     for i in range(more.size):
         set_add(tokens, at(more, i))
@@ -151,6 +153,7 @@ def append(items: Value, item: Word) -> Word:
     push(only_list(items), item)
 
 
+@apart
 def extend(items: Value, more: Value) -> Word:
     """`more` is spread already."""
     if isa(items, BAG):
@@ -190,6 +193,7 @@ def pop(items: Value, index: Value, default: Word, given: Static) -> Word:
     return remove_at(only_list(items), position_in(items, index))
 
 
+@apart
 def remove(items: Value, item: Value) -> Word:
     if not isa(items, LIST | SET | BAG):
         trap()
@@ -241,6 +245,7 @@ def copy(items: Value) -> Word:
     return copied(LIST, only_list(items), FIRST_ROOM)
 
 
+@apart
 def clone(x: Value) -> Word:
     """A deep copy of an input or a literal. Those are trees."""
     if not isa(x, CONTAINER):

@@ -10,6 +10,7 @@ from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
     Value,
     Word,
+    apart,
     at,
     ctx,
     fless,
@@ -133,6 +134,7 @@ def roll_all(n: Value, sides: Value) -> Word:
     return total
 
 
+@apart
 def roll(n: Value, sides: Value, highest: Value, lowest: Value) -> Word:
     rolled = pool(n, sides)
     if not isa(sides, INT):
@@ -160,6 +162,7 @@ def roll_from(totals: Word) -> Word:
     return totals.data[below(totals.size)]
 
 
+@apart
 def shuffle(items: Word) -> Word:
     data = items.data
     for last in range(items.size - 1, 0, -1):

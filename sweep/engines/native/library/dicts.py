@@ -27,6 +27,7 @@ from sweep.engines.native.words import ANY, DICT, PLAIN, UNSET
 FIRST_SLOTS = 16
 
 
+@apart
 def empty_slots(table: Word, count: Word) -> Word:
     table.slots = allocate(2 * count)
     table.mask = count - 1
@@ -44,6 +45,7 @@ def new_dict() -> Word:
     return table
 
 
+@apart
 def copy_dict(table: Word) -> Word:
     twin = copied(DICT, table, 0)
     twin.slots = allocate(2 * table.mask + 2)
@@ -87,6 +89,7 @@ def get(table: Value, key: Value, default: Word) -> Word:
     return lookup(table, key, default)
 
 
+@apart
 def put(table: Value, key: Value, value: Word) -> Word:
     slot = slot_of(table, key, 0)
     if slot.key != UNSET:
@@ -99,6 +102,7 @@ def put(table: Value, key: Value, value: Word) -> Word:
         rehash(table, 2 * table.mask + 2, 0)
 
 
+@apart
 def pop_key(table: Value, key: Value, default: Word) -> Word:
     slot = slot_of(table, key, 0)
     if slot.key == UNSET:
@@ -122,6 +126,7 @@ def clear_dict(table: Word) -> Word:
     empty_slots(table, FIRST_SLOTS)
 
 
+@apart
 def update(table: Value, other: Value) -> Word:
     for i in range(other.size):
         put(table, at(other, i), lookup(other, at(other, i), UNSET))

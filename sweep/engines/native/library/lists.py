@@ -61,6 +61,7 @@ def occurrences(items: Value, item: Value) -> Word:
     return found
 
 
+@apart
 def joined(a: Word, b: Word) -> Word:
     both = copied(LIST, a, b.size)
     for i in range(b.size):
@@ -69,6 +70,7 @@ def joined(a: Word, b: Word) -> Word:
     return retagged(both, a)
 
 
+@apart
 def repeated(items: Word, times: Word) -> Word:
     size = items.size
     total = product(size, pick(times > 0, times, 0))
@@ -88,6 +90,7 @@ def range_size(start: Word, stop: Word, step: Word) -> Word:
     return pick(size > 0, size, 0)
 
 
+@apart
 def numbers(start: Word, step: Word, size: Word) -> Word:
     """A range, written out."""
     made = new(RANGE, size)
@@ -105,6 +108,7 @@ def bound(index: Value, size: Word, backwards: Word, default: Word) -> Word:
     return pick(position < 0, 0 - backwards, pick(position < size, position, size - backwards))
 
 
+@apart
 def sliced(items: Value, lower: Value, upper: Value, stride: Value) -> Word:
     size = only_sequence(items).size
     step = 1 if isa(stride, NONE) else whole(stride)
@@ -117,6 +121,7 @@ def sliced(items: Value, lower: Value, upper: Value, stride: Value) -> Word:
     return retagged(part, items)
 
 
+@apart
 def spliced(items: Value, lower: Value, upper: Value, middle: Word) -> Word:
     """A new list, with `middle` in place of a slice."""
     size = only_list(items).size
@@ -130,12 +135,14 @@ def spliced(items: Value, lower: Value, upper: Value, middle: Word) -> Word:
     return result
 
 
+@apart
 def reverse(items: Value) -> Word:
     data, last = only_list(items).data, items.size - 1
     for i in range(items.size >> 1):
         data[i], data[last - i] = data[last - i], data[i]
 
 
+@apart
 def sort(items: Value, keys: Value, keyed: Static, descending: Word) -> Word:
     """Stable, by the list of `keys` if `keyed`; else `keys` is `items`."""
     if descending:  # reversed before and after, equal items keep their order

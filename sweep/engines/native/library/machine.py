@@ -23,7 +23,7 @@ class Operation:
 
 
 def apart(function: F) -> F:
-    """Marks a long or seldom-called function, which is not to be copied into its callers."""
+    """Marks a long, rare or recursive function, which is called and not written out in place."""
     return function
 
 
@@ -57,10 +57,10 @@ at = Operation()  # at(container, position): an item of its array
 within = Operation()  # within(container, word): the word, known as something inside it
 like = Operation()  # like(a, b, word): the word, known to be as one of those two is
 tagged = Operation()  # tagged(address, kind)
+pick = Operation()  # pick(test, a, b), with no branch to mispredict
 set_up = Operation()  # the rules up to their first use of chance
 play = Operation()  # the rest of the rules, and the records
 
-pick = Operation("icmp ne i64 $0, 0; select i1 $a, i64 $1, i64 $2")  # with no branch to mispredict
 quotient = Operation("sdiv i64 $0, $1")
 remainder = Operation("srem i64 $0, $1")
 shift_unsigned = Operation("lshr i64 $0, $1")

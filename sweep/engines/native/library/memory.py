@@ -40,6 +40,7 @@ def new(kind: Static, room: Word) -> Word:
     return tagged(start, kind)
 
 
+@apart
 def copied(kind: Static, items: Word, spare: Word) -> Word:
     """A new container with the same array, and room for `spare` more."""
     size = items.size
@@ -69,6 +70,7 @@ def push(items: Word, word: Word) -> Word:
     items.size = size + 1
 
 
+@apart
 def insert_at(items: Word, position: Word, word: Word) -> Word:
     push(items, word)
     for i in range(items.size - 1, position, -1):
@@ -76,6 +78,7 @@ def insert_at(items: Word, position: Word, word: Word) -> Word:
     items.data[position] = word
 
 
+@apart
 def remove_at(items: Word, position: Word) -> Word:
     word = items.data[position]
     items.size -= 1

@@ -147,6 +147,7 @@ def float_floor_divide(x: Word, y: Word) -> Word:
     return box(fadd(below, ONE) if fless(HALF, fsub(near, below)) else below)
 
 
+@apart
 def power(a: Value, b: Value) -> Word:
     if isa(a, INT) and isa(b, INT) and b >= 0:
         result, square, left = 1, a, b
@@ -221,12 +222,14 @@ def rounded(x: Value, digits: Value) -> Word:
     return nearest_fraction(real(x), to_float(scale))
 
 
+@apart
 def nearest_multiple(n: Word, scale: Word) -> Word:
     rest = remainder(remainder(n, scale) + scale, scale)
     odd = quotient(n - rest, scale) & 1
     return fit(n - rest + pick(2 * rest + odd > scale, scale, 0))
 
 
+@apart
 def nearest_fraction(x: Word, scale: Word) -> Word:
     scaled = fmul(x, scale)
     truncated(scaled)

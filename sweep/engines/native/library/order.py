@@ -64,6 +64,7 @@ def equal(a: Value, b: Value, depth: Word) -> Word:
     return a == b
 
 
+@apart
 def equal_contents(a: Value, b: Value, depth: Word) -> Word:
     if isa(a, BAG):
         trap()
@@ -84,40 +85,56 @@ def equal_contents(a: Value, b: Value, depth: Word) -> Word:
 def less(a: Value, b: Value, or_equal: Static, depth: Word) -> Word:
     if (isa(a, INT) and isa(b, INT)) or (isa(a, STR) and isa(b, STR)):
         return a <= b if or_equal else a < b
-    if (isa(a, LIST) and isa(b, LIST)) or (isa(a, TUPLE) and isa(b, TUPLE)):
-        inside = deeper(depth)
-        for i in range(a.size if a.size < b.size else b.size):
-            if not equal(at(a, i), at(b, i), inside):
-                return less(at(a, i), at(b, i), or_equal, inside)
-        return a.size < b.size + or_equal
-    if isa(a, SET) and isa(b, SET):
+    if isa(a, LIST | TUPLE | SET) and isa(b, LIST | TUPLE | SET):
+        return less_contents(a, b, or_equal, depth) if a >> 48 == b >> 48 else trap()
+    return fless_equal(real(a), real(b)) if or_equal else fless(real(a), real(b))
+
+
+@apart
+def less_contents(a: Value, b: Value, or_equal: Static, depth: Word) -> Word:
+    inside = deeper(depth)
+    if isa(a, SET):
         if depth:  # subsets are no total order, so a sort by them depends on its algorithm
             trap()
         for i in range(a.size):
             if find_token(b, at(a, i)) < 0:
                 return 0
-        return a.size < b.size + or_equal
-    return fless_equal(real(a), real(b)) if or_equal else fless(real(a), real(b))
+    else:
+        for i in range(a.size if a.size < b.size else b.size):
+            if not equal(at(a, i), at(b, i), inside):
+                return less(at(a, i), at(b, i), or_equal, inside)
+    return a.size < b.size + or_equal
 
 
 def check_token(x: Value, depth: Word) -> Word:
     if isa(x, TUPLE):
-        for i in range(x.size):
-            check_token(at(x, i), deeper(depth))
+        if may_hold(x, CONTAINER):
+            check_items(x, deeper(depth))
     elif isa(x, CONTAINER):
         trap()
+
+
+@apart
+def check_items(x: Value, depth: Word) -> Word:
+    for i in range(x.size):
+        check_token(at(x, i), depth)
 
 
 def precedes(a: Value, b: Value) -> Word:
     """Token order, for checked tokens."""
     if isa(a, TUPLE) and isa(b, TUPLE):
-        for i in range(a.size if a.size < b.size else b.size):
-            if not equal(at(a, i), at(b, i), 0):
-                return precedes(at(a, i), at(b, i))
-        return a.size < b.size
+        return tuple_precedes(a, b)
     if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
         return fless(real(a), real(b))
     return a < b  # any number's word is below any other kind's
+
+
+@apart
+def tuple_precedes(a: Value, b: Value) -> Word:
+    for i in range(a.size if a.size < b.size else b.size):
+        if not equal(at(a, i), at(b, i), 0):
+            return precedes(at(a, i), at(b, i))
+    return a.size < b.size
 
 
 def token_position(tokens: Value, token: Value) -> Word:
@@ -154,8 +171,11 @@ def find_token(tokens: Value, token: Value) -> Word:
 
 def hash_of(x: Value, depth: Word) -> Word:
     """Equal for equal keys. `Image` computes the same for the dicts that it lays out."""
-    if isa(x, PLAIN):
-        return x
+    return x if isa(x, PLAIN) else hash_of_other(x, depth)
+
+
+@apart
+def hash_of_other(x: Value, depth: Word) -> Word:
     if isa(x, TUPLE):
         mixed = 0
         for i in range(x.size):
@@ -169,6 +189,7 @@ def hash_of(x: Value, depth: Word) -> Word:
     return bits + shift_unsigned(bits, 42)
 
 
+@apart
 def slot_of(table: Value, key: Value, depth: Word) -> Word:
     """The address of the dict's slot that holds this key, or of the empty one where it would go."""
     home = hash_of(key, depth)

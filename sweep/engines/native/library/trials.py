@@ -96,6 +96,7 @@ def claim(slot: Word, word: Word, slots: Static) -> Word:
     slot.value = 0
 
 
+@apart
 def emit(slot: Word, slots: Static) -> Word:
     row = ctx.out + 32 * ctx.emitted
     row[0] = ctx.cell

@@ -16,6 +16,7 @@ DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 MIN_WIDTH, MAX_WIDTH = 10, 40
 _BATCH = 4096
+_TEXTS = (pa.string(), pa.large_string())
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 Row = Sequence[Any]
@@ -30,12 +31,18 @@ def export(table: pa.Table, path: Path, source: Path, dials: Sequence[str] = ())
     with replacing(path, source) as draft:
         if suffix == ".xlsx":
             return _write_workbook(draft, flat, table, dials)
-        # Without the byte order mark, Excel reads UTF-8 as the system's own encoding.
-        with draft.open("w", encoding="utf-8-sig", newline="") as file:
+        with draft.open("w", encoding=_encoding(flat), newline="") as file:
             writer = csv.writer(file, delimiter=DELIMITERS[suffix])
             writer.writerow(map(_inert, flat.column_names))
             writer.writerows(map(_inert, row) for row in _rows(flat))
     return ["Distributions are left out: an .xlsx holds them."] if distributions(table) else []
+
+
+def _encoding(table: pa.Table) -> str:
+    """Excel knows UTF-8 only by a byte order mark, which trips other readers: add it if need be."""
+    texts = [pc.unique(column).drop_null() for column in table.columns if column.type in _TEXTS]
+    words = [word for text in texts for word in text.to_pylist()]
+    return "utf-8" if all(map(str.isascii, table.column_names + words)) else "utf-8-sig"
 
 
 def _inert(value: Any) -> Any:

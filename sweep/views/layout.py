@@ -14,7 +14,7 @@ MIN_HEADING = 8
 
 @dataclass(frozen=True)
 class Field:
-    """One column. Its heading wraps at underscores, if it has to."""
+    """One column. Its heading wraps at underscores and spaces, if it has to."""
 
     heading: str
     texts: Sequence[str]
@@ -31,11 +31,11 @@ class Field:
     def heading_lines(self, wrap: bool) -> list[str]:
         room = max(self.widest, MIN_HEADING) if wrap else MAX_TEXT
         lines = [""]
-        for word in re.findall(r"[^_]+_*|_+", self.heading):
+        for word in re.findall(r"[^_ ]+[_ ]*|[_ ]+", self.heading):
             if lines[-1] and cell_len(lines[-1] + word) > room:
                 lines.append("")
             lines[-1:] = chop_cells(lines[-1] + word, MAX_TEXT)
-        return lines
+        return [line.rstrip() for line in lines]
 
     def width(self, wrap: bool = True) -> int:
         return max(self.widest, *map(cell_len, self.heading_lines(wrap)))

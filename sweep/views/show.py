@@ -107,5 +107,6 @@ def describe_rows(table: pa.Table, total: int) -> str:
         parts.append("exact" if exact == len(table) else f"{exact:,} exact")
     if trials:
         span = f"{min(trials):,} to " * (len(trials) > 1) + counted(max(trials), "trial")
-        parts.append(f"{span} a {'sampled ' * bool(exact)}cell, with 95% intervals")
+        each = f" a {'sampled ' * bool(exact)}cell" * (len(table) > 1)
+        parts.append(f"{span}{each}, with 95% intervals")
     return ", ".join(parts) + "."

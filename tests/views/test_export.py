@@ -42,8 +42,10 @@ def test_text_files_keep_every_digit(tmp_path, name):
     assert [list(map(float, row[:-3])) for row in rows] == expected.iloc[:, :-3].to_numpy().tolist()
 
 
-def test_text_files_start_with_the_mark_by_which_excel_knows_utf8(dice):
-    assert exported(dice, "out.csv")[0].read_bytes().startswith(b"\xef\xbb\xbfa,")
+@pytest.mark.parametrize(("word", "start"), [("dé", b"\xef\xbb\xbfa,"), ("die", b"a,")])
+def test_text_beyond_ascii_gets_the_mark_by_which_excel_knows_utf8(tmp_path, word, start):
+    path, _ = exported(dictated(tmp_path, f"dials: {{a: {word}}}"), "out.csv")
+    assert path.read_bytes().startswith(start)
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv"])

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from sweep.config.cells import Column, Indexes
 from sweep.config.records import series_of
 from sweep.runner.summary import counted
+from sweep.views.groups import group
 from sweep.views.results import Results, distributions, has_interval, headlines
 
 # A number takes up to 11 bytes in the page. These keep it small enough to mail.
@@ -70,7 +71,7 @@ def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[st
     dials = results.cells.dials
     places = {name: np.argsort(levels(dial))[dial.codes] for name, dial in dials.items()}
     strides = dict.fromkeys(dials, 1)
-    rows = np.arange(len(results))
+    _, rows = group([results.order], len(results))  # a cell that appears twice counts once
     while len(rows) > room:
         finest = max(dials, key=lambda name: np.ptp(places[name][rows]) / strides[name])
         strides[finest] *= 2

@@ -10,6 +10,7 @@ from sweep.views.ranking import NO_CELL
 from sweep.views.results import Results, headlines
 
 MAX_EXTREMES = 6
+MAX_LISTED = 4
 GAUGE_MARGIN = 0.12
 
 
@@ -44,22 +45,26 @@ def gauges(band: Band, rows: list[int]) -> list[Gauge | None]:
 
 
 def extremes(results: Results) -> dict[str, list[Extreme]]:
-    """The lowest and highest cell of the first few means and rates. One, if all cells agree."""
+    """The first few means and rates: at their lowest and highest, or in each of a few cells."""
     found = {}
     for name in headlines(results.table)[:MAX_EXTREMES]:
         values, low, high = results.estimates(name)
-        if np.isnan(values).all():
+        rows = np.flatnonzero(~np.isnan(values))
+        if not rows.size:
             continue
-        ends = {"lowest": int(np.nanargmin(values)), "highest": int(np.nanargmax(values))}
+        least, most = int(np.nanargmin(values)), int(np.nanargmax(values))
+        if len(rows) > 1 and least == most:
+            text = estimate(values[least], low[rows].min(), high[rows].max())
+            where = "in every cell" + " with a figure" * (len(rows) < len(results))
+            found[label(name)] = [Extreme("", text, where)]
+            continue
+        ends = [("lowest", least), ("highest", most)]
         found[label(name)] = [
             Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, row))
-            for end, row in ends.items()
+            for end, row in (
+                ends if len(rows) > MAX_LISTED else [("", row) for row in rows.tolist()]
+            )
         ]
-        if ends["lowest"] == ends["highest"]:
-            rows = np.flatnonzero(~np.isnan(values))
-            text = estimate(values[rows[0]], low[rows].min(), high[rows].max())
-            where = _setting(results, rows[0]) if len(rows) == 1 else "in every cell with a figure"
-            found[label(name)] = [Extreme("", text, where)]
     return found
 
 

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
+from sweep.config.records import series_of
 from sweep.errors import UsageError, printable
 from sweep.runner.summary import counted
 from sweep.table.read import read_metadata
@@ -36,8 +37,9 @@ _PACKAGE = "sweep.views.report"
 def write_report(table: Path, path: Path) -> list[str]:
     """Write the page about a table. Gives notes on what it leaves out."""
     results = Results.read(table)
-    if not len(results):
-        raise UsageError(printable(f"{table} has no rows to report"))
+    recorded = {name for one in series_of(results.config.model.records) for name in one.columns}
+    if not len(results) or not recorded.issubset(results.table.column_names):
+        raise UsageError(printable(f"{table} has lost rows or columns; remake it with `sweep run`"))
     with replacing(path, table) as draft:
         ranking = rank_results(results) if results.config.targets else None
         featured = _featured(results, ranking)

@@ -115,6 +115,16 @@ def test_the_trend_has_the_tables_figures_intervals_and_band(report, tmp_path):
     assert (line["x"], line["y"]) == ([4, 6], list(frame.total_p95[frame.dice == 2]))
 
 
+def test_a_long_trend_is_thinned_and_has_a_ribbon_for_its_intervals(report, tmp_path):
+    table = played(tmp_path, DICE.replace("1..2", "1").replace("[4, 6]", "1..1500"), trials=5)
+    page, frame = report(table), pd.read_parquet(table)[::2]
+    ribbon, line = traces(page, "trend")
+    assert line["y"] == list(frame.total_mean)
+    assert ribbon["y"] == [*frame.total_mean_lo, *frame.total_mean_hi[::-1]]
+    assert page.locator("#trend .js-fill").bounding_box()["height"] > 100
+    assert "One value of sides in 2 is drawn." in page.inner_text("#trend .caption")
+
+
 def test_chosen_distributions_are_overlaid_exactly_or_at_least(report, tmp_path):
     table = played(tmp_path, DICE)
     page, frame = report(table), pd.read_parquet(table).set_index(["dice", "sides"])
@@ -124,6 +134,8 @@ def test_chosen_distributions_are_overlaid_exactly_or_at_least(report, tmp_path)
     chosen = [frame.loc[cell] for cell in [(2, 4), (2, 6)]]
     drawn = [(trace["x"], trace["y"]) for trace in traces(page, "spread")]
     assert drawn == [(list(cell.total_values), list(cell.total_probs)) for cell in chosen]
+
+    assert page.inner_text("#spread .caption") == "All have dice = 2."
 
     choose(page, "spread", **{"Chance of": "at least"})
     for trace, cell in zip(traces(page, "spread"), chosen, strict=True):
@@ -161,6 +173,7 @@ def test_one_dial_has_a_trend_that_shows_tiny_rates(report, tmp_path):
     assert parts(page) == ["answer", "trend", "spread", "cells", "source"]
     assert traces(page, "trend")[0]["y"] == rates
     assert page.locator("#trend .xtick").all_text_contents() == ["c", "a", "b"]
+    assert page.locator(".extremes b").all_inner_texts() == ["1.8e-11", "1e-14", "6e-08"]
     assert "logarithmic" in page.inner_text("#trend .caption")
 
 
@@ -169,6 +182,7 @@ def test_six_dials_are_ranked_by_how_far_they_move_the_measure(report, tmp_path)
     model = "model: {rules: x = a + 5 * b - 9 * c + 4 * d * e, record: {x: number}}"
     table = played(tmp_path, f"{model}\ndials: {{{dials}}}\ntrials: 2")
     page = report(table, width=390)
+    assert page.locator(".extremes b").all_inner_texts() == ["-9", "10"]
     assert traces(page, "effects")[0]["x"] == [9, 5, 2, 2, 1, 0]
     assert page.locator("#effects .ytick").all_text_contents() == list("cbdeaf")
     held = {"a": 1, "b": 0, "c": 1, "f": 1}

@@ -58,6 +58,7 @@ function axis(title, more = {}) {
     ticks: "",
     ticklabelstandoff: 5,
     exponentformat: "e",
+    minexponent: 6,
     ...more,
   };
 }

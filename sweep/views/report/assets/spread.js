@@ -40,12 +40,20 @@ function spread(state) {
 
 // Each is named by the dials that tell it from the others.
 function chosenCells(state, slots) {
-  const cells = slots.filter((cell) => cell !== null);
-  const telling = state.dials.filter(({ codes }) => cells.some((c) => codes[c] !== codes[cells[0]]));
+  const cells = slots.filter((cell) => cell !== null), telling = differing(state, cells);
   return cells.map((cell) => {
     const name = settingOf(telling.length ? telling : state.dials, cell);
     return { cell, name, slot: slots.indexOf(cell) };
   });
+}
+
+const differing = (state, cells) =>
+  state.dials.filter(({ codes }) => cells.some((cell) => codes[cell] !== codes[cells[0]]));
+
+function inCommon(state, chosen) {
+  const telling = differing(state, chosen.map(({ cell }) => cell));
+  const shared = state.dials.filter((dial) => !telling.includes(dial));
+  return telling.length && shared.length && `All have ${settingOf(shared, chosen[0].cell)}.`;
 }
 
 function chip(state, slots, { cell, name, slot }) {
@@ -72,7 +80,8 @@ function drawLabels(state, chart, record, chosen) {
   }));
   const axes = { xaxis: labelledAxis(record.name, record.labels), yaxis: axis("chance") };
   const lost = chosen.filter(({ cell }) => rates[0].values[cell] === null);
-  chart.draw(traces, { ...axes, bargap: 0.35, bargroupgap: 0.1, height: 300 }, whyMissing(state, record, lost));
+  const layout = { ...axes, bargap: 0.35, bargroupgap: 0.1, height: 300 };
+  chart.draw(traces, layout, inCommon(state, chosen), whyMissing(state, record, lost));
 }
 
 function drawNumbers(state, chart, record, chosen, atLeast) {
@@ -90,20 +99,22 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
   const whole = every.every(Number.isInteger);
   const width = !atLeast && inView > MAX_POINTS ? binWidth(to - from, whole) : 0;
   const dotted = inView <= MAX_DOTTED;
+  // A line between scattered values would claim chances for the values in between.
+  const stepwise = whole && to - from <= MAX_POINTS, joined = atLeast || width || stepwise;
 
   const traces = drawn.map(({ name, slot }, n) => {
     let [x, y] = outcomes[n];
     if (atLeast) y = tailSums(y);
-    else if (width) [x, y] = binned(x, y, from, width);
+    else if (width) [x, y] = binned(x, y, lowest(every), width);
     // A line must dip to nothing at the values that never come up.
-    else if (whole && to - from <= MAX_POINTS) [x, y] = binned(x, y, from, 1);
+    else if (stepwise) [x, y] = binned(x, y, from, 1);
     const event = (value) =>
       atLeast ? `≥ ${value}` : width ? `from ${figure(value)} to under ${figure(value + width)}` : `= ${value}`;
     return {
       x, y,
       hovertext: x.map((value, i) => `${hoverName(name)}${record.name} ${event(value)}: ${figure(y[i])}`),
       hoverinfo: "text",
-      mode: dotted ? "lines+markers" : "lines",
+      mode: !joined ? "markers" : dotted ? "lines+markers" : "lines",
       marker: { color: COLOURS[slot], symbol: SYMBOLS[slot], size: 7 },
       line: { color: COLOURS[slot], width: 2, shape: atLeast && !(whole && inView > to - from) ? "vh" : "linear" },
     };
@@ -117,6 +128,7 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
       xaxis: axis(record.name, { ...ticks, ...(cut && { range: [from - pad, to + pad] }) }),
       yaxis: axis(atLeast ? "chance of at least this" : "chance", { rangemode: "tozero" }),
     },
+    inCommon(state, chosen),
     width && `Values are gathered in bins ${figure(width)} wide.`,
     cut && "The rarest values lie beyond the chart's edges.",
     missing,

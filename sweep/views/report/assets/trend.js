@@ -1,6 +1,6 @@
 // A measure against one dial, with its intervals and its target band.
 
-const MAX_MARKERS = 60;
+const MAX_MARKERS = 60, MAX_NAMED = 8, MAX_STEPS = 1000;
 const LOG_RATIO = 1000;
 const BAND_COLOUR = "rgba(0, 158, 115, 0.13)";
 
@@ -21,7 +21,11 @@ function trend(state) {
 
 function drawTrend(state, chart, x, lines) {
   const { measure } = state;
-  const cells = state.slice(x, lines).sort((a, b) => x.codes[a] - x.codes[b]);
+  const slice = state.slice(x, lines).sort((a, b) => x.codes[a] - x.codes[b]);
+  const steps = [...new Set(slice.map((cell) => x.codes[cell]))];
+  const stride = Math.ceil(steps.length / MAX_STEPS);
+  const drawn = new Set(steps.filter((_, n) => n % stride === 0));
+  const cells = slice.filter((cell) => drawn.has(x.codes[cell]));
   if (!cells.length) return chart.drawNothing(NO_CELLS);
   const known = cells.filter((cell) => measure.values[cell] !== null);
   if (!known.length) return chart.drawNothing("These cells failed, or have no such figure.");
@@ -55,6 +59,10 @@ function drawTrend(state, chart, x, lines) {
       meta: "figures",
       legendgroup: String(n),
     };
+    if (!x.numbers && !lines && group.length <= MAX_NAMED && !isNarrow()) {
+      const text = group.map((cell) => `  ${figure(values[cell])}`);
+      Object.assign(trace, { mode: "markers+text", text, textposition: "middle right" });
+    }
     if (noisy && marked) trace.error_y = errorBars(measure, group, COLOURS[n]);
     else if (noisy) traces.push(ribbon(measure, group, trace));
     traces.push(trace);
@@ -70,6 +78,7 @@ function drawTrend(state, chart, x, lines) {
     },
     floor && "The green band is the target.",
     noisy && `${traces.some((trace) => trace.error_y) ? "Whiskers" : "Pale ribbons"} show 95% intervals.`,
+    stride > 1 && `One value of ${x.name} in ${grouped(stride)} is drawn.`,
     log && "The scale is logarithmic.",
     known.length < cells.length && "Cells that failed, or have no such figure, leave gaps.",
   );

@@ -12,6 +12,10 @@ from sweep.runner.watch import Watcher
 TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))
 
 
+def test_there_are_reference_tables():
+    assert TABLES
+
+
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
 def test_a_reference_table_opens_and_reproduces(table, workdir):
     pd.testing.assert_frame_equal(sweep.load(table), pd.read_parquet(table))

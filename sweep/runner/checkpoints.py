@@ -20,10 +20,11 @@ from sweep.config.records import series_of
 from sweep.errors import SweepError
 from sweep.runner.batch import Batch
 from sweep.runner.fingerprint import Identities, fingerprint, identities
-from sweep.runner.folder import LOCK, disk_errors
+from sweep.runner.folder import LOCK
 from sweep.runner.journal import Journal
 from sweep.table import arrays
 from sweep.table.tally import Tallies
+from sweep.table.write import disk_errors
 
 # Beside what it can use, a run keeps this much of the latest other work, in case an edit is undone.
 SPARE_FILES = 32

@@ -20,6 +20,7 @@ from sweep.runner import outpost
 from sweep.runner.pool import HALT_SECONDS, Pool
 from sweep.runner.tasks import Job, Result, Task
 
+DISTRIBUTION = "dial-sweep"
 CONNECT_SECONDS = 3
 # How long a cluster may be without workers: at the start, and once it has had some.
 FIRST_WORKER_SECONDS = 10
@@ -122,7 +123,7 @@ class ClusterPool(Pool):
 
     def _check_installed(self) -> None:
         """Ask with the standard library alone, since a machine without sweep can't read a task."""
-        question = (importlib.metadata.version, "dial-sweep")
+        question = (importlib.metadata.version, DISTRIBUTION)
         answers = self._client.run(*question, on_error="return")
         try:
             self._client.run_on_scheduler(*question)

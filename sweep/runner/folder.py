@@ -1,6 +1,5 @@
 """The hidden folder beside a table, which holds its lock and its checkpoints."""
 
-import errno
 import os
 import shutil
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sweep.errors import SweepError, UsageError, printable
+from sweep.table.write import disk_errors
 
 CHECKPOINTS = ".checkpoints"
 LOCK = "lock"
@@ -42,20 +42,6 @@ def claim(table: Path) -> Iterator[Path]:
         yield folder
     finally:
         lock.release()
-
-
-@contextmanager
-def disk_errors(place: Path) -> Iterator[None]:
-    """Put a failure of the disk in the user's terms."""
-    try:
-        yield
-    except OSError as error:
-        reason = error.strerror or str(error)
-        if isinstance(error, (FileExistsError, NotADirectoryError)):
-            reason = "a file stands where a folder is needed"
-        fix = "free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "mend that"
-        message = f"can't write {place}: {reason}; {fix}, or choose another `--out`"
-        raise SweepError(printable(message)) from None
 
 
 def _clear_orphans(own: Path) -> None:

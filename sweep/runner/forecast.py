@@ -89,7 +89,7 @@ class _Probe:
         cells = np.random.default_rng(0).choice(count, min(count, PROBED_CELLS), replace=False)
         script = config.method != "exact" and self.choice.sampler == "script"
         self.deadline = time.monotonic() + PATIENCE_SECONDS + START_SECONDS * script
-        costs = []
+        start_up, costs = time.process_time(), []  # a run imports and compiles as much
         try:
             for cell in cells.tolist():
                 costs.append(self._cost(cell))
@@ -99,7 +99,7 @@ class _Probe:
             costs.append(max(*costs, PATIENCE_SECONDS - sum(costs)))
         cores = self.options.cores if config.method == "sample" else min(self.options.cores, count)
         columns = sum(len(series.columns) for series in self.choice.engines.job.series)
-        seconds = count * (fmean(costs) / cores + columns * FIGURE_SECONDS)
+        seconds = start_up + count * (fmean(costs) / cores + columns * FIGURE_SECONDS)
         bound = "at most about" if config.precision else "about"
         return f"{bound} {duration(seconds)} on {counted(cores, 'core')}, with nothing reused"
 

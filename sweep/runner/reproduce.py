@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from sweep.config.config import Config, Script
 from sweep.errors import UsageError
 from sweep.runner.failures import cell_name
-from sweep.runner.folder import disk_errors
 from sweep.runner.run import Options, run_config
 from sweep.runner.summary import counted
 from sweep.runner.watch import Watcher
 from sweep.table.provenance import stored_config
 from sweep.table.read import read_metadata, read_table
+from sweep.table.write import disk_errors
 
 SHOWN_ROWS = 5
 SHOWN_COLUMNS = 12

@@ -124,6 +124,12 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
         run(game(), cluster=cluster)
 
 
+def test_machines_that_lack_the_package_are_named(cluster, monkeypatch):
+    monkeypatch.setattr(clusters, "DISTRIBUTION", "not installed anywhere")
+    with pytest.raises(SweepError, match=r"not installed on tcp://127.*, the scheduler"):
+        run(game(), cluster=cluster)
+
+
 def test_a_scheduler_with_no_workers_and_one_that_dies_are_clear_errors(workdir, monkeypatch):
     run(game())
     before = TABLE.read_bytes()

@@ -108,6 +108,28 @@ def test_no_split_shows_in_the_rows(unruly, keys):
     assert pools[0].most <= schedule.DEPTH * Unruly.width
 
 
+def test_few_later_cells_are_started_while_the_first_holds_up_the_table(monkeypatch):
+    started_meanwhile = []
+
+    class Stalling(Unruly):
+        def wait(self, seconds):
+            task = self.tasks.pop()  # the first task comes back only when no other is out
+            if task.which[0] == 0:
+                started_meanwhile.append(self.latest)
+            return task, self.engines.perform(task)
+
+        def submit(self, task):
+            self.latest = task.which[-1]
+            self.tasks.append(task)
+
+    monkeypatch.setattr(Pace, "within", lambda *_: 1)
+    monkeypatch.setattr(running, "_pool", lambda engines, _: Stalling(engines, 0))
+    monkeypatch.setattr(ordering, "HELD_BYTES", 1000)  # each row takes over 100
+    run(game("x = die(n)", dials={"n": "1..60"}, trials=1))
+    assert started_meanwhile[0] <= 10 + schedule.DEPTH * Stalling.width
+    assert [row["n"] for row in rows()] == [*range(1, 61)]
+
+
 def test_a_failure_is_the_earliest_whatever_the_split(unruly):
     config = game(FAILS, trials=2000)
     expected = afresh(config, jobs=1, engine="python")

@@ -16,6 +16,7 @@ from sweep.rules.sets import Set
 
 CONTAINER_KINDS = {list: LIST, tuple: TUPLE, dict: DICT, Set: SET}
 BLOCK_WORDS = 1 << 14
+DIRECT_KEYS = 512
 SPARSEST = 8  # slots for each key, at most, spent on giving every key its first slot
 
 
@@ -26,6 +27,10 @@ def scalar_word(value: Any, numbers: Mapping[str, int]) -> int:
     if isinstance(value, float):
         return signed(_bits(value) + words.FLOAT_OFFSET)
     return words.NONE_WORD if value is None else tag(STR) | numbers.get(value, 0)
+
+
+def is_direct(table: dict[Any, Any]) -> bool:
+    return all(isinstance(key, int) and 0 <= key < DIRECT_KEYS for key in table)
 
 
 def as_floats(found: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -58,22 +63,31 @@ class Image:
         items = [self.word(item) for item in value]
         header = {"size": len(items), "data": self._store(items), "room": len(items)}
         if isinstance(value, dict):
-            header |= self._slots(value, items)
+            values = [self.word(item) for item in value.values()]
+            header |= self._slots(value, items, values)
+            if is_direct(value):
+                header |= self._direct(items, values)
         fields = [header[name] for name in words.DICT_FIELDS[: len(header)]]
         return tag(CONTAINER_KINDS[type(value)]) | self._store(fields)
 
-    def _slots(self, table: dict[Any, Any], keys: list[int]) -> dict[str, int]:
+    def _slots(self, table: dict[Any, Any], keys: list[int], values: list[int]) -> dict[str, int]:
         hashes = [self._hash(key) for key in table]
         count = 1 << (2 * len(keys) + 1).bit_length()
         most = SPARSEST * max(len(keys), 16)
         while 2 * count <= most and len({h % count for h in hashes}) < len(keys):
             count *= 2
         slots, crowded = [UNSET] * (2 * count), False
-        for home, key, value in zip(hashes, keys, table.values(), strict=True):
+        for home, key, value in zip(hashes, keys, values, strict=True):
             while slots[2 * (home % count)] != UNSET:
                 home, crowded = home + 1, True
-            slots[2 * (home % count) : 2 * (home % count) + 2] = key, self.word(value)
+            slots[2 * (home % count) : 2 * (home % count) + 2] = key, value
         return {"slots": self._store(slots), "mask": count - 1, "crowded": crowded, "version": 0}
+
+    def _direct(self, keys: list[int], values: list[int]) -> dict[str, int]:
+        direct = [UNSET] * (2 * max(keys, default=0) + 2)  # so that few look-ups fall beyond it
+        for key, value in zip(keys, values, strict=True):
+            direct[key] = value
+        return {"direct": self._store(direct), "span": len(direct)}
 
     def _hash(self, key: Any) -> int:
         if isinstance(key, tuple):
@@ -87,8 +101,9 @@ class Image:
         return int(key) if whole else _bits(key) + (_bits(key) >> 42)
 
     def _store(self, content: Sequence[int]) -> int:
-        if not self.blocks or self.used + len(content) > len(self.blocks[-1]):
-            self.blocks.append(np.empty(max(BLOCK_WORDS, len(content)), np.int64))
+        room = len(content) + words.OVERREAD
+        if not self.blocks or self.used + room > len(self.blocks[-1]):
+            self.blocks.append(np.empty(max(BLOCK_WORDS, room), np.int64))
             self.used, self.start = 0, address_of(self.blocks[-1])
         self.blocks[-1][self.used : self.used + len(content)] = content
         self.used += len(content)

@@ -39,7 +39,7 @@ class Workspace:
         self.address = address_of(self.words)
         self.context = Context.from_buffer(self.words.data)
         self.arrays = {
-            "base": np.empty(ARENA_WORDS, np.int64),
+            "base": np.empty(ARENA_WORDS + words.OVERREAD, np.int64),
             "given": np.empty(program.series + 16, np.int64),
             "tallies": np.full(2 * slots, words.UNSET, np.int64),
             "touched": np.empty(slots, np.int64),

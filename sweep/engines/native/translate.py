@@ -264,6 +264,8 @@ class _Translator:
                 return Operand("0")
             case "isa", [Operand(word, shape), Operand(int(kinds))]:
                 return Operand(out.isa(word, kinds, shape.kinds))
+            case "known", [Operand(word)]:
+                return Operand(int(isinstance(word, int)))
             case "may_be", [Operand(_, shape), Operand(int(kinds))]:
                 return Operand(int(bool(shape.kinds & kinds)))
             case "may_hold", [Operand(_, shape), Operand(int(kinds))]:

@@ -18,6 +18,7 @@ PLAIN = INT | STR | NONE  # equal only as equal words
 SEQUENCE = LIST | TUPLE | RANGE
 CONTAINER = SEQUENCE | DICT | SET | BAG
 
+OVERREAD = 8  # words past an array's end that may be read, and ignored
 INT_LIMIT = 1 << 47
 FLOAT_OFFSET = 1 << 48
 ADDRESS = (1 << 48) - 1
@@ -32,10 +33,11 @@ NONE_WORD = tag(NONE)
 UNSET = 0x7FFF << 48
 
 # Every container starts as a list does. A set lists its tokens in order, and so does a bag, whose
-# `ends` lists their running counts. A dict lists its keys, and has a hash table of slots.
+# `ends` lists their running counts. A dict lists its keys, and has a hash table of slots. One
+# that is laid out with small ints for keys also has a `direct` array of values, `span` long.
 LIST_FIELDS = ("size", "data", "room")
 BAG_FIELDS = (*LIST_FIELDS, "ends", "total")
-DICT_FIELDS = (*LIST_FIELDS, "slots", "mask", "crowded", "version")
+DICT_FIELDS = (*LIST_FIELDS, "slots", "mask", "crowded", "version", "direct", "span")
 SLOT_FIELDS = ("key", "value")
 
 # One thread's state, shared with the sampler. The compiled rules' own slots follow these.

@@ -4,6 +4,7 @@ import re
 
 CONSTANTS = {
     "board": {1: 5, 2: 0, 9: 3, -4: 7},
+    "lanes": {0: 2, 1: -1, 3: 9},
     "cards": {
         "a": {"cost": 1, "rate": 0.5, "tags": ["a", "b"]},
         "b": {"cost": 3, "rate": 2, "tags": []},
@@ -69,6 +70,7 @@ FORMS = {
         | (bag.draw() if bag else 0) | (xs.pop() if xs else 0) | (z.pop() if z else 0)
         | d.pop(<str>, 0) | e.pop(<token>, 0) | <int> if <bool> else <int> | <int> and <int>
         | <int> or <int> | <pair>[0] | len(<str>) | int("12") | "abab".count(<str>)
+        | lanes.get(<int>, <int>) | (<list> * 7).count(<int>) | <int> * 2**30 + 2**31
         | range(<int>, 30)[<index>] | grid[<index>][0] | dict(a=<int>, b=2)["a"] | len(dict(d))""",
     ),
     "small": ("0 | 1 | 2 | 3 | level | die(4)", "abs(<int>) % 4"),

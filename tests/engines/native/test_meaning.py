@@ -113,6 +113,18 @@ NATIVE = {
         order = sorted(cards, key=lambda c: c[0]) + sorted(cards, key=lambda c: c[0], reverse=True)
         x = sum(n * card[1] for n, card in enumerate(order))
     """,
+    "draws from bags on either side of what fits a word": """
+        x = 0
+        for kinds, each in [(8, 15), (1, 127), (8, 16), (9, 2), (0, 0)]:
+            bag = Bag({kind: each for kind in range(kinds)})
+            for n in [die(len(bag) + 1) - 1, 0]:
+                x += sum(i * token for i, token in enumerate(bag.draw(n) + list(bag)))
+    """,
+    "a dict within a changing one is still looked up": """
+        game = {"board": {1: 5, 2: 7}, "log": []}
+        game["log"].append(die(3))
+        x = game["board"].get(game["log"][0], 0) + {1: 10, 3: 30}.get(die(9) - 3, 100)
+    """,
     "dice span several handfuls": """
         x = roll(30, 6) + sum(pool(25, 10)[::2]) + roll(3, 2**20) + roll(40, 1) + roll(0, 6)
     """,

@@ -244,7 +244,7 @@ def _roll(
     written = len(known) == 2 + len(keeps) and len(keeps) < 2 and min(known) > 0
     if written and known[0] <= 12 and known[1] ** known[0] <= LARGEST_TABLE:
         totals = _totals(known[0], known[1], high.constant, low.constant)
-        return at.call(dice.roll_from, at.fixed(totals, NEVER))
+        return at.call(dice.roll_from, at.fixed(totals, NEVER), len(totals))
     if faces.type.kinds == INT and not keeps:
         return at.call(dice.roll_all, count, faces)
     return at.call(dice.roll, *args, gives=WHOLE | _faces(faces).only(FLOAT))

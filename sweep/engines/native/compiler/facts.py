@@ -14,7 +14,7 @@ from sweep.engines.native.compiler.types import (
     text_type,
     union,
 )
-from sweep.engines.native.image import CONTAINER_KINDS
+from sweep.engines.native.image import CONTAINER_KINDS, is_direct
 from sweep.engines.native.words import DICT, INT_LIMIT, STR
 
 MOST_FIELDS = 32  # a larger dict or tuple is a table, not a record, so its entries share a type
@@ -87,6 +87,7 @@ class Facts:
         small = len(value) <= MOST_FIELDS
         if isinstance(value, dict):
             site.keys = self._wider(site.keys, self.type_of_any(value, (site, "keys")))
+            site.direct = site.direct is not False and is_direct(value)
         if isinstance(value, dict) and small and all(isinstance(name, str) for name in value):
             for name, item in value.items():
                 self.hold(site, self.type_of(item, (site, name, "field")), name)

@@ -197,6 +197,8 @@ class Lowering:
         sites = list(value.type.reach())
         if not any(site.changes for site in sites):
             return value
+        for site in sites:
+            site.direct = False  # a copy has no such array
         twin = self.call(containers.clone, value, gives=value.type)
         return self.made(twin, sites)
 

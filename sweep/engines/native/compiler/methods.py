@@ -12,7 +12,7 @@ from sweep.engines.native.compiler.operators import extend
 from sweep.engines.native.compiler.texts import text_or
 from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
 from sweep.engines.native.library import containers, dice, dicts, lists, memory, numbers
-from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
+from sweep.engines.native.words import BAG, DICT, INT, LIST, SET, UNSET
 
 
 def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[..., Value]:
@@ -73,6 +73,9 @@ def _get(
 ) -> Value:
     name, fallback = at.settled(key), at.settled(default)
     gives = items.type.only(DICT).at(name) | fallback.type
+    direct = all(site.direct for site in items.type.sites)
+    if direct and (items.type.kinds, name.type.kinds) == (DICT, INT):
+        return at.call(dicts.get_direct, items, name, fallback, gives=gives)
     return at.call(dicts.get, items, name, fallback, gives=gives)
 
 

@@ -10,13 +10,14 @@ from sweep.config.records import Record, series_of
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler import statements
 from sweep.engines.native.compiler.facts import Facts
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering, Variable
+from sweep.engines.native.compiler.lowering import Lowering, Variable
+from sweep.engines.native.compiler.records import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import Function, module_text
-from sweep.engines.native.library import order, trials
+from sweep.engines.native.library import trials
 from sweep.engines.native.translate import Library, Operand
-from sweep.engines.native.words import CONTAINER, INT_LIMIT, UNSET
-from sweep.engines.recording import label_positions, recorded_names
+from sweep.engines.native.words import CONTAINER, UNSET
+from sweep.engines.recording import recorded_names
 from sweep.rules import scopes
 from sweep.rules.parse import Rules
 
@@ -47,7 +48,8 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
     used = sorted(values.keys() & (rules.reads | rules.assigned | recorded_names(records)))
-    facts, library = Facts(), Library()
+    facts, library, series = Facts(), Library(), len(series_of(records))
+    slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
     for name in used:
         facts.widen((name, "input"), facts.type_of_any(values[name], (name, "input")))
     # Scalars that never vary are written into the code, where LLVM can fold them.
@@ -64,7 +66,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
         facts.learnt = False
         at = Lowering(facts, library, rules.functions)
         try:
-            _Pass(at, rules, records, fixed, list(inputs), writing).run()
+            _Pass(at, rules, records, fixed, list(inputs), writing).run(slots)
         except Declined as declined:
             raise Declined(declined.reason, declined.line or at.line) from None
         return at
@@ -79,15 +81,13 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
         raise gaps[0]
     at = lowered(writing=True)
     assert not facts.learnt
-    series = len(series_of(records))
-    slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
-    text = _module(library, 1 + len(inputs), series, slots)
+    text = _module(library, 1 + len(inputs), slots)
     return Program(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
 
 
-def _module(library: Library, width: int, series: int, slots: int) -> str:
+def _module(library: Library, width: int, slots: int) -> str:
     drive, flush = Function("drive"), Function("flush")
-    drive.finish(library.call(drive, trials.drive, [Operand(n) for n in (width, series, slots)]))
+    drive.finish(library.call(drive, trials.drive, [Operand(width), Operand(slots)]))
     flush.finish(library.call(flush, trials.flush, [Operand(slots)]))
     return f"""
 define i64 @{ENTRY}(ptr %ctx) nounwind {{
@@ -131,7 +131,7 @@ class _Pass:
             at.functions[name] = Function(f"def {ascii(name)[1:-1]}", len(node.args.args))
             at.functions[name].live = writing
 
-    def run(self) -> None:
+    def run(self, slots: int) -> None:
         at = self.at
         variables = self.begin("set_up")
         for variable in self.shared.values():
@@ -152,7 +152,7 @@ class _Pass:
         at.assigned = {variables[name] for name in known}
         statements.block(at, self.trial)
         at.line = None
-        self.record()
+        record(at, self.records, slots)
         at.out.finish()
 
         at.scope = type(at.scope)({**self.constants, **self.shared})
@@ -163,7 +163,7 @@ class _Pass:
 
     def begin(self, hook: str) -> dict[str, Variable]:
         at = self.at
-        at.out = at.library.hooks[hook] = Function(hook, attributes="noinline")
+        at.out = at.library.hooks[hook] = Function(hook, 0, "noinline" if hook == "set_up" else "")
         at.out.live = self.writing
         at.may_set_up, at.may_play = hook == "set_up", hook == "play"
         variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}
@@ -173,32 +173,3 @@ class _Pass:
     def called_by(self, part: list[ast.stmt]) -> set[str]:
         run = ast.Module([node for node in part if not isinstance(node, ast.FunctionDef)], [])
         return {node.name for node in scopes.reachable(run, self.at.definitions)}
-
-    def record(self) -> None:
-        at, first = self.at, 0
-        for record in self.records:
-            size = record.size or 1
-            if record.when is None:
-                self.measure(record, first)
-            else:
-                counted = at.call(order.truth, at.value(ast.Name(record.when)))
-                at.call(trials.give, first + size, counted)
-                at.call(trials.give_none, first, size)
-                with at.out.when(counted.ref):
-                    self.measure(record, first)
-            first += size + (record.when is not None)
-
-    def measure(self, record: Record, first: int) -> None:
-        at, labels = self.at, NONE_VALUE
-        if record.kind == "labels":
-            positions = label_positions(record).items()
-            labels = at.literal({key: n for key, n in positions if _fits(key)}, record)
-        how = at.value(ast.Name(record.name)), labels, int(record.kind == "flag")
-        if record.size is None:
-            at.call(trials.give, first, at.call(trials.measure, *how))
-        else:
-            at.call(trials.give_each, first, record.size, *how)
-
-
-def _fits(label: Any) -> bool:
-    return -INT_LIMIT <= label < INT_LIMIT if isinstance(label, int) else label == label

@@ -84,6 +84,7 @@ class Site:
     values: Type = NEVER
     fields: dict[str | int, Type] = field(default_factory=dict)
     rest: Type = NEVER
+    direct: bool | None = None  # whether all its dicts are laid out with a `direct` array
     changes: bool = False
     changes_in_trials: bool = False
 

@@ -8,6 +8,7 @@ from sweep.chance.stream import GAMMA, MIX_1, MIX_2
 from sweep.engines.native.library.bags import take
 from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
+    Static,
     Value,
     Word,
     apart,
@@ -19,6 +20,7 @@ from sweep.engines.native.library.machine import (
     high_product,
     isa,
     less_unsigned,
+    low_product,
     member,
     pick,
     shift_unsigned,
@@ -31,6 +33,7 @@ from sweep.engines.native.library.order import check_token, precedes
 from sweep.engines.native.words import BAG, INT, LIST, NONE, NUMBER
 
 (EPSILON,) = struct.unpack("q", struct.pack("d", 2.0**-53))
+EACH_BYTE = 0x0101010101010101
 MOST_SORTED = 5000  # dice and tokens are sorted as they come, which is quadratic
 
 
@@ -47,7 +50,7 @@ def next_word() -> Word:
 
 def fair_word(n: Word) -> Word:
     word = next_word()
-    if less_unsigned(word * n, n):  # n times in 2**64, this word may have to be rejected
+    if less_unsigned(low_product(word, n), n):  # n times in 2**64, it may have to be rejected
         trap()
     return word
 
@@ -157,9 +160,9 @@ def roll(n: Value, sides: Value, highest: Value, lowest: Value) -> Word:
     return total
 
 
-def roll_from(totals: Word) -> Word:
+def roll_from(totals: Word, ways: Static) -> Word:
     """One handful, from a table of its total for each way that the dice can fall."""
-    return totals.data[below(totals.size)]
+    return totals.data[below(ways)]
 
 
 @apart
@@ -182,8 +185,38 @@ def draw(bag: Value, n: Value) -> Word:
         trap()
     drawn = new(LIST, n)
     drawn.size = n
-    for i in range(n):
-        insert_word(drawn.data, i, take(bag, below(bag.total)))
-    for i in range(n):
-        drawn.data[i] = bag.data[drawn.data[i]]
+    if bag.size <= 8 and bag.total < 128:
+        draw_packed(bag, n, drawn.data)
+    else:
+        draw_any(bag, n, drawn.data)
     return drawn
+
+
+@apart
+def draw_any(bag: Word, n: Word, drawn: Word) -> Word:
+    for i in range(n):
+        insert_word(drawn, i, take(bag, below(bag.total)))
+    for i in range(n):
+        drawn[i] = bag.data[drawn[i]]
+
+
+def draw_packed(bag: Word, n: Word, drawn: Word) -> Word:
+    """As `draw_any`, for a small bag: its running counts fit one word, at a byte each."""
+    ends, total, packed = bag.ends.data, bag.total, 0
+    for i in range(bag.size - 1, -1, -1):
+        packed = packed << 8 | ends[i]
+    before = packed
+    for i in range(n):
+        packed -= bytes_above(packed, below(total - i))
+    gone = before - packed  # the running counts of the tokens drawn
+    for i in range(n):
+        drawn[i] = bag.data[bag.size - shift_unsigned(bytes_above(gone, i) * EACH_BYTE, 56)]
+    for i in range(bag.size):
+        ends[i] = packed & 255
+        packed >>= 8
+    bag.total = total - n
+
+
+def bytes_above(packed: Word, rank: Word) -> Word:
+    """A 1 in each byte that exceeds `rank`, where all are below 128."""
+    return ((packed + (127 - rank) * EACH_BYTE) >> 7) & EACH_BYTE

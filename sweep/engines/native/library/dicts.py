@@ -6,6 +6,7 @@ from sweep.engines.native.library.machine import (
     apart,
     at,
     isa,
+    less_unsigned,
     may_be,
     may_hold,
     member,
@@ -81,6 +82,13 @@ def lookup(table: Value, key: Value, default: Word) -> Word:
         return pick(home.key == key, home.value, default)
     slot = slot_of(table, key, 0)
     return pick(slot.key == UNSET, default, slot.value)
+
+
+def get_direct(table: Word, key: Word, default: Word) -> Word:
+    if not less_unsigned(key, table.span):
+        return default
+    value = table.direct[key]
+    return pick(value == UNSET, default, value)
 
 
 def get(table: Value, key: Value, default: Word) -> Word:

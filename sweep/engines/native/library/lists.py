@@ -7,12 +7,16 @@ from sweep.engines.native.library.machine import (
     Word,
     apart,
     at,
+    count_bits,
     isa,
     less_unsigned,
+    matches,
+    may_be,
     may_hold,
     member,
     pick,
     quotient,
+    rarely,
     trap,
 )
 from sweep.engines.native.library.memory import (
@@ -24,7 +28,7 @@ from sweep.engines.native.library.memory import (
 )
 from sweep.engines.native.library.numbers import product, whole
 from sweep.engines.native.library.order import SHORT, equal, less
-from sweep.engines.native.words import ADDRESS, ANY, INT, LIST, NONE, RANGE, SEQUENCE, STR
+from sweep.engines.native.words import ADDRESS, ANY, INT, LIST, NONE, PLAIN, RANGE, SEQUENCE, STR
 
 
 def retagged(items: Word, like: Word) -> Word:
@@ -56,8 +60,15 @@ def find(items: Value, item: Value) -> Word:
 
 def occurrences(items: Value, item: Value) -> Word:
     found = 0
-    for i in range(items.size):
-        found += equal(at(items, i), item, 0)
+    if may_hold(items, ANY ^ PLAIN) or may_be(item, ANY ^ PLAIN):
+        for i in range(items.size):
+            found += equal(at(items, i), item, 0)
+    else:
+        data, left = items.data, items.size
+        while rarely(left > 8):
+            found += count_bits(matches(data, item))
+            data, left = data + 64, left - 8
+        found += count_bits(matches(data, item) & ((1 << left) - 1))
     return found
 
 

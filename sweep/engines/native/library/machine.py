@@ -50,6 +50,7 @@ ctx: Any = None
 
 trap = Operation()
 isa = Operation()  # isa(value, kinds)
+known = Operation()  # known(word): whether it is a constant
 may_be = Operation()  # may_be(value, kinds): a constant
 may_hold = Operation()  # may_hold(container, kinds): a constant, about what a loop over it gives
 member = Operation()  # member(container, word): the word, known as what a loop over it gives
@@ -68,6 +69,19 @@ less_unsigned = Operation("icmp ult i64 $0, $1; zext i1 $a to i64")
 high_product = Operation(
     "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b; lshr i128 $c, 64;"
     "trunc i128 $d to i64"
+)
+low_product = Operation(
+    "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b; trunc i128 $c to i64"
+)
+matches = Operation(  # a bit for each of the 8 words at an address that equals this one
+    "inttoptr i64 $0 to ptr; load <8 x i64>, ptr $a, align 8;"
+    "insertelement <8 x i64> poison, i64 $1, i64 0;"
+    "shufflevector <8 x i64> $c, <8 x i64> poison, <8 x i32> zeroinitializer;"
+    "icmp eq <8 x i64> $b, $d; bitcast <8 x i1> $e to i8; freeze i8 $f; zext i8 $g to i64"
+)
+count_bits = Operation("call i64 @llvm.ctpop.i64(i64 $0)", "declare i64 @llvm.ctpop.i64(i64)")
+rarely = Operation(
+    "call i64 @llvm.expect.i64(i64 $0, i64 0)", "declare i64 @llvm.expect.i64(i64, i64)"
 )
 product_overflows = Operation(
     "call {i64, i1} @llvm.smul.with.overflow.i64(i64 $0, i64 $1); extractvalue {i64, i1} $a, 1;"

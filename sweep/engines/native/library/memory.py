@@ -15,7 +15,7 @@ from sweep.engines.native.library.machine import (
 from sweep.engines.native.words import ADDRESS, BAG, DICT
 
 LIST_HEADER = len(words.LIST_FIELDS)
-LONG_HEADER = max(len(words.BAG_FIELDS), len(words.DICT_FIELDS))
+BAG_HEADER, DICT_HEADER = len(words.BAG_FIELDS), len(words.DICT_FIELDS)
 FIRST_ROOM = 8
 DEEPEST_VALUE = 20
 
@@ -32,7 +32,7 @@ def allocate(count: Word) -> Word:
 def new(kind: Static, room: Word) -> Word:
     if room > MAX_ITEMS:
         trap()
-    header = LONG_HEADER if kind & (BAG | DICT) else LIST_HEADER
+    header = BAG_HEADER if kind == BAG else DICT_HEADER if kind == DICT else LIST_HEADER
     start = allocate(header + room)
     start.size = 0
     start.room = room

@@ -6,6 +6,7 @@ from sweep.engines.native.library.machine import (
     Value,
     Word,
     apart,
+    barrier,
     fabs,
     fadd,
     fceil,
@@ -24,10 +25,12 @@ from sweep.engines.native.library.machine import (
     fsqrt,
     fsub,
     isa,
+    known,
     less_unsigned,
     pick,
     product_overflows,
     quotient,
+    rarely,
     remainder,
     to_float,
     to_int,
@@ -41,8 +44,15 @@ MOST_DIGITS = 14
 
 
 def fit(n: Word) -> Word:
-    if not less_unsigned(n + INT_LIMIT, 2 * INT_LIMIT):
-        trap()
+    return wide(n, n << 32 >> 32 != n)
+
+
+def wide(n: Word, beyond_32_bits: Word) -> Word:
+    """A processor tests for 32 bits in one or two instructions, so that test comes first."""
+    if rarely(beyond_32_bits):
+        barrier()  # or LLVM would merge the two tests
+        if not less_unsigned(n + INT_LIMIT, 2 * INT_LIMIT):
+            trap()
     return n
 
 
@@ -81,7 +91,7 @@ def truncated(bits: Word) -> Word:
 
 def plus(a: Value, b: Value) -> Word:
     if isa(a, INT) and isa(b, INT):
-        return fit(a + b)
+        return wide(a + b, a + b >= 1 << 31) if known(b) and b >= 0 else fit(a + b)
     return box(fadd(real(a), real(b)))
 
 

@@ -76,9 +76,17 @@ def give_none(first: Word, size: Word) -> Word:
         give(first + i, UNSET)
 
 
-def tally(series: Word, word: Word, slots: Static) -> Word:
+def tally_given(first: Word, size: Word, kinds: Static, optional: Static, slots: Static) -> Word:
+    """Count what a record gave, once all records are known to be sound."""
+    for series in range(first, first + size):
+        word = ctx.given[series]
+        if not optional or word != UNSET:
+            tally(series, word, kinds == INT or isa(word, INT), slots)
+
+
+def tally(series: Word, word: Word, whole: Word, slots: Static) -> Word:
     """Count in a direct-mapped cache: ints seldom collide, and a collision only costs a row."""
-    spot = word if isa(word, INT) else shift_unsigned(word * GAMMA, 40)
+    spot = word if whole else shift_unsigned(word * GAMMA, 40)
     slot = ctx.tallies + 16 * (series * slots + (spot & (slots - 1)))
     if slot.key != word:
         claim(slot, word, slots)
@@ -117,7 +125,7 @@ def flush(slots: Static) -> Word:
     ctx.touches = 0
 
 
-def drive(width: Static, series: Static, slots: Static) -> Word:
+def drive(width: Static, slots: Static) -> Word:
     """Run on from `ctx.cell` and `ctx.trial`, to the end, the budget of steps, or a trap."""
     while ctx.cell < ctx.cells and ctx.budget > 0:
         ctx.row = ctx.rows + 8 * width * ctx.cell
@@ -136,9 +144,6 @@ def drive(width: Static, series: Static, slots: Static) -> Word:
             ctx.top, ctx.steps = top, steps
             ctx.state = mix(key + (ctx.trial + 1) * GAMMA)
             play()
-            for i in range(series):
-                if ctx.given[i] != UNSET:
-                    tally(i, ctx.given[i], slots)
             ctx.trial += 1
             ctx.finished += 1
             ctx.budget -= ctx.steps - steps + 1

@@ -1,0 +1,46 @@
+"""The end of a trial: check each recorded variable, and only then count them all."""
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+from sweep.config.records import Record
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering
+from sweep.engines.native.library import order, trials
+from sweep.engines.native.words import INT, INT_LIMIT, NUMBER
+from sweep.engines.recording import label_positions
+
+
+def record(at: Lowering, records: Sequence[Record], slots: int) -> None:
+    first, given = 0, []
+    for one in records:
+        size = one.size or 1
+        if one.when is None:
+            given.append((first, size, _measure(at, one, first), int(one.size is not None)))
+        else:
+            counted = at.call(order.truth, at.value(ast.Name(one.when)))
+            at.call(trials.give, first + size, counted)
+            at.call(trials.give_none, first, size)
+            with at.out.when(counted.ref):
+                given += [(first, size, _measure(at, one, first), 1), (first + size, 1, INT, 0)]
+        first += size + (one.when is not None)
+    for series in given:
+        at.call(trials.tally_given, *series, slots)
+
+
+def _measure(at: Lowering, one: Record, first: int) -> int:
+    """Give the record's series, and say which kinds of number they may be."""
+    value, labels = at.value(ast.Name(one.name)), NONE_VALUE
+    if one.kind == "labels":
+        labels = at.literal({key: n for key, n in label_positions(one).items() if _fits(key)}, one)
+    how = value, labels, int(one.kind == "flag")
+    if one.size is None:
+        at.call(trials.give, first, at.call(trials.measure, *how))
+    else:
+        at.call(trials.give_each, first, one.size, *how)
+    measured = value.type if one.size is None else value.type.members
+    return measured.kinds & NUMBER if one.kind == "number" else INT
+
+
+def _fits(label: Any) -> bool:
+    return -INT_LIMIT <= label < INT_LIMIT if isinstance(label, int) else label == label

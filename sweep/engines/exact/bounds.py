@@ -161,7 +161,7 @@ class Bounds:
         key = number, tuple(start.items())
         if key in self.assumed or len(self.assumed) == MAX_CALLS:
             return self.assumed.get(key)
-        # For recursion: if inner calls giving nothing negative means that this one doesn't, none do.
+        # Recursion, by induction: suppose that inner calls give nothing negative, and check.
         for assumed in (_NATURAL, None):
             self.assumed[key] = assumed
             result = self.at(routine, {1: start}, len(routine.nodes) - 2).get(VALUE)

@@ -9,9 +9,11 @@ STEP = 50  # a loop pass or a call within such a run
 ITEM = 12  # one item of a container, stored or restored
 TERM = 40  # one term in working out the odds of a roll or a draw
 
-WORK_PER_STATE = 700
+WORK_PER_STATE = 800
 # A low `limits.states` caps the states, but leaves a long game with few of them room to end.
-LEAST_WORK = 200_000 * WORK_PER_STATE
+LEAST_WORK = 150_000 * WORK_PER_STATE
+# What cells leave for later ones stands for about this much work at most, which bounds its memory.
+MEMO_WORK = 150_000 * RUN
 
 
 class Spent(Exception):

@@ -8,7 +8,7 @@ from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance
 from sweep.chance.tokens import token_order
 from sweep.engines.exact import odds
-from sweep.engines.exact.budget import ITEM, RUN, Budget
+from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget
 from sweep.engines.exact.odds import Options
 from sweep.engines.exact.values import PLAIN
 from sweep.errors import RuleError
@@ -79,9 +79,10 @@ class Choices(Chance):
 
     def _positions(self, items: Sequence[Any]) -> Options:
         """One position for each distinct item. A container is itself alone, whatever it equals."""
-        self.budget.spend(len(items) * ITEM)
         if isinstance(items, range):
             self.budget.hold(len(items))
+            return [(at, 1 / len(items)) for at in range(len(items))]
+        self.budget.spend(len(items) * ITEM)
         firsts: dict[Any, int] = {}
         counts = Counter(firsts.setdefault(_identity(x), at) for at, x in enumerate(items))
         return [(at, count / len(items)) for at, count in counts.items()]
@@ -90,7 +91,9 @@ class Choices(Chance):
         self, odds_of: Callable[..., Options], faces: Sequence[Any], *args: Any
     ) -> Any:
         """The odds for several dice, or the one option None if they must be rolled one by one."""
-        self.budget.spend(len(faces) * ITEM)
+        if isinstance(faces, range):
+            self.budget.hold(len(faces))
+        self.budget.spend(len(faces) * 2 * TERM)
         try:
             counts = Counter(faces)
             kinds = sorted(counts.items(), key=lambda kind: token_order(kind[0]))
@@ -140,10 +143,10 @@ class Choices(Chance):
         return list(drawn)
 
 
-def _identity(item: Any) -> Hashable:
+def _identity(item: Any) -> Any:
     kind = type(item)
     if kind in PLAIN:
-        return item  # type: ignore[no-any-return]
+        return item
     if kind is tuple:
         return kind, *map(_identity, item)
     return kind, repr(item) if kind in (bool, float) else id(item)

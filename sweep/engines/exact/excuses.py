@@ -10,6 +10,7 @@ from sweep.engines.exact.states import joined
 from sweep.engines.interface import Declined
 
 NAMED = 3
+LONG = 200  # passes, short of which a loop that no game has left is nothing odd
 _OTHERWISE = "raise `limits.states`, or use `method: sample`"
 
 
@@ -20,7 +21,8 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
         return Declined(f"exact needs {what}; {_OTHERWISE}")
     for walk in reversed(flow.walks):
         for watch in walk.watches.values():
-            if watch.stalled and watch.head <= walk.index <= watch.again:
+            inside = watch.head <= walk.index <= watch.again
+            if inside and watch.stalled and watch.passes >= LONG and not crowded:
                 share = (watch.left / np.maximum(watch.entering, np.finfo(float).tiny)).max()
                 return Declined(
                     f"the game may go on forever: after {watch.passes:,} passes, "

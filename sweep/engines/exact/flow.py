@@ -27,8 +27,9 @@ from sweep.errors import RuleError
 # An inner loop is left many times in one game, so it is followed this much further.
 INNER = 1e-4
 MAX_PARTS = 64
+BATCH = 20_000  # new inputs of a line, whose outcomes are held at once as Python objects
 
-Calls = tuple[int, int, list[Sealed]]  # a routine's number, the depth, and each call's inputs
+Calls = tuple[int, int, list[Frozen]]  # a routine's number, the depth, and each call's inputs
 Steps = Generator[Calls, None, None]
 
 
@@ -92,14 +93,8 @@ class Flow:
 
     def run(self, inputs: Mapping[str, Any]) -> States | None:
         """The states at the end of the game, if any were followed that far."""
-        main = self.program.main
-        groups = self.layouts[main].groups(main.nodes[0].live)
-        start = {}
-        for group in groups:
-            values = tuple(inputs.get(name, MISSING) for name in group)
-            start[group] = [Freezer().freeze(values if len(group) > 1 else values[0])]
-        top = Walk(self, main, 0, 1)
-        top.put(0, self._starting(main, start, 1))
+        top = Walk(self, self.program.main, 0, 1)
+        top.put(0, self._starting(self.program.main, inputs))
         stack = [top.go()]
         while stack:
             calls = next(stack[-1], None)
@@ -112,18 +107,23 @@ class Flow:
         self.endless |= any(self.replayer.too_deep)
         return top.ended()
 
-    def _starting(
-        self, routine: Routine, values: Mapping[Group, list[Frozen]], size: int
-    ) -> States:
-        books = self.books[routine]
-        columns = {g: np.array(books[g].encode(v), np.intp) for g, v in values.items()}
+    def _starting(self, routine: Routine, inputs: Mapping[str, Any], size: int = 1) -> States:
+        """The state on entry, so many times over."""
+        columns = {}
+        for group in self.layouts[routine].groups(routine.nodes[0].live):
+            values = tuple(inputs.get(name, MISSING) for name in group)
+            frozen = Freezer().freeze(values if len(group) > 1 else values[0])
+            (code,) = self.books[routine][group].encode([frozen])
+            columns[group] = np.full(size, code, np.intp)
         return States(columns, np.ones(size), np.zeros(size, np.intp), True)
 
-    def _answer(self, number: int, depth: int, inputs: list[Sealed]) -> Steps:
+    def _answer(self, number: int, depth: int, inputs: list[Frozen]) -> Steps:
         """Work out many calls of one routine at once."""
         routine = self.program.routines[number]
         self.budget.hold(len(inputs))
-        states = self._starting(routine, {(GIVEN,): [("sealed", x) for x in inputs]}, len(inputs))
+        states = self._starting(routine, {}, len(inputs))
+        codes = self.books[routine][GIVEN,].encode(map(Freezer().freeze, map(Sealed, inputs)))
+        states.columns[GIVEN,] = np.array(codes, np.intp)
         states.columns[ORIGIN] = np.arange(len(inputs))
         walk = Walk(self, routine, depth, len(inputs))
         walk.put(0, states)
@@ -205,10 +205,13 @@ class Walk:
 
     def _line(self, node: Node, states: States) -> Steps:
         table = self.flow.table(self.routine, node, self.depth)
+        states = table.thinned(states)
         slots = table.slots(states)
         new, keys = table.unknown(states, slots)
-        if keys:
-            table.learn(new, (yield from self._outcomes(table.plan, keys)))
+        self.budget.foresee(len(keys) * RUN)
+        for first in range(0, len(keys), BATCH):
+            batch = slice(first, first + BATCH)
+            table.learn(new[batch], (yield from self._outcomes(table.plan, keys[batch])))
         for way, after in table.follow(states, slots):
             if way == LOST:
                 self._lose(after, None)
@@ -233,7 +236,7 @@ class Walk:
 
     def _check_steps(self, node: Node, states: States) -> None:
         if states.steps.max() > self.flow.replayer.limits.steps:
-            raise self.flow.replayer.out_of_steps(node.line)
+            raise self.flow.replayer.overrun(node.line)
 
     def _cuts(self, node: Node, watch: Watch, states: States) -> bool:
         """Leave the loop's games here, if few enough remain."""

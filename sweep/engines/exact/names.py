@@ -152,6 +152,10 @@ class Names:
                 return {root.id}
         return self.reads(node)
 
+    def varies(self, name: str) -> bool:
+        """Whether the rules ever set this variable."""
+        return name in self.assigned or name not in self.globals
+
     def is_fixed(self, name: str, value: Any) -> bool:
         """Whether this input is the same all game: never set, and no container in it got at."""
         return name not in self.assigned and _height(value) <= self.exposure.get(name, math.inf)

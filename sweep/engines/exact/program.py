@@ -11,7 +11,6 @@ from typing import Literal
 from sweep.config.records import Record
 from sweep.engines.exact.names import Names, overwrites
 from sweep.engines.exact.rewrite import Folder, call, cursor_of, hoisted, written
-from sweep.engines.interface import Declined
 from sweep.engines.recording import recorded_names
 from sweep.rules import scopes
 from sweep.rules.guard import guard, to_code
@@ -78,7 +77,6 @@ class Program:
         self.names = names = Names(rules)
         self.records = records
         self._numbers = itertools.count()
-        _check_order(names)
         self.main = Routine()
         self.routines = [self.main]
         self.numbers: dict[str, int] = {}
@@ -117,15 +115,6 @@ class Program:
         for node in routine.nodes:
             node.line = node.line or use.lineno
         return number
-
-
-def _check_order(names: Names) -> None:
-    for statement in names.tree.body:
-        if not isinstance(statement, ast.FunctionDef):
-            for function in scopes.reachable(statement, names.functions):
-                if function.lineno > statement.lineno:
-                    reason = f"{function.name}() may be called before its `def`; move the `def` up"
-                    raise Declined(reason, statement.lineno)
 
 
 Ends = list[tuple[Node, int]]

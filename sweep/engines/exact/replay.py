@@ -13,11 +13,11 @@ from typing import Any
 from sweep.chance.caps import MAX_DEPTH
 from sweep.config.config import Limits
 from sweep.engines.exact import cursors
-from sweep.engines.exact.budget import ITEM, RUN, STEP, Budget, Spent
+from sweep.engines.exact.budget import ITEM, MEMO_WORK, RUN, STEP, Budget, Spent
 from sweep.engines.exact.choices import Choices
 from sweep.engines.exact.odds import Options
 from sweep.engines.exact.plans import Plan, Way
-from sweep.engines.exact.program import ANSWER, GIVEN, VALUE, WAY, Node, Program, Routine, held_by
+from sweep.engines.exact.program import ANSWER, GIVEN, VALUE, WAY, Node, Program, held_by
 from sweep.engines.exact.rewrite import ranked
 from sweep.engines.exact.states import Group
 from sweep.engines.exact.values import (
@@ -74,22 +74,24 @@ class Replayer:
             self._define(function, rules)
         # What earlier cells worked out: outcomes, the work they took, the odds used, and bulk.
         self.memo: dict[Hashable, dict[Frozen, tuple[Outcomes, int, dict[Hashable, int], int]]] = {}
-        self.remembered = 0  # the work that the memo stands for, which tracks its size
         self.begin({}, 0)
 
     def begin(self, fixed: Mapping[str, Any], deepest: int) -> None:
         """Start a cell afresh. Calls that nest more than `deepest` deep won't be followed."""
         self.fixed, self.deepest = fixed, deepest
-        self.answers: dict[tuple[int, int, Sealed], Options] = {}
-        self.wanted: dict[tuple[int, int], dict[Sealed, None]] = {}
+        self.spelt = {name: repr(value) for name, value in fixed.items()}
+        routines = self.program.routines
+        self.passed = [[name for name in r.outer if name not in fixed] for r in routines]
+        self.answers: dict[tuple[int, int, Frozen], Options] = {}
+        self.wanted: dict[tuple[int, int], dict[Frozen, None]] = {}
         self.too_deep: list[bool] = []  # for each call not followed, whether it repeats one above
-        self.asked: set[tuple[int, Sealed]] = set()
+        self.asked: set[tuple[int, Frozen]] = set()
         self.bulk: dict[Node, int] = {}  # the most that one run of a line has built
         self.steps_in_calls = 0
         self.called = False
 
     def forget(self) -> None:
-        self.memo, self.remembered, self.choices.known = {}, 0, {}
+        self.memo, self.choices.known = {}, {}
 
     def _define(self, function: ast.FunctionDef, rules: Rules) -> None:
         number = self.program.numbers.get(function.name)
@@ -109,9 +111,8 @@ class Replayer:
         """
         budget, choices = self.budget, self.choices
         fixed = {name: self.fixed[name] for name in sorted(plan.node.reads) if name in self.fixed}
-        memo = self.memo.setdefault((plan, depth, repr(fixed)), {})
+        memo = self.memo.setdefault((plan, depth, *map(self.spelt.get, fixed)), {})
         fixed["__builtins__"] = self.builtins
-        budget.foresee(len(keys) * RUN)
         found: list[Outcomes | None] = []
         for key in keys:
             choices.begin()
@@ -124,10 +125,9 @@ class Replayer:
             else:
                 before, self.called = budget.left, False
                 outcomes, bulk = self._explore(plan, depth, fixed, key)
-                if outcomes is not None and not self.called:
+                if outcomes is not None and not self.called and budget.whole - before < MEMO_WORK:
                     work = before - budget.left - choices.fees
                     memo[key] = outcomes, work, choices.used, bulk
-                    self.remembered += work
                 found.append(outcomes)
             if bulk:
                 self.bulk[plan.node] = max(self.bulk.get(plan.node, 0), bulk)
@@ -187,7 +187,8 @@ class Replayer:
                 return None if waiting else outcomes, bulk
 
     def _outcome(self, plan: Plan, number: int, way: Way) -> tuple[Any, ...]:
-        get, outcome = self.variables.get, [+number]
+        get = self.variables.get
+        outcome: list[Any] = [+number]  # False is way 0
         freezer, floors = None, []
         try:
             for group in way.gives:
@@ -217,6 +218,8 @@ class Replayer:
 
     def _failure(self, fault: BaseException, plan: Plan, allowed: int) -> Exception:
         self.budget.spend(0)  # a halt ends a run as if its steps had run out
+        if isinstance(fault, Overrun):
+            return fault
         error = explain(fault)
         if self.runtime.steps_left < 0:
             return Overrun(error.message, error.line) if allowed == self.limits.steps else Spent()
@@ -225,14 +228,14 @@ class Replayer:
             message = explain(
                 (NameError if local[1] else UnboundLocalError)(repr(local[2]))
             ).message
-        kind = Overrun if isinstance(fault, Overrun) else RuleError
-        return kind(message, error.line if plan.node.source else None)
+        return RuleError(message, error.line if plan.node.source else None)
 
-    def out_of_steps(self, line: int | None) -> Overrun:
-        """The error for a game that passes `limits.steps`, in the runtime's words."""
-        self.runtime.steps_left = 0
+    def overrun(self, line: int | None, too_deep: bool = False) -> Overrun:
+        """The error for a game that passes a cap, in the runtime's words."""
+        runtime = Runtime(self.limits.steps)
+        runtime.steps_left, runtime.depth = int(too_deep), MAX_DEPTH
         try:
-            self.runtime.step()
+            runtime.enter()
         except RuleError as error:
             return Overrun(error.message, line)
         raise AssertionError
@@ -240,41 +243,41 @@ class Replayer:
     def _record(self, number: int) -> Sealed:
         return Sealed(self.recorders[number].read(self.variables))
 
-    def _passed(self, routine: Routine) -> list[str]:
-        return [name for name in routine.outer if name not in self.fixed]
-
     def _ask(self, number: int, *args: Any) -> Any:
         """Call a routine: choose one of its results, and do to the variables what it did."""
         routine, runtime, variables = self.program.routines[number], self.runtime, self.variables
         self.called, depth = True, runtime.depth
-        freezer = Freezer()
-        outer = [variables.get(name, MISSING) for name in self._passed(routine)]
-        given = Sealed(map(freezer.freeze, (*args, *outer)))
-        self.budget.spend(RUN // 2 + freezer.items * ITEM)
+        if passed := self.passed[number]:
+            args += tuple([variables.get(name, MISSING) for name in passed])
+        held: list[Any] = []
+        if not PLAIN.issuperset(map(type, args)):
+            freezer = Freezer()
+            args, held = tuple(map(freezer.freeze, args)), freezer.held
+            self.budget.spend(RUN // 2 + freezer.items * ITEM)
         if routine.name:
-            if depth == self.deepest:
-                self.too_deep.append((number, given) in self.asked)
-                raise _Lost
-            try:
-                runtime.enter()
-            except RuleError as error:
-                raise Overrun(error.message) if depth == MAX_DEPTH else error from None
-            runtime.leave()
             depth += 1
-        answer, steps = self.choices.choose(self._answers, number, depth, given)
+            if depth > self.deepest:
+                self.too_deep.append((number, args) in self.asked)
+                raise _Lost
+            if depth > MAX_DEPTH:
+                raise self.overrun(routine.nodes[0].line, too_deep=True)
+            runtime.step()
+        answer, steps = self.choices.choose(self._answers, number, depth, args)
         if answer is None:
             raise _Lost
         self.steps_in_calls += steps
-        contents, value, *assigned = answer
-        held = freezer.held
-        for position, frozen in enumerate(contents):
-            refill(held[position], frozen, held)
-        value = thaw(value, held)
-        for name, frozen in zip(routine.sets, assigned, strict=True):
-            _assign(variables, name, thaw(frozen, held))
+        contents, value, assigned = answer
+        if contents:
+            for position, frozen in enumerate(contents):
+                refill(held[position], frozen, held)
+        if type(value) is tuple:
+            value = thaw(value, held)
+        if assigned:
+            for name, frozen in zip(routine.sets, assigned, strict=True):
+                _assign(variables, name, thaw(frozen, held))
         return value
 
-    def _answers(self, number: int, depth: int, given: Sealed) -> Options:
+    def _answers(self, number: int, depth: int, given: Frozen) -> Options:
         if (number, depth, given) not in self.answers:
             self.wanted.setdefault((number, depth), {})[given] = None
             self.asked.add((number, given))
@@ -285,7 +288,7 @@ class Replayer:
         routine, variables = self.program.routines[number], self.variables
         self.called = True
         held: list[Any] = []
-        names = (*routine.params, *self._passed(routine))
+        names = (*routine.params, *self.passed[number])
         for name, frozen in zip(names, variables[GIVEN], strict=True):
             before = len(held)
             _assign(variables, name, thaw(frozen, held))
@@ -296,9 +299,9 @@ class Replayer:
         held = [box for name in routine.inputs for box in get(held_by(name)) or ()]
         freezer = Freezer(held)
         contents = tuple(map(freezer.contents, held)) if routine.changes else ()
-        results = [freezer.freeze(get(name, MISSING)) for name in (VALUE, *routine.sets)]
+        value, *assigned = [freezer.freeze(get(name, MISSING)) for name in (VALUE, *routine.sets)]
         self.budget.spend(freezer.items * ITEM)
-        self.variables[ANSWER] = Sealed((contents, *results))
+        self.variables[ANSWER] = Sealed((contents, value, tuple(assigned)))
 
 
 def _restore(variables: dict[str, Any], group: Group, frozen: Frozen) -> None:

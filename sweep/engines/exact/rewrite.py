@@ -27,6 +27,7 @@ _LAZY_FOLDS = {
 }
 _NEW = ("range", "pool", "sorted", "list", "tuple", "set", "shuffled", "draw", "copy")
 _WRAPPERS = ("zip", "enumerate", "reversed")
+_EAGER = (ast.BinOp, ast.UnaryOp, ast.Tuple, ast.List, ast.Subscript, ast.Attribute)
 _NUMERIC = ("min", "max", "len", "sum", "abs", "int", "round", "floor", "ceil", "count", "get")
 
 
@@ -82,27 +83,57 @@ def cursor_of(items: ast.expr, names: Names) -> ast.expr:
 
 
 def hoisted(line: ast.stmt, names: Names, spare: Callable[[], str]) -> list[ast.stmt]:
-    """The line, after lines that work out its dice, so that it reads fewer variables.
+    """The line, after lines that work out parts of it, if it then reads fewer variables.
 
-    `pool(min(armies, 3), 6)` is then rolled for three numbers of dice, and not for every army.
+    `pool(min(armies, 3), 6)` is then rolled for three numbers of dice, and not for every army;
+    `squares[turn % 2] += 1` is run for two seats, and not for every turn. A bag that is made to
+    be drawn from is made once, and not for every hand.
     """
-    if not isinstance(line, (ast.Assign, ast.AugAssign)) or not names.effects(line).chance:
+    if not isinstance(line, (ast.Assign, ast.AugAssign, ast.Expr)):
         return [line]
     shorter = copy.deepcopy(line)
+    targets = shorter.targets if isinstance(shorter, ast.Assign) else []
+    targets = [shorter.target] if isinstance(shorter, ast.AugAssign) else targets
+    items = targets if len(targets) == 1 and isinstance(targets[0], ast.Subscript) else []
+    sure = [node for root in (shorter.value, *items) for node in _sure_to_run(root)]
+    unsettled = names.set_by_calls(line)
+    early = [n for n in sure[1:] if _is_remainder(n) and not names.reads(n) & unsettled]
+    bags = []
+    if _changes_last(shorter.value, targets, names):
+        rolls = [n for n in sure if isinstance(n, ast.Call) and _rolls(n, names)]
+        early += [arg for roll in rolls for arg in roll.args if _is_plain(arg, names)]
+        sources = (roll.func.value for roll in rolls if isinstance(roll.func, ast.Attribute))
+        bags = [bag for bag in sources if names.builtin(bag) == "Bag" and _is_pure(bag, names)]
     before: list[ast.stmt] = []
-    for node in _sure_to_run(shorter.value):
-        if isinstance(node, ast.Call) and _rolls(node, names):
-            for position, arg in enumerate(node.args):
-                effects = names.effects(arg)
-                if effects.changes or effects.sets_global:
-                    break
-                plain = isinstance(arg, (ast.BinOp, ast.Subscript, ast.Compare, ast.IfExp))
-                if not effects.chance and (plain or names.builtin(arg) in _NUMERIC):
-                    name = spare()
-                    before += written("NAME = VALUE", arg, NAME=name, VALUE=arg)
-                    node.args[position] = ast.copy_location(ast.Name(name, ast.Load()), arg)
+
+    class Hoist(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            if node not in (*early, *bags):
+                return self.generic_visit(node)
+            name = spare()
+            before.extend(written("NAME = VALUE", node, NAME=name, VALUE=node))
+            return ast.copy_location(ast.Name(name, ast.Load()), node)
+
+    Hoist().visit(shorter)
     fewer = names.reads(line) - names.reads(shorter)
-    return [*before, shorter] if fewer and _changes_last(line, names) else [line]
+    return [*before, shorter] if bags or any(map(names.varies, fewer)) else [line]
+
+
+def _is_remainder(node: ast.expr) -> bool:
+    """Whether this is `%` or `//` of arithmetic: it takes numbers, which can't be changed."""
+    plain = (ast.BinOp, ast.Name, ast.Constant, ast.operator, ast.Load)
+    divides = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mod, ast.FloorDiv))
+    return divides and all(isinstance(part, plain) for part in ast.walk(node))
+
+
+def _is_plain(arg: ast.expr, names: Names) -> bool:
+    """Whether this only works out a value, which is no iterator."""
+    plain = isinstance(arg, (ast.BinOp, ast.Subscript, ast.Compare))
+    return (plain or names.builtin(arg) in _NUMERIC) and _is_pure(arg, names)
+
+
+def _is_pure(node: ast.AST, names: Names) -> bool:
+    return names.effects(node) == scopes.Effects()
 
 
 def _rolls(node: ast.Call, names: Names) -> bool:
@@ -112,31 +143,27 @@ def _rolls(node: ast.Call, names: Names) -> bool:
     return names.builtin(node) == "draw" or (name in FUNCTIONS and FUNCTIONS[name].chance)
 
 
-def _changes_last(line: ast.Assign | ast.AugAssign, names: Names) -> bool:
-    """Whether nothing is changed before the line's outermost call, so no argument can see it."""
-    value = line.value
-    parts: list[ast.AST] = [line.target] if isinstance(line, ast.AugAssign) else []
+def _changes_last(value: ast.expr, targets: list[ast.expr], names: Names) -> bool:
+    """Whether nothing is changed before the outermost call, so that no argument can see it."""
+    parts: list[ast.AST] = [value]
     if isinstance(value, ast.Call):
-        parts += [getattr(value.func, "value", value.func), *value.args, *value.keywords]
-    else:
-        parts.append(value)
+        parts = [getattr(value.func, "value", value.func), *value.args, *value.keywords]
+    parts += [part for target in targets for part in ast.iter_child_nodes(target)]
     return not any(e.changes or e.sets_global for e in map(names.effects, parts))
 
 
 def _sure_to_run(node: ast.expr) -> Iterator[ast.expr]:
-    """The parts of an expression that are evaluated exactly once."""
+    """An expression, and the parts of it that are evaluated exactly once."""
     yield node
-    parts: list[ast.expr] = []
+    parts: list[Any] = []
     if isinstance(node, ast.Call):
-        parts = node.args
-    elif isinstance(node, ast.BinOp):
-        parts = [node.left, node.right]
-    elif isinstance(node, ast.UnaryOp):
-        parts = [node.operand]
+        parts = [node.func, *node.args]
     elif isinstance(node, ast.Compare):
         parts = [node.left, node.comparators[0]]
-    elif isinstance(node, (ast.Tuple, ast.List)):
-        parts = node.elts
+    elif isinstance(node, ast.IfExp):
+        parts = [node.test]
+    elif isinstance(node, _EAGER):
+        parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
     for part in parts:
         yield from _sure_to_run(part)
 

@@ -13,7 +13,7 @@ from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
 from sweep.config.config import Limits, Model
 from sweep.config.records import series_of
 from sweep.engines.exact.bounds import Bounds, Spans, span_of
-from sweep.engines.exact.budget import RUN, Budget, Crowded, Spent
+from sweep.engines.exact.budget import MEMO_WORK, Budget, Crowded, Spent
 from sweep.engines.exact.excuses import over_budget
 from sweep.engines.exact.flow import Flow, Horizon
 from sweep.engines.exact.plans import Layout, Plan
@@ -29,14 +29,13 @@ MAX_REMAINDER = 1e-15
 FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
 EVERYTHING = Horizon(cutoff=None, depth=MAX_DEPTH + 1)
 
-# A rate is followed until the remainder is under this share of it.
+# A game is followed until the remainder is under this share of each figure, down to the faintest.
 RELATIVE = 1e-10
+FAINTEST = 1e-250
 # An outcome that no game has shown is looked for down to here.
 UNSEEN = 1e-60
 # The share of the budget for a search that may find nothing: a last turn, or an unseen outcome.
 SEARCH = 0.04
-# The memo is dropped between cells once it stands for this much work, which bounds its memory.
-MEMO_WORK = 300_000 * RUN
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,7 @@ class ExactSolver:
         self.budget = Budget(limits.states)
         self.replayer = Replayer(model.code, self.program, limits, self.budget)
         self.plan = cache(Plan)
+        self.worked = 0  # since the memo was last dropped
         self.reads = set().union(*(n.reads for r in self.program.routines for n in r.nodes))
 
     def halt(self) -> None:
@@ -69,7 +69,9 @@ class ExactSolver:
 
     def solve(self, inputs: Mapping[str, Any]) -> Solution:
         """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails."""
-        if self.replayer.remembered > MEMO_WORK:
+        self.worked += self.budget.whole - self.budget.left
+        if self.worked > MEMO_WORK:
+            self.worked = 0
             self.replayer.forget()
         self.budget.left = self.budget.whole
         self.replayer.choices.paid = set()
@@ -87,10 +89,27 @@ class ExactSolver:
         if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
             with self._searching():
                 best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
-        with contextlib.suppress(Declined, Overrun):
-            while best.solution.remainder > (wanted := RELATIVE * self._rarest(best)):
-                best = self._attempt(_further(best, wanted / 10))
-        return best.solution
+        return self._refined(best).solution
+
+    def _refined(self, best: _Attempt) -> _Attempt:
+        """Follow the game further, while the remainder is much beside a figure and work is left."""
+        for figure in ("rate", "mean", "sd"):
+            doubt = self._doubt(best, figure)
+            while doubt > RELATIVE and best.work < self.budget.left:
+                wanted = best.solution.remainder * RELATIVE / doubt
+                try:
+                    best = self._attempt(_further(best, wanted / 10))
+                except (Declined, Overrun):
+                    return best
+                before, doubt = doubt, self._doubt(best, figure)
+                if figure == "mean" and doubt > before / 2:
+                    raise Declined(
+                        "a recorded number grows as fast as its games grow rare, so it may have "
+                        "no mean; cap it with min(...)"
+                    )
+                if figure == "sd" and doubt > before / 2:
+                    break
+        return best
 
     @contextlib.contextmanager
     def _searching(self) -> Iterator[None]:
@@ -190,10 +209,18 @@ class ExactSolver:
             if series.kind != "number" and series.record.name in attempt.unsettled
         )
 
-    def _rarest(self, attempt: _Attempt) -> float:
-        pairs = zip(self.series, attempt.solution.probs, strict=True)
-        rates = (p for series, probs in pairs if series.kind != "number" for p in probs.tolist())
-        return min((rate for rate in rates if rate > UNSEEN**4), default=1.0)
+    def _doubt(self, attempt: _Attempt, figure: str) -> float:
+        """The largest share of such a figure that the remainder could be, at the values seen."""
+        solution, weights = attempt.solution, [1.0]
+        if not solution.remainder:
+            return 0.0
+        for series, values, probs in zip(self.series, solution.values, solution.probs, strict=True):
+            if figure == "rate" and series.kind != "number":
+                weights += probs.tolist()
+            elif figure != "rate" and series.kind == "number" and values.any():
+                sizes = np.abs(values) / np.abs(values).max()
+                weights.append(math.fsum(probs * (sizes if figure == "mean" else sizes * sizes)))
+        return solution.remainder / min(weight for weight in weights if weight > FAINTEST)
 
 
 def _further(attempt: _Attempt, remainder: float) -> Horizon:
@@ -204,4 +231,4 @@ def _further(attempt: _Attempt, remainder: float) -> Horizon:
         return Horizon(horizon.cutoff * remainder / attempt.solution.remainder, horizon.depth)
     # Past MAX_DEPTH, a call fails as it does in a trial.
     depth = min(2 * horizon.depth, MAX_DEPTH) if horizon.depth < MAX_DEPTH else MAX_DEPTH + 1
-    return Horizon(min(horizon.cutoff, remainder / 10), depth)
+    return Horizon(min(horizon.cutoff / 10, remainder), depth)

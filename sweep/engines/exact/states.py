@@ -138,7 +138,7 @@ class Pairs:
             table[new] = np.arange(self.count, self.count + len(new))
             self.count += len(new)
             numbers = table[keys]
-        return numbers.astype(np.intp)
+        return np.asarray(numbers, np.intp)
 
     def _fit(self, sizes: tuple[int, int], budget: Budget) -> None:
         old = self.table

@@ -14,6 +14,7 @@ from sweep.engines.exact.values import Frozen
 
 # States branch in pieces of about this many rows, which bounds the memory.
 PIECE = 1 << 18
+WORTH_MERGING = 4_000
 
 _WAY, _STEPS, _CODES = 0, 1, 2
 
@@ -29,7 +30,19 @@ class Transitions:
         self.probs = np.zeros(1)
         self.size = 0
         self.ways: set[int] = set()
-        self.branches = self.steps = False
+        self.branches = self.steps = self.merges = False
+        self.visits = 0
+
+    def thinned(self, states: States) -> States:
+        """The states, merged if that has been found to pay at this line."""
+        if states.distinct or len(states) < WORTH_MERGING:
+            return states
+        self.visits += 1
+        if not self.merges and self.visits & (self.visits - 1):
+            return states
+        merged = states.merged(self.budget)
+        self.merges = 2 * len(merged) < len(states)
+        return merged
 
     def slots(self, states: States) -> Codes:
         takes = self.plan.takes

@@ -26,8 +26,7 @@ class Sealed(tuple[Any, ...]):
     """Something already frozen, which the engine passes through a variable of its own."""
 
 
-MISSING = Sealed()  # the value of a variable that is unset, or dead
-UNSET = ("sealed", MISSING)
+MISSING = Sealed([...])  # the value of a variable that is unset, or dead
 
 
 class Shared(Exception):
@@ -135,4 +134,6 @@ def refill(box: Any, contents: Frozen, held: list[Any]) -> None:
 
 def size_of(frozen: Frozen) -> int:
     """How many items thawing this will make."""
-    return sum(map(size_of, frozen)) if type(frozen) is tuple else 1
+    if type(frozen) is not tuple:
+        return 1
+    return sum(map(size_of, frozen)) if tuple in map(type, frozen) else len(frozen)

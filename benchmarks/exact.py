@@ -1,0 +1,111 @@
+"""The exact engine beside icepool, and beside sampling.
+
+Each side starts from nothing: sweep reads its rules, and icepool has empty caches. icepool works in
+exact fractions and sweep in floats. Their answers are compared before a row is printed.
+"""
+
+import math
+import multiprocessing
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+from icepool import Deck, Die, d, map_and_time
+
+from benchmarks.measure import CASES, ROOT, race, run, table
+from sweep.config.config import Limits, Model
+from sweep.config.load import load_config
+from sweep.config.records import Record
+from sweep.engines.exact.solver import ExactSolver
+from sweep.engines.interface import Declined
+from sweep.rules.parse import parse_rules
+from sweep.rules.snippet import Snippet
+
+CHUTES = load_config(CASES / "chutes_and_ladders.yaml")
+INPUTS = {**CHUTES.cells.constants, "spinner": 6, "finish": "exact"}
+SPINS = 900  # by then, under 1e-15 of games are left
+
+
+def chutes() -> Any:
+    def move(square: int, spin: int) -> int:
+        target = square + spin
+        return square if target > 100 else INPUTS["portals"].get(target, target)
+
+    return map_and_time(move, Die([0]), d(6), time_limit=SPINS).marginals[1]
+
+
+# What is asked, the rules that leave it in `x`, and the same in icepool.
+QUESTIONS: dict[str, tuple[str, Callable[[], Any]]] = {
+    "Chutes & Ladders, every length": (CHUTES.model.code.snippet.text + "\nx = spins", chutes),  # type: ignore[union-attr]
+    "4d6, drop the lowest": ("x = roll(4, 6, highest=3)", lambda: d(6).highest(4, 3)),
+    "100d6": ("x = roll(100, 6)", lambda: 100 @ d(6)),
+    "the best 5 of 20d10": ("x = roll(20, 10, highest=5)", lambda: d(10).highest(20, 5)),
+    "hits on 30d10": ("x = sum(die(10) >= 8 for _ in range(30))", lambda: 30 @ (d(10) >= 8)),
+    "an exploding d6": (
+        "x = face = die(6)\nwhile face == 6:\n    face = die(6)\n    x += face",
+        lambda: d(6).explode(depth=21),
+    ),
+    "most of a kind in 5 cards of 52": (
+        "hand = Bag(list(range(13)) * 4).draw(5)\nx = max(hand.count(rank) for rank in hand)",
+        lambda: Deck(range(13), times=4).deal(5).largest_count(),
+    ),
+    "most of a kind in 10d10": (
+        "dice = pool(10, 10)\nx = max(dice.count(face) for face in range(1, 11))",
+        lambda: d(10).pool(10).largest_count(),
+    ),
+    "most of a kind in 13 cards of 52": (
+        "hand = Bag(list(range(13)) * 4).draw(13)\nx = max(hand.count(rank) for rank in hand)",
+        lambda: Deck(range(13), times=4).deal(13).largest_count(),
+    ),
+}
+
+
+def by_sweep(question: str) -> dict[float, float] | None:
+    rules = parse_rules(Snippet(QUESTIONS[question][0]), INPUTS)
+    try:
+        solution = ExactSolver(Model(rules, (Record("x", "number"),)), Limits()).solve(INPUTS)
+    except Declined:
+        return None
+    return dict(zip(solution.values[0].tolist(), solution.probs[0].tolist(), strict=True))
+
+
+def by_icepool(question: str) -> dict[float, float]:
+    die = QUESTIONS[question][1]()
+    return {value: ways / die.denominator() for value, ways in die.items()}
+
+
+def timed(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:
+    started = time.perf_counter()
+    answer = solver(question)
+    return time.perf_counter() - started, answer
+
+
+def afresh(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:
+    """Timed in a new process, after the imports, as icepool keeps what it has worked out."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(timed, solver, question).result()
+
+
+def row(question: str) -> list[str]:
+    (ours, found), (theirs, expected) = afresh(by_sweep, question), afresh(by_icepool, question)
+    if found is None:
+        return [question, f"declines after {ours:.3g}", f"{theirs:.3g}", "icepool alone"]
+    for value in found.keys() | expected.keys():
+        assert math.isclose(found.get(value, 0), expected.get(value, 0), abs_tol=1e-14), question
+    winner = "sweep" if ours < theirs else "icepool"
+    ratio = max(ours / theirs, theirs / ours)
+    return [question, f"{ours:.3g}", f"{theirs:.3g}", f"{winner}, {ratio:.1f}×"]
+
+
+def main() -> None:
+    table(["distribution", "sweep, s", "icepool, s", "faster"], map(row, QUESTIONS))
+    config, jobs = ROOT / "configs" / "peoples_republic.yaml", os.cpu_count() or 1
+    exact, sampled = race(lambda: run(config, jobs, method="exact"), lambda: run(config, jobs))
+    figures = [f"{exact:.2f}", f"{sampled:.2f}", f"{exact / sampled:.2f}"]
+    table(["whole sweep", "exact, s", "sampled, s", "ratio"], [["People's Republic", *figures]])
+
+
+if __name__ == "__main__":
+    main()

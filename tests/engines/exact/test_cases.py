@@ -1,0 +1,69 @@
+"""Whole games, against values from closed forms, recurrences and publications."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sweep
+from sweep.config.load import load_config
+from sweep.config.records import Record
+from tests.engines.exact.support import close, mean, shares, solve
+
+CASES = Path(__file__).parents[2] / "cases"
+EXPECTED = sorted(CASES.glob("expected/*.csv"))
+
+ONE_PLAYER = load_config(CASES / "chutes_and_ladders.yaml")
+# Althoen, King and Schilling's board has the chute from 95, not 96.
+PORTALS = {95 if a == 96 else a: b for a, b in ONE_PLAYER.cells.constants["portals"].items()}
+
+TWO_PLAYERS = {
+    "two variables": """
+        def move(square):
+            target = square + die(6)
+            return square if target > 100 else portals.get(target, target)
+        a = b = 0
+        while a != 100 and b != 100:
+            a = move(a)
+            if a != 100:
+                b = move(b)
+        x = a == 100
+    """,
+    "a list and a count of turns": """
+        squares = [0, 0]
+        turn = 0
+        while 100 not in squares:
+            target = squares[turn % 2] + die(6)
+            if target <= 100:
+                squares[turn % 2] = portals.get(target, target)
+            turn += 1
+        x = squares[0] == 100
+    """,
+}
+
+
+def test_eight_cases_have_expected_values():
+    assert len(EXPECTED) == 8
+
+
+@pytest.mark.parametrize("file", EXPECTED, ids=lambda file: file.stem)
+def test_a_case_matches_its_expected_values(file, tmp_path):
+    config = CASES / f"{file.stem}.yaml"
+    table = sweep.run(config, method="exact", jobs=1, out=tmp_path / "t.parquet", quiet=True)
+    assert set(table["method"]) == {"exact"}
+    for column, expected in pd.read_csv(file).items():
+        wanted = close(expected.tolist(), rel=1e-9) if expected.dtype == float else list(expected)
+        assert table[column].tolist() == wanted, column
+
+
+def test_althoens_board():
+    constants = {"portals": PORTALS, "spinner": 6, "finish": "exact"}
+    solution = solve(ONE_PLAYER.model.code.snippet.text, ["spins"], constants)
+    assert mean(solution) == pytest.approx(39.225122, abs=5e-7)
+    assert (min(shares(solution)), solution.proven) == (7, ((True, False),))
+
+
+@pytest.mark.parametrize("rules", TWO_PLAYERS.values(), ids=TWO_PLAYERS)
+def test_two_players_on_althoens_board_fit_the_default_budget(rules):
+    solution = solve(rules, [Record("x", "flag")], {"portals": PORTALS})
+    assert shares(solution)[1] == pytest.approx(0.5079115939, abs=5e-11)

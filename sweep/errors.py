@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -39,7 +40,7 @@ class Place:
             return []
         start = max(0, self.column - _QUOTED_WIDTH // 2) if len(self.text) > _QUOTED_WIDTH else 0
         shown = self.text[start : start + _QUOTED_WIDTH].replace("\t", " ").rstrip()
-        indent = len(printable(shown[: self.column - 1 - start]))
+        indent = sum(map(_width, printable(shown[: self.column - 1 - start])))
         return [f" {self.line} | {shown}", f" {' ' * len(str(self.line))} | {' ' * indent}^"]
 
 
@@ -87,6 +88,13 @@ class RuleError(Exception):
 def printable(text: str) -> str:
     """Text with its control characters spelt out, so that it can't drive a terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _width(character: str) -> int:
+    """The columns that it takes in a terminal."""
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

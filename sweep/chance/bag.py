@@ -11,6 +11,10 @@ from sweep.chance.caps import MAX_ITEMS, check_size
 from sweep.chance.tokens import show, token_order, whole
 from sweep.errors import RuleError
 
+FEW_KINDS = 16  # up to here, inserting each new token beats sorting them all
+
+_SURE_TOKENS = frozenset((int, str))
+
 
 class Bag:
     """Tokens and their counts. `Chance.draw` takes from it at random."""
@@ -33,24 +37,25 @@ class Bag:
             self._put({t: whole(n, f"the count of {show(t)}", 0) for t, n in tokens.items()})
             return
         items = list(islice(tokens, MAX_ITEMS + 1))
-        try:
-            counts = Counter(items)
-        except TypeError:
-            sorted(items, key=token_order)  # words the error
-            raise
-        self._put(counts)
+        if not _SURE_TOKENS.issuperset(map(type, items)):
+            for item in items:
+                token_order(item)  # before it is hashed
+        self._put(Counter(items))
 
     def _put(self, counts: dict[Any, int]) -> None:
+        size = self.size + sum(counts.values())
+        check_size(size)
+        new = sorted((token for token in counts if token not in self.counts), key=token_order)
+        new = [token for token in new if counts[token]]
+        if len(new) > FEW_KINDS or not self.kinds:
+            self.kinds = sorted(self.kinds + new, key=token_order) if self.kinds else new
+        else:
+            for token in new:
+                insort(self.kinds, token, key=token_order)
         for token, n in counts.items():
-            check_size(self.size + n)
-            if token in self.counts:
-                self.counts[token] += n
-            else:
-                token_order(token)
-                if n:
-                    insort(self.kinds, token, key=token_order)
-                    self.counts[token] = n
-            self.size += n
+            if n:
+                self.counts[token] = self.count(token) + n
+        self.size = size
 
     def remove(self, token: Any) -> None:
         if token not in self.counts:
@@ -63,6 +68,10 @@ class Bag:
 
     def take(self, position: int) -> Any:
         """Remove and give the token at this position in token order."""
+        if self.size == len(self.kinds):  # no two alike, as in a deck of cards
+            self.size -= 1
+            del self.counts[self.kinds[position]]
+            return self.kinds.pop(position)
         for token in self.kinds:
             position -= self.counts[token]
             if position < 0:

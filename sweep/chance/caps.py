@@ -7,11 +7,13 @@ MAX_RANGE = 10_000_000
 MAX_DICE = 100_000
 MAX_INT_BITS = 1_000
 MAX_DEPTH = 100
+MAX_NESTING = 100  # of a value that is hashed or compared
 
 # Containers longer than BULK count towards MAX_BULK_ITEMS, a trial's total, so that many
 # containers, each within MAX_ITEMS, can't fill the memory between them.
 BULK = 64
 MAX_BULK_ITEMS = 50_000_000
+KEYED_BULK = 5  # what an item of a set, dict or bag counts for, as it takes more memory
 
 
 def check_size(items: int) -> None:

@@ -1,8 +1,10 @@
 """Tokens and faces: what may go in a bag or a set, and the order that they come in."""
 
 import reprlib
+from collections.abc import Iterator
 from typing import Any
 
+from sweep.chance.nesting import check_key
 from sweep.errors import RuleError
 
 _KINDS = {
@@ -12,6 +14,8 @@ _KINDS = {
     "float": "a number",
     "str": "text",
     "Set": "a set",
+    "Vast": "a vast value",
+    **{name: f"a {name}" for name in ("Bag", "dict", "list", "range", "slice", "tuple")},
     "dict_keys": "a dict's keys",
     "dict_values": "a dict's values",
     "dict_items": "a dict's items",
@@ -27,6 +31,7 @@ def token_order(token: Any) -> tuple[Any, ...]:
     if isinstance(token, str):
         return 1, token
     if isinstance(token, tuple):
+        check_key(token)
         return 2, tuple(map(token_order, token))
     if token is None:
         return (3,)
@@ -39,12 +44,18 @@ def token_order(token: Any) -> tuple[Any, ...]:
 def kind_of(value: Any) -> str:
     """What sort of thing a value is, for a message."""
     name = type(value).__name__
-    return _KINDS.get(name) or (f"a {name}" if hasattr(value, "__len__") else "an iterator")
+    return kind_named(name) if name in _KINDS or isinstance(value, Iterator) else f"a {name}"
+
+
+def kind_named(name: str) -> str:
+    """As `kind_of`, from the name of a type that the rules can make."""
+    return _KINDS.get(name, "an iterator")
 
 
 def show(value: Any) -> str:
     """A value for a message: short, and the same in every process."""
-    if value is None or isinstance(value, (int, float, str, tuple)):
+    parts = value if isinstance(value, tuple) else (value,)
+    if all(part is None or isinstance(part, (int, float, str)) for part in parts):
         return reprlib.repr(value)
     return kind_of(value)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sweep.chance.caps import MAX_INT_BITS
 from sweep.errors import Problem, did_you_mean
-from sweep.rules import scopes
+from sweep.rules import order, prints, scopes
 from sweep.rules.library import FUNCTIONS, METHODS, Signature, signature_of, takes_key
 from sweep.rules.snippet import Snippet
 
@@ -28,6 +28,11 @@ _CALLED = {
     "NamedExpr": "`:=`",
     "Starred": "unpacking with `*`",
 }
+_INSTEAD = {
+    "Delete": "use `.pop(...)`",
+    "Import": "die(), roll(), sqrt() and the like need no import",
+    "ImportFrom": "die(), roll(), sqrt() and the like need no import",
+}
 
 
 class Checker(ast.NodeVisitor):
@@ -47,6 +52,12 @@ class Checker(ast.NodeVisitor):
         self.assigned = scopes.assigned_in(self.top)
         for function in self.functions.values():
             self.assigned |= scopes.declared_global(function) & scopes.assigned_in(function.body)
+        # What a refused statement would have named, so that its uses aren't refused as well.
+        self.excused = {
+            getattr(node, "asname", None) or node.name
+            for node in ast.walk(tree)
+            if isinstance(node, (ast.alias, ast.ClassDef, ast.FunctionDef))
+        } - {*self.functions, *FUNCTIONS}
         self.scopes: list[set[str]] = []
         self.reads: set[str] = set()
         self.problems: list[Problem] = []
@@ -58,9 +69,18 @@ class Checker(ast.NodeVisitor):
         offset = len(text.encode()[:offset].decode(errors="ignore"))  # the parser counts bytes
         self.problems.append(Problem(message, self.snippet.place(line, offset), fix))
 
-    def outside(self, node: ast.AST, what: str) -> None:
-        fix = "do without it" if self.expression else TO_PYTHON
-        self.refuse(node, f"{what} is not part of the rules language", fix)
+    def outside(self, node: ast.AST, what: str, instead: str = "") -> None:
+        self.refuse(node, f"{what} is not part of the rules language", self.otherwise(instead))
+
+    def otherwise(self, fix: str) -> str:
+        """A likely fix, and the way out if that isn't it."""
+        if self.expression:
+            return fix or "do without it"
+        return (
+            f"{fix}{' If not,' if fix.endswith('?') else '; else'} {TO_PYTHON}"
+            if fix
+            else TO_PYTHON
+        )
 
     def is_variable(self, name: str) -> bool:
         return any(name in names for names in (*self.scopes, self.assigned, self.inputs))
@@ -74,13 +94,18 @@ class Checker(ast.NodeVisitor):
     def generic_visit(self, node: ast.AST) -> None:
         kind = type(node).__name__
         if not isinstance(node, _ALLOWED):
-            self.outside(node, _CALLED.get(kind, f"`{kind.lower()}`"))
+            self.outside(node, _CALLED.get(kind, f"`{kind.lower()}`"), _INSTEAD.get(kind, ""))
         elif isinstance(getattr(node, "op", None), ast.MatMult):
             self.outside(node, "`@`")
         elif isinstance(node, ast.Dict) and None in node.keys:
             self.outside(node, "unpacking with `**`")
         else:
             super().generic_visit(node)
+
+    def visit_Module(self, node: ast.Module) -> None:
+        self.generic_visit(node)
+        for problem in order.too_early(node, self.inputs):
+            self.refuse(*problem)
 
     def visit_Constant(self, node: ast.Constant) -> None:
         if not (node.value is None or isinstance(node.value, (int, float, str))):
@@ -106,7 +131,7 @@ class Checker(ast.NodeVisitor):
                 self.reads.add(name)
         elif not local and (name in self.functions or name in FUNCTIONS):
             self.refuse(node, f"`{name}` is a function, not a value", f"call it: `{name}(...)`")
-        elif not local:
+        elif not local and name not in self.excused:
             known = {*self.inputs, *self.assigned, "True", "False", "None"}.union(*self.scopes)
             fix = did_you_mean(name, known) or f'for a word, use quotes: "{name}"'
             self.refuse(node, f"nothing is called `{name}`", fix)
@@ -125,8 +150,7 @@ class Checker(ast.NodeVisitor):
         if node.attr in METHODS and isinstance(node.ctx, ast.Load):
             self.refuse(node, f"`.{node.attr}` must be called", f"write `.{node.attr}(...)`")
         else:
-            fix = f'for a dict, write `["{node.attr}"]`; else {TO_PYTHON}'
-            self.refuse(node, f"`.{node.attr}` is not part of the rules language", fix)
+            self.outside(node, f"`.{node.attr}`", f'for a dict, write `["{node.attr}"]`')
 
     def visit_Expr(self, node: ast.Expr) -> None:
         if isinstance(node.value, ast.Compare) and isinstance(node.value.ops[0], ast.Eq):
@@ -137,7 +161,7 @@ class Checker(ast.NodeVisitor):
         assert isinstance(node.value, ast.Call)
         self.check_function(node.value.func, printing=True)
         self.check_arguments(node.value, "print", FUNCTIONS["print"])
-        if _speaks_with_effects(node.value, self.functions):
+        if prints.has_effects(node.value, self.functions):
             self.refuse(
                 node,
                 "print() runs only under `sweep trace`, so it can't use chance or change anything",
@@ -155,6 +179,8 @@ class Checker(ast.NodeVisitor):
                 self.check_option(left, [right])
                 self.check_option(right, [left])
             elif isinstance(op, (ast.In, ast.NotIn)):
+                if len(node.ops) > 1:
+                    self.refuse(node, "`in` can't be chained", "join the tests with `and`")
                 self.check_option(left, getattr(right, "elts", []))
 
     def check_option(self, dial: ast.expr, others: list[ast.expr]) -> None:
@@ -218,8 +244,8 @@ class Checker(ast.NodeVisitor):
         name = node.func.attr
         self.visit(node.func.value)
         if name not in METHODS:
-            fix = did_you_mean(name, METHODS) or TO_PYTHON
-            self.refuse(node, f"`.{name}()` is not part of the rules language", fix)
+            alone = f"write {name}(...) by itself" if name in FUNCTIONS else ""
+            self.outside(node, f"`.{name}()`", alone or did_you_mean(name, METHODS))
         elif self.expression and METHODS[name].changes:
             self.refuse(node, f"an expression may not change anything, as `.{name}()` does")
         self.check_arguments(node, name, METHODS.get(name))
@@ -237,8 +263,10 @@ class Checker(ast.NodeVisitor):
             )
         elif node.id in self.functions:
             return signature_of(self.functions[node.id])
+        elif node.id in self.excused:
+            pass
         elif node.id not in FUNCTIONS:
-            fix = did_you_mean(node.id, {*FUNCTIONS, *self.functions}) or TO_PYTHON
+            fix = self.otherwise(did_you_mean(node.id, {*FUNCTIONS, *self.functions}))
             self.refuse(node, f"there is no function `{node.id}`", fix)
         elif node.id == "print" and not printing:
             self.refuse(node, "print() gives no value", "put it on a line of its own in the rules")
@@ -289,33 +317,6 @@ class Checker(ast.NodeVisitor):
             if signature and not (signature.required <= 1 and (signature.params or signature.more)):
                 self.refuse(key, "a `key=` function takes one argument")
         else:
-            fix = f"write `key=lambda x: {ast.unparse(key)}(x)`"
+            method = isinstance(key, ast.Attribute) and isinstance(key.value, ast.Name)
+            fix = f"write `key=lambda x: {f'{ast.unparse(key)}(x)' if method else '...'}`"
             self.refuse(key, "`key=` takes a function's name or a lambda", fix)
-
-
-def _speaks_with_effects(call: ast.Call, functions: Mapping[str, ast.FunctionDef]) -> bool:
-    """Whether a print's arguments could alter the game. A function may change what it made."""
-    effects = scopes.effects_of(call, functions)
-    if effects.chance or effects.sets_global:
-        return True
-    for root in (call, *scopes.reachable(call, functions)):
-        own = _made_within(root) if isinstance(root, ast.FunctionDef) else set()
-        for changed in filter(None, map(scopes.changed_by, ast.walk(root))):
-            if not (isinstance(changed, ast.Name) and changed.id in own):
-                return True
-    return False
-
-
-def _made_within(function: ast.FunctionDef) -> set[str]:
-    """The locals that only ever hold a constant or a container that this call made."""
-    new = (ast.Constant, ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
-    own = scopes.locals_of(function) - {arg.arg for arg in function.args.args}
-    for node in ast.walk(function):
-        if isinstance(node, ast.Assign):
-            if not (isinstance(node.value, new) and isinstance(node.targets[0], ast.Name)):
-                own -= scopes.assigned_in(node.targets)
-        elif isinstance(node, (ast.For, ast.comprehension)):
-            own -= scopes.assigned_in([node.target])
-        elif isinstance(node, ast.Lambda):
-            own -= scopes.locals_of(node)
-    return own

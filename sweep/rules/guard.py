@@ -28,6 +28,7 @@ CAPPED_OPERATORS: dict[type[ast.operator], str] = {
     ast.BitXor: "xor",
 }
 CAPPED_METHODS = ("append", "copy", "draw", "extend", "insert", "sort")
+_LOOK_UPS = ("count", "discard", "get", "index", "pop", "remove")
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -68,6 +69,20 @@ def _is_safe(op: ast.operator, left: ast.expr, right: ast.expr) -> bool:
         return True
     small = any(is_number(side) and abs(ast.literal_eval(side)) < 2**32 for side in (left, right))
     return isinstance(op, (ast.Add, ast.Sub)) and small
+
+
+def _is_flat(node: ast.expr) -> bool:
+    """Whether this surely gives nothing that nests, as most indexes and comparisons do."""
+    if isinstance(node, ast.BinOp):
+        return not isinstance(node.op, ast.Mult) and any(map(is_number, (node.left, node.right)))
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, ast.Name) and node.func.id in ("_len", "_mod")
+    return isinstance(node, (ast.Constant, ast.UnaryOp))
+
+
+def _tamed(node: ast.expr) -> ast.expr:
+    """An operand that is about to be hashed or compared."""
+    return node if _is_flat(node) else _call("tame", node, node)
 
 
 class _Guard(ast.NodeTransformer):
@@ -138,10 +153,30 @@ class _Guard(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
+        sliced = isinstance(node.slice, ast.Slice)
+        if not sliced:
+            node.slice = _tamed(node.slice)
         if isinstance(node.ctx, ast.Store):
-            node.value = _call("room", node, node.value)
-        elif isinstance(node.slice, ast.Slice):
+            node.value = _call("spliced" if sliced else "room", node, node.value)
+        elif sliced:
             return _call("made", node, node)
+        return node
+
+    def visit_Dict(self, node: ast.Dict) -> ast.AST:
+        self.generic_visit(node)
+        node.keys = [key and _tamed(key) for key in node.keys]
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        sides, op = [node.left, *node.comparators], node.ops[0]
+        if isinstance(op, (ast.In, ast.NotIn)) and not _is_flat(node.left):
+            found = _call("contains", node, *sides)  # the checker allows no chain with `in`
+            return found if isinstance(op, ast.In) else ast.UnaryOp(ast.Not(), found)
+        # A comparison walks no further than its left side goes.
+        for at, right in enumerate(node.comparators):
+            sides[at] = sides[at] if _is_flat(right) else _tamed(sides[at])
+        node.left, *node.comparators = sides
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
@@ -169,6 +204,8 @@ class _Guard(ast.NodeTransformer):
         for name in names:
             if isinstance(name, ast.Name) and name.id in FUNCTIONS.keys() - self.functions:
                 name.id = f"_{name.id}"
+        if isinstance(node.func, ast.Attribute) and node.func.attr in _LOOK_UPS:
+            node.args[:1] = map(_tamed, node.args[:1])
         if isinstance(node.func, ast.Attribute) and node.func.attr in CAPPED_METHODS:
             node.args.insert(0, node.func.value)
             node.func = ast.Name(f"_{node.func.attr}", ast.Load())

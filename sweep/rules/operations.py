@@ -3,27 +3,31 @@
 import math
 import operator
 import re
-import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, ItemsView, Iterable
 from itertools import islice
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.caps import BULK, MAX_BULK_ITEMS, MAX_INT_BITS, MAX_ITEMS, MAX_RANGE, check_size
+from sweep.chance.caps import (
+    BULK,
+    KEYED_BULK,
+    MAX_BULK_ITEMS,
+    MAX_INT_BITS,
+    MAX_ITEMS,
+    MAX_RANGE,
+    check_size,
+)
+from sweep.chance.nesting import Vast, tame
 from sweep.chance.tokens import kind_of, whole
 from sweep.errors import RuleError
 from sweep.rules.sets import Set
+from sweep.rules.speech import spoken
 
 Binary = Callable[[Any, Any], Any]
 
 _INT_LIMIT = 1 << MAX_INT_BITS
 _SEQUENCES = (list, tuple, str)
 _TOO_BIG = f"a whole number may have at most {MAX_INT_BITS} bits (about 1e301)"
-
-SPOKEN = reprlib.Repr()
-SPOKEN.maxlevel = 3
-SPOKEN.maxlist = SPOKEN.maxtuple = SPOKEN.maxdict = 60
-SPOKEN.maxstring = SPOKEN.maxother = 400
 
 
 class Operations:
@@ -34,7 +38,7 @@ class Operations:
 
     def table(self) -> dict[str, Any]:
         """The operations by the names that `guard` gives them, less the leading `_`."""
-        plain = (abs, all, any, bool, enumerate, float, len, max, min, reversed, slice, zip)
+        plain = (abs, all, any, bool, float, len, reversed, slice, tame)
         table: dict[str, Any] = {
             function.__name__: function
             for function in (*plain, math.ceil, math.floor, math.sqrt, math.log, math.exp)
@@ -64,17 +68,23 @@ class Operations:
             "set": lambda items=(): self.made(Set(items)),
             "dict": self.paired,
             "Bag": lambda tokens=(): self.made(Bag(tokens)),
-            "sorted": lambda items, **how: sorted(self.listed(items), **how),
+            "sorted": lambda items, **how: _sorted(self.listed(items), **how),
+            "max": lambda *items, key=None, **how: max(*items, key=_taming(key), **how),
+            "min": lambda *items, key=None, **how: min(*items, key=_taming(key), **how),
+            "enumerate": lambda items, start=0: enumerate(_linked(items), start),
+            "zip": lambda *parts: zip(*map(_linked, parts), strict=False),
+            "contains": _contains,
             "append": lambda items, item: _room(items, 1).append(item),
             "insert": lambda items, position, item: _room(items, 1).insert(position, item),
             "copy": lambda items: self.made(items.copy()),
             "extend": self.extend,
             "sort": _sort,
             "room": _room,
+            "spliced": lambda items: _Spliced(items, self),
             "made": self.made,
             "fetch": lambda items, index: (items, index, items[index]),
             "update": _update,
-            "join": lambda *parts: self.made("".join(parts)),
+            "join": self.join,
             "format": _format,
         }
 
@@ -84,15 +94,17 @@ class Operations:
             if not -_INT_LIMIT < value < _INT_LIMIT:
                 raise RuleError(_TOO_BIG)
         elif isinstance(value, Bag):
-            self.charge(len(value.kinds))
-        elif isinstance(value, (list, tuple, str, dict, Set)):
+            self.charge(len(value.kinds), KEYED_BULK)
+        elif isinstance(value, (dict, Set)):
+            self.charge(len(value), KEYED_BULK)
+        elif isinstance(value, _SEQUENCES):
             self.charge(len(value))
         return value
 
-    def charge(self, items: int) -> None:
+    def charge(self, items: int, each: int = 1) -> None:
         if items > BULK:
             check_size(items)
-            self.bulk += items
+            self.bulk += items * each
             if self.bulk > MAX_BULK_ITEMS:
                 raise RuleError(f"one trial may build at most {MAX_BULK_ITEMS:,} items in all")
 
@@ -135,16 +147,73 @@ class Operations:
         return found
 
     def paired(self, items: Any = (), /, **named: Any) -> Any:
-        return self.made(dict(items if isinstance(items, dict) else self.listed(items), **named))
+        if not isinstance(items, dict):
+            items = ((tame(key), value) for key, value in self.listed(items))
+        return self.made(dict(items, **named))
+
+    def join(self, *parts: str) -> str:
+        self.charge(sum(map(len, parts)))
+        return "".join(parts)
 
     def extend(self, items: Any, more: Any) -> None:
         if not isinstance(items, list):
-            items.extend(more)
+            extend, before = items.extend, len(items.kinds)  # only a Bag has both
+            extend(more)
+            self.charge(len(items.kinds) - before, KEYED_BULK)
             return
         before = len(items)
         items.extend(more.copy() if more is items else islice(more, MAX_ITEMS + 1))
         check_size(len(items))
         self.charge(len(items) - before)
+
+
+class _Spliced:
+    """A list, as the target of an assignment to a slice of it."""
+
+    def __init__(self, items: Any, operations: Operations) -> None:
+        self.items, self.operations = items, operations
+
+    def __getitem__(self, where: slice) -> Any:
+        return self.items[where]
+
+    def __setitem__(self, where: slice, more: Iterable[Any]) -> None:
+        if not isinstance(self.items, list):
+            raise RuleError(f"only a list's slice can be assigned, not {kind_of(self.items)}'s")
+        self.items[where] = self.operations.listed(more)
+        check_size(len(self.items))
+
+
+class _Link:
+    """Passes on an iterator. CPython checks no depth in a chain of its own, and would crash."""
+
+    def __init__(self, items: Any) -> None:
+        self.items = items
+
+    def __iter__(self) -> "_Link":
+        return self
+
+    def __next__(self) -> Any:
+        return next(self.items)
+
+
+def _linked(items: Any) -> Any:
+    return _Link(items) if type(items) in (zip, enumerate) else items
+
+
+def _contains(item: Any, items: Any) -> bool:
+    item = tame(item)
+    if type(item) is Vast and isinstance(items, ItemsView):
+        items = list(items)  # the view knows only real tuples
+    return item in items
+
+
+def _taming(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
+    return tame if key is None else lambda item: tame(key(item))
+
+
+def _sorted(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any]:
+    # Before 3.12, Python takes only a number for `reverse`.
+    return sorted(items, key=_taming(key), reverse=bool(reverse))
 
 
 def _view(value: Any) -> str:
@@ -182,7 +251,7 @@ def _sort(items: Any, **how: Any) -> None:
     if not isinstance(items, list):
         raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
     # list.sort would show a key function an empty list, which is CPython's own quirk.
-    items[:] = sorted(items, **how)
+    items[:] = _sorted(items, **how)
 
 
 def _modulo(a: Any, b: Any) -> Any:
@@ -228,6 +297,6 @@ def _format(value: Any, spec: str, conversion: int, printing: bool) -> str:
     if not (value is None or isinstance(value, (int, float, str))):
         if not printing:
             raise RuleError(f"outside print(), an f-string can't hold {kind_of(value)}")
-        return format(SPOKEN.repr(value), spec)
+        return format(spoken(value), spec)
     convert = {ord("r"): repr, ord("a"): ascii, ord("s"): str}.get(conversion)
     return format(convert(value) if convert else value, spec)

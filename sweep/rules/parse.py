@@ -11,11 +11,11 @@ from typing import Any
 
 from sweep.errors import ConfigError, Problem
 from sweep.rules.check import Checker
-from sweep.rules.guard import compile_guarded
+from sweep.rules.guard import compile_guarded, to_code
 from sweep.rules.runtime import Runtime
 from sweep.rules.snippet import Snippet
 
-MAX_NESTING = 150
+MAX_CODE_DEPTH = 100  # copying the tree takes six of Python's frames a level
 EXPRESSION_STEPS = 1_000_000
 
 _LONE_EQUALS = re.compile(r"(?<![=!<>+\-*/%|&^])=(?![=<>])")
@@ -93,14 +93,22 @@ def _checked(
     tree = _parsed(snippet, mode)
     checker = Checker(tree, snippet, inputs, options)
     checker.visit(tree)
-    if checker.problems:
-        raise ConfigError(*dict.fromkeys(checker.problems))
+    problems = checker.problems
     try:
-        compile_guarded(tree)  # only the compiler sees a stray `break` or a late `global`
+        # Only the compiler sees a stray `break` or a late `global`. Nothing is run.
+        to_code(tree) if problems else compile_guarded(tree)
     except SyntaxError as error:
         place = snippet.place(error.lineno or snippet.line, max(0, (error.offset or 1) - 1))
-        raise ConfigError(Problem(error.msg, place, "move or remove it")) from None
+        if not any(problem.place and problem.place.line == place.line for problem in problems):
+            problems.append(Problem(error.msg, place, "move or remove it"))
+    if problems:
+        raise ConfigError(*sorted(dict.fromkeys(problems), key=_position))
     return tree, checker
+
+
+def _position(problem: Problem) -> tuple[int, int]:
+    assert problem.place is not None
+    return problem.place.line, problem.place.column
 
 
 def _parsed(snippet: Snippet, mode: str) -> Any:
@@ -116,7 +124,7 @@ def _parsed(snippet: Snippet, mode: str) -> Any:
         raise ConfigError(Problem(str(error), snippet.place(snippet.line))) from None
     except (RecursionError, MemoryError):
         tree = None
-    if tree is None or _depth(tree) > MAX_NESTING:
+    if tree is None or _depth(tree) > MAX_CODE_DEPTH:
         fix = "split it over several variables, or look values up in a dict"
         raise ConfigError(Problem("this is nested too deeply", snippet.place(snippet.line), fix))
     return ast.increment_lineno(tree, snippet.line - 1)

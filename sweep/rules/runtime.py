@@ -1,23 +1,28 @@
 """Runs guarded rules on CPython. This is the definition of the language."""
 
-import re
+import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.chance.dice import Chance
-from sweep.chance.tokens import show
 from sweep.errors import RuleError
 from sweep.rules.guard import FILENAME
 from sweep.rules.library import FUNCTIONS
 from sweep.rules.operations import Operations
+from sweep.rules.wording import wording
 
 # What the rules themselves can cause. Anything else is an engine's own signal, and passes through.
 FAULTS = (
     *(RuleError, ArithmeticError, LookupError, NameError, TypeError, ValueError),
     *(AttributeError, RuntimeError, MemoryError),
 )
+
+# A call through comprehensions and `key=` takes many of Python's frames. Its usual 1,000 would run
+# out before MAX_DEPTH, at a point that depends on who runs the rules.
+FRAMES_PER_CALL = 30
+sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * FRAMES_PER_CALL))
 
 
 class Runtime:
@@ -26,6 +31,7 @@ class Runtime:
     def __init__(self, steps: int, chance: Chance | None = None) -> None:
         self.limit = self.steps_left = steps
         self.depth = 0
+        self.in_game = chance is not None  # an expression's cap is fixed
         self.operations = Operations()
         table = self.operations.table()
         table |= {"step": self.step, "enter": self.enter, "leave": self.leave}
@@ -51,8 +57,8 @@ class Runtime:
         self.steps_left -= 1
         if self.steps_left < 0:
             raise RuleError(
-                f"no end after {self.limit:,} steps (loop passes and calls); "
-                "check that the game can end, or raise `limits.steps`"
+                f"no end after {self.limit:,} steps (loop passes and calls)"
+                + "; check that the game can end, or raise `limits.steps`" * self.in_game
             )
         return True
 
@@ -81,36 +87,7 @@ def explain(fault: BaseException) -> RuleError:
         if frames.tb_frame.f_code.co_filename == FILENAME:
             line = frames.tb_lineno
         frames = frames.tb_next
-    return RuleError(_wording(fault), line)
-
-
-def _wording(fault: BaseException) -> str:
-    # The common faults are worded here, as CPython's words change between its versions.
-    text = str(fault) if not isinstance(fault, KeyError) else ""
-    if isinstance(fault, RuleError):
-        return fault.message
-    if isinstance(fault, ZeroDivisionError):
-        return "division by zero"
-    if isinstance(fault, KeyError):
-        return f"the dict has no key {show(fault.args[0])}; `.get(key, default)` allows for that"
-    if isinstance(fault, NameError):
-        name = re.findall(r"'(.*?)'", text)[0]
-        local = isinstance(fault, UnboundLocalError)
-        hint = f"; to change the outer one, start the function with `global {name}`" * local
-        return f"`{name}` is used before it is set{hint}"
-    if isinstance(fault, OverflowError):
-        return "a number is too large"
-    if isinstance(fault, (RecursionError, MemoryError)):
-        return "a value is too large, or nested too deeply"
-    if isinstance(fault, AttributeError):
-        return f"{show(fault.obj)} has no method {fault.name}()"
-    if empty := re.match(r"(m..)\(\) .*empty", text):
-        return f"{empty[1]}() of nothing; `default=` allows for that"
-    if re.search(r"not in (list|tuple)$", text):
-        return "the item is not in the list; test with `in` first"
-    if text == "math domain error" or re.match(r"expected a (positive|nonnegative) input", text):
-        return "sqrt() or log() of a number that has none"
-    return text[:300]
+    return RuleError(wording(fault), line)
 
 
 def fresh(value: Any) -> Any:

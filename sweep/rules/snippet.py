@@ -29,8 +29,14 @@ class Snippet:
     lines: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def place(self, line: int, offset: int = 0) -> Place:
-        """The spot on the file's `line` that is `offset` characters into this snippet."""
+        """The spot on the file's `line` that is `offset` characters into the plain text."""
         own = self.text.split("\n")
+        start = sum(len(text) + 1 for text in own[: line - self.line])
+        for piece in _PIECES.finditer(self.text):
+            if piece.start() >= start + offset:
+                break
+            if piece.start() >= start:
+                offset += len(piece[0]) - len(_plain_piece(piece))
         if 0 < line <= len(self.lines):
             text = self.lines[line - 1]
         else:

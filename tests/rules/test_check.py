@@ -1,0 +1,185 @@
+import pytest
+
+from sweep.errors import ConfigError
+from sweep.rules.parse import parse_expression, parse_rules
+from sweep.rules.snippet import Snippet
+from tests.rules.support import INPUTS, OPTIONS, checked, played, problems
+
+
+def expression(text):
+    return parse_expression(Snippet(text), INPUTS, OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "column", "message", "fix"),
+    [
+        ("x = playres", 1, 5, "nothing is called `playres`", "did you mean `players`?"),
+        ("x = Players", 1, 5, "nothing is called `Players`", "did you mean `players`?"),
+        ("x = true", 1, 5, "nothing is called `true`", "did you mean `True`?"),
+        ("x = skull", 1, 5, "nothing is called `skull`", 'use quotes: "skull"'),
+        ("score = 0\nscroe += 1", 2, 1, "never given a starting value", "did you mean `score`?"),
+        ("turns += 1", 1, 1, "never given a starting value", "start with `turns = 0`"),
+        ("n = 0\ndef f():\n    n += 1", 3, 5, "f() changes `n`", "`global n`"),
+        ("x = rol(2, 6)", 1, 5, "no function `rol`", "did you mean `roll`?"),
+        ("x = []\nx.apend(1)", 2, 1, "`.apend()`", "did you mean `append`?"),
+        ("x = roll(4, 6, higest=3)", 1, 16, "takes no `higest=`", "did you mean `highest`?"),
+        ("x = roll(6)", 1, 5, "roll() needs `sides`", "roll(n, sides)"),
+        ("x = chance(0,5)", 1, 5, "too many arguments", "chance(p)"),
+        ("x = die(6, sides=6)", 1, 12, "given `sides` twice", "remove one"),
+        ("def f(a): pass\nf()", 2, 1, "f() needs `a`", "f(a)"),
+        ("x = die", 1, 5, "a function, not a value", "call it"),
+        ("x = players(2)", 1, 5, "not a function", "multiply with `*`"),
+        ("x = 2(players)", 1, 5, "only a function's name", "to multiply, write `*`"),
+        ("roll = die(6)\nx = roll(2, 6)", 2, 5, "hides the function roll()", "another name"),
+        ("x = f()\ndef f(): pass", 1, 1, "f() is used before its `def`", "move the `def`"),
+        ("def f(): g()\nf()\ndef g(): pass", 2, 1, "g() is used before", "move the `def`"),
+        ("def f(): pass\ndef f(): pass", 1, 1, "defined twice", "rename"),
+        ("def f(): pass\nf = 1", 2, 1, "both a function and a variable", "rename"),
+        ("def f(a=[]): pass", 1, 9, "a default must be", "None"),
+        ("x = board == 'short'", 1, 5, "not its name 'short'", "`board_name`"),
+        ("x = 'short' != board", 1, 16, "not its name 'short'", "`board_name`"),
+        ("x = board in ['a', 'short']", 1, 5, "not its name 'short'", "`board_name`"),
+        ("if players = 3:\n    pass", 1, 4, "invalid syntax", "write `==`"),
+        ("players == 3", 1, 1, "drops the answer", "to assign, write `=`"),
+        ("x = players => 3", 1, 14, "invalid syntax", "`>=`"),
+        ("x = 1 && 2", 1, 8, "invalid syntax", "`and`"),
+        ("x = 3d6", 1, 5, "invalid", "roll(3, 6)"),
+        ("if players:\nx = 1", 2, 1, "indented block", "indent"),
+        ("x = players is 3", 1, 5, "only with None", "`==`"),
+        ("x = 1 in [1] == True", 1, 5, "can't be chained", "`and`"),
+        ("x = 1\nbreak", 2, 1, "outside loop", "move or remove"),
+        ("x = 1\nreturn x", 2, 1, "outside function", "move or remove"),
+        ("d = {}\nx = max(d, key=d.get)", 2, 16, "`key=` takes", "key=lambda x: d.get(x)"),
+        ("x = max([], key=lambda a, b: a)", 1, 17, "takes one argument", ""),
+        ("d = {}\ndel d[1]", 2, 1, "`del`", ".pop("),
+        ("x = board.size", 1, 5, "`.size`", '["size"]'),
+        ("_x = 1", 1, 1, "may not start with `_`", "rename"),
+        ("x = print(1)", 1, 5, "gives no value", "a line of its own"),
+        ("x = 'é' + oops", 1, 11, "nothing is called", ""),
+        ("x = 1 ≤ 2 ≠ 3 ≥ oops", 1, 17, "nothing is called", ""),
+        ("x = 1 ≤ 2\ny = oops ≤ 3", 2, 5, "nothing is called", ""),
+        ("x = " + "-" * 120 + "1", 1, 1, "nested too deeply", "split it"),
+        ("x = 0x" + "f" * 300, 1, 5, "at most 1000 bits", ""),
+    ],
+)
+def test_a_mistake_is_refused_with_its_place_and_fix(text, line, column, message, fix):
+    (problem,) = problems(text)
+    assert (problem.place.line, problem.place.column) == (line, column)
+    assert message in problem.message
+    assert fix in problem.fix
+
+
+def test_every_problem_is_reported_at_once_in_order():
+    found = problems("n += 1\nx = playres\nbreak\ny = rol(2, 6) + oops")
+    places = [(problem.place.line, problem.place.column) for problem in found]
+    assert places == [(1, 1), (2, 5), (3, 1), (4, 5), (4, 17)]
+
+
+def test_a_refused_import_doesnt_make_its_names_unknown_too():
+    first, second = problems("import random\nx = random.randint(1, 6)")
+    assert "need no import" in first.fix
+    assert "write randint(...) by itself" in second.fix
+
+
+@pytest.mark.parametrize(("text", "column"), [("x = oops", 9), ("x = (", 9), ("continue", 5)])
+def test_a_problem_quotes_the_config_files_line(text, column):
+    lines = ("model:", "  rules: |", "    pass", f"    {text}")
+    with pytest.raises(ConfigError) as caught:
+        parse_rules(Snippet(f"pass\n{text}\n", "game.yaml", 3, 5, lines), [])
+    assert str(caught.value).startswith(f"game.yaml:4:{column}: ")
+    assert f" 4 |     {text}\n" in str(caught.value)
+
+
+def test_a_line_within_pythons_own_message_is_the_files_too():
+    with pytest.raises(ConfigError, match="statement on line 10"):
+        parse_rules(Snippet("if 1:\npass", line=10), [])
+
+
+@pytest.mark.parametrize(
+    "speech",
+    [
+        "print(die(6))",
+        "print(f'{hand.pop()}')",
+        "print(sorted(hand, key=die))",
+        "def f(): return Bag('a').draw()\nprint(f())",
+        "def f():\n    global n\n    n = 1\nprint(f())",
+        "def f(cards): cards.sort()\nprint(f(hand))",
+        "def f():\n    mine = hand\n    mine += [1]\nprint(f())",
+        "def f():\n    mine = max([hand])\n    mine.clear()\nprint(f())",
+        "def f():\n    mine = sum([], hand)\n    mine.clear()\nprint(f())",
+        "def f():\n    mine = [hand]\n    mine[0].clear()\nprint(f())",
+        "def f():\n    both = [mine] = [hand]\n    mine.clear()\nprint(f())",
+        "def g(): hand[0] = 1\ndef f(): g()\nprint(f())",
+    ],
+)
+def test_a_print_that_could_change_the_game_is_refused(speech):
+    (problem,) = problems(f"hand = [1]\n{speech}")
+    assert "can't use chance or change anything" in problem.message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "round = 1\nwhile round < 3:\n    round += 1",
+        "x = sum(1 for die in pool(3, 6) if die > 4) + die(6)",
+        "def turn():\n    roll = die(6)\n    return roll\nx = turn() + roll(2, 6)",
+        "def roll():\n    return die(6)\nx = roll()",
+        "def a(n): return n and b(n - 1)\ndef b(n): return a(n)\nx = a(3)",
+        "def setup():\n    global n\n    n = 0\nsetup()\nn += 1",
+        "def f():\n    global players\n    players -= 1\nplayers += 1",
+        'def f(n):\n    """Doubles."""\n    n *= 2\n    return n',
+        "for _ in range(2): größe = die(6); pass",
+        "x = board_name == 'short' or board == 'other'",
+        "def f(board): return board == 'short'",
+        "x = dict(key=1, items=2)['key'] is not None",
+        "print()\nprint('a', players, f'{players:>{2}} {[1]}', sep='', end='')",
+        "def score(hand):\n    best = sorted(hand)\n    best.pop()\n    total = sum(best)\n"
+        "    total += len(hand)\n    return total\nprint(score([1, 2]))",
+        "x = 0\nif players == 0: x = 0\n" + "elif players == 1: x += 1\n" * 90,
+        "x = " + "[" * 45 + "players" + " for _ in 'a']" * 45,
+    ],
+)
+def test_natural_code_is_accepted(text):
+    assert played(text, players=3, board={}, board_name="short")["players"] >= 3
+
+
+def test_the_names_read_and_assigned_are_the_global_ones():
+    rules = checked("def f(a):\n    global g\n    g = b = a\n    return board\nplayers += f(1)")
+    assert (rules.reads, rules.assigned) == ({"board", "players"}, {"g", "players"})
+
+
+def test_pasted_typography_reads_as_plain_characters():
+    found = played("x = [2\u00a0×\u00a03 – 1, 1 ≤ 1, 1 ≥ 2, 1 ≠ 2, “a”, ‘b’, −6 ÷ 4]  # it’s")
+    assert found["x"] == [5, True, False, True, "a", "b", -1.5]
+    assert expression("players ≥ 3").evaluate({"players": 3}) is True
+
+
+def test_typography_inside_a_string_is_kept():
+    assert played("x = ['a – “b” ≤', “2 × 3”, \"it’s\"]")["x"] == ["a – “b” ≤", "2 × 3", "it’s"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("players = 3", "to compare, write `==`"),
+        ("playres > 3", "did you mean `players`?"),
+        ("die(6) > 3", "uses chance"),
+        ("max([1], key=die)", "uses chance"),
+        ("Bag('a').draw()", "may not change anything"),
+        ("board.pop()", "may not change anything"),
+        ("board == 'classic'", "`board_name`"),
+        ("players > 50%", "as a fraction"),
+        ("print(1)", "gives no value"),
+        ("(x := 1)", "not part of the rules language"),
+    ],
+)
+def test_a_mistake_in_an_expression_is_refused(text, words):
+    with pytest.raises(ConfigError) as caught:
+        expression(text)
+    assert words in str(caught.value)
+
+
+def test_an_expression_sees_its_names_inside_comprehensions():
+    found = expression(" sum(n * players for n in board) ")
+    assert found.names == {"players", "board"}
+    assert found.evaluate({"players": 2, "board": [1, 2]}) == 6

@@ -14,11 +14,12 @@ from sweep.engines.python import PythonSampler
 from sweep.engines.script import ScriptSampler
 from sweep.errors import RuleError, UsageError, printable
 from sweep.rules.parse import Rules
+from sweep.rules.speech import spoken
 from sweep.runner.failures import cell_name, command
 from sweep.runner.trace_rules import narrate_rules
 from sweep.runner.trace_script import in_model_process, narrate_script
 from sweep.runner.trace_search import Search
-from sweep.runner.trace_story import Say, spoken
+from sweep.runner.trace_story import Say
 
 VALUES_LISTED = 8
 

@@ -12,7 +12,8 @@ from sweep.rules.guard import FILENAME, guard, to_code
 from sweep.rules.parse import Rules
 from sweep.rules.runtime import FAULTS, Runtime, explain, fresh
 from sweep.rules.scopes import assigned_in, is_print
-from sweep.runner.trace_story import Say, Story, innermost_frame, narrated_chance, spoken
+from sweep.rules.speech import spoken
+from sweep.runner.trace_story import Say, Story, innermost_frame, narrated_chance
 
 # Of a longer trial, only this many lines are told from its start and from its end.
 FIRST_LINES = 10_000

@@ -1,10 +1,7 @@
 """Lays a trial out as text: each line of the model, and beside it what that line did."""
 
 import inspect
-import re
-import reprlib
-from collections.abc import Callable, Collection, Iterator
-from itertools import islice
+from collections.abc import Callable, Collection
 from types import FrameType
 from typing import Any
 
@@ -12,13 +9,11 @@ from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance
 from sweep.errors import printable
 from sweep.rules.library import FUNCTIONS
+from sweep.rules.speech import spoken
 
 Say = Callable[[str], object]
 
 CODE_WIDTH = 44
-VALUE_WIDTH = 400
-
-_ADDRESS = re.compile(r" at 0x\w+(?=>)")  # in an object's default text; it varies between runs
 
 
 class Story:
@@ -97,35 +92,3 @@ def innermost_frame(files: Collection[str]) -> FrameType | None:
     while frame is not None and frame.f_code.co_filename not in files:
         frame = frame.f_back
     return frame
-
-
-class _Spoken(reprlib.Repr):
-    def __init__(self) -> None:
-        super().__init__()
-        self.maxlevel = 3
-        self.maxlist = self.maxtuple = self.maxdict = 60
-        self.maxstring = self.maxother = self.maxlong = VALUE_WIDTH
-
-    def repr_dict(self, items: dict[Any, Any], level: int) -> str:
-        if items and level <= 0:
-            return "{...}"
-        # In the dict's own order, which the rules can see: the library would sort it.
-        pairs = islice(items.items(), self.maxdict)
-        shown = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in pairs]
-        return "{" + ", ".join(shown + ["..."] * (len(items) > self.maxdict)) + "}"
-
-    def repr_instance(self, value: Any, level: int) -> str:
-        if isinstance(value, Bag):
-            return f"Bag({self.repr_dict(dict(value.items_in_order()), level)})"
-        if isinstance(value, Iterator):
-            return "<iterator>"
-        return _ADDRESS.sub("", super().repr_instance(value, level))
-
-
-_SPOKEN = _Spoken()
-
-
-def spoken(value: Any) -> str:
-    """A value as short text. It never consumes an iterator."""
-    text = _SPOKEN.repr(value)
-    return text if len(text) <= VALUE_WIDTH else f"{text[:VALUE_WIDTH]}..."

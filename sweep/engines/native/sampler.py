@@ -19,8 +19,6 @@ from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
 from sweep.rules.parse import Rules
 
-# Only the pages that a trial touches are ever resident. It must stay under the cap on bulk.
-ARENA_WORDS = 1 << 23
 FIRST_BUDGET = 1 << 14
 LARGEST_BUDGET = 1 << 26
 
@@ -39,7 +37,7 @@ class Workspace:
         self.address = address_of(self.words)
         self.context = Context.from_buffer(self.words.data)
         self.arrays = {
-            "base": np.empty(ARENA_WORDS + words.OVERREAD, np.int64),
+            "base": np.empty(words.ARENA_WORDS + words.OVERREAD, np.int64),
             "given": np.empty(program.series + 16, np.int64),
             "tallies": np.full(2 * slots, words.UNSET, np.int64),
             "touched": np.empty(slots, np.int64),
@@ -47,7 +45,7 @@ class Workspace:
         }
         for name, array in self.arrays.items():
             setattr(self.context, name, address_of(array))
-        self.context.end = self.context.base + 8 * ARENA_WORDS
+        self.context.end = self.context.base + 8 * words.ARENA_WORDS
         self.budget = FIRST_BUDGET
 
     def counts(self) -> NDArray[np.int64]:

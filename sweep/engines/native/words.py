@@ -18,6 +18,8 @@ PLAIN = INT | STR | NONE  # equal only as equal words
 SEQUENCE = LIST | TUPLE | RANGE
 CONTAINER = SEQUENCE | DICT | SET | BAG
 
+# Only the pages that a trial touches are ever resident. It must end before the cap on bulk.
+ARENA_WORDS = 1 << 23
 OVERREAD = 8  # words past an array's end that may be read, and ignored
 INT_LIMIT = 1 << 47
 FLOAT_OFFSET = 1 << 48

@@ -151,8 +151,7 @@ REPLAYED = {
 FAILING = {
     "an unset variable": "if die(1) == 2:\n    y = 1\nx = y",
     "a variable of the last trial": "if die(1) == 2:\n    x = 1",
-    "a local before it is set": "def f():\n    x += 1\nx = 0\nf()",
-    "a function before its def": "x = f()\ndef f():\n    return 1",
+    "a local before it is set": "def f():\n    if die(1) == 2:\n        x = 1\n    return x\nx = f()",
     "a dict that grows in its loop": "d = {1: 1}\nfor k in d:\n    d[k + 1] = 0\nx = 0",
     "a float as an index": "x = [1, 2][2 / 2]",
     "text beside a number": "x = sorted([1, 'a'])[0]",
@@ -166,6 +165,9 @@ FAILING = {
     "too large a bag": "x = len(Bag({1: 2000000}))",
     "endless recursion": "def f():\n    return f()\nx = f()",
     "a list within itself": "a, b = [], []\na.append(a)\nb.append(b)\nx = a == b",
+    "a vast key": "t = ()\nfor _ in range(8):\n    t = (t,) * 10\nx = t in {1}",
+    "too many pairs": "x = len(dict(zip(range(2000000), range(2000000))))",
+    "too much bulk": "a, b = [], [0] * 10**5\nfor x in range(600):\n    a.clear()\n    a += b",
     "an infinite outcome": "x = 1e308 * 10",
     "text as an outcome": "x = 'a'",
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import Any
 
+from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.native.compiler.loops import (
     backwards,
     collected,
@@ -31,11 +32,25 @@ from sweep.engines.native.library import (
     numbers,
     order,
 )
-from sweep.engines.native.words import BAG, DICT, FLOAT, INT, LIST, NONE, NUMBER, SET, TUPLE, UNSET
+from sweep.engines.native.words import (
+    ARENA_WORDS,
+    BAG,
+    DICT,
+    FLOAT,
+    INT,
+    LIST,
+    NONE,
+    NUMBER,
+    SET,
+    TUPLE,
+    UNSET,
+)
 
 Key = Callable[[Value], Value]
 
 ZERO, ONE = Value(0, WHOLE), Value(1, WHOLE)
+# The python engine caps the pairs given to dict(), repeats too. At this cost the arena ends first.
+PAIR_WORDS = ARENA_WORDS // MAX_ITEMS + 1
 LARGEST_TABLE = 4096  # of a roll's totals: it must stay in the processor's nearest cache
 
 
@@ -195,6 +210,7 @@ def make_dict(
         at.call(dicts.update, made, at.call(dicts.only_dict, items, gives=items.type.only(DICT)))
     elif items is not None:
         with each(at, cursor(at, node, items)) as (pair, _):
+            at.call(memory.allocate, PAIR_WORDS)
             put(at, made, *unpacked(at, (node, "pair"), pair, 2))
     for name, value in named.items():
         put(at, made, at.literal(name, node), value)

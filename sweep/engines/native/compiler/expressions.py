@@ -237,9 +237,7 @@ def _named(at: Lowering, name: str) -> Callable[..., Result]:
     """The rules' own function of this name, or else the built-in."""
     if name not in at.definitions:
         return BUILTINS[name]
-    definition, marker = at.definitions[name], at.scope.maps[-1][name]
-    assert isinstance(marker, Variable)
-    at.read(marker)  # a function can't be called before its `def` has run
+    definition = at.definitions[name]
 
     def call(at: Lowering, node: ast.AST, /, *args: Result, **named: Result) -> Value:
         params, defaults = [arg.arg for arg in definition.args.args], definition.args.defaults

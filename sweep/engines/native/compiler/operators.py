@@ -99,7 +99,7 @@ def extend(at: Lowering, key: Hashable, items: Value, more: Result) -> Value:
             value = at.settled(item)
             put_in(at, items, LIST, value.type)
             at.call(memory.push, items, value)
-        at.call(containers.charge, items, before)
+        at.call(memory.charge, at.out.binary("sub", at.call(memory.size_of, items).ref, before.ref))
         return items
     source = spread(at, key, held(at, key, more))
     put_in(at, items, LIST | BAG, source.type.members)

@@ -23,6 +23,7 @@ from sweep.rules.parse import Rules
 
 ENTRY = "run"
 MOST_PASSES = 60
+MOST_INSTRUCTIONS = 300_000  # beyond this, LLVM takes minutes
 TALLY_SLOTS = 1 << 16  # in all; each series gets its share, up to SERIES_SLOTS
 SERIES_SLOTS = 1 << 10
 
@@ -69,6 +70,8 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
             _Pass(at, rules, records, fixed, list(inputs), writing).run(slots)
         except Declined as declined:
             raise Declined(declined.reason, declined.line or at.line) from None
+        except RecursionError:
+            raise Declined("this is nested too deeply to compile", at.line) from None
         return at
 
     for _ in range(MOST_PASSES):
@@ -82,6 +85,8 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
     at = lowered(writing=True)
     assert not facts.learnt
     text = _module(library, 1 + len(inputs), slots)
+    if text.count("\n") > MOST_INSTRUCTIONS:
+        raise Declined("the rules are too long to compile; move tables into `constants`")
     return Program(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
 
 
@@ -120,11 +125,9 @@ class _Pass:
         )
         cut = next(chancy, len(body))
         self.set_up, self.trial = body[:cut], body[cut:]
-        self.names = sorted(
-            {*inputs, *rules.assigned, *functions, *recorded_names(records)} - fixed.keys()
-        )
+        self.names = sorted({*inputs, *rules.assigned, *recorded_names(records)} - fixed.keys())
         inside = (node for function in functions.values() for node in ast.walk(function))
-        shared = {node.id for node in inside if isinstance(node, ast.Name)} | functions.keys()
+        shared = {node.id for node in inside if isinstance(node, ast.Name)}
         self.shared = {n: at.variable(n, shared=True) for n in self.names if n in shared}
         self.saved = {name: at.variable(name, shared=True) for name in self.names}
         for name, node in functions.items():

@@ -7,9 +7,9 @@ from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler.expressions import item_of, test
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering, Variable, lower
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering, lower
 from sweep.engines.native.compiler.operators import in_place
-from sweep.engines.native.compiler.types import WHOLE, Value
+from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.library import trials
 from sweep.rules import scopes
 
@@ -50,9 +50,7 @@ def _statement(at: Lowering, node: ast.stmt) -> None:
         case ast.Return(value):
             at.returning(at.value(value) if value else NONE_VALUE)
         case ast.FunctionDef(name):
-            marker = at.scope[name]
-            assert isinstance(marker, Variable)
-            at.write(marker, Value(1, WHOLE))
+            # The checker allows no call before the `def`.
             at.known_at[name] = set(at.assigned)
 
 

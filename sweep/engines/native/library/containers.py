@@ -1,6 +1,5 @@
 """The operators and methods of the rules that work on more than one kind of value."""
 
-from sweep.chance.caps import BULK
 from sweep.engines.native.library.bags import (
     bag_add,
     copy_bag,
@@ -38,7 +37,7 @@ from sweep.engines.native.library.machine import (
 from sweep.engines.native.library.memory import (
     FIRST_ROOM,
     adopt,
-    allocate,
+    charge,
     copied,
     insert_at,
     push,
@@ -156,19 +155,12 @@ def append(items: Value, item: Word) -> Word:
 @apart
 def extend(items: Value, more: Value) -> Word:
     """`more` is spread already."""
+    charge(more.size)
     if isa(items, BAG):
         return pour(items, more)
-    before = only_list(items).size
+    only_list(items)
     for i in range(more.size):
         push(items, more.data[i])
-    return charge(items, before)
-
-
-def charge(items: Word, before: Word) -> Word:
-    """Spend arena on what a list gained, so that it ends before the python engine's cap on bulk."""
-    if items.size - before > BULK:
-        allocate(items.size - before)
-    return items
 
 
 def insert(items: Value, index: Value, item: Word) -> Word:

@@ -66,13 +66,9 @@ quotient = Operation("sdiv i64 $0, $1")
 remainder = Operation("srem i64 $0, $1")
 shift_unsigned = Operation("lshr i64 $0, $1")
 less_unsigned = Operation("icmp ult i64 $0, $1; zext i1 $a to i64")
-high_product = Operation(
-    "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b; lshr i128 $c, 64;"
-    "trunc i128 $d to i64"
-)
-low_product = Operation(
-    "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b; trunc i128 $c to i64"
-)
+_WIDE_PRODUCT = "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b"
+high_product = Operation(f"{_WIDE_PRODUCT}; lshr i128 $c, 64; trunc i128 $d to i64")
+low_product = Operation(f"{_WIDE_PRODUCT}; trunc i128 $c to i64")
 matches = Operation(  # a bit for each of the 8 words at an address that equals this one
     "inttoptr i64 $0 to ptr; load <8 x i64>, ptr $a, align 8;"
     "insertelement <8 x i64> poison, i64 $1, i64 0;"

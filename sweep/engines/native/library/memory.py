@@ -1,6 +1,6 @@
 """The arena, and the growing array that every container starts with. Nothing is ever freed."""
 
-from sweep.chance.caps import MAX_ITEMS
+from sweep.chance.caps import BULK, MAX_ITEMS
 from sweep.engines.native import words
 from sweep.engines.native.library.machine import (
     Static,
@@ -17,7 +17,7 @@ from sweep.engines.native.words import ADDRESS, BAG, DICT
 LIST_HEADER = len(words.LIST_FIELDS)
 BAG_HEADER, DICT_HEADER = len(words.BAG_FIELDS), len(words.DICT_FIELDS)
 FIRST_ROOM = 8
-DEEPEST_VALUE = 20
+HEAVIEST_VALUE = MAX_ITEMS // 4
 
 
 def allocate(count: Word) -> Word:
@@ -117,11 +117,21 @@ def mark_dirty(container: Word) -> Word:
     ctx.dirty = pick(start < ctx.dirty, start, ctx.dirty)
 
 
-def deeper(depth: Word) -> Word:
-    """Guards a walk through nested values, which may be cyclic or vast."""
-    if depth > DEEPEST_VALUE or ctx.step_limit < 0:
+def deeper(weight: Word, container: Word) -> Word:
+    """Guards a walk through nested values, which may be cyclic or vast.
+
+    The weight starts at 0 and multiplies by each size on the way down, so it bounds the walk.
+    """
+    inside = (weight + 1) * (container.size + 1)
+    if inside > HEAVIEST_VALUE or ctx.step_limit < 0:
         trap()
-    return depth + 1
+    return inside
+
+
+def charge(items: Word) -> Word:
+    """Spend arena where the python engine counts bulk, so that the arena ends before its cap."""
+    if items > BULK:
+        allocate(items)
 
 
 def set_last(items: Word, position: Word, word: Word) -> Word:

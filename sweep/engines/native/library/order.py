@@ -56,45 +56,45 @@ def truth(x: Value) -> Word:
     return isa(x, STR) and x & (INT_LIMIT - 1) != 0  # the empty string is number 0
 
 
-def equal(a: Value, b: Value, depth: Word) -> Word:
+def equal(a: Value, b: Value, weight: Word) -> Word:
     if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
         return fequal(real(a), real(b))
     if isa(a, CONTAINER) and isa(b, CONTAINER) and a != b and a >> 48 == b >> 48:
-        return equal_contents(a, b, deeper(depth))
+        return equal_contents(a, b, deeper(weight, a))
     return a == b
 
 
 @apart
-def equal_contents(a: Value, b: Value, depth: Word) -> Word:
+def equal_contents(a: Value, b: Value, weight: Word) -> Word:
     if isa(a, BAG):
         trap()
     if a.size != b.size:
         return 0
     for i in range(a.size):
         if isa(a, DICT):
-            ours, theirs = slot_of(a, at(a, i), depth), slot_of(b, at(a, i), depth)
+            ours, theirs = slot_of(a, at(a, i), weight), slot_of(b, at(a, i), weight)
             if theirs.key == UNSET:
                 return 0
-            if not equal(within(a, ours.value), within(b, theirs.value), depth):
+            if not equal(within(a, ours.value), within(b, theirs.value), weight):
                 return 0
-        elif not equal(at(a, i), at(b, i), depth):
+        elif not equal(at(a, i), at(b, i), weight):
             return 0
     return 1
 
 
-def less(a: Value, b: Value, or_equal: Static, depth: Word) -> Word:
+def less(a: Value, b: Value, or_equal: Static, weight: Word) -> Word:
     if (isa(a, INT) and isa(b, INT)) or (isa(a, STR) and isa(b, STR)):
         return a <= b if or_equal else a < b
     if isa(a, LIST | TUPLE | SET) and isa(b, LIST | TUPLE | SET):
-        return less_contents(a, b, or_equal, depth) if a >> 48 == b >> 48 else trap()
+        return less_contents(a, b, or_equal, weight) if a >> 48 == b >> 48 else trap()
     return fless_equal(real(a), real(b)) if or_equal else fless(real(a), real(b))
 
 
 @apart
-def less_contents(a: Value, b: Value, or_equal: Static, depth: Word) -> Word:
-    inside = deeper(depth)
+def less_contents(a: Value, b: Value, or_equal: Static, weight: Word) -> Word:
+    inside = deeper(weight, a)
     if isa(a, SET):
-        if depth:  # subsets are no total order, so a sort by them depends on its algorithm
+        if weight:  # in a sort or a list: subsets are no total order, so the algorithm would show
             trap()
         for i in range(a.size):
             if find_token(b, at(a, i)) < 0:
@@ -106,18 +106,19 @@ def less_contents(a: Value, b: Value, or_equal: Static, depth: Word) -> Word:
     return a.size < b.size + or_equal
 
 
-def check_token(x: Value, depth: Word) -> Word:
+def check_token(x: Value, weight: Word) -> Word:
     if isa(x, TUPLE):
+        inside = deeper(weight, x)
         if may_hold(x, CONTAINER):
-            check_items(x, deeper(depth))
+            check_items(x, inside)
     elif isa(x, CONTAINER):
         trap()
 
 
 @apart
-def check_items(x: Value, depth: Word) -> Word:
+def check_items(x: Value, weight: Word) -> Word:
     for i in range(x.size):
-        check_token(at(x, i), depth)
+        check_token(at(x, i), weight)
 
 
 def precedes(a: Value, b: Value) -> Word:
@@ -169,17 +170,17 @@ def find_token(tokens: Value, token: Value) -> Word:
     return position if holds_at(tokens, position, token) else -1
 
 
-def hash_of(x: Value, depth: Word) -> Word:
+def hash_of(x: Value, weight: Word) -> Word:
     """Equal for equal keys. `Image` computes the same for the dicts that it lays out."""
-    return x if isa(x, PLAIN) else hash_of_other(x, depth)
+    return x if isa(x, PLAIN) else hash_of_other(x, weight)
 
 
 @apart
-def hash_of_other(x: Value, depth: Word) -> Word:
+def hash_of_other(x: Value, weight: Word) -> Word:
     if isa(x, TUPLE):
         mixed = 0
         for i in range(x.size):
-            mixed = mixed * HASH_FACTOR + hash_of(at(x, i), deeper(depth))
+            mixed = mixed * HASH_FACTOR + hash_of(at(x, i), deeper(weight, x))
         return mixed
     if isa(x, LIST | RANGE | DICT | SET | BAG):
         trap()
@@ -190,11 +191,11 @@ def hash_of_other(x: Value, depth: Word) -> Word:
 
 
 @apart
-def slot_of(table: Value, key: Value, depth: Word) -> Word:
+def slot_of(table: Value, key: Value, weight: Word) -> Word:
     """The address of the dict's slot that holds this key, or of the empty one where it would go."""
-    home = hash_of(key, depth)
+    home = hash_of(key, weight)
     for probe in range(LONGEST_PROBE):
         slot = table.slots + 16 * ((home + probe) & table.mask)
-        if slot.key == key or slot.key == UNSET or equal(member(table, slot.key), key, depth):
+        if slot.key == key or slot.key == UNSET or equal(member(table, slot.key), key, weight):
             return slot
     return trap()

@@ -1,0 +1,69 @@
+"""The manual's examples run, and say what it shows."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sweep
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def configs():
+    for page in PAGES:
+        whole = [t for kind, t in blocks(page) if kind == "yaml" and re.search("^model:", t, re.M)]
+        for number, text in enumerate(whole):
+            yield pytest.param(page, text, id=f"{page.stem}-{number}")
+
+
+def test_the_tutorial_word_for_word(workdir):
+    config = workdir / "configs" / "raid.yaml"
+    config.parent.mkdir()
+    for kind, text in blocks(ROOT / "docs" / "tutorial.md"):
+        if kind == "yaml":
+            with config.open("a", encoding="utf-8") as file:
+                file.write(text)
+        elif kind == "pycon":
+            test = doctest.DocTestParser().get_doctest(text, {}, "tutorial", None, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert runner.run(test).failed == 0
+        else:
+            for step in text.split("$ ")[1:]:
+                command, *shown = step.splitlines()
+                words = [sys.executable, "-X", "utf8", "-m", *shlex.split(command)]
+                done = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
+                printed = [line.split() for line in done.stdout.splitlines()]
+                assert [x for x in shown if x not in ("", "...") and x.split() not in printed] == []
+    assert (workdir / "results" / "raid.html").exists()
+
+
+@pytest.mark.parametrize(("page", "text"), configs())
+def test_a_config_in_the_docs_runs(page, text, workdir):
+    if script := re.search(r"python: (\S+\.py):", text):
+        code = next(t for kind, t in blocks(page) if kind == "python")
+        (workdir / script[1]).write_text(code, encoding="utf-8")
+    (workdir / "game.yaml").write_text(text, encoding="utf-8")
+    df = sweep.run("game.yaml", trials=200, jobs=1, quiet=True)
+    assert len(df) > 0
+    assert df.error.isna().all()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(((?!http)[^)\s]+)\)", page.read_text(encoding="utf-8")):
+        name, _, anchor = target.partition("#")
+        path = page.parent / name if name else page
+        assert path.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]

@@ -8,10 +8,13 @@ from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance
 from sweep.chance.tokens import token_order
 from sweep.engines.exact import odds
-from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget
+from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, Spent
 from sweep.engines.exact.odds import Options
 from sweep.engines.exact.values import PLAIN
 from sweep.errors import RuleError
+
+# After this many runs of a line, it is given up if it looks to need the budget many times over.
+LOOK_AHEAD = 50_000
 
 
 class Choices(Chance):
@@ -30,15 +33,19 @@ class Choices(Chance):
         self.known: dict[Hashable, tuple[Options, int]] = {}
         self.paid: set[Hashable] = set()
         self.used: dict[Hashable, int] = {}  # the odds that this line used, and their prices
-        self.fees = 0
+        self.fees = self.runs = 0
 
     def begin(self) -> None:
-        self.trail, self.position, self.weight, self.used, self.fees = [], 0, 1.0, {}, 0
+        self.trail, self.weight, self.used = [], 1.0, {}
+        self.position = self.fees = self.runs = 0
 
     def again(self) -> bool:
         """Move on to the next run, if there is one."""
         trail = self.trail
         self.position, self.weight = 0, 1.0
+        self.runs += 1
+        if self.runs == LOOK_AHEAD and self.runs * RUN > 10 * self._done() * self.budget.whole:
+            raise Spent
         while trail:
             last = trail[-1]
             last[1] += 1
@@ -46,6 +53,13 @@ class Choices(Chance):
                 return True
             trail.pop()
         return False
+
+    def _done(self) -> float:
+        """The share of the runs that are done, if every choice leads to as many as the others."""
+        done = 1.0
+        for options, taken in reversed(self.trail):
+            done = (taken + done) / len(options)
+        return done
 
     def choose(self, options_of: Callable[..., Options], *args: Any) -> Any:
         if self.position == len(self.trail):

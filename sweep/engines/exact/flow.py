@@ -27,7 +27,7 @@ from sweep.errors import RuleError
 # An inner loop is left many times in one game, so it is followed this much further.
 INNER = 1e-4
 MAX_PARTS = 64
-BATCH = 20_000  # new inputs of a line, whose outcomes are held at once as Python objects
+BATCH = 5_000  # new inputs of a line, whose outcomes are held at once as Python objects
 
 Calls = tuple[int, int, list[Frozen]]  # a routine's number, the depth, and each call's inputs
 Steps = Generator[Calls, None, None]
@@ -208,10 +208,12 @@ class Walk:
         states = table.thinned(states)
         slots = table.slots(states)
         new, keys = table.unknown(states, slots)
-        self.budget.foresee(len(keys) * RUN)
+        each = 1  # outcomes for an input, going by the last batch
         for first in range(0, len(keys), BATCH):
-            batch = slice(first, first + BATCH)
-            table.learn(new[batch], (yield from self._outcomes(table.plan, keys[batch])))
+            self.budget.foresee((len(keys) - first) * each * RUN)
+            found = yield from self._outcomes(table.plan, keys[first : first + BATCH])
+            table.learn(new[first : first + BATCH], found)
+            each = sum(map(len, found)) // len(found)
         for way, after in table.follow(states, slots):
             if way == LOST:
                 self._lose(after, None)

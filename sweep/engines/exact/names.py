@@ -132,6 +132,15 @@ class Names:
             found = found - overwrites(statement) | self.reads(statement)
         return found
 
+    def scans(self, node: ast.AST) -> set[str]:
+        """The variables that this may go through from end to end, rather than just look into."""
+        parts = [
+            n for root in (node, *scopes.reachable(node, self.functions)) for n in ast.walk(root)
+        ]
+        looked = {n.value for n in parts if isinstance(n, ast.Subscript)}
+        looked |= {n.value for n in parts if isinstance(n, ast.Attribute) and n.attr == "get"}
+        return {n.id for n in parts if isinstance(n, ast.Name) and n not in looked}
+
     def alters(self, node: ast.stmt) -> set[str]:
         """The variables through which this may change a container."""
         if not self.effects(node).changes:

@@ -35,6 +35,7 @@ class Node:
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
     alters: set[str] = field(default_factory=set)
+    scans: set[str] = field(default_factory=set)
     set_by_calls: set[str] = field(default_factory=set)
     kills: list[set[str]] = field(default_factory=lambda: [set()])
     nexts: list[int] = field(default_factory=list)
@@ -148,7 +149,7 @@ class _Builder:
         self.block(before)
         node = Node("line", statement.lineno, kills=[overwrites(statement)])
         node.reads, node.alters = names.reads(statement), names.alters(statement)
-        node.set_by_calls = names.set_by_calls(statement)
+        node.scans, node.set_by_calls = names.scans(statement), names.set_by_calls(statement)
         node.writes = scopes.assigned_in([statement]) - {WAY} | node.set_by_calls
         node.chance = names.effects(statement).chance
         if node.chance:

@@ -152,6 +152,7 @@ class Replayer:
             else:
                 budget.spend(ITEM * size_of(frozen))
                 _restore(start, group, frozen)
+        price += sum(len(start[name]) for name in plan.node.scans if type(start.get(name)) is list)
         outcomes: Outcomes = {}
         waiting, bulk, limit, code = False, 0, self.limits.steps, plan.node.code
         assert code is not None

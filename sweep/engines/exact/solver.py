@@ -55,7 +55,10 @@ class ExactSolver:
         if not isinstance(model.code, Rules):
             raise Declined("a Python model can only be sampled")
         self.series = series_of(model.records)
-        self.program = Program(model.code, model.records)
+        try:
+            self.program = Program(model.code, model.records)
+        except RecursionError:
+            raise Declined("a line is nested too deeply for exact; split it up") from None
         self.budget = Budget(limits.states)
         self.replayer = Replayer(model.code, self.program, limits, self.budget)
         self.plan = cache(Plan)

@@ -18,6 +18,7 @@ from tests.models import build
         ),
         ("deck = shuffled(range(52))\nx = deck.pop()", "line 1: .*draw from a Bag"),
         ("x = Bag(range(100)).draw(20)[0]", "line 1: .*too many outcomes"),
+        ("x = {i: die(6) for i in range(20)}[0]", "line 1: .*too many outcomes"),
         ("x = die(10 ** 15)", "line 1: "),
         ("x = roll(100000, 100)", "line 1: "),
         ("x = roll(2, 10 ** 15)", "line 1: "),

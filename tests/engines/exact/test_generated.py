@@ -30,7 +30,7 @@ FORMS = {
         *("bump(NUM)", "grow(BOX)", "twice(NUM)", "down(2)", "steady(NUM)", "take(bag)"),
         *("sum(NUM + i for i in SHORT)", "max(NUM - i for i in SHORT)", "d.get(NUM, 1)"),
         *("sum([NUM for i in SHORT if TEST])", "len([i for i in SHORT if TEST])"),
-        *("min(SHORT, key=lambda i: NUM - i)", "max(SHORT, key=twice)", "len(f'{NUM}')"),
+        *("min(SHORT, key=lambda i: NUM - i)", "max(SHORT, key=twice)", "len(f'{VAR}')"),
     ],
     "SHORT": ["range(2)", "(1, 2)", "[2, 1]", "range(1, 3)", "pool(2, 2)", "shuffled([0, 1])"],
     "LIST": [
@@ -56,7 +56,7 @@ FORMS = {
         "for VAR, VAR in zip(range(2), BOX):\n PASS",
         "for VAR, (VAR, VAR) in enumerate(zip(BOX, SHORT), 1):\n PASS",
         *("for xs in grid:\n PASS", "for VAR, VAR in d.items():\n d[0] += NUM"),
-        "n = 0\nwhile n < 2 and TEST:\n n += 1\n BLOCK",
+        "while fuel and TEST:\n fuel -= 1\n BLOCK",
     ],
     "BLOCK": ["LINE", "LINE", "LINE", "LINE", "LINE\nLINE"],
     "PASS": [*["BLOCK"] * 4, "if TEST:\n break\nLINE", "if TEST:\n continue\nLINE"],
@@ -85,7 +85,7 @@ def take(source):
     return source.draw() if len(source) > 1 else 0
 def pick():
     return grid[die(2) - 1]
-a, b, c = 0, 1, 2
+a, b, c, fuel = 0, 1, 2, 3
 xs, ys = [1, 2], [3, 0]
 d, seen, bag = {0: 1, 2: 0}, {1}, Bag([1, 1, 2])
 """

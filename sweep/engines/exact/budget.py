@@ -5,8 +5,8 @@ from sweep.engines.interface import Halted
 # The unit of work is one state passing through one line. The rest are priced against it.
 VISIT = 2_500  # NumPy's overhead for a line, however few the states
 RUN = 600  # one run of a line on CPython
-STEP = 50  # a loop pass or a call within such a run
-ITEM = 12  # one item of a container, stored or restored
+STEP = 110  # a loop pass or a call within such a run
+ITEM = 20  # one item of a container, stored or restored
 TERM = 40  # one term in working out the odds of a roll or a draw
 
 WORK_PER_STATE = 800

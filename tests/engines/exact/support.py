@@ -1,10 +1,14 @@
 """Solves rules exactly, and by brute force over every number that the stream could give."""
 
 import math
+import re
+import textwrap
 from collections import defaultdict
 from fractions import Fraction
 
 import pytest
+from hypothesis import HealthCheck
+from hypothesis import strategies as st
 
 from sweep.chance.dice import Chance
 from sweep.config.config import Limits
@@ -12,6 +16,19 @@ from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from tests.models import build
+
+QUIET = {"deadline": None, "derandomize": True, "suppress_health_check": list(HealthCheck)}
+LEAVES = 4
+
+
+def fill(draw, forms, text, depth):
+    """Fill each word in capitals with one of its forms: past `depth`, one of the first few."""
+
+    def filled(match):
+        form = draw(st.sampled_from(forms[match[2]][: None if depth > 0 else LEAVES]))
+        return textwrap.indent(fill(draw, forms, form, depth - 1), match[1] or "")
+
+    return re.sub(r"(?m)(^ +)?\b([A-Z]{3,})\b", filled, text)
 
 
 class TooManyPaths(Exception):

@@ -1,7 +1,11 @@
 """Whole games, against values from closed forms, recurrences and publications."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -67,3 +71,28 @@ def test_althoens_board():
 def test_two_players_on_althoens_board_fit_the_default_budget(rules):
     solution = solve(rules, [Record("x", "flag")], {"portals": PORTALS})
     assert shares(solution)[1] == pytest.approx(0.5079115939, abs=5e-11)
+
+
+def test_auto_samples_only_the_cells_that_exact_fails(tmp_path):
+    config = tmp_path / "game.yaml"
+    config.write_text(
+        "model: {rules: x = die(sides), record: {x: number}}\n"
+        "dials: {sides: [6, 600]}\nlimits: {states: 100}\ntrials: 50\n"
+    )
+    options = {"out": tmp_path / "t.parquet", "quiet": True}
+    assert sweep.run(config, method="auto", **options)["method"].tolist() == ["exact", "sample"]
+    table = sweep.run(config, method="exact", **options)
+    assert table["error"].isna().tolist() == [True, False]
+    assert "`limits.states` (100)" in table["error"][1]
+
+
+def test_string_hashing_does_not_show_in_a_row(tmp_path):
+    rows = []
+    for seed in "12":
+        out = tmp_path / f"{seed}.parquet"
+        flags = ["--method=exact", "--set=players=2", "--set=first=bold", f"--out={out}"]
+        command = [sys.executable, "-m", "sweep", "run", CASES / "heist.yaml", *flags]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True, cwd=tmp_path)
+        rows.append(pd.read_parquet(out).map(lambda cell: np.asarray(cell).tolist()))
+    assert rows[0]["method"].tolist() == ["exact"]
+    pd.testing.assert_frame_equal(*rows, check_exact=True)

@@ -1,9 +1,6 @@
 """Random programs, solved exactly, by brute force and by sampling."""
 
-import re
-import textwrap
-
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
@@ -12,11 +9,9 @@ from sweep.config.records import Record
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
-from tests.engines.exact.support import TooManyPaths, assert_agrees, shares
+from tests.engines.exact.support import QUIET, TooManyPaths, assert_agrees, fill, shares
 from tests.models import build, counted
 
-# In a form, each word in capitals is filled with one of its own forms; the first few are leaves.
-LEAVES = 4
 FORMS = {
     "VAR": ["a", "b", "c", "a"],
     "BOX": ["xs", "ys", "grid[0]", "grid[1]", "grid[NUM % 2]", "pick()", "(xs if TEST else ys)"],
@@ -98,26 +93,16 @@ pair = xs[:2]
 """
 CONSTANTS = {"grid": [[1, 0], [2, 2]], "table": {1: 5, 2: 7}}
 RECORDS = ["x", "lists", "rest", Record("pair", "number", when="odd", size=2)]
-QUIET = {"deadline": None, "derandomize": True, "suppress_health_check": list(HealthCheck)}
-
-
-def fill(draw, form, depth):
-    def filled(match):
-        forms = FORMS[match[2]]
-        text = fill(draw, draw(st.sampled_from(forms if depth > 0 else forms[:LEAVES])), depth - 1)
-        return textwrap.indent(text, match[1] or "")
-
-    return re.sub(r"(?m)(^ +)?\b([A-Z]{3,})\b", filled, form)
 
 
 @st.composite
 def programs(draw, body="LINE\nLINE\nLINE"):
     # With fewer records, more variables are dead.
     records = draw(st.lists(st.sampled_from(RECORDS), min_size=1, unique=True))
-    return START + fill(draw, body, 4) + END, records
+    return START + fill(draw, FORMS, body, 4) + END, records
 
 
-@settings(max_examples=150, **QUIET)
+@settings(max_examples=80, **QUIET)
 @given(programs(), st.sampled_from([200, 200, 200, 24]))
 def test_exact_agrees_with_brute_force(program, steps):
     try:

@@ -10,6 +10,7 @@ from sweep.engines.exact.states import joined
 from sweep.engines.interface import Declined
 
 NAMED = 3
+FEW = 100  # states, which only a very long game could make costly
 LONG = 200  # passes, short of which a loop that no game has left is nothing odd
 _OTHERWISE = "raise `limits.states`, or use `method: sample`"
 
@@ -37,7 +38,7 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
         why, fix = "each order of a shuffle is a state", "draw from a Bag instead"
     elif grown:
         why, fix = grown, "keep or record less"
-    elif node.chance and not node.looped:
+    elif (node.chance and not node.looped) or walk.pile.rows > FEW:
         why, fix = "this line has too many outcomes", "roll or draw fewer things at once"
     else:
         why, fix = "the game is too long", "shorten it"

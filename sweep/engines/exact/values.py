@@ -16,6 +16,7 @@ from sweep.rules.sets import Set
 Frozen = Any
 
 MAX_NESTING = 50
+CONTAINER = 5  # the work of freezing or thawing a container itself, in items
 
 PLAIN = frozenset((int, str, type(None)))
 _TAGS = {list: "list", dict: "dict", Set: "set", Bag: "bag"}
@@ -85,7 +86,7 @@ class Freezer:
         return self._tagged(_TAGS[kind], box, depth)
 
     def _tagged(self, tag: str, items: Any, depth: int) -> Frozen:
-        self.items += len(items) + 1
+        self.items += len(items) + CONTAINER
         if depth > MAX_NESTING or self.items > MAX_ITEMS:
             raise Declined("a value is too large, or nested too deeply, for exact to keep")
         if PLAIN.issuperset(map(type, items)):
@@ -133,7 +134,7 @@ def refill(box: Any, contents: Frozen, held: list[Any]) -> None:
 
 
 def size_of(frozen: Frozen) -> int:
-    """How many items thawing this will make."""
+    """The work of thawing this, in items."""
     if type(frozen) is not tuple:
         return 1
-    return sum(map(size_of, frozen)) if tuple in map(type, frozen) else len(frozen)
+    return CONTAINER + (sum(map(size_of, frozen)) if tuple in map(type, frozen) else len(frozen))

@@ -3,7 +3,6 @@
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sweep.config.config import Overrides
@@ -38,7 +37,7 @@ def run(
     A cell that fails raises nothing: its row has an `error`, and a note on stderr says so.
     """
     from sweep.config.load import load_config
-    from sweep.runner.run import Options, run_config
+    from sweep.runner.run import Options, run_config, table_path
     from sweep.runner.watch import Watcher
 
     for name in unknown:
@@ -47,7 +46,7 @@ def run(
     if not isinstance(cluster, str | None):
         raise UsageError("`cluster` must be a scheduler's address, such as tcp://HOST:8786")
     overrides = Overrides(trials, seed, method, _sets(set))
-    table = None if out is None else _path("out", out)
+    table = table_path(None if out is None else _path("out", out))
     options = Options(table, _jobs(jobs), bool(fresh), engine, cluster, overrides)
     watcher = Watcher(bool(quiet))
     summary = run_config(load_config(_path("config", config), overrides), options, watcher)
@@ -70,10 +69,10 @@ def rank(df: "DataFrame") -> "DataFrame":
     return ranking.rank(df)
 
 
-def _path(name: str, value: Any) -> Path:
+def _path(name: str, value: Any) -> str:
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in os.fsdecode(value):
         raise UsageError(f"`{name}` must be a file's path, not {value!r:.60}")
-    return Path(os.fsdecode(value))
+    return os.fsdecode(value)
 
 
 def _jobs(value: Any) -> int | None:

@@ -28,7 +28,7 @@ Engine = Annotated[str, Option(metavar="auto|native|python", help="What samples 
 def run(
     config: ConfigPath,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
+        str | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
     ] = None,
     jobs: Jobs = None,
     trials: Trials = None,
@@ -48,12 +48,12 @@ def run(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner.run import Options, run_config
+    from sweep.runner.run import Options, run_config, table_path
     from sweep.runner.watch import Watcher
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()))
-    options, watcher = Options(out, jobs, fresh, engine, cluster, overrides), Watcher(quiet)
-    loaded = load_config(config, overrides)
+    options = Options(table_path(out), jobs, fresh, engine, cluster, overrides)
+    loaded, watcher = load_config(config, overrides), Watcher(quiet)
     try:
         summary = run_config(loaded, options, watcher)
     except KeyboardInterrupt:

@@ -30,7 +30,10 @@ def trace(
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
     from sweep.runner import trace
+    from sweep.runner.watch import Watcher
 
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))
+    for warning in loaded.warnings:
+        Watcher().note(str(warning), "warning")
     if not trace.trace(loaded, trial, where, echo):
         raise Exit(SweepError.exit_status)

@@ -50,12 +50,15 @@ def rank(
     from rich.console import Console
 
     from sweep.config.load import load_targets
+    from sweep.table.read import read_metadata
     from sweep.views import export
     from sweep.views.answer import Answer
     from sweep.views.ranking import rank_results
     from sweep.views.results import Results
 
-    ranking = rank_results(Results.read(table), *(load_targets(targets) if targets else ()))
+    # A constant that is as it was written keeps the value that the run's `--set` gave it.
+    edits = load_targets(targets, read_metadata(table)["config_written"]) if targets else ()
+    ranking = rank_results(Results.read(table), *edits)
     echo(Answer(ranking).text(Console().width))
     if out:
         say_written(out, export.export(ranking.table(), out, table))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from sweep.config.cells import Cells
 from sweep.config.nodes import Node, Problems, Text
 from sweep.errors import Problem, did_you_mean
+from sweep.rules import scopes
 from sweep.rules.parse import Expression, Rules
 
 
@@ -31,26 +32,76 @@ def dial_warnings(
 
 def misspelt_words(code: Rules | Expression, words: Mapping[str, Collection[str]]) -> list[Problem]:
     """Tests of a dial against a word that it never has, but that is near one never tested for."""
-    tests = list(_word_tests(code.tree))
+    tests = [(name, word, node) for name, word, node in _tests(code.tree) if isinstance(word, str)]
     tested = {word for _, word, _ in tests}
     found = []
     for name, word, node in tests:
-        own = isinstance(code, Rules) and name in code.assigned
-        known = () if own else words.get(name, ())
+        known = () if name in _assigned(code) else words.get(name, ())
         if word not in known and (fix := did_you_mean(word, set(known) - tested)):
-            place = code.snippet.place(node.lineno, node.col_offset)
-            found.append(Problem(f"`{name}` is never {word!r}", place, fix))
+            found.append(_at(code, node, f"`{name}` is never {word!r}", fix))
     return found
 
 
-def _word_tests(tree: ast.AST) -> Iterator[tuple[str, str, ast.expr]]:
+def mistyped_tests(code: Rules | Expression, cells: Cells) -> Iterator[Problem]:
+    """Tests of a dial that never hold, as with 4 against an option called "4"."""
+    for name, value, node in _tests(code.tree):
+        dial = cells.dials.get(name) or cells.dials.get(name.removesuffix("_name"))
+        column = cells.varying().get(name)
+        if not dial or not column or value in column.values or name in _assigned(code):
+            continue
+        spelt = str(value).lower()
+        for shown in dial.shown:
+            if isinstance(shown, str) != isinstance(value, str) and str(shown).lower() == spelt:
+                better = f"{name}_name" if column.names else name
+                fix = f"compare `{better}` with {shown!r}"
+                yield _at(code, node, f"`{name}` is never {value!r}", fix)
+
+
+def slips(code: Rules | Expression) -> Iterator[Problem]:
+    """Lines that Python reads one way, and that were very likely meant another."""
+    for node in ast.walk(code.tree):
+        match node:
+            case ast.BinOp(_, ast.BitXor(), ast.Constant(2 | 3)):
+                yield _at(code, node, "`^` works on bits", "for a power, write `**`")
+            case ast.Expr(ast.BinOp()):
+                yield _at(code, node, "this line drops its result", "assign it, as with `+=`")
+            case ast.Expr(ast.Call(ast.Name("shuffled" | "sorted" | "reversed" as name))) if (
+                isinstance(code, Rules) and name not in code.functions
+            ):
+                fix = f"keep the result: `items = {name}(items)`"
+                yield _at(code, node, f"{name}() leaves its list as it was", fix)
+            case ast.BoolOp(ast.Or(), [ast.Compare(_, [ast.Eq()]), *_, ast.Constant(value)]) if (
+                value
+            ):
+                yield _at(code, node, f"`or {value!r}` is always true", "write `x in (a, b)`")
+            case ast.FunctionDef(name, _, body):
+                read = {n.id for n in _name_nodes(node) if isinstance(n.ctx, ast.Load)}
+                own = scopes.assigned_in(body) - scopes.declared_global(node) - read - {"_"}
+                for variable in sorted(own & _assigned(code) - _loop_targets(node)):
+                    message = f"{name}() sets a `{variable}` of its own, and never reads it"
+                    yield _at(code, node, message, f"to set the game's, add `global {variable}`")
+
+
+def _at(code: Rules | Expression, node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:
+    return Problem(message, code.snippet.place(node.lineno, node.col_offset), fix)
+
+
+def _assigned(code: Rules | Expression) -> frozenset[str]:
+    return code.assigned if isinstance(code, Rules) else frozenset()
+
+
+def _loop_targets(tree: ast.AST) -> set[str]:
+    return scopes.assigned_in(node.target for node in ast.walk(tree) if isinstance(node, ast.For))
+
+
+def _tests(tree: ast.AST) -> Iterator[tuple[str, object, ast.expr]]:
     for node in ast.walk(tree):
         match node:
             case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq()], others) | ast.Compare(
                 ast.Name(name), [ast.In() | ast.NotIn()], [ast.Tuple(others) | ast.List(others)]
             ):
                 for other in others:
-                    if isinstance(other, ast.Constant) and isinstance(other.value, str):
+                    if isinstance(other, ast.Constant):
                         yield name, other.value, other
 
 
@@ -67,4 +118,8 @@ def _replaced_unread(rules: Rules) -> dict[str, int]:
 
 
 def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    return {node.id for node in _name_nodes(tree)}
+
+
+def _name_nodes(tree: ast.AST) -> Iterator[ast.Name]:
+    return (node for node in ast.walk(tree) if isinstance(node, ast.Name))

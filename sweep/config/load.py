@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
-from sweep.config.advice import dial_warnings, misspelt_words
+from sweep.config.advice import dial_warnings, misspelt_words, mistyped_tests, slips
 from sweep.config.cells import Cells
 from sweep.config.code import read_expression, read_rules
 from sweep.config.compose import compose
@@ -44,8 +44,13 @@ def parse_config(
     return _Reading(tidy(text), file, overrides).config(script)
 
 
-def load_targets(path: str | os.PathLike[str]) -> tuple[Targets, Mapping[str, Any]]:
-    """A config's targets and constants. Its model's code is not read, nor its cells expanded."""
+def load_targets(
+    path: str | os.PathLike[str], original: str = "{}"
+) -> tuple[Targets, Mapping[str, Any]]:
+    """A config's targets, and the constants that were edited since it read as `original`.
+
+    Its model's code is not read, nor its cells expanded.
+    """
     reading = _Reading(read_text(Path(path)), str(path), _NO_OVERRIDES)
     constants = reading.space().constants
     targets = None
@@ -55,7 +60,8 @@ def load_targets(path: str | os.PathLike[str]) -> tuple[Targets, Mapping[str, An
     if targets is None:
         fix = "add some: `targets: {want: {turns_mean: {max: 20}}}`"
         raise ConfigError(Problem(f"{path} has no `targets`", fix=fix))
-    return targets, constants
+    before = _Reading(original, str(path), _NO_OVERRIDES).space().constants
+    return targets, {k: v for k, v in constants.items() if k not in before or before[k] != v}
 
 
 def name_fault(name: str) -> str:
@@ -250,10 +256,10 @@ class _Reading:
             for dial in space.dials
             if dial.form.node.span.source.file == self.file
         }
-        found += misspelt_words(rules, words) if rules else []
-        for expression in (*space.derived.values(), *space.require):
-            found += misspelt_words(expression, words)
-        return tuple(found)
+        codes: list[Rules | Expression] = [rules] if rules else []
+        for code in (*codes, *space.derived.values(), *space.require):
+            found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
+        return (*self.overridden.warnings.found, *found)
 
 
 def _rules_of(node: Node | None, problems: Problems) -> tuple[Node, ...]:

@@ -7,11 +7,13 @@ from typing import Any
 
 import yaml
 
+from sweep.chance.tokens import kind_of
+from sweep.config.cells import Scalar
 from sweep.config.compose import compose
 from sweep.config.config import Overrides
 from sweep.config.dials import option_names
 from sweep.config.nodes import Items, Node, Pairs, Problems, Source, Span, Text
-from sweep.config.scalars import quoted
+from sweep.config.scalars import literal, quoted, spell
 from sweep.config.values import listed, name_of, range_ends, split_commas, whole_range
 from sweep.errors import ConfigError, did_you_mean
 
@@ -20,7 +22,7 @@ class Overridden:
     """A config's nodes with the flags in place. A flag's nodes point at the flag."""
 
     def __init__(self, root: Pairs, overrides: Overrides, problems: Problems) -> None:
-        self.root, self.problems = root, problems
+        self.root, self.problems, self.warnings = root, problems, Problems()
         self.swaps: list[tuple[Text, Node | None, Node]] = []  # a key, its old value, its new
         for name in ("trials", "seed", "method"):
             if (value := getattr(overrides, name)) is not None:
@@ -49,13 +51,36 @@ class Overridden:
                         if old.span.source.file == "--set":
                             raise flag.error(f"{key} is set twice", f"write `--set {name}=A,B`")
                         fit = _for_dial if heading.text == "dials" else _for_constant
-                        new = fit(key, old, self.values(flag))
+                        new = self.like(key, old, fit(key, old, self.values(flag)))
                         self.root = _with(self.root, heading, self.swapped(section, key, new))
                         return
         fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
         if name in ("trials", "seed", "method"):
             fix = f"use `--{name}`"
         raise flag.error(f"no dial or constant is called `{name}`", fix)
+
+    def like(self, key: Text, old: Node, new: Node) -> Node:
+        """A flag's values, read in the light of the file's, since a shell takes quotes away."""
+        if isinstance(new, Items):
+            return replace(new, items=tuple(self.like(key, old, item) for item in new.items))
+        if not isinstance(new, Text) or (value := _example(new)) is None:
+            return new
+        theirs = [_example(item) for item in listed(old)]
+        words = [word for word in theirs if isinstance(word, str)]
+        if new.text in words:
+            return new if spell(new.text) == new.text else replace(new, style='"')
+        if theirs and all(isinstance(one, bool) for one in theirs) and not isinstance(value, bool):
+            raise new.error(f"{key} is true or false, not {new}", "write `true` or `false`")
+        if None in theirs or not theirs:
+            return new
+        if kind_of(value) not in map(kind_of, theirs):
+            message = f"{new} is {kind_of(value)}, but the file gives {key} {kind_of(theirs[0])}"
+            self.warnings.add(new, message, "check that the model expects it")
+        elif (near := did_you_mean(new.text, words)) and not any(
+            new.text in line for line in old.span.source.lines
+        ):
+            self.warnings.add(new, f"the config never mentions {new}", near)
+        return new
 
     def values(self, flag: Text) -> Node:
         name, _, text = flag.text.partition("=")
@@ -134,6 +159,15 @@ def _for_constant(key: Text, old: Node, new: Node) -> Node:
     if isinstance(old, Items) and _is_single(new):
         raise new.error(f"{key} is a constant that holds a list", "put the value in `[ ]`")
     return new
+
+
+def _example(node: Node) -> Scalar | None:
+    """A scalar's value, or a number for a range. None for anything else."""
+    if range_ends(node):
+        return 0
+    with suppress(ConfigError):  # it is reported where the value is read
+        return literal(node) if isinstance(node, Text) else None
+    return None
 
 
 def _is_single(node: Node) -> bool:

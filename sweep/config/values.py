@@ -115,6 +115,9 @@ class Values:
                 fix = "give one, or write `null`; a value that starts with `#` needs quotes"
                 raise node.error("a value is missing here", fix)
             if isinstance(node, Text):
+                if node.plain and node.text == "None":
+                    fix = "for no value, write `null`; for text, put it in quotes"
+                    raise node.error("`None` would be text here, unlike in the rules", fix)
                 items = split_commas(node)
                 if len(items) == 1 or not all(_numeric(item.text) for item in items):
                     return self.run(node) or self.scalar(node)

@@ -1,6 +1,7 @@
 """The checker: refuses all that lies outside the subset, and mistakes that show before a run."""
 
 import ast
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 from sweep.chance.caps import MAX_INT_BITS
@@ -11,6 +12,8 @@ from sweep.rules.snippet import Snippet
 
 TO_PYTHON = "do without it, or write the game as a Python model (`model.python`)"
 
+# Python reads `50% + bonus` as 50 % (+bonus).
+_PERCENT_THEN_SIGN = re.compile(rb"(?<![^\W\d])\d%\s*[-+]")
 _ALLOWED = (
     *(ast.Module, ast.Expression, ast.Assign, ast.AugAssign, ast.If, ast.While, ast.For),
     *(ast.Break, ast.Continue, ast.Pass, ast.Return, ast.BoolOp, ast.BinOp, ast.UnaryOp),
@@ -167,6 +170,14 @@ class Checker(ast.NodeVisitor):
                 "print() runs only under `sweep trace`, so it can't use chance or change anything",
                 "put the value in a variable on the line before, and print that",
             )
+
+    def visit_BinOp(self, node: ast.BinOp) -> None:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Mod):
+            line = self.lines[(node.left.end_lineno or node.lineno) - self.snippet.line].encode()
+            if _PERCENT_THEN_SIGN.match(line, (node.left.end_col_offset or 1) - 1):
+                fix = "write 50% as 0.5; for a remainder, put a space before the `%`"
+                self.refuse(node, "`%` gives a remainder here, not a percentage", fix)
 
     def visit_Compare(self, node: ast.Compare) -> None:
         self.generic_visit(node)

@@ -26,7 +26,7 @@ _SYNTAX_FIXES = {
     r"\b\d*d\d+\b": "write dice as `roll(3, 6)` or `die(6)`",
     r"\belse\s+if\b": "write `elif`",
     r"\+\+|--\s*$": "write `+= 1` or `-= 1`",
-    r"\d\s*%\s*($|[),:])": "write a percentage as a fraction: 0.5",
+    r"\d\s*%\s*($|[),:*/<>=]|(if|else|and|or)\b)": "write a percentage as a fraction: 0.5",
 }
 
 

@@ -1,5 +1,6 @@
 """A whole run, from a config to its table."""
 
+import os
 import time
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import pyarrow as pa
 from joblib import cpu_count
 
 from sweep.config.config import Config, Overrides
-from sweep.errors import UsageError
+from sweep.errors import UsageError, printable
 from sweep.runner.checkpoints import Checkpoints
 from sweep.runner.choice import ENGINES, Choice
 from sweep.runner.folder import claim
@@ -23,6 +24,7 @@ from sweep.table.write import TableWriter
 
 RESULTS = Path("results")
 MAX_JOBS = 1024
+OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,18 @@ class Options:
     @property
     def cores(self) -> int:
         return self.jobs or int(cpu_count())
+
+
+def table_path(out: str | None) -> Path | None:
+    """The file that `--out` names, unless it plainly names something other than a table."""
+    if out is None:
+        return None
+    if out.endswith(("/", os.sep)):
+        raise UsageError(printable(f"{out} is a folder; name a file, such as {out}game.parquet"))
+    if Path(out).suffix.lower() in OTHER_FORMATS:
+        fix = "end its name in .parquet; `sweep export` makes a spreadsheet of it"
+        raise UsageError(printable(f"a table is a Parquet file, unlike {out}; {fix}"))
+    return Path(out)
 
 
 def run_config(config: Config, options: Options, watcher: Watcher) -> Summary:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.cells import Indexes
+from sweep.config.advice import misspelt_words, mistyped_tests
+from sweep.config.cells import Cells, Column, Indexes
 from sweep.errors import ConfigError, Problem, RuleError, UsageError, did_you_mean, printable
-from sweep.rules.parse import parse_expression
+from sweep.rules.parse import Expression, parse_expression
 from sweep.rules.snippet import Snippet
 from sweep.runner.summary import counted
 from sweep.views.digits import assignments
@@ -16,6 +18,8 @@ from sweep.views.results import Results, distributions
 from sweep.views.terminal import Rows, error_notes, summary_columns
 
 MAX_ROWS = 1000
+
+Match = tuple[Indexes, list[str], list[str]]
 
 
 def show(results: Results, where: str = "", sort: str = "", columns: str = "") -> Rows:
@@ -28,13 +32,14 @@ def show(results: Results, where: str = "", sort: str = "", columns: str = "") -
     _require("--columns", chosen, [*table.column_names, *numbers])
     chosen = [name if name in table.column_names else numbers[name] for name in chosen]
 
-    rows, read = matching(results, where) if where.strip() else (np.arange(len(results)), [])
+    everything: Match = np.arange(len(results)), [], []
+    rows, read, slips = matching(results, where) if where.strip() else everything
     table = table.take(rows)
     if order:
         table = table.sort_by(
             [(name, "descending" if down else "ascending") for name, down in order]
         )
-    notes = [describe_rows(table, len(results)), *error_notes(table)]
+    notes = [describe_rows(table, len(results)), *slips, *error_notes(table)]
     if len(table) > MAX_ROWS:
         notes.append(
             f"These are the first {MAX_ROWS:,}. Narrow with --where, or use `sweep export`."
@@ -48,8 +53,8 @@ def show(results: Results, where: str = "", sort: str = "", columns: str = "") -
     return Rows(table.slice(0, MAX_ROWS), keys, rest, inputs, notes)
 
 
-def matching(results: Results, where: str) -> tuple[Indexes, list[str]]:
-    """The rows for which an expression holds, and the columns that it reads.
+def matching(results: Results, where: str) -> Match:
+    """The rows for which an expression holds, the columns that it reads, and its likely slips.
 
     A null is `None`. A row on which that makes the expression fail doesn't match.
     """
@@ -75,7 +80,17 @@ def matching(results: Results, where: str) -> tuple[Indexes, list[str]]:
                 at = f", where {assignments(values):.200}" if values else ""
                 place = expression.snippet.place(1)
                 raise ConfigError(Problem(error.message + at, place)) from None
-    return np.array(rows, np.intp), [name for name in own if name in _scalars(table)]
+    read = [name for name in own if name in _scalars(table)]
+    return np.array(rows, np.intp), read, _slips(expression, cells)
+
+
+def _slips(expression: Expression, cells: Cells) -> list[str]:
+    """The tests of a dial that a slip keeps from ever holding."""
+    shown = {name: Column(column.shown, column.codes) for name, column in cells.varying().items()}
+    words = {name: [v for v in one.values if isinstance(v, str)] for name, one in shown.items()}
+    as_shown = replace(cells, dials=shown, derived={})
+    slips = [*mistyped_tests(expression, as_shown), *misspelt_words(expression, words)]
+    return [f"{slip.message}; {slip.fix}" for slip in slips]
 
 
 def _listed(text: str, table: pa.Table) -> list[str]:

@@ -37,7 +37,7 @@ class Rows:
         rule, blocks = ("-", PLAIN_BLOCKS) if options.ascii_only else ("─", BLOCKS)
         keys = [self._field(name, blocks) for name in self.keys]
         fields = [self._field(name, blocks) for name in self.columns]
-        for line in lay_out(keys, fields, options.max_width, rule):
+        for line in lay_out(keys, fields, options.max_width, rule) if len(self.table) else ():
             yield Segment(line + "\n")
         yield from (Text(printable(note), style="dim") for note in self.notes)
 

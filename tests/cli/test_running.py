@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sweep.cli.app import COMMANDS, build
+from sweep.errors import UsageError
 from sweep.runner import forecast
 from tests.runs import CASES, TABLE, cli, game, posix_only, python, rows, scripted, started
 
@@ -125,3 +126,25 @@ def test_each_command_has_an_example_and_the_manual_has_its_flags(name):
     assert section
     for flag in set(re.findall(r"^  (--[a-z]+)", said, re.M)):
         assert flag in section
+
+
+@pytest.mark.parametrize(
+    ("out", "said"), [("t.csv", "sweep export"), ("game.yaml", "Parquet"), ("new/", "a folder")]
+)
+def test_an_output_that_is_plainly_no_table_is_refused(out, said):
+    with pytest.raises(UsageError, match=said):
+        invoke("run", game(), "--out", out)
+    assert os.listdir() == ["game.yaml"]
+
+
+def test_edited_targets_keep_the_runs_constants_unless_those_were_edited_too():
+    targets = {"want": {"x_mean": {"min": "goal"}}}
+    invoke("run", game(constants={"goal": 99}, targets=targets), "--set", "goal=9")
+    assert invoke("rank", TABLE, "--targets", "game.yaml").stdout.startswith("One of 3 settings")
+    edited = game(constants={"goal": 5}, targets=targets)
+    assert invoke("rank", TABLE, "--targets", edited).stdout.startswith("2 of 3 settings")
+
+
+def test_a_trace_gives_the_configs_warnings():
+    said = invoke("trace", game("x = n ^ 2"), "--set", "n=1").stderr
+    assert "for a power, write `**`" in said

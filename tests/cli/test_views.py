@@ -32,3 +32,10 @@ def test_a_report_goes_beside_its_table(tmp_path):
     done = sweep("report", true_republic(tmp_path))
     assert done.stderr == f"Wrote {tmp_path / 'game.html'}\n"
     assert "One of 12 settings meets" in (tmp_path / "game.html").read_text(encoding="utf-8")
+
+
+def test_a_report_never_replaces_a_config(tmp_path):
+    config = config_file(tmp_path, "precious")
+    done = sweep("report", tmp_path / "any.parquet", "--out", config)
+    assert (done.returncode, config.read_text(encoding="utf-8")) == (2, "precious")
+    assert "end its name in .html" in done.stderr

@@ -130,3 +130,30 @@ def test_the_resolved_text_keeps_comments_and_the_rules_line():
     config = load(GAME, "a=3", "faces=1,2", "cost=4", "board=long", seed=1)
     assert "cost: 4  # gold" in config.resolved
     assert parse_config(config.resolved, config.file).model.code.snippet.line == 20
+
+
+def test_a_flag_means_the_files_text_though_the_shell_took_its_quotes():
+    config = load("dials: {z: ['1', '2', 3+, 'no']}", "z=2,3+,no")
+    assert column(config, "z") == ["2", "3+", "no"]
+    assert column(parse_config(config.resolved, config.file), "z") == ["2", "3+", "no"]
+
+
+@pytest.mark.parametrize("text", ["dials: {z: [true, false]}", "constants: {z: true}"])
+@pytest.mark.parametrize("typed", ["flase", "n", "0"])
+def test_a_truth_value_is_set_only_to_another(text, typed):
+    assert "is true or false" in refusal(text, f"z={typed}").message
+
+
+@pytest.mark.parametrize(
+    ("values", "typed", "said"),
+    [
+        ("1..3", "three", ["`three` is text, but the file gives `z` a number"]),
+        ("['1', '2']", "3", ["`3` is a number, but the file gives `z` text"]),
+        ("[timid, bold]", "timid,bould", ["the config never mentions `bould`"]),
+        ("[timid, bold]  # or cold", "cold,rash", []),
+        ("[0.5]", "1..2,2.5", []),
+    ],
+)
+def test_a_flag_unlike_the_files_values_gets_a_warning(values, typed, said):
+    config = load(f"dials:\n  z: {values}\nderived: {{used: z}}", f"z={typed}")
+    assert [warning.message for warning in config.warnings] == said

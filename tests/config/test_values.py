@@ -231,3 +231,8 @@ def test_a_name_has_one_meaning(text, said):
 )
 def test_a_spelt_value_reads_back_through_set(value):
     assert repr(column(load("dials: {a: 0}", f"a={spell(value)}"), "a")) == repr([value])
+
+
+@pytest.mark.parametrize("text", ["constants: {a: [1, None]}", "dials: {a: {options: {b: None}}}"])
+def test_pythons_none_is_not_taken_for_text(text):
+    assert "write `null`" in refusal(text).fix

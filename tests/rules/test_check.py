@@ -15,6 +15,9 @@ def expression(text):
     [
         ("x = playres", 1, 5, "nothing is called `playres`", "did you mean `players`?"),
         ("x = Players", 1, 5, "nothing is called `Players`", "did you mean `players`?"),
+        ("x = chance(50% + players / 9)", 1, 12, "not a percentage", "0.5"),
+        ("x = 2 * 12.5%-players", 1, 5, "not a percentage", "a space before"),
+        ("x = 50% * players", 1, 9, "invalid syntax", "percentage as a fraction"),
         ("x = true", 1, 5, "nothing is called `true`", "did you mean `True`?"),
         ("x = skull", 1, 5, "nothing is called `skull`", 'use quotes: "skull"'),
         ("score = 0\nscroe += 1", 2, 1, "never given a starting value", "did you mean `score`?"),

@@ -140,3 +140,14 @@ def test_markup_and_control_characters_stay_text(tmp_path):
 def test_a_preview_has_only_the_first_rows(tmp_path):
     lines = printed(preview(read_table(true_republic(tmp_path)), 3, ["players"]))
     assert body(lines) == [["3", "1", "0", "0"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("where", "said"),
+    [
+        ("board == 'shrot'", "`board` is never 'shrot'; did you mean `short`?"),
+        ("a == '1'", "`a` is never '1'; compare `a` with 1"),
+    ],
+)
+def test_a_slip_that_matches_no_row_is_pointed_out(four, where, said):
+    assert shown(four, where=where) == ["0 of 4 cells.", said]

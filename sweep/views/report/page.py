@@ -36,6 +36,8 @@ _PACKAGE = "sweep.views.report"
 
 def write_report(table: Path, path: Path) -> list[str]:
     """Write the page about a table. Gives notes on what it leaves out."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(printable(f"can't write a report to {path}; end its name in .html"))
     results = Results.read(table)
     recorded = {name for one in series_of(results.config.model.records) for name in one.columns}
     if not len(results) or not recorded.issubset(results.table.column_names):

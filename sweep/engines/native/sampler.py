@@ -19,7 +19,7 @@ from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
 from sweep.rules.parse import Rules
 
-FIRST_BUDGET = 1 << 14
+FIRST_BUDGET = 1 << 4
 LARGEST_BUDGET = 1 << 26
 
 

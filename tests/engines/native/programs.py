@@ -71,7 +71,10 @@ FORMS = {
         | d.pop(<str>, 0) | e.pop(<token>, 0) | <int> if <bool> else <int> | <int> and <int>
         | <int> or <int> | <pair>[0] | len(<str>) | int("12") | "abab".count(<str>)
         | lanes.get(<int>, <int>) | (<list> * 7).count(<int>) | <int> * 2**30 + 2**31
-        | range(<int>, 30)[<index>] | grid[<index>][0] | dict(a=<int>, b=2)["a"] | len(dict(d))""",
+        | range(<int>, 30)[<index>] | grid[<index>][0] | dict(a=<int>, b=2)["a"] | len(dict(d))
+        | len(d.items()) | (<list> + [4] * 9).index(4, <int> % 9 - 4) | (d|{"a": <int>})["a"]
+        | (<list> + [4]).index(4, 0, <nonzero> * 9) | len("ab" * <small>)
+        | <scalar> + <scalar> == 2""",
     ),
     "small": ("0 | 1 | 2 | 3 | level | die(4)", "abs(<int>) % 4"),
     "nonzero": ("2 | -3 | 7 | -1 | die(4) | j", "<int> or 5"),
@@ -98,13 +101,16 @@ FORMS = {
         | <set> == <set> | <set> > <set> | <list> in grid | d == {"b": 2, "a": <int>}
         | cards[<name>] == cards["a"] | not <anything> | bool(<anything>) | <bool> and <bool>
         | <bool> or <bool> | any(k > <int> for k in <ints>) | all(<ints>) | chance(<small> / 4)
-        | <list> == tuple(<list>) | maybe(<int>) is not None | <str> in cards[<name>]["tags"]""",
+        | <list> == tuple(<list>) | maybe(<int>) is not None | <str> in cards[<name>]["tags"]
+        | <token> in e.keys() | bag == Bag(<ints>) | Bag(<tokens>) != mix | f"{die(12)}{word}" < "5"
+        | <int> in range(<int> % 9, -3, <nonzero>)""",
     ),
     "name": ('"a" | "b" | die(["a", "b", "ab"]) | word', "max(cards, key=lambda c: <int>)"),
     "str": (
         's | s | "a" | "b" | "ab" | "" | word | t[1]',
         """<name> | <name> + <name> | <name>[0] | <name>[<index>] | <name>[1:] | f"{word}b{word}"
-        | max(<str>, <str>) | <str> if <bool> else <str> | <str> or <str> | <pair>[1]""",
+        | max(<str>, <str>) | <str> if <bool> else <str> | <str> or <str> | <pair>[1]
+        | word[<small>:]""",
     ),
     "scalar": ("m | None | die(faces) | ms[0]", "<num> | <str> | mix.draw() if mix else None"),
     "token": ("m | t | 1 | 1.0", "<scalar> | <scalar> | <pair> | <int>"),
@@ -138,7 +144,8 @@ FORMS = {
         """<list> | <list> | <set> | range(<int> % 9, <int> % 9, <nonzero>) | reversed(<list>)
         | reversed(range(<small>, 7, 2)) | (k + <int> for k in <ints>) | d.values() | Bag(<ints>)
         | tuple(<ints>) | {k: 1 for k in <ints>}.keys() | (v for k, v in d.items() if k != <str>)
-        | bag.copy() | Bag({<int>: <small>, 2: 1}) | dict(zip(<ints>, <ints>)).values()""",
+        | bag.copy() | Bag({<int>: <small>, 2: 1}) | dict(zip(<ints>, <ints>)).values()
+        | reversed(board) | reversed(d.values())""",
     ),
     "tokens": ("ms | faces | ps | fs | ('a', 1)", "[<token>, <token>] | {<token>, <token>}"),
     "sized": ("d | e | bag | mix | w | grid", "<list> | <set> | <tokens> | range(<int>)"),
@@ -161,7 +168,8 @@ SIMPLE = """i = <int> | j = <int> % 50 | i += <int> | i //= <nonzero> | f = <num
 | e[<token>] = <int> | e = {k * 16: k for k in range(12)} | cards[<name>]["cost"] += <int>
 | cards[<name>]["tags"].append(<str>) | z.add(<int>) | z.discard(<num>) | z = <set> | z.remove(1)
 | z -= <set> | z ^= <set> | w.add(<pair>) | bag.add(<int>, <small>) | bag.extend(<ints>)
-| bag.remove(1) | bag = Bag(<ints>) | bag.clear() | mix.add(<scalar>) | mix = Bag(ms) | print(i)"""
+| bag.remove(1) | bag = Bag(<ints>) | bag.clear() | mix.add(<scalar>) | mix = Bag(ms) | print(i)
+| d |= {<str>: <int>} | e = lanes|e"""
 
 BLOCKS = """if <bool>: | if <bool>: | for j in <ints>: | for j, s in ps[:3]:
 | for s, j in d.items():

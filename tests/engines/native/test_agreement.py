@@ -8,12 +8,13 @@ import random
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, given, reject, settings
 from hypothesis import strategies as st
 
 from sweep.config.config import Limits
 from sweep.config.load import load_config
 from sweep.config.records import Record
+from sweep.engines.interface import Declined
 from tests.engines.native.agreement import compare
 from tests.engines.native.programs import CONSTANTS, program
 from tests.models import build
@@ -48,7 +49,10 @@ def test_a_game_runs_wholly_natively_with_the_same_outcomes(path):
 )
 @given(st.randoms(use_true_random=not LONGER).map(lambda r: program(r, BRANCHES)))
 def test_generated_programs_agree(source):
-    compare_generated(source)
+    try:
+        compare_generated(source)
+    except Declined:
+        reject()
 
 
 def test_generated_programs_mostly_finish_natively_and_sometimes_fail():

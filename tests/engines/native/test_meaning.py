@@ -138,6 +138,69 @@ NATIVE = {
             return False if n == 0 else even(n - 1)
         x = even(die(20))
     """,
+    "labels are built from numbers": """
+        score = {f"p{seat}": 0 for seat in range(1, 5)}
+        deck = Bag(f"{rank}{suit}" for rank in range(2, 15) for suit in "SH")
+        for name in score:
+            score[name] += sum(int(card[:-1]) for card in deck.draw(3))
+        x = int(max(score, key=lambda name: score[name])[1:]) + len(f"{die([None, 'a'])}" + f"")
+    """,
+    "text is cut, searched and repeated by numbers": """
+        word = die(["stone", "woodwork"])
+        x = len(word[die(3):]) + 10 * "abcabc".index("c", die(4)) + 100 * len("#" * die(90))
+    """,
+    "tokens that may be labels are added as numbers": """
+        x = 0
+        for face in pool(5, [1, 2, "skull"]):
+            if face != "skull":
+                x = max(x, face) + face
+    """,
+    "a function that only prints use is never compiled": """
+        def shown(n):
+            return f"{n / 3:.1f}"
+        x = die(6)
+        print(shown(x))
+    """,
+    "dicts merge, anew or in place": """
+        base = {"hp": 10, "name": "orc"}
+        base |= {"hp": die(6), "rate": 0.5}
+        unit = alias = base | die([{"hp": 1.5}, {"armour": 1}])
+        unit |= {"name": 7}
+        x = alias["hp"] + alias["name"] + 10 * len(alias.keys()) + ("armour" in alias.keys())
+    """,
+    "a dict is walked backwards": """
+        table = {n: die(9) for n in shuffled(range(3))}
+        walked = list(reversed(table)) + [k * v for k, v in reversed(table.items())]
+        x = sum(n * 10**i for i, n in enumerate(walked))
+    """,
+    "index() searches between its bounds": """
+        row = pool(8, 3) + [1, 2, 3]
+        x = row.index(2, die(5)) + 20 * row.index(3, -4, 99) + 400 * row.index(1, -99, -2)
+    """,
+    "bags are equal whatever they once held": """
+        a, b = Bag([1, 2, 3]), Bag([2.0, 1, 4])
+        a.remove(3)
+        b.remove(4)
+        x = (a == b) + 2 * (a.draw() == b.draw()) + 4 * (a == b) + 8 * (Bag() == a)
+    """,
+    "a range is searched by arithmetic": """
+        x = sum(n * (n in range(die(5), 15, 3)) + (n in range(9, 0, -2)) for n in range(-3, 20))
+    """,
+    "an iterator waits in a variable for its one use": """
+        x = 0
+        for _ in range(die(3)):
+            row = [1, 2]
+            rolls = (n * die(6) + x for n in row)
+            pairs = enumerate(rolls)
+            row.append(die(6))
+            x += 1
+            for n, face in pairs:
+                x += n * face
+    """,
+    "a sort's direction is read before its keys": """
+        flag = [1]
+        x = sorted([1, 2], key=lambda n: flag.clear() or n, reverse=flag)[0]
+    """,
 }
 
 REPLAYED = {
@@ -145,13 +208,14 @@ REPLAYED = {
     "nan": "x = (float('inf') - float('inf') != 0) + die(2)",
     "deep calls": "def f(n):\n    return n and 1 + f(n - 1)\ndef g():\n    return f(70)\nx = g()",
     "a full arena": "x = 0\nfor _ in range(20):\n    x += len([0] * 500000)",
-    "equal bags": "x = Bag([1, 2]) == Bag([2, die(2)])",
+    "a large number in text": "x = len(f'{500 + die(6)}')",
+    "text that might have been a number": "x = len([1, 'a'][die(1)] + [1, 'b'][die(1)])",
 }
 
 FAILING = {
     "an unset variable": "if die(1) == 2:\n    y = 1\nx = y",
     "a variable of the last trial": "if die(1) == 2:\n    x = 1",
-    "a local before it is set": "def f():\n    if die(1) == 2:\n        x = 1\n    return x\nx = f()",
+    "an unset local": "def f():\n    if die(1) == 2:\n        x = 1\n    return x\nx = f()",
     "a dict that grows in its loop": "d = {1: 1}\nfor k in d:\n    d[k + 1] = 0\nx = 0",
     "a float as an index": "x = [1, 2][2 / 2]",
     "text beside a number": "x = sorted([1, 'a'])[0]",
@@ -169,6 +233,14 @@ FAILING = {
     "too many pairs": "x = len(dict(zip(range(2000000), range(2000000))))",
     "too much bulk": "a, b = [], [0] * 10**5\nfor x in range(600):\n    a.clear()\n    a += b",
     "an infinite outcome": "x = 1e308 * 10",
+    "a default that is never used": "def f(a=~1.5):\n    return a\nx = 0",
+    "a float as a place in text": "x = len('abc'[: [1, 2.0][die(1)]])",
+    "a float as a count of text": "x = len('abc' * [1, 2.0][die(1)])",
+    "a range's index() with a start": "x = range(5).index(2, 1)",
+    "an item before index()'s start": "x = [1, 2].index(1, 1)",
+    "a dict that shrinks backwards": "d = {1: 1, 2: 2}\nfor x in reversed(d):\n    d.pop(x)",
+    "a set backwards": "x = len(list(reversed({1, 2})))",
+    "too much long text": "for x in range(60000):\n    line = 'abcdefghij' * 100",
     "text as an outcome": "x = 'a'",
 }
 

@@ -16,7 +16,11 @@ from tests.models import build, counted
     ("rules", "reason"),
     [
         ("x = 1\nkept = (n for n in [1])", "iterator"),
-        ("x = 1\nname = f'p{die(6)}'", "f-string"),
+        ("x = 1\nname = f'p{die(6) / 2}'", "f-string"),
+        ("x = [1, die(6) > 3]\nname = f'p{x[1]}'", "f-string"),
+        ("x = 1\nx = (n for n in [1])", "iterator"),
+        ("x = die(1)\nkept = zip([1])\nfor _ in 'ab':\n    x = len(list(kept))", "iterator"),
+        ("pair = [0, 0]\nx = len(dict(pair.insert(0, n) or pair for n in [1]))", "pairs"),
         ("x, log = 1, ''\nlog += die(['a', 'b'])", "too many values"),
         ("x = 1\nbig = 10000000000000000000", "machine word"),
     ],
@@ -35,6 +39,16 @@ def test_many_distinct_outcomes_come_in_bounded_pieces_and_none_is_lost():
     few = range(5, 3000)
     python = PythonSampler(model, cells, 0, Limits())
     assert counted(sampler, cells, few) == counted(python, cells, few)
+
+
+def test_halt_ends_slow_trials_that_take_no_steps():
+    model, cells = build("x = roll(n, 6)", n=[1, 100_000])
+    sampler = NativeSampler(model, cells, 0, Limits())
+    list(sampler.sample(np.array([0]), range(10**7)))  # so that it expects quick trials
+    threading.Timer(0.2, sampler.halt).start()
+    with pytest.raises(Halted):
+        list(sampler.sample(np.array([1]), range(10**9)))
+    assert sampler.spaces[0].context.budget > 0  # it did not play on to the end of its turn
 
 
 def test_a_cell_stops_at_its_first_failing_trial_and_the_others_go_on():

@@ -18,9 +18,9 @@ from sweep.engines.native.compiler.loops import (
     unpacked,
 )
 from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Parts, Result
-from sweep.engines.native.compiler.operators import binary
+from sweep.engines.native.compiler.operators import binary, update
 from sweep.engines.native.compiler.texts import text_or
-from sweep.engines.native.compiler.types import NEVER, REAL, WHOLE, Type, Value
+from sweep.engines.native.compiler.types import NEVER, REAL, TRUTH, WHOLE, Type, Value
 from sweep.engines.native.ir import TRAP
 from sweep.engines.native.library import (
     bags,
@@ -71,11 +71,11 @@ def _number(
 
 
 def _bool(at: Lowering, node: ast.AST, x: Result = ZERO) -> Value:
-    return at.call(order.truth, at.settled(x))
+    return at.call(order.truth, at.settled(x), gives=TRUTH)
 
 
 def _len(at: Lowering, node: ast.AST, items: Result) -> Value:
-    value = at.settled(items)
+    value = items.view[1] if isinstance(items, Cursor) and items.view else at.settled(items)
     return text_or(at, node, len, [value], lambda: at.call(containers.length, value))
 
 
@@ -122,7 +122,7 @@ def _any_is(wanted: bool, at: Lowering, node: ast.AST, items: Result) -> Value:
         with at.out.when(decides):
             at.out.store(answer, int(wanted))
             at.out.jump(done)
-    return Value(at.out.load(answer), WHOLE)
+    return Value(at.out.load(answer), TRUTH)
 
 
 def _sum(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO) -> Value:
@@ -175,12 +175,12 @@ def sort(
     at: Lowering, node: ast.AST, items: Result, key: Key | None = None, reverse: Result = ZERO
 ) -> Value:
     made = keys = collected(at, node, items)
+    descending = at.call(order.truth, at.settled(reverse))
     if key:
         source = cursor(at, node, made)
         keys = collected(
             at, (node, "keys"), Cursor(lambda end: key(at.settled(source.advance(end))))
         )
-    descending = at.call(numbers.whole, at.settled(reverse))
     return at.call(lists.sort, made, keys, int(key is not None), descending, gives=made.type)
 
 
@@ -205,11 +205,12 @@ def make_dict(
     site = at.facts.site(node, DICT)
     made = at.made(at.call(dicts.new_dict, gives=site.type))
     if isinstance(items, Value) and items.type.kinds & DICT:
-        for source in items.type.only(DICT).sites:
-            at.facts.copy(source, site)
-        at.call(dicts.update, made, at.call(dicts.only_dict, items, gives=items.type.only(DICT)))
+        update(at, made, items)
     elif items is not None:
         with each(at, cursor(at, node, items)) as (pair, _):
+            if isinstance(items, Cursor) and isinstance(pair, Value) and pair.type.changes:
+                # The python engine looks into the pairs only when it has them all.
+                at.gap("dict() of pairs that may change has no native form; make them tuples")
             at.call(memory.allocate, PAIR_WORDS)
             put(at, made, *unpacked(at, (node, "pair"), pair, 2))
     for name, value in named.items():
@@ -283,7 +284,7 @@ def _randint(at: Lowering, node: ast.AST, a: Result, b: Result) -> Value:
 
 
 def _chance(at: Lowering, node: Hashable, p: Result) -> Value:
-    return at.call(dice.chance, at.settled(p))
+    return at.call(dice.chance, at.settled(p), gives=TRUTH)
 
 
 BUILTINS: dict[str, Callable[..., Result]] = {

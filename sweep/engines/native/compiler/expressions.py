@@ -19,9 +19,9 @@ from sweep.engines.native.compiler.lowering import (
 from sweep.engines.native.compiler.methods import METHODS
 from sweep.engines.native.compiler.operators import binary, compare
 from sweep.engines.native.compiler.texts import spelt_out, tabulated, text_or
-from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
+from sweep.engines.native.compiler.types import NEVER, TRUTH, Value
 from sweep.engines.native.library import containers, lists, numbers, trials
-from sweep.engines.native.words import LIST, NUMBER, RANGE, STR, TUPLE
+from sweep.engines.native.words import FLOAT, LIST, NUMBER, RANGE, STR, TUPLE
 from sweep.errors import RuleError
 from sweep.rules import scopes
 from sweep.rules.library import takes_key
@@ -46,13 +46,13 @@ def test(at: Lowering, node: ast.expr, yes: str, no: str) -> None:
         out.branch(at.truth(at.value(node)), yes, no)
 
 
-def _written(node: ast.expr | None) -> Any:
+def _written(node: ast.expr) -> Any:
     """The value of a constant, or of a display of constants; else _UNKNOWN."""
     try:
         if isinstance(node, ast.Set) and len(node.elts) <= BULK:
             return Set(ast.literal_eval(ast.Tuple(node.elts, ast.Load())))
-        if node is None or any(isinstance(n, (ast.Set, ast.Call)) for n in ast.walk(node)):
-            return _UNKNOWN if node else None
+        if any(isinstance(n, (ast.Set, ast.Call)) for n in ast.walk(node)):
+            return _UNKNOWN
         return ast.literal_eval(node)
     except (ValueError, TypeError, RuleError):
         return _UNKNOWN
@@ -118,7 +118,7 @@ def _unary(node: ast.UnaryOp, at: Lowering) -> Result:
         return at.literal(number, node)
     value = at.value(node.operand)
     if isinstance(node.op, ast.Not):
-        return Value(at.out.compare("eq", at.truth(value), 0), WHOLE)
+        return Value(at.out.compare("eq", at.truth(value), 0), TRUTH)
     return at.call(_UNARY[type(node.op)], value, gives=value.type.only(NUMBER))
 
 
@@ -146,7 +146,7 @@ def _comparison(node: ast.Compare, at: Lowering) -> Result:
     def from_link(left: Value, link: int) -> Value:
         right = lower(node.comparators[link], at)
         if link == len(node.ops) - 1:
-            return Value(compare(at, (node, link), node.ops[link], left, right), WHOLE)
+            return Value(compare(at, (node, link), node.ops[link], left, right), TRUTH)
         middle = at.settled(right)
         holds = compare(at, (node, link), node.ops[link], left, middle)
         return at.choose(holds, lambda: from_link(middle, link + 1), lambda: ZERO)
@@ -169,15 +169,12 @@ def _subscript(node: ast.Subscript, at: Lowering) -> Result:
     def sliced() -> Value:
         return at.made(at.call(lists.sliced, items, *bounds, gives=gives))
 
-    known = [_written(end) for end in ends]
-    if _UNKNOWN not in known:
-        return text_or(at, node, lambda text: text[slice(*known)], [items], sliced)
-    return at.gap("text is sliced at a varying place") if items.type.kinds == STR else sliced()
+    return text_or(at, node, lambda text, *where: text[slice(*where)], [items], sliced, bounds)
 
 
 def item_of(at: Lowering, node: ast.AST, items: Value, index: Value) -> Value:
     if items.type.kinds & STR and (position := index.constant) is not None:
-        rest = Value(items.ref, items.type.only(~STR))
+        rest = items.only(~STR)
         return text_or(
             at, node, lambda t: t[position], [items], lambda: item_of(at, node, rest, index)
         )
@@ -192,9 +189,10 @@ def _f_string(node: ast.JoinedStr, at: Lowering) -> Result:
         if isinstance(part, ast.FormattedValue) and (part.format_spec or part.conversion != -1):
             raise Declined("a format in an f-string has no native form", at.line)
         parts.append(at.value(part.value if isinstance(part, ast.FormattedValue) else part))
-    if any(part.type.kinds & ~STR for part in parts):
-        return at.gap("an f-string of numbers has no native form; use a tuple")
-    return tabulated(at, node, lambda *texts: "".join(texts), at.literal("", node), *parts)
+    if any(part.type.kinds & FLOAT or part.type.bools for part in parts):
+        return at.gap("an f-string of a float, True or False has no native form; use a tuple")
+    parts = parts or [at.literal("", node)]
+    return tabulated(at, node, lambda *args: "".join(map(str, args)), *parts)
 
 
 @lower.register
@@ -220,13 +218,12 @@ def _call(node: ast.Call, at: Lowering) -> Result:
 
 def _key(at: Lowering, node: ast.expr) -> Key:
     scope = at.scope
-    if isinstance(node, ast.Name):
-        function = _named(at, node.id)
-        return lambda item: at.settled(function(at, node, item))
-    assert isinstance(node, ast.Lambda)
 
     def call(item: Value) -> Value:
         at.call(trials.poll)
+        if isinstance(node, ast.Name):
+            return at.settled(_named(at, node.id)(at, node, item))
+        assert isinstance(node, ast.Lambda)
         with at.inside(scope.new_child({node.args.args[0].arg: item})):
             return at.value(node.body)
 

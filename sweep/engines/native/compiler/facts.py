@@ -8,10 +8,10 @@ from sweep.engines.native.compiler.types import (
     NEVER,
     NOTHING,
     REAL,
+    TRUTH,
     WHOLE,
     Site,
     Type,
-    text_type,
     union,
 )
 from sweep.engines.native.image import CONTAINER_KINDS, is_direct
@@ -72,7 +72,7 @@ class Facts:
     def type_of(self, value: Any, key: Hashable) -> Type:
         """The type of an input or a literal, whose containers get sites under `key`."""
         if isinstance(value, int) and -INT_LIMIT <= value < INT_LIMIT:
-            return WHOLE
+            return TRUTH if isinstance(value, bool) else WHOLE
         if isinstance(value, float) and value == value:
             return REAL
         if value is None:
@@ -80,7 +80,7 @@ class Facts:
         if isinstance(value, str):
             self.learnt |= value not in self.texts
             self.texts.add(value)
-            return text_type([value])
+            return Type(STR, texts=frozenset([value]))
         if type(value) not in CONTAINER_KINDS:
             raise Declined(f"the value {str(value)[:20]} does not fit a machine word")
         site = self.site(key, CONTAINER_KINDS[type(value)])

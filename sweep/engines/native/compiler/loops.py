@@ -18,13 +18,13 @@ from sweep.engines.native.compiler.texts import spelt_out
 from sweep.engines.native.compiler.types import WHOLE, Type, Value, union
 from sweep.engines.native.ir import TRAP, Ref
 from sweep.engines.native.library import containers, dicts, lists, memory, trials
-from sweep.engines.native.words import BAG, DICT, LIST, SEQUENCE, SET
+from sweep.engines.native.words import ANY, BAG, DICT, LIST, SEQUENCE, SET, UNSET
 
 
 def spread(at: Lowering, key: Hashable, value: Value, lasting: bool = False) -> Value:
     """A container whose array holds what a loop over the value gives. A dict stays a dict."""
     value = spelt_out(at, key, value)
-    changes = lasting and any(site.changes for site in value.type.only(SET).sites)
+    changes = lasting and value.type.only(SET).changes
     copied = value.type.only(BAG | SET)
     gives = value.type.only(SEQUENCE | SET | DICT)
     if copied.kinds:
@@ -36,9 +36,13 @@ def cursor(at: Lowering, key: Hashable, result: Result) -> Cursor:
     """As Python's `iter`."""
     if isinstance(result, Cursor):
         return result
-    items, out = spread(at, key, at.settled(result), lasting=True), at.out
-    checked = any(site.changes for site in items.type.only(DICT).sites)
-    array_slot, position = out.slot(items.ref), out.slot(0)
+    return _walk(at, spread(at, key, at.settled(result), lasting=True), 0, 1)
+
+
+def _walk(at: Lowering, items: Value, first: Ref, step: int) -> Cursor:
+    """Along a container's array, which may change meanwhile."""
+    out, checked = at.out, items.type.only(DICT).changes
+    array_slot, position = out.slot(items.ref), out.slot(first)
     version = out.slot(at.call(dicts.version_of, items).ref if checked else 0)
 
     def advance(done: str) -> Value:
@@ -46,9 +50,25 @@ def cursor(at: Lowering, key: Hashable, result: Result) -> Cursor:
         if checked:
             now = at.call(dicts.version_of, Value(array, items.type))
             out.jump_if(out.compare("ne", now.ref, out.load(version)), TRAP)
-        out.jump_if(out.compare("sge", index, at.call(memory.size_of, array).ref), done)
-        out.store(position, out.binary("add nsw", index, 1))
+        size = at.call(memory.size_of, array).ref
+        out.jump_if(out.compare("sge" if step > 0 else "uge", index, size), done)
+        out.store(position, out.binary("add nsw", index, step))
         return at.call(memory.item_at, array, index, gives=items.type.members)
+
+    return Cursor(advance)
+
+
+def viewing(at: Lowering, node: ast.AST, part: str, table: Value, names: Cursor) -> Cursor:
+    """A dict's "keys", "values" or "items", in the order of `names`."""
+    slot = at.out.slot(table.ref)
+
+    def advance(done: str) -> Value | Parts:
+        name = at.settled(names.advance(done))
+        if part == "keys":
+            return name
+        current = Value(at.out.load(slot), table.type)
+        value = at.call(dicts.lookup, current, name, UNSET, gives=table.type.values)
+        return Parts(node, [name, value]) if part == "items" else value
 
     return Cursor(advance)
 
@@ -67,26 +87,19 @@ def counting(at: Lowering, start: Ref, step: Ref, size: Ref) -> Cursor:
     return Cursor(advance, (start, step, size))
 
 
-def backwards(at: Lowering, key: Hashable, result: Result) -> Cursor:
+def backwards(at: Lowering, node: ast.AST, result: Result) -> Cursor:
     """As Python's `reversed`."""
     out = at.out
     if isinstance(result, Cursor) and result.span:
         start, step, size = result.span
         last = out.binary("add", start, out.binary("mul", step, out.binary("sub", size, 1)))
         return Cursor(counting(at, last, out.binary("sub", 0, step), size).advance)
-    items = spelt_out(at, key, at.settled(result))
-    if items.type.kinds & DICT:
-        at.gap("reversed() of a dict has no native form; use reversed(list(...))")
-    array_slot = out.slot(at.call(lists.only_sequence, items).ref)
-    position = out.slot(at.call(memory.size_of, items).ref)
-
-    def advance(done: str) -> Value:
-        array, index = out.load(array_slot), out.binary("sub", out.load(position), 1)
-        out.jump_if(out.compare("uge", index, at.call(memory.size_of, array).ref), done)
-        out.store(position, index)
-        return at.call(memory.item_at, array, index, gives=items.type.members)
-
-    return Cursor(advance)
+    if isinstance(result, Cursor) and result.view:
+        return viewing(at, node, *result.view, backwards(at, node, result.view[1]))
+    items = spelt_out(at, node, at.settled(result))
+    out.jump_if(out.isa(items.ref, ANY & ~(SEQUENCE | DICT), items.type.kinds), TRAP)
+    last = out.binary("sub", at.call(memory.size_of, items).ref, 1)
+    return _walk(at, items.only(SEQUENCE | DICT), last, -1)
 
 
 def generating(

@@ -1,7 +1,7 @@
 """One pass over the rules: the function being written, its variables, and its literals."""
 
 import ast
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,11 +54,11 @@ class Cursor:
 
     advance: Callable[[str], Value | Parts]
     span: tuple[Ref, Ref, Ref] | None = None  # a range's start, step and size
-    hashed: bool = False  # a dict's keys or items, which `in` doesn't search one by one
+    view: tuple[str, Value] | None = None  # "keys", "values" or "items", and of which dict
 
 
 Result = Value | Parts | Cursor
-Scope = ChainMap[str, Variable | Value]
+Scope = ChainMap[str, Variable | Result]
 
 
 @singledispatch
@@ -69,9 +69,14 @@ def lower(node: ast.AST, at: "Lowering") -> Result:
 
 class Lowering:
     def __init__(
-        self, facts: Facts, library: Library, definitions: Mapping[str, ast.FunctionDef]
+        self,
+        facts: Facts,
+        library: Library,
+        definitions: Mapping[str, ast.FunctionDef],
+        mentions: Counter[str],
     ) -> None:
         self.facts, self.library, self.definitions = facts, library, definitions
+        self.mentions = mentions  # of each name, in the rules and the records
         self.numbers = {text: number for number, text in enumerate(sorted(facts.texts))}
         self.out = Function("")
         self.functions: dict[str, Function] = {}

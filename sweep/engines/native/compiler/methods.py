@@ -2,17 +2,20 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from sweep.engines.native.compiler.builtins import ONE, ZERO, Key, sort
-from sweep.engines.native.compiler.loops import cursor, put_in
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Parts, Result
+from sweep.engines.native.compiler.loops import cursor, put_in, viewing
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Result
 from sweep.engines.native.compiler.operators import extend
 from sweep.engines.native.compiler.texts import text_or
 from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
-from sweep.engines.native.library import containers, dice, dicts, lists, memory, numbers
-from sweep.engines.native.words import BAG, DICT, INT, LIST, SET, UNSET
+from sweep.engines.native.library import containers, dice, dicts, lists, memory, order
+from sweep.engines.native.words import BAG, DICT, INT, INT_LIMIT, LIST, SET, UNSET
+
+_FAR_END = Value(INT_LIMIT - 1, WHOLE)
 
 
 def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[..., Value]:
@@ -29,10 +32,14 @@ def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[...,
 
 def _searching(function: Callable[..., Any], of_text: Callable[..., int]) -> Callable[..., Value]:
     def call(at: Lowering, node: ast.AST, items: Value, item: Result, *bounds: Result) -> Value:
-        if bounds:
-            return at.gap("index() with a start has no native form")
-        value = at.settled(item)
-        return text_or(at, node, of_text, [items, value], lambda: at.call(function, items, value))
+        value, ends = at.settled(item), [at.settled(bound) for bound in bounds]
+
+        def searched() -> Value:
+            if not ends:
+                return at.call(function, items, value)
+            return at.call(lists.index_between, items, value, *[*ends, _FAR_END][:2])
+
+        return text_or(at, node, of_text, [items, value], searched, ends)
 
     return call
 
@@ -92,27 +99,17 @@ def _sort(
 ) -> Value:
     receiver = at.call(lists.only_list, items, gives=items.type.only(LIST))
     at.change(items)
+    descending = at.call(order.truth, at.settled(reverse))
     if key is None:
-        descending = at.call(numbers.whole, at.settled(reverse))
         at.call(lists.sort, receiver, receiver, 0, descending)
     else:
-        at.call(memory.adopt, receiver, sort(at, node, receiver, key, reverse))
+        at.call(memory.adopt, receiver, sort(at, node, receiver, key, descending))
     return NONE_VALUE
 
 
-def _view(keys: bool, values: bool, at: Lowering, node: ast.AST, items: Value) -> Cursor:
+def _view(part: str, at: Lowering, node: ast.AST, items: Value) -> Cursor:
     table = at.call(dicts.only_dict, items, gives=items.type.only(DICT))
-    names, slot = cursor(at, node, table), at.out.slot(table.ref)
-
-    def advance(done: str) -> Value | Parts:
-        name = at.settled(names.advance(done))
-        if not values:
-            return name
-        current = Value(at.out.load(slot), table.type)
-        value = at.call(dicts.lookup, current, name, UNSET, gives=table.type.values)
-        return Parts(node, [name, value]) if keys else value
-
-    return Cursor(advance, hashed=keys)
+    return replace(viewing(at, node, part, table, cursor(at, node, table)), view=(part, table))
 
 
 METHODS: dict[str, Callable[..., Result]] = {
@@ -127,11 +124,11 @@ METHODS: dict[str, Callable[..., Result]] = {
     "get": _get,
     "index": _searching(containers.index_of, str.index),
     "insert": _changing(containers.insert, adds=True),
-    "items": partial(_view, True, True),
-    "keys": partial(_view, True, False),
+    "items": partial(_view, "items"),
+    "keys": partial(_view, "keys"),
     "pop": _pop,
     "remove": _changing(containers.remove),
     "reverse": _changing(lists.reverse),
     "sort": _sort,
-    "values": partial(_view, False, True),
+    "values": partial(_view, "values"),
 }

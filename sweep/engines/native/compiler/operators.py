@@ -1,17 +1,17 @@
 """Arithmetic and comparison: which library function each is, and what type it gives."""
 
 import ast
+import itertools
 import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from sweep.engines.native.compiler.loops import each, held, put_in, spread
 from sweep.engines.native.compiler.lowering import Cursor, Lowering, Result
-from sweep.engines.native.compiler.texts import text_or
-from sweep.engines.native.compiler.types import NEVER, REAL, WHOLE, Type, Value
+from sweep.engines.native.compiler.texts import LONGEST_TEXT, tabulated, text_or
+from sweep.engines.native.compiler.types import NEVER, REAL, Type, Value
 from sweep.engines.native.ir import Ref
-from sweep.engines.native.library import containers, memory, numbers, order
-from sweep.engines.native.library.lists import only_list
+from sweep.engines.native.library import containers, dicts, lists, memory, numbers, order
 from sweep.engines.native.words import BAG, DICT, FLOAT, INT, LIST, NUMBER, SET, STR, TUPLE
 
 _BINARY: dict[type[ast.operator], Callable[..., Any]] = {
@@ -48,19 +48,42 @@ def binary(at: Lowering, key: Hashable, op: ast.operator, a: Value, b: Value) ->
     def computed() -> Value:
         return at.made(at.call(_BINARY[type(op)], a, b, gives=gives))
 
-    if isinstance(op, ast.Add):
+    def merged() -> Value:
+        table = at.made(at.call(dicts.new_dict, gives=at.facts.site(key, DICT).type))
+        return update(at, update(at, table, a), b)
+
+    # Tokens that may be numbers or labels are added as numbers. Tables of them would never end.
+    if isinstance(op, ast.Add) and not gives.kinds & NUMBER:
         return text_or(at, key, operator.add, [a, b], computed)
-    if not gives.kinds and isinstance(op, ast.Mult) and (a.type.kinds | b.type.kinds) & STR:
-        return at.gap("repeating text has no native form")
-    if not gives.kinds and isinstance(op, ast.BitOr) and shared & DICT:
-        return at.gap("`|` of dicts has no native form")
+    if isinstance(op, ast.BitOr) and shared & DICT:
+        return at.choose(at.out.isa(a.ref, DICT, a.type.kinds), merged, computed)
+    if isinstance(op, ast.Mult):
+        for text, times in ((a, b), (b, a)):
+            if isinstance(text.ref, int) and text.type.kinds == STR:
+                return tabulated(at, key, _repeat, text, times.only(INT))
+        if not gives.kinds and (a.type.kinds | b.type.kinds) & STR:
+            return at.gap("repeating text that varies has no native form")
     return computed()
+
+
+def _repeat(text: str, times: int) -> str:
+    if len(text) * times > LONGEST_TEXT:
+        raise ValueError
+    return text * times
+
+
+def update(at: Lowering, table: Value, other: Value) -> Value:
+    """Put another dict's entries in this one."""
+    source = at.call(dicts.only_dict, other, gives=other.type.only(DICT))
+    for theirs, ours in itertools.product(source.type.sites, table.type.sites):
+        at.facts.copy(theirs, ours)
+    return at.call(dicts.update, table, source, gives=table.type)
 
 
 def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
     left, right = a.type.kinds & NUMBER, b.type.kinds & NUMBER
     if isinstance(op, _ON_INTS) or not (left and right):
-        return Type(left & right & INT)
+        return Type(left & right & INT, bools=a.type.bools and b.type.bools)
     if isinstance(op, ast.Div):
         return REAL
     fraction = isinstance(op, ast.Pow) and (b.constant is None or b.constant < 0)
@@ -68,24 +91,32 @@ def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
 
 
 def in_place(at: Lowering, key: Hashable, op: ast.operator, old: Value, other: Result) -> Value:
-    """What `old op= other` assigns. Lists and sets change where they are."""
-    lists = Value(old.ref, old.type.only(LIST))
+    """What `old op= other` assigns. Lists, dicts and sets change where they are."""
     if isinstance(op, ast.Add) and old.type.kinds == LIST:
-        return extend(at, key, lists, other)
+        return extend(at, key, old, other)
     value = at.settled(other)
-    if isinstance(op, ast.Add) and lists.type.kinds:
-        rest = Value(old.ref, old.type.only(~LIST))
-        return at.choose(
-            at.out.isa(old.ref, LIST, old.type.kinds),
-            lambda: extend(at, key, lists, value),
-            lambda: binary(at, key, op, rest, value),
-        )
-    result = binary(at, key, op, old, value)
-    changing = Value(old.ref, old.type.only(result.type.kinds & (LIST | SET)))
-    if not changing.type.kinds:
-        return result
-    put_in(at, changing, LIST | SET, result.type.members)
-    return at.call(containers.in_place, old, result, gives=result.type | changing.type)
+    grows = {ast.Add: LIST, ast.BitOr: DICT}.get(type(op), 0) & old.type.kinds
+
+    def grown() -> Value:
+        if grows == LIST:
+            return extend(at, key, old.only(LIST), value)
+        at.change(old.only(DICT))
+        table = update(at, old.only(DICT), value)
+        at.call(memory.charge, at.call(memory.size_of, table))
+        return table
+
+    def replaced() -> Value:
+        rest = old.only(~grows)
+        result = binary(at, key, op, rest, value)
+        changing = rest.only(result.type.kinds & (LIST | SET))
+        if not changing.type.kinds:
+            return result
+        put_in(at, changing, LIST | SET, result.type.members)
+        return at.call(containers.in_place, rest, result, gives=result.type | changing.type)
+
+    if not grows:
+        return replaced()
+    return at.choose(at.out.isa(old.ref, grows, old.type.kinds), grown, replaced)
 
 
 def extend(at: Lowering, key: Hashable, items: Value, more: Result) -> Value:
@@ -93,7 +124,7 @@ def extend(at: Lowering, key: Hashable, items: Value, more: Result) -> Value:
     if isinstance(more, Cursor) and items.type.kinds & LIST:
         if items.type.kinds & BAG:
             return at.gap("this is a list at one time and a bag at another")
-        before = at.call(memory.size_of, at.call(only_list, items))
+        before = at.call(memory.size_of, at.call(lists.only_list, items))
         at.change(items)
         with each(at, more) as (item, _):
             value = at.settled(item)
@@ -120,9 +151,13 @@ def compare(at: Lowering, key: Hashable, op: ast.cmpop, a: Value, other: Result)
 
 
 def _contains(at: Lowering, key: Hashable, items: Result, item: Value) -> Ref:
+    if isinstance(items, Cursor) and items.span and item.type.kinds == INT:
+        return at.call(lists.in_range, item, *items.span).ref
+    if isinstance(items, Cursor) and items.view and items.view[0] != "values":
+        part, items = items.view
+        if part == "items":
+            return at.gap("`in` on items() has no native form; use get()").ref
     if isinstance(items, Cursor):
-        if items.hashed:
-            return at.gap("`in` on keys() or items() has no native form; use the dict itself").ref
         found = at.out.slot(0)
         with each(at, items) as (candidate, done):
             at.out.store(found, at.call(order.equal, at.settled(candidate), item, 0).ref)
@@ -131,6 +166,6 @@ def _contains(at: Lowering, key: Hashable, items: Result, item: Value) -> Ref:
     within = at.settled(items)
 
     def searched() -> Value:
-        return at.call(containers.contains, within, item, gives=WHOLE)
+        return at.call(containers.contains, within, item)
 
     return text_or(at, key, operator.contains, [within, item], searched).ref

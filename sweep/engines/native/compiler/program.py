@@ -1,6 +1,7 @@
 """Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
 
 import ast
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -63,9 +64,12 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
     }
     inputs = {name: values[name] for name in used if name not in fixed}
 
+    names = (node.id for node in ast.walk(rules.tree) if isinstance(node, ast.Name))
+    mentions = Counter([*names, *recorded_names(records)])
+
     def lowered(writing: bool) -> Lowering:
         facts.learnt = False
-        at = Lowering(facts, library, rules.functions)
+        at = Lowering(facts, library, rules.functions, mentions)
         try:
             _Pass(at, rules, records, fixed, list(inputs), writing).run(slots)
         except Declined as declined:
@@ -162,7 +166,8 @@ class _Pass:
         early, late = (self.called_by(part) for part in (self.set_up, self.trial))
         for name, node in at.definitions.items():
             at.may_set_up, at.may_play = name in early, name in late
-            statements.function(at, node)
+            if at.may_set_up or at.may_play:
+                statements.function(at, node)
 
     def begin(self, hook: str) -> dict[str, Variable]:
         at = self.at
@@ -174,5 +179,14 @@ class _Pass:
         return variables
 
     def called_by(self, part: list[ast.stmt]) -> set[str]:
-        run = ast.Module([node for node in part if not isinstance(node, ast.FunctionDef)], [])
-        return {node.name for node in scopes.reachable(run, self.at.definitions)}
+        """The functions that these statements may call. A print calls none, as it never runs."""
+        found, definitions = set[str](), self.at.definitions
+        waiting = list[ast.AST](part)
+        while waiting:
+            node = waiting.pop()
+            if not (isinstance(node, ast.FunctionDef) or scopes.is_print(node)):
+                waiting += ast.iter_child_nodes(node)
+                for name in (definitions.keys() & scopes.called_names(node)) - found:
+                    found.add(name)
+                    waiting += definitions[name].body
+        return found

@@ -1,34 +1,38 @@
 """The native form of each kind of statement."""
 
 import ast
-from collections.abc import Iterable
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler.expressions import item_of, test
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering, lower
+from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Variable, lower
 from sweep.engines.native.compiler.operators import in_place
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.library import trials
 from sweep.rules import scopes
 
 
-def block(at: Lowering, statements: Iterable[ast.stmt]) -> None:
-    for node in statements:
+def block(at: Lowering, statements: list[ast.stmt]) -> None:
+    for position, node in enumerate(statements):
         at.line = node.lineno
         knew = at.facts.learnt
-        _statement(at, node)
+        _statement(at, node, statements[position + 1 :])
         if at.facts.learnt and not knew:
             at.facts.line = at.line
 
 
-def _statement(at: Lowering, node: ast.stmt) -> None:
+def _statement(at: Lowering, node: ast.stmt, later: list[ast.stmt]) -> None:
     match node:
         case ast.Expr(value) if not scopes.is_print(node) and not isinstance(value, ast.Constant):
             lower(value, at)
         case ast.Assign([target], value):
-            bind(at, target, lower(value, at))
+            result = lower(value, at)
+            name = target.id if isinstance(target, ast.Name) else ""
+            if isinstance(result, Cursor) and _used_once(at, name, later):
+                at.scope[name] = result  # an iterator is no word, but it can wait in its slots
+            else:
+                bind(at, target, result)
         case ast.Assign(targets, value):
             shared = at.value(value)
             for target in targets:
@@ -49,9 +53,34 @@ def _statement(at: Lowering, node: ast.stmt) -> None:
             at.out.jump(at.loops[-1][isinstance(node, ast.Break)])
         case ast.Return(value):
             at.returning(at.value(value) if value else NONE_VALUE)
-        case ast.FunctionDef(name):
+        case ast.FunctionDef(name, args):
+            for default in args.defaults:  # Python evaluates them here, and may fail
+                lower(default, at)
             # The checker allows no call before the `def`.
             at.known_at[name] = set(at.assigned)
+
+
+def _used_once(at: Lowering, name: str, later: list[ast.stmt]) -> bool:
+    """Whether all that becomes of this variable is one reading, in these statements."""
+    variable = at.scope.get(name)
+    if (
+        at.mentions[name] != 2
+        or not isinstance(variable, Variable)
+        or isinstance(variable.home, int)
+    ):
+        return False
+    waiting = list[ast.AST](later)
+    while waiting:
+        match node := waiting.pop():
+            case ast.Name(found, ast.Load()) if found == name:
+                return True
+            case ast.For():
+                waiting.append(node.iter)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                waiting.append(node.generators[0].iter)
+            case _ if not isinstance(node, (ast.While, ast.Lambda, ast.FunctionDef)):
+                waiting += ast.iter_child_nodes(node)
+    return False
 
 
 def _branch(at: Lowering, node: ast.If) -> None:

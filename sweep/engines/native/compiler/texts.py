@@ -2,41 +2,67 @@
 
 import itertools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from sweep.chance.caps import BULK
 from sweep.engines.native.compiler.lowering import Lowering
-from sweep.engines.native.compiler.types import Value
-from sweep.engines.native.library import containers
-from sweep.engines.native.words import STR
+from sweep.engines.native.compiler.types import Type, Value
+from sweep.engines.native.library import containers, memory
+from sweep.engines.native.words import INT, NONE, PLAIN, STR
 
 MOST_ENTRIES = 5000
+LONGEST_TEXT = 1000
+FEWEST_NUMERALS, MOST_NUMERALS = 8, 101  # ints from 0 up that a table lists, as it has room
 _ENDLESS = "this text can take too many values; use a tuple or a number"
 
 
-def tabulated(at: Lowering, key: Hashable, function: Callable[..., Any], *texts: Value) -> Value:
-    """`function` of these strings. Where it raises, or they are no strings, the trial traps."""
-    if math.prod(len(text.type.texts) for text in texts) > MOST_ENTRIES:
+def _domains(values: Sequence[Value]) -> list[list[Any]]:
+    """The arguments that a table lists, for each of these values."""
+    domains: list[list[Any]] = []
+    varying = []
+    for value in values:
+        domains.append([*sorted(value.type.texts), *[None] * bool(value.type.kinds & NONE)])
+        if value.constant is not None:
+            domains[-1].append(value.constant)
+        elif value.type.kinds & INT:
+            varying.append(domains[-1])
+    for number in range(MOST_NUMERALS if varying else 0):
+        for domain in varying:
+            domain.append(number)
+        if number >= FEWEST_NUMERALS and math.prod(map(len, domains)) > MOST_ENTRIES:
+            for domain in varying:
+                domain.pop()
+            break
+    return domains
+
+
+def tabulated(at: Lowering, key: Hashable, function: Callable[..., Any], *values: Value) -> Value:
+    """`function` of strings and small ints. Where it raises, or of anything else, a trial traps."""
+    domains = _domains(values)
+    if math.prod(map(len, domains)) > MOST_ENTRIES:
         return at.gap(_ENDLESS)
-    table: dict[str, Any] = {}
-    results = []
-    for args in itertools.product(*(sorted(text.type.texts) for text in texts)):
+    table: dict[Any, Any] = {}
+    results, longest = set(), 0
+    for args in itertools.product(*domains):
         try:
             result = function(*args)
         except (ValueError, TypeError, IndexError):
             continue
-        if isinstance(result, str) and len(result) > BULK:
+        longest = max(longest, len(result) if isinstance(result, str) else 0)
+        if longest > LONGEST_TEXT:
             return at.gap(_ENDLESS)
         row = table
         for arg in args[:-1]:
             row = row.setdefault(arg, {})
         row[args[-1]] = result
-        results.append(result)
+        results.add(result)
     gives = at.facts.type_of_any(results, (key, "text"))
     found = at.fixed(table, at.facts.type_of(table, (key, "table")))
-    for text in texts:
-        found = at.call(containers.subscript, found, text, gives=found.type.values)
+    for value in values:
+        # Passed as plain, a word matches only itself, so 2.0 doesn't find the entry for 2.
+        word = Value(value.ref, Type(PLAIN))
+        found = at.call(containers.subscript, found, word, gives=found.type.values)
+    at.call(memory.charge, longest)
     return Value(found.ref, gives)
 
 
@@ -46,15 +72,16 @@ def text_or(
     function: Callable[..., Any],
     texts: list[Value],
     other: Callable[[], Value],
+    numbers: Sequence[Value] = (),
 ) -> Value:
-    """`function` of the values if they are all strings, and else `other()`."""
+    """`function` of the texts and numbers if the former are all strings, and else `other()`."""
     if not all(text.type.kinds & STR for text in texts):
         return other()
     test = at.out.isa(texts[0].ref, STR, texts[0].type.kinds)
-    return at.choose(test, lambda: tabulated(at, key, function, *texts), other)
+    args = [*(text.only(STR) for text in texts), *(n.only(INT | NONE) for n in numbers)]
+    return at.choose(test, lambda: tabulated(at, key, function, *args), other)
 
 
 def spelt_out(at: Lowering, key: Hashable, value: Value) -> Value:
     """The value, or if it is a string, a tuple of its characters."""
-    rest = Value(value.ref, value.type.only(~STR))
-    return text_or(at, (key, "letters"), tuple, [value], lambda: rest)
+    return text_or(at, (key, "letters"), tuple, [value], lambda: value.only(~STR))

@@ -13,17 +13,19 @@ class Type:
     kinds: int = 0
     sites: frozenset["Site"] = frozenset()
     texts: frozenset[str] = frozenset()
+    bools: bool = False  # whether an int may be True or False, which only an f-string can tell
 
     def __or__(self, other: "Type") -> "Type":
-        return Type(self.kinds | other.kinds, self.sites | other.sites, self.texts | other.texts)
+        return union((self, other))
 
     def covers(self, other: "Type") -> bool:
-        kinds = not other.kinds & ~self.kinds
+        kinds = not other.kinds & ~self.kinds and other.bools <= self.bools
         return kinds and other.sites <= self.sites and other.texts <= self.texts
 
     def only(self, kinds: int) -> "Type":
         sites = frozenset(site for site in self.sites if site.kind & kinds)
-        return Type(self.kinds & kinds, sites, self.texts if kinds & STR else frozenset())
+        texts = self.texts if kinds & STR else frozenset()
+        return Type(self.kinds & kinds, sites, texts, self.bools and bool(kinds & INT))
 
     @property
     def members(self) -> "Type":
@@ -34,6 +36,10 @@ class Type:
     def values(self) -> "Type":
         """What any subscript of it gives."""
         return union(site.values for site in self.sites)
+
+    @property
+    def changes(self) -> bool:
+        return any(site.changes for site in self.sites)
 
     def at(self, index: "Value") -> "Type":
         """What this subscript of it gives."""
@@ -59,6 +65,7 @@ class Type:
 
 
 NEVER, WHOLE, REAL, NOTHING = Type(), Type(INT), Type(FLOAT), Type(NONE)
+TRUTH = Type(INT, bools=True)
 
 
 class Value(NamedTuple):
@@ -68,6 +75,10 @@ class Value(NamedTuple):
     @property
     def constant(self) -> int | None:
         return self.ref if isinstance(self.ref, int) and self.type.kinds == INT else None
+
+    def only(self, kinds: int) -> "Value":
+        """The value, where it is known to be of one of these kinds."""
+        return Value(self.ref, self.type.only(kinds))
 
 
 @dataclass(eq=False)
@@ -101,14 +112,10 @@ class Site:
 
 
 def union(types: Iterable[Type]) -> Type:
-    kinds, sites, texts = 0, set[Site](), set[str]()
+    kinds, sites, texts, bools = 0, set[Site](), set[str](), False
     for one in types:
         kinds |= one.kinds
         sites |= one.sites
         texts |= one.texts
-    return Type(kinds, frozenset(sites), frozenset(texts))
-
-
-def text_type(texts: Iterable[str]) -> Type:
-    known = frozenset(texts)
-    return Type(STR if known else 0, texts=known)
+        bools |= one.bools
+    return Type(kinds, frozenset(sites), frozenset(texts), bools)

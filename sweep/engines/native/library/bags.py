@@ -6,9 +6,11 @@ from sweep.engines.native.library.machine import Static, Value, Word, apart, at,
 from sweep.engines.native.library.memory import (
     FIRST_ROOM,
     copied,
+    count_at,
     insert_at,
     new,
     push,
+    start_of,
 )
 from sweep.engines.native.library.numbers import whole
 from sweep.engines.native.library.order import find_token, holds_at, token_position
@@ -55,14 +57,6 @@ def copy_bag(bag: Word) -> Word:
     twin.ends = copied(LIST, bag.ends, 0)
     twin.total = bag.total
     return twin
-
-
-def start_of(bag: Word, position: Word) -> Word:
-    return bag.ends.data[position - 1] if position else 0
-
-
-def count_at(bag: Word, position: Word) -> Word:
-    return bag.ends.data[position] - start_of(bag, position) if position >= 0 else 0
 
 
 def recount(bag: Word, position: Word, change: Word) -> Word:

@@ -3,7 +3,6 @@
 from sweep.engines.native.library.bags import (
     bag_add,
     copy_bag,
-    count_at,
     pour,
     recount,
     set_add,
@@ -39,6 +38,7 @@ from sweep.engines.native.library.memory import (
     adopt,
     charge,
     copied,
+    count_at,
     insert_at,
     push,
     remove_at,

@@ -17,6 +17,7 @@ from sweep.engines.native.library.machine import (
     pick,
     quotient,
     rarely,
+    remainder,
     trap,
 )
 from sweep.engines.native.library.memory import (
@@ -28,7 +29,18 @@ from sweep.engines.native.library.memory import (
 )
 from sweep.engines.native.library.numbers import product, whole
 from sweep.engines.native.library.order import SHORT, equal, less
-from sweep.engines.native.words import ADDRESS, ANY, INT, LIST, NONE, PLAIN, RANGE, SEQUENCE, STR
+from sweep.engines.native.words import (
+    ADDRESS,
+    ANY,
+    INT,
+    LIST,
+    NONE,
+    PLAIN,
+    RANGE,
+    SEQUENCE,
+    STR,
+    TUPLE,
+)
 
 
 def retagged(items: Word, like: Word) -> Word:
@@ -101,6 +113,10 @@ def range_size(start: Word, stop: Word, step: Word) -> Word:
     return pick(size > 0, size, 0)
 
 
+def in_range(n: Word, start: Word, step: Word, size: Word) -> Word:
+    return remainder(n - start, step) == 0 and less_unsigned(quotient(n - start, step), size)
+
+
 @apart
 def numbers(start: Word, step: Word, size: Word) -> Word:
     """A range, written out."""
@@ -117,6 +133,15 @@ def bound(index: Value, size: Word, backwards: Word, default: Word) -> Word:
         return default
     position = pick(whole(index) < 0, index + size, index)
     return pick(position < 0, 0 - backwards, pick(position < size, position, size - backwards))
+
+
+@apart
+def index_between(items: Value, item: Value, start: Value, stop: Value) -> Word:
+    size = items.size if isa(items, LIST | TUPLE) and isa(start, INT) and isa(stop, INT) else trap()
+    for i in range(bound(start, size, 0, 0), bound(stop, size, 0, size)):
+        if equal(at(items, i), item, 0):
+            return i
+    return trap()
 
 
 @apart

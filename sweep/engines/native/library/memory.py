@@ -111,6 +111,14 @@ def size_of(items: Word) -> Word:
     return items.size
 
 
+def start_of(bag: Word, position: Word) -> Word:
+    return bag.ends.data[position - 1] if position else 0
+
+
+def count_at(bag: Word, position: Word) -> Word:
+    return bag.ends.data[position] - start_of(bag, position) if position >= 0 else 0
+
+
 def mark_dirty(container: Word) -> Word:
     """Note that trials change this container of the set-up, so each must get it back as it was."""
     start = container & ADDRESS

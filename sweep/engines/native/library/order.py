@@ -20,7 +20,7 @@ from sweep.engines.native.library.machine import (
     trap,
     within,
 )
-from sweep.engines.native.library.memory import deeper
+from sweep.engines.native.library.memory import count_at, deeper
 from sweep.engines.native.library.numbers import real
 from sweep.engines.native.words import (
     BAG,
@@ -66,8 +66,8 @@ def equal(a: Value, b: Value, weight: Word) -> Word:
 
 @apart
 def equal_contents(a: Value, b: Value, weight: Word) -> Word:
-    if isa(a, BAG):
-        trap()
+    if isa(a, BAG) and isa(b, BAG):
+        return a.total == b.total and equal_counts(a, b)
     if a.size != b.size:
         return 0
     for i in range(a.size):
@@ -78,6 +78,13 @@ def equal_contents(a: Value, b: Value, weight: Word) -> Word:
             if not equal(within(a, ours.value), within(b, theirs.value), weight):
                 return 0
         elif not equal(at(a, i), at(b, i), weight):
+            return 0
+    return 1
+
+
+def equal_counts(a: Value, b: Value) -> Word:
+    for i in range(a.size):
+        if count_at(a, i) != count_at(b, find_token(b, at(a, i))):
             return 0
     return 1
 

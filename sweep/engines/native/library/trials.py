@@ -141,6 +141,7 @@ def drive(width: Static, slots: Static) -> Word:
             barrier()  # the arena is about to be reused, for other kinds of thing
             if changing:
                 move_words(dirty, pristine, changing)
+            poll()  # a trial may take no step, and yet be slow
             ctx.top, ctx.steps = top, steps
             ctx.state = mix(key + (ctx.trial + 1) * GAMMA)
             play()

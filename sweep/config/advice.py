@@ -78,7 +78,7 @@ def slips(code: Rules | Expression) -> Iterator[Problem]:
                 read = {n.id for n in _name_nodes(node) if isinstance(n.ctx, ast.Load)}
                 own = scopes.assigned_in(body) - scopes.declared_global(node) - read - {"_"}
                 for variable in sorted(own & _assigned(code) - _loop_targets(node)):
-                    message = f"{name}() sets a `{variable}` of its own, and never reads it"
+                    message = f"{name}() sets its own `{variable}`, and never reads it"
                     yield _at(code, node, message, f"to set the game's, add `global {variable}`")
 
 

@@ -93,3 +93,7 @@ class Config:
     limits: Limits = Limits()
     targets: Targets | None = None
     warnings: tuple[Problem, ...] = ()
+
+    @property
+    def could_try_exact(self) -> bool:
+        return self.method == "sample" and not isinstance(self.model.code, Script)

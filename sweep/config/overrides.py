@@ -65,7 +65,7 @@ class Overridden:
             return replace(new, items=tuple(self.like(key, old, item) for item in new.items))
         if not isinstance(new, Text) or (value := _example(new)) is None:
             return new
-        theirs = [_example(item) for item in listed(old)]
+        theirs = [_example(item) for item in _choices(old)]
         words = [word for word in theirs if isinstance(word, str)]
         if new.text in words:
             return new if spell(new.text) == new.text else replace(new, style='"')
@@ -159,6 +159,14 @@ def _for_constant(key: Text, old: Node, new: Node) -> Node:
     if isinstance(old, Items) and _is_single(new):
         raise new.error(f"{key} is a constant that holds a list", "put the value in `[ ]`")
     return new
+
+
+def _choices(node: Node) -> list[Node]:
+    """The items of a list, or of all the entries of a `by`."""
+    table = node.get("values") if isinstance(node, Pairs) and node.get("by") else None
+    if isinstance(table, Pairs):
+        return [item for _, entry in table.pairs for item in _choices(entry)]
+    return listed(node)
 
 
 def _example(node: Node) -> Scalar | None:

@@ -1,4 +1,4 @@
-"""Words a failed cell's error, with the command that replays it."""
+"""Words cells, and a failed cell's error with the command that replays it."""
 
 import shlex
 import subprocess
@@ -6,15 +6,25 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from sweep.config.cells import Cells, Scalar
+import numpy as np
+
+from sweep.config.cells import Cells, Column, Scalar
 from sweep.config.config import Config, Overrides
 from sweep.config.scalars import spell
 from sweep.engines.interface import Failure
+
+SHOWN_VALUES = 8
 
 
 def cell_name(cells: Cells, cell: int) -> str:
     dials = (f"{name}={spell(value)}" for name, value in cells.setting(cell).items())
     return ", ".join(dials) or "the only cell"
+
+
+def dial_values(dial: Column) -> str:
+    words = [spell(dial.shown[code]) for code in np.unique(dial.codes)[:SHOWN_VALUES].tolist()]
+    count = len(np.unique(dial.codes))
+    return ", ".join(words) + (f", ... ({count:,} values)" if count > SHOWN_VALUES else "")
 
 
 def command(*words: object) -> str:

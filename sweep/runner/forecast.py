@@ -7,12 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from sweep.config.cells import Column
 from sweep.config.config import Config
-from sweep.config.scalars import spell
 from sweep.engines.interface import Declined, Solution
 from sweep.runner.choice import Choice
-from sweep.runner.failures import cell_name, sampling_error
+from sweep.runner.failures import cell_name, dial_values, sampling_error
 from sweep.runner.pool import TICK_SECONDS, LocalPool, Pool
 from sweep.runner.run import Options
 from sweep.runner.summary import counted, duration
@@ -27,7 +25,6 @@ PATIENCE_SECONDS = 3.0
 START_SECONDS = 10.0
 # For each column of a row: its statistics, its checkpoint and its writing.
 FIGURE_SECONDS = 3e-7
-SHOWN_VALUES = 8
 
 
 def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
@@ -39,19 +36,13 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         estimate = probe.estimate()
     dials = config.cells.dials
     lines = [f"{config.file} is valid: {counted(len(config.cells), 'cell')}"]
-    lines += [f"  {name}: {_values(dial)}" for name, dial in dials.items()]
+    lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
     lines += ["Pruned:"] if config.pruned else []
     lines += [f"  {count:,} by {rule}" for rule, count in config.pruned]
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
     return lines, [*map(str, config.warnings), *probe.failures[:1]]
-
-
-def _values(dial: Column) -> str:
-    words = [spell(dial.shown[code]) for code in np.unique(dial.codes)[:SHOWN_VALUES].tolist()]
-    count = len(np.unique(dial.codes))
-    return ", ".join(words) + (f", ... ({count:,} values)" if count > SHOWN_VALUES else "")
 
 
 def _engine(config: Config, choice: Choice) -> str:

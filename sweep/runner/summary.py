@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sweep.config.cells import Indexes
-from sweep.config.config import Config, Script
+from sweep.config.config import Config
 from sweep.config.records import series_of
 from sweep.runner.failures import cell_name
 
@@ -78,8 +78,7 @@ class Summary:
 
     def notes(self) -> Iterator[str]:
         """Remarks on the rows, other than failures."""
-        solvable = self.config.method == "sample" and not isinstance(self.config.model.code, Script)
-        advice = f"raise `trials`{', or try `--method exact`' * solvable}"
+        advice = f"raise `trials`{', or try `--method exact`' * self.config.could_try_exact}"
         if self.resumed_trials:
             yield f"reused {counted(self.resumed_trials, 'trial')} of cells that were under way"
         if self.replayed > NOTABLE_REPLAYS * self.trials:

@@ -5,8 +5,6 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from sweep.chance.stream import trial_state
 from sweep.config.config import Config
 from sweep.config.scalars import spell
@@ -15,13 +13,11 @@ from sweep.engines.script import ScriptSampler
 from sweep.errors import RuleError, UsageError, printable
 from sweep.rules.parse import Rules
 from sweep.rules.speech import spoken
-from sweep.runner.failures import cell_name, command
+from sweep.runner.failures import cell_name, command, dial_values
 from sweep.runner.trace_rules import narrate_rules
 from sweep.runner.trace_script import in_model_process, narrate_script
 from sweep.runner.trace_search import Search
 from sweep.runner.trace_story import Say
-
-VALUES_LISTED = 8
 
 
 def trace(config: Config, trial: int, where: str | None, say: Say) -> bool:
@@ -69,10 +65,8 @@ def _require_one_cell(config: Config) -> None:
         return
     lines, flags = [], []
     for name, column in cells.dials.items():
-        values = [spell(column.shown[code]) for code in np.unique(column.codes).tolist()]
-        if len(values) > 1:
-            more = ", ..." * (len(values) > VALUES_LISTED)
-            lines.append(f"  {name}: {', '.join(values[:VALUES_LISTED])}{more}")
+        if (column.codes != column.codes[0]).any():
+            lines.append(f"  {name}: {dial_values(column)}")
             flags += ["--set", f"{name}={spell(cells.setting(0)[name])}"]
     head = f"a trace follows one cell, and there are {len(cells):,}; these dials need one value:"
     example = command(*flags).removeprefix("sweep ")

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from sweep.chance.stream import trial_state
+from sweep.config.advice import misspelt_words
 from sweep.config.config import Config, Model
 from sweep.config.records import Record
 from sweep.engines.interface import Declined, Sampler
 from sweep.engines.python import Play, TrialSampler
 from sweep.engines.recording import recorded_names
-from sweep.errors import RuleError, SweepError, UsageError, printable
+from sweep.errors import ConfigError, RuleError, SweepError, UsageError, printable
 from sweep.rules.parse import Rules, parse_expression
 from sweep.rules.scopes import called_names
 from sweep.rules.snippet import Snippet
@@ -32,6 +33,9 @@ class Search:
         options = {name: c.names for name, c in config.cells.dials.items() if c.names is not None}
         names = {*self._recorded, *self._inputs}
         self._test = parse_expression(Snippet(self.where, "--where"), names, options)
+        labels = {r.name: [label.text for label in r.labels] for r in records if not r.when}
+        if slips := misspelt_words(self._test, labels):
+            raise ConfigError(*slips)
         # As in the table, a variable recorded with `when` counts only in those trials, unless the
         # expression speaks of that condition itself.
         named = self._test.names

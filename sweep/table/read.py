@@ -82,7 +82,7 @@ def _metadata(file: pq.ParquetFile, name: str) -> dict[str, Any]:
     if newer:
         raise UsageError(
             f"{name} has a newer format (version {metadata['format_version']}) than this sweep "
-            f"reads (version {FORMAT_VERSION}); upgrade with `pip install --upgrade dial-sweep`"
+            f"reads (version {FORMAT_VERSION}); upgrade sweep"
         )
     if not _is_whole(metadata) or not set(ROW_COLUMNS) <= set(file.schema_arrow.names):
         raise UsageError(f"{name} has lost columns or metadata since sweep wrote it; {_REMAKE}")

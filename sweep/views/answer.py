@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.config.cells import Indexes
-from sweep.config.config import Script
 from sweep.runner.summary import counted
 from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
 from sweep.views.digits import NO_FIGURE, estimate, figure, label
@@ -129,8 +128,8 @@ class Answer:
         config = self.ranking.results.config
         more = f"more trials (--trials {config.trials * MORE_TRIALS})"
         more += " and a finer `precision`" * bool(config.precision)
-        solvable = config.method == "sample" and not isinstance(config.model.code, Script)
-        return f"{doubt}\nTo settle it, run again with {'--method exact, or ' * solvable}{more}."
+        exact = "--method exact, or " * config.could_try_exact
+        return f"{doubt}\nTo settle it, run again with {exact}{more}."
 
     @property
     def notes(self) -> list[str]:

@@ -200,7 +200,7 @@ def test_a_bad_record_is_refused(record, said):
         ("x = 1\nx + 1", "", "drops its result"),
         ("x = [1, 2]\nshuffled(x)", "", "leaves its list as it was"),
         ("x = die(6) == 1 or 2", "", "`or 2` is always true"),
-        ("x = 0\ndef win():\n  x = 1\nwin()", "", "win() sets a `x` of its own"),
+        ("x = 0\ndef win():\n  x = 1\nwin()", "", "win() sets its own `x`"),
         ("x = a + b", "dials: {a: 1..2, b: a}", "`b` is the word `a`"),
         ("x = a == 'bould'", "dials: {a: [timid, bold]}", "`a` is never 'bould'"),
         (

@@ -132,8 +132,11 @@ def test_the_resolved_text_keeps_comments_and_the_rules_line():
     assert parse_config(config.resolved, config.file).model.code.snippet.line == 20
 
 
-def test_a_flag_means_the_files_text_though_the_shell_took_its_quotes():
-    config = load("dials: {z: ['1', '2', 3+, 'no']}", "z=2,3+,no")
+@pytest.mark.parametrize(
+    "values", ["['1', '2', 3+, 'no']", "{by: a, values: {1: ['2', 3+], 2: 'no'}}"]
+)
+def test_a_flag_means_the_files_text_though_the_shell_took_its_quotes(values):
+    config = load(f"dials: {{a: 1, z: {values}}}", "z=2,3+,no")
     assert column(config, "z") == ["2", "3+", "no"]
     assert column(parse_config(config.resolved, config.file), "z") == ["2", "3+", "no"]
 

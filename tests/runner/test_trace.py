@@ -207,6 +207,11 @@ def test_a_bad_where_is_explained(where, kind, message):
         found(config("x = 1"), where)
 
 
+def test_where_points_out_a_misspelt_label_rather_than_search_for_it():
+    with pytest.raises(ConfigError, match="did you mean `win`"):
+        found(config("x = die(['win', 'loss'])", "{x: [win, loss]}"), "x == 'wn'")
+
+
 def test_the_command_in_a_failed_cells_error_replays_it(tmp_path):
     rules = "x = 1 // (die(50) - len(word))"
     (tmp_path / "game.yaml").write_text(text(rules, more="dials: {word: [a b, cd]}"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance
+from sweep.chance.nesting import tame
 from sweep.chance.tokens import token_order
 from sweep.engines.exact import odds
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, Spent
@@ -13,7 +14,7 @@ from sweep.engines.exact.odds import Options
 from sweep.engines.exact.values import PLAIN
 from sweep.errors import RuleError
 
-# After this many runs of a line, it is given up if it looks to need the budget many times over.
+# After this many runs of a line, it is given up if it looks to need the budget twice over.
 LOOK_AHEAD = 50_000
 
 
@@ -44,7 +45,7 @@ class Choices(Chance):
         trail = self.trail
         self.position, self.weight = 0, 1.0
         self.runs += 1
-        if self.runs == LOOK_AHEAD and self.runs * RUN > 10 * self._done() * self.budget.whole:
+        if self.runs == LOOK_AHEAD and self.runs * RUN > 2 * self._done() * self.budget.whole:
             raise Spent
         while trail:
             last = trail[-1]
@@ -109,9 +110,8 @@ class Choices(Chance):
             self.budget.hold(len(faces))
         self.budget.spend(len(faces) * 2 * TERM)
         try:
-            counts = Counter(faces)
-            kinds = sorted(counts.items(), key=lambda kind: token_order(kind[0]))
-        except (TypeError, RuleError):
+            kinds = list(Counter(sorted(faces, key=token_order)).items())
+        except RuleError:
             return [(None, 1.0)]
         # Equal faces that differ, such as 1 and 1.0, stay in the order that they were rolled.
         if len(set(map(repr, faces))) > len(kinds):
@@ -134,6 +134,10 @@ class Choices(Chance):
             return sorted([self._face(faces) for _ in range(n)], key=token_order)
         return list(rolled)
 
+    def lowest(self, n: int, faces: Sequence[Any]) -> tuple[Any, int, int]:
+        """Roll n dice only so far as to see the lowest: see `odds.lowest`."""
+        return self.choose(self._sorted_dice, odds.lowest, faces, n)  # type: ignore[no-any-return]
+
     def _shuffle(self, items: list[Any]) -> list[Any]:
         if self.position == len(self.trail):
             orders, copies = 1, Counter[Any]()
@@ -141,6 +145,7 @@ class Choices(Chance):
                 copies[item] += 1
                 orders = orders * length // copies[item]
                 self.budget.hold(orders)
+            self.budget.foresee(orders * (RUN + len(items) * ITEM * 4))
         self.budget.spend(len(items) * ITEM * 4)
         return [items.pop(self.choose(self._positions, items)) for _ in range(len(items))]
 
@@ -161,6 +166,6 @@ def _identity(item: Any) -> Any:
     kind = type(item)
     if kind in PLAIN:
         return item
-    if kind is tuple:
+    if kind is tuple and tame(item) is item:
         return kind, *map(_identity, item)
     return kind, repr(item) if kind in (bool, float) else id(item)

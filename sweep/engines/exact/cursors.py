@@ -10,10 +10,16 @@ from itertools import islice
 from typing import Any
 
 from sweep.chance.bag import Bag
+from sweep.chance.caps import BULK
+from sweep.chance.dice import faces_of
+from sweep.chance.tokens import token_order
+from sweep.engines.exact.choices import Choices
+from sweep.engines.exact.values import PLAIN, Sealed
 from sweep.engines.interface import Declined
 from sweep.rules.sets import Set
 
 MAX_PASSES = 100_000
+MAX_UNROLLED_SIDES = 1_000
 
 Cursor = tuple[Any, ...]
 
@@ -58,11 +64,33 @@ def snapshot(items: Iterable[Any]) -> Cursor:
     return "rest", rest
 
 
+def unrolled(pool: Callable[..., list[Any]], n: Any, sides: Any) -> Cursor:
+    """A cursor for `pool(n, sides)` that holds no faces yet, but the dice that `deal` will roll.
+
+    Twenty d10 make ten million pools, and only two thousand such cursors.
+    """
+    if type(n) is int and 0 < n <= BULK:
+        faces = faces_of(sides)
+        if len(faces) <= MAX_UNROLLED_SIDES and PLAIN.issuperset(map(type, faces)):
+            return "rest", (), Sealed(sorted(faces, key=token_order)), n
+    return snapshot(pool(n, sides))
+
+
+def deal(choices: Choices, cursor: Cursor) -> Cursor:
+    """If a pool's cursor has run out of faces, give it all the dice that show the next."""
+    kind, ready, *waiting = cursor
+    if ready or not waiting:
+        return cursor
+    faces, n = waiting
+    face, k, above = choices.lowest(n, faces)
+    return (kind, (face,) * k) if k == n else (kind, (face,) * k, Sealed(faces[-above:]), n - k)
+
+
 def advance(cursor: Cursor) -> tuple[Cursor, Any] | None:
     """The cursor after one more item, and that item; or None at the end."""
     kind, items, *more = cursor
     if kind == "rest":
-        return ((kind, items[1:]), items[0]) if items else None
+        return ((kind, items[1:], *more), items[0]) if items else None
     if kind == "list":
         at, step = more
         return ((kind, items, at + step, step), items[at]) if 0 <= at < len(items) else None

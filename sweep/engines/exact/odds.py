@@ -26,6 +26,19 @@ def pools(budget: Budget, kinds: Kinds, n: int) -> Options:
     return [(hand, ways / every) for hand, ways in hands]
 
 
+def lowest(budget: Budget, kinds: Kinds, n: int) -> Options:
+    """Each lowest face that n dice can show: how many show it, and how many sides lie above it."""
+    budget.spend(len(kinds) * n * (TERM + n))
+    sides = above = sum(count for _, count in kinds)
+    options = []
+    for face, count in kinds:
+        above -= count
+        for k in range(1 if above else n, n + 1):
+            ways = comb(n, k) * count**k * above ** (n - k)
+            options.append(((face, k, above), ways / sides**n))
+    return options
+
+
 def draws(budget: Budget, kinds: Kinds, n: int) -> Options:
     """Each sorted tuple of n tokens that a bag can give."""
     counts = [count for _, count in kinds]

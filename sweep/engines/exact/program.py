@@ -229,6 +229,8 @@ class _Builder:
         self.open += breaks
 
     def advance(self, loop: ast.For, cursor: str) -> Ends:
+        if self.names.builtin(loop.iter) == "pool":
+            self.line(written("CURSOR = _deal(CURSOR)", loop, CURSOR=cursor)[0]).chance = True
         item = self.program.spare()
         simple = isinstance(loop.target, ast.Name)
         name = loop.target.id if isinstance(loop.target, ast.Name) else item

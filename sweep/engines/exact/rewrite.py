@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from sweep.engines.exact.names import Names, bound_within
@@ -55,8 +55,8 @@ def written(text: str, at: ast.AST, **parts: ast.AST | str) -> list[ast.stmt]:
     return tree.body
 
 
-def call(name: str, at: ast.AST, *args: ast.expr) -> ast.Call:
-    return ast.copy_location(ast.Call(ast.Name(name, ast.Load()), list(args), []), at)
+def call(name: str, at: ast.AST, *args: ast.expr, keywords: Iterable[ast.keyword] = ()) -> ast.Call:
+    return ast.copy_location(ast.Call(ast.Name(name, ast.Load()), list(args), list(keywords)), at)
 
 
 def cursor_of(items: ast.expr, names: Names) -> ast.expr:
@@ -71,14 +71,14 @@ def cursor_of(items: ast.expr, names: Names) -> ast.expr:
     def lazy(node: ast.expr) -> ast.expr:
         name = names.builtin(node)
         if isinstance(node, ast.Call) and name in _WRAPPERS:
-            wrapper = call(f"_lazy_{name}", node, *map(lazy, node.args))
-            wrapper.keywords = node.keywords
-            return wrapper
+            return call(f"_lazy_{name}", node, *map(lazy, node.args), keywords=node.keywords)
         if name in ("keys", "values", "items"):
             mapping = node.func.value  # type: ignore[attr-defined]
             return call("_lazy_view", node, mapping, ast.Constant(name))
         return node
 
+    if isinstance(items, ast.Call) and names.builtin(items) == "pool":
+        return call("_unrolled", items, *items.args, keywords=items.keywords)
     return call("_snapshot", items, items) if is_new(items) else call("_start", items, lazy(items))
 
 
@@ -185,11 +185,19 @@ class Folder(ast.NodeTransformer):
     ) -> None:
         self.names, self.spare, self.define = names, spare, define
         self.inner = bound_within(line)
+        self.rolls = self.rolls_in(line)
+
+    def rolls_in(self, *parts: ast.AST) -> int:
+        calls = (n for part in parts for n in ast.walk(part) if isinstance(n, ast.Call))
+        return sum(_rolls(inner, self.names) for inner in calls)
 
     def moved(self, node: ast.expr, body: list[ast.stmt]) -> ast.expr:
         params = sorted(self.names.reads(node) & self.inner)
         number = ast.Constant(self.define(node, params, body))
         return call("_ask", node, number, *(ast.Name(name, ast.Load()) for name in params))
+
+    def apart(self, node: ast.expr) -> ast.expr:
+        return self.moved(node, [ast.copy_location(ast.Return(node), node)])
 
     def fold(self, node: ast.expr, over: Any, template: tuple[str, str, str]) -> ast.expr:
         first, each, last = template
@@ -202,13 +210,18 @@ class Folder(ast.NodeTransformer):
         start, end = written(f"SO_FAR = {first}\nreturn {last}", node, SO_FAR=so_far)
         return self.moved(node, [start, *body, end])
 
-    def repeats(self, node: ast.AST) -> bool:
-        """Whether this is a comprehension that uses chance on each pass, and can be a loop."""
+    def repeats(self, node: ast.AST, pools: bool = False) -> bool:
+        """Whether this is a comprehension that uses chance on each pass, and can be a loop.
+
+        With `pools`, one over a pool counts too: a loop rolls those dice as it comes to them.
+        """
         if not isinstance(node, (ast.ListComp, ast.GeneratorExp)):
             return False
         first, *rest = node.generators
         if any(isinstance(loop.iter, ast.GeneratorExp) for loop in node.generators):
             return False
+        if pools and self.names.builtin(first.iter) == "pool":
+            return True
         return any(self.names.effects(part).chance for part in (node.elt, *first.ifs, *rest))
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
@@ -218,8 +231,12 @@ class Folder(ast.NodeTransformer):
             lazy = isinstance(over, ast.GeneratorExp)
             # A list's items are all made before any is looked at, and one might change another.
             safe = name != "len" if lazy else not self.names.effects(over).changes or name == "sum"
-            if safe and self.repeats(over):
+            if safe and self.repeats(over, pools=name not in ("list", "sorted")):
                 return self.fold(node, over, (_FOLDS | _LAZY_FOLDS if lazy else _FOLDS)[name])
+        if name in ("max", "min") and not node.keywords and not self.names.effects(node).changes:
+            *firsts, last = node.args
+            if len(firsts) > 1 and self.rolls_in(*firsts) > 1:
+                return call(name, node, self.apart(call(name, node, *firsts)), self.visit(last))
         return self.generic_visit(node)
 
     def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
@@ -236,8 +253,11 @@ class Folder(ast.NodeTransformer):
         return node
 
     def operand(self, node: ast.expr) -> ast.expr:
-        calls = (n for n in scopes.own_nodes([node]) if isinstance(n, ast.Call))
-        rolls = sum(_rolls(inner, self.names) for inner in calls)
+        """An operand, worked out apart if it rolls twice or boils one of several pools down."""
+        rolls = self.rolls_in(node)
         if rolls > 1 and isinstance(node, (ast.BinOp, ast.Compare)):
-            return self.moved(node, [ast.copy_location(ast.Return(node), node)])
+            return self.apart(node)
+        boils = isinstance(node, (ast.Subscript, ast.BinOp)) or self.names.builtin(node) in _NUMERIC
+        if boils and rolls < self.rolls and "pool" in map(self.names.builtin, ast.walk(node)):
+            return self.apart(node)
         return self.visit(node)  # type: ignore[no-any-return]

@@ -30,12 +30,20 @@ FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
 EVERYTHING = Horizon(cutoff=None, depth=MAX_DEPTH + 1)
 
 # A game is followed until the remainder is under this share of each figure, down to the faintest.
-RELATIVE = 1e-10
+RELATIVE = 1e-11
 FAINTEST = 1e-250
 # An outcome that no game has shown is looked for down to here.
 UNSEEN = 1e-60
 # The share of the budget for a search that may find nothing: a last turn, or an unseen outcome.
 SEARCH = 0.04
+# The power of a number whose mean each of these figures rests on.
+POWERS = {"mean": 1, "standard deviation": 2}
+# From this share, the next attempt goes so much further that any figure with a limit nears it.
+GROSS = 1e-4
+
+
+class _Unaffordable(Exception):
+    """The game can't be followed further."""
 
 
 @dataclass(frozen=True)
@@ -96,23 +104,25 @@ class ExactSolver:
 
     def _refined(self, best: _Attempt) -> _Attempt:
         """Follow the game further, while the remainder is much beside a figure and work is left."""
-        for figure in ("rate", "mean", "sd"):
-            doubt = self._doubt(best, figure)
-            while doubt > RELATIVE and best.work < self.budget.left:
-                wanted = best.solution.remainder * RELATIVE / doubt
-                try:
-                    best = self._attempt(_further(best, wanted / 10))
-                except (Declined, Overrun):
-                    return best
-                before, doubt = doubt, self._doubt(best, figure)
-                if figure == "mean" and doubt > before / 2:
-                    raise Declined(
-                        "a recorded number grows as fast as its games grow rare, so it may have "
-                        "no mean; cap it with min(...)"
-                    )
-                if figure == "sd" and doubt > before / 2:
-                    break
+        with contextlib.suppress(_Unaffordable):
+            for figure in ("rate", *POWERS):
+                doubt = self._doubt(best, figure)
+                while doubt > RELATIVE:
+                    best = self._closer(best, RELATIVE / doubt)
+                    before, doubt = doubt, self._doubt(best, figure)
+                    if figure in POWERS and before > GROSS and doubt > before / 2:
+                        raise _unbounded(figure)
+        for figure in POWERS:
+            if self._doubt(best, figure, least=1.0) > 100 * RELATIVE:
+                raise _unbounded(figure)
         return best
+
+    def _closer(self, best: _Attempt, share: float) -> _Attempt:
+        """An attempt that should leave no more than this share of the remainder."""
+        if best.work < self.budget.left:
+            with contextlib.suppress(Declined, Overrun):
+                return self._attempt(_further(best, best.solution.remainder * share / 10))
+        raise _Unaffordable
 
     @contextlib.contextmanager
     def _searching(self) -> Iterator[None]:
@@ -205,15 +215,18 @@ class ExactSolver:
         return spans.get(self.program.records[number].name, (-math.inf, math.inf))
 
     def _has_unseen(self, attempt: _Attempt) -> bool:
-        """Whether the remainder might hold a flag's other side, or a label, that no game showed."""
+        """Whether the remainder might hold a label that no game showed, or a second value."""
         return any(
             len(values) < (len(series.record.labels) if series.kind == "labels" else 2)
             for series, values in zip(self.series, attempt.solution.values, strict=True)
-            if series.kind != "number" and series.record.name in attempt.unsettled
+            if series.record.name in attempt.unsettled
         )
 
-    def _doubt(self, attempt: _Attempt, figure: str) -> float:
-        """The largest share of such a figure that the remainder could be, at the values seen."""
+    def _doubt(self, attempt: _Attempt, figure: str, least: float = 0.0) -> float:
+        """The largest share of such a figure that the remainder could be, at the values seen.
+
+        A number's figure counts as no smaller than `least`.
+        """
         solution, weights = attempt.solution, [1.0]
         if not solution.remainder:
             return 0.0
@@ -221,9 +234,20 @@ class ExactSolver:
             if figure == "rate" and series.kind != "number":
                 weights += probs.tolist()
             elif figure != "rate" and series.kind == "number" and values.any():
-                sizes = np.abs(values) / np.abs(values).max()
-                weights.append(math.fsum(probs * (sizes if figure == "mean" else sizes * sizes)))
+                top = float(np.abs(values).max())
+                sizes = np.abs(values) / top
+                floor = min(least / top, 1.0)
+                if POWERS[figure] == 2:
+                    sizes, floor = sizes * sizes, floor * floor
+                weights.append(max(math.fsum(probs * sizes), floor))
         return solution.remainder / min(weight for weight in weights if weight > FAINTEST)
+
+
+def _unbounded(figure: str) -> Declined:
+    return Declined(
+        f"a recorded number is so large in its rarest games that it may have no {figure}; "
+        "cap it with min(...)"
+    )
 
 
 def _further(attempt: _Attempt, remainder: float) -> Horizon:

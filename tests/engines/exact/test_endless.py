@@ -61,7 +61,30 @@ def test_a_rare_rate_keeps_its_relative_accuracy(sixes):
 
 
 def test_a_mean_that_rests_on_long_games_keeps_its_accuracy():
-    assert mean(solve("x = 1\nwhile chance(1 / 3):\n x *= 2")) == close(2, rel=1e-9)
+    solution = solve("x = 1\nwhile chance(0.2):\n x *= 2")
+    assert mean(solution) == close(0.8 / 0.6, rel=1e-9)
+    assert sum(x * x * p for x, p in shares(solution).items()) == close(0.8 / 0.2, rel=1e-9)
+
+
+def test_a_figure_that_settles_slowly_is_not_taken_for_one_with_no_limit():
+    assert mean(solve("x = 1\nwhile chance(0.45):\n x *= sqrt(2)")) == close(
+        0.55 / (1 - 0.45 * 2**0.5), rel=1e-9
+    )
+
+
+def test_a_prize_that_only_the_remainder_holds_is_looked_for():
+    rules = "n = 0\nwhile die(6) == 6:\n n += 1\nx = 100 if n >= 30 else 0"
+    assert mean(solve(rules)) == close(100 * 6.0**-30, rel=1e-9)
+
+
+def test_an_unbounded_variance_is_not_given_a_figure():
+    with pytest.raises(Declined, match="may have no standard deviation"):
+        solve("x = 1\nwhile chance(1 / 3):\n x *= 2")
+
+
+def test_a_mean_that_cannot_be_followed_until_it_settles_is_not_given():
+    with pytest.raises(Declined, match="may have no mean"):
+        solve("x = 1\nwhile chance(0.5):\n x *= 2", steps=70)
 
 
 def test_the_st_petersburg_game_is_given_no_mean():

@@ -96,6 +96,25 @@ PROGRAMS = {
     "an eager any": "b = Bag([0, 0, 1])\nx = any([b.draw() for _ in range(2)]) + 10 * len(b)",
     "generators in step": "x = sum(a * b for a, b in zip((die(2) for _ in track), (1, 10)))",
     "nested folds": "x = sum(max(die(2) + i for _ in range(i)) for i in (1, 2) if die(2) > 1)",
+    "a pool in its order": "x = 0\nfor f in pool(sides=[3, 1, 3], n=die(4) - 1):\n x = 10 * x + f",
+    "a pool of words": "x = 0\nfor f in pool(3, ['b', None, 2, 'a']):\n x = 9 * x + len(f'{f}')",
+    "a pool of floats, summed in order": "x = sum(f * 0.1 for f in pool(4, [7, 1, 2.0]))",
+    "a pool that is left early": "b = Bag([1, 2, 3])\nx = any(f > b.draw() for f in pool(3, 3))",
+    "a pool whose faces change": "v, x = [1, 2], 0\nfor f in pool(2, v):\n v[0] = 7\n x += f",
+    "opposed pools": "x = pool(2, 3)[-1] * 10 - max(pool(2, 2)) + pool(2, 2).count(die(2))",
+    "the first of equal maxima": "x = len(f'{max(die([1, 1.0]), die([True, 0]), die(2))}')",
+    "a maximum that a later part changes": """
+        a, b = [1], [2]
+        x = max(die([a, b]), die([a, b]), a.insert(0, 3) or [0])[0]
+    """,
+    "a face that nests deeply": """
+        def nested():
+            t = ()
+            for _ in range(5000):
+                t = (t,)
+            return t
+        x = len(die([nested(), ()]))
+    """,
     "a key that rolls": "x = sorted(track, key=lambda v: v * die(2))[0]",
     "a list that grows as it is walked": """
         v, x = [1], 0
@@ -140,6 +159,8 @@ FAULTS = {
     "an unset local": "def f():\n if chance(0.5):\n  v = 1\n return v\nx = f()",
     "a record that is text": "x = die([1, 'a'])",
     "a pool of lists": "x = len(pool(2, [1, [2]]))",
+    "a loop over a pool of no sides": "x = sum(f for f in pool(2, die(2) - 1))",
+    "a loop over a pool of too few dice": "for x in pool(die(2) - 3, 6):\n pass",
     "a dict that grows": "d = {1: 1}\nfor k in d:\n d[die(2)] = 0\nx = 1",
     "a loop over a number": "for x in die(2):\n die(2)",
     "max of nothing": "x = max(die(2) for _ in range(2) if chance(0.5))",
@@ -222,3 +243,17 @@ def test_inputs_are_left_as_they_were():
     constants = {"v": [1]}
     assert shares(solve("v.append(die(2))\nx = len(v)", constants=constants)) == {2: 1}
     assert constants == {"v": [1]}
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ("x = sum(face >= 8 for face in pool(20, 10))", 6),
+        ("x = 0\nfor face in pool(20, 10):\n x += face == 1", 2),
+        ("x = len([f for f in pool(10, 6) if f > 4]) - sum(f > 3 for f in pool(8, 6))", -2 / 3),
+        ("x = pool(10, 6).count(6) - pool(8, 6).count(6)", 1 / 3),
+        ("x = max(" + "die(20), " * 6 + ")", 20 - sum((n / 20) ** 6 for n in range(20))),
+    ],
+)
+def test_pools_that_are_only_counted_do_not_multiply_their_dice(rules, expected):
+    assert mean(solve(rules, states=20_000)) == close(expected)

@@ -47,13 +47,15 @@ def test_the_tutorial_word_for_word(workdir):
     assert (workdir / "results" / "raid.html").exists()
 
 
-@pytest.mark.parametrize(("page", "text"), configs())
+@pytest.mark.parametrize(("page", "text"), list(configs()))
 def test_a_config_in_the_docs_runs(page, text, workdir):
     if script := re.search(r"python: (\S+\.py):", text):
         code = next(t for kind, t in blocks(page) if kind == "python")
         (workdir / script[1]).write_text(code, encoding="utf-8")
     (workdir / "game.yaml").write_text(text, encoding="utf-8")
-    df = sweep.run("game.yaml", trials=200, jobs=1, quiet=True)
+    # The cookbook's own tests solve its recipes, which is slow.
+    method = "sample" if page.stem == "cookbook" else None
+    df = sweep.run("game.yaml", trials=200, method=method, jobs=1, quiet=True)
     assert len(df) > 0
     assert df.error.isna().all()
 

@@ -7,7 +7,7 @@ import pytest
 from sweep.config.load import load_config
 from sweep.config.records import series_of
 from sweep.engines.interface import Outcomes
-from sweep.engines.python import PythonSampler
+from sweep.engines.native.sampler import NativeSampler
 from sweep.table.figures import sampled_figures
 from sweep.table.precision import checkpoints, precise_enough
 from sweep.table.tally import Tallies
@@ -89,7 +89,7 @@ def test_intervals_hold_the_true_rates_of_peoples_republic():
     cells, trials, held = config.cells, 150, []
     for seed in range(4):
         tallies = Tallies(series_of(config.model.records), len(cells))
-        sampler = PythonSampler(config.model, cells, seed, config.limits)
+        sampler = NativeSampler(config.model, cells, seed, config.limits)
         for piece in sampler.sample(np.arange(len(cells)), range(trials)):
             tallies.add(piece)
         rows = sampled_figures(tallies, np.full(len(cells), trials), {}).to_pandas()

@@ -1,6 +1,7 @@
 """Applies the command line's flags to a config's nodes, and to its text."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -51,7 +52,8 @@ class Overridden:
                         if old.span.source.file == "--set":
                             raise flag.error(f"{key} is set twice", f"write `--set {name}=A,B`")
                         fit = _for_dial if heading.text == "dials" else _for_constant
-                        new = self.like(key, old, fit(key, old, self.values(flag)))
+                        theirs = dict.fromkeys(map(_example, _choices(old)))
+                        new = self.like(key, theirs, fit(key, old, self.values(flag)))
                         self.root = _with(self.root, heading, self.swapped(section, key, new))
                         return
         fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
@@ -59,25 +61,26 @@ class Overridden:
             fix = f"use `--{name}`"
         raise flag.error(f"no dial or constant is called `{name}`", fix)
 
-    def like(self, key: Text, old: Node, new: Node) -> Node:
+    def like(self, key: Text, theirs: Collection[Scalar | None], new: Node) -> Node:
         """A flag's values, read in the light of the file's, since a shell takes quotes away."""
         if isinstance(new, Items):
-            return replace(new, items=tuple(self.like(key, old, item) for item in new.items))
+            return replace(new, items=tuple(self.like(key, theirs, item) for item in new.items))
         if not isinstance(new, Text) or (value := _example(new)) is None:
             return new
-        theirs = [_example(item) for item in _choices(old)]
-        words = [word for word in theirs if isinstance(word, str)]
-        if new.text in words:
+        if new.text in theirs:
             return new if spell(new.text) == new.text else replace(new, style='"')
-        if theirs and all(isinstance(one, bool) for one in theirs) and not isinstance(value, bool):
-            raise new.error(f"{key} is true or false, not {new}", "write `true` or `false`")
         if None in theirs or not theirs:
             return new
+        if all(isinstance(one, bool) for one in theirs) and not isinstance(value, bool):
+            raise new.error(f"{key} is true or false, not {new}", "write `true` or `false`")
         if kind_of(value) not in map(kind_of, theirs):
-            message = f"{new} is {kind_of(value)}, but the file gives {key} {kind_of(theirs[0])}"
+            kind = kind_of(next(iter(theirs)))
+            message = f"{new} is {kind_of(value)}, but the file gives {key} {kind}"
             self.warnings.add(new, message, "check that the model expects it")
-        elif (near := did_you_mean(new.text, words)) and not any(
-            new.text in line for line in old.span.source.lines
+        elif (
+            isinstance(value, str)
+            and not any(value in line for line in key.span.source.lines)
+            and (near := did_you_mean(value, (word for word in theirs if isinstance(word, str))))
         ):
             self.warnings.add(new, f"the config never mentions {new}", near)
         return new

@@ -10,16 +10,16 @@ from itertools import islice
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.caps import BULK
 from sweep.chance.dice import faces_of
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.choices import Choices
 from sweep.engines.exact.values import PLAIN, Sealed
 from sweep.engines.interface import Declined
+from sweep.rules.runtime import Runtime
 from sweep.rules.sets import Set
 
 MAX_PASSES = 100_000
-MAX_UNROLLED_SIDES = 1_000
+MAX_UNROLLED = 1_000  # dice, and sides
 
 Cursor = tuple[Any, ...]
 
@@ -64,16 +64,17 @@ def snapshot(items: Iterable[Any]) -> Cursor:
     return "rest", rest
 
 
-def unrolled(pool: Callable[..., list[Any]], n: Any, sides: Any) -> Cursor:
+def unrolled(runtime: Runtime, n: Any, sides: Any) -> Cursor:
     """A cursor for `pool(n, sides)` that holds no faces yet, but the dice that `deal` will roll.
 
     Twenty d10 make ten million pools, and only two thousand such cursors.
     """
-    if type(n) is int and 0 < n <= BULK:
+    if type(n) is int and 0 < n <= MAX_UNROLLED:
         faces = faces_of(sides)
-        if len(faces) <= MAX_UNROLLED_SIDES and PLAIN.issuperset(map(type, faces)):
+        if len(faces) <= MAX_UNROLLED and PLAIN.issuperset(map(type, faces)):
+            runtime.operations.charge(n)
             return "rest", (), Sealed(sorted(faces, key=token_order)), n
-    return snapshot(pool(n, sides))
+    return snapshot(runtime.builtins["_pool"](n, sides))
 
 
 def deal(choices: Choices, cursor: Cursor) -> Cursor:
@@ -86,8 +87,11 @@ def deal(choices: Choices, cursor: Cursor) -> Cursor:
     return (kind, (face,) * k) if k == n else (kind, (face,) * k, Sealed(faces[-above:]), n - k)
 
 
-def advance(cursor: Cursor) -> tuple[Cursor, Any] | None:
-    """The cursor after one more item, and that item; or None at the end."""
+def advance(cursor: Cursor, rekeys: bool) -> tuple[Cursor, Any] | None:
+    """The cursor after one more item, and that item; or None at the end.
+
+    `rekeys` says that the loop may take a key out and put it back, which Python's iterator notices.
+    """
     kind, items, *more = cursor
     if kind == "rest":
         return ((kind, items[1:], *more), items[0]) if items else None
@@ -95,19 +99,19 @@ def advance(cursor: Cursor) -> tuple[Cursor, Any] | None:
         at, step = more
         return ((kind, items, at + step, step), items[at]) if 0 <= at < len(items) else None
     if kind == "enumerate":
-        found = advance(items)
+        found = advance(items, rekeys)
         return found and ((kind, found[0], more[0] + 1), (more[0], found[1]))
     if kind == "zip":
         parts = []
         for part in items:
-            if (found := advance(part)) is None:
+            if (found := advance(part, rekeys)) is None:
                 return None
             parts.append(found)
         return ((kind, tuple(p[0] for p in parts)), tuple(p[1] for p in parts)) if parts else None
     name, keys, at, step = more
     if len(items) != len(keys):
         raise RuntimeError("dictionary changed size during iteration")
-    if tuple(items) != keys:
+    if rekeys or tuple(items) != keys:
         raise Declined("exact can't follow a loop that changes its dict's keys; loop over a copy")
     if not 0 <= at < len(keys):
         return None

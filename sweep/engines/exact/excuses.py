@@ -14,12 +14,12 @@ FEW = 100  # states, which only a very long game could make costly
 LONG = 200  # passes, short of which a loop that no game has left is nothing odd
 VERY_LONG = 2_000  # passes, beyond which the length is to blame even if games do leave
 _OTHERWISE = "raise `limits.states`, or use `method: sample`"
-_ALIKE = "give tokens that the rules treat alike one name, such as only the suit"
+_ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
 # By the kind of value that grew, or the call that has too many outcomes.
 _TO_SHRINK = {
     "bag": _ALIKE,
     "draw": _ALIKE,
-    "list": "keep just the count or total that you need from a list, or keep it sorted",
+    "list": "keep just the count or total that you need from a list (or keep it sorted)",
     "set": "keep just the count that you need from a set",
     "pool": "count the dice where they are rolled, as in `sum(face > 4 for face in pool(20, 6))`",
 }
@@ -55,7 +55,7 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
     elif grown:
         why = ", ".join(f"{name} has {count:,} values" for count, name, _ in grown)
         fix = _TO_SHRINK.get(grown[0][2], "keep or record less")
-    elif (node.chance and not node.looped) or walk.pile.rows > FEW:
+    elif (node.chance and not node.looped) or walk.pile.rows > FEW or "_unrolled" in calls:
         why = "this line has too many outcomes"
         fixes = (_TO_SHRINK[name] for name in ("draw", "pool") if name in calls)
         fix = next(fixes, "roll or draw fewer things at once")

@@ -132,11 +132,21 @@ class Names:
             found = found - overwrites(statement) | self.reads(statement)
         return found
 
+    def _parts(self, node: ast.AST) -> list[ast.AST]:
+        """All the code that running this may run."""
+        roots = node, *scopes.reachable(node, self.functions)
+        return [part for root in roots for part in ast.walk(root)]
+
+    def rekeys(self, node: ast.AST) -> bool:
+        """Whether this both takes items out of some container and assigns items of it."""
+        parts = self._parts(node)
+        takes = (n for n in parts if isinstance(n, ast.Attribute) and n.attr in ("pop", "clear"))
+        puts = (n for n in parts if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store))
+        return not {ast.dump(n.value) for n in takes}.isdisjoint(ast.dump(n.value) for n in puts)
+
     def scans(self, node: ast.AST) -> set[str]:
         """The variables that this may go through from end to end, rather than just look into."""
-        parts = [
-            n for root in (node, *scopes.reachable(node, self.functions)) for n in ast.walk(root)
-        ]
+        parts = self._parts(node)
         looked = {n.value for n in parts if isinstance(n, ast.Subscript)}
         looked |= {n.value for n in parts if isinstance(n, ast.Attribute) and n.attr == "get"}
         return {n.id for n in parts if isinstance(n, ast.Name) and n not in looked}

@@ -234,7 +234,8 @@ class _Builder:
         item = self.program.spare()
         simple = isinstance(loop.target, ast.Name)
         name = loop.target.id if isinstance(loop.target, ast.Name) else item
-        text = f"if _advance(CURSOR): CURSOR, NAME = _advance(CURSOR)\nelse: {WAY} = 1"
+        step = f"_advance(CURSOR, {self.names.rekeys(loop)})"
+        text = f"if {step}: CURSOR, NAME = {step}\nelse: {WAY} = 1"
         node = self.line(written(text, loop, CURSOR=cursor, NAME=name)[0])
         done = self.fork(node, (cursor, name))
         if not simple:

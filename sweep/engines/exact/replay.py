@@ -70,7 +70,7 @@ class Replayer:
         self.builtins = self.runtime.builtins | cursors.BUILTINS
         self.builtins |= {"_ranked": ranked, "_ask": self._ask, "_record": self._record}
         self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
-        self.builtins["_unrolled"] = partial(cursors.unrolled, self.builtins["_pool"])
+        self.builtins["_unrolled"] = partial(cursors.unrolled, self.runtime)
         self.builtins["_deal"] = partial(cursors.deal, self.choices)
         self.variables: dict[str, Any] = {"__builtins__": self.builtins}
         for function in rules.functions.values():

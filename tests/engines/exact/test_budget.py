@@ -24,6 +24,7 @@ from tests.models import build
         ("def f():\n return f() + f() if chance(0.1) else 1\nx = f()", "write it as a loop"),
         ("x = 0\nwhile die(1000) > 1:\n x += 1", "line 2: the game is too long.*cap its passes"),
         ("x = {i: die(6) for i in range(20)}[0]", "line 1: .*too many outcomes"),
+        ("x = sum(f for f in pool(5000, 6))", "line 1: .*roll or draw fewer"),
         ("x = die(10 ** 15)", "line 1: "),
         ("x = roll(100000, 100)", "line 1: "),
         ("x = roll(2, 10 ** 15)", "line 1: "),

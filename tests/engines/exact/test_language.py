@@ -225,6 +225,7 @@ def test_dead_variables_do_not_multiply_states():
     [
         ("v = zip([1], [2])\nx = len(list(v))", r"line 1: .*wrap it in list"),
         ("x = 0\nfor v in (i for i in [1]):\n x += die(2)", r"line 2: .*wrap it in list"),
+        ("d = {1: 1}\nfor x in d:\n d[x] = d.pop(x) + die(2)", "line 2: .*its dict's keys"),
         ("v = float('nan')\nx = v in [v]", "line 1: .*nan"),
         ("t = ()\nfor _ in range(40):\n t = (t, t)\nx = len(t)", "line 2: .*too large"),
     ],
@@ -249,6 +250,7 @@ def test_inputs_are_left_as_they_were():
     ("rules", "expected"),
     [
         ("x = sum(face >= 8 for face in pool(20, 10))", 6),
+        ("x = sum(face == 1 for face in pool(70, 2))", 35),
         ("x = 0\nfor face in pool(20, 10):\n x += face == 1", 2),
         ("x = len([f for f in pool(10, 6) if f > 4]) - sum(f > 3 for f in pool(8, 6))", -2 / 3),
         ("x = pool(10, 6).count(6) - pool(8, 6).count(6)", 1 / 3),

@@ -192,7 +192,7 @@ def test_rules_that_can_fail_are_not_sampled_instead_under_auto():
 
 
 def test_falling_back_is_said_once_with_the_line_and_native_refuses(capsys):
-    config = game("x = die(n)\nlater = zip([x], [n])\nx = len(list(later))")
+    config = game("x = die(n)\nlater = zip([x], [n])\nx = len(list(later) + list(later))")
     run(config, jobs=2)
     [note] = capsys.readouterr().err.splitlines()
     assert "python engine: line 4: " in note

@@ -112,7 +112,7 @@ def advance(cursor: Cursor, rekeys: bool) -> tuple[Cursor, Any] | None:
     if len(items) != len(keys):
         raise RuntimeError("dictionary changed size during iteration")
     if rekeys or tuple(items) != keys:
-        raise Declined("exact can't follow a loop that changes its dict's keys; loop over a copy")
+        raise Declined("exact can't follow a loop that may change its dict's keys; use list(...)")
     if not 0 <= at < len(keys):
         return None
     key = keys[at]

@@ -138,11 +138,16 @@ class Names:
         return [part for root in roots for part in ast.walk(root)]
 
     def rekeys(self, node: ast.AST) -> bool:
-        """Whether this both takes items out of some container and assigns items of it."""
-        parts = self._parts(node)
-        takes = (n for n in parts if isinstance(n, ast.Attribute) and n.attr in ("pop", "clear"))
-        puts = (n for n in parts if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store))
-        return not {ast.dump(n.value) for n in takes}.isdisjoint(ast.dump(n.value) for n in puts)
+        """Whether this may both take keys out of a dict and put some in, under any names."""
+        takes = puts = False
+        for part in self._parts(node):
+            match part:
+                # A dict's pop always has an argument.
+                case ast.Call(ast.Attribute(attr="pop"), [_, *_]) | ast.Attribute(attr="clear"):
+                    takes = True
+                case ast.Subscript(ctx=ast.Store()) | ast.AugAssign(op=ast.BitOr()):
+                    puts = True
+        return takes and puts
 
     def scans(self, node: ast.AST) -> set[str]:
         """The variables that this may go through from end to end, rather than just look into."""

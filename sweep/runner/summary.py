@@ -5,16 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sweep.config.cells import Indexes
 from sweep.config.config import Config
 from sweep.config.records import series_of
 from sweep.runner.failures import cell_name
+from sweep.table.arrays import filled, present
 
 # A note names at most this many cells.
 NAMED = 3
@@ -56,16 +55,16 @@ class Summary:
         """Look over the next rows of the table."""
         errors = figures["error"]
         if errors.null_count < len(errors):
-            for position in np.flatnonzero(_present(errors)).tolist():
+            for position in np.flatnonzero(present(errors)).tolist():
                 named = len(self.failed.first) < NAMED
                 remark = errors[position].as_py() if named else ""
                 self.failed.add(np.array([first_cell + position]), remark)
-        trials = _filled(figures["trials"], np.int64, 0)
+        trials = filled(figures["trials"], np.int64, 0)
         if self.config.precision:
             self.capped.add(first_cell + np.flatnonzero(trials == self.config.trials))
         for series in series_of(self.config.model.records):
             if series.kind == "flag":
-                rate = _filled(figures[series.columns[0]], np.float64, 1)
+                rate = filled(figures[series.columns[0]], np.float64, 1)
                 if len(missed := np.flatnonzero((rate == 0) & (trials > 0))):
                     self.no_hit[series.name].add(first_cell + missed)
 
@@ -127,18 +126,3 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.{1 if seconds < 10 * length else 0}f} {unit}"
     return f"{max(seconds, 0.1):.{1 if seconds < 10 else 0}f} s"
-
-
-# These two read Arrow's buffers, since its own conversions import pandas.
-def _present(column: pa.ChunkedArray) -> NDArray[np.bool_]:
-    array = column.combine_chunks()
-    if not array.null_count:
-        return np.ones(len(array), np.bool_)
-    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
-    return bits[array.offset :][: len(array)].view(np.bool_)
-
-
-def _filled(column: pa.ChunkedArray, kind: type, null: int) -> NDArray[Any]:
-    array = column.combine_chunks()
-    values: NDArray[Any] = np.frombuffer(array.buffers()[1], kind, len(array), array.offset * 8)
-    return np.where(_present(column), values, null)

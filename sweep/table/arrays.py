@@ -1,4 +1,4 @@
-"""Arrow arrays straight from buffers: `pyarrow.array` would import pandas, which is slow."""
+"""Arrow arrays to and from their buffers: pyarrow's own conversions import pandas, slowly."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +32,22 @@ def lists(items: Floats, lengths: Ints) -> pa.Array:
     """The items, cut into lists of these lengths. A length of 0 gives null."""
     buffers = [_bits(lengths > 0), _offsets(lengths)]
     return pa.Array.from_buffers(FLOAT_LIST, len(lengths), buffers, children=[numbers(items)])
+
+
+def present(column: pa.ChunkedArray) -> Mask:
+    """Where the column is not null."""
+    array = column.combine_chunks()
+    if not array.null_count:
+        return np.ones(len(array), np.bool_)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return bits[array.offset :][: len(array)].view(np.bool_)
+
+
+def filled(column: pa.ChunkedArray, kind: type, null: int) -> NDArray[Any]:
+    """A column of 64-bit numbers of this kind, with `null` for its nulls."""
+    array = column.combine_chunks()
+    values: NDArray[Any] = np.frombuffer(array.buffers()[1], kind, len(array), array.offset * 8)
+    return np.where(present(column), values, null)
 
 
 def _bits(mask: Mask | None) -> pa.Buffer | None:

@@ -1,7 +1,7 @@
 """Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
 
 import ast
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -162,7 +162,7 @@ class _Pass:
         record(at, self.records, slots)
         at.out.finish()
 
-        at.scope = type(at.scope)({**self.constants, **self.shared})
+        at.scope = ChainMap({**self.constants, **self.shared})
         early, late = (self.called_by(part) for part in (self.set_up, self.trial))
         for name, node in at.definitions.items():
             at.may_set_up, at.may_play = name in early, name in late
@@ -175,7 +175,7 @@ class _Pass:
         at.out.live = self.writing
         at.may_set_up, at.may_play = hook == "set_up", hook == "play"
         variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}
-        at.scope = type(at.scope)({**self.constants, **variables})
+        at.scope = ChainMap({**self.constants, **variables})
         return variables
 
     def called_by(self, part: list[ast.stmt]) -> set[str]:

@@ -15,13 +15,15 @@ from typing import Any
 from icepool import Deck, Die, d, map_and_time
 
 from benchmarks.measure import CASES, ROOT, race, run, table
-from sweep.config.config import Limits, Model
 from sweep.config.load import load_config
-from sweep.config.records import Record
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
+from sweep.model.kinds import Number
+from sweep.model.limits import Limits
+from sweep.model.models import RulesModel
+from sweep.model.records import Record
 from sweep.rules.parse import parse_rules
-from sweep.rules.snippet import Snippet
+from sweep.rules.syntax.snippet import Snippet
 
 CHUTES = load_config(CASES / "chutes_and_ladders.yaml")
 INPUTS = {**CHUTES.cells.constants, "spinner": 6, "finish": "exact"}
@@ -38,7 +40,7 @@ def chutes() -> Any:
 
 # What is asked, the rules that leave it in `x`, and the same in icepool.
 QUESTIONS: dict[str, tuple[str, Callable[[], Any]]] = {
-    "Chutes & Ladders, every length": (CHUTES.model.code.snippet.text + "\nx = spins", chutes),  # type: ignore[union-attr]
+    "Chutes & Ladders, every length": (CHUTES.model.rules.snippet.text + "\nx = spins", chutes),  # type: ignore[union-attr]
     "4d6, drop the lowest": ("x = roll(4, 6, highest=3)", lambda: d(6).highest(4, 3)),
     "100d6": ("x = roll(100, 6)", lambda: 100 @ d(6)),
     "the best 5 of 20d10": ("x = roll(20, 10, highest=5)", lambda: d(10).highest(20, 5)),
@@ -65,7 +67,7 @@ QUESTIONS: dict[str, tuple[str, Callable[[], Any]]] = {
 def by_sweep(question: str) -> dict[float, float] | None:
     rules = parse_rules(Snippet(QUESTIONS[question][0]), INPUTS)
     try:
-        solution = ExactSolver(Model(rules, (Record("x", "number"),)), Limits()).solve(INPUTS)
+        solution = ExactSolver(RulesModel((Record("x", Number()),), rules), Limits()).solve(INPUTS)
     except Declined:
         return None
     return dict(zip(solution.values[0].tolist(), solution.probs[0].tolist(), strict=True))

@@ -37,8 +37,8 @@ def run(
     A cell that fails raises nothing: its row has an `error`, and a note on stderr says so.
     """
     from sweep.config.load import load_config
+    from sweep.runner.progress import Progress
     from sweep.runner.run import Options, run_config, table_path
-    from sweep.runner.watch import Watcher
 
     for name in unknown:
         fix = did_you_mean(name, _OPTIONS) or f"its options are {', '.join(_OPTIONS)}"
@@ -48,12 +48,12 @@ def run(
     overrides = Overrides(trials, seed, method, _sets(set))
     table = table_path(None if out is None else _path("out", out))
     options = Options(table, _jobs(jobs), bool(fresh), engine, cluster, overrides)
-    watcher = Watcher(bool(quiet))
-    summary = run_config(load_config(_path("config", config), overrides), options, watcher)
+    progress = Progress(bool(quiet))
+    summary = run_config(load_config(_path("config", config), overrides), options, progress)
     for note in summary.notes():
-        watcher.note(note)
+        progress.note(note)
     if summary.failed.count:
-        Watcher().note(summary.failures(), "warning")
+        Progress().note(summary.failures(), "warning")
     return read_frame(summary.path)
 
 

@@ -6,11 +6,12 @@ from collections import Counter
 
 import numpy as np
 
-from sweep.config.cells import Cells, Column
-from sweep.config.config import Model
-from sweep.config.records import Record
+from sweep.model.cells import Cells, Column
+from sweep.model.kinds import Number
+from sweep.model.models import RulesModel
+from sweep.model.records import Record
 from sweep.rules.parse import parse_rules
-from sweep.rules.snippet import Snippet
+from sweep.rules.syntax.snippet import Snippet
 
 
 def build(rules, records=("x",), constants=None, **dials):
@@ -22,8 +23,8 @@ def build(rules, records=("x",), constants=None, **dials):
     }
     cells = Cells(len(rows), columns, {}, constants or {})
     code = parse_rules(Snippet(textwrap.dedent(rules)), [*dials, *cells.constants])
-    records = tuple(Record(r, "number") if isinstance(r, str) else r for r in records)
-    return Model(code, records), cells
+    records = tuple(Record(r, Number()) if isinstance(r, str) else r for r in records)
+    return RulesModel(records, code), cells
 
 
 def counted(sampler, cells, trials):

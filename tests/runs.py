@@ -15,8 +15,8 @@ import yaml
 
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
+from sweep.runner.progress import Progress
 from sweep.runner.run import Options, run_config
-from sweep.runner.watch import Watcher
 
 CASES = Path(__file__).parent / "cases"
 TABLE = Path("results/game.parquet")
@@ -49,7 +49,7 @@ def run(config="game.yaml", *sets, trials=None, seed=None, method=None, **option
     """Run in this process, and give the summary."""
     overrides = Overrides(trials, seed, method, sets)
     options = Options(**options, overrides=overrides)
-    return run_config(load_config(config, overrides), options, Watcher())
+    return run_config(load_config(config, overrides), options, Progress())
 
 
 def rows(path=TABLE):

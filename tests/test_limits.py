@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sweep.chance import caps
-from sweep.rules import operations
+from sweep.rules.runtime import operations
 from tests import runaways
 from tests.rules.support import failure, played
 from tests.runs import python

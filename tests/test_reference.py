@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import sweep
+from sweep.runner.progress import Progress
 from sweep.runner.reproduce import reproduce
-from sweep.runner.watch import Watcher
 
 TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))
 
@@ -19,5 +19,5 @@ def test_there_are_reference_tables():
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
 def test_a_reference_table_opens_and_reproduces(table, workdir):
     pd.testing.assert_frame_equal(sweep.load(table), pd.read_parquet(table))
-    same, lines = reproduce(table, True, Watcher(quiet=True))
+    same, lines = reproduce(table, True, Progress(quiet=True))
     assert same, "\n".join(lines)

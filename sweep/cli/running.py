@@ -48,22 +48,22 @@ def run(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
+    from sweep.runner.progress import Progress
     from sweep.runner.run import Options, run_config, table_path
-    from sweep.runner.watch import Watcher
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()))
     options = Options(table_path(out), jobs, fresh, engine, cluster, overrides)
-    loaded, watcher = load_config(config, overrides), Watcher(quiet)
+    loaded, progress = load_config(config, overrides), Progress(quiet)
     try:
-        summary = run_config(loaded, options, watcher)
+        summary = run_config(loaded, options, progress)
     except KeyboardInterrupt:
-        watcher.note(f"run it again{' without --fresh' * fresh} to carry on", "interrupted")
+        progress.note(f"run it again{' without --fresh' * fresh} to carry on", "interrupted")
         raise
     if not quiet:
         with suppress(BrokenPipeError):  # the table is written, whoever reads about it
             _tell(summary)
     for note in summary.notes():
-        watcher.note(note)
+        progress.note(note)
     if summary.failed.count:
         raise SweepError(summary.failures())
 
@@ -84,15 +84,15 @@ def check(
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
     from sweep.runner.forecast import forecast
+    from sweep.runner.progress import Progress
     from sweep.runner.run import Options
-    from sweep.runner.watch import Watcher
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()))
     options = Options(jobs=jobs, engine=engine, overrides=overrides)
     lines, warnings = forecast(load_config(config, overrides), options)
     print(printable("\n".join(lines)), flush=True)
     for warning in warnings:
-        Watcher().note(warning, "warning")
+        Progress().note(warning, "warning")
 
 
 def reproduce(
@@ -105,10 +105,10 @@ def reproduce(
 
     Example: sweep reproduce results/game.parquet
     """
+    from sweep.runner.progress import Progress
     from sweep.runner.reproduce import reproduce
-    from sweep.runner.watch import Watcher
 
-    same, lines = reproduce(table, trust, Watcher())
+    same, lines = reproduce(table, trust, Progress())
     print(printable("\n".join(lines)))
     if not same:
         raise Exit(1)
@@ -134,7 +134,7 @@ def _tell(summary: "Summary") -> None:
         flat = [field.name for field in first.schema if not field.type.num_fields]
         table = file.read(flat, use_threads=False) if config.targets else first
     with console.capture() as rows:
-        console.print(preview(first, PREVIEW_ROWS, list(config.cells.dials)), crop=False)
+        console.print(preview(Results(first, config)), crop=False)
     print(printable(summary.headline()), rows.get().rstrip(), sep="\n\n", end="\n\n")
     if config.targets:
         try:

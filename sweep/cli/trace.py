@@ -29,11 +29,11 @@ def trace(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner import trace
-    from sweep.runner.watch import Watcher
+    from sweep.runner.progress import Progress
+    from sweep.trace.trial import trace
 
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))
     for warning in loaded.warnings:
-        Watcher().note(str(warning), "warning")
-    if not trace.trace(loaded, trial, where, echo):
+        Progress().note(str(warning), "warning")
+    if not trace(loaded, trial, where, echo):
         raise Exit(SweepError.exit_status)

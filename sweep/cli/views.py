@@ -76,7 +76,9 @@ def export(
     from sweep.views.results import Results
 
     results = Results.read(table)
-    say_written(file, export.export(results.table, file, table, results.dials))
+    say_written(
+        file, export.export(results.table, file, table, results.dials, results.distributions)
+    )
 
 
 def say_written(path: Path, notes: list[str]) -> None:

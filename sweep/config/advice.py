@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Collection, Iterator, Mapping
 
-from sweep.config.cells import Cells
-from sweep.config.nodes import Node, Problems, Text
+from sweep.config.yaml.nodes import Node, Problems, Text
 from sweep.errors import Problem, did_you_mean
-from sweep.rules import scopes
+from sweep.model.cells import Cells
 from sweep.rules.parse import Expression, Rules
+from sweep.rules.syntax import scopes
 
 
 def dial_warnings(

@@ -4,43 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sweep.config.cells import Cells
-from sweep.config.records import Record
 from sweep.errors import Problem
-from sweep.rules.parse import Expression, Rules
+from sweep.model.cells import Cells
+from sweep.model.limits import Limits
+from sweep.model.models import Model
+from sweep.rules.parse import Expression
 
 Method = Literal["sample", "exact", "auto"]
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The caps that a config may set."""
-
-    steps: int = 1_000_000
-    states: int = 1_000_000
-    cells: int = 10_000_000
-
-
-@dataclass(frozen=True)
-class Script:
-    """A Python model, as text, so that it can travel to a worker or into a table.
-
-    `sources` maps paths relative to the model's folder to their text: the model's own `file`,
-    and the helper modules beside it that it imports. `folder` is where they were read, if here.
-    """
-
-    file: str
-    function: str
-    sources: Mapping[str, str]
-    folder: str | None = None
-
-
-@dataclass(frozen=True)
-class Model:
-    """One trial of the game, and what to measure in it."""
-
-    code: Rules | Script
-    records: tuple[Record, ...]
 
 
 @dataclass(frozen=True)
@@ -51,6 +21,7 @@ class Want:
     low: Expression | None = None
     high: Expression | None = None
     weight: float = 1.0
+    share: bool = False  # the column lies between 0 and 1
 
 
 @dataclass(frozen=True)
@@ -90,10 +61,10 @@ class Config:
     seed: int = 0
     method: Method = "sample"
     precision: Mapping[str, float] = field(default_factory=dict)
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     targets: Targets | None = None
     warnings: tuple[Problem, ...] = ()
 
     @property
     def could_try_exact(self) -> bool:
-        return self.method == "sample" and not isinstance(self.model.code, Script)
+        return self.method == "sample" and "exact" not in self.model.refusals

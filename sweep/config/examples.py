@@ -3,13 +3,12 @@
 import json
 from pathlib import Path
 
-from sweep.config.compose import compose
-from sweep.config.config import Script
-from sweep.config.files import read_text
 from sweep.config.load import load_config, name_fault
-from sweep.config.nodes import Pairs, Problems, Source, Text
-from sweep.config.scalars import quoted
-from sweep.config.shapes import json_schema
+from sweep.config.sections.shapes import json_schema
+from sweep.config.yaml.compose import compose
+from sweep.config.yaml.files import read_text
+from sweep.config.yaml.nodes import Pairs, Problems, Source, Text
+from sweep.config.yaml.scalars import quoted
 from sweep.errors import ConfigError, SweepError, UsageError, did_you_mean
 
 SCHEMA_FILE = "schema.json"
@@ -63,18 +62,15 @@ def copy_example(example: str, name: str, folder: Path) -> list[Path]:
 def _files(path: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
     """The files that belong to the new config alone, and helpers that configs may share."""
     config = load_config(path)
-    text, script = config.written, config.model.code
+    text, own, shared = config.written, {}, dict(config.model.sources)
     root = _root(text)
-    edits = [(root.get("name"), name)]
-    own, shared = {}, {}
-    if isinstance(script, Script):
-        shared = dict(script.sources)
-        own[f"{name}.py"] = shared.pop(script.file)
+    edits, model = [(root.get("name"), name)], root.get("model")
+    assert isinstance(model, Pairs)
+    if script := config.model.stored():
+        own[f"{name}.py"] = shared.pop(script["file"])
         if f"{name}.py" in shared:
             raise UsageError(f"the example has a helper called {name}.py; choose another name")
-        model = root.get("model")
-        assert isinstance(model, Pairs)
-        edits.append((model.get("python"), f"{name}.py:{script.function}"))
+        edits.append((model.get("python"), f"{name}.py:{script['function']}"))
     spans = [(node.span.start, node.span.end, value) for node, value in edits if node]
     for start, end, value in sorted(spans, reverse=True):
         text = text[:start] + quoted(value) + text[end:]

@@ -3,26 +3,30 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
 from sweep.config.advice import dial_warnings, misspelt_words, mistyped_tests, slips
-from sweep.config.cells import Cells
-from sweep.config.code import read_expression, read_rules
-from sweep.config.compose import compose
-from sweep.config.config import Config, Limits, Model, Overrides, Script, Targets
-from sweep.config.dials import DialReader
-from sweep.config.expand import Space, expand
-from sweep.config.files import read_text, tidy
-from sweep.config.measures import figure_columns, read_precision, read_records
-from sweep.config.nodes import Items, Node, Pairs, Problems, Source, Text
+from sweep.config.config import Config, Overrides, Targets
 from sweep.config.overrides import Overridden
-from sweep.config.records import Record
-from sweep.config.scripts import parameters, read_script
-from sweep.config.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
-from sweep.config.targets import check_bands, read_targets
-from sweep.config.values import Values, check_name, named
+from sweep.config.sections.code import read_expression, read_rules
+from sweep.config.sections.records import figure_columns, read_precision, read_records
+from sweep.config.sections.scripts import parameters, read_script
+from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
+from sweep.config.sections.targets import check_bands, read_targets
+from sweep.config.space.dials import DialReader
+from sweep.config.space.expand import Space, expand
+from sweep.config.yaml.compose import compose
+from sweep.config.yaml.files import read_text, tidy
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
+from sweep.config.yaml.values import Values, check_name, named
 from sweep.errors import ConfigError, Problem
+from sweep.model.cells import Cells
+from sweep.model.kinds import Figure
+from sweep.model.limits import Limits
+from sweep.model.models import Model, RulesModel, Script, ScriptModel
+from sweep.model.records import Record, recorded_names
 from sweep.rules.parse import Expression, Rules
 
 MAX_NAME_BYTES = 150
@@ -98,6 +102,7 @@ class _Reading:
         self.inputs = [*self.constants, *self.dials, *self.derived]
         self.options: Mapping[str, list[str]] = {}
         self.reads: set[str] = set()
+        self.rules: Rules | None = None
         self.sound = not problems  # whether the cells would be those that were meant
 
     def config(self, scripts: Path | Script | None) -> Config:
@@ -106,13 +111,12 @@ class _Reading:
         model, columns, targets = None, None, None
         with problems.caught():
             shape = self.model_shape()
-            code = None
             with problems.caught():
-                code = self.code(shape, scripts)
-            variables = {*code.assigned, *self.inputs} if isinstance(code, Rules) else None
+                model = self.model(shape, scripts)
+            variables = {*self.rules.assigned, *self.inputs} if self.rules else None
             records = self.records(shape, variables)
             columns = self.columns(records)
-            model = Model(code, tuple(records or ())) if code else None
+            model = model and replace(model, records=tuple(records or ()))
         precision = {} if columns is None else read_precision(top.precision, columns, problems)
         with problems.caught():
             targets = self.targets(columns)
@@ -140,7 +144,7 @@ class _Reading:
             precision=precision,
             limits=limits,
             targets=targets,
-            warnings=self.warnings(model, space, cells),
+            warnings=self.warnings(space, cells),
         )
 
     def name(self) -> str:
@@ -204,11 +208,12 @@ class _Reading:
             raise self.root.error("the config has no `model`", "add one, with `rules` and `record`")
         return read_shape(ModelShape, self.top.model, self.problems)
 
-    def code(self, shape: ModelShape, scripts: Path | Script | None) -> Rules | Script:
+    def model(self, shape: ModelShape, scripts: Path | Script | None) -> Model:
+        """The model, as yet with no records."""
         if shape.rules and not shape.python:
-            rules = read_rules(shape.rules, self.inputs, self.options)
-            self.reads |= rules.reads
-            return rules
+            self.rules = read_rules(shape.rules, self.inputs, self.options)
+            self.reads |= self.rules.reads
+            return RulesModel((), self.rules)
         if shape.rules or not shape.python:
             message = "a model takes `rules` or `python`, and only one of them"
             raise (shape.python or self.top.model or self.root).error(message, "give it one")
@@ -223,7 +228,7 @@ class _Reading:
             raise shape.python.error("this model's source is not at hand", "run the config's file")
         script = read_script(shape.python, scripts) if isinstance(scripts, Path) else scripts
         self.reads |= parameters(script, shape.python, self.inputs, self.problems)
-        return script
+        return ScriptModel((), script)
 
     def records(self, shape: ModelShape, variables: set[str] | None) -> dict[Record, Text] | None:
         """The records, or None if any could not be read."""
@@ -231,32 +236,31 @@ class _Reading:
             fix = "under `model:`, add what to measure: `record: {turns: number}`"
             raise (self.top.model or self.root).error("the model has no `record`", fix)
         records = read_records(shape.record, variables, self.problems)
-        self.reads |= {name for record in records for name in (record.name, record.when) if name}
+        self.reads |= recorded_names(records)
         whole = isinstance(shape.record, Pairs) and len(records) == len(shape.record.pairs)
         return records if whole else None
 
-    def columns(self, records: dict[Record, Text] | None) -> list[str] | None:
+    def columns(self, records: dict[Record, Text] | None) -> dict[str, Figure] | None:
         keys = {name: key for name, (key, _) in (self.dials | self.derived).items()}
         columns = figure_columns(records or {}, keys, self.problems)
         return columns if records else None
 
-    def targets(self, columns: list[str] | None) -> Targets | None:
+    def targets(self, columns: dict[str, Figure] | None) -> Targets | None:
         node = self.top.targets
         if node is None or node.empty:
             return None
-        wanted = columns and [c for c in columns if not c.endswith(("_values", "_probs"))]
+        wanted = columns and {name: f for name, f in columns.items() if f.form != "list"}
         return read_targets(node, wanted, self.dials, self.inputs, self.options, self.problems)
 
-    def warnings(self, model: Model, space: Space, cells: Cells) -> tuple[Problem, ...]:
-        rules = model.code if isinstance(model.code, Rules) else None
-        found = dial_warnings(self.dials, cells, self.reads, rules)
+    def warnings(self, space: Space, cells: Cells) -> tuple[Problem, ...]:
+        found = dial_warnings(self.dials, cells, self.reads, self.rules)
         # A flag narrows a dial on purpose, which leaves words that it never has.
         words = {
             dial.name if dial.options is None else f"{dial.name}_name": dial.words
             for dial in space.dials
             if dial.form.node.span.source.file == self.file
         }
-        codes: list[Rules | Expression] = [rules] if rules else []
+        codes: list[Rules | Expression] = [self.rules] if self.rules else []
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
         return (*self.overridden.warnings.found, *found)

@@ -9,14 +9,14 @@ from typing import Any
 import yaml
 
 from sweep.chance.tokens import kind_of
-from sweep.config.cells import Scalar
-from sweep.config.compose import compose
 from sweep.config.config import Overrides
-from sweep.config.dials import option_names
-from sweep.config.nodes import Items, Node, Pairs, Problems, Source, Span, Text
-from sweep.config.scalars import literal, quoted, spell
-from sweep.config.values import listed, name_of, range_ends, split_commas, whole_range
+from sweep.config.space.dials import option_names
+from sweep.config.yaml.compose import compose
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Span, Text
+from sweep.config.yaml.scalars import literal, quoted, spell
+from sweep.config.yaml.values import listed, name_of, range_ends, split_commas, whole_range
 from sweep.errors import ConfigError, did_you_mean
+from sweep.model.cells import Scalar
 
 
 class Overridden:

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.config.cells import Indexes
+from sweep.stats.groups import Indexes
 
 
 class Declined(Exception):

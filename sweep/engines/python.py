@@ -10,15 +10,17 @@ import numpy as np
 
 from sweep.chance.dice import Chance
 from sweep.chance.stream import trial_state
-from sweep.config.cells import Cells, Indexes
-from sweep.config.config import Limits, Model
 from sweep.engines.interface import Failure, Halted, Outcomes
-from sweep.engines.recording import Recorder, recorded_names
+from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
-from sweep.rules.guard import compile_guarded
-from sweep.rules.parse import Rules
-from sweep.rules.runtime import Runtime, fresh
-from sweep.rules.scopes import effects_of
+from sweep.model.cells import Cells
+from sweep.model.limits import Limits
+from sweep.model.models import Model, RulesModel
+from sweep.model.records import recorded_names
+from sweep.rules.runtime.guard import compile_guarded
+from sweep.rules.runtime.interpreter import Runtime, fresh
+from sweep.rules.syntax.scopes import effects_of
+from sweep.stats.groups import Indexes
 
 PIECE_SECONDS = 0.1
 
@@ -75,10 +77,9 @@ class TrialSampler:
 
 
 class PythonSampler(TrialSampler):
-    def __init__(self, model: Model, cells: Cells, seed: int, limits: Limits) -> None:
+    def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
-        rules = model.code
-        assert isinstance(rules, Rules)
+        rules = model.rules
         self.code = compile_guarded(rules.tree)
         self.needed = rules.reads | recorded_names(model.records)
         self.changes = effects_of(rules.tree, rules.functions).changes

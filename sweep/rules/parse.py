@@ -10,10 +10,10 @@ from types import CodeType
 from typing import Any
 
 from sweep.errors import ConfigError, Problem
-from sweep.rules.check import Checker
-from sweep.rules.guard import compile_guarded, to_code
-from sweep.rules.runtime import Runtime
-from sweep.rules.snippet import Snippet
+from sweep.rules.runtime.guard import compile_guarded, to_code
+from sweep.rules.runtime.interpreter import Runtime
+from sweep.rules.syntax.check import Checker
+from sweep.rules.syntax.snippet import Snippet
 
 MAX_CODE_DEPTH = 100  # copying the tree takes six of Python's frames a level
 EXPRESSION_STEPS = 1_000_000

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping
 
-from sweep.rules import scopes
+from sweep.rules.syntax import scopes
 
 # Each gives a new container, or a value that can't be changed.
 _NEW_SYNTAX = (

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from sweep.config.cells import Cells, Column, Scalar
 from sweep.config.config import Config, Overrides
-from sweep.config.scalars import spell
+from sweep.config.yaml.scalars import spell
 from sweep.engines.interface import Failure
+from sweep.model.cells import Cells, Column, Scalar
 
 SHOWN_VALUES = 8
 

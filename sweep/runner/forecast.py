@@ -9,12 +9,13 @@ import numpy as np
 
 from sweep.config.config import Config
 from sweep.engines.interface import Declined, Solution
-from sweep.runner.choice import Choice
+from sweep.model.models import Engine
 from sweep.runner.failures import cell_name, dial_values, sampling_error
-from sweep.runner.pool import TICK_SECONDS, LocalPool, Pool
+from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
 from sweep.runner.run import Options
+from sweep.runner.schedule.selection import EngineSelection
+from sweep.runner.schedule.tasks import Engines, Job, Result, Sampled, Solved, Task
 from sweep.runner.summary import counted, duration
-from sweep.runner.tasks import Engine, Engines, Job, Result, Sampled, Solved, Task
 
 PROBED_CELLS = 8
 PROBE_SECONDS = 0.02
@@ -29,10 +30,10 @@ FIGURE_SECONDS = 3e-7
 
 def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     """The lines of `sweep check`, and its warnings."""
-    choice = Choice(Engines(Job.of(config)), options.engine, lambda _: None)
-    with closing(LocalPool(choice.engines, 1)) as pool:
-        probe = _Probe(config, options, choice, pool)
-        engine = _engine(config, choice)
+    selection = EngineSelection(Engines(Job.of(config)), options.engine, lambda _: None)
+    with closing(LocalPool(selection.engines, 1)) as pool:
+        probe = _Probe(config, options, selection, pool)
+        engine = _engine(config, selection)
         estimate = probe.estimate()
     dials = config.cells.dials
     lines = [f"{config.file} is valid: {counted(len(config.cells), 'cell')}"]
@@ -45,16 +46,16 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     return lines, [*map(str, config.warnings), *probe.failures[:1]]
 
 
-def _engine(config: Config, choice: Choice) -> str:
-    declined = None if config.method == "sample" else choice.exact_declines()
+def _engine(config: Config, selection: EngineSelection) -> str:
+    declined = None if config.method == "sample" else selection.exact_declines()
     if config.method == "exact":
         return f"exact, which can't take these rules: {declined}" if declined else "exact"
-    if choice.sampler == "script":
+    if selection.sampler == "script":
         return "your Python model, in worker processes"
     sampler = "native, as the rules compile to machine code"
-    if choice.fallback:
-        sampler = f"python, as the native engine declines: {choice.fallback}"
-    elif choice.sampler == "python":
+    if selection.fallback:
+        sampler = f"python, as the native engine declines: {selection.fallback}"
+    elif selection.sampler == "python":
         sampler = "python, as asked"
     if config.method == "sample":
         return sampler
@@ -69,7 +70,7 @@ class _Probe:
 
     config: Config
     options: Options
-    choice: Choice
+    selection: EngineSelection
     pool: Pool
     failures: list[str] = field(default_factory=list)
     deadline: float = 0.0
@@ -78,7 +79,7 @@ class _Probe:
         config, count = self.config, len(self.config.cells)
         # At random, since even steps through a grid can keep landing on one value of a dial.
         cells = np.random.default_rng(0).choice(count, min(count, PROBED_CELLS), replace=False)
-        script = config.method != "exact" and self.choice.sampler == "script"
+        script = config.method != "exact" and self.selection.sampler == "script"
         self.deadline = time.monotonic() + PATIENCE_SECONDS + START_SECONDS * script
         start_up, costs = time.process_time(), []  # a run imports and compiles as much
         try:
@@ -89,7 +90,7 @@ class _Probe:
                 return f"unknown: the first cell tried was still busy after {PATIENCE_SECONDS:g} s"
             costs.append(max(*costs, PATIENCE_SECONDS - sum(costs)))
         cores = self.options.cores if config.method == "sample" else min(self.options.cores, count)
-        columns = sum(len(series.columns) for series in self.choice.engines.job.series)
+        columns = len(config.model.figures)
         seconds = start_up + count * (fmean(costs) / cores + columns * FIGURE_SECONDS)
         bound = "at most about" if config.precision else "about"
         return f"{bound} {duration(seconds)} on {counted(cores, 'core')}, with nothing reused"
@@ -98,7 +99,7 @@ class _Probe:
         """The seconds that one core needs for this cell."""
         seconds = 0.0
         if self.config.method != "sample":
-            answer: object = self.choice.exact_declines()
+            answer: object = self.selection.exact_declines()
             if answer is None:
                 solved = self._try("exact", cell)
                 assert isinstance(solved, Solved)
@@ -112,7 +113,7 @@ class _Probe:
     def _sampling_cost(self, cell: int) -> float:
         count, cap = 1, self.config.trials
         while True:
-            sampled = self._try(self.choice.sampler, cell, count)
+            sampled = self._try(self.selection.sampler, cell, count)
             assert isinstance(sampled, Sampled)
             if failure := sampled.tallies.failures.get(0):
                 self._fails(
@@ -130,7 +131,7 @@ class _Probe:
         copies, timed = 1, alone
         while timed.seconds < PROBE_SECONDS and copies < len(self.config.cells):
             copies *= PROBE_GROWTH
-            result = self._try(self.choice.sampler, cell, self.config.trials, copies)
+            result = self._try(self.selection.sampler, cell, self.config.trials, copies)
             assert isinstance(result, Sampled)
             timed = result
         return timed.seconds / copies

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sweep.config.config import Config, Script
+from sweep.config.config import Config
 from sweep.errors import UsageError
 from sweep.runner.failures import cell_name
+from sweep.runner.progress import Progress
 from sweep.runner.run import Options, run_config
 from sweep.runner.summary import counted
-from sweep.runner.watch import Watcher
 from sweep.table.provenance import stored_config
 from sweep.table.read import read_metadata, read_table
 from sweep.table.write import disk_errors
@@ -25,7 +25,7 @@ SHOWN_COLUMNS = 12
 VALUE_WIDTH = 60
 
 
-def reproduce(path: Path, trust: bool, watcher: Watcher) -> tuple[bool, list[str]]:
+def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[str]]:
     """Whether every row matches, and the lines that say so, or say what differs and why."""
     then, stored = read_metadata(path), read_table(path)
     if then["python_model"] and not trust:
@@ -37,7 +37,7 @@ def reproduce(path: Path, trust: bool, watcher: Watcher) -> tuple[bool, list[str
     with disk_errors(Path(tempfile.gettempdir())):
         scratch = tempfile.TemporaryDirectory(prefix="sweep-", ignore_cleanup_errors=True)
     with scratch as folder:
-        again = run_config(config, Options(Path(folder, "again.parquet")), watcher).path
+        again = run_config(config, Options(Path(folder, "again.parquet")), progress).path
         now, remade = read_metadata(again), read_table(again)
     if lines := list(_differences(config, stored, remade)):
         causes = (f"  {cause}" for cause in _causes(config, then, now))
@@ -101,7 +101,7 @@ def _causes(config: Config, then: Mapping[str, Any], now: Mapping[str, Any]) -> 
     def changed(old: Mapping[str, Any], new: Mapping[str, Any], key: str) -> str:
         return "" if old.get(key) == new[key] else f"was {old.get(key)}, and is now {new[key]}"
 
-    causes, script = [], isinstance(config.model.code, Script)
+    causes = []
     versions = then["versions"] if isinstance(then.get("versions"), dict) else {}
     if change := changed(then, now, "stream_version"):
         causes.append(f"the random stream's version {change}")
@@ -109,7 +109,7 @@ def _causes(config: Config, then: Mapping[str, Any], now: Mapping[str, Any]) -> 
         causes.append(f"sweep's version {change}; a result may have been corrected")
     if change := changed(then, now, "platform"):
         causes.append(f"the platform {change}; `log`, `exp` and float powers can differ")
-    if script:
+    if not config.model.hermetic:
         for package in ("python", "numpy"):
             if change := changed(versions, now["versions"], package):
                 causes.append(f"{package}'s version {change}; its own random streams can differ")

@@ -11,15 +11,15 @@ from joblib import cpu_count
 
 from sweep.config.config import Config, Overrides
 from sweep.errors import UsageError, printable
-from sweep.runner.checkpoints import Checkpoints
-from sweep.runner.choice import ENGINES, Choice
-from sweep.runner.folder import claim
-from sweep.runner.pool import LocalPool, Pool
-from sweep.runner.rows import Rows
-from sweep.runner.schedule import Scheduler
+from sweep.runner.pools.local import LocalPool, Pool
+from sweep.runner.progress import Progress
+from sweep.runner.schedule.rows import Rows
+from sweep.runner.schedule.scheduler import Scheduler
+from sweep.runner.schedule.selection import ENGINES, EngineSelection
+from sweep.runner.schedule.tasks import Engines, Job
+from sweep.runner.store.checkpoints import Checkpoints
+from sweep.runner.store.lock import claim
 from sweep.runner.summary import Summary
-from sweep.runner.tasks import Engines, Job
-from sweep.runner.watch import Watcher
 from sweep.table.write import TableWriter
 
 RESULTS = Path("results")
@@ -64,30 +64,30 @@ def table_path(out: str | None) -> Path | None:
     return Path(out)
 
 
-def run_config(config: Config, options: Options, watcher: Watcher) -> Summary:
+def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     """Write a config's table. A failed cell gets its `error`, and raises nothing."""
     started = time.monotonic()
     summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
     for warning in config.warnings:
-        watcher.note(str(warning), "warning")
-    choice = Choice(Engines(Job.of(config)), options.engine, watcher.note)
+        progress.note(str(warning), "warning")
+    selection = EngineSelection(Engines(Job.of(config)), options.engine, progress.note)
     with claim(summary.path) as folder:
         with (
-            watcher,
+            progress,
             TableWriter(summary.path, config) as writer,
-            closing(_pool(choice.engines, options)) as pool,
+            closing(_pool(selection.engines, options)) as pool,
         ):
 
             def write(first_cell: int, figures: pa.Table) -> None:
                 writer.write(first_cell, figures)
                 summary.observe(first_cell, figures)
 
-            store = Checkpoints(folder, config, options.fresh, watcher.note)
+            store = Checkpoints(folder, config, options.fresh, progress.note)
             summary.reused = int(store.finished.sum())
             scheduler = Scheduler(
-                config, options.overrides, choice, pool, store, Rows(store, write), summary
+                config, options.overrides, selection, pool, store, Rows(store, write), summary
             )
-            scheduler.run(lambda done: watcher.progress(done, summary))
+            scheduler.run(lambda done: progress.update(done, summary))
         store.forget_script()
     summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
     return summary
@@ -96,6 +96,6 @@ def run_config(config: Config, options: Options, watcher: Watcher) -> Summary:
 def _pool(engines: Engines, options: Options) -> Pool:
     if options.cluster is None:
         return LocalPool(engines, options.cores)
-    from sweep.runner.cluster import ClusterPool
+    from sweep.runner.pools.cluster import ClusterPool
 
     return ClusterPool(options.cluster, engines.job)

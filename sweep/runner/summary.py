@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.cells import Indexes
 from sweep.config.config import Config
-from sweep.config.records import series_of
 from sweep.runner.failures import cell_name
+from sweep.stats.groups import Indexes
 from sweep.table.arrays import filled, present
 
 # A note names at most this many cells.
@@ -22,7 +21,7 @@ NOTABLE_REPLAYS = 0.01
 
 
 @dataclass
-class Some:
+class CellList:
     """Cells with something in common: how many, and the first few, each with a remark."""
 
     count: int = 0
@@ -46,10 +45,10 @@ class Summary:
     trials: int = 0
     resumed_trials: int = 0
     replayed: int = 0
-    failed: Some = field(default_factory=Some)
-    capped: Some = field(default_factory=Some)
-    unsolved: Some = field(default_factory=Some)
-    no_hit: defaultdict[str, Some] = field(default_factory=lambda: defaultdict(Some))
+    failed: CellList = field(default_factory=CellList)
+    capped: CellList = field(default_factory=CellList)
+    unsolved: CellList = field(default_factory=CellList)
+    no_hit: defaultdict[str, CellList] = field(default_factory=lambda: defaultdict(CellList))
 
     def observe(self, first_cell: int, figures: pa.Table) -> None:
         """Look over the next rows of the table."""
@@ -62,9 +61,9 @@ class Summary:
         trials = filled(figures["trials"], np.int64, 0)
         if self.config.precision:
             self.capped.add(first_cell + np.flatnonzero(trials == self.config.trials))
-        for series in series_of(self.config.model.records):
-            if series.kind == "flag":
-                rate = filled(figures[series.columns[0]], np.float64, 1)
+        for series in self.config.model.series:
+            if series.kind.event:
+                rate = filled(figures[series.figures[0].name], np.float64, 1)
                 if len(missed := np.flatnonzero((rate == 0) & (trials > 0))):
                     self.no_hit[series.name].add(first_cell + missed)
 
@@ -97,9 +96,9 @@ class Summary:
                 f"{counted(self.config.trials, 'trial')}, and may be less precise than asked; "
                 f"{advice}"
             )
-        for flag, some in self.no_hit.items():
+        for flag, cells in self.no_hit.items():
             yield (
-                f"`{flag}` never came up in {self._named(some)}. It may only be rare: "
+                f"`{flag}` never came up in {self._named(cells)}. It may only be rare: "
                 f"`{flag}_rate_hi` bounds its chance. To know more, {advice}"
             )
 
@@ -111,10 +110,10 @@ class Summary:
         lines += ["  ..."] if self.failed.count > NAMED else []
         return "\n".join(lines) if self.failed.count else ""
 
-    def _named(self, some: Some) -> str:
-        names = [cell_name(self.config.cells, cell) for cell, _ in some.first]
-        names += ["..."] if some.count > NAMED else []
-        return f"{counted(some.count, 'cell')} ({'; '.join(names)})"
+    def _named(self, cells: CellList) -> str:
+        names = [cell_name(self.config.cells, cell) for cell, _ in cells.first]
+        names += ["..."] if cells.count > NAMED else []
+        return f"{counted(cells.count, 'cell')} ({'; '.join(names)})"
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sweep.table.bins import Floats, Ints, Mask
+from sweep.stats.bins import Floats, Ints, Mask
 
 FLOAT_LIST = pa.list_(pa.field("element", pa.float64()))
 

@@ -5,21 +5,16 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sweep.table.bins import Floats, Ints, Mask
-from sweep.table.statistics import Numbers, rates
+from sweep.stats.bins import Floats, Ints, Mask
 from sweep.table.tally import Tallies
 
-# Stored tables depend on all three of these.
-FIRST_CHECKPOINTS = (1_000, 1_500, 2_000, 3_000, 5_000, 7_000)  # then ten times these, and so on
-# No sample can warn of a jackpot that it hasn't met. This many meet a 1-in-1,000 one 99.3% of
-# the time.
-MIN_TRIALS_FOR_A_MEAN = 5_000
-MIN_TRIALS_BEHIND_VARIANCE = 50
+# Stored tables depend on these.
+FIRST_STOPS = (1_000, 1_500, 2_000, 3_000, 5_000, 7_000)  # then ten times these, and so on
 
 
-def checkpoints(cap: int) -> list[int]:
+def stopping_points(cap: int) -> list[int]:
     """The counts of trials at which a cell may stop. The last is `cap`."""
-    counts = (first * 10**power for power in itertools.count() for first in FIRST_CHECKPOINTS)
+    counts = (first * 10**power for power in itertools.count() for first in FIRST_STOPS)
     return [*itertools.takewhile(lambda count: count < cap, counts), cap]
 
 
@@ -38,20 +33,11 @@ def _half_widths(
 ) -> Iterator[tuple[str, Ints, Floats]]:
     """Each wanted column, the cells that have it, and their half-widths (inf if untrusted)."""
     for number, series in enumerate(tallies.series):
-        wanted = [column for column in series.columns if column in precision]
-        if not wanted:
-            continue
-        bins, sketches = tallies.histograms(number)
-        if series.kind == "number":
-            numbers = Numbers(bins, sketches)
-            cells, figures = numbers.runs.groups, numbers.sampled()
-            trusted = numbers.total >= MIN_TRIALS_FOR_A_MEAN
-            trusted &= numbers.trials_behind_variance() >= MIN_TRIALS_BEHIND_VARIANCE
-            found = {f"{series.name}_{name}": figure for name, figure in figures.items()}
-        else:
-            cells, columns = rates(series, bins)
-            found = dict(zip(series.columns, columns, strict=True))
-            trusted = np.full(len(cells), True)
-        for column in wanted:
-            half_widths = found[f"{column}_hi"] / 2 - found[f"{column}_lo"] / 2
-            yield column, cells, np.where(trusted, half_widths, np.inf)
+        if wanted := [figure for figure in series.figures if figure.name in precision]:
+            histograms = tallies.histograms(number)
+            cells, columns = series.kind.sampled(*histograms)
+            found = dict(zip((figure.name for figure in series.figures), columns, strict=True))
+            trusted = series.kind.trusted(*histograms)
+            for figure in wanted:
+                low, high = (np.asarray(found[end]) for end in figure.interval or ())
+                yield figure.name, cells, np.where(trusted, high / 2 - low / 2, np.inf)

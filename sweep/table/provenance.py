@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sweep.chance.stream import STREAM_VERSION
-from sweep.config.config import Config, Script
+from sweep.config.config import Config
+from sweep.model.models import Script
 
 FORMAT_VERSION = 1
 
@@ -35,13 +36,10 @@ def provenance(config: Config) -> dict[str, Any]:
 
 def recipe(config: Config) -> dict[str, Any]:
     """The part of the metadata that decides the rows."""
-    code, script = config.model.code, None
-    if isinstance(code, Script):
-        script = {"file": code.file, "function": code.function, "sources": dict(code.sources)}
     return {
         "stream_version": STREAM_VERSION,
         "config_resolved": config.resolved,
-        "python_model": script,
+        "python_model": config.model.stored(),
     }
 
 

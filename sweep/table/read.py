@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sweep.config.records import ROW_COLUMNS
 from sweep.errors import UsageError, printable
+from sweep.model.records import ROW_COLUMNS
 from sweep.table.provenance import FORMAT_VERSION
 
 if TYPE_CHECKING:

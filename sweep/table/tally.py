@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sweep.config.cells import Indexes
-from sweep.config.records import Series
 from sweep.engines.interface import Failure, Outcomes
-from sweep.table.bins import NO_BINS, Bins, places_in_runs, run_starts
-from sweep.table.sketch import MAX_VALUES, Sketch
+from sweep.model.records import Series
+from sweep.stats.bins import NO_BINS, Bins, places_in_runs, run_starts
+from sweep.stats.groups import Indexes
+from sweep.stats.sketch import MAX_VALUES, Sketch
 
 # New bins wait until they outnumber this and the settled ones, so that sorting stays amortised.
 MIN_WAITING = 1 << 16

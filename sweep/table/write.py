@@ -16,10 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sweep.config.cells import Column
 from sweep.config.config import Config
-from sweep.config.records import series_of
 from sweep.errors import SweepError, UsageError, printable
+from sweep.model.cells import Column
 from sweep.table import arrays
 from sweep.table.figures import figures_schema
 from sweep.table.provenance import provenance, recipe
@@ -62,7 +61,7 @@ class TableWriter:
     def __enter__(self) -> Self:
         self._metadata = provenance(self.config)
         fields = [(name, rows(slice(0)).type) for name, rows in self._settings.items()]
-        self._schema = pa.schema([*fields, *figures_schema(series_of(self.config.model.records))])
+        self._schema = pa.schema([*fields, *figures_schema(self.config.model.series)])
         with disk_errors(self.path), ExitStack() as undo:
             self._check_place()
             self._partial = self._new_partial()

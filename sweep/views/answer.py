@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.config.cells import Indexes
 from sweep.runner.summary import counted
+from sweep.stats.groups import Indexes
 from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
 from sweep.views.digits import NO_FIGURE, estimate, figure, label
 from sweep.views.layout import Field, lay_out
 from sweep.views.ranking import NO_CELL, Ranking
-from sweep.views.results import failures, has_interval
+from sweep.views.results import failures
 
 WIDTH = 80
 RUNNERS_UP = 5
@@ -145,7 +145,7 @@ class Answer:
             why = "failed" if count == len(failures(table)) else "failed or lacked a wanted figure"
             notes.append(f"{counted(count, 'cell')} {why}, which counts as missing the targets.")
         sampled = "trials" in table.column_names and table["trials"].null_count < len(table)
-        bare = [w.column for w in ranking.targets.want if not has_interval(table, w.column)]
+        bare = [w.column for w in ranking.targets.want if not ranking.results.interval(w.column)]
         if sampled and bare:
             notes.append(f"With no interval, taken at face value: {label(', '.join(bare))}.")
         return notes

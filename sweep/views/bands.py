@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.config.cells import Cells
 from sweep.config.config import Targets, Want
-from sweep.config.expand import evaluated
-from sweep.config.grid import Grid
-from sweep.config.nodes import Problems
-from sweep.config.targets import check_bands
+from sweep.config.sections.targets import check_bands
+from sweep.config.space.expand import evaluated
+from sweep.config.space.grid import Grid
+from sweep.config.yaml.nodes import Problems
 from sweep.errors import ConfigError, Problem, did_you_mean
+from sweep.model.cells import Cells
 from sweep.rules.parse import Expression
-from sweep.views.groups import Floats
+from sweep.stats.bins import Floats
 from sweep.views.results import Results, is_numeric
 
 EDGE = 1e-12
@@ -26,7 +26,6 @@ class Band:
     """One wanted column in every row: its figure, its interval, and the band's two edges."""
 
     want: Want
-    rate: bool
     value: Floats
     low: Floats
     high: Floats
@@ -52,7 +51,7 @@ class Band:
         return np.select([outside | np.isnan(self.value), inside], [MISSES, MEETS], UNSURE)
 
     def _scaled(self, distance: Floats, size: Floats) -> Floats:
-        return self.want.weight * distance / np.where(self.rate | (size == 0), 1, abs(size))
+        return self.want.weight * distance / np.where(self.want.share | (size == 0), 1, abs(size))
 
 
 def bands_of(results: Results, targets: Targets, cells: Cells) -> list[Band]:
@@ -66,8 +65,7 @@ def bands_of(results: Results, targets: Targets, cells: Cells) -> list[Band]:
     bands = []
     for want in targets.want:
         edges = _edge(want.low, grid, -np.inf), _edge(want.high, grid, np.inf)
-        rate = want.column in results.rates
-        bands.append(Band(want, rate, *results.estimates(want.column), *edges))
+        bands.append(Band(want, *results.estimates(want.column), *edges))
     return bands
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sweep.errors import UsageError, printable
+from sweep.model.kinds import Distribution
 from sweep.views.files import replacing
-from sweep.views.results import distributions
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
@@ -22,7 +22,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 Row = Sequence[Any]
 
 
-def export(table: pa.Table, path: Path, source: Path, dials: Sequence[str] = ()) -> list[str]:
+def export(
+    table: pa.Table,
+    path: Path,
+    source: Path,
+    dials: Sequence[str] = (),
+    numbers: Sequence[Distribution] = (),
+) -> list[str]:
     """Write the table read from `source` in the format that `path` ends with. Gives notes."""
     suffix = path.suffix.lower()
     if suffix not in (*DELIMITERS, ".xlsx"):
@@ -30,12 +36,14 @@ def export(table: pa.Table, path: Path, source: Path, dials: Sequence[str] = ())
     flat = table.select([field.name for field in table.schema if not field.type.num_fields])
     with replacing(path, source) as draft:
         if suffix == ".xlsx":
-            return _write_workbook(draft, flat, table, dials)
+            return _write_workbook(
+                draft, flat, dials, _outcomes(table, dials, numbers) if numbers else None
+            )
         with draft.open("w", encoding=_encoding(flat), newline="") as file:
             writer = csv.writer(file, delimiter=DELIMITERS[suffix])
             writer.writerow(map(_inert, flat.column_names))
             writer.writerows(map(_inert, row) for row in _rows(flat))
-    return ["Distributions are left out: an .xlsx holds them."] if distributions(table) else []
+    return ["Distributions are left out: an .xlsx holds them."] if numbers else []
 
 
 def _encoding(table: pa.Table) -> str:
@@ -64,17 +72,19 @@ def _entries(column: pa.Array) -> list[Any]:
     return list(column.to_pylist())
 
 
-def _outcomes(table: pa.Table, dials: Sequence[str]) -> Iterator[Row]:
+def _outcomes(
+    table: pa.Table, dials: Sequence[str], numbers: Sequence[Distribution]
+) -> Iterator[Row]:
     """A row for each value of each number in each cell."""
-    for number in distributions(table):
-        for *setting, values, probs in _rows(
-            table.select([*dials, f"{number}_values", f"{number}_probs"])
-        ):
+    for name, *lists in numbers:
+        for *setting, values, probs in _rows(table.select([*dials, *lists])):
             for value, probability in zip(values or (), probs or (), strict=True):
-                yield *setting, number, value, probability
+                yield *setting, name, value, probability
 
 
-def _write_workbook(path: Path, flat: pa.Table, table: pa.Table, dials: Sequence[str]) -> list[str]:
+def _write_workbook(
+    path: Path, flat: pa.Table, dials: Sequence[str], outcomes: Iterable[Row] | None
+) -> list[str]:
     import xlsxwriter
 
     if flat.num_columns > SHEET_COLUMNS:
@@ -82,10 +92,10 @@ def _write_workbook(path: Path, flat: pa.Table, table: pa.Table, dials: Sequence
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     book = xlsxwriter.Workbook(path, options)
     sheets = _add_sheets(book, "cells", flat.column_names, _rows(flat))
-    if distributions(table):
+    if outcomes is not None:
         # A dial may itself be called `value`.
         own = [f"the {n}" if n in dials else n for n in ("record", "value", "probability")]
-        sheets += _add_sheets(book, "distributions", [*dials, *own], _outcomes(table, dials))
+        sheets += _add_sheets(book, "distributions", [*dials, *own], outcomes)
     try:
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:

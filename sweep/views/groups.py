@@ -1,30 +1,13 @@
-"""Grouping rows in bulk."""
+"""Picks and reduces within groups of rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.config.cells import Indexes
-
-Floats = NDArray[np.float64]
-
-
-def group(columns: Iterable[NDArray[Any]], rows: int) -> tuple[Indexes, Indexes]:
-    """Number the distinct rows of these columns of codes, in the order they first appear.
-
-    Gives each row's group, and each group's first row.
-    """
-    keys, span = np.zeros(rows, np.int64), 1
-    for codes in columns:
-        size = int(codes.max(initial=0)) + 1
-        if span * size >= 2**63:
-            keys, span = np.unique(keys, return_inverse=True)[1], rows
-        keys, span = keys * size + codes, span * size
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)
-    return np.argsort(order)[groups], firsts[order]
+from sweep.stats.bins import Floats
+from sweep.stats.groups import Indexes
 
 
 def best_of(groups: Indexes, keys: Sequence[NDArray[Any]]) -> Indexes:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from sweep.model.kinds import Distribution
 from sweep.views.digits import NO_FIGURE, figure
 from sweep.views.layout import Field
 
@@ -15,13 +16,13 @@ TAIL = 0.005
 BLOCKS, PLAIN_BLOCKS = " ▁▂▃▄▅▆▇█", " .:-=+*#@"
 
 
-def histograms(table: pa.Table, number: str, blocks: Sequence[str] = BLOCKS) -> Field:
+def histograms(table: pa.Table, number: Distribution, blocks: Sequence[str] = BLOCKS) -> Field:
     """A number's histogram in each row, all over the one range that the heading gives."""
-    lists = (table[f"{number}_{part}"].to_pylist() for part in ("values", "probs"))
+    lists = (table[name].to_pylist() for name in (number.values, number.probs))
     rows = [(np.array(v or [], float), np.array(p or [])) for v, p in zip(*lists, strict=True)]
     known = [(values, np.cumsum(probs)) for values, probs in rows if values.size]
     if not known:
-        return Field(number, [NO_FIGURE] * len(rows), right=False)
+        return Field(number.name, [NO_FIGURE] * len(rows), right=False)
     low = min(values[np.searchsorted(sums, TAIL * sums[-1])] for values, sums in known)
     high = max(values[np.searchsorted(sums, (1 - TAIL) * sums[-1])] for values, sums in known)
     step, bins = high / BINS - low / BINS or 1, BINS
@@ -36,4 +37,4 @@ def histograms(table: pa.Table, number: str, blocks: Sequence[str] = BLOCKS) -> 
         bars = np.bincount(places, probs[inside], bins)
         heights = np.ceil(bars / (bars.max() or 1) * (len(blocks) - 1) - 1e-9).astype(int)
         texts.append("".join(blocks[height] for height in heights) if values.size else NO_FIGURE)
-    return Field(f"{number} {figure(low)}..{figure(high)}", texts, right=False)
+    return Field(f"{number.name} {figure(low)}..{figure(high)}", texts, right=False)

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sweep.config.cells import Indexes
 from sweep.config.config import Targets
 from sweep.errors import UsageError
+from sweep.stats.bins import Floats
+from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.views.bands import MISSES, VERDICTS, Band, bands_of
-from sweep.views.groups import Floats, best_of, group, reduced
+from sweep.views.groups import best_of, reduced
 from sweep.views.results import Results, failures
 
 if TYPE_CHECKING:
@@ -132,14 +133,14 @@ def rank_results(
     ordered = np.argsort(results.order, kind="stable")
     codes = {name: dial.codes[ordered] for name, dial in cells.dials.items()}
     fixed = [name for name in codes if name not in targets.across + targets.adjust]
-    setting, examples = group((codes[name] for name in fixed), len(results))
-    case, cases = group((codes[name] for name in targets.across), len(results))
+    setting, examples = grouped_as_met((codes[name] for name in fixed), len(results))
+    case, cases = grouped_as_met((codes[name] for name in targets.across), len(results))
     if len(examples) * len(cases) > MAX_PAIRS:
         raise UsageError(
             f"{len(examples):,} settings for each of {len(cases):,} `across` values are too many "
             "to rank; a dial whose values depend on an `across` dial belongs under `adjust`"
         )
-    pair, _ = group([setting, case], len(results))
+    pair, _ = grouped_as_met([setting, case], len(results))
     best = best_of(pair, [_tied(scores.miss[ordered]), _tied(scores.off_centre[ordered])])
     rows = np.full((len(examples), len(cases)), NO_CELL)
     rows[setting[best], case[best]] = ordered[best]

@@ -1,6 +1,6 @@
 """A table beside the config that made it: what every view starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.cells import Cells, Indexes
 from sweep.config.config import Config
-from sweep.config.records import series_of
 from sweep.errors import UsageError, printable
+from sweep.model.cells import Cells
+from sweep.model.kinds import Distribution, Figure
+from sweep.stats.bins import Floats
+from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table.provenance import stored_config
 from sweep.table.read import read_metadata, read_table
-from sweep.views.groups import Floats, group
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -59,10 +60,29 @@ class Results:
         return list(self.config.cells.dials)
 
     @cached_property
-    def rates(self) -> frozenset[str]:
-        """The columns that hold a share of the trials."""
-        series = series_of(self.config.model.records)
-        return frozenset(name for one in series if one.kind != "number" for name in one.columns)
+    def figures(self) -> dict[str, Figure]:
+        """The records' columns that the table still has, with no reference to one that it lacks."""
+        known, names, found = self.config.model.figures, set(self.table.column_names), {}
+        for figure in (known[name] for name in self.table.column_names if name in known):
+            if figure.interval and not names.issuperset(figure.interval):
+                figure = replace(figure, interval=None, summary=False)
+            if (lists := figure.distribution) and not {lists.values, lists.probs} <= names:
+                figure = replace(figure, distribution=None, summary=False)
+            found[figure.name] = figure
+        return found
+
+    @property
+    def headlines(self) -> list[str]:
+        """Each record's main figures: its mean, or its rates."""
+        return [name for name, figure in self.figures.items() if figure.interval]
+
+    @property
+    def distributions(self) -> list[Distribution]:
+        return list(dict.fromkeys(f.distribution for f in self.figures.values() if f.distribution))
+
+    def interval(self, column: str) -> tuple[str, str] | None:
+        """The columns that hold the ends of this one's interval, if it has one."""
+        return self.figures[column].interval if column in self.figures else None
 
     @cached_property
     def order(self) -> Indexes:
@@ -76,7 +96,7 @@ class Results:
             own = [known.get(value, len(known)) for value in self.table[name].to_pylist()]
             cells = np.array([known[value] for value in dial.shown])[dial.codes]
             stacked.append(np.concatenate([cells, np.array(own, np.intp)]))
-        order = group(stacked, len(every) + len(self))[0][len(every) :]
+        order = grouped_as_met(stacked, len(every) + len(self))[0][len(every) :]
         if (strays := np.flatnonzero(order >= len(every))).size:
             row = self.table.select(self.dials).slice(strays[0], 1).to_pylist()[0]
             raise UsageError(printable(f"this sweep has no cell {row}; leave the dials unchanged"))
@@ -95,15 +115,10 @@ class Results:
     def estimates(self, column: str) -> tuple[Floats, Floats, Floats]:
         """A column and the ends of its interval, which closes on it where there is none."""
         values = self.numbers(column)
-        if not has_interval(self.table, column):
+        if not (ends := self.interval(column)):
             return values, values, values
-        low, high = self.numbers(f"{column}_lo"), self.numbers(f"{column}_hi")
+        low, high = map(self.numbers, ends)
         return values, np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
-
-
-def has_interval(table: pa.Table, column: str) -> bool:
-    ends = (table.schema.get_field_index(f"{column}_{end}") for end in ("lo", "hi"))
-    return column.endswith(("_mean", "_rate")) and min(ends) >= 0
 
 
 def is_numeric(table: pa.Table, column: str) -> bool:
@@ -111,20 +126,8 @@ def is_numeric(table: pa.Table, column: str) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind))
 
 
-def distributions(table: pa.Table) -> list[str]:
-    """The numbers whose `_values` and `_probs` the table holds."""
-    lists = [field.name for field in table.schema if field.type.num_fields]
-    stems = [name.removesuffix("_values") for name in lists if name.endswith("_values")]
-    return [stem for stem in stems if f"{stem}_probs" in lists]
-
-
 def failures(table: pa.Table) -> dict[int, str]:
     """The error of each row that has one."""
     if "error" not in table.column_names or table["error"].null_count == table.num_rows:
         return {}
     return {row: text for row, text in enumerate(table["error"].to_pylist()) if text is not None}
-
-
-def headlines(table: pa.Table) -> list[str]:
-    """Each record's main figures: its mean, or its rates."""
-    return [name for name in table.column_names if has_interval(table, name)]

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.advice import misspelt_words, mistyped_tests
-from sweep.config.cells import Cells, Column, Indexes
 from sweep.errors import ConfigError, Problem, RuleError, UsageError, did_you_mean, printable
+from sweep.model.cells import Cells, Column
 from sweep.rules.parse import Expression, parse_expression
-from sweep.rules.snippet import Snippet
+from sweep.rules.syntax.snippet import Snippet
 from sweep.runner.summary import counted
+from sweep.stats.groups import Indexes
 from sweep.views.digits import assignments
-from sweep.views.results import Results, distributions
+from sweep.views.results import Results
 from sweep.views.terminal import Rows, error_notes, summary_columns
 
 MAX_ROWS = 1000
@@ -27,7 +28,7 @@ def show(results: Results, where: str = "", sort: str = "", columns: str = "") -
     table = results.table
     order = [(name.removeprefix("-"), name.startswith("-")) for name in _listed(sort, table)]
     _require("--sort", [name for name, _ in order], _scalars(table))
-    numbers = {name: f"{name}_values" for name in distributions(table)}
+    numbers = {number.name: number.values for number in results.distributions}
     chosen = _listed(columns, table)
     _require("--columns", chosen, [*table.column_names, *numbers])
     chosen = [name if name in table.column_names else numbers[name] for name in chosen]
@@ -44,13 +45,12 @@ def show(results: Results, where: str = "", sort: str = "", columns: str = "") -
         notes.append(
             f"These are the first {MAX_ROWS:,}. Narrow with --where, or use `sweep export`."
         )
-    inputs = [*results.dials, *results.config.cells.derived]
     if not chosen:
         # What the user filters or sorts by is what they want to see.
-        chosen = [*summary_columns(table), *read, *(name for name, _ in order)]
+        chosen = [*summary_columns(results), *read, *(name for name, _ in order)]
     keys = [name for name in results.dials if name not in chosen or not columns]
     rest = [name for name in dict.fromkeys(chosen) if name not in keys]
-    return Rows(table.slice(0, MAX_ROWS), keys, rest, inputs, notes)
+    return Rows(replace(results, table=table.slice(0, MAX_ROWS)), keys, rest, notes)
 
 
 def matching(results: Results, where: str) -> Match:

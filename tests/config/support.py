@@ -52,13 +52,13 @@ def rows(config):
 
 def meaning(config):
     """All that a config says, apart from where it says it. `repr` tells 2 from 2.0."""
-    code, targets = config.model.code, config.targets
+    targets = config.targets
     bounds = [(w.column, w.weight, w.low, w.high) for w in (targets.want if targets else ())]
     return repr(
         (
             (config.name, config.description, config.trials, config.seed, config.method),
             (config.precision, config.limits, config.pruned, config.model.records),
-            code.snippet.text if hasattr(code, "snippet") else code.sources,
+            config.model.identity(),
             [config.cells.inputs(cell) for cell in range(len(config.cells))],
             [(*band[:2], *(end and end.snippet.text for end in band[2:])) for band in bounds],
             targets and (targets.across, targets.adjust),

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweep.config.arithmetic import arithmetic
-from sweep.config.cells import Column
-from sweep.config.grid import Grid
+from sweep.config.space.arithmetic import arithmetic
+from sweep.config.space.grid import Grid
+from sweep.model.cells import Column
 from sweep.rules.parse import parse_expression
-from sweep.rules.snippet import Snippet
+from sweep.rules.syntax.snippet import Snippet
 from tests.config.support import column, load, refusal
 
 VALUES = {

@@ -70,7 +70,7 @@ def test_a_python_example_brings_its_files(python_example):
     new("mine", "duel")
     new("other.yaml", "duel")
     config = load_config("configs/other.yaml")
-    assert (config.name, list(config.model.code.sources)) == ("other", ["cards.py", "other.py"])
+    assert (config.name, list(config.model.script.sources)) == ("other", ["cards.py", "other.py"])
 
 
 @pytest.mark.parametrize("file", ["mine.yaml", "mine.py", "cards.py"])

@@ -1,9 +1,10 @@
 import pytest
 
-from sweep.config.config import Limits
 from sweep.config.load import load_config, load_targets
-from sweep.config.records import Label, Record
 from sweep.errors import ConfigError
+from sweep.model.kinds import Flag, Label, Labels, Number
+from sweep.model.limits import Limits
+from sweep.model.records import Record
 from tests.config.support import MODEL, SHIPPED, load, pointed, problems, refusal
 
 
@@ -134,19 +135,19 @@ def test_an_error_in_an_expression_points_at_it_in_any_style(typed):
 def test_pasted_characters_in_the_rules_are_made_plain_outside_strings():
     config = load(with_rules("x = 2\u00a0× 3 – 1 ≥ 5\ny = “a” ≠ ‘≤’"))
     variables = {}
-    exec(compile(config.model.code.tree, "", "exec"), variables)
+    exec(compile(config.model.rules.tree, "", "exec"), variables)
     assert (variables["x"], variables["y"]) == (True, True)
 
 
 @pytest.mark.parametrize(
     ("typed", "record"),
     [
-        ("flag", Record("x", "flag")),
-        ("{kind: number, when: won, size: 4}", Record("x", "number", when="won", size=4)),
-        ("1..2", Record("x", "labels", (Label("1", 1), Label("2", 2)))),
-        ("[number]", Record("x", "labels", (Label("number", "number"),))),
-        ("[010, '7']", Record("x", "labels", (Label("010", 10), Label("7", "7")))),
-        ("[true, None]", Record("x", "labels", (Label("true", True), Label("None", None)))),
+        ("flag", Record("x", Flag())),
+        ("{kind: number, when: won, size: 4}", Record("x", Number(), when="won", size=4)),
+        ("1..2", Record("x", Labels((Label("1", 1), Label("2", 2))))),
+        ("[number]", Record("x", Labels((Label("number", "number"),)))),
+        ("[010, '7']", Record("x", Labels((Label("010", 10), Label("7", "7"))))),
+        ("[true, None]", Record("x", Labels((Label("true", True), Label("None", None))))),
     ],
 )
 def test_records(typed, record):
@@ -156,7 +157,7 @@ def test_records(typed, record):
 def test_labels_are_text_as_typed():
     texts = ["no", "2024-01-01", "3-6", "2:1", "très gros lot"]
     (record,) = load(with_rules("x = 1", f"\n    x: {', '.join(texts)}")).model.records
-    assert record.labels == tuple(Label(text, text) for text in texts)
+    assert record.kind.labels == tuple(Label(text, text) for text in texts)
 
 
 @pytest.mark.parametrize(

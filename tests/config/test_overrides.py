@@ -129,7 +129,7 @@ def test_the_resolved_text_loads_to_the_same_config(text, sets):
 def test_the_resolved_text_keeps_comments_and_the_rules_line():
     config = load(GAME, "a=3", "faces=1,2", "cost=4", "board=long", seed=1)
     assert "cost: 4  # gold" in config.resolved
-    assert parse_config(config.resolved, config.file).model.code.snippet.line == 20
+    assert parse_config(config.resolved, config.file).model.rules.snippet.line == 20
 
 
 @pytest.mark.parametrize(

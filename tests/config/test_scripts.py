@@ -1,8 +1,9 @@
 import pytest
 
-from sweep.config.config import Overrides, Script
+from sweep.config.config import Overrides
 from sweep.config.load import load_config, parse_config
 from sweep.errors import ConfigError
+from sweep.model.models import Script
 
 CONFIG = "model: {python: %s, record: {x: number}}\ndials: {players: 2..3}\n"
 PLAY = "def play(rng, players):\n    return {'x': players}\n"
@@ -25,7 +26,7 @@ def test_a_model_and_its_helpers_are_read_and_not_run(tmp_path):
         "kit/tiles.py": "TILES = 'é'\n",
     }
     on_disk = {f"models/{name}": text for name, text in {**files, "unused.py": ""}.items()}
-    script = load_files(tmp_path, on_disk, "models/game.py:play").model.code
+    script = load_files(tmp_path, on_disk, "models/game.py:play").model.script
     assert script == Script("game.py", "play", files, str(tmp_path / "models"))
 
 
@@ -76,6 +77,6 @@ def test_exact_is_refused(tmp_path):
 def test_a_stored_config_never_reads_the_disk(tmp_path):
     config = load_files(tmp_path, {"game.py": PLAY})
     stored = Script("game.py", "play", {"game.py": f"# older\n{PLAY}"})
-    assert parse_config(config.resolved, config.file, script=stored).model.code == stored
+    assert parse_config(config.resolved, config.file, script=stored).model.script == stored
     with pytest.raises(ConfigError, match="source is not at hand"):
         parse_config(config.resolved, config.file)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweep.config.scalars import spell
+from sweep.config.yaml.scalars import spell
 from tests.config.support import column, load, pointed, problems, refusal
 
 

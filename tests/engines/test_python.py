@@ -4,10 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sweep.config.config import Limits
 from sweep.engines import python
 from sweep.engines.interface import Failure, Halted
 from sweep.engines.python import PythonSampler
+from sweep.model.limits import Limits
 from tests.chance import reference
 from tests.chance.reference import Reference
 from tests.models import build, counted

@@ -2,13 +2,14 @@ import math
 
 import pytest
 
-from sweep.config.records import Label, Record
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
+from sweep.model.kinds import Flag, Label, Labels, Number
+from sweep.model.records import Record
 
-NUMBER, FLAG = Record("x", "number"), Record("x", "flag")
-LABELS = Record("x", "labels", (Label("win", "win"), Label("2", 2), Label("null", None)))
-SEATS = Record("x", "number", size=3)
+NUMBER, FLAG = Record("x", Number()), Record("x", Flag())
+LABELS = Record("x", Labels((Label("win", "win"), Label("2", 2), Label("null", None))))
+SEATS = Record("x", Number(), size=3)
 
 
 @pytest.mark.parametrize(
@@ -31,14 +32,14 @@ def test_minus_zero_is_zero():
 
 
 def test_series_are_numbered_across_sizes_and_conditions():
-    recorder = Recorder([Record("seats", "number", when="won", size=3), FLAG])
+    recorder = Recorder([Record("seats", Number(), when="won", size=3), FLAG])
     assert [s.name for s in recorder.series] == ["seats_0", "seats_1", "seats_2", "seats", "x"]
     pairs = recorder.read({"seats": [7, 8], "won": 5, "x": False})
     assert sorted(pairs) == [(0, 7), (1, 8), (3, 1), (4, 0)]
 
 
 def test_a_variable_isnt_needed_when_its_condition_is_false():
-    assert Recorder([Record("x", "number", when="won")]).read({"won": False}) == [(1, 0)]
+    assert Recorder([Record("x", Number(), when="won")]).read({"won": False}) == [(1, 0)]
 
 
 @pytest.mark.parametrize(
@@ -55,8 +56,8 @@ def test_a_variable_isnt_needed_when_its_condition_is_false():
         (SEATS, 3, "must be a list, not 3"),
         (SEATS, [1, 2, 3, 4], "has 4 entries; raise its `size` from 3"),
         (SEATS, [1, "a"], "but is 'a'"),
-        (Record("y", "number"), 1, "`y` is recorded, but this trial never set it"),
-        (Record("x", "number", when="won"), 1, "`won` is recorded, but this trial never set it"),
+        (Record("y", Number()), 1, "`y` is recorded, but this trial never set it"),
+        (Record("x", Number(), when="won"), 1, "`won` is recorded, but this trial never set it"),
     ],
 )
 def test_a_value_that_wont_do_fails_the_trial(record, value, words):

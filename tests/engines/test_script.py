@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sweep.config.config import Limits, Model, Script
-from sweep.config.records import Label, Record
 from sweep.engines.python import PythonSampler
-from sweep.engines.script import ScriptSampler
+from sweep.engines.script.sampler import ScriptSampler
+from sweep.model.kinds import Flag, Label, Labels, Number
+from sweep.model.limits import Limits
+from sweep.model.models import Script, ScriptModel
+from sweep.model.records import Record
 from tests.models import build, counted
 
 
@@ -17,7 +19,7 @@ def sampler(source, records=("x",), constants=None, files=None, folder=None, **d
     sources = {"game.py": source, **(files or {})}
     sources = {file: textwrap.dedent(text).strip() for file, text in sources.items()}
     script = Script("game.py", "play", sources, folder)
-    return ScriptSampler(Model(script, model.records), cells, 0, Limits())
+    return ScriptSampler(ScriptModel(model.records, script), cells, 0, Limits())
 
 
 def sampled(source, trials=range(20), **how):
@@ -168,8 +170,8 @@ def test_numpy_values_go_in_and_out():
             one = rng.die(np.int64(1)) * rng.Bag(np.ones(2, int)).draw(np.int8(1))[0]
             return {'x': np.float32(one), 'won': np.bool_(True), 'word': np.str_('b'),
                     'seats': np.array([3, 4]), 'half': fractions.Fraction(1, 2)}"""
-    word = Record("word", "labels", (Label("a", "a"), Label("b", "b")))
-    records = ["x", Record("won", "flag"), word, Record("seats", "number", size=2), "half"]
+    word = Record("word", Labels((Label("a", "a"), Label("b", "b"))))
+    records = ["x", Record("won", Flag()), word, Record("seats", Number(), size=2), "half"]
     assert [value for *_, value in sorted(sampled(source, records=records))] == [1, 1, 1, 3, 4, 0.5]
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from sweep.chance.dice import Chance
 from sweep.errors import ConfigError, RuleError
-from sweep.rules.guard import compile_guarded
 from sweep.rules.parse import parse_rules
-from sweep.rules.runtime import Runtime
-from sweep.rules.snippet import Snippet
+from sweep.rules.runtime.guard import compile_guarded
+from sweep.rules.runtime.interpreter import Runtime
+from sweep.rules.syntax.snippet import Snippet
 
 OPTIONS = {"board": ["classic", "short"]}
 INPUTS = ["players", "board", "board_name"]

@@ -2,7 +2,7 @@ import pytest
 
 from sweep.errors import ConfigError
 from sweep.rules.parse import parse_expression, parse_rules
-from sweep.rules.snippet import Snippet
+from sweep.rules.syntax.snippet import Snippet
 from tests.rules.support import INPUTS, OPTIONS, checked, played, problems
 
 

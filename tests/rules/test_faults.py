@@ -3,8 +3,8 @@
 import pytest
 
 from sweep.chance.bag import Bag
-from sweep.rules.sets import Set
-from sweep.rules.speech import spoken
+from sweep.rules.runtime.display import display
+from sweep.rules.runtime.sets import Set
 from tests.rules.support import failure
 
 
@@ -86,11 +86,11 @@ def test_a_function_that_hides_a_global_is_told_of_the_fix():
 
 def test_a_printed_value_reads_as_in_python():
     value = [{"b": 1, "a": (2,)}, Set([2, 1]), Set(), Bag("aa"), {1: 2}.values()]
-    assert spoken(value) == "[{'b': 1, 'a': (2,)}, {1, 2}, set(), Bag({'a': 2}), dict_values([2])]"
+    assert display(value) == "[{'b': 1, 'a': (2,)}, {1, 2}, set(), Bag({'a': 2}), dict_values([2])]"
 
 
 def test_a_vast_value_is_printed_short():
     value = ()
     for _ in range(200):
         value = (value, value)
-    assert len(spoken({0: value}.values())) < 100
+    assert len(display({0: value}.values())) < 100

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from sweep.chance.dice import Chance
 from sweep.errors import ConfigError, RuleError
-from sweep.rules.guard import compile_guarded
-from sweep.rules.library import FUNCTIONS, METHODS
+from sweep.rules.builtins import FUNCTIONS, METHODS
 from sweep.rules.parse import parse_expression, parse_rules
-from sweep.rules.runtime import Runtime
-from sweep.rules.snippet import Snippet
+from sweep.rules.runtime.guard import compile_guarded
+from sweep.rules.runtime.interpreter import Runtime
+from sweep.rules.syntax.snippet import Snippet
 from tests.rules.support import problems
 from tests.rules.test_meaning import PROGRAMS
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sweep.runner import checkpoints, fingerprint
+from sweep.runner.store import checkpoints, fingerprint
 from tests.runs import (
     CHECKPOINTS,
     TABLE,

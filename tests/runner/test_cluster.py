@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from sweep.errors import SweepError, UsageError
-from sweep.runner import cluster as clusters
-from sweep.runner import outpost
+from sweep.runner.pools import cluster as clusters
+from sweep.runner.pools import cluster_worker
 from tests.runs import (
     TABLE,
     TIMEOUT,
@@ -119,7 +119,7 @@ def test_an_interrupt_stops_the_work_on_the_cluster(cluster, workdir):
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(outpost, "code_version", lambda: "older")
+    monkeypatch.setattr(cluster_worker, "code_version", lambda: "older")
     with pytest.raises(SweepError, match="this machine has sweep older"):
         run(game(), cluster=cluster)
 

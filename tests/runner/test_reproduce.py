@@ -8,15 +8,15 @@ import pyarrow.parquet as pq
 import pytest
 
 from sweep.errors import UsageError
+from sweep.runner.progress import Progress
 from sweep.runner.reproduce import reproduce
-from sweep.runner.watch import Watcher
 from tests.runs import TABLE, cli, game, rows, run, scripted
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
 
 def verdict(trust=False):
-    same, lines = reproduce(TABLE, trust, Watcher())
+    same, lines = reproduce(TABLE, trust, Progress())
     return same, "\n".join(lines)
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from sweep.errors import UsageError
-from sweep.runner import pool, schedule
-from sweep.runner import rows as ordering
 from sweep.runner import run as running
-from sweep.runner.batch import Pace
+from sweep.runner.pools import local
+from sweep.runner.schedule import rows as ordering
+from sweep.runner.schedule import scheduler
+from sweep.runner.schedule.batch import Pace
 from tests.runs import afresh, cli, game, rows, run
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -24,7 +25,7 @@ OUTGROWS = "x = 1\nfor _ in range(70):\n    x *= 2\nx = x % 7 + die(n)"
 FAILS = "x = die(6)\nif n == 2 and die(50) == 1:\n    x = x // 0"
 
 
-class Unruly(pool.Pool):
+class Unruly(local.Pool):
     """Does tasks in a random order, and gives back part of each where it may."""
 
     width = 3
@@ -73,8 +74,8 @@ def test_one_and_two_jobs_and_both_engines_give_the_same_rows():
 def test_worker_processes_give_the_rows_that_this_one_does(monkeypatch, method):
     config = game(RULES, RECORD, dials=DIALS, method=method)
     here = afresh(config, jobs=1, engine="python")
-    monkeypatch.setattr(pool.LocalPool, "_stand_in", lambda _: None)
-    monkeypatch.setattr(pool, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(local.LocalPool, "_stand_in", lambda _: None)
+    monkeypatch.setattr(local, "PATIENCE_SECONDS", 0)
     assert afresh(config, jobs=2, engine="python") == here
 
 
@@ -105,7 +106,7 @@ def test_no_split_shows_in_the_rows(unruly, keys):
     expected = afresh(config)
     pools = unruly()
     assert afresh(config) == expected
-    assert pools[0].most <= schedule.DEPTH * Unruly.width
+    assert pools[0].most <= scheduler.DEPTH * Unruly.width
 
 
 def test_few_later_cells_are_started_while_the_first_holds_up_the_table(monkeypatch):
@@ -126,7 +127,7 @@ def test_few_later_cells_are_started_while_the_first_holds_up_the_table(monkeypa
     monkeypatch.setattr(running, "_pool", lambda engines, _: Stalling(engines, 0))
     monkeypatch.setattr(ordering, "HELD_BYTES", 1000)  # each row takes over 100
     run(game("x = die(n)", dials={"n": "1..60"}, trials=1))
-    assert started_meanwhile[0] <= 10 + schedule.DEPTH * Stalling.width
+    assert started_meanwhile[0] <= 10 + scheduler.DEPTH * Stalling.width
     assert [row["n"] for row in rows()] == [*range(1, 61)]
 
 
@@ -206,7 +207,7 @@ def test_many_replayed_trials_get_a_note():
 
 
 def test_a_small_job_starts_no_process(monkeypatch):
-    monkeypatch.setattr(pool, "PATIENCE_SECONDS", 1000)
-    monkeypatch.setattr("sweep.runner.worker.Worker", None)
+    monkeypatch.setattr(local, "PATIENCE_SECONDS", 1000)
+    monkeypatch.setattr("sweep.runner.pools.worker.Worker", None)
     run(game(), method="exact", jobs=2)
     assert [row["x_mean"] for row in rows()] == pytest.approx([3.5, 7, 10.5])

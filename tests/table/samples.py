@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from sweep.config.records import Record, series_of
 from sweep.engines.interface import Outcomes
+from sweep.model.kinds import Flag, Number
+from sweep.model.records import Record, series_of
 from sweep.table.figures import sampled_figures
 from sweep.table.tally import Tallies
 
-NUMBER = series_of([Record("x", "number")])
-FLAG = series_of([Record("x", "flag")])
+NUMBER = series_of([Record("x", Number())])
+FLAG = series_of([Record("x", Flag())])
 
 
 def outcomes(values, counts=1, cell=0, series=0, failures=None):

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sweep.config.config import Limits
-from sweep.config.records import QUANTILES, Label, Record, series_of
 from sweep.engines.interface import Failure, Solution
 from sweep.engines.python import PythonSampler
+from sweep.model.kinds import Flag, Label, Labels, Number
+from sweep.model.limits import Limits
+from sweep.model.records import Record, series_of
+from sweep.stats.histograms import QUANTILES
 from sweep.table.figures import exact_figures, figures_schema, sampled_figures
 from sweep.table.tally import Tallies
 from tests.models import build
@@ -105,13 +107,13 @@ def test_the_order_of_addition_is_a_tree_over_the_sorted_values():
 
 def test_a_label_never_seen_has_a_rate_of_zero():
     labels = tuple(Label(word, word) for word in ("a", "b", "c"))
-    figures = played("x = 'b'", [Record("x", "labels", labels)])
+    figures = played("x = 'b'", [Record("x", Labels(labels))])
     assert [figures[f"x_{word}_rate"] for word in "abc"] == [0, 1, 0]
     assert figures["x_c_rate_hi"] == pytest.approx(0.03699, abs=1e-5)
 
 
 def test_when_counts_only_those_trials():
-    records = [Record("x", "number", when="high"), Record("high", "flag")]
+    records = [Record("x", Number(), when="high"), Record("high", Flag())]
     figures = played("x = die(6)\nhigh = x > 4", records)
     assert figures["x_values"] == [5, 6]
     assert sum(figures["x_probs"]) == pytest.approx(1)
@@ -119,13 +121,13 @@ def test_when_counts_only_those_trials():
 
 
 def test_when_that_never_holds_gives_nulls():
-    figures = played("won = False", [Record("x", "number", when="won")])
+    figures = played("won = False", [Record("x", Number(), when="won")])
     given = {name: value for name, value in figures.items() if value is not None}
     assert given == {"x_counted": 0, "trials": 100, "method": "sample"}
 
 
 def test_size_is_null_past_the_end_of_the_list():
-    figures = played("x = [True, False]", [Record("x", "flag", size=3)])
+    figures = played("x = [True, False]", [Record("x", Flag(), size=3)])
     assert [figures[f"x_{seat}_rate"] for seat in range(3)] == [1, 0, None]
 
 

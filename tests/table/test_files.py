@@ -14,8 +14,8 @@ import pytest
 
 from sweep.config.config import Overrides
 from sweep.config.load import load_config, parse_config
-from sweep.config.records import series_of
 from sweep.errors import SweepError, UsageError
+from sweep.model.records import series_of
 from sweep.table import write
 from sweep.table.figures import sampled_figures
 from sweep.table.provenance import provenance, stored_config
@@ -96,7 +96,7 @@ def test_the_stored_config_keeps_overrides_and_integer_keys(table):
 def test_a_python_model_is_stored_without_its_folder(table, tmp_path):
     written(table, python_config(tmp_path))
     (tmp_path / "helper.py").unlink()
-    script = stored_config(read_metadata(table)).model.code
+    script = stored_config(read_metadata(table)).model.script
     assert (script.sources["helper.py"], script.folder) == ("N = 1", None)
 
 

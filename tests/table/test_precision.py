@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from sweep.config.load import load_config
-from sweep.config.records import series_of
 from sweep.engines.interface import Outcomes
 from sweep.engines.native.sampler import NativeSampler
+from sweep.model.records import series_of
 from sweep.table.figures import sampled_figures
-from sweep.table.precision import checkpoints, precise_enough
+from sweep.table.precision import precise_enough, stopping_points
 from sweep.table.tally import Tallies
 from tests.table.samples import FLAG, NUMBER, tallied
 
@@ -21,7 +21,7 @@ DIE = np.arange(1.0, 7)
 def stopped(values, probs, precision, series=NUMBER, cap=10**7):
     """The rows of many cells that all draw from one distribution, each stopped by `precision`."""
     rng, tallies, done, finished = np.random.default_rng(1), Tallies(series, REPEATS), 0, []
-    for trials in checkpoints(cap):
+    for trials in stopping_points(cap):
         counts = rng.multinomial(trials - done, probs, len(tallies))
         cell, which = np.nonzero(counts)
         tallies.add(Outcomes(cell, 0 * cell, np.array(values)[which], counts[cell, which], 0))
@@ -37,9 +37,9 @@ def coverage(rows, column, true):
 
 
 def test_checkpoints_are_fixed_and_end_at_the_cap():
-    assert checkpoints(12_345) == [1_000, 1_500, 2_000, 3_000, 5_000, 7_000, 10_000, 12_345]
-    assert checkpoints(1_500) == [1_000, 1_500]
-    assert checkpoints(1) == [1]
+    assert stopping_points(12_345) == [1_000, 1_500, 2_000, 3_000, 5_000, 7_000, 10_000, 12_345]
+    assert stopping_points(1_500) == [1_000, 1_500]
+    assert stopping_points(1) == [1]
 
 
 def test_a_rate_stops_at_the_first_checkpoint_that_is_narrow_enough():

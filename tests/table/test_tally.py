@@ -4,12 +4,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from sweep.config.records import Record, series_of
 from sweep.engines.interface import Failure
+from sweep.model.kinds import Number
+from sweep.model.records import Record, series_of
 from sweep.table.tally import Tallies
 from tests.table.samples import NUMBER, outcomes, rows, tallied
 
-PAIR = series_of([Record("x", "number"), Record("y", "number")])
+PAIR = series_of([Record("x", Number()), Record("y", Number())])
 
 
 def batch():

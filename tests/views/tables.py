@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sweep import api
 from sweep.config.load import load_config
-from sweep.config.records import series_of
+from sweep.model.records import series_of
 from sweep.table.figures import figures_schema
 from sweep.table.write import TableWriter
 

@@ -18,7 +18,7 @@ AWKWARD = ['a, "b"', "two\nlines", "骰子é", "<r>&</r>", "http://example.inval
 
 def exported(table, name):
     results = Results.read(table)
-    notes = export(results.table, table.parent / name, table, results.dials)
+    notes = export(results.table, table.parent / name, table, results.dials, results.distributions)
     return table.parent / name, notes
 
 

@@ -5,7 +5,6 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from sweep.errors import UsageError
-from sweep.table.read import read_table
 from sweep.views.results import Results
 from sweep.views.show import matching, show
 from sweep.views.terminal import preview
@@ -138,8 +137,9 @@ def test_markup_and_control_characters_stay_text(tmp_path):
 
 
 def test_a_preview_has_only_the_first_rows(tmp_path):
-    lines = printed(preview(read_table(true_republic(tmp_path)), 3, ["players"]))
-    assert body(lines) == [["3", "1", "0", "0"]] * 3
+    results = Results.read(true_republic(tmp_path))
+    lines = printed(preview(Results(results.table.slice(0, 3), results.config)))
+    assert [[row[0], *row[-3:]] for row in body(lines)] == [["3", "1", "0", "0"]] * 3
 
 
 @pytest.mark.parametrize(

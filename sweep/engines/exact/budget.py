@@ -16,11 +16,11 @@ LEAST_WORK = 150_000 * WORK_PER_STATE
 MEMO_WORK = 150_000 * RUN
 
 
-class Spent(Exception):
+class OutOfWork(Exception):
     """The work has run out."""
 
 
-class Crowded(Exception):
+class TooManyStates(Exception):
     """There are more states than the limit allows."""
 
 
@@ -35,13 +35,13 @@ class Budget:
         if self.halted:
             raise Halted
         if self.left < 0:
-            raise Spent
+            raise OutOfWork
 
     def foresee(self, work: int) -> None:
         """Fail now if work that is sure to come won't fit."""
         if work > self.left:
-            raise Spent
+            raise OutOfWork
 
     def hold(self, states: int) -> None:
         if states > self.states:
-            raise Crowded
+            raise TooManyStates

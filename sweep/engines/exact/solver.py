@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
-from sweep.config.config import Limits, Model
-from sweep.config.records import series_of
-from sweep.engines.exact.bounds import Bounds, Spans, span_of
-from sweep.engines.exact.budget import MEMO_WORK, Budget, Crowded, Spent
-from sweep.engines.exact.excuses import over_budget
-from sweep.engines.exact.flow import Flow, Horizon
-from sweep.engines.exact.plans import Layout, Plan
-from sweep.engines.exact.program import Program, recorded
-from sweep.engines.exact.replay import Entangled, Overrun, Replayer
-from sweep.engines.exact.states import States
-from sweep.engines.exact.values import thaw
+from sweep.engines.exact.budget import MEMO_WORK, Budget, OutOfWork, TooManyStates
+from sweep.engines.exact.compile.plans import Layout, Plan
+from sweep.engines.exact.compile.program import Program, recorded
+from sweep.engines.exact.run.frozen import thaw
+from sweep.engines.exact.run.replay import Aliased, Overrun, Replayer
+from sweep.engines.exact.solve.bounds import Bounds, Spans, span_of
+from sweep.engines.exact.solve.diagnosis import over_budget
+from sweep.engines.exact.solve.flow import Flow, Horizon
+from sweep.engines.exact.solve.states import States
 from sweep.engines.interface import Declined, Solution
-from sweep.rules.parse import Rules
-from sweep.rules.runtime import fresh
+from sweep.model.limits import Limits
+from sweep.model.models import RulesModel
+from sweep.model.records import series_of
+from sweep.rules.runtime.interpreter import fresh
 
 MAX_REMAINDER = 1e-15
 FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
@@ -59,16 +59,14 @@ class _Attempt:
 class ExactSolver:
     """Solves one model's cells, one at a time, in one thread."""
 
-    def __init__(self, model: Model, limits: Limits) -> None:
-        if not isinstance(model.code, Rules):
-            raise Declined("a Python model can only be sampled")
-        self.series = series_of(model.records)
+    def __init__(self, model: RulesModel, limits: Limits) -> None:
+        self.series = model.series
         try:
-            self.program = Program(model.code, model.records)
+            self.program = Program(model.rules, model.records)
         except RecursionError:
             raise Declined("a line is nested too deeply for exact; split it up") from None
         self.budget = Budget(limits.states)
-        self.replayer = Replayer(model.code, self.program, limits, self.budget)
+        self.replayer = Replayer(model.rules, self.program, limits, self.budget)
         self.plan = cache(Plan)
         self.worked = 0  # since the memo was last dropped
         self.reads = set().union(*(n.reads for r in self.program.routines for n in r.nodes))
@@ -144,11 +142,11 @@ class ExactSolver:
             try:
                 ended = flow.run(self.inputs)
                 break
-            except Entangled as entangled:
-                routine, a, b = entangled.args
+            except Aliased as aliased:
+                routine, a, b = aliased.args
                 self.layouts[routine] = self.layouts[routine].joining(a, b)
-            except (Spent, Crowded) as excess:
-                raise over_budget(flow, crowded=isinstance(excess, Crowded)) from None
+            except (OutOfWork, TooManyStates) as excess:
+                raise over_budget(flow, crowded=isinstance(excess, TooManyStates)) from None
             except Overrun as overrun:
                 # Far tails of several loops together may pass a cap that no trial ever will.
                 if not flow.cut_short:
@@ -190,7 +188,7 @@ class ExactSolver:
                 probs.append(np.array([share[value] for value in seen], np.float64))
                 if low > high:
                     proven.append((True, True))
-                elif seen and series.kind == "number":
+                elif seen and series.kind.outcomes is None:
                     proven.append((low >= seen[0], high <= seen[-1]))
                 else:
                     proven.append((False, False))
@@ -217,7 +215,7 @@ class ExactSolver:
     def _has_unseen(self, attempt: _Attempt) -> bool:
         """Whether the remainder might hold a label that no game showed, or a second value."""
         return any(
-            len(values) < (len(series.record.labels) if series.kind == "labels" else 2)
+            len(values) < (series.kind.outcomes or 2)
             for series, values in zip(self.series, attempt.solution.values, strict=True)
             if series.record.name in attempt.unsettled
         )
@@ -231,9 +229,9 @@ class ExactSolver:
         if not solution.remainder:
             return 0.0
         for series, values, probs in zip(self.series, solution.values, solution.probs, strict=True):
-            if figure == "rate" and series.kind != "number":
+            if figure == "rate" and series.kind.outcomes:
                 weights += probs.tolist()
-            elif figure != "rate" and series.kind == "number" and values.any():
+            elif figure != "rate" and series.kind.outcomes is None and values.any():
                 top = float(np.abs(values).max())
                 sizes = np.abs(values) / top
                 floor = min(least / top, 1.0)

@@ -8,16 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.config.cells import Cells, Indexes
-from sweep.config.config import Limits, Model
-from sweep.engines.interface import Declined, Halted, Outcomes
+from sweep.engines.interface import Halted, Outcomes
 from sweep.engines.native import words
-from sweep.engines.native.compiler.program import ENTRY, Program, compile_rules
+from sweep.engines.native.compiler.program import ENTRY, CompiledRules, compile_rules
 from sweep.engines.native.image import Image, address_of, as_floats
 from sweep.engines.native.jit import machine_code
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
-from sweep.rules.parse import Rules
+from sweep.model.cells import Cells
+from sweep.model.limits import Limits
+from sweep.model.models import RulesModel
+from sweep.stats.groups import Indexes
 
 FIRST_BUDGET = 1 << 4
 LARGEST_BUDGET = 1 << 26
@@ -30,7 +31,7 @@ class Context(ctypes.Structure):
 class Workspace:
     """The memory that one thread's compiled code writes."""
 
-    def __init__(self, program: Program, literals: dict[int, int]) -> None:
+    def __init__(self, program: CompiledRules, literals: dict[int, int]) -> None:
         slots = program.series * program.slots
         self.words = np.zeros(program.context_size + 16, np.int64)  # spare, to share no cache line
         self.words[list(literals)] = list(literals.values())
@@ -58,10 +59,8 @@ class Workspace:
 class NativeSampler:
     """Raises Declined for a model that it can't compile."""
 
-    def __init__(self, model: Model, cells: Cells, seed: int, limits: Limits) -> None:
-        if not isinstance(model.code, Rules):
-            raise Declined("a Python model runs on Python")
-        self.program = program = compile_rules(model.code, model.records, cells)
+    def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
+        self.program = program = compile_rules(model.rules, model.records, cells)
         self.code = machine_code(program.text, ENTRY)
         self.python = PythonSampler(model, cells, seed, limits)
         self.step_limit = min(limits.steps, 1 << 62)

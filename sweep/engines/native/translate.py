@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from sweep.engines.native.ir import OFFSETS, TRAP, Function, Ref
 from sweep.engines.native.library.machine import Operation
-from sweep.engines.native.words import CONTAINER, INT, SLOT_FIELDS, Shape, signed, tag
+from sweep.engines.native.words import CONTAINER, INT, SLOT_FIELDS, KindMasks, signed, tag
 
 
 class Operand(NamedTuple):
     ref: Ref
-    shape: Shape = Shape()
+    shape: KindMasks = KindMasks()
 
 
 _OPERATORS: dict[type[ast.AST], tuple[str, Callable[[int, int], int]]] = {
@@ -52,7 +52,7 @@ class Library:
     """
 
     def __init__(self) -> None:
-        self.apart: dict[str, Function] = {}
+        self.noinline: dict[str, Function] = {}
         self.hooks: dict[str, Function] = {}
 
     def call(self, out: Function, function: Callable[..., Any], args: Sequence[Operand]) -> Ref:
@@ -61,7 +61,7 @@ class Library:
         node = _definitions(function.__module__)[function.__name__]
         sorts = [getattr(param.annotation, "id", "") for param in node.args.args]
         args = [
-            Operand(arg.ref, _tidy(arg.shape) if sort == "Value" else Shape())
+            Operand(arg.ref, _tidy(arg.shape) if sort == "Boxed" else KindMasks())
             for arg, sort in zip(args, sorts, strict=True)
         ]
         if not node.decorator_list:
@@ -69,8 +69,8 @@ class Library:
         static = [sort == "Static" for sort in sorts]
         known = [arg.ref if fixed else arg.shape for arg, fixed in zip(args, static, strict=True)]
         name = f"{function.__module__.rpartition('.')[2]}.{node.name} {known}"
-        if name not in self.apart:
-            made = self.apart[name] = Function(name, static.count(False), "noinline")
+        if name not in self.noinline:
+            made = self.noinline[name] = Function(name, static.count(False), "noinline")
             params = iter(made.params)
             inner = [
                 arg if fixed else Operand(next(params), arg.shape)
@@ -78,7 +78,7 @@ class Library:
             ]
             made.finish(_Translator(self, made, function.__globals__, node).translate(inner))
         passed = [arg.ref for arg, fixed in zip(args, static, strict=True) if not fixed]
-        return out.call(self.apart[name], passed)
+        return out.call(self.noinline[name], passed)
 
 
 @cache
@@ -89,8 +89,8 @@ def _reassigned(node: ast.FunctionDef) -> list[str]:
     return sorted(name for name, count in counts.items() if count > 1)
 
 
-def _tidy(shape: Shape) -> Shape:
-    return shape if shape.kinds & CONTAINER else Shape(shape.kinds, 0, 0)
+def _tidy(shape: KindMasks) -> KindMasks:
+    return shape if shape.kinds & CONTAINER else KindMasks(shape.kinds, 0, 0)
 
 
 class _Translator:
@@ -213,7 +213,7 @@ class _Translator:
     def value(self, node: ast.expr) -> Operand:
         match node:
             case ast.Constant(int(number)):
-                return Operand(number, Shape(INT))
+                return Operand(number, KindMasks(INT))
             case ast.Name(name) if name in self.slots:
                 return Operand(self.out.load(self.slots[name]))
             case ast.Name(name):
@@ -273,13 +273,13 @@ class _Translator:
             case "at", [Operand(items, shape), Operand(position)]:
                 data = out.load(out.address(items, OFFSETS["data"]), "data")
                 item = out.load(out.element(data, position), "item")
-                return Operand(item, Shape(shape.inner, shape.deep, shape.deep))
+                return Operand(item, KindMasks(shape.inner, shape.deep, shape.deep))
             case "member", [Operand(_, shape), Operand(word)]:
-                return Operand(word, Shape(shape.inner, shape.deep, shape.deep))
+                return Operand(word, KindMasks(shape.inner, shape.deep, shape.deep))
             case "within", [Operand(_, shape), Operand(word)]:
-                return Operand(word, Shape(shape.deep, shape.deep, shape.deep))
+                return Operand(word, KindMasks(shape.deep, shape.deep, shape.deep))
             case "like", [Operand(_, a), Operand(_, b), Operand(word)]:
-                return Operand(word, Shape(*map(operator.or_, a, b)))
+                return Operand(word, KindMasks(*map(operator.or_, a, b)))
             case "pick", [Operand(test), Operand(a), Operand(b)]:
                 return Operand(out.pick(test, a, b))
             case "tagged", [Operand(address), Operand(int(kind))]:

@@ -51,7 +51,7 @@ CONTEXT_FIELDS = (
 )
 
 
-class Shape(NamedTuple):
+class KindMasks(NamedTuple):
     """What is known of a word before the run, as masks of kinds.
 
     `kinds` is for the word, `inner` for what a loop over it gives, `deep` for all within it.

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from sweep.config.cells import Column, Indexes
-from sweep.config.records import series_of
+from sweep.model.cells import Column
+from sweep.stats.bins import Floats
+from sweep.stats.groups import Indexes
 from sweep.views.bands import VERDICTS
 from sweep.views.digits import label
-from sweep.views.groups import Floats
 from sweep.views.ranking import Ranking
 from sweep.views.report.effects import effects
 from sweep.views.report.excerpt import Excerpt, levels
-from sweep.views.results import Results, distributions, failures, has_interval, headlines
+from sweep.views.results import Results, failures
 
 MAX_ERROR = 600
 
@@ -25,12 +25,12 @@ def page_data(
     rows, cells = part.rows, results.cells.take(part.rows)
     position = {row: cell for cell, row in enumerate(rows.tolist())}
     bands = {band.want.column: band for band in ranking.bands} if ranking else {}
-    moved, main = effects(results, part.measures), {*bands, *headlines(results.table)}
+    moved, main = effects(results, part.measures), {*bands, *results.headlines}
     measures = []
     for name in part.measures:
         value, low, high = results.estimates(name)
         series = {"values": value}
-        if has_interval(results.table, name):
+        if results.interval(name):
             series |= {"low": low, "high": high}
         if name in bands:
             series |= {"floor": bands[name].floor, "ceiling": bands[name].ceiling}
@@ -71,10 +71,10 @@ def _axis(name: str, column: Column) -> dict[str, Any]:
 
 def _numbers(results: Results, rows: Indexes, position: dict[int, int]) -> list[dict[str, Any]]:
     records, cells = [], [position[row] for row in rows.tolist()]
-    for number in distributions(results.table):
-        lists = (results.table[f"{number}_{part}"].take(rows) for part in ("values", "probs"))
+    for number in results.distributions:
+        lists = (results.table[name].take(rows) for name in (number.values, number.probs))
         outcomes = zip(*(column.to_pylist() for column in lists), strict=True)
-        records.append({"name": number, "outcomes": dict(zip(cells, outcomes, strict=True))})
+        records.append({"name": number.name, "outcomes": dict(zip(cells, outcomes, strict=True))})
     return records
 
 
@@ -82,9 +82,10 @@ def _labels(results: Results, measures: list[str]) -> list[dict[str, Any]]:
     """A record with labels has a distribution too: its rates, given by their places."""
     places = {name: place for place, name in enumerate(measures)}
     records = []
-    for series in series_of(results.config.model.records):
-        rates = [places.get(name) for name in series.columns if name.endswith("_rate")]
-        if series.kind == "labels" and None not in rates:
-            texts = [label(one.text) for one in series.record.labels]
+    for series in results.config.model.series:
+        labelled = [figure for figure in series.figures if figure.label]
+        rates = [places.get(figure.name) for figure in labelled]
+        if rates and None not in rates:
+            texts = [label(figure.label) for figure in labelled]
             records.append({"name": series.name, "labels": texts, "measures": rates})
     return records

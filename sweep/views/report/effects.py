@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.views.groups import Floats, group, reduced
+from sweep.stats.bins import Floats
+from sweep.stats.groups import grouped_as_met
+from sweep.views.groups import reduced
 from sweep.views.results import Results
 
 
@@ -29,7 +31,9 @@ def effects(results: Results, measures: Sequence[str]) -> dict[str, list[Effect]
     """
     dials = {name: dial.codes for name, dial in results.cells.dials.items() if len(dial.values) > 1}
     alike = {
-        name: group((codes for other, codes in dials.items() if other != name), len(results))[0]
+        name: grouped_as_met(
+            (codes for other, codes in dials.items() if other != name), len(results)
+        )[0]
         for name in dials
     }
     found = {}

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from sweep.config.cells import Column, Indexes
-from sweep.config.records import series_of
+from sweep.model.cells import Column
 from sweep.runner.summary import counted
-from sweep.views.groups import group
-from sweep.views.results import Results, distributions, has_interval, headlines
+from sweep.stats.groups import Indexes, grouped_as_met
+from sweep.views.results import Results
 
 # A number takes up to 11 bytes in the page. These keep it small enough to mail.
 MAX_FIGURES = 900_000
@@ -30,17 +29,16 @@ class Excerpt:
 
 def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt:
     """Lesser figures go first, then cells. The `wanted` columns and first `featured` row stay."""
-    table, left_out = results.table, []
-    recorded = [name for one in series_of(results.config.model.records) for name in one.columns]
-    every = [name for name in recorded if not name.endswith(("_lo", "_hi", "_values", "_probs"))]
+    left_out = []
+    every = [name for name, figure in results.figures.items() if figure.form == "measure"]
     every = list(dict.fromkeys([*wanted, *every]))
 
     def size(measures: list[str]) -> int:
-        return sum(3 if has_interval(table, name) else 1 for name in measures)
+        return sum(3 if results.interval(name) else 1 for name in measures)
 
     measures = every
     if size(every) * len(results) > MAX_FIGURES or len(every) > MAX_MEASURES:
-        measures = list(dict.fromkeys([*wanted, *headlines(table)]))[:MAX_MEASURES]
+        measures = list(dict.fromkeys([*wanted, *results.headlines]))[:MAX_MEASURES]
     if dropped := [name for name in every if name not in measures]:
         names = ", ".join(dropped[:8]) + ", ..." * (len(dropped) > 8)
         left_out.append(f"It leaves out {counted(len(dropped), 'lesser measure')}: {names}.")
@@ -71,7 +69,7 @@ def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[st
     dials = results.cells.dials
     places = {name: np.argsort(levels(dial))[dial.codes] for name, dial in dials.items()}
     strides = dict.fromkeys(dials, 1)
-    _, rows = group([results.order], len(results))  # a cell that appears twice counts once
+    _, rows = grouped_as_met([results.order], len(results))  # a cell that appears twice counts once
     while len(rows) > room:
         finest = max(dials, key=lambda name: np.ptp(places[name][rows]) / strides[name])
         strides[finest] *= 2
@@ -82,8 +80,8 @@ def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[st
 def _distributed(results: Results, rows: Indexes, featured: list[int]) -> Indexes:
     """The featured rows, then those that differ from the first of them in the fewest dials."""
     sizes = np.zeros(len(results), np.int64)
-    for number in distributions(results.table):
-        sizes += pc.list_value_length(results.table[f"{number}_values"]).fill_null(0).to_numpy()
+    for number in results.distributions:
+        sizes += pc.list_value_length(results.table[number.values]).fill_null(0).to_numpy()
     distance = np.zeros(len(results), np.int64)
     for dial in results.cells.dials.values():
         distance += dial.codes != dial.codes[featured[0]]

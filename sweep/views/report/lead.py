@@ -7,7 +7,7 @@ import numpy as np
 from sweep.views.bands import Band
 from sweep.views.digits import assignments, estimate, label
 from sweep.views.ranking import NO_CELL
-from sweep.views.results import Results, headlines
+from sweep.views.results import Results
 
 MAX_EXTREMES = 6
 MAX_LISTED = 4
@@ -47,7 +47,7 @@ def gauges(band: Band, rows: list[int]) -> list[Gauge | None]:
 def extremes(results: Results) -> dict[str, list[Extreme]]:
     """The first few means and rates: at their lowest and highest, or in each of a few cells."""
     found = {}
-    for name in headlines(results.table)[:MAX_EXTREMES]:
+    for name in results.headlines[:MAX_EXTREMES]:
         values, low, high = results.estimates(name)
         rows = np.flatnonzero(~np.isnan(values))
         if not rows.size:

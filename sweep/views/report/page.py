@@ -13,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
-from sweep.config.records import series_of
 from sweep.errors import UsageError, printable
 from sweep.runner.summary import counted
 from sweep.table.read import read_metadata
@@ -39,8 +38,7 @@ def write_report(table: Path, path: Path) -> list[str]:
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(printable(f"can't write a report to {path}; end its name in .html"))
     results = Results.read(table)
-    recorded = {name for one in series_of(results.config.model.records) for name in one.columns}
-    if not len(results) or not recorded.issubset(results.table.column_names):
+    if not len(results) or len(results.figures) < len(results.config.model.figures):
         raise UsageError(printable(f"{table} has lost rows or columns; remake it with `sweep run`"))
     with replacing(path, table) as draft:
         ranking = rank_results(results) if results.config.targets else None

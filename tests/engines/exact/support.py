@@ -11,10 +11,10 @@ from hypothesis import HealthCheck
 from hypothesis import strategies as st
 
 from sweep.chance.dice import Chance
-from sweep.config.config import Limits
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
+from sweep.model.limits import Limits
 from tests.models import build
 
 QUIET = {"deadline": None, "derandomize": True, "suppress_health_check": list(HealthCheck)}

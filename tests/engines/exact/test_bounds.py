@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from sweep.engines.exact import solver
-from sweep.engines.exact.flow import Horizon
+from sweep.engines.exact.solve.flow import Horizon
 from sweep.engines.interface import Declined
 from tests.engines.exact.support import QUIET, fill, solve
 
@@ -51,7 +51,7 @@ LINE
 def followed(rules, horizon):
     """The solution at this horizon, with no attempt to go further."""
     alone = {"MAX_REMAINDER": 2, "RELATIVE": float("inf"), "SEARCH": 0, "FIRST_HORIZON": horizon}
-    with patch.multiple(solver, **alone), patch("sweep.engines.exact.flow.INNER", 1):
+    with patch.multiple(solver, **alone), patch("sweep.engines.exact.solve.flow.INNER", 1):
         return solve(rules, ["x", "y"], states=3000)
 
 

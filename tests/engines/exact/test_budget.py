@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from sweep.config.config import Limits
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined, Halted
+from sweep.model.limits import Limits
 from tests.engines.exact.support import close, mean, solve
 from tests.models import build
 

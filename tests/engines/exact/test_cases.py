@@ -11,7 +11,8 @@ import pytest
 
 import sweep
 from sweep.config.load import load_config
-from sweep.config.records import Record
+from sweep.model.kinds import Flag
+from sweep.model.records import Record
 from tests.engines.exact.support import close, mean, shares, solve
 
 CASES = Path(__file__).parents[2] / "cases"
@@ -62,14 +63,14 @@ def test_a_case_matches_its_expected_values(file, tmp_path):
 
 def test_althoens_board():
     constants = {"portals": PORTALS, "spinner": 6, "finish": "exact"}
-    solution = solve(ONE_PLAYER.model.code.snippet.text, ["spins"], constants)
+    solution = solve(ONE_PLAYER.model.rules.snippet.text, ["spins"], constants)
     assert mean(solution) == pytest.approx(39.225122, abs=5e-7)
     assert (min(shares(solution)), solution.proven) == (7, ((True, False),))
 
 
 @pytest.mark.parametrize("rules", TWO_PLAYERS.values(), ids=TWO_PLAYERS)
 def test_two_players_on_althoens_board_fit_the_default_budget(rules):
-    solution = solve(rules, [Record("x", "flag")], {"portals": PORTALS})
+    solution = solve(rules, [Record("x", Flag())], {"portals": PORTALS})
     assert shares(solution)[1] == pytest.approx(0.5079115939, abs=5e-11)
 
 

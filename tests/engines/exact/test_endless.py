@@ -2,9 +2,10 @@
 
 import pytest
 
-from sweep.config.records import Record
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
+from sweep.model.kinds import Flag
+from sweep.model.records import Record
 from tests.engines.exact.support import close, mean, shares, solve
 
 ACE = """
@@ -21,7 +22,7 @@ def ace(sides):
     face = die(sides)
     return face + ace(sides) if face == sides else face
 """
-FLAG = [Record("x", "flag")]
+FLAG = [Record("x", Flag())]
 
 
 def test_a_wait_is_followed_until_next_to_nothing_is_left():

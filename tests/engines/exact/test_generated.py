@@ -4,11 +4,12 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from sweep.config.config import Limits
-from sweep.config.records import Record
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
+from sweep.model.kinds import Number
+from sweep.model.limits import Limits
+from sweep.model.records import Record
 from tests.engines.exact.support import QUIET, TooManyPaths, assert_agrees, fill, shares
 from tests.models import build, counted
 
@@ -92,7 +93,7 @@ odd = a % 2 == 1
 pair = xs[:2]
 """
 CONSTANTS = {"grid": [[1, 0], [2, 2]], "table": {1: 5, 2: 7}}
-RECORDS = ["x", "lists", "rest", Record("pair", "number", when="odd", size=2)]
+RECORDS = ["x", "lists", "rest", Record("pair", Number(), when="odd", size=2)]
 
 
 @st.composite

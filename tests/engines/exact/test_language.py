@@ -2,11 +2,13 @@
 
 import pytest
 
-from sweep.config.config import Limits, Model, Script
-from sweep.config.records import Label, Record
-from sweep.engines.exact.solver import ExactSolver
+from sweep.engines import registry
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
+from sweep.model.kinds import Label, Labels, Number
+from sweep.model.limits import Limits
+from sweep.model.models import Script, ScriptModel
+from sweep.model.records import Record
 from tests.engines.exact.support import assert_agrees, brute_force, close, mean, shares, solve
 from tests.models import build
 
@@ -202,7 +204,7 @@ def test_the_longest_game_must_fit_the_cap_on_steps(steps):
 
 def test_when_and_size_give_each_series_its_own_share():
     labels = Label("low", "low"), Label("high", "high")
-    records = [Record("v", "number", when="won", size=3), Record("side", "labels", labels)]
+    records = [Record("v", Number(), when="won", size=3), Record("side", Labels(labels))]
     rules = "v = pool(die(2), 3)\nwon = v[0] > 1\nside = 'low' if sum(v) < 3 else 'high'"
     assert assert_agrees(*build(rules, records))
 
@@ -239,7 +241,7 @@ def test_what_cannot_be_followed_is_declined(rules, said):
 
 def test_a_python_model_is_declined():
     with pytest.raises(Declined, match="only be sampled"):
-        ExactSolver(Model(Script("game.py", "play", {}), ()), Limits())
+        registry.build("exact", ScriptModel((), Script("game.py", "play", {})), None, 0, Limits())
 
 
 def test_inputs_are_left_as_they_were():

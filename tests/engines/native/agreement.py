@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.config.config import Limits
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
+from sweep.model.limits import Limits
 from tests.models import counted
 
 LIMITS = Limits()

@@ -11,10 +11,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, reject, settings
 from hypothesis import strategies as st
 
-from sweep.config.config import Limits
 from sweep.config.load import load_config
-from sweep.config.records import Record
 from sweep.engines.interface import Declined
+from sweep.model.kinds import Number
+from sweep.model.limits import Limits
+from sweep.model.records import Record
 from tests.engines.native.agreement import compare
 from tests.engines.native.programs import CONSTANTS, program
 from tests.models import build
@@ -26,7 +27,7 @@ BRANCHES = 12
 
 
 def compare_generated(source):
-    records = [Record("out", "number", size=140)]
+    records = [Record("out", Number(), size=140)]
     dials = {"case": range(BRANCHES), "level": [1, 3], "word": ["ab", "b"]}
     return compare(*build(source, records, CONSTANTS, **dials), 3, Limits(steps=400))
 

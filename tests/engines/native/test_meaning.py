@@ -2,8 +2,9 @@
 
 import pytest
 
-from sweep.config.config import Limits
-from sweep.config.records import Label, Record
+from sweep.model.kinds import Flag, Label, Labels
+from sweep.model.limits import Limits
+from sweep.model.records import Record
 from tests.engines.native.agreement import compare
 from tests.models import build
 
@@ -309,9 +310,9 @@ def test_steps_are_counted_alike(steps, failed):
 def test_every_kind_of_record():
     labels = (Label("1", 1), Label("a", "a"), Label("0.5", 0.5), Label("null", None))
     records = [
-        Record("face", "labels", labels, when="won"),
-        Record("faces", "labels", labels, size=3),
-        Record("marks", "flag", when="faces", size=2),
+        Record("face", Labels(labels), when="won"),
+        Record("faces", Labels(labels), size=3),
+        Record("marks", Flag(), when="faces", size=2),
     ]
     rules = """
         won = die(3) - 1

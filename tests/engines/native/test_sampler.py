@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from sweep.config.config import Limits
 from sweep.engines.interface import Declined, Halted
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
+from sweep.model.limits import Limits
 from tests.models import build, counted
 
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS
+from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Parts, Result
 from sweep.engines.native.compiler.loops import (
     backwards,
     collected,
@@ -17,7 +18,6 @@ from sweep.engines.native.compiler.loops import (
     spread,
     unpacked,
 )
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Parts, Result
 from sweep.engines.native.compiler.operators import binary, update
 from sweep.engines.native.compiler.texts import text_or
 from sweep.engines.native.compiler.types import NEVER, REAL, TRUTH, WHOLE, Type, Value
@@ -59,7 +59,7 @@ def _number(
 ) -> Callable[..., Value]:
     """A function of one number, which keeps its kind if `gives` is None."""
 
-    def call(at: Lowering, node: ast.AST, x: Result = ZERO) -> Value:
+    def call(at: Codegen, node: ast.AST, x: Result = ZERO) -> Value:
         value = at.settled(x)
 
         def computed() -> Value:
@@ -70,33 +70,33 @@ def _number(
     return call
 
 
-def _bool(at: Lowering, node: ast.AST, x: Result = ZERO) -> Value:
+def _bool(at: Codegen, node: ast.AST, x: Result = ZERO) -> Value:
     return at.call(order.truth, at.settled(x), gives=TRUTH)
 
 
-def _len(at: Lowering, node: ast.AST, items: Result) -> Value:
+def _len(at: Codegen, node: ast.AST, items: Result) -> Value:
     value = items.view[1] if isinstance(items, Cursor) and items.view else at.settled(items)
     return text_or(at, node, len, [value], lambda: at.call(containers.length, value))
 
 
-def _log(at: Lowering, node: ast.AST, *args: Result) -> Value:
+def _log(at: Codegen, node: ast.AST, *args: Result) -> Value:
     logs = [at.call(numbers.log, at.settled(arg), gives=REAL) for arg in args]
     return at.call(numbers.divide, *logs, gives=REAL) if len(logs) == 2 else logs[0]
 
 
-def _round(at: Lowering, node: ast.AST, x: Result, ndigits: Result = NONE_VALUE) -> Value:
+def _round(at: Codegen, node: ast.AST, x: Result, ndigits: Result = NONE_VALUE) -> Value:
     value, digits = at.settled(x), at.settled(ndigits)
     gives = WHOLE | (value.type.only(FLOAT) if digits.type.kinds & INT else NEVER)
     return at.call(numbers.rounded, value, digits, gives=gives)
 
 
-def _range(at: Lowering, node: ast.AST, *args: Result) -> Cursor:
+def _range(at: Codegen, node: ast.AST, *args: Result) -> Cursor:
     bounds = [at.call(numbers.whole, at.settled(arg)).ref for arg in args]
     start, stop, step = [*([0] if len(bounds) == 1 else []), *bounds, 1][:3]
     return counting(at, start, step, at.call(lists.range_size, start, stop, step).ref)
 
 
-def _enumerate(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO) -> Cursor:
+def _enumerate(at: Codegen, node: ast.AST, items: Result, start: Result = ZERO) -> Cursor:
     source = cursor(at, node, items)
     number = at.out.slot(at.call(numbers.whole, at.settled(start)).ref)
 
@@ -108,14 +108,14 @@ def _enumerate(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO)
     return Cursor(advance)
 
 
-def _zip(at: Lowering, node: ast.AST, *args: Result) -> Cursor:
+def _zip(at: Codegen, node: ast.AST, *args: Result) -> Cursor:
     sources = [cursor(at, (node, n), arg) for n, arg in enumerate(args)]
     if not sources:
         return Cursor(counting(at, 0, 1, 0).advance)
     return Cursor(lambda done: Parts(node, [source.advance(done) for source in sources]))
 
 
-def _any_is(wanted: bool, at: Lowering, node: ast.AST, items: Result) -> Value:
+def _any_is(wanted: bool, at: Codegen, node: ast.AST, items: Result) -> Value:
     answer = at.out.slot(int(not wanted))
     with each(at, cursor(at, node, items)) as (item, done):
         decides = at.out.compare("ne" if wanted else "eq", at.truth(at.settled(item)), 0)
@@ -125,7 +125,7 @@ def _any_is(wanted: bool, at: Lowering, node: ast.AST, items: Result) -> Value:
     return Value(at.out.load(answer), TRUTH)
 
 
-def _sum(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO) -> Value:
+def _sum(at: Codegen, node: ast.AST, items: Result, start: Result = ZERO) -> Value:
     total = at.variable(node, "total")
     at.write(total, at.settled(start))
     with each(at, cursor(at, node, items)) as (item, _):
@@ -135,7 +135,7 @@ def _sum(at: Lowering, node: ast.AST, items: Result, start: Result = ZERO) -> Va
 
 def _extreme(
     greatest: bool,
-    at: Lowering,
+    at: Codegen,
     node: ast.AST,
     *args: Result,
     key: Key | None = None,
@@ -172,7 +172,7 @@ def _extreme(
 
 
 def sort(
-    at: Lowering, node: ast.AST, items: Result, key: Key | None = None, reverse: Result = ZERO
+    at: Codegen, node: ast.AST, items: Result, key: Key | None = None, reverse: Result = ZERO
 ) -> Value:
     made = keys = collected(at, node, items)
     descending = at.call(order.truth, at.settled(reverse))
@@ -184,11 +184,11 @@ def sort(
     return at.call(lists.sort, made, keys, int(key is not None), descending, gives=made.type)
 
 
-def _sequence(kind: int, at: Lowering, node: ast.AST, items: Result | None = None) -> Value:
+def _sequence(kind: int, at: Codegen, node: ast.AST, items: Result | None = None) -> Value:
     return at.sequence(node, kind, []) if items is None else collected(at, node, items, kind)
 
 
-def make_set(at: Lowering, node: ast.AST, items: Result | None = None) -> Value:
+def make_set(at: Codegen, node: ast.AST, items: Result | None = None) -> Value:
     site = at.facts.site(node, SET)
     made = at.made(at.call(memory.new, SET, memory.FIRST_ROOM, gives=site.type))
     if items is not None:
@@ -199,9 +199,7 @@ def make_set(at: Lowering, node: ast.AST, items: Result | None = None) -> Value:
     return made
 
 
-def make_dict(
-    at: Lowering, node: ast.AST, items: Result | None = None, /, **named: Result
-) -> Value:
+def make_dict(at: Codegen, node: ast.AST, items: Result | None = None, /, **named: Result) -> Value:
     site = at.facts.site(node, DICT)
     made = at.made(at.call(dicts.new_dict, gives=site.type))
     if isinstance(items, Value) and items.type.kinds & DICT:
@@ -218,7 +216,7 @@ def make_dict(
     return made
 
 
-def put(at: Lowering, table: Value, key: Result, value: Result) -> None:
+def put(at: Codegen, table: Value, key: Result, value: Result) -> None:
     """Fill in a dict that is being made."""
     name, item = at.settled(key), at.settled(value)
     for site in table.type.sites:
@@ -226,7 +224,7 @@ def put(at: Lowering, table: Value, key: Result, value: Result) -> None:
     at.call(dicts.put, table, name, item)
 
 
-def _bag(at: Lowering, node: ast.AST, tokens: Result | None = None) -> Value:
+def _bag(at: Codegen, node: ast.AST, tokens: Result | None = None) -> Value:
     source = None if tokens is None else spread(at, node, held(at, node, tokens))
     gives = at.holding(node, BAG, source.type.members if source else NEVER)
     made = at.made(at.call(bags.new_bag, gives=gives))
@@ -237,18 +235,18 @@ def _faces(sides: Value) -> Type:
     return sides.type.only(INT) | sides.type.only(~DICT).values
 
 
-def _die(at: Lowering, node: ast.AST, sides: Result) -> Value:
+def _die(at: Codegen, node: ast.AST, sides: Result) -> Value:
     value = at.settled(sides)
     return at.call(dice.die, value, gives=_faces(value))
 
 
-def _pool(at: Lowering, node: ast.AST, n: Result, sides: Result) -> Value:
+def _pool(at: Codegen, node: ast.AST, n: Result, sides: Result) -> Value:
     count, value = at.settled(n), at.settled(sides)
     return at.made(at.call(dice.pool, count, value, gives=at.holding(node, LIST, _faces(value))))
 
 
 def _roll(
-    at: Lowering,
+    at: Codegen,
     node: ast.AST,
     n: Result,
     sides: Result,
@@ -274,16 +272,16 @@ def _totals(n: int, sides: int, highest: int | None, lowest: int | None) -> tupl
     return tuple(sum(sorted(fall)[kept]) for fall in falls)
 
 
-def _shuffled(at: Lowering, node: ast.AST, items: Result) -> Value:
+def _shuffled(at: Codegen, node: ast.AST, items: Result) -> Value:
     made = collected(at, node, items)
     return at.call(dice.shuffle, made, gives=made.type)
 
 
-def _randint(at: Lowering, node: ast.AST, a: Result, b: Result) -> Value:
+def _randint(at: Codegen, node: ast.AST, a: Result, b: Result) -> Value:
     return at.call(dice.randint, at.settled(a), at.settled(b))
 
 
-def _chance(at: Lowering, node: Hashable, p: Result) -> Value:
+def _chance(at: Codegen, node: Hashable, p: Result) -> Value:
     return at.call(dice.chance, at.settled(p), gives=TRUTH)
 
 

@@ -7,15 +7,15 @@ from typing import Any
 from sweep.chance.caps import BULK
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler.builtins import BUILTINS, ZERO, Key, make_dict, make_set, put
-from sweep.engines.native.compiler.loops import collected, generating
-from sweep.engines.native.compiler.lowering import (
+from sweep.engines.native.compiler.codegen import (
     NONE_VALUE,
-    Lowering,
+    Codegen,
     Parts,
     Result,
     Variable,
-    lower,
+    emit,
 )
+from sweep.engines.native.compiler.loops import collected, generating
 from sweep.engines.native.compiler.methods import METHODS
 from sweep.engines.native.compiler.operators import binary, compare
 from sweep.engines.native.compiler.texts import spelt_out, tabulated, text_or
@@ -23,15 +23,15 @@ from sweep.engines.native.compiler.types import NEVER, TRUTH, Value
 from sweep.engines.native.library import containers, lists, numbers, trials
 from sweep.engines.native.words import FLOAT, LIST, NUMBER, RANGE, STR, TUPLE
 from sweep.errors import RuleError
-from sweep.rules import scopes
-from sweep.rules.library import takes_key
-from sweep.rules.sets import Set
+from sweep.rules.builtins import takes_key
+from sweep.rules.runtime.sets import Set
+from sweep.rules.syntax import scopes
 
 _UNKNOWN: Any = object()
 _UNARY = {ast.USub: numbers.negate, ast.UAdd: numbers.positive, ast.Invert: numbers.invert}
 
 
-def test(at: Lowering, node: ast.expr, yes: str, no: str) -> None:
+def test(at: Codegen, node: ast.expr, yes: str, no: str) -> None:
     """Jump to one label or the other, evaluating no more than Python would."""
     out = at.out
     if isinstance(node, ast.BoolOp):
@@ -58,19 +58,19 @@ def _written(node: ast.expr) -> Any:
         return _UNKNOWN
 
 
-@lower.register
-def _constant(node: ast.Constant, at: Lowering) -> Result:
+@emit.register
+def _constant(node: ast.Constant, at: Codegen) -> Result:
     return at.literal(node.value, node)
 
 
-@lower.register
-def _name(node: ast.Name, at: Lowering) -> Result:
+@emit.register
+def _name(node: ast.Name, at: Codegen) -> Result:
     found = at.scope[node.id]
     return at.read(found) if isinstance(found, Variable) else found
 
 
-@lower.register
-def _display(node: ast.List | ast.Tuple | ast.Set | ast.Dict, at: Lowering) -> Result:
+@emit.register
+def _display(node: ast.List | ast.Tuple | ast.Set | ast.Dict, at: Codegen) -> Result:
     if (value := _written(node)) is not _UNKNOWN and value:
         return at.literal(value, node)
     if isinstance(node, ast.Dict):
@@ -80,7 +80,7 @@ def _display(node: ast.List | ast.Tuple | ast.Set | ast.Dict, at: Lowering) -> R
         for key, item in pairs:
             put(at, made, key, item)
         return made
-    items = [at.kept(lower(item, at)) for item in node.elts]
+    items = [at.kept(emit(item, at)) for item in node.elts]
     if isinstance(node, ast.List):
         return at.sequence(node, LIST, [at.settled(item) for item in items])
     return (
@@ -90,14 +90,14 @@ def _display(node: ast.List | ast.Tuple | ast.Set | ast.Dict, at: Lowering) -> R
     )
 
 
-@lower.register
+@emit.register
 def _comprehension(
-    node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp, at: Lowering
+    node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp, at: Codegen
 ) -> Result:
     def item() -> Result:
         if isinstance(node, ast.DictComp):
             return Parts(node, [at.value(node.key), at.value(node.value)])
-        return lower(node.elt, at)
+        return emit(node.elt, at)
 
     items = generating(at, at.new_scope(node, scopes.locals_of(node)), node.generators, item)
     if isinstance(node, ast.GeneratorExp):
@@ -107,13 +107,13 @@ def _comprehension(
     return (make_set if isinstance(node, ast.SetComp) else make_dict)(at, node, items)
 
 
-@lower.register
-def _binary(node: ast.BinOp, at: Lowering) -> Result:
+@emit.register
+def _binary(node: ast.BinOp, at: Codegen) -> Result:
     return binary(at, node, node.op, at.value(node.left), at.value(node.right))
 
 
-@lower.register
-def _unary(node: ast.UnaryOp, at: Lowering) -> Result:
+@emit.register
+def _unary(node: ast.UnaryOp, at: Codegen) -> Result:
     if (number := _written(node)) is not _UNKNOWN:
         return at.literal(number, node)
     value = at.value(node.operand)
@@ -122,8 +122,8 @@ def _unary(node: ast.UnaryOp, at: Lowering) -> Result:
     return at.call(_UNARY[type(node.op)], value, gives=value.type.only(NUMBER))
 
 
-@lower.register
-def _either(node: ast.BoolOp, at: Lowering) -> Result:
+@emit.register
+def _either(node: ast.BoolOp, at: Codegen) -> Result:
     def from_part(position: int) -> Value:
         value = at.value(node.values[position])
         if position == len(node.values) - 1:
@@ -134,17 +134,17 @@ def _either(node: ast.BoolOp, at: Lowering) -> Result:
     return from_part(0)
 
 
-@lower.register
-def _conditional(node: ast.IfExp, at: Lowering) -> Result:
+@emit.register
+def _conditional(node: ast.IfExp, at: Codegen) -> Result:
     yes, no = at.out.label(), at.out.label()
     test(at, node.test, yes, no)
     return at.merge((yes, lambda: at.value(node.body)), (no, lambda: at.value(node.orelse)))
 
 
-@lower.register
-def _comparison(node: ast.Compare, at: Lowering) -> Result:
+@emit.register
+def _comparison(node: ast.Compare, at: Codegen) -> Result:
     def from_link(left: Value, link: int) -> Value:
-        right = lower(node.comparators[link], at)
+        right = emit(node.comparators[link], at)
         if link == len(node.ops) - 1:
             return Value(compare(at, (node, link), node.ops[link], left, right), TRUTH)
         middle = at.settled(right)
@@ -154,8 +154,8 @@ def _comparison(node: ast.Compare, at: Lowering) -> Result:
     return from_link(at.value(node.left), 0)
 
 
-@lower.register
-def _subscript(node: ast.Subscript, at: Lowering) -> Result:
+@emit.register
+def _subscript(node: ast.Subscript, at: Codegen) -> Result:
     items = at.value(node.value)
     if not isinstance(node.slice, ast.Slice):
         return item_of(at, node, items, at.value(node.slice))
@@ -172,7 +172,7 @@ def _subscript(node: ast.Subscript, at: Lowering) -> Result:
     return text_or(at, node, lambda text, *where: text[slice(*where)], [items], sliced, bounds)
 
 
-def item_of(at: Lowering, node: ast.AST, items: Value, index: Value) -> Value:
+def item_of(at: Codegen, node: ast.AST, items: Value, index: Value) -> Value:
     if items.type.kinds & STR and (position := index.constant) is not None:
         rest = items.only(~STR)
         return text_or(
@@ -182,8 +182,8 @@ def item_of(at: Lowering, node: ast.AST, items: Value, index: Value) -> Value:
     return at.call(containers.subscript, items, index, gives=items.type.at(index))
 
 
-@lower.register
-def _f_string(node: ast.JoinedStr, at: Lowering) -> Result:
+@emit.register
+def _f_string(node: ast.JoinedStr, at: Codegen) -> Result:
     parts = []
     for part in node.values:
         if isinstance(part, ast.FormattedValue) and (part.format_spec or part.conversion != -1):
@@ -195,8 +195,8 @@ def _f_string(node: ast.JoinedStr, at: Lowering) -> Result:
     return tabulated(at, node, lambda *args: "".join(map(str, args)), *parts)
 
 
-@lower.register
-def _call(node: ast.Call, at: Lowering) -> Result:
+@emit.register
+def _call(node: ast.Call, at: Codegen) -> Result:
     function: Callable[..., Result]
     args: list[Result] = []
     if isinstance(node.func, ast.Attribute):
@@ -206,17 +206,15 @@ def _call(node: ast.Call, at: Lowering) -> Result:
         assert isinstance(node.func, ast.Name)
         function = _named(at, node.func.id)
         keyed = takes_key(node) and node.func.id not in at.definitions
-    args += [lower(arg, at) for arg in node.args]
+    args += [emit(arg, at) for arg in node.args]
     named = {
-        str(word.arg): _key(at, word.value)
-        if keyed and word.arg == "key"
-        else lower(word.value, at)
+        str(word.arg): _key(at, word.value) if keyed and word.arg == "key" else emit(word.value, at)
         for word in node.keywords
     }
     return function(at, node, *args, **named)
 
 
-def _key(at: Lowering, node: ast.expr) -> Key:
+def _key(at: Codegen, node: ast.expr) -> Key:
     scope = at.scope
 
     def call(item: Value) -> Value:
@@ -230,17 +228,17 @@ def _key(at: Lowering, node: ast.expr) -> Key:
     return call
 
 
-def _named(at: Lowering, name: str) -> Callable[..., Result]:
+def _named(at: Codegen, name: str) -> Callable[..., Result]:
     """The rules' own function of this name, or else the built-in."""
     if name not in at.definitions:
         return BUILTINS[name]
     definition = at.definitions[name]
 
-    def call(at: Lowering, node: ast.AST, /, *args: Result, **named: Result) -> Value:
+    def call(at: Codegen, node: ast.AST, /, *args: Result, **named: Result) -> Value:
         params, defaults = [arg.arg for arg in definition.args.args], definition.args.defaults
         given = dict(zip(params, args, strict=False)) | named
         for param, default in zip(reversed(params), reversed(defaults), strict=False):
-            given.setdefault(param, lower(default, at))
+            given.setdefault(param, emit(default, at))
         values = [at.settled(given[param]) for param in params]
         for param, value in zip(params, values, strict=True):
             at.facts.widen((definition, param), value.type)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler.lowering import (
+from sweep.engines.native.compiler.codegen import (
+    Codegen,
     Cursor,
-    Lowering,
     Parts,
     Result,
     Scope,
     Variable,
-    lower,
+    emit,
 )
 from sweep.engines.native.compiler.texts import spelt_out
 from sweep.engines.native.compiler.types import WHOLE, Type, Value, union
@@ -21,7 +21,7 @@ from sweep.engines.native.library import containers, dicts, lists, memory, trial
 from sweep.engines.native.words import ANY, BAG, DICT, LIST, SEQUENCE, SET, UNSET
 
 
-def spread(at: Lowering, key: Hashable, value: Value, lasting: bool = False) -> Value:
+def spread(at: Codegen, key: Hashable, value: Value, lasting: bool = False) -> Value:
     """A container whose array holds what a loop over the value gives. A dict stays a dict."""
     value = spelt_out(at, key, value)
     changes = lasting and value.type.only(SET).changes
@@ -32,14 +32,14 @@ def spread(at: Lowering, key: Hashable, value: Value, lasting: bool = False) -> 
     return at.call(containers.spread, value, int(changes), gives=gives)
 
 
-def cursor(at: Lowering, key: Hashable, result: Result) -> Cursor:
+def cursor(at: Codegen, key: Hashable, result: Result) -> Cursor:
     """As Python's `iter`."""
     if isinstance(result, Cursor):
         return result
     return _walk(at, spread(at, key, at.settled(result), lasting=True), 0, 1)
 
 
-def _walk(at: Lowering, items: Value, first: Ref, step: int) -> Cursor:
+def _walk(at: Codegen, items: Value, first: Ref, step: int) -> Cursor:
     """Along a container's array, which may change meanwhile."""
     out, checked = at.out, items.type.only(DICT).changes
     array_slot, position = out.slot(items.ref), out.slot(first)
@@ -58,7 +58,7 @@ def _walk(at: Lowering, items: Value, first: Ref, step: int) -> Cursor:
     return Cursor(advance)
 
 
-def viewing(at: Lowering, node: ast.AST, part: str, table: Value, names: Cursor) -> Cursor:
+def viewing(at: Codegen, node: ast.AST, part: str, table: Value, names: Cursor) -> Cursor:
     """A dict's "keys", "values" or "items", in the order of `names`."""
     slot = at.out.slot(table.ref)
 
@@ -73,7 +73,7 @@ def viewing(at: Lowering, node: ast.AST, part: str, table: Value, names: Cursor)
     return Cursor(advance)
 
 
-def counting(at: Lowering, start: Ref, step: Ref, size: Ref) -> Cursor:
+def counting(at: Codegen, start: Ref, step: Ref, size: Ref) -> Cursor:
     out = at.out
     number, stride, left = out.slot(start), out.slot(step), out.slot(size)
 
@@ -87,7 +87,7 @@ def counting(at: Lowering, start: Ref, step: Ref, size: Ref) -> Cursor:
     return Cursor(advance, (start, step, size))
 
 
-def backwards(at: Lowering, node: ast.AST, result: Result) -> Cursor:
+def backwards(at: Codegen, node: ast.AST, result: Result) -> Cursor:
     """As Python's `reversed`."""
     out = at.out
     if isinstance(result, Cursor) and result.span:
@@ -103,11 +103,11 @@ def backwards(at: Lowering, node: ast.AST, result: Result) -> Cursor:
 
 
 def generating(
-    at: Lowering, scope: Scope, loops: list[ast.comprehension], item: Callable[[], Result]
+    at: Codegen, scope: Scope, loops: list[ast.comprehension], item: Callable[[], Result]
 ) -> Cursor:
     """A generator expression. As in Python, only its first iterable is evaluated at once."""
     out = at.out
-    first = cursor(at, loops[0], lower(loops[0].iter, at))
+    first = cursor(at, loops[0], emit(loops[0].iter, at))
     begun = out.slot(0)
 
     def advance(done: str) -> Value | Parts:
@@ -117,7 +117,7 @@ def generating(
             out.store(begun, 1)
         with at.inside(scope):
             for loop, again, outer in zip(loops, nexts, [done, *nexts], strict=False):
-                source = first if loop is loops[0] else cursor(at, loop, lower(loop.iter, at))
+                source = first if loop is loops[0] else cursor(at, loop, emit(loop.iter, at))
                 out.place(again)
                 bind(at, loop.target, source.advance(outer))
                 at.call(trials.step)
@@ -131,7 +131,7 @@ def generating(
 
 
 @contextmanager
-def each(at: Lowering, source: Cursor) -> Iterator[tuple[Value | Parts, str]]:
+def each(at: Codegen, source: Cursor) -> Iterator[tuple[Value | Parts, str]]:
     """Runs the block for each item. It gets the item, and the label that ends the loop."""
     top, done = at.out.label(), at.out.label()
     assigned = set(at.assigned)
@@ -142,7 +142,7 @@ def each(at: Lowering, source: Cursor) -> Iterator[tuple[Value | Parts, str]]:
     at.assigned = assigned
 
 
-def collected(at: Lowering, key: Hashable, result: Result, kind: int = LIST) -> Value:
+def collected(at: Codegen, key: Hashable, result: Result, kind: int = LIST) -> Value:
     """A new list or tuple of what a loop gives."""
     site = at.facts.site(key, kind)
     if not isinstance(result, Cursor):
@@ -159,14 +159,14 @@ def collected(at: Lowering, key: Hashable, result: Result, kind: int = LIST) -> 
     return made
 
 
-def held(at: Lowering, key: Hashable, result: Result) -> Value:
+def held(at: Codegen, key: Hashable, result: Result) -> Value:
     """The result as a container, running a cursor to its end."""
     return (
         collected(at, (key, "held"), result) if isinstance(result, Cursor) else at.settled(result)
     )
 
 
-def unpacked(at: Lowering, key: Hashable, result: Result, count: int) -> list[Value | Parts]:
+def unpacked(at: Codegen, key: Hashable, result: Result, count: int) -> list[Value | Parts]:
     """Exactly `count` items."""
     if isinstance(result, Parts) and len(result.items) == count:
         return result.items
@@ -180,7 +180,7 @@ def unpacked(at: Lowering, key: Hashable, result: Result, count: int) -> list[Va
     ]
 
 
-def bind(at: Lowering, target: ast.expr, result: Result) -> None:
+def bind(at: Codegen, target: ast.expr, result: Result) -> None:
     """Assign to a name, an item, a slice, or a tuple of those."""
     if isinstance(target, (ast.Tuple, ast.List)):
         parts = unpacked(at, target, result, len(target.elts))
@@ -206,14 +206,14 @@ def bind(at: Lowering, target: ast.expr, result: Result) -> None:
     at.call(memory.adopt, items, at.call(lists.spliced, items, *ends, middle))
 
 
-def assign_item(at: Lowering, items: Value, index: Value, value: Value) -> None:
+def assign_item(at: Codegen, items: Value, index: Value, value: Value) -> None:
     put_in(at, items, LIST, value.type)
     for site in items.type.only(DICT).sites:
         at.facts.put(site, index.type, value.type)
     at.call(containers.assign, items, index, value)
 
 
-def put_in(at: Lowering, items: Value, kinds: int, values: Type) -> None:
+def put_in(at: Codegen, items: Value, kinds: int, values: Type) -> None:
     """Note that the containers change, and that those of these kinds gain such values."""
     at.change(items)
     for site in items.type.only(kinds).sites:

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from sweep.engines.native.compiler.builtins import ONE, ZERO, Key, sort
+from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Result
 from sweep.engines.native.compiler.loops import cursor, put_in, viewing
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Result
 from sweep.engines.native.compiler.operators import extend
 from sweep.engines.native.compiler.texts import text_or
 from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
@@ -21,7 +21,7 @@ _FAR_END = Value(INT_LIMIT - 1, WHOLE)
 def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[..., Value]:
     """A method that changes its receiver and gives None. It may add its last argument to it."""
 
-    def call(at: Lowering, node: ast.AST, items: Value, *args: Result) -> Value:
+    def call(at: Codegen, node: ast.AST, items: Value, *args: Result) -> Value:
         values = [at.settled(arg) for arg in args]
         put_in(at, items, LIST, values[-1].type if adds else NEVER)
         at.call(function, items, *values)
@@ -31,7 +31,7 @@ def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[...,
 
 
 def _searching(function: Callable[..., Any], of_text: Callable[..., int]) -> Callable[..., Value]:
-    def call(at: Lowering, node: ast.AST, items: Value, item: Result, *bounds: Result) -> Value:
+    def call(at: Codegen, node: ast.AST, items: Value, item: Result, *bounds: Result) -> Value:
         value, ends = at.settled(item), [at.settled(bound) for bound in bounds]
 
         def searched() -> Value:
@@ -44,16 +44,14 @@ def _searching(function: Callable[..., Any], of_text: Callable[..., int]) -> Cal
     return call
 
 
-def _add(
-    at: Lowering, node: ast.AST, items: Value, token: Result, n: Result | None = None
-) -> Value:
+def _add(at: Codegen, node: ast.AST, items: Value, token: Result, n: Result | None = None) -> Value:
     value = at.settled(token)
     put_in(at, items, SET | BAG, value.type)
     at.call(containers.add_token, items, value, at.settled(n or ONE), int(n is not None))
     return NONE_VALUE
 
 
-def _copy(at: Lowering, node: ast.AST, items: Value) -> Value:
+def _copy(at: Codegen, node: ast.AST, items: Value) -> Value:
     gives = NEVER
     for source in items.type.only(LIST | DICT | SET | BAG).sites:
         site = at.facts.site(node, source.kind)
@@ -62,7 +60,7 @@ def _copy(at: Lowering, node: ast.AST, items: Value) -> Value:
     return at.made(at.call(containers.copy, items, gives=gives))
 
 
-def _draw(at: Lowering, node: ast.AST, items: Value, n: Result | None = None) -> Value:
+def _draw(at: Codegen, node: ast.AST, items: Value, n: Result | None = None) -> Value:
     at.change(items)
     tokens = items.type.only(BAG).members
     if n is None:
@@ -70,13 +68,13 @@ def _draw(at: Lowering, node: ast.AST, items: Value, n: Result | None = None) ->
     return at.made(at.call(dice.draw, items, at.settled(n), gives=at.holding(node, LIST, tokens)))
 
 
-def _extend(at: Lowering, node: ast.AST, items: Value, more: Result) -> Value:
+def _extend(at: Codegen, node: ast.AST, items: Value, more: Result) -> Value:
     extend(at, node, items, more)
     return NONE_VALUE
 
 
 def _get(
-    at: Lowering, node: ast.AST, items: Value, key: Result, default: Result = NONE_VALUE
+    at: Codegen, node: ast.AST, items: Value, key: Result, default: Result = NONE_VALUE
 ) -> Value:
     name, fallback = at.settled(key), at.settled(default)
     gives = items.type.only(DICT).at(name) | fallback.type
@@ -86,7 +84,7 @@ def _get(
     return at.call(dicts.get, items, name, fallback, gives=gives)
 
 
-def _pop(at: Lowering, node: ast.AST, items: Value, *args: Result) -> Value:
+def _pop(at: Codegen, node: ast.AST, items: Value, *args: Result) -> Value:
     at.change(items)
     given = [at.settled(arg) for arg in args]
     index, default = [*given, *[Value(-1, WHOLE), Value(UNSET, NEVER)][len(given) :]]
@@ -95,7 +93,7 @@ def _pop(at: Lowering, node: ast.AST, items: Value, *args: Result) -> Value:
 
 
 def _sort(
-    at: Lowering, node: ast.AST, items: Value, key: Key | None = None, reverse: Result = ZERO
+    at: Codegen, node: ast.AST, items: Value, key: Key | None = None, reverse: Result = ZERO
 ) -> Value:
     receiver = at.call(lists.only_list, items, gives=items.type.only(LIST))
     at.change(items)
@@ -107,7 +105,7 @@ def _sort(
     return NONE_VALUE
 
 
-def _view(part: str, at: Lowering, node: ast.AST, items: Value) -> Cursor:
+def _view(part: str, at: Codegen, node: ast.AST, items: Value) -> Cursor:
     table = at.call(dicts.only_dict, items, gives=items.type.only(DICT))
     return replace(viewing(at, node, part, table, cursor(at, node, table)), view=(part, table))
 

@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from sweep.engines.native.compiler.codegen import Codegen, Cursor, Result
 from sweep.engines.native.compiler.loops import each, held, put_in, spread
-from sweep.engines.native.compiler.lowering import Cursor, Lowering, Result
 from sweep.engines.native.compiler.texts import LONGEST_TEXT, tabulated, text_or
 from sweep.engines.native.compiler.types import NEVER, REAL, Type, Value
 from sweep.engines.native.ir import Ref
@@ -32,7 +32,7 @@ _ON_INTS = (ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _ON_SETS = (ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 
-def binary(at: Lowering, key: Hashable, op: ast.operator, a: Value, b: Value) -> Value:
+def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> Value:
     shared = a.type.kinds & b.type.kinds
     gives, members = _number_type(op, a, b), a.type.members | b.type.members
     made = 0
@@ -72,7 +72,7 @@ def _repeat(text: str, times: int) -> str:
     return text * times
 
 
-def update(at: Lowering, table: Value, other: Value) -> Value:
+def update(at: Codegen, table: Value, other: Value) -> Value:
     """Put another dict's entries in this one."""
     source = at.call(dicts.only_dict, other, gives=other.type.only(DICT))
     for theirs, ours in itertools.product(source.type.sites, table.type.sites):
@@ -90,7 +90,7 @@ def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
     return Type(left & right & INT | (FLOAT if fraction else (left | right) & FLOAT))
 
 
-def in_place(at: Lowering, key: Hashable, op: ast.operator, old: Value, other: Result) -> Value:
+def in_place(at: Codegen, key: Hashable, op: ast.operator, old: Value, other: Result) -> Value:
     """What `old op= other` assigns. Lists, dicts and sets change where they are."""
     if isinstance(op, ast.Add) and old.type.kinds == LIST:
         return extend(at, key, old, other)
@@ -119,7 +119,7 @@ def in_place(at: Lowering, key: Hashable, op: ast.operator, old: Value, other: R
     return at.choose(at.out.isa(old.ref, grows, old.type.kinds), grown, replaced)
 
 
-def extend(at: Lowering, key: Hashable, items: Value, more: Result) -> Value:
+def extend(at: Codegen, key: Hashable, items: Value, more: Result) -> Value:
     """Add to a list or a bag. A list takes each item as it comes, which a generator can see."""
     if isinstance(more, Cursor) and items.type.kinds & LIST:
         if items.type.kinds & BAG:
@@ -138,7 +138,7 @@ def extend(at: Lowering, key: Hashable, items: Value, more: Result) -> Value:
     return items
 
 
-def compare(at: Lowering, key: Hashable, op: ast.cmpop, a: Value, other: Result) -> Ref:
+def compare(at: Codegen, key: Hashable, op: ast.cmpop, a: Value, other: Result) -> Ref:
     if isinstance(op, (ast.In, ast.NotIn)):
         found = _contains(at, key, other, a)
         return found if isinstance(op, ast.In) else at.out.compare("eq", found, 0)
@@ -150,7 +150,7 @@ def compare(at: Lowering, key: Hashable, op: ast.cmpop, a: Value, other: Result)
     return at.call(order.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref
 
 
-def _contains(at: Lowering, key: Hashable, items: Result, item: Value) -> Ref:
+def _contains(at: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
     if isinstance(items, Cursor) and items.span and item.type.kinds == INT:
         return at.call(lists.in_range, item, *items.span).ref
     if isinstance(items, Cursor) and items.view and items.view[0] != "values":

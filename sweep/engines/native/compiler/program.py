@@ -6,21 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sweep.config.cells import Cells
-from sweep.config.records import Record, series_of
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler import statements
+from sweep.engines.native.compiler.codegen import Codegen, Variable
 from sweep.engines.native.compiler.facts import Facts
-from sweep.engines.native.compiler.lowering import Lowering, Variable
 from sweep.engines.native.compiler.records import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import Function, module_text
 from sweep.engines.native.library import trials
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import CONTAINER, UNSET
-from sweep.engines.recording import recorded_names
-from sweep.rules import scopes
+from sweep.model.cells import Cells
+from sweep.model.records import Record, recorded_names, series_of
 from sweep.rules.parse import Rules
+from sweep.rules.syntax import scopes
 
 ENTRY = "run"
 MOST_PASSES = 60
@@ -30,7 +29,7 @@ SERIES_SLOTS = 1 << 10
 
 
 @dataclass(frozen=True)
-class Program:
+class CompiledRules:
     """`text` defines `i64 run(ptr context)`, which gives 1 if a trial trapped.
 
     Each cell's row is its key, then a word for each of `inputs`. `literals` go in the context.
@@ -45,7 +44,7 @@ class Program:
     slots: int
 
 
-def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Program:
+def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> CompiledRules:
     """Raises Declined."""
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
@@ -67,9 +66,9 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
     names = (node.id for node in ast.walk(rules.tree) if isinstance(node, ast.Name))
     mentions = Counter([*names, *recorded_names(records)])
 
-    def lowered(writing: bool) -> Lowering:
+    def lowered(writing: bool) -> Codegen:
         facts.learnt = False
-        at = Lowering(facts, library, rules.functions, mentions)
+        at = Codegen(facts, library, rules.functions, mentions)
         try:
             _Pass(at, rules, records, fixed, list(inputs), writing).run(slots)
         except Declined as declined:
@@ -91,7 +90,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Prog
     text = _module(library, 1 + len(inputs), slots)
     if text.count("\n") > MOST_INSTRUCTIONS:
         raise Declined("the rules are too long to compile; move tables into `constants`")
-    return Program(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
+    return CompiledRules(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
 
 
 def _module(library: Library, width: int, slots: int) -> str:
@@ -112,7 +111,7 @@ ret i64 %status
 class _Pass:
     def __init__(
         self,
-        at: Lowering,
+        at: Codegen,
         rules: Rules,
         records: Sequence[Record],
         fixed: Mapping[str, Any],

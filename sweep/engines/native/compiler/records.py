@@ -4,14 +4,13 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from sweep.config.records import Record
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Lowering
+from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen
 from sweep.engines.native.library import order, trials
 from sweep.engines.native.words import INT, INT_LIMIT, NUMBER
-from sweep.engines.recording import label_positions
+from sweep.model.records import Record
 
 
-def record(at: Lowering, records: Sequence[Record], slots: int) -> None:
+def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
     first, given = 0, []
     for one in records:
         size = one.size or 1
@@ -28,18 +27,18 @@ def record(at: Lowering, records: Sequence[Record], slots: int) -> None:
         at.call(trials.tally_given, *series, slots)
 
 
-def _measure(at: Lowering, one: Record, first: int) -> int:
+def _measure(at: Codegen, one: Record, first: int) -> int:
     """Give the record's series, and say which kinds of number they may be."""
-    value, labels = at.value(ast.Name(one.name)), NONE_VALUE
-    if one.kind == "labels":
-        labels = at.literal({key: n for key, n in label_positions(one).items() if _fits(key)}, one)
-    how = value, labels, int(one.kind == "flag")
+    value, codes = at.value(ast.Name(one.name)), NONE_VALUE
+    if one.kind.codes is not None:
+        codes = at.literal({key: n for key, n in one.kind.codes.items() if _fits(key)}, one)
+    how = value, codes, one.kind.outcomes or 0
     if one.size is None:
         at.call(trials.give, first, at.call(trials.measure, *how))
     else:
         at.call(trials.give_each, first, one.size, *how)
     measured = value.type if one.size is None else value.type.members
-    return measured.kinds & NUMBER if one.kind == "number" else INT
+    return measured.kinds & NUMBER if one.kind.outcomes is None else INT
 
 
 def _fits(label: Any) -> bool:

@@ -4,16 +4,16 @@ import ast
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
+from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Variable, emit
 from sweep.engines.native.compiler.expressions import item_of, test
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
-from sweep.engines.native.compiler.lowering import NONE_VALUE, Cursor, Lowering, Variable, lower
 from sweep.engines.native.compiler.operators import in_place
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.library import trials
-from sweep.rules import scopes
+from sweep.rules.syntax import scopes
 
 
-def block(at: Lowering, statements: list[ast.stmt]) -> None:
+def block(at: Codegen, statements: list[ast.stmt]) -> None:
     for position, node in enumerate(statements):
         at.line = node.lineno
         knew = at.facts.learnt
@@ -22,12 +22,12 @@ def block(at: Lowering, statements: list[ast.stmt]) -> None:
             at.facts.line = at.line
 
 
-def _statement(at: Lowering, node: ast.stmt, later: list[ast.stmt]) -> None:
+def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
     match node:
         case ast.Expr(value) if not scopes.is_print(node) and not isinstance(value, ast.Constant):
-            lower(value, at)
+            emit(value, at)
         case ast.Assign([target], value):
-            result = lower(value, at)
+            result = emit(value, at)
             name = target.id if isinstance(target, ast.Name) else ""
             if isinstance(result, Cursor) and _used_once(at, name, later):
                 at.scope[name] = result  # an iterator is no word, but it can wait in its slots
@@ -38,13 +38,13 @@ def _statement(at: Lowering, node: ast.stmt, later: list[ast.stmt]) -> None:
             for target in targets:
                 bind(at, target, shared)
         case ast.AugAssign(ast.Name() as target, op, value):
-            bind(at, target, in_place(at, node, op, at.value(target), lower(value, at)))
+            bind(at, target, in_place(at, node, op, at.value(target), emit(value, at)))
         case ast.AugAssign(ast.Subscript(container, position) as target, op, value):
             if isinstance(position, ast.Slice):
                 raise Declined("updating a slice has no native form", at.line)
             items, index = at.value(container), at.value(position)
             old = item_of(at, target, items, index)
-            assign_item(at, items, index, in_place(at, node, op, old, lower(value, at)))
+            assign_item(at, items, index, in_place(at, node, op, old, emit(value, at)))
         case ast.If():
             _branch(at, node)
         case ast.While() | ast.For():
@@ -55,12 +55,12 @@ def _statement(at: Lowering, node: ast.stmt, later: list[ast.stmt]) -> None:
             at.returning(at.value(value) if value else NONE_VALUE)
         case ast.FunctionDef(name, args):
             for default in args.defaults:  # Python evaluates them here, and may fail
-                lower(default, at)
+                emit(default, at)
             # The checker allows no call before the `def`.
             at.known_at[name] = set(at.assigned)
 
 
-def _used_once(at: Lowering, name: str, later: list[ast.stmt]) -> bool:
+def _used_once(at: Codegen, name: str, later: list[ast.stmt]) -> bool:
     """Whether all that becomes of this variable is one reading, in these statements."""
     variable = at.scope.get(name)
     if (
@@ -83,7 +83,7 @@ def _used_once(at: Lowering, name: str, later: list[ast.stmt]) -> bool:
     return False
 
 
-def _branch(at: Lowering, node: ast.If) -> None:
+def _branch(at: Codegen, node: ast.If) -> None:
     yes, no, end = at.out.label(), at.out.label(), at.out.label()
     test(at, node.test, yes, no)
     before, after = at.assigned, []
@@ -97,11 +97,11 @@ def _branch(at: Lowering, node: ast.If) -> None:
     at.out.place(end)
 
 
-def _loop(at: Lowering, node: ast.While | ast.For) -> None:
+def _loop(at: Codegen, node: ast.While | ast.For) -> None:
     out, before = at.out, set(at.assigned)
     top, done, end = out.label(), out.label(), out.label()
     if isinstance(node, ast.For):
-        source = cursor(at, node, lower(node.iter, at))
+        source = cursor(at, node, emit(node.iter, at))
         out.place(top)
         bind(at, node.target, source.advance(done))
     else:
@@ -121,7 +121,7 @@ def _loop(at: Lowering, node: ast.While | ast.For) -> None:
     out.place(end)
 
 
-def function(at: Lowering, node: ast.FunctionDef) -> None:
+def function(at: Codegen, node: ast.FunctionDef) -> None:
     """Write a `def`'s body. One body serves all calls, with the types of all their arguments."""
     out = at.out = at.functions[node.name]
     recursive = node in scopes.reachable(node, at.definitions)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from sweep.engines.native.compiler.lowering import Lowering
+from sweep.engines.native.compiler.codegen import Codegen
 from sweep.engines.native.compiler.types import Type, Value
 from sweep.engines.native.library import containers, memory
 from sweep.engines.native.words import INT, NONE, PLAIN, STR
@@ -36,7 +36,7 @@ def _domains(values: Sequence[Value]) -> list[list[Any]]:
     return domains
 
 
-def tabulated(at: Lowering, key: Hashable, function: Callable[..., Any], *values: Value) -> Value:
+def tabulated(at: Codegen, key: Hashable, function: Callable[..., Any], *values: Value) -> Value:
     """`function` of strings and small ints. Where it raises, or of anything else, a trial traps."""
     domains = _domains(values)
     if math.prod(map(len, domains)) > MOST_ENTRIES:
@@ -67,7 +67,7 @@ def tabulated(at: Lowering, key: Hashable, function: Callable[..., Any], *values
 
 
 def text_or(
-    at: Lowering,
+    at: Codegen,
     key: Hashable,
     function: Callable[..., Any],
     texts: list[Value],
@@ -82,6 +82,6 @@ def text_or(
     return at.choose(test, lambda: tabulated(at, key, function, *args), other)
 
 
-def spelt_out(at: Lowering, key: Hashable, value: Value) -> Value:
+def spelt_out(at: Codegen, key: Hashable, value: Value) -> Value:
     """The value, or if it is a string, a tuple of its characters."""
     return text_or(at, (key, "letters"), tuple, [value], lambda: value.only(~STR))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sweep.engines.native.ir import Ref
-from sweep.engines.native.words import DICT, FLOAT, INT, NONE, STR, TUPLE, Shape
+from sweep.engines.native.words import DICT, FLOAT, INT, NONE, STR, TUPLE, KindMasks
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Type:
             waiting += inner
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> KindMasks:
         inner = deep = 0
         for site in self.reach():
             deep |= site.keys.kinds | site.values.kinds
             if site in self.sites:
                 inner |= (site.keys if site.kind == DICT else site.values).kinds
-        return Shape(self.kinds, inner, deep)
+        return KindMasks(self.kinds, inner, deep)
 
 
 NEVER, WHOLE, REAL, NOTHING = Type(), Type(INT), Type(FLOAT), Type(NONE)

@@ -4,6 +4,6 @@ Every value is a word, and arithmetic wraps. `x.size` is a field of the containe
 `p[i]` the word at an address, and `ctx.top` a field of the thread's context. `trap()` gives up the
 trial, through every caller.
 
-A function is translated afresh for what is known of its `Value` arguments and for the values of its
+A function is translated afresh for what is known of its `Boxed` arguments and for the values of its
 `Static` ones. `isa` is then mostly a constant, so `add` of two ints is one addition and a check.
 """

@@ -2,7 +2,16 @@
 
 from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.native.library.dicts import lookup
-from sweep.engines.native.library.machine import Static, Value, Word, apart, at, isa, trap, within
+from sweep.engines.native.library.machine import (
+    Boxed,
+    Static,
+    Word,
+    at,
+    isa,
+    noinline,
+    trap,
+    within,
+)
 from sweep.engines.native.library.memory import (
     FIRST_ROOM,
     copied,
@@ -20,22 +29,22 @@ from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
 MOST_KINDS = 20_000
 
 
-@apart
+@noinline
 def add_kind(tokens: Word, position: Word, token: Word) -> Word:
     if tokens.size == MOST_KINDS:
         trap()
     insert_at(tokens, position, token)
 
 
-@apart
-def set_add(tokens: Value, token: Value) -> Word:
+@noinline
+def set_add(tokens: Boxed, token: Boxed) -> Word:
     position = token_position(tokens, token)
     if not holds_at(tokens, position, token):
         add_kind(tokens, position, token)
 
 
-@apart
-def sifted(a: Value, b: Value, keep_shared: Static) -> Word:
+@noinline
+def sifted(a: Boxed, b: Boxed, keep_shared: Static) -> Word:
     """The members of one set that are in another, or that are not."""
     kept = new(SET, a.size)
     for i in range(a.size):
@@ -51,7 +60,7 @@ def new_bag() -> Word:
     return bag
 
 
-@apart
+@noinline
 def copy_bag(bag: Word) -> Word:
     twin = copied(BAG, bag, 0)
     twin.ends = copied(LIST, bag.ends, 0)
@@ -68,8 +77,8 @@ def recount(bag: Word, position: Word, change: Word) -> Word:
         trap()
 
 
-@apart
-def bag_add(bag: Value, token: Value, n: Word) -> Word:
+@noinline
+def bag_add(bag: Boxed, token: Boxed, n: Word) -> Word:
     if n < 0:
         trap()
     position = token_position(bag, token)
@@ -92,7 +101,7 @@ def take(bag: Word, rank: Word) -> Word:
     return position
 
 
-@apart
+@noinline
 def tokens_of(bag: Word) -> Word:
     tokens = new(LIST, bag.total)
     tokens.size = bag.total
@@ -102,8 +111,8 @@ def tokens_of(bag: Word) -> Word:
     return tokens
 
 
-@apart
-def pour(bag: Value, tokens: Value) -> Word:
+@noinline
+def pour(bag: Boxed, tokens: Boxed) -> Word:
     """Add the items of a container's array, or a dict's counts of its keys."""
     for i in range(tokens.size):
         token = at(tokens, i)

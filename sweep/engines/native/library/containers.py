@@ -20,15 +20,15 @@ from sweep.engines.native.library.lists import (
     repeated,
 )
 from sweep.engines.native.library.machine import (
+    Boxed,
     Static,
-    Value,
     Word,
-    apart,
     at,
     isa,
     like,
     may_be,
     may_hold,
+    noinline,
     pick,
     trap,
     within,
@@ -58,13 +58,13 @@ from sweep.engines.native.words import (
 )
 
 
-def length(items: Value) -> Word:
+def length(items: Boxed) -> Word:
     if isa(items, BAG):
         return items.total
     return items.size if isa(items, CONTAINER) else trap()
 
 
-def spread(items: Value, may_change: Static) -> Word:
+def spread(items: Boxed, may_change: Static) -> Word:
     """A container whose array holds what a loop over this one gives."""
     if isa(items, BAG):
         return tokens_of(items)
@@ -73,7 +73,7 @@ def spread(items: Value, may_change: Static) -> Word:
     return items if isa(items, CONTAINER) else trap()
 
 
-def subscript(items: Value, index: Value) -> Word:
+def subscript(items: Boxed, index: Boxed) -> Word:
     if isa(items, SEQUENCE):
         return items.data[position_in(items, index)]
     if not isa(items, DICT):
@@ -82,14 +82,14 @@ def subscript(items: Value, index: Value) -> Word:
     return value if value != UNSET else trap()
 
 
-def assign(items: Value, index: Value, value: Word) -> Word:
+def assign(items: Boxed, index: Boxed, value: Word) -> Word:
     if isa(items, DICT):
         put(items, index, value)
     else:
         only_list(items).data[position_in(items, index)] = value
 
 
-def contains(items: Value, item: Value) -> Word:
+def contains(items: Boxed, item: Boxed) -> Word:
     if isa(items, DICT):
         return lookup(items, item, UNSET) != UNSET
     if isa(items, SET):
@@ -99,13 +99,13 @@ def contains(items: Value, item: Value) -> Word:
     return count(items, item) > 0
 
 
-def add(a: Value, b: Value) -> Word:
+def add(a: Boxed, b: Boxed) -> Word:
     if (isa(a, LIST) and isa(b, LIST)) or (isa(a, TUPLE) and isa(b, TUPLE)):
         return joined(a, b)
     return plus(a, b)
 
 
-def multiply(a: Value, b: Value) -> Word:
+def multiply(a: Boxed, b: Boxed) -> Word:
     if isa(a, LIST | TUPLE) and isa(b, INT):
         return repeated(a, b)
     if isa(a, INT) and isa(b, LIST | TUPLE):
@@ -113,34 +113,34 @@ def multiply(a: Value, b: Value) -> Word:
     return times(a, b)
 
 
-def subtract(a: Value, b: Value) -> Word:
+def subtract(a: Boxed, b: Boxed) -> Word:
     return sifted(a, b, 0) if isa(a, SET) and isa(b, SET) else minus(a, b)
 
 
-def both(a: Value, b: Value) -> Word:
+def both(a: Boxed, b: Boxed) -> Word:
     return sifted(a, b, 1) if isa(a, SET) and isa(b, SET) else whole(a) & whole(b)
 
 
-def either(a: Value, b: Value) -> Word:
+def either(a: Boxed, b: Boxed) -> Word:
     if isa(a, SET) and isa(b, SET):
         return merged(like(a, b, copied(SET, a, b.size)), b)
     return whole(a) | whole(b)
 
 
-def one_of(a: Value, b: Value) -> Word:
+def one_of(a: Boxed, b: Boxed) -> Word:
     if isa(a, SET) and isa(b, SET):
         return merged(like(a, b, sifted(a, b, 0)), like(b, b, sifted(b, a, 0)))
     return whole(a) ^ whole(b)
 
 
-@apart
-def merged(tokens: Value, more: Value) -> Word:
+@noinline
+def merged(tokens: Boxed, more: Boxed) -> Word:
     for i in range(more.size):
         set_add(tokens, at(more, i))
     return tokens
 
 
-def in_place(old: Value, result: Word) -> Word:
+def in_place(old: Boxed, result: Word) -> Word:
     """What `old op= x` leaves, given `old op x`."""
     if isa(old, LIST | SET):
         adopt(old, result)
@@ -148,12 +148,12 @@ def in_place(old: Value, result: Word) -> Word:
     return result
 
 
-def append(items: Value, item: Word) -> Word:
+def append(items: Boxed, item: Word) -> Word:
     push(only_list(items), item)
 
 
-@apart
-def extend(items: Value, more: Value) -> Word:
+@noinline
+def extend(items: Boxed, more: Boxed) -> Word:
     """`more` is spread already."""
     charge(more.size)
     if isa(items, BAG):
@@ -163,19 +163,19 @@ def extend(items: Value, more: Value) -> Word:
         push(items, more.data[i])
 
 
-def insert(items: Value, index: Value, item: Word) -> Word:
+def insert(items: Boxed, index: Boxed, item: Word) -> Word:
     size = only_list(items).size
     position = pick(whole(index) < 0, index + size, index)
     insert_at(items, pick(position < 0, 0, pick(position > size, size, position)), item)
 
 
-def add_token(tokens: Value, token: Value, n: Value, counted: Static) -> Word:
+def add_token(tokens: Boxed, token: Boxed, n: Boxed, counted: Static) -> Word:
     if isa(tokens, BAG):
         return bag_add(tokens, token, whole(n))
     return set_add(tokens, token) if isa(tokens, SET) and not counted else trap()
 
 
-def pop(items: Value, index: Value, default: Word, given: Static) -> Word:
+def pop(items: Boxed, index: Boxed, default: Word, given: Static) -> Word:
     if isa(items, DICT) and given:
         return pop_key(items, index, default)
     if isa(items, SET) and not given:
@@ -185,8 +185,8 @@ def pop(items: Value, index: Value, default: Word, given: Static) -> Word:
     return remove_at(only_list(items), position_in(items, index))
 
 
-@apart
-def remove(items: Value, item: Value) -> Word:
+@noinline
+def remove(items: Boxed, item: Boxed) -> Word:
     if not isa(items, LIST | SET | BAG):
         trap()
     position = find(items, item) if isa(items, LIST) else find_token(items, item)
@@ -197,26 +197,26 @@ def remove(items: Value, item: Value) -> Word:
     remove_at(items, position)
 
 
-def discard(tokens: Value, token: Value) -> Word:
+def discard(tokens: Boxed, token: Boxed) -> Word:
     position = find_token(tokens, token) if isa(tokens, SET) else trap()
     if position >= 0:
         remove_at(tokens, position)
 
 
-def count(items: Value, item: Value) -> Word:
+def count(items: Boxed, item: Boxed) -> Word:
     if isa(items, BAG):
         return count_at(items, find_token(items, item))
     only_sequence(items)
     return occurrences(items, item)
 
 
-def index_of(items: Value, item: Value) -> Word:
+def index_of(items: Boxed, item: Boxed) -> Word:
     only_sequence(items)
     position = find(items, item)
     return position if position >= 0 else trap()
 
 
-def clear(items: Value) -> Word:
+def clear(items: Boxed) -> Word:
     if isa(items, DICT):
         return clear_dict(items)
     if not isa(items, LIST | SET | BAG):
@@ -227,7 +227,7 @@ def clear(items: Value) -> Word:
         items.total = 0
 
 
-def copy(items: Value) -> Word:
+def copy(items: Boxed) -> Word:
     if isa(items, DICT):
         return copy_dict(items)
     if isa(items, BAG):
@@ -237,8 +237,8 @@ def copy(items: Value) -> Word:
     return copied(LIST, only_list(items), FIRST_ROOM)
 
 
-@apart
-def clone(x: Value) -> Word:
+@noinline
+def clone(x: Boxed) -> Word:
     """A deep copy of an input or a literal. Those are trees."""
     if not isa(x, CONTAINER):
         return x

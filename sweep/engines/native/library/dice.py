@@ -8,10 +8,9 @@ from sweep.chance.stream import GAMMA, MIX_1, MIX_2
 from sweep.engines.native.library.bags import take
 from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
+    Boxed,
     Static,
-    Value,
     Word,
-    apart,
     at,
     ctx,
     fless,
@@ -22,6 +21,7 @@ from sweep.engines.native.library.machine import (
     less_unsigned,
     low_product,
     member,
+    noinline,
     pick,
     shift_unsigned,
     to_float,
@@ -59,24 +59,24 @@ def below(n: Word) -> Word:
     return high_product(fair_word(n), n)
 
 
-def sides_of(sides: Value) -> Word:
+def sides_of(sides: Boxed) -> Word:
     count = sides if isa(sides, INT) else only_sequence(sides).size
     return count if count > 0 else trap()
 
 
-def face_of(sides: Value, digit: Word) -> Word:
+def face_of(sides: Boxed, digit: Word) -> Word:
     return digit + 1 if isa(sides, INT) else at(sides, digit)
 
 
-def die(sides: Value) -> Word:
+def die(sides: Boxed) -> Word:
     return face_of(sides, below(sides_of(sides)))
 
 
-def randint(a: Value, b: Value) -> Word:
+def randint(a: Boxed, b: Boxed) -> Word:
     return a + below(b - a + 1) if whole(a) <= whole(b) else trap()
 
 
-def chance(p: Value) -> Word:
+def chance(p: Boxed) -> Word:
     if not (fless_equal(0, real(p)) and fless_equal(real(p), ONE)):
         trap()
     return fless(fmul(to_float(shift_unsigned(next_word(), 11)), EPSILON), real(p))
@@ -100,7 +100,7 @@ def next_digit(sides: Word) -> Word:
     return high_product(word, sides)
 
 
-def pool(n: Value, sides: Value) -> Word:
+def pool(n: Boxed, sides: Boxed) -> Word:
     if not less_unsigned(whole(n), MOST_SORTED):
         trap()
     count, rolled, done = sides_of(sides), new(LIST, n), 0
@@ -115,7 +115,7 @@ def pool(n: Value, sides: Value) -> Word:
     return rolled
 
 
-def insert_face(data: Word, size: Word, sides: Value, face: Value) -> Word:
+def insert_face(data: Word, size: Word, sides: Boxed, face: Boxed) -> Word:
     check_token(face, 0)
     while size and precedes(face, member(sides, data[size - 1])):
         data[size] = data[size - 1]
@@ -123,7 +123,7 @@ def insert_face(data: Word, size: Word, sides: Value, face: Value) -> Word:
     data[size] = face
 
 
-def roll_all(n: Value, sides: Value) -> Word:
+def roll_all(n: Boxed, sides: Boxed) -> Word:
     """The sum of n numbered dice."""
     if not less_unsigned(whole(n), MAX_DICE + 1):
         trap()
@@ -137,8 +137,8 @@ def roll_all(n: Value, sides: Value) -> Word:
     return total
 
 
-@apart
-def roll(n: Value, sides: Value, highest: Value, lowest: Value) -> Word:
+@noinline
+def roll(n: Boxed, sides: Boxed, highest: Boxed, lowest: Boxed) -> Word:
     rolled = pool(n, sides)
     if not isa(sides, INT):
         for i in range(sides.size):
@@ -165,7 +165,7 @@ def roll_from(totals: Word, ways: Static) -> Word:
     return totals.data[below(ways)]
 
 
-@apart
+@noinline
 def shuffle(items: Word) -> Word:
     data = items.data
     for last in range(items.size - 1, 0, -1):
@@ -174,13 +174,13 @@ def shuffle(items: Word) -> Word:
     return items
 
 
-def draw_one(bag: Value) -> Word:
+def draw_one(bag: Boxed) -> Word:
     if not isa(bag, BAG) or bag.total == 0:
         trap()
     return bag.data[take(bag, below(bag.total))]
 
 
-def draw(bag: Value, n: Value) -> Word:
+def draw(bag: Boxed, n: Boxed) -> Word:
     if not isa(bag, BAG) or not less_unsigned(whole(n), MOST_SORTED) or n > bag.total:
         trap()
     drawn = new(LIST, n)
@@ -192,7 +192,7 @@ def draw(bag: Value, n: Value) -> Word:
     return drawn
 
 
-@apart
+@noinline
 def draw_any(bag: Word, n: Word, drawn: Word) -> Word:
     for i in range(n):
         insert_word(drawn, i, take(bag, below(bag.total)))

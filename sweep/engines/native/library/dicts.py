@@ -1,9 +1,8 @@
 """Dicts: keys in the order they came, beside an open-addressed table of keys and values."""
 
 from sweep.engines.native.library.machine import (
-    Value,
+    Boxed,
     Word,
-    apart,
     at,
     isa,
     less_unsigned,
@@ -11,6 +10,7 @@ from sweep.engines.native.library.machine import (
     may_hold,
     member,
     move_words,
+    noinline,
     pick,
     trap,
 )
@@ -28,7 +28,7 @@ from sweep.engines.native.words import ANY, DICT, PLAIN, UNSET
 FIRST_SLOTS = 16
 
 
-@apart
+@noinline
 def empty_slots(table: Word, count: Word) -> Word:
     table.slots = allocate(2 * count)
     table.mask = count - 1
@@ -46,7 +46,7 @@ def new_dict() -> Word:
     return table
 
 
-@apart
+@noinline
 def copy_dict(table: Word) -> Word:
     twin = copied(DICT, table, 0)
     twin.slots = allocate(2 * table.mask + 2)
@@ -57,14 +57,14 @@ def copy_dict(table: Word) -> Word:
     return twin
 
 
-def occupy(table: Value, slot: Word, key: Value, value: Word) -> Word:
+def occupy(table: Boxed, slot: Word, key: Boxed, value: Word) -> Word:
     slot.key = key
     slot.value = value
     table.crowded |= slot != table.slots + 16 * (hash_of(key, 0) & table.mask)
 
 
-@apart
-def rehash(table: Value, count: Word, dropped: Word) -> Word:
+@noinline
+def rehash(table: Boxed, count: Word, dropped: Word) -> Word:
     """Move to `count` new slots, all but the one at the address `dropped`."""
     old, slots = table.slots, table.mask + 1
     empty_slots(table, count)
@@ -75,7 +75,7 @@ def rehash(table: Value, count: Word, dropped: Word) -> Word:
             occupy(table, slot_of(table, key, 0), key, slot.value)
 
 
-def lookup(table: Value, key: Value, default: Word) -> Word:
+def lookup(table: Boxed, key: Boxed, default: Word) -> Word:
     if not may_be(key, ANY ^ PLAIN) and not may_hold(table, ANY ^ PLAIN) and not table.crowded:
         # Every key is in its first slot, so this is a look-up table, with no branch on the key.
         home = table.slots + 16 * (key & table.mask)
@@ -91,14 +91,14 @@ def get_direct(table: Word, key: Word, default: Word) -> Word:
     return pick(value == UNSET, default, value)
 
 
-def get(table: Value, key: Value, default: Word) -> Word:
+def get(table: Boxed, key: Boxed, default: Word) -> Word:
     if not isa(table, DICT):
         trap()
     return lookup(table, key, default)
 
 
-@apart
-def put(table: Value, key: Value, value: Word) -> Word:
+@noinline
+def put(table: Boxed, key: Boxed, value: Word) -> Word:
     slot = slot_of(table, key, 0)
     if slot.key != UNSET:
         slot.value = value
@@ -110,8 +110,8 @@ def put(table: Value, key: Value, value: Word) -> Word:
         rehash(table, 2 * table.mask + 2, 0)
 
 
-@apart
-def pop_key(table: Value, key: Value, default: Word) -> Word:
+@noinline
+def pop_key(table: Boxed, key: Boxed, default: Word) -> Word:
     slot = slot_of(table, key, 0)
     if slot.key == UNSET:
         return default if default != UNSET else trap()
@@ -134,17 +134,17 @@ def clear_dict(table: Word) -> Word:
     empty_slots(table, FIRST_SLOTS)
 
 
-@apart
-def update(table: Value, other: Value) -> Word:
+@noinline
+def update(table: Boxed, other: Boxed) -> Word:
     for i in range(other.size):
         put(table, at(other, i), lookup(other, at(other, i), UNSET))
     return table
 
 
-def version_of(items: Value) -> Word:
+def version_of(items: Boxed) -> Word:
     """What a loop over a container checks on each pass, as Python does."""
     return items.version if isa(items, DICT) else 0
 
 
-def only_dict(table: Value) -> Word:
+def only_dict(table: Boxed) -> Word:
     return table if isa(table, DICT) else trap()

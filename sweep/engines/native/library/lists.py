@@ -2,10 +2,9 @@
 
 from sweep.chance.caps import MAX_RANGE
 from sweep.engines.native.library.machine import (
+    Boxed,
     Static,
-    Value,
     Word,
-    apart,
     at,
     count_bits,
     isa,
@@ -14,6 +13,7 @@ from sweep.engines.native.library.machine import (
     may_be,
     may_hold,
     member,
+    noinline,
     pick,
     quotient,
     rarely,
@@ -47,15 +47,15 @@ def retagged(items: Word, like: Word) -> Word:
     return (items & ADDRESS) | (like & ~ADDRESS)
 
 
-def only_list(items: Value) -> Word:
+def only_list(items: Boxed) -> Word:
     return items if isa(items, LIST) else trap()
 
 
-def only_sequence(items: Value) -> Word:
+def only_sequence(items: Boxed) -> Word:
     return items if isa(items, SEQUENCE) else trap()
 
 
-def position_in(items: Word, index: Value) -> Word:
+def position_in(items: Word, index: Boxed) -> Word:
     if less_unsigned(whole(index), items.size):
         return index
     if not less_unsigned(index + items.size, items.size):
@@ -63,14 +63,14 @@ def position_in(items: Word, index: Value) -> Word:
     return index + items.size
 
 
-def find(items: Value, item: Value) -> Word:
+def find(items: Boxed, item: Boxed) -> Word:
     for i in range(items.size):
         if equal(at(items, i), item, 0):
             return i
     return -1
 
 
-def occurrences(items: Value, item: Value) -> Word:
+def occurrences(items: Boxed, item: Boxed) -> Word:
     found = 0
     if may_hold(items, ANY ^ PLAIN) or may_be(item, ANY ^ PLAIN):
         for i in range(items.size):
@@ -84,7 +84,7 @@ def occurrences(items: Value, item: Value) -> Word:
     return found
 
 
-@apart
+@noinline
 def joined(a: Word, b: Word) -> Word:
     both = copied(LIST, a, b.size)
     for i in range(b.size):
@@ -93,7 +93,7 @@ def joined(a: Word, b: Word) -> Word:
     return retagged(both, a)
 
 
-@apart
+@noinline
 def repeated(items: Word, times: Word) -> Word:
     size = items.size
     total = product(size, pick(times > 0, times, 0))
@@ -117,7 +117,7 @@ def in_range(n: Word, start: Word, step: Word, size: Word) -> Word:
     return remainder(n - start, step) == 0 and less_unsigned(quotient(n - start, step), size)
 
 
-@apart
+@noinline
 def numbers(start: Word, step: Word, size: Word) -> Word:
     """A range, written out."""
     made = new(RANGE, size)
@@ -127,7 +127,7 @@ def numbers(start: Word, step: Word, size: Word) -> Word:
     return made
 
 
-def bound(index: Value, size: Word, backwards: Word, default: Word) -> Word:
+def bound(index: Boxed, size: Word, backwards: Word, default: Word) -> Word:
     """One end of a slice, brought within the list."""
     if isa(index, NONE):
         return default
@@ -135,8 +135,8 @@ def bound(index: Value, size: Word, backwards: Word, default: Word) -> Word:
     return pick(position < 0, 0 - backwards, pick(position < size, position, size - backwards))
 
 
-@apart
-def index_between(items: Value, item: Value, start: Value, stop: Value) -> Word:
+@noinline
+def index_between(items: Boxed, item: Boxed, start: Boxed, stop: Boxed) -> Word:
     size = items.size if isa(items, LIST | TUPLE) and isa(start, INT) and isa(stop, INT) else trap()
     for i in range(bound(start, size, 0, 0), bound(stop, size, 0, size)):
         if equal(at(items, i), item, 0):
@@ -144,8 +144,8 @@ def index_between(items: Value, item: Value, start: Value, stop: Value) -> Word:
     return trap()
 
 
-@apart
-def sliced(items: Value, lower: Value, upper: Value, stride: Value) -> Word:
+@noinline
+def sliced(items: Boxed, lower: Boxed, upper: Boxed, stride: Boxed) -> Word:
     size = only_sequence(items).size
     step = 1 if isa(stride, NONE) else whole(stride)
     start = bound(lower, size, step < 0, pick(step < 0, size - 1, 0))
@@ -157,8 +157,8 @@ def sliced(items: Value, lower: Value, upper: Value, stride: Value) -> Word:
     return retagged(part, items)
 
 
-@apart
-def spliced(items: Value, lower: Value, upper: Value, middle: Word) -> Word:
+@noinline
+def spliced(items: Boxed, lower: Boxed, upper: Boxed, middle: Word) -> Word:
     """A new list, with `middle` in place of a slice."""
     size = only_list(items).size
     start, stop = bound(lower, size, 0, 0), bound(upper, size, 0, size)
@@ -171,15 +171,15 @@ def spliced(items: Value, lower: Value, upper: Value, middle: Word) -> Word:
     return result
 
 
-@apart
-def reverse(items: Value) -> Word:
+@noinline
+def reverse(items: Boxed) -> Word:
     data, last = only_list(items).data, items.size - 1
     for i in range(items.size >> 1):
         data[i], data[last - i] = data[last - i], data[i]
 
 
-@apart
-def sort(items: Value, keys: Value, keyed: Static, descending: Word) -> Word:
+@noinline
+def sort(items: Boxed, keys: Boxed, keyed: Static, descending: Word) -> Word:
     """Stable, by the list of `keys` if `keyed`; else `keys` is `items`."""
     if descending:  # reversed before and after, equal items keep their order
         reverse(items)
@@ -196,8 +196,8 @@ def sort(items: Value, keys: Value, keyed: Static, descending: Word) -> Word:
     return items
 
 
-@apart
-def merge_sort(items: Word, keys: Value) -> Word:
+@noinline
+def merge_sort(items: Word, keys: Boxed) -> Word:
     size = items.size
     order, merged = allocate(size), allocate(size)
     for i in range(size):

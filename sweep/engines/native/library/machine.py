@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
 Word: TypeAlias = Any
-Value: TypeAlias = Any  # a word of the rules, with its shape
+Boxed: TypeAlias = Any  # a word of the rules, with its shape
 Static: TypeAlias = int  # known when the call is translated
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,7 +22,7 @@ class Operation:
         raise NotImplementedError("the library is translated, not run")
 
 
-def apart(function: F) -> F:
+def noinline(function: F) -> F:
     """Marks a long, rare or recursive function, which is called and not written out in place."""
     return function
 

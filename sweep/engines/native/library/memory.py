@@ -5,9 +5,9 @@ from sweep.engines.native import words
 from sweep.engines.native.library.machine import (
     Static,
     Word,
-    apart,
     ctx,
     move_words,
+    noinline,
     pick,
     tagged,
     trap,
@@ -40,7 +40,7 @@ def new(kind: Static, room: Word) -> Word:
     return tagged(start, kind)
 
 
-@apart
+@noinline
 def copied(kind: Static, items: Word, spare: Word) -> Word:
     """A new container with the same array, and room for `spare` more."""
     size = items.size
@@ -51,7 +51,7 @@ def copied(kind: Static, items: Word, spare: Word) -> Word:
     return twin
 
 
-@apart
+@noinline
 def grow(items: Word, needed: Word) -> Word:
     room = 2 * needed + FIRST_ROOM
     if room > MAX_ITEMS:
@@ -70,7 +70,7 @@ def push(items: Word, word: Word) -> Word:
     items.size = size + 1
 
 
-@apart
+@noinline
 def insert_at(items: Word, position: Word, word: Word) -> Word:
     push(items, word)
     for i in range(items.size - 1, position, -1):
@@ -78,7 +78,7 @@ def insert_at(items: Word, position: Word, word: Word) -> Word:
     items.data[position] = word
 
 
-@apart
+@noinline
 def remove_at(items: Word, position: Word) -> Word:
     word = items.data[position]
     items.size -= 1

@@ -3,9 +3,8 @@
 import struct
 
 from sweep.engines.native.library.machine import (
-    Value,
+    Boxed,
     Word,
-    apart,
     barrier,
     fabs,
     fadd,
@@ -27,6 +26,7 @@ from sweep.engines.native.library.machine import (
     isa,
     known,
     less_unsigned,
+    noinline,
     pick,
     product_overflows,
     quotient,
@@ -56,13 +56,13 @@ def wide(n: Word, beyond_32_bits: Word) -> Word:
     return n
 
 
-def whole(x: Value) -> Word:
+def whole(x: Boxed) -> Word:
     if not isa(x, INT):
         trap()
     return x
 
 
-def real(x: Value) -> Word:
+def real(x: Boxed) -> Word:
     """A number as a float's bits. Every int that fits a word is exact as a float."""
     if isa(x, INT):
         return to_float(x)
@@ -89,13 +89,13 @@ def truncated(bits: Word) -> Word:
     return to_int(bits)
 
 
-def plus(a: Value, b: Value) -> Word:
+def plus(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
         return wide(a + b, a + b >= 1 << 31) if known(b) and b >= 0 else fit(a + b)
     return box(fadd(real(a), real(b)))
 
 
-def minus(a: Value, b: Value) -> Word:
+def minus(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
         return fit(a - b)
     return box(fsub(real(a), real(b)))
@@ -107,19 +107,19 @@ def product(a: Word, b: Word) -> Word:
     return fit(a * b)
 
 
-def times(a: Value, b: Value) -> Word:
+def times(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
         return product(a, b)
     return box(fmul(real(a), real(b)))
 
 
-def divide(a: Value, b: Value) -> Word:
+def divide(a: Boxed, b: Boxed) -> Word:
     if fequal(real(b), 0):
         trap()
     return box(fdiv(real(a), real(b)))
 
 
-def floor_divide(a: Value, b: Value) -> Word:
+def floor_divide(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
         if b == 0:
             trap()
@@ -128,7 +128,7 @@ def floor_divide(a: Value, b: Value) -> Word:
     return float_floor_divide(real(a), real(b))
 
 
-def modulo(a: Value, b: Value) -> Word:
+def modulo(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
         if b == 0:
             trap()
@@ -137,7 +137,7 @@ def modulo(a: Value, b: Value) -> Word:
     return float_modulo(real(a), real(b))
 
 
-@apart
+@noinline
 def float_modulo(x: Word, y: Word) -> Word:
     rest = finite(fmod(x, finite(y)))
     if fequal(rest, 0):
@@ -145,7 +145,7 @@ def float_modulo(x: Word, y: Word) -> Word:
     return box(fadd(rest, y) if fless(y, 0) != fless(rest, 0) else rest)
 
 
-@apart
+@noinline
 def float_floor_divide(x: Word, y: Word) -> Word:
     rest = finite(fmod(x, finite(y)))
     near = fdiv(fsub(x, rest), y)
@@ -157,8 +157,8 @@ def float_floor_divide(x: Word, y: Word) -> Word:
     return box(fadd(below, ONE) if fless(HALF, fsub(near, below)) else below)
 
 
-@apart
-def power(a: Value, b: Value) -> Word:
+@noinline
+def power(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT) and b >= 0:
         result, square, left = 1, a, b
         while left:
@@ -171,52 +171,52 @@ def power(a: Value, b: Value) -> Word:
     return box(finite(fpow(finite(real(a)), finite(real(b)))))
 
 
-def shift_left(a: Value, b: Value) -> Word:
+def shift_left(a: Boxed, b: Boxed) -> Word:
     if not less_unsigned(whole(b), 48):
         trap()
     return product(whole(a), 1 << b)
 
 
-def shift_right(a: Value, b: Value) -> Word:
+def shift_right(a: Boxed, b: Boxed) -> Word:
     if whole(b) < 0:
         trap()
     return whole(a) >> pick(b < 63, b, 63)
 
 
-def negate(x: Value) -> Word:
+def negate(x: Boxed) -> Word:
     return fit(0 - x) if isa(x, INT) else box(real(x) ^ SIGN)
 
 
-def positive(x: Value) -> Word:
+def positive(x: Boxed) -> Word:
     real(x)
     return x
 
 
-def invert(x: Value) -> Word:
+def invert(x: Boxed) -> Word:
     return whole(x) ^ -1
 
 
-def absolute(x: Value) -> Word:
+def absolute(x: Boxed) -> Word:
     return fit(pick(x < 0, 0 - x, x)) if isa(x, INT) else box(fabs(real(x)))
 
 
-def as_int(x: Value) -> Word:
+def as_int(x: Boxed) -> Word:
     return x if isa(x, INT) else truncated(real(x))
 
 
-def as_float(x: Value) -> Word:
+def as_float(x: Boxed) -> Word:
     return box(real(x))
 
 
-def floor(x: Value) -> Word:
+def floor(x: Boxed) -> Word:
     return x if isa(x, INT) else truncated(ffloor(real(x)))
 
 
-def ceil(x: Value) -> Word:
+def ceil(x: Boxed) -> Word:
     return x if isa(x, INT) else truncated(fceil(real(x)))
 
 
-def rounded(x: Value, digits: Value) -> Word:
+def rounded(x: Boxed, digits: Boxed) -> Word:
     if isa(digits, NONE):
         return x if isa(x, INT) else truncated(frint(real(x)))
     places = pick(whole(digits) < 0, 0 - digits, digits)
@@ -232,14 +232,14 @@ def rounded(x: Value, digits: Value) -> Word:
     return nearest_fraction(real(x), to_float(scale))
 
 
-@apart
+@noinline
 def nearest_multiple(n: Word, scale: Word) -> Word:
     rest = remainder(remainder(n, scale) + scale, scale)
     odd = quotient(n - rest, scale) & 1
     return fit(n - rest + pick(2 * rest + odd > scale, scale, 0))
 
 
-@apart
+@noinline
 def nearest_fraction(x: Word, scale: Word) -> Word:
     scaled = fmul(x, scale)
     truncated(scaled)
@@ -252,13 +252,13 @@ def nearest_fraction(x: Word, scale: Word) -> Word:
     return box(fdiv(near, scale))
 
 
-def sqrt(x: Value) -> Word:
+def sqrt(x: Boxed) -> Word:
     return box(fsqrt(real(x)))
 
 
-def exp(x: Value) -> Word:
+def exp(x: Boxed) -> Word:
     return box(finite(fexp(real(x))))
 
 
-def log(x: Value) -> Word:
+def log(x: Boxed) -> Word:
     return box(finite(flog(real(x))))

@@ -1,10 +1,9 @@
 """Equality, Python's `<`, token order and hashing, for values of any kind."""
 
 from sweep.engines.native.library.machine import (
+    Boxed,
     Static,
-    Value,
     Word,
-    apart,
     at,
     fabs,
     fequal,
@@ -14,6 +13,7 @@ from sweep.engines.native.library.machine import (
     may_be,
     may_hold,
     member,
+    noinline,
     shift_unsigned,
     to_float,
     to_int,
@@ -44,7 +44,7 @@ LONGEST_PROBE = 1000
 SHORT = 32  # up to here, a pass over all beats a search
 
 
-def truth(x: Value) -> Word:
+def truth(x: Boxed) -> Word:
     if isa(x, INT):
         return x != 0
     if isa(x, FLOAT):
@@ -56,7 +56,7 @@ def truth(x: Value) -> Word:
     return isa(x, STR) and x & (INT_LIMIT - 1) != 0  # the empty string is number 0
 
 
-def equal(a: Value, b: Value, weight: Word) -> Word:
+def equal(a: Boxed, b: Boxed, weight: Word) -> Word:
     if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
         return fequal(real(a), real(b))
     if isa(a, CONTAINER) and isa(b, CONTAINER) and a != b and a >> 48 == b >> 48:
@@ -64,8 +64,8 @@ def equal(a: Value, b: Value, weight: Word) -> Word:
     return a == b
 
 
-@apart
-def equal_contents(a: Value, b: Value, weight: Word) -> Word:
+@noinline
+def equal_contents(a: Boxed, b: Boxed, weight: Word) -> Word:
     if isa(a, BAG) and isa(b, BAG):
         return a.total == b.total and equal_counts(a, b)
     if a.size != b.size:
@@ -82,14 +82,14 @@ def equal_contents(a: Value, b: Value, weight: Word) -> Word:
     return 1
 
 
-def equal_counts(a: Value, b: Value) -> Word:
+def equal_counts(a: Boxed, b: Boxed) -> Word:
     for i in range(a.size):
         if count_at(a, i) != count_at(b, find_token(b, at(a, i))):
             return 0
     return 1
 
 
-def less(a: Value, b: Value, or_equal: Static, weight: Word) -> Word:
+def less(a: Boxed, b: Boxed, or_equal: Static, weight: Word) -> Word:
     if (isa(a, INT) and isa(b, INT)) or (isa(a, STR) and isa(b, STR)):
         return a <= b if or_equal else a < b
     if isa(a, LIST | TUPLE | SET) and isa(b, LIST | TUPLE | SET):
@@ -97,8 +97,8 @@ def less(a: Value, b: Value, or_equal: Static, weight: Word) -> Word:
     return fless_equal(real(a), real(b)) if or_equal else fless(real(a), real(b))
 
 
-@apart
-def less_contents(a: Value, b: Value, or_equal: Static, weight: Word) -> Word:
+@noinline
+def less_contents(a: Boxed, b: Boxed, or_equal: Static, weight: Word) -> Word:
     inside = deeper(weight, a)
     if isa(a, SET):
         if weight:  # in a sort or a list: subsets are no total order, so the algorithm would show
@@ -113,7 +113,7 @@ def less_contents(a: Value, b: Value, or_equal: Static, weight: Word) -> Word:
     return a.size < b.size + or_equal
 
 
-def check_token(x: Value, weight: Word) -> Word:
+def check_token(x: Boxed, weight: Word) -> Word:
     if isa(x, TUPLE):
         inside = deeper(weight, x)
         if may_hold(x, CONTAINER):
@@ -122,13 +122,13 @@ def check_token(x: Value, weight: Word) -> Word:
         trap()
 
 
-@apart
-def check_items(x: Value, weight: Word) -> Word:
+@noinline
+def check_items(x: Boxed, weight: Word) -> Word:
     for i in range(x.size):
         check_token(at(x, i), weight)
 
 
-def precedes(a: Value, b: Value) -> Word:
+def precedes(a: Boxed, b: Boxed) -> Word:
     """Token order, for checked tokens."""
     if isa(a, TUPLE) and isa(b, TUPLE):
         return tuple_precedes(a, b)
@@ -137,15 +137,15 @@ def precedes(a: Value, b: Value) -> Word:
     return a < b  # any number's word is below any other kind's
 
 
-@apart
-def tuple_precedes(a: Value, b: Value) -> Word:
+@noinline
+def tuple_precedes(a: Boxed, b: Boxed) -> Word:
     for i in range(a.size if a.size < b.size else b.size):
         if not equal(at(a, i), at(b, i), 0):
             return precedes(at(a, i), at(b, i))
     return a.size < b.size
 
 
-def token_position(tokens: Value, token: Value) -> Word:
+def token_position(tokens: Boxed, token: Boxed) -> Word:
     """How many of a set's or a bag's distinct tokens come before this one."""
     check_token(token, 0)
     if may_hold(tokens, FLOAT | TUPLE) or tokens.size > SHORT:
@@ -156,8 +156,8 @@ def token_position(tokens: Value, token: Value) -> Word:
     return before
 
 
-@apart
-def bisect(tokens: Value, token: Value) -> Word:
+@noinline
+def bisect(tokens: Boxed, token: Boxed) -> Word:
     low, high = 0, tokens.size
     while low < high:
         middle = (low + high) >> 1
@@ -168,22 +168,22 @@ def bisect(tokens: Value, token: Value) -> Word:
     return low
 
 
-def holds_at(tokens: Value, position: Word, token: Value) -> Word:
+def holds_at(tokens: Boxed, position: Word, token: Boxed) -> Word:
     return position < tokens.size and equal(at(tokens, position), token, 0)
 
 
-def find_token(tokens: Value, token: Value) -> Word:
+def find_token(tokens: Boxed, token: Boxed) -> Word:
     position = token_position(tokens, token)
     return position if holds_at(tokens, position, token) else -1
 
 
-def hash_of(x: Value, weight: Word) -> Word:
+def hash_of(x: Boxed, weight: Word) -> Word:
     """Equal for equal keys. `Image` computes the same for the dicts that it lays out."""
     return x if isa(x, PLAIN) else hash_of_other(x, weight)
 
 
-@apart
-def hash_of_other(x: Value, weight: Word) -> Word:
+@noinline
+def hash_of_other(x: Boxed, weight: Word) -> Word:
     if isa(x, TUPLE):
         mixed = 0
         for i in range(x.size):
@@ -197,8 +197,8 @@ def hash_of_other(x: Value, weight: Word) -> Word:
     return bits + shift_unsigned(bits, 42)
 
 
-@apart
-def slot_of(table: Value, key: Value, weight: Word) -> Word:
+@noinline
+def slot_of(table: Boxed, key: Boxed, weight: Word) -> Word:
     """The address of the dict's slot that holds this key, or of the empty one where it would go."""
     home = hash_of(key, weight)
     for probe in range(LONGEST_PROBE):

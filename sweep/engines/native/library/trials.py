@@ -5,16 +5,16 @@ from sweep.chance.stream import GAMMA
 from sweep.engines.native.library.containers import subscript
 from sweep.engines.native.library.dice import mix
 from sweep.engines.native.library.machine import (
+    Boxed,
     Static,
-    Value,
     Word,
-    apart,
     at,
     barrier,
     ctx,
     isa,
     less_unsigned,
     move_words,
+    noinline,
     play,
     quotient,
     set_up,
@@ -50,10 +50,10 @@ def input_at(position: Word) -> Word:
     return ctx.row[position]
 
 
-def measure(x: Value, labels: Value, is_flag: Static) -> Word:
-    if isa(labels, DICT):
-        return subscript(labels, x)
-    if is_flag and not (isa(x, INT) and less_unsigned(x, 2)):
+def measure(x: Boxed, codes: Boxed, outcomes: Static) -> Word:
+    if isa(codes, DICT):
+        return subscript(codes, x)
+    if outcomes and not (isa(x, INT) and less_unsigned(x, outcomes)):
         trap()
     if not isa(x, INT):
         finite(real(x))
@@ -64,11 +64,11 @@ def give(series: Word, word: Word) -> Word:
     ctx.given[series] = word
 
 
-def give_each(first: Word, size: Word, items: Value, labels: Value, is_flag: Static) -> Word:
+def give_each(first: Word, size: Word, items: Boxed, codes: Boxed, outcomes: Static) -> Word:
     if not isa(items, LIST | TUPLE) or items.size > size:
         trap()
     for i in range(size):
-        give(first + i, measure(at(items, i), labels, is_flag) if i < items.size else UNSET)
+        give(first + i, measure(at(items, i), codes, outcomes) if i < items.size else UNSET)
 
 
 def give_none(first: Word, size: Word) -> Word:
@@ -93,7 +93,7 @@ def tally(series: Word, word: Word, whole: Word, slots: Static) -> Word:
     slot.value += 1
 
 
-@apart
+@noinline
 def claim(slot: Word, word: Word, slots: Static) -> Word:
     if slot.key == UNSET:
         ctx.touched[ctx.touches] = slot
@@ -104,7 +104,7 @@ def claim(slot: Word, word: Word, slots: Static) -> Word:
     slot.value = 0
 
 
-@apart
+@noinline
 def emit(slot: Word, slots: Static) -> Word:
     row = ctx.out + 32 * ctx.emitted
     row[0] = ctx.cell
@@ -116,7 +116,7 @@ def emit(slot: Word, slots: Static) -> Word:
         ctx.budget = 0
 
 
-@apart
+@noinline
 def flush(slots: Static) -> Word:
     for i in range(ctx.touches):
         slot = ctx.touched[i]

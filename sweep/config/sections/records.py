@@ -1,0 +1,136 @@
+"""Reads `model.record` and `precision`, and checks the table's columns against each other."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+
+from sweep.config.sections.shapes import RecordShape, read_shape
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
+from sweep.config.yaml.scalars import literal, real
+from sweep.config.yaml.values import listed, name_of, named, whole_range
+from sweep.errors import did_you_mean
+from sweep.model.kinds import KINDS, Figure, Kind, Label, Labels
+from sweep.model.records import ROW_COLUMNS, Record, series_of
+
+MAX_LABELS = 1_000
+MAX_COLUMNS = 20_000
+RESERVED = (*ROW_COLUMNS, "rank", "miss", "worst_miss", "verdict")
+
+_WORDS = ", ".join(f"`{word}`" for word in KINDS)
+_KINDS = f"write {_WORDS}, or labels such as `[win, loss]` or `1..6`"
+
+
+def read_records(
+    node: Node, variables: Collection[str] | None, problems: Problems
+) -> dict[Record, Text]:
+    """Each sound record, and its key. `variables` holds those that the model has, if known."""
+
+    def variable(node: Node) -> str:
+        name = name_of(node)
+        if isinstance(node, Text) and not name.isidentifier():
+            fix = "set a variable to it in the model, and give that variable's name"
+            problems.add(node, f"{node} is not a variable's name", fix)
+        elif variables is not None and name not in variables:
+            fix = did_you_mean(name, variables) or f"set it in the rules: `{name} = ...`"
+            problems.add(node, f"{node} is recorded, but the rules never set it", fix)
+        return name
+
+    records = {}
+    if node.empty or (isinstance(node, Pairs) and not node.pairs):
+        problems.add(node, "`record` is empty", "name a variable to measure: `turns: number`")
+    for key, value in named(node, problems).values():
+        with problems.caught():
+            name, when, size = variable(key), None, None
+            if isinstance(value, Pairs):
+                shape = read_shape(RecordShape, value, problems)
+                value, size = shape.kind, shape.size
+                when = variable(shape.when) if shape.when else None
+            records[Record(name, _kind(value), when, size)] = key
+    return records
+
+
+def _kind(node: Node) -> Kind:
+    if isinstance(node, Text) and node.text in KINDS:
+        return KINDS[node.text]
+    items = listed(node)
+    if not items:
+        raise node.error("this record doesn't say what to measure", _KINDS)
+    if len(items) == 1 and not isinstance(node, Items) and whole_range(node) is None:
+        near = did_you_mean(node.text, KINDS) if isinstance(node, Text) else ""
+        raise node.error(f"{node} is not a kind of record", near or _KINDS)
+    labels: list[Label] = []
+    seen: set[object] = set()
+    for item in items:
+        for label in _labels(item):
+            if seen & {label.text, label.value}:
+                raise item.error(f"the label `{label.text}` repeats an earlier one", "remove one")
+            if len(labels) == MAX_LABELS:
+                fix = "record it as a `number`, which gives its whole distribution"
+                raise item.error(f"a record may have at most {MAX_LABELS:,} labels", fix)
+            seen |= {label.text, label.value}
+            labels.append(label)
+    return Labels(tuple(labels))
+
+
+def _labels(node: Node) -> Iterable[Label]:
+    if not isinstance(node, Text) or not node.text:
+        raise node.error("a label must be a word or a number", "put it in quotes")
+    if (numbers := whole_range(node)) is not None:
+        return (Label(str(number), number) for number in numbers)
+    return [Label(node.text, None if node.plain and node.text == "None" else literal(node))]
+
+
+def figure_columns(
+    records: Mapping[Record, Text], inputs: Mapping[str, Text], problems: Problems
+) -> dict[str, Figure]:
+    """The records' columns. Notes any that clashes with another, or with a dial's or derived's."""
+    for name in inputs.keys() & RESERVED:
+        message = f"`{name}` is the name of a column that sweep makes itself"
+        fix = f"rename it, say to `{name}_value`"
+        if name in ("trials", "method"):
+            fix += "; the setting of that name goes at the top level, with no indentation"
+        problems.add(inputs[name], message, fix)
+    owners, figures = dict(inputs), {}
+    for record, key in records.items():
+        with problems.caught():
+            for figure in (figure for series in series_of([record]) for figure in series.figures):
+                if (column := figure.name) in owners:
+                    other = f"{owners[column]} on line {owners[column].span.line}"
+                    message = f"{key} makes a column `{column}`, and so does {other}"
+                    raise key.error(message, "rename one")
+                if len(owners) >= MAX_COLUMNS:
+                    message = f"a table may have at most {MAX_COLUMNS:,} columns"
+                    raise key.error(message, "use fewer labels, or a smaller `size`")
+                owners[column], figures[column] = key, figure
+    return figures
+
+
+def column_named(key: Text, columns: Mapping[str, Figure], purpose: str) -> str:
+    """The one of `columns` that this key names."""
+    name = name_of(key)
+    if key.text in columns:
+        return key.text
+    for column in columns:
+        if unicodedata.normalize("NFKC", column) == name:
+            return column
+    main = [column for column, figure in columns.items() if figure.interval]
+    longer = [column for column in main if column.startswith(f"{name}_")]
+    fix = f"did you mean `{longer[0]}`?" if longer else did_you_mean(name, columns)
+    raise key.error(f"{key} is not {purpose}", fix or f"use one such as {', '.join(main[:5])}")
+
+
+def read_precision(
+    node: Node | None, columns: Mapping[str, Figure], problems: Problems
+) -> dict[str, float]:
+    known = {column: figure for column, figure in columns.items() if figure.interval}
+    precision = {}
+    for key, value in named(node, problems).values():
+        with problems.caught():
+            column = column_named(key, known, "a `_mean` or `_rate` column of this table")
+            width = float(real(value))
+            if width <= 0:
+                raise value.error("a half-width must be above 0", "write one such as 0.01")
+            if known[column].share and width >= 1:
+                message = f"a rate lies between 0 and 1, so {value} asks for no precision at all"
+                raise value.error(message, f"for percentage points, write `{width:g}%`")
+            precision[column] = width
+    return precision

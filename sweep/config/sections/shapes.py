@@ -1,0 +1,258 @@
+"""The keys that a config may hold, as pydantic models. They also give the JSON Schema.
+
+Each model validates one level. A deeper level stays a node, to be read in its turn, so that a
+fault in one place hides none in another.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from sweep.config.config import Config, Method
+from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
+from sweep.config.yaml.scalars import INT64, count, real
+from sweep.errors import ConfigError, did_you_mean
+from sweep.model.kinds import KINDS
+from sweep.model.limits import Limits
+
+MAX_TRIALS = 10**15
+MAX_CELLS = 10**9
+MAX_SIZE = 1_000
+
+
+def _node(looks: Any) -> PlainValidator:
+    """Keeps the node, and tells editors how it looks."""
+    return PlainValidator(lambda node: node, json_schema_input_type=looks)
+
+
+def _read(reader: Callable[[Node], Any], looks: Any) -> BeforeValidator:
+    def validate(node: Node) -> Any:
+        try:
+            return reader(node)
+        except ConfigError as error:
+            raise ValueError(*error.problems) from None
+
+    return BeforeValidator(validate, json_schema_input_type=looks)
+
+
+def _text(node: Node) -> str:
+    if not isinstance(node, Text):
+        raise node.error(f"text is needed here, not {node}", "put it in quotes")
+    return node.text.strip()
+
+
+_COUNT = _read(count, float | str)
+_Formula = Annotated[Node, _node(float | str)]
+_Scalar = bool | float | str
+_Kind: Any = Literal[tuple(KINDS)] | list[_Scalar | None] | str
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+def _about(description: str, default: Any = None) -> Any:
+    return Field(default, description=description)
+
+
+class RangeShape(Shape):
+    """Evenly spaced values, both ends included."""
+
+    first: _Formula = Field(alias="from", description="The first value.")
+    to: _Formula = Field(description="The last value.")
+    step: _Formula | None = _about("The gap between values: 1 unless given.")
+
+
+class ByShape(Shape):
+    """Values that depend on an earlier dial."""
+
+    by: Annotated[Node, _node(str)] = Field(description="The earlier dial.")
+    values: Annotated[Node, _node(dict[str, Any])] = Field(
+        description="This dial's values, for each value of the earlier one."
+    )
+
+
+class OptionsShape(Shape):
+    """Named alternatives: boards, bags, sets of paired numbers."""
+
+    options: Annotated[Node, _node(dict[str, Any])] = Field(description="Name: any value.")
+
+
+class RecordShape(Shape):
+    """What to measure in one variable."""
+
+    kind: Annotated[Node, _node(_Kind)] = Field(description="number, flag, or a list of labels.")
+    when: Annotated[Node, _node(str)] | None = _about("Count only trials where this is true.")
+    size: Annotated[int, Field(ge=1, le=MAX_SIZE), _COUNT] | None = _about(
+        "The variable is a list of at most this many entries."
+    )
+
+
+class ModelShape(Shape):
+    """One trial of the game, and what to measure in it."""
+
+    model_config = ConfigDict(json_schema_extra={"required": ["record"]})
+
+    rules: Annotated[Node, _node(str)] | None = _about("One trial, in the rules language.")
+    python: Annotated[Node, _node(str)] | None = _about("FILE.py:FUNCTION, beside the config.")
+    record: Annotated[Node, _node(dict[str, _Kind | RecordShape])] | None = _about(
+        "Variable: number, flag, or a list of labels."
+    )
+
+
+class LimitsShape(Shape):
+    """Caps that stop a runaway."""
+
+    steps: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _about(
+        "Loop passes and calls in one trial.", Limits.steps
+    )
+    states: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _about(
+        "States in one exact cell.", Limits.states
+    )
+    cells: Annotated[int, Field(ge=1, le=MAX_CELLS), _COUNT] = _about(
+        "Cells in the sweep, pruned candidates included.", Limits.cells
+    )
+
+
+class WantShape(Shape):
+    """The band that a column should lie in."""
+
+    min: _Formula | None = _about("A number, or an expression over dials and constants.")
+    max: _Formula | None = _about("A number, or an expression over dials and constants.")
+    weight: Annotated[float, Field(gt=0), _read(real, float | str)] = _about(
+        "How much a miss counts.", 1.0
+    )
+
+
+_Names = Annotated[Node, _node(list[str] | str | None)]
+
+
+class TargetsShape(Shape):
+    """What the designer wants."""
+
+    want: Annotated[Node, _node(dict[str, WantShape])] = Field(description="Column: its band.")
+    across: _Names | None = _about("A setting must work for every value of these dials.")
+    adjust: _Names | None = _about("These dials may differ for each value of `across`.")
+
+
+_Dial = _Scalar | list[_Scalar | RangeShape] | RangeShape | ByShape | OptionsShape
+
+
+class ConfigShape(Shape):
+    """A parameter sweep over a tabletop game."""
+
+    model_config = ConfigDict(title="sweep config", json_schema_extra={"required": ["model"]})
+
+    name: Annotated[Node, _node(str | float)] | None = _about("Names results/NAME.parquet.")
+    description: Annotated[str, _read(_text, _Scalar | None)] = _about("Shown in reports.", "")
+    model: Annotated[Node, _node(ModelShape)] | None = _about("The game.")
+    constants: Annotated[Node, _node(dict[str, Any] | None)] | None = _about(
+        "Name: any value. The model sees them; they are not columns."
+    )
+    dials: Annotated[Node, _node(dict[str, _Dial] | None)] | None = _about(
+        "Name: the values to try, such as [1, 2, 3] or 3..6."
+    )
+    derived: Annotated[Node, _node(dict[str, _Scalar] | None)] | None = _about(
+        "Name: an expression over dials, constants and earlier derived names."
+    )
+    require: _Names | None = _about("Expressions that a cell must all satisfy.")
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _about(
+        "Trials in each cell; the cap when `precision` is set.", Config.trials
+    )
+    seed: Annotated[int, Field(ge=INT64.start, le=2**64 - 1), _COUNT] = _about(
+        "The same seed gives the same table.", Config.seed
+    )
+    method: Annotated[Method, _read(_text, Method)] = _about(
+        "auto is exact where a cell fits `limits.states`, else sample.", Config.method
+    )
+    precision: Annotated[Node, _node(dict[str, float | str] | None)] | None = _about(
+        "Column: the half-width of the 95% interval at which a cell stops."
+    )
+    limits: Annotated[Node, _node(LimitsShape | None)] | None = _about("Caps on the work.")
+    targets: Annotated[Node, _node(TargetsShape | None)] | None = _about("What `sweep rank` seeks.")
+
+
+_SECTIONS: dict[str, type[Shape]] = {
+    "model": ModelShape,
+    "limits": LimitsShape,
+    "targets": TargetsShape,
+}
+
+S = TypeVar("S", bound=Shape)
+
+
+def keys_of(shape: type[Shape]) -> list[str]:
+    return [field.alias or name for name, field in shape.model_fields.items()]
+
+
+def read_shape(shape: type[S], node: Node, problems: Problems) -> S:
+    """The node's sound keys, with the others' faults noted. Raises ConfigError if too few are."""
+    known = keys_of(shape)
+    if not isinstance(node, Pairs):
+        fix = f"write `key: value` pairs, with a space after each colon; {_choices(known)}"
+        shown = "nothing" if node.empty else node
+        raise node.error(f"keys with their values are needed here, not {shown}", fix)
+    given = {key.text: value for key, value in node.pairs if key.text in known}
+    for key, value in node.pairs:
+        if key.text not in known:
+            fix = _misplaced(key.text, shape) or did_you_mean(key.text, known)
+            problems.add(key, f"unknown key {key}", fix or _choices(known))
+            # Read on as if it were spelt right, so that one slip gives one error.
+            if meant := next((word for word in known if fix == f"did you mean `{word}`?"), None):
+                given.setdefault(meant, value)
+    try:
+        return shape.model_validate(given)
+    except ValidationError as invalid:
+        errors = invalid.errors()
+    missing = [f"`{error['loc'][0]}`" for error in errors if error["type"] == "missing"]
+    for error in (error for error in errors if error["type"] != "missing"):
+        _note(error, given.pop(str(error["loc"][0])), problems)
+    if missing:
+        raise node.error(f"this lacks {' and '.join(missing)}", f"add it; {_choices(known)}")
+    return shape.model_validate(given)
+
+
+def _choices(known: list[str]) -> str:
+    return f"the keys here are {', '.join(known)}"
+
+
+def _misplaced(key: str, shape: type[Shape]) -> str:
+    if shape is not ConfigShape and shape not in _SECTIONS.values():
+        return ""
+    if key in keys_of(ConfigShape):
+        return f"`{key}` belongs at the top level, with no indentation"
+    home = next((name for name, other in _SECTIONS.items() if key in keys_of(other)), None)
+    return f"`{key}` belongs directly under `{home}:`" if home else ""
+
+
+def _note(error: Any, node: Node, problems: Problems) -> None:
+    key, context = error["loc"][0], error.get("ctx", {})
+    if error["type"] == "value_error":
+        problems.found += context["error"].args
+    elif error["type"] == "literal_error":
+        words = context["expected"].replace("'", "`")
+        fix = did_you_mean(error["input"], words.split("`")[1::2]) or f"write {words}"
+        problems.add(node, f"`{key}` can't be {node}", fix)
+    else:
+        ((side, bound),) = context.items()
+        words = {"ge": "at least", "gt": "above", "le": "at most"}[side]
+        problems.add(node, f"`{key}` can't be {node}", f"make it {words} {int(bound):,}")
+
+
+class _Schema(GenerateJsonSchema):
+    """Leaves out the titles, and the null that only stands for an absent key."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        if schema.get("default") is None:
+            return self.generate_inner(schema["schema"]["schema"])
+        return super().default_schema(schema)
+
+
+def json_schema() -> dict[str, Any]:
+    schema = ConfigShape.model_json_schema(schema_generator=_Schema)
+    return {"$schema": _Schema.schema_dialect, **schema}

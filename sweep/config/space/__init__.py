@@ -1,0 +1,1 @@
+"""From dials and `require` rules to cells."""

@@ -1,0 +1,309 @@
+"""A dial as written: its forms, and the values that it gives once the earlier dials are set."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from sweep.chance.tokens import kind_of, show
+from sweep.config.sections.code import read_expression
+from sweep.config.sections.shapes import (
+    ByShape,
+    OptionsShape,
+    RangeShape,
+    Shape,
+    keys_of,
+    read_shape,
+)
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
+from sweep.config.yaml.scalars import INT64, spell
+from sweep.config.yaml.values import Values, listed, name_of, range_ends
+from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
+from sweep.model.cells import Scalar
+from sweep.rules.parse import Expression
+
+# A float this near a fraction with a denominator this small stands for it: 0.1, 1/3, 1 - 0.9.
+_DENOMINATOR, _NEARNESS = 10**6, 1e-14
+_TO_OPTIONS = "name each value under `options`: `{options: {first: ..., second: ...}}`"
+_REPEAT_FIX = "remove one; a list that the model should get whole goes under `constants`"
+MIXED_FIX = f"quote them all to make them text, or {_TO_OPTIONS}"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Evenly spaced numbers, not yet written out: there may be far too many."""
+
+    first: int | Fraction
+    step: int | Fraction
+    size: int
+    whole: bool
+
+    def __iter__(self) -> Iterator[Scalar]:
+        scale = math.lcm(self.first.denominator, self.step.denominator)
+        first, step = int(self.first * scale), int(self.step * scale)
+        numbers = range(first, first + step * self.size, step)
+        return iter(numbers) if self.whole else (number / scale for number in numbers)
+
+
+@dataclass(frozen=True)
+class Range:
+    node: Node
+    bounds: tuple[Expression, ...]  # from, to, and perhaps step
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset().union(*(bound.names for bound in self.bounds))
+
+    def run(self, inputs: Mapping[str, Any]) -> Run:
+        numbers = [_bound(bound, inputs) for bound in self.bounds]
+        first, last, step = map(_rational, [*numbers, 1][:3])
+        start, end, gap = [*numbers, 1][:3]
+        whole = first.denominator == last.denominator == 1
+        if len(numbers) == 3:
+            whole = isinstance(start, int) and isinstance(gap, int)
+        elif not whole:
+            fix = f"write `{{from: {start}, to: {end}, step: 0.1}}`"
+            fix += ", or divide with `//`" if self.reads else ""
+            raise self.node.error(f"the range from {start} to {end} needs a step", fix)
+        if not step:
+            raise self.node.error("a step of zero never arrives", "give the gap between values")
+        if (last - first) * step < 0:
+            fix = f"swap the ends, or write `{{from: {start}, to: {end}, step: {-gap}}}`"
+            message = f"a step of {gap} leads away from {end}, starting at {start}"
+            raise self.node.error(message, fix)
+        whole &= int(first) in INT64 and int(last) in INT64
+        return Run(first, step, (last - first) // step + 1, whole)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Values and ranges, in order."""
+
+    node: Node
+    parts: tuple[Scalar | Range, ...]
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset().union(*(part.reads for part in self.parts if isinstance(part, Range)))
+
+    def pieces(self, inputs: Mapping[str, Any]) -> Sequence[Scalar | Run]:
+        return [part.run(inputs) if isinstance(part, Range) else part for part in self.parts]
+
+
+@dataclass(frozen=True)
+class By:
+    """Values for each value of the input called `key`."""
+
+    node: Node
+    key: str
+    branches: Mapping[Any, "Listed | By"]
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset({self.key}).union(*(branch.reads for branch in self.branches.values()))
+
+    def pieces(self, inputs: Mapping[str, Any]) -> Sequence[Scalar | Run]:
+        value = inputs[self.key]
+        if value not in self.branches:
+            message = f"`values` has no entry for {spell(value)}"
+            raise self.node.error(message, f"add `{spell(value)}: ...` to it")
+        return self.branches[value].pieces(inputs)
+
+
+@dataclass(frozen=True)
+class Dial:
+    """For a dial with options, `form` gives their names and `options` their values."""
+
+    name: str
+    key: Text
+    form: Listed | By
+    options: Mapping[str, Any] | None = None
+
+    @property
+    def words(self) -> list[str]:
+        """The text among its values, where they are a plain list."""
+        parts = self.form.parts if isinstance(self.form, Listed) else ()
+        return [part for part in parts if isinstance(part, str)]
+
+
+def size_of(pieces: Sequence[Scalar | Run]) -> int:
+    return sum(piece.size if isinstance(piece, Run) else 1 for piece in pieces)
+
+
+def written_out(pieces: Sequence[Scalar | Run], node: Node) -> list[Scalar]:
+    """Every value of these pieces. Raises ConfigError, at `node`, if one comes twice."""
+    values = [value for piece in pieces for value in (piece if isinstance(piece, Run) else [piece])]
+    if len(set(values)) < len(values):
+        seen = set()
+        for value in values:
+            if value in seen:
+                raise node.error(f"the value {spell(value)} appears twice", _REPEAT_FIX)
+            seen.add(value)
+    return values
+
+
+def column_kind(value: Any) -> str:
+    """What a column of this value holds. Raises RuleError for a value that no column can."""
+    if isinstance(value, bool):
+        return "true or false"
+    if not isinstance(value, (int, float, str)):
+        raise RuleError(f"a column holds numbers, text, or true and false, not {kind_of(value)}")
+    if isinstance(value, int) and value not in INT64:
+        raise RuleError(f"{show(value)} is too large for a column of 64-bit whole numbers")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise RuleError(f"a column holds finite numbers, not {value}")
+    return kind_of(value)
+
+
+def option_names(node: Node) -> list[str] | None:
+    """The names of a dial's options, if it has options."""
+    options = node.get("options") if isinstance(node, Pairs) else None
+    return [key.text for key, _ in options.pairs] if isinstance(options, Pairs) else None
+
+
+class DialReader:
+    """Reads a config's dials in order: each may use the constants and the dials before it."""
+
+    def __init__(self, constants: Collection[str], values: Values, problems: Problems) -> None:
+        self.values, self.problems = values, problems
+        self.names = list(constants)
+        self.earlier: list[str] = []
+        self.options: dict[str, list[str]] = {}
+
+    def read(self, key: Text, node: Node) -> Dial:
+        name = name_of(key)
+        try:
+            if node.empty:
+                fix = "give it values, such as `[1, 2, 3]`; one that starts with `#` needs quotes"
+                raise key.error(f"the dial {key} has no values", fix)
+            if isinstance(node, Pairs) and _shape_of(node) is OptionsShape:
+                self.names.append(f"{name}_name")
+                options = self.read_options(node)
+                self.options[name] = list(options)
+                return Dial(name, key, Listed(node, tuple(options)), options)
+            return Dial(name, key, self.form(node))
+        finally:
+            self.names.append(name)
+            self.earlier.append(name)
+
+    def read_options(self, node: Pairs) -> dict[str, Any]:
+        options = read_shape(OptionsShape, node, self.problems).options
+        if not isinstance(options, Pairs) or not options.pairs:
+            raise options.error("`options` needs names, each with its value", _TO_OPTIONS)
+        found = {}
+        for key, value in options.pairs:
+            if key.text in found:
+                self.problems.add(key, f"the option {key} appears twice", "rename or remove one")
+            found[key.text] = self.values.read(value)
+        return found
+
+    def form(self, node: Node) -> Listed | By:
+        if isinstance(node, Pairs) and _shape_of(node) is ByShape:
+            return self.by(read_shape(ByShape, node, self.problems))
+        if not (items := listed(node)):
+            raise node.error("this dial has no values", "give it some, such as `[1, 2, 3]`")
+        parts: list[Scalar | Range] = []
+        seen: set[Scalar | Range] = set()
+        for item in items:
+            with self.problems.caught():
+                part = self.part(item)
+                if parts and _kind(part) != _kind(parts[0]):
+                    kinds = f"this is {_kind(part)} and the first is {_kind(parts[0])}"
+                    raise item.error(f"a dial's values must be of one type, but {kinds}", MIXED_FIX)
+                if part in seen:
+                    raise item.error(f"the value {item} appears twice", _REPEAT_FIX)
+                seen.add(part)
+                parts.append(part)
+        return Listed(node, tuple(parts))
+
+    def part(self, node: Node) -> Scalar | Range:
+        if isinstance(node, Items) or (
+            isinstance(node, Pairs) and _shape_of(node) is not RangeShape
+        ):
+            raise node.error(
+                f"a column can't hold {node}", f"{_TO_OPTIONS}; a range is `{{from: 1, to: 6}}`"
+            )
+        if isinstance(node, Pairs):
+            shape = read_shape(RangeShape, node, self.problems)
+            return self.range(node, [shape.first, shape.to, *filter(None, [shape.step])])
+        assert isinstance(node, Text)
+        if ends := range_ends(node):
+            if re.search(r"\.\.|\s(step|by)\b", ends[1].text):
+                fix = "write `{from: 2, to: 10, step: 2}`"
+                raise node.error(f"{node} is not a range: `..` takes no step", fix)
+            return self.range(node, ends)
+        value: Scalar = self.values.scalar(node)
+        try:
+            column_kind(value)
+        except RuleError as error:
+            raise node.error(error.message, f"quote it to make it text, or {_TO_OPTIONS}") from None
+        return value
+
+    def range(self, node: Node, bounds: Sequence[Node]) -> Range:
+        problems, read = Problems(), []
+        for bound in bounds:
+            with problems.caught():
+                if isinstance(bound, Text) and bound.text in self.values.inputs:
+                    self.check_earlier(bound, self.names)
+                read.append(read_expression(bound, self.names, self.options))
+        problems.check()
+        found = Range(node, tuple(read))
+        if not found.reads:
+            found.run({})
+        return found
+
+    def check_earlier(self, node: Node, known: Collection[str]) -> str:
+        name = name_of(node)
+        if name in known:
+            return name
+        if name in self.values.inputs:
+            raise node.error(f"{node} is not an earlier dial", "make it a dial above this one")
+        raise node.error(f"no dial is called {node}", did_you_mean(name, known) or "add it above")
+
+    def by(self, shape: ByShape) -> By:
+        dial, table = self.check_earlier(shape.by, self.earlier), shape.values
+        if not isinstance(table, Pairs):
+            fix = "write `values: {3: [3, 4], 4: 4..6}`"
+            raise table.error(f"`values` needs an entry for each value of `{dial}`", fix)
+        if dial in self.options:
+            dial, nodes = f"{dial}_name", {key.text: value for key, value in table.pairs}
+        else:
+            nodes = self.values.keyed(table)
+        forms: dict[Node, Listed | By] = {}
+        for node in dict.fromkeys(nodes.values()):
+            with self.problems.caught():
+                forms[node] = self.form(node)
+        return By(table, dial, {key: forms[node] for key, node in nodes.items() if node in forms})
+
+
+def _kind(part: Scalar | Range) -> str:
+    return column_kind(0 if isinstance(part, Range) else part)
+
+
+def _shape_of(node: Pairs) -> type[Shape] | None:
+    """The form that these keys spell or, failing that, come near."""
+    keys = [key.text for key, _ in node.pairs]
+    shapes = (OptionsShape, ByShape, RangeShape)
+    spelt = (shape for shape in shapes if set(keys) & set(keys_of(shape)))
+    near = (shape for shape in shapes if any(did_you_mean(k, keys_of(shape)) for k in keys[:3]))
+    return next(spelt, None) or next(near, None)
+
+
+def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
+    try:
+        value = bound.evaluate(inputs)
+        if column_kind(value) != "a number":
+            raise RuleError(f"a range's ends and step are numbers, not {show(value)}")
+    except RuleError as error:
+        place = bound.snippet.place(bound.snippet.line)
+        raise ConfigError(Problem(error.message, place, "correct this bound")) from None
+    return value  # type: ignore[no-any-return]
+
+
+def _rational(number: int | float) -> int | Fraction:
+    if isinstance(number, int):
+        return number
+    simple = Fraction(number).limit_denominator(_DENOMINATOR)
+    return simple if math.isclose(simple, number, rel_tol=_NEARNESS) else Fraction(repr(number))

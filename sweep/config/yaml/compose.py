@@ -1,0 +1,220 @@
+"""From YAML text to nodes. PyYAML parses; aliases, merges and the limits are settled here."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import yaml
+
+from sweep.config.yaml.files import MAX_FILE_BYTES
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Span, Text
+from sweep.config.yaml.scalars import COMMA_FIX
+from sweep.errors import ConfigError, Problem
+
+MAX_NESTING = 40
+MAX_NODES = 200_000
+
+_SPACES = "\t\u00a0\u2007\u2009\u202f"
+# What YAML forbids, and the line breaks that it would count but an editor would not.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_TABBED = re.compile(r" *\t(?=\s*[^\s#])")
+# List items joined by a comma with no space: those that look like one number wherever they are,
+# and those that do when the list's other commas have spaces.
+_ONE_NUMBER = re.compile(r",0\d|(^|\.\.)-?[1-9](,\d{3})+(\.\d+)?$|^-?\d+,\d+\s*%$")
+_SET_APART = re.compile(r"-?\d+(\.\.\d+)?,\d+|-?[1-9]\d?\d?(,\d{3})+")
+_QUOTE_IT = "put the whole value in quotes"
+_SYNTAX_FIXES = {
+    "mapping values are not allowed": "indent this key like its neighbours, and check that the "
+    "line above has its `: `; text that holds `: ` needs quotes, and rules need `rules: |`",
+    "could not find expected ':'": "write `key: value`, with a space after the colon; "
+    "in `rules`, indent every line at least as far as the first",
+    "expected ',' or ']'": "close the list with `]`, and quote any item that holds punctuation",
+    "expected ',' or '}'": "close it with `}`, and quote any value that holds punctuation",
+    "expected <block end>": "indent this line like its neighbours; if a value starts with a "
+    f"quote or a bracket and goes on after it, {_QUOTE_IT}",
+    "unexpected end of stream": "close the quotes",
+    "found character '`'": "remove the ``` lines of Markdown; text that starts with ` needs quotes",
+    "escape": "use single quotes, or `/` in a path",
+    "sequence entries are not allowed": "start the list on the next line",
+}
+
+
+def compose(text: str, source: Source, problems: Problems) -> Node:
+    """The document's root. Raises ConfigError for a fault that leaves nothing more to read."""
+    _check_characters(text, source)
+    try:
+        return _Composer(text, source, problems).document()
+    except yaml.MarkedYAMLError as error:
+        raise ConfigError(_syntax_problem(error, source)) from None
+    except (ValueError, OverflowError):  # PyYAML's own, for an escape past the end of Unicode
+        fix = "check the `\\` escapes in double quotes"
+        raise ConfigError(Problem("this is not valid YAML", source.place(1, 1), fix)) from None
+
+
+def _check_characters(text: str, source: Source) -> None:
+    if len(text) > MAX_FILE_BYTES:
+        message = f"a config may hold at most {MAX_FILE_BYTES:,} characters"
+        raise ConfigError(Problem(message, source.place(1, 1), "use ranges for long lists"))
+    problems = Problems()
+    for number, line in enumerate(source.lines, 1):
+        if found := _INVISIBLE.search(line):
+            message = f"an invisible character, U+{ord(found[0]):04X}, is not allowed"
+            fix = "save the file as UTF-8" if found[0] == "\0" else "delete it"
+            raise ConfigError(Problem(message, source.place(number, found.end()), fix))
+        if found := _TABBED.match(line):
+            place = source.place(number, found.end())
+            problems.found.append(Problem("a tab in the indentation", place, "indent with spaces"))
+    problems.check()
+
+
+def _syntax_problem(error: yaml.MarkedYAMLError, source: Source) -> Problem:
+    said = error.problem or ""
+    opened = re.search("flow (seq|map)|quoted|simple key", error.context or "")
+    mark = (opened and error.context_mark) or error.problem_mark
+    place = source.place(mark.line + 1, mark.column + 1) if mark else source.place(1, 1)
+    fix = next((fix for cause, fix in _SYNTAX_FIXES.items() if cause in said), _QUOTE_IT)
+    return Problem(f"this is not valid YAML: {said}", place, fix)
+
+
+class _Parser(yaml.BaseLoader):
+    def peek(self, index: int = 0) -> str:
+        # The scanner sorts characters by `peek` and copies them by `prefix`. So tabs and no-break
+        # spaces separate as spaces do, and yet stay as typed inside text.
+        character: str = self.buffer[self.pointer + index]
+        return " " if character in _SPACES else character
+
+
+class _Composer:
+    def __init__(self, text: str, source: Source, problems: Problems) -> None:
+        self.parser: Any = _Parser(text)
+        self.text, self.source, self.problems = text, source, problems
+        self.anchors: dict[str, tuple[Node, int, int] | None] = {}  # with its size and height
+        self.size = self.deepest = 0
+
+    def document(self) -> Node:
+        roots = []
+        while not isinstance(event := self.parser.get_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                roots.append(self.node(0))
+        roots = [root for root in roots if not root.empty]
+        if len(roots) > 1:
+            raise roots[1].error("a second YAML document starts here", "remove the `---` above")
+        return roots[0] if roots else Text(Span(self.source, 1, 1, 0, 0, 1), "")
+
+    def span(self, event: Any, end: int | None = None) -> Span:
+        first, last = event.start_mark, event.end_mark
+        end = last.index if end is None else end
+        return Span(self.source, first.line + 1, first.column + 1, first.index, end, last.line + 1)
+
+    def node(self, depth: int) -> Node:
+        event = self.parser.get_event()
+        here = Node(self.span(event))
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event.anchor or "", here, depth)
+        if event.tag:
+            raise here.error("a value that starts with `!` is a YAML tag", f"{_QUOTE_IT}, or `not`")
+        if event.anchor:
+            self.anchors[event.anchor] = None
+        size, deepest, self.deepest = self.size, self.deepest, 0
+        self.grow(here, 1, depth)
+        if isinstance(event, yaml.ScalarEvent):
+            node: Node = self.scalar(event, here)
+        else:
+            node = self.collection(event, depth)
+        if event.anchor:
+            self.anchors[event.anchor] = node, self.size - size, self.deepest - depth
+        self.deepest = max(self.deepest, deepest)
+        return node
+
+    def grow(self, here: Node, size: int, depth: int) -> None:
+        self.size, self.deepest = self.size + size, max(self.deepest, depth)
+        if depth > MAX_NESTING:
+            raise here.error(f"values may nest at most {MAX_NESTING} deep", "flatten this")
+        if self.size > MAX_NODES:
+            message = f"a config may hold at most {MAX_NODES:,} values, with aliases written out"
+            raise here.error(message, "use ranges, or build long lists in the rules")
+
+    def alias(self, name: str, here: Node, depth: int) -> Node:
+        if name not in self.anchors:
+            fix = f"mark a value above with `&{name}`; for text, use quotes"
+            raise here.error(f"the alias `*{name}` has no anchor", fix)
+        anchored = self.anchors[name]
+        if anchored is None:
+            raise here.error(f"the alias `*{name}` is inside what it refers to", "remove it")
+        node, size, height = anchored
+        self.grow(here, size, depth + height)
+        return node
+
+    def scalar(self, event: Any, here: Node) -> Text:
+        if re.search("[\ud800-\udfff]", event.value):
+            raise here.error("this escape is half of a character", "type the character itself")
+        self.size += len(event.value) // 100  # so that aliases can't multiply a long text
+        return Text(here.span, event.value, event.style or "")
+
+    def collection(self, event: Any, depth: int) -> Node:
+        children = []
+        while not self.parser.check_event(yaml.CollectionEndEvent):
+            children.append(self.node(depth + 1))
+        end = self.parser.get_event().end_mark.index
+        span = self.span(event, end if event.flow_style else children[-1].span.end)
+        if isinstance(event, yaml.MappingStartEvent):
+            return Pairs(span, self.pairs(children, bool(event.flow_style)))
+        if event.flow_style:
+            self.check_commas(children)
+        return Items(span, tuple(children))
+
+    def pairs(self, children: list[Node], flow: bool) -> tuple[tuple[Text, Node], ...]:
+        found: dict[object, tuple[Text, Node]] = {}
+        own: dict[object, Text] = {}
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key, Text) or key.empty:
+                self.problems.add(key, "a key must be a word or a number", "put it in quotes")
+            elif (first := own.setdefault(_identity(key), key)) is not key:
+                fix = f"keep this one or the one on line {first.span.line}"
+                self.problems.add(key, f"the key {key} appears twice", fix)
+            elif flow and value.empty:
+                self.problems.add(key, f"{key} has no value", _lone_key_fix(key.text))
+            elif key.plain and key.text == "<<":
+                for pair in self.merged(value):
+                    found.setdefault(_identity(pair[0]), pair)
+            else:
+                found[_identity(key)] = key, value
+        return tuple(found.values())
+
+    def merged(self, value: Node) -> list[tuple[Text, Node]]:
+        pairs: list[tuple[Text, Node]] = []
+        for part in value.items if isinstance(value, Items) else [value]:
+            if isinstance(part, Pairs):
+                pairs += part.pairs
+            else:
+                self.problems.add(part, f"`<<` can't merge {part}", "write `<<: *anchor`")
+        return pairs
+
+    def check_commas(self, items: Sequence[Node]) -> None:
+        """Refuse `[1,000]` and `[0,5, 1,5]`, which YAML would split in silence."""
+        runs = [list(items[:1])]
+        for left, right in pairwise(items):
+            around = self.text[left.span.end - 1 : right.span.start + 1]
+            if right.span.start == left.span.end + 1 and re.fullmatch(r"\d,\d", around):
+                runs[-1].append(right)
+            else:
+                runs.append([right])
+        for run in (run for run in runs if len(run) > 1):
+            typed = self.text[run[0].span.start : run[-1].span.end]
+            if _ONE_NUMBER.search(typed) or (len(runs) > 1 and _SET_APART.fullmatch(typed)):
+                message = f"`{typed[:40]}` could be one number or several"
+                self.problems.add(run[0], message, COMMA_FIX)
+
+
+def _identity(key: Text) -> object:
+    """What makes two keys the same. `1` and `"1"` differ; `a` and `"a"` don't."""
+    return key.text, key.plain and not key.text[:1].isalpha()
+
+
+def _lone_key_fix(key: str) -> str:
+    if ":" in key:
+        return "put a space after the colon"
+    if key[:1].isdigit() and ")" not in key:
+        return "write numbers as 1000 or 0.5, with no comma, and a list in `[ ]`"
+    return "write `key: value`; a list goes in `[ ]`, and a value that holds a comma in quotes"

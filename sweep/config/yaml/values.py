@@ -1,0 +1,181 @@
+"""Names, constants and option values: from nodes to what a model sees."""
+
+import ast
+import keyword
+import re
+import unicodedata
+import warnings
+from collections.abc import Collection
+from typing import Any
+
+from sweep.chance.caps import MAX_ITEMS
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
+from sweep.config.yaml.scalars import literal, number, scalar
+from sweep.rules.builtins import FUNCTIONS
+
+_RANGE = re.compile(r"(.*?[^.])\.\.([^.].*)")
+# A comma that may be a thousands or a decimal one, or may lie within quotes or brackets.
+_UNSURE_COMMAS = re.compile(
+    r"\d,(0\d|\d{3}(?!\d))|^[^,]*\d,\d+\s*%?$|^(?=.*\d,\d).*,\s|,\s*[\"'\[{]"
+)
+_LONGEST_FORMULA = 200
+
+
+def name_of(node: Node) -> str:
+    """A name as the rules see it: Python makes every identifier NFKC."""
+    if not isinstance(node, Text) or node.empty:
+        raise node.error("a name is needed here", "write one word, such as `players`")
+    return unicodedata.normalize("NFKC", node.text)
+
+
+def named(node: Node | None, problems: Problems) -> dict[str, tuple[Text, Node]]:
+    """A section's entries by name, each with its key."""
+    entries: dict[str, tuple[Text, Node]] = {}
+    if node is None or node.empty:
+        return entries
+    if not isinstance(node, Pairs):
+        fix = "write a `name: value` on each line, with a space after the colon and no `-`"
+        problems.add(node, f"names with their values are needed here, not {node}", fix)
+        return entries
+    for key, value in node.pairs:
+        if entries.setdefault(name_of(key), (key, value))[0] is not key:
+            problems.add(key, f"the name {key} appears twice", "rename or remove one")
+    return entries
+
+
+def check_name(key: Text, problems: Problems) -> None:
+    """Refuse a name that the rules could not use."""
+    name = name_of(key)
+    if keyword.iskeyword(name):
+        problems.add(key, f"{key} is a word of the rules language", f"rename it: `{name.lower()}_`")
+    elif not name.isidentifier() or name.startswith("_"):
+        better = re.sub(r"\W+", "_", name).strip("_")
+        fix = f"write `{better}`" if better.isidentifier() else "rename it"
+        message = f"{key} can't be a name: use letters, digits and `_`, and start with a letter"
+        problems.add(key, message, fix)
+
+
+def split_commas(node: Text) -> list[Text]:
+    """`3, 4, 5` with no brackets, as its items. Anything less sure stays whole."""
+    text, depth, cuts = node.text, 0, []
+    for at, character in enumerate(text if node.plain and not node.wrapped else ""):
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and not depth:
+            cuts.append(at)
+    if not cuts or _UNSURE_COMMAS.search(text):
+        return [node]
+    pieces = zip([0, *(cut + 1 for cut in cuts)], [*cuts, len(text)], strict=True)
+    return [node.part(start, end) for start, end in pieces if text[start:end].strip()]
+
+
+def listed(node: Node) -> list[Node]:
+    """The items of a list, in brackets or not. A single value is a list of one."""
+    if isinstance(node, Items):
+        return list(node.items)
+    if isinstance(node, Text):
+        return [] if node.empty else [*split_commas(node)]
+    return [node]
+
+
+def range_ends(node: Node) -> tuple[Text, Text] | None:
+    """The two sides of an unquoted `A..B`."""
+    if not (isinstance(node, Text) and node.plain and ".." in node.text) or "..." in node.text:
+        return None
+    match = _RANGE.fullmatch(node.text)
+    return (node.part(*match.span(1)), node.part(*match.span(2))) if match else None
+
+
+def whole_range(node: Node) -> range | None:
+    """The numbers of `1..6`, where the ends must be written out."""
+    ends = range_ends(node)
+    if ends is None:
+        return None
+    first, last = map(literal, ends)
+    if type(first) is not int or type(last) is not int:
+        fix = "write it as `1..6`, or list the values; for text, put it in quotes"
+        raise node.error(f"a range here takes two whole numbers, unlike {node}", fix)
+    if first > last:
+        raise node.error(f"the range {node} runs backwards", f"write `{last}..{first}`")
+    return range(first, last + 1)
+
+
+class Values:
+    """Reads values for one config, and caps how many its ranges may add."""
+
+    def __init__(self, inputs: Collection[str], problems: Problems) -> None:
+        self.inputs, self.problems = inputs, problems
+        self.room = MAX_ITEMS
+
+    def read(self, node: Node) -> Any:
+        """Any YAML value. Its faults are noted, and read as None."""
+        with self.problems.caught():
+            if isinstance(node, Pairs):
+                return {key: self.read(value) for key, value in self.keyed(node).items()}
+            if node.empty:
+                fix = "give one, or write `null`; a value that starts with `#` needs quotes"
+                raise node.error("a value is missing here", fix)
+            if isinstance(node, Text):
+                if node.plain and node.text == "None":
+                    fix = "for no value, write `null`; for text, put it in quotes"
+                    raise node.error("`None` would be text here, unlike in the rules", fix)
+                items = split_commas(node)
+                if len(items) == 1 or not all(_numeric(item.text) for item in items):
+                    return self.run(node) or self.scalar(node)
+            return [value for item in listed(node) for value in self.run(item) or [self.read(item)]]
+        return None
+
+    def scalar(self, node: Text) -> Any:
+        value = scalar(node)
+        if node.plain and isinstance(value, str) and self.is_formula(value):
+            fix = "to compute it, move it to `derived`; for text, put it in quotes"
+            raise node.error(f"{node} would be text, not worked out", fix)
+        return value
+
+    def is_formula(self, text: str) -> bool:
+        if len(text) > _LONGEST_FORMULA or not re.search(r"[-+*/^(]", text):
+            return False
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                nodes = list(ast.walk(ast.parse(text, mode="eval")))
+        except (SyntaxError, ValueError, MemoryError, RecursionError):
+            return False
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        known = all(name in self.inputs or name in FUNCTIONS for name in names)
+        product = any(isinstance(node, (ast.Mult, ast.Pow)) for node in nodes)
+        return product or (known and not re.match(r"\d{4}-\d\d-\d\d", text))
+
+    def run(self, node: Node) -> list[int]:
+        """A range's numbers, or none if this is no range."""
+        numbers = whole_range(node)
+        if numbers is None:
+            return []
+        if numbers.stop - numbers.start > self.room:
+            message = f"ranges in constants, options and keys may give {MAX_ITEMS:,} values in all"
+            raise node.error(message, "shorten it, or use `range()` in the rules")
+        self.room -= len(numbers)
+        return list(numbers)
+
+    def keyed(self, node: Pairs) -> dict[Any, Node]:
+        """A mapping's nodes by what its keys read as. A range gives a key for each number."""
+        found: dict[Any, tuple[Text, Node]] = {}
+        for key, value in node.pairs:
+            with self.problems.caught():
+                for read in self.run(key) or [_key(key)]:
+                    first = found.setdefault(read, (key, value))[0]
+                    if first is not key:
+                        message = f"{key} repeats the key {first} of line {first.span.line}"
+                        raise key.error(message, "keep one; 1, 1.0 and true are the same key")
+        return {key: value for key, (_, value) in found.items()}
+
+
+def _key(node: Text) -> Any:
+    """A key that is a word, even `no`, is a word: nobody keys a table by yes for true."""
+    return literal(node) if node.text[:1].isalpha() else scalar(node)
+
+
+def _numeric(text: str) -> bool:
+    try:
+        return all(number(end.strip()) is not None for end in text.split(".."))
+    except ValueError:
+        return True

@@ -1,0 +1,1 @@
+"""Turns the rules into control-flow graphs whose nodes are single lines."""

@@ -1,0 +1,63 @@
+"""Which columns a line takes and gives, once it is known which variables share containers."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from sweep.engines.exact.compile.program import Node, Routine
+from sweep.engines.exact.solve.states import Group
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A routine's columns. `fixed` inputs need none, and each of `shared` has one between them."""
+
+    fixed: frozenset[str]
+    shared: frozenset[Group] = frozenset()
+
+    def groups(self, names: Iterable[str]) -> list[Group]:
+        homes = {name: group for group in self.shared for name in group}
+        return sorted({homes.get(name, (name,)) for name in names if name not in self.fixed})
+
+    def joining(self, a: Group, b: Group) -> "Layout":
+        return Layout(self.fixed, self.shared - {a, b} | {tuple(sorted(a + b))})
+
+
+@dataclass
+class Way:
+    """One way out of a line.
+
+    `gives` are the columns that the line rewrites, and `keeps` those that pass through.
+    `beside` are kept ones that it read, with which what it gives may now share a container.
+    """
+
+    live: Collection[str]
+    gives: list[Group]
+    keeps: list[Group]
+    beside: list[Group]
+
+
+@dataclass(eq=False)
+class Plan:
+    routine: Routine
+    node: Node
+    layout: Layout
+    takes: list[Group] = field(init=False)
+    altered: list[Group] = field(init=False)
+    ways: list[Way] = field(init=False)
+
+    def __post_init__(self) -> None:
+        node, groups = self.node, self.layout.groups
+        lives = [self.routine.nodes[to].live for to in node.nexts]
+        self.altered = groups(node.alters)
+        takes = set(groups(node.reads))
+        rewrites = []
+        for live in lives:
+            # A column that holds several variables is also rewritten to forget one that dies.
+            touched = groups(node.writes | node.alters | node.live - live)
+            rewrites.append([group for group in groups(live) if group in touched])
+            takes.update(group for group in rewrites[-1] if node.live.intersection(group))
+        self.takes = sorted(takes)
+        self.ways = []
+        for live, gives in zip(lives, rewrites, strict=True):
+            keeps = [group for group in groups(live) if group not in gives]
+            self.ways.append(Way(live, gives, keeps, [g for g in keeps if g in takes]))

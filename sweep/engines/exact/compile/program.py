@@ -1,0 +1,255 @@
+"""The rules as graphs of lines, with the variables that are live at each."""
+
+import ast
+import copy
+import itertools
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Literal
+
+from sweep.engines.exact.compile.names import Names, overwrites
+from sweep.engines.exact.compile.rewrite import FoldRewriter, call, cursor_of, hoisted, written
+from sweep.model.records import Record, recorded_names
+from sweep.rules.parse import Rules
+from sweep.rules.runtime.guard import guard, to_code
+from sweep.rules.syntax import scopes
+
+# The engine's own variables: a call's frozen inputs, its value, and its frozen results.
+GIVEN, VALUE, ANSWER = "#given", "#value", "#answer"
+WAY = "_way"
+
+
+@dataclass(eq=False)
+class Node:
+    """A line to run, a loop's start, pass or return to its head, or the end.
+
+    A line leaves by way 0, or by way 1 if it sets `_way`. `nexts` and `kills` go by way.
+    """
+
+    role: Literal["line", "start", "pass", "again", "end"]
+    line: int | None
+    source: ast.stmt | None = None
+    code: CodeType | None = None
+    reads: set[str] = field(default_factory=set)
+    writes: set[str] = field(default_factory=set)
+    alters: set[str] = field(default_factory=set)
+    scans: set[str] = field(default_factory=set)
+    set_by_calls: set[str] = field(default_factory=set)
+    kills: list[set[str]] = field(default_factory=lambda: [set()])
+    nexts: list[int] = field(default_factory=list)
+    live: set[str] = field(default_factory=set)
+    chance: bool = False
+    looped: bool = False
+    endless: bool = False  # it starts or repeats a `while`
+
+
+@dataclass(eq=False)
+class Routine:
+    """The top level, or a function that uses chance. Its nodes are in the order of the text.
+
+    `outer` names the variables that it shares with its caller, and `sets` those that it may set.
+    """
+
+    name: str = ""
+    params: Sequence[str] = ()
+    outer: Sequence[str] = ()
+    sets: Sequence[str] = ()
+    changes: bool = False
+    nodes: list[Node] = field(default_factory=list)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.params, *self.outer]
+
+
+def held_by(name: str) -> str:
+    """The variable that keeps hold of the caller's containers that came in by this input."""
+    return f"#held {name}"
+
+
+def recorded(number: int) -> str:
+    return f"#record {number}"
+
+
+class Program:
+    def __init__(self, rules: Rules, records: Sequence[Record]) -> None:
+        self.names = names = Names(rules)
+        self.records = records
+        self._numbers = itertools.count()
+        self.main = Routine()
+        self.routines = [self.main]
+        self.numbers: dict[str, int] = {}
+        for name, function in names.functions.items():
+            if names.effects(function).chance:
+                outer = names.globals_in([function, *scopes.reachable(function, names.functions)])
+                params = [arg.arg for arg in function.args.args]
+                self.numbers[name] = self.define(call(name, function), params, function.body, outer)
+                self.routines[self.numbers[name]].name = name
+        builder = _Builder(self, self.main)
+        builder.block(names.tree.body)
+        for number, record in enumerate(records):
+            text = f"RESULT = _record({number})"
+            builder.own(text, recorded_names([record]), {recorded(number)}, RESULT=recorded(number))
+        builder.finish({recorded(number) for number in range(len(records))})
+
+    def spare(self) -> str:
+        return f"#{next(self._numbers)}"
+
+    def define(
+        self, use: ast.expr, params: list[str], body: list[ast.stmt], outer: set[str] | None = None
+    ) -> int:
+        """Add a routine that does what `use` does, and give its number."""
+        names, number = self.names, len(self.routines)
+        outer = names.reads(use) - set(params) if outer is None else outer
+        sets, changes = sorted(names.set_by_calls(use)), names.effects(use).changes
+        routine = Routine("", params, sorted(outer), sets, changes)
+        self.routines.append(routine)
+        held = set(map(held_by, routine.inputs))
+        builder = _Builder(self, routine)
+        builder.own(f"_unpack({number})", {GIVEN}, {*routine.inputs, *held})
+        builder.block([*body, ast.copy_location(ast.Return(None), use)])
+        builder.open = builder.returns
+        builder.own(f"_pack({number})", {VALUE, *held, *sets}, {ANSWER})
+        builder.finish({ANSWER})
+        for node in routine.nodes:
+            node.line = node.line or use.lineno
+        return number
+
+
+Ends = list[tuple[Node, int]]
+
+
+class _Builder:
+    """Lays out one routine. `open` holds the ways that lead to whatever comes next."""
+
+    def __init__(self, program: Program, routine: Routine) -> None:
+        self.program, self.names, self.nodes = program, program.names, routine.nodes
+        self.open: Ends = []
+        self.returns: Ends = []
+        self.loops: list[tuple[Ends, Ends]] = []  # each loop's breaks and continues
+
+    def add(self, node: Node) -> Node:
+        for before, way in self.open:
+            before.nexts[way] = len(self.nodes)
+        node.nexts, node.looped = [-1] * len(node.kills), bool(self.loops)
+        self.nodes.append(node)
+        self.open = [(node, 0)]
+        return node
+
+    def own(self, text: str, reads: set[str], writes: set[str], **parts: str) -> None:
+        """A line of the engine's own."""
+        code = to_code(ast.Module(written(text, ast.parse("pass").body[0], **parts), []))
+        self.add(Node("line", None, None, code, reads, writes, kills=[writes]))
+
+    def line(self, statement: ast.stmt) -> Node:
+        names, program = self.names, self.program
+        *before, statement = hoisted(statement, names, program.spare)
+        self.block(before)
+        node = Node("line", statement.lineno, kills=[overwrites(statement)])
+        node.reads, node.alters = names.reads(statement), names.alters(statement)
+        node.scans, node.set_by_calls = names.scans(statement), names.set_by_calls(statement)
+        node.writes = scopes.assigned_in([statement]) - {WAY} | node.set_by_calls
+        node.chance = names.effects(statement).chance
+        if node.chance:
+            folder = FoldRewriter(statement, names, program.spare, program.define)
+            statement = folder.visit(copy.deepcopy(statement))
+        node.source = ast.fix_missing_locations(statement)
+        node.code = to_code(ast.Module([guard(statement, names.functions)], []))
+        return self.add(node)
+
+    def fork(self, node: Node, kills: Collection[str] = ()) -> Ends:
+        """Give a line its second way, and give that way's end."""
+        node.kills, node.nexts = [set(kills), set()], [-1, -1]
+        return [(node, 1)]
+
+    def test(self, test: ast.expr) -> Ends:
+        """Leave open the ways on which this is true, and give those on which it is false."""
+        if isinstance(test, ast.Constant) and test.value:
+            return []
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            false = self.test(test.operand)
+            self.open, false = false, self.open
+            return false
+        if not isinstance(test, ast.BoolOp):
+            return self.fork(self.line(written(f"{WAY} = not TEST", test, TEST=test)[0]))
+        settled: Ends = []
+        for part in test.values:
+            false = self.test(part)
+            if isinstance(test.op, ast.Or):
+                self.open, false = false, self.open
+            settled += false
+        if isinstance(test.op, ast.Or):
+            self.open, settled = settled, self.open
+        return settled
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
+            if isinstance(statement, ast.If):
+                false = self.test(statement.test)
+                self.block(statement.body)
+                done, self.open = self.open, false
+                self.block(statement.orelse)
+                self.open = done + self.open
+            elif isinstance(statement, (ast.While, ast.For)) and not self.runs_whole(statement):
+                self.loop(statement)
+            elif isinstance(statement, ast.Return):
+                value = statement.value or ast.copy_location(ast.Constant(None), statement)
+                self.line(written("NAME = VALUE", statement, NAME=VALUE, VALUE=value)[0])
+                self.returns += self.open
+                self.open = []
+            elif isinstance(statement, (ast.Break, ast.Continue)):
+                self.loops[-1][isinstance(statement, ast.Continue)].extend(self.open)
+                self.open = []
+            elif not isinstance(statement, (ast.Pass, ast.FunctionDef)):
+                self.line(statement)
+
+    def runs_whole(self, loop: ast.While | ast.For) -> bool:
+        """Whether CPython can run this loop as one line."""
+        leaves = loop.orelse or any(isinstance(node, ast.Return) for node in ast.walk(loop))
+        return not leaves and not self.names.effects(loop).chance
+
+    def loop(self, loop: ast.While | ast.For) -> None:
+        endless, cursor = isinstance(loop, ast.While), self.program.spare()
+        if isinstance(loop, ast.For):
+            items = cursor_of(loop.iter, self.names)
+            self.line(written("CURSOR = ITEMS", loop, CURSOR=cursor, ITEMS=items)[0])
+        self.add(Node("start", loop.lineno, endless=endless))
+        head = len(self.nodes)
+        self.loops.append(([], []))
+        done = self.test(loop.test) if isinstance(loop, ast.While) else self.advance(loop, cursor)
+        self.add(Node("pass", loop.lineno))
+        self.block(loop.body)
+        breaks, continues = self.loops.pop()
+        self.open += continues
+        self.add(Node("again", loop.lineno, endless=endless)).nexts = [head]
+        self.open = done
+        self.block(loop.orelse)
+        self.open += breaks
+
+    def advance(self, loop: ast.For, cursor: str) -> Ends:
+        if self.names.builtin(loop.iter) == "pool":
+            self.line(written("CURSOR = _deal(CURSOR)", loop, CURSOR=cursor)[0]).chance = True
+        item = self.program.spare()
+        simple = isinstance(loop.target, ast.Name)
+        name = loop.target.id if isinstance(loop.target, ast.Name) else item
+        step = f"_advance(CURSOR, {self.names.rekeys(loop)})"
+        text = f"if {step}: CURSOR, NAME = {step}\nelse: {WAY} = 1"
+        node = self.line(written(text, loop, CURSOR=cursor, NAME=name)[0])
+        done = self.fork(node, (cursor, name))
+        if not simple:
+            value = ast.copy_location(ast.Name(item, ast.Load()), loop)
+            self.line(ast.copy_location(ast.Assign([loop.target], value), loop))
+        return done
+
+    def finish(self, results: set[str]) -> None:
+        """End the routine, and work out which variables are live on entry to each node."""
+        self.add(Node("end", None, reads=results, kills=[]))
+        changed = True
+        while changed:
+            changed = False
+            for node in reversed(self.nodes):
+                ways = zip(node.nexts, node.kills, strict=True)
+                live = node.reads.union(*(self.nodes[to].live - kills for to, kills in ways))
+                changed |= live != node.live
+                node.live = live

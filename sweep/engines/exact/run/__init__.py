@@ -1,0 +1,1 @@
+"""Runs one line from one state, in every way that chance allows."""

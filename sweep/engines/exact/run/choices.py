@@ -1,0 +1,171 @@
+"""Chance by replay: a line is run again and again, until every choice has gone every way."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from sweep.chance.bag import Bag
+from sweep.chance.dice import Chance
+from sweep.chance.nesting import tame
+from sweep.chance.tokens import token_order
+from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
+from sweep.engines.exact.run import odds
+from sweep.engines.exact.run.frozen import PLAIN
+from sweep.engines.exact.run.odds import Options
+from sweep.errors import RuleError
+
+# After this many runs of a line, it is given up if it looks to need the budget twice over.
+LOOK_AHEAD = 50_000
+
+
+class Choices(Chance):
+    """Makes the choices on its trail, and then the first of each new one.
+
+    `weight` is the probability of this run's choices so far. Worked-out odds outlive a cell, but
+    each cell pays for those it uses, once, so that the cells before it can't show.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__()
+        self.budget = budget
+        self.trail: list[list[Any]] = []  # each choice's options, and which is taken
+        self.position = 0
+        self.weight = 1.0
+        self.known: dict[Hashable, tuple[Options, int]] = {}
+        self.paid: set[Hashable] = set()
+        self.used: dict[Hashable, int] = {}  # the odds that this line used, and their prices
+        self.fees = self.runs = 0
+
+    def begin(self) -> None:
+        self.trail, self.weight, self.used = [], 1.0, {}
+        self.position = self.fees = self.runs = 0
+
+    def again(self) -> bool:
+        """Move on to the next run, if there is one."""
+        trail = self.trail
+        self.position, self.weight = 0, 1.0
+        self.runs += 1
+        if self.runs == LOOK_AHEAD and self.runs * RUN > 2 * self._done() * self.budget.whole:
+            raise OutOfWork
+        while trail:
+            last = trail[-1]
+            last[1] += 1
+            if last[1] < len(last[0]):
+                return True
+            trail.pop()
+        return False
+
+    def _done(self) -> float:
+        """The share of the runs that are done, if every choice leads to as many as the others."""
+        done = 1.0
+        for options, taken in reversed(self.trail):
+            done = (taken + done) / len(options)
+        return done
+
+    def choose(self, options_of: Callable[..., Options], *args: Any) -> Any:
+        if self.position == len(self.trail):
+            options = options_of(*args)
+            self.budget.foresee(len(options) * RUN)
+            self.trail.append([options, 0])
+        options, taken = self.trail[self.position]
+        value, share = options[taken]
+        self.position += 1
+        self.weight *= share
+        return value
+
+    def pay(self, key: Hashable, price: int) -> None:
+        self.used[key] = price
+        if key not in self.paid:
+            self.paid.add(key)
+            self.fees += price
+            self.budget.spend(price)
+
+    def _worked_out(
+        self, odds_of: Callable[..., Options], kinds: odds.Kinds, *args: Any
+    ) -> Options:
+        key = odds_of, repr(kinds), args  # repr keeps 1, 1.0 and True apart
+        if key not in self.known:
+            before = self.budget.left
+            self.known[key] = odds_of(self.budget, kinds, *args), before - self.budget.left
+            self.budget.left = before
+        options, price = self.known[key]
+        self.pay(key, price)
+        return options
+
+    def _positions(self, items: Sequence[Any]) -> Options:
+        """One position for each distinct item. A container is itself alone, whatever it equals."""
+        if isinstance(items, range):
+            self.budget.hold(len(items))
+            return [(at, 1 / len(items)) for at in range(len(items))]
+        self.budget.spend(len(items) * ITEM)
+        firsts: dict[Any, int] = {}
+        counts = Counter(firsts.setdefault(_identity(x), at) for at, x in enumerate(items))
+        return [(at, count / len(items)) for at, count in counts.items()]
+
+    def _sorted_dice(
+        self, odds_of: Callable[..., Options], faces: Sequence[Any], *args: Any
+    ) -> Any:
+        """The odds for several dice, or the one option None if they must be rolled one by one."""
+        if isinstance(faces, range):
+            self.budget.hold(len(faces))
+        self.budget.spend(len(faces) * 2 * TERM)
+        try:
+            kinds = list(Counter(sorted(faces, key=token_order)).items())
+        except RuleError:
+            return [(None, 1.0)]
+        # Equal faces that differ, such as 1 and 1.0, stay in the order that they were rolled.
+        if len(set(map(repr, faces))) > len(kinds):
+            return [(None, 1.0)]
+        return self._worked_out(odds_of, kinds, *args)
+
+    def _face(self, faces: Sequence[Any]) -> Any:
+        return faces[self.choose(self._positions, faces)]
+
+    def _happens(self, p: float) -> bool:
+        return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
+
+    def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
+        total = self.choose(self._sorted_dice, odds.totals, faces, n, kept)
+        return super()._total(n, faces, kept) if total is None else total
+
+    def _pool(self, n: int, faces: Sequence[Any]) -> list[Any]:
+        rolled = self.choose(self._sorted_dice, odds.pools, faces, n)
+        if rolled is None:
+            return sorted([self._face(faces) for _ in range(n)], key=token_order)
+        return list(rolled)
+
+    def lowest(self, n: int, faces: Sequence[Any]) -> tuple[Any, int, int]:
+        """Roll n dice only so far as to see the lowest: see `odds.lowest`."""
+        return self.choose(self._sorted_dice, odds.lowest, faces, n)  # type: ignore[no-any-return]
+
+    def _shuffle(self, items: list[Any]) -> list[Any]:
+        if self.position == len(self.trail):
+            orders, copies = 1, Counter[Any]()
+            for length, item in enumerate(map(_identity, items), 1):
+                copies[item] += 1
+                orders = orders * length // copies[item]
+                self.budget.hold(orders)
+            self.budget.foresee(orders * (RUN + len(items) * ITEM * 4))
+        self.budget.spend(len(items) * ITEM * 4)
+        return [items.pop(self.choose(self._positions, items)) for _ in range(len(items))]
+
+    def _hands(self, bag: Bag, n: int) -> Options:
+        self.budget.spend(len(bag.kinds) * ITEM)
+        if n == 1:
+            return [((token,), count / bag.size) for token, count in bag.items_in_order()]
+        return self._worked_out(odds.draws, bag.items_in_order(), n)
+
+    def _draw(self, bag: Bag, n: int) -> list[Any]:
+        drawn = self.choose(self._hands, bag, n)
+        for token in drawn:
+            bag.remove(token)
+        return list(drawn)
+
+
+def _identity(item: Any) -> Any:
+    kind = type(item)
+    if kind in PLAIN:
+        return item
+    if kind is tuple and tame(item) is item:
+        return kind, *map(_identity, item)
+    return kind, repr(item) if kind in (bool, float) else id(item)

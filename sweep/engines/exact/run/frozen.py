@@ -1,0 +1,140 @@
+"""Values of the rules, frozen: hashable, and equal only if no rule could tell them apart.
+
+An int, a str or None stands for itself; all else is a tuple that starts with a tag. So 1, 1.0 and
+True differ, as do dicts in another order, and a container met twice is one container again when
+it is thawed.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sweep.chance.bag import Bag
+from sweep.chance.caps import MAX_ITEMS
+from sweep.engines.interface import Declined
+from sweep.rules.runtime.sets import Set
+
+Frozen = Any
+
+MAX_NESTING = 50
+CONTAINER = 5  # the work of freezing or thawing a container itself, in items
+
+PLAIN = frozenset((int, str, type(None)))
+_TAGS = {list: "list", dict: "dict", Set: "set", Bag: "bag"}
+_KINDS = {tag: kind for kind, tag in _TAGS.items()}
+
+
+class Sealed(tuple[Any, ...]):
+    """Something already frozen, which the engine passes through a variable of its own."""
+
+
+MISSING = Sealed([...])  # the value of a variable that is unset, or dead
+
+
+class Shared(Exception):
+    """A container was met again, below the freezer's floor. The argument is its number."""
+
+
+class Freezer:
+    """Freezes values that may share containers, which it numbers in `held` as it meets them.
+
+    Raising `floor` to `len(held)` starts on values that must share nothing with those before.
+    """
+
+    __slots__ = ("floor", "held", "items", "numbers")
+
+    def __init__(self, held: Iterable[Any] = ()) -> None:
+        self.held = list(held)
+        self.numbers = {id(box): number for number, box in enumerate(self.held)} if held else {}
+        self.floor = self.items = 0
+
+    def freeze(self, value: Any, depth: int = 0) -> Frozen:
+        kind = type(value)
+        if kind in PLAIN:
+            return value
+        if kind in _TAGS:
+            number = self.numbers.get(id(value))
+            if number is None:
+                self.numbers[id(value)] = len(self.held)
+                self.held.append(value)
+                return self.contents(value, depth)
+            if number < self.floor:
+                raise Shared(number)
+            return "same", number - self.floor
+        if kind is bool:
+            return "bool", value
+        if kind is tuple:
+            return self._tagged("tuple", value, depth)
+        if kind is Sealed:
+            return "sealed", value
+        if kind is range:
+            return "range", value.start, value.stop, value.step
+        if kind is not float:
+            raise Declined(
+                "exact can't keep a generator, a zip or a view of a dict for later; "
+                "wrap it in list(...)"
+            )
+        if value != value:
+            raise Declined("exact can't keep nan in a variable; use None")
+        return "float", value.hex()
+
+    def contents(self, box: Any, depth: int = 0) -> Frozen:
+        kind = type(box)
+        if kind is dict:
+            box = (*box, *box.values())
+        elif kind is Bag:
+            box = (*box.kinds, *map(box.counts.get, box.kinds))
+        return self._tagged(_TAGS[kind], box, depth)
+
+    def _tagged(self, tag: str, items: Any, depth: int) -> Frozen:
+        self.items += len(items) + CONTAINER
+        if depth > MAX_NESTING or self.items > MAX_ITEMS:
+            raise Declined("a value is too large, or nested too deeply, for exact to keep")
+        if PLAIN.issuperset(map(type, items)):
+            return tag, *items
+        return tag, *[self.freeze(item, depth + 1) for item in items]
+
+
+def thaw(frozen: Frozen, held: list[Any]) -> Any:
+    """A new value. `held` gathers its containers, in the order that the freezer numbered them."""
+    if type(frozen) is not tuple:
+        return frozen
+    tag = frozen[0]
+    if tag in _KINDS:
+        box = Bag.__new__(Bag) if tag == "bag" else _KINDS[tag]()
+        held.append(box)
+        refill(box, frozen, held)
+        return box
+    if tag == "tuple":
+        return tuple([thaw(item, held) for item in frozen[1:]])
+    if tag == "float":
+        return float.fromhex(frozen[1])
+    if tag == "range":
+        return range(*frozen[1:])
+    return held[frozen[1]] if tag == "same" else frozen[1]
+
+
+def refill(box: Any, contents: Frozen, held: list[Any]) -> None:
+    """Give a container these frozen contents, in place."""
+    items = contents[1:]
+    if tuple in map(type, items):
+        items = [thaw(item, held) for item in items]
+    kind, half = type(box), len(items) // 2
+    if kind is list:
+        box[:] = items
+    elif kind is Set:
+        box.members = Set(items).members
+    elif kind is Bag:
+        box.kinds, box.size = list(items[:half]), sum(items[half:])
+        box.counts = dict(zip(box.kinds, items[half:], strict=True))
+    else:
+        # With its keys as they were, a dict must stay fit for a loop that is walking it.
+        if box and repr(list(box)) != repr(list(items[:half])):
+            box.clear()
+        box.update(zip(items[:half], items[half:], strict=True))
+
+
+def size_of(frozen: Frozen) -> int:
+    """The work of thawing this, in items."""
+    if type(frozen) is not tuple:
+        return 1
+    return CONTAINER + (sum(map(size_of, frozen)) if tuple in map(type, frozen) else len(frozen))

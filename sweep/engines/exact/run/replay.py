@@ -1,0 +1,326 @@
+"""Runs one line on CPython, from one state, in every way that chance allows.
+
+A call of a function that uses chance is one more choice, among that function's results. If they
+aren't known yet, the call is noted in `wanted`, and the line is run again once they are.
+"""
+
+import ast
+import re
+from bisect import bisect_right
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Any
+
+from sweep.chance.caps import MAX_DEPTH
+from sweep.engines.exact.budget import ITEM, MEMO_WORK, RUN, STEP, Budget, OutOfWork
+from sweep.engines.exact.compile.plans import Plan, Way
+from sweep.engines.exact.compile.program import ANSWER, GIVEN, VALUE, WAY, Node, Program, held_by
+from sweep.engines.exact.compile.rewrite import ranked
+from sweep.engines.exact.run import cursors
+from sweep.engines.exact.run.choices import Choices
+from sweep.engines.exact.run.frozen import (
+    MISSING,
+    PLAIN,
+    Freezer,
+    Frozen,
+    Sealed,
+    Shared,
+    refill,
+    size_of,
+    thaw,
+)
+from sweep.engines.exact.run.odds import Options
+from sweep.engines.exact.solve.states import Group
+from sweep.engines.recording import Recorder
+from sweep.errors import RuleError
+from sweep.model.limits import Limits
+from sweep.rules.parse import Rules
+from sweep.rules.runtime.guard import guard, to_code
+from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain
+
+# The way out for games that a call didn't follow to its end.
+LOST = -1
+
+# (way, the columns that it gives) → [probability, most steps]
+Successors = dict[tuple[Any, ...], list[Any]]
+
+
+class Overrun(RuleError):
+    """Some game passes the cap on steps, or on the depth of calls."""
+
+
+class Aliased(Exception):
+    """Two columns of a routine share a container. The arguments are the routine and the two."""
+
+
+class _Unknown(Exception):
+    """A call whose results aren't known yet."""
+
+
+class _Lost(Exception):
+    """A call that wasn't followed to its end."""
+
+
+class Replayer:
+    def __init__(self, rules: Rules, program: Program, limits: Limits, budget: Budget) -> None:
+        self.program, self.limits, self.budget = program, limits, budget
+        self.choices = Choices(budget)
+        self.runtime = Runtime(limits.steps, self.choices)
+        self.recorders = [Recorder([record]) for record in program.records]
+        self.builtins = self.runtime.builtins | cursors.BUILTINS
+        self.builtins |= {"_ranked": ranked, "_ask": self._ask, "_record": self._record}
+        self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
+        self.builtins["_unrolled"] = partial(cursors.unrolled, self.runtime)
+        self.builtins["_deal"] = partial(cursors.deal, self.choices)
+        self.variables: dict[str, Any] = {"__builtins__": self.builtins}
+        for function in rules.functions.values():
+            self._define(function, rules)
+        # What earlier cells worked out: outcomes, the work they took, the odds used, and bulk.
+        self.memo: dict[
+            Hashable, dict[Frozen, tuple[Successors, int, dict[Hashable, int], int]]
+        ] = {}
+        self.begin({}, 0)
+
+    def begin(self, fixed: Mapping[str, Any], deepest: int) -> None:
+        """Start a cell afresh. Calls that nest more than `deepest` deep won't be followed."""
+        self.fixed, self.deepest = fixed, deepest
+        self.spelt = {name: repr(value) for name, value in fixed.items()}
+        routines = self.program.routines
+        self.passed = [[name for name in r.outer if name not in fixed] for r in routines]
+        self.answers: dict[tuple[int, int, Frozen], Options] = {}
+        self.wanted: dict[tuple[int, int], dict[Frozen, None]] = {}
+        self.too_deep: list[bool] = []  # for each call not followed, whether it repeats one above
+        self.asked: set[tuple[int, Frozen]] = set()
+        self.bulk: dict[Node, int] = {}  # the most that one run of a line has built
+        self.steps_in_calls = 0
+        self.called = False
+
+    def forget(self) -> None:
+        self.memo, self.choices.known = {}, {}
+
+    def _define(self, function: ast.FunctionDef, rules: Rules) -> None:
+        number = self.program.numbers.get(function.name)
+        if number is None:
+            code = to_code(ast.Module([guard(function, rules.functions)], []))
+        else:
+            args = ", ".join(arg.arg for arg in function.args.args)
+            head = f"def {function.name}({ast.unparse(function.args)})"
+            code = compile(f"{head}: return _ask({number}, {args})", "<call>", "exec")
+        exec(code, self.variables)
+        self.builtins[function.name] = self.variables.pop(function.name)
+
+    def outcomes(self, plan: Plan, depth: int, keys: list[Frozen]) -> list[Successors | None]:
+        """What a line does from each of these values of the columns it takes; None if it must wait.
+
+        The work charged is the same whether or not an earlier cell has left the answer.
+        """
+        budget, choices = self.budget, self.choices
+        fixed = {name: self.fixed[name] for name in sorted(plan.node.reads) if name in self.fixed}
+        memo = self.memo.setdefault((plan, depth, *map(self.spelt.get, fixed)), {})
+        fixed["__builtins__"] = self.builtins
+        found: list[Successors | None] = []
+        for key in keys:
+            choices.begin()
+            if key in memo:
+                known, work, used, bulk = memo[key]
+                budget.spend(work)
+                for odds, price in used.items():
+                    choices.pay(odds, price)
+                found.append(known)
+            else:
+                before, self.called = budget.left, False
+                outcomes, bulk = self._explore(plan, depth, fixed, key)
+                if outcomes is not None and not self.called and budget.whole - before < MEMO_WORK:
+                    work = before - budget.left - choices.fees
+                    memo[key] = outcomes, work, choices.used, bulk
+                found.append(outcomes)
+            if bulk:
+                self.bulk[plan.node] = max(self.bulk.get(plan.node, 0), bulk)
+        return found
+
+    def _explore(
+        self, plan: Plan, depth: int, fixed: dict[str, Any], key: Frozen
+    ) -> tuple[Successors | None, int]:
+        budget, choices, runtime, variables = (
+            self.budget,
+            self.choices,
+            self.runtime,
+            self.variables,
+        )
+        start, altered, price = fixed.copy(), [], RUN
+        for group, frozen in zip(plan.takes, key, strict=True):
+            if type(frozen) is not tuple:
+                start[group[0]] = frozen
+            elif group in plan.altered:
+                altered.append((group, frozen))
+                price += ITEM * size_of(frozen)
+            else:
+                budget.spend(ITEM * size_of(frozen))
+                _restore(start, group, frozen)
+        price += sum(len(start[name]) for name in plan.node.scans if type(start.get(name)) is list)
+        outcomes: Successors = {}
+        waiting, bulk, limit, code = False, 0, self.limits.steps, plan.node.code
+        assert code is not None
+        while True:
+            variables.clear()
+            variables.update(start)
+            for group, frozen in altered:
+                _restore(variables, group, frozen)
+            allowed = runtime.steps_left = min(limit, budget.left // STEP + 1)
+            runtime.depth = depth
+            runtime.operations.bulk = self.steps_in_calls = 0
+            try:
+                exec(code, variables)
+                way = variables.get(WAY, 0)
+                outcome = self._outcome(plan, way, plan.ways[way])
+            except _Lost:
+                outcome = (LOST,)
+            except _Unknown:
+                outcome, waiting = (LOST,), True
+            except FAULTS as fault:
+                raise self._failure(fault, plan, allowed) from None
+            steps, built = allowed - runtime.steps_left, runtime.operations.bulk
+            budget.spend(price + steps * STEP + built * ITEM)
+            steps += self.steps_in_calls
+            bulk = max(bulk, built)
+            entry = outcomes.get(outcome)
+            if entry is None:
+                outcomes[outcome] = [choices.weight, steps]
+            else:
+                entry[0] += choices.weight
+                entry[1] = max(entry[1], steps)
+            if not choices.again():
+                return None if waiting else outcomes, bulk
+
+    def _outcome(self, plan: Plan, number: int, way: Way) -> tuple[Any, ...]:
+        get = self.variables.get
+        outcome: list[Any] = [+number]  # False is way 0
+        freezer, floors = None, []
+        try:
+            for group in way.gives:
+                value = get(group[0], MISSING) if len(group) == 1 else self._members(group, way)
+                if type(value) not in PLAIN:
+                    freezer = freezer or Freezer()
+                    freezer.floor = len(freezer.held)
+                    floors.append((freezer.floor, group))
+                    value = freezer.freeze(value)
+                outcome.append(value)
+            if freezer is not None and freezer.held:
+                for group in way.beside:
+                    if len(group) > 1 or type(get(group[0])) not in PLAIN:
+                        freezer.floor = len(freezer.held)
+                        floors.append((freezer.floor, group))
+                        freezer.freeze(self._members(group, way))
+        except Shared as shared:
+            first = bisect_right(floors, shared.args[0], key=lambda floor: floor[0]) - 1
+            raise Aliased(plan.routine, floors[first][1], group) from None
+        if freezer is not None:
+            self.budget.spend(freezer.items * ITEM)
+        return tuple(outcome)
+
+    def _members(self, group: Group, way: Way) -> tuple[Any, ...]:
+        get = self.variables.get
+        return tuple([get(name, MISSING) if name in way.live else MISSING for name in group])
+
+    def _failure(self, fault: BaseException, plan: Plan, allowed: int) -> Exception:
+        self.budget.spend(0)  # a halt ends a run as if its steps had run out
+        if isinstance(fault, Overrun):
+            return fault
+        error = explain(fault)
+        if self.runtime.steps_left < 0:
+            return (
+                Overrun(error.message, error.line) if allowed == self.limits.steps else OutOfWork()
+            )
+        message = error.message
+        if local := re.match(r"`(\d*)\.(\w+)` is used before", message):
+            message = explain(
+                (NameError if local[1] else UnboundLocalError)(repr(local[2]))
+            ).message
+        return RuleError(message, error.line if plan.node.source else None)
+
+    def overrun(self, line: int | None, too_deep: bool = False) -> Overrun:
+        """The error for a game that passes a cap, in the runtime's words."""
+        runtime = Runtime(self.limits.steps)
+        runtime.steps_left, runtime.depth = int(too_deep), MAX_DEPTH
+        try:
+            runtime.enter()
+        except RuleError as error:
+            return Overrun(error.message, line)
+        raise AssertionError
+
+    def _record(self, number: int) -> Sealed:
+        return Sealed(self.recorders[number].read(self.variables))
+
+    def _ask(self, number: int, *args: Any) -> Any:
+        """Call a routine: choose one of its results, and do to the variables what it did."""
+        routine, runtime, variables = self.program.routines[number], self.runtime, self.variables
+        self.called, depth = True, runtime.depth
+        if passed := self.passed[number]:
+            args += tuple([variables.get(name, MISSING) for name in passed])
+        held: list[Any] = []
+        if not PLAIN.issuperset(map(type, args)):
+            freezer = Freezer()
+            args, held = tuple(map(freezer.freeze, args)), freezer.held
+            self.budget.spend(RUN // 2 + freezer.items * ITEM)
+        if routine.name:
+            depth += 1
+            if depth > self.deepest:
+                self.too_deep.append((number, args) in self.asked)
+                raise _Lost
+            if depth > MAX_DEPTH:
+                raise self.overrun(routine.nodes[0].line, too_deep=True)
+            runtime.step()
+        answer, steps = self.choices.choose(self._answers, number, depth, args)
+        if answer is None:
+            raise _Lost
+        self.steps_in_calls += steps
+        contents, value, assigned = answer
+        if contents:
+            for position, frozen in enumerate(contents):
+                refill(held[position], frozen, held)
+        if type(value) is tuple:
+            value = thaw(value, held)
+        if assigned:
+            for name, frozen in zip(routine.sets, assigned, strict=True):
+                _assign(variables, name, thaw(frozen, held))
+        return value
+
+    def _answers(self, number: int, depth: int, given: Frozen) -> Options:
+        if (number, depth, given) not in self.answers:
+            self.wanted.setdefault((number, depth), {})[given] = None
+            self.asked.add((number, given))
+            raise _Unknown
+        return self.answers[number, depth, given]
+
+    def _unpack(self, number: int) -> None:
+        routine, variables = self.program.routines[number], self.variables
+        self.called = True
+        held: list[Any] = []
+        names = (*routine.params, *self.passed[number])
+        for name, frozen in zip(names, variables[GIVEN], strict=True):
+            before = len(held)
+            _assign(variables, name, thaw(frozen, held))
+            variables[held_by(name)] = tuple(held[before:]) or None
+
+    def _pack(self, number: int) -> None:
+        routine, get = self.program.routines[number], self.variables.get
+        held = [box for name in routine.inputs for box in get(held_by(name)) or ()]
+        freezer = Freezer(held)
+        contents = tuple(map(freezer.contents, held)) if routine.changes else ()
+        value, *assigned = [freezer.freeze(get(name, MISSING)) for name in (VALUE, *routine.sets)]
+        self.budget.spend(freezer.items * ITEM)
+        self.variables[ANSWER] = Sealed((contents, value, tuple(assigned)))
+
+
+def _restore(variables: dict[str, Any], group: Group, frozen: Frozen) -> None:
+    value = thaw(frozen, [])
+    if len(group) == 1:
+        if value is not MISSING:
+            variables[group[0]] = value
+    else:
+        variables.update((n, v) for n, v in zip(group, value, strict=True) if v is not MISSING)
+
+
+def _assign(variables: dict[str, Any], name: str, value: Any) -> None:
+    if value is not MISSING:
+        variables[name] = value

@@ -1,0 +1,80 @@
+"""Says why a cell is over the budget: where, what grew, and what to do."""
+
+import ast
+
+import numpy as np
+
+from sweep.engines.exact.compile.names import shown
+from sweep.engines.exact.solve.flow import Flow, Walk
+from sweep.engines.exact.solve.states import joined
+from sweep.engines.interface import Declined
+
+NAMED = 3
+FEW = 100  # states, which only a very long game could make costly
+LONG = 200  # passes, short of which a loop that no game has left is nothing odd
+VERY_LONG = 2_000  # passes, beyond which the length is to blame even if games do leave
+_OTHERWISE = "raise `limits.states`, or use `method: sample`"
+_ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
+# By the kind of value that grew, or the call that has too many outcomes.
+_TO_SHRINK = {
+    "bag": _ALIKE,
+    "draw": _ALIKE,
+    "list": "keep just the count or total that you need from a list (or keep it sorted)",
+    "set": "keep just the count that you need from a set",
+    "pool": "count the dice where they are rolled, as in `sum(face > 4 for face in pool(20, 6))`",
+}
+
+
+def over_budget(flow: Flow, crowded: bool) -> Declined:
+    limit = f"`limits.states` ({flow.budget.states:,})"
+    what = f"more states than {limit}" if crowded else f"more work than {limit} allows"
+    if not flow.walks:
+        return Declined(f"exact needs {what}; {_OTHERWISE}")
+    for walk in reversed(flow.walks):
+        for loop in walk.loops.values():
+            inside = loop.head <= walk.index <= loop.again
+            if inside and loop.passes >= (LONG if loop.stalled and not crowded else VERY_LONG):
+                share = (loop.left / np.maximum(loop.entering, np.finfo(float).tiny)).max()
+                why, fix = "is too long", "cap its passes"
+                if loop.stalled:
+                    why, fix = "may go on forever", "check that the loop can end"
+                return Declined(
+                    f"the game {why}: after {loop.passes:,} passes, "
+                    f"{100 * share:.3g}% of games are still in this loop, and exact needs {what}; "
+                    f"{fix}, {_OTHERWISE}",
+                    walk.routine.nodes[loop.again].line,
+                )
+    walk = flow.walks[-1]
+    node = walk.routine.nodes[walk.index]
+    calls = set(map(flow.program.names.builtin, ast.walk(node.source))) if node.source else set()
+    grown = _grown(walk)
+    if "shuffled" in calls:
+        why, fix = "each order of a shuffle is a state", "draw from a Bag instead"
+    elif sum(other.routine is walk.routine for other in flow.walks) > 1 and not grown:
+        why, fix = "the recursion has too many outcomes", "write it as a loop"
+    elif grown:
+        why = ", ".join(f"{name} has {count:,} values" for count, name, _ in grown)
+        fix = _TO_SHRINK.get(grown[0][2], "keep or record less")
+    elif (node.chance and not node.looped) or walk.frontier.rows > FEW or "_unrolled" in calls:
+        why = "this line has too many outcomes"
+        fixes = (_TO_SHRINK[name] for name in ("draw", "pool") if name in calls)
+        fix = next(fixes, "roll or draw fewer things at once")
+    else:
+        why, fix = "the game is too long", "shorten it"
+    return Declined(f"exact needs {what}: {why}; {fix}, {_OTHERWISE}", node.line)
+
+
+def _grown(walk: Walk) -> list[tuple[int, str, str]]:
+    """The variables with the most values, among the states in hand and those that they led to.
+
+    Each comes with its count before it, and the tag of one such value after.
+    """
+    found: dict[str, tuple[int, str, str]] = {}
+    for frontier in (walk.frontier, *walk.waiting.values()):
+        for group, column in joined(frontier.parts).columns.items() if frontier.parts else ():
+            name = " with ".join(f"`{name}`" for name in map(shown, group) if name)
+            count = int(np.count_nonzero(np.bincount(column)))
+            if name and count > found.get(name, (1,))[0]:
+                value = walk.flow.books[walk.routine][group].values[column[-1]]
+                found[name] = count, name, value[0] if type(value) is tuple else ""
+    return sorted(found.values(), key=lambda entry: (-entry[0], entry[1]))[:NAMED]

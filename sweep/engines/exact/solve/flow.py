@@ -1,0 +1,323 @@
+"""Pushes one cell's states through the program, merging those that are equal.
+
+The waiting node that comes first in the text always goes next, so branches meet before they go on
+and a loop's passes stay in step. A walk yields when it needs the results of some calls; `Flow.run`
+keeps the stack of walks, so that recursion in the rules is none here.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.engines.exact.budget import ITEM, RUN, VISIT, Budget
+from sweep.engines.exact.compile.plans import Layout, Plan
+from sweep.engines.exact.compile.program import ANSWER, GIVEN, Node, Routine, recorded
+from sweep.engines.exact.run.frozen import MISSING, Freezer, Frozen, Sealed
+from sweep.engines.exact.run.replay import LOST, Replayer, Successors
+from sweep.engines.exact.solve.loops import LoopRun, deciding, trapped
+from sweep.engines.exact.solve.states import ORIGIN, Codebook, Group, States, joined
+from sweep.engines.exact.solve.transitions import PIECE, Transitions
+from sweep.engines.interface import Declined
+from sweep.errors import RuleError
+
+# An inner loop is left many times in one game, so it is followed this much further.
+INNER = 1e-4
+MAX_PARTS = 64
+BATCH = 5_000  # new inputs of a line, whose outcomes are held at once as Python objects
+
+Calls = tuple[int, int, list[Frozen]]  # a routine's number, the depth, and each call's inputs
+Steps = Generator[Calls, None, None]
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """How far to follow games: a loop until this share is left (None: all), and calls this deep."""
+
+    cutoff: float | None
+    depth: int
+
+
+class Frontier:
+    """The states that wait at one node."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.parts: list[States] = []
+        self.rows = self.settled = 0
+
+    def add(self, states: States) -> None:
+        self.parts.append(states)
+        self.rows += len(states)
+        if self.rows > 2 * self.settled + PIECE or len(self.parts) > MAX_PARTS:
+            self.parts = [self.gather(merge=True)]
+            self.rows = self.settled = len(self.parts[0])
+
+    def gather(self, merge: bool) -> States:
+        states = joined(self.parts)
+        if merge or len(states) > self.budget.states:
+            states = states.merged(self.budget)
+            self.parts = [states]
+            self.budget.hold(len(states))
+        return states
+
+
+class Flow:
+    """One attempt at a cell.
+
+    Once it has run, `cuts` holds the codes of the states that were left at each node of the top
+    level, with the records to which they might have given a new value. `endless` says that some
+    game is known to have no last turn.
+    """
+
+    def __init__(
+        self,
+        replayer: Replayer,
+        plan: Callable[[Routine, Node, Layout], Plan],
+        layouts: Mapping[Routine, Layout],
+        horizon: Horizon,
+    ) -> None:
+        self.replayer, self.plan, self.layouts, self.horizon = replayer, plan, layouts, horizon
+        self.program, self.budget = replayer.program, replayer.budget
+        self.books: dict[Routine, dict[Group, Codebook]] = defaultdict(
+            lambda: defaultdict(Codebook)
+        )
+        self.tables: dict[tuple[Node, int], Transitions] = {}
+        self.walks: list[Walk] = []
+        self.cuts: dict[int, tuple[dict[Group, set[int]], set[int]]] = {}
+        self.cut_short = self.endless = self.open_calls = False
+        self.remainder = 0.0
+
+    def run(self, inputs: Mapping[str, Any]) -> States | None:
+        """The states at the end of the game, if any were followed that far."""
+        top = Walk(self, self.program.main, 0, 1)
+        top.put(0, self._starting(self.program.main, inputs))
+        stack = [top.go()]
+        while stack:
+            calls = next(stack[-1], None)
+            if calls is None:
+                stack.pop()
+            else:
+                stack.append(self._answer(*calls))
+        self.remainder = float(top.lost[0])
+        self.cut_short |= bool(self.replayer.too_deep)
+        self.endless |= any(self.replayer.too_deep)
+        return top.ended()
+
+    def _starting(self, routine: Routine, inputs: Mapping[str, Any], size: int = 1) -> States:
+        """The state on entry, so many times over."""
+        columns = {}
+        for group in self.layouts[routine].groups(routine.nodes[0].live):
+            values = tuple(inputs.get(name, MISSING) for name in group)
+            frozen = Freezer().freeze(values if len(group) > 1 else values[0])
+            (code,) = self.books[routine][group].encode([frozen])
+            columns[group] = np.full(size, code, np.intp)
+        return States(columns, np.ones(size), np.zeros(size, np.intp), True)
+
+    def _answer(self, number: int, depth: int, inputs: list[Frozen]) -> Steps:
+        """Work out many calls of one routine at once."""
+        routine = self.program.routines[number]
+        self.budget.hold(len(inputs))
+        states = self._starting(routine, {}, len(inputs))
+        codes = self.books[routine][GIVEN,].encode(map(Freezer().freeze, map(Sealed, inputs)))
+        states.columns[GIVEN,] = np.array(codes, np.intp)
+        states.columns[ORIGIN] = np.arange(len(inputs))
+        walk = Walk(self, routine, depth, len(inputs))
+        walk.put(0, states)
+        yield from walk.go()
+        options: list[list[tuple[Any, float]]] = [[] for _ in inputs]
+        if ended := walk.ended():
+            self.budget.spend(len(ended) * 4 * ITEM)
+            answers = self.books[routine][ANSWER,].values
+            columns = ended.origins, ended.columns[ANSWER,], ended.steps, ended.probs
+            for origin, code, steps, prob in zip(*(c.tolist() for c in columns), strict=True):
+                options[origin].append(((answers[code][1], steps), prob))
+        for origin in np.flatnonzero(walk.losing).tolist():
+            options[origin].append(((None, 0), float(walk.lost[origin])))
+        for given, results in zip(inputs, options, strict=True):
+            self.replayer.answers[number, depth, given] = results
+
+    def table(self, routine: Routine, node: Node, depth: int) -> Transitions:
+        if (node, depth) not in self.tables:
+            plan = self.plan(routine, node, self.layouts[routine])
+            self.tables[node, depth] = Transitions(plan, self.books[routine], self.budget)
+        return self.tables[node, depth]
+
+
+class Walk:
+    """States on their way through one routine, from `origins` calls.
+
+    `lost` is the probability, for each call, that wasn't followed to the end, and `losing` says
+    whether there is any, however small. A `probe` only looks ahead, and leaves no cuts.
+    """
+
+    def __init__(
+        self, flow: Flow, routine: Routine, depth: int, origins: int, probe: bool = False
+    ) -> None:
+        self.flow, self.routine, self.depth, self.probe = flow, routine, depth, probe
+        self.budget, self.layout = flow.budget, flow.layouts[routine]
+        self.on_top = routine is flow.program.main
+        self.waiting: dict[int, Frontier] = {}
+        self.loops: dict[int, LoopRun] = {}
+        self.lost: NDArray[np.float64] = np.zeros(origins)
+        self.losing = np.zeros(origins, np.bool_)
+        self.index = 0
+        self.frontier = Frontier(self.budget)  # the states in hand, for saying what grew
+
+    def put(self, index: int, states: States) -> None:
+        if index not in self.waiting:
+            self.waiting[index] = Frontier(self.budget)
+        self.waiting[index].add(states)
+
+    def ended(self) -> States | None:
+        frontier = self.waiting.get(len(self.routine.nodes) - 1)
+        return frontier.gather(merge=True) if frontier else None
+
+    def go(self, until: int | None = None) -> Steps:
+        """Move the states on until all have reached node `until`, or gone past it."""
+        nodes, waiting = self.routine.nodes, self.waiting
+        until = len(nodes) - 1 if until is None else until
+        self.flow.walks.append(self)
+        while waiting and (index := min(waiting)) < until:
+            node, self.index, self.frontier = nodes[index], index, waiting.pop(index)
+            states = self.frontier.gather(merge=node.chance or node.role == "again")
+            if node.role == "line":
+                yield from self._line(node, states)
+                continue
+            self.budget.spend(VISIT // 4 + len(states) // 8)
+            if node.role == "pass":
+                states = States(states.columns, states.probs, states.steps + 1, states.distinct)
+                self._check_steps(node, states)
+            elif node.endless and node.role == "start":
+                self.loops[index + 1] = LoopRun(index + 1, states.mass(len(self.lost)))
+            elif node.endless:
+                loop = self.loops[node.nexts[0]]
+                if loop.passed(states, index):
+                    yield from self._seek_trap(loop, states)
+                if self._cuts(node, loop, states):
+                    continue
+                loop.keep(states)
+            self.put(node.nexts[0], states)
+        self.flow.walks.pop()
+
+    def _line(self, node: Node, states: States) -> Steps:
+        table = self.flow.table(self.routine, node, self.depth)
+        states = table.thinned(states)
+        slots = table.slots(states)
+        new, keys = table.unknown(states, slots)
+        each = 1  # outcomes for an input, going by the last batch
+        for first in range(0, len(keys), BATCH):
+            self.budget.foresee((len(keys) - first) * each * RUN)
+            found = yield from self._outcomes(table.plan, keys[first : first + BATCH])
+            table.learn(new[first : first + BATCH], found)
+            each = sum(map(len, found)) // len(found)
+        for way, after in table.follow(states, slots):
+            if way == LOST:
+                self._lose(after, None)
+                continue
+            if table.steps:
+                self._check_steps(node, after)
+            self.put(node.nexts[way], after)
+
+    def _outcomes(self, plan: Plan, keys: list[Frozen]) -> Generator[Calls, None, list[Successors]]:
+        replayer = self.flow.replayer
+        found: dict[int, Successors] = {}
+        while left := [place for place in range(len(keys)) if place not in found]:
+            try:
+                results = replayer.outcomes(plan, self.depth, [keys[place] for place in left])
+            except Declined as declined:
+                raise Declined(declined.reason, plan.node.line) from None
+            found.update((at, r) for at, r in zip(left, results, strict=True) if r is not None)
+            wanted, replayer.wanted = replayer.wanted, {}
+            for (number, depth), inputs in wanted.items():
+                yield number, depth, list(inputs)
+        return [found[place] for place in range(len(keys))]
+
+    def _check_steps(self, node: Node, states: States) -> None:
+        if states.steps.max() > self.flow.replayer.limits.steps:
+            raise self.flow.replayer.overrun(node.line)
+
+    def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
+        """Leave the loop's games here, if few enough remain."""
+        flow, cutoff = self.flow, self.flow.horizon.cutoff
+        outermost = self.on_top and not node.looped
+        if cutoff is None or not loop.drained(cutoff if outermost else cutoff * INNER):
+            return False
+        flow.cut_short = True
+        if not flow.endless:
+            flow.endless = loop.repeats(states, self._steering(loop), self.budget)[1]
+        if not self.on_top:
+            flow.open_calls |= not loop.repeats(states, states.columns, self.budget)[0]
+        self._lose(states, loop)
+        return True
+
+    def _steering(self, loop: LoopRun) -> list[Group]:
+        return deciding(self.routine.nodes[loop.head : loop.again], self.layout)
+
+    def _lose(self, states: States, loop: LoopRun | None) -> None:
+        """Give up on states: those at the end of a loop's pass, or else those in a call."""
+        flow = self.flow
+        self.budget.spend(VISIT + len(states))
+        self.lost += states.mass(len(self.lost))
+        self.losing[states.origins] = True
+        if self.probe or not self.on_top:
+            return
+        codes, records = flow.cuts.setdefault(self.index, (defaultdict(set), set()))
+        for group, column in states.columns.items():
+            codes[group].update(np.flatnonzero(np.bincount(column)).tolist())
+        for number in range(len(flow.program.records)):
+            if number in records:
+                continue
+            if loop is None:
+                settled = not (flow.open_calls or flow.replayer.too_deep)
+            else:
+                groups = deciding(self.routine.nodes, self.layout, [recorded(number)])
+                settled = loop.repeats(states, groups, self.budget)[0]
+            if not settled:
+                records.add(number)
+
+    def _seek_trap(self, loop: LoopRun, states: States) -> Steps:
+        """Raise RuleError if a few passes ahead show states from which the loop is never left.
+
+        States that agree on all that steers the loop go the same ways, so one stands for them all.
+        """
+        groups = [group for group in self._steering(loop) if group in states.columns]
+        numbers: dict[tuple[int, ...], int] = {}
+        edges: list[tuple[int, int]] = []
+        leaving: set[int] = set()
+        explored = 0
+        for _ in range(loop.passes // 8):
+            self.budget.spend(len(states) * RUN // 20)
+            columns = [states.columns[group].tolist() for group in groups]
+            keys = zip(*columns, strict=True) if groups else [()] * len(states)
+            found = [numbers.setdefault(key, len(numbers)) for key in keys]
+            if explored:
+                edges += zip(states.origins.tolist(), found, strict=True)
+            new = {number: row for row, number in enumerate(found) if number >= explored}
+            if not new:
+                break
+            explored = len(numbers)
+            states = states.take(np.array(list(new.values())))
+            states.columns[ORIGIN] = np.array(list(new))
+            states.probs, states.steps = np.ones(len(new)), np.zeros(len(new), np.intp)
+            probe = Walk(self.flow, self.routine, self.depth, explored, probe=True)
+            probe.put(loop.head, states)
+            yield from probe.go(loop.again)
+            around = probe.waiting.pop(loop.again, None)
+            leaving.update(np.flatnonzero(probe.losing).tolist())
+            for frontier in probe.waiting.values():
+                leaving.update(frontier.gather(merge=True).origins.tolist())
+            if around is None:
+                break
+            states = around.gather(merge=True)
+        else:
+            leaving.update(states.origins.tolist())  # where these lead is not known
+        if trapped(len(numbers), edges, leaving):
+            raise RuleError(
+                "the game can go on forever: some games reach a state from which this loop never "
+                "ends; give them a way out, such as a cap on the turns",
+                self.routine.nodes[loop.again].line,
+            )

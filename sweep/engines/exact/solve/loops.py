@@ -1,0 +1,92 @@
+"""What can be told of a `while` loop from the states that come round to its head."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.engines.exact.budget import Budget
+from sweep.engines.exact.compile.plans import Layout
+from sweep.engines.exact.compile.program import Node
+from sweep.engines.exact.solve.states import ORIGIN, Group, States, joined
+
+# Passes are kept to see whether the states repeat: enough for a round of a large table.
+KEPT_PASSES = 12
+KEPT_ROWS = 500_000
+
+# A loop is looked over after this many passes, and again whenever they have doubled.
+FIRST_CHECK = 32
+STALLED = 0.9
+
+
+class LoopRun:
+    """One run of a loop, which lies from node `head` to node `again`."""
+
+    def __init__(self, head: int, entering: NDArray[np.float64]) -> None:
+        self.head = self.again = head
+        self.entering = self.left = self.checked = entering
+        self.passes = 0
+        self.stalled = False
+        self.recent: deque[States] = deque(maxlen=KEPT_PASSES)
+
+    def passed(self, states: States, again: int) -> bool:
+        """Note one more pass. True if it is time to ask why games aren't leaving."""
+        self.again, self.left = again, states.mass(len(self.entering))
+        self.passes += 1
+        if self.passes < FIRST_CHECK // 2 or self.passes & (self.passes - 1):
+            return False
+        self.stalled = self.passes >= FIRST_CHECK and bool(
+            (self.left > STALLED * self.checked).any()
+        )
+        self.checked = self.left
+        return self.stalled
+
+    def keep(self, states: States) -> None:
+        self.recent.append(states)
+        while len(self.recent) > 1 and sum(map(len, self.recent)) > KEPT_ROWS:
+            self.recent.popleft()
+
+    def drained(self, cutoff: float) -> bool:
+        return bool((self.left <= cutoff * self.entering).all())
+
+    def repeats(self, states: States, groups: Iterable[Group], budget: Budget) -> tuple[bool, bool]:
+        """Judging by these columns alone: are these states all old, and is an old pass all here?
+
+        If the columns settle their own future, the first means that nothing new can come of going
+        on, and the second that the loop has no last pass.
+        """
+        groups = [group for group in (*groups, ORIGIN) if group in states.columns]
+        parts = [part.take(slice(None), groups) for part in (states, *self.recent)]
+        numbers, rows = joined(parts).numbered(groups, budget)
+        now, *before = np.split(numbers, np.cumsum([len(part) for part in parts[:-1]]))
+        old, here = np.zeros((2, len(rows)), np.bool_)
+        old[numbers[len(now) :]] = here[now] = True
+        return bool(old[now].all()), any(here[earlier].all() for earlier in before)
+
+
+def deciding(nodes: Sequence[Node], layout: Layout, names: Iterable[str] = ()) -> list[Group]:
+    """The columns that decide these variables, and the way that games take through these nodes."""
+    forks = (node.reads for node in nodes if len(node.nexts) > 1)
+    found = set(layout.groups(set(names).union(*forks)))
+    size = 0
+    while size < len(found):
+        size = len(found)
+        for node in nodes:
+            if not found.isdisjoint(layout.groups(node.writes | node.alters)):
+                found.update(layout.groups(node.reads))
+    return sorted(found)
+
+
+def trapped(count: int, edges: Iterable[tuple[int, int]], leaving: Iterable[int]) -> bool:
+    """Whether any of `count` states has no path to one that may leave."""
+    sources: dict[int, list[int]] = {}
+    for source, target in edges:
+        sources.setdefault(target, []).append(source)
+    free = set(leaving)
+    waiting = list(free)
+    while waiting:
+        found = set(sources.get(waiting.pop(), ())) - free
+        free |= found
+        waiting.extend(found)
+    return len(free) < count

@@ -1,0 +1,26 @@
+"""Builds an engine by its name."""
+
+import importlib
+from typing import Any
+
+from sweep.engines.interface import Declined
+from sweep.model.cells import Cells
+from sweep.model.limits import Limits
+from sweep.model.models import Engine, Model
+
+# Each is imported on demand, so that a run pays only for the engines that it uses.
+_CLASSES: dict[Engine, str] = {
+    "python": "python.PythonSampler",
+    "native": "native.sampler.NativeSampler",
+    "script": "script.sampler.ScriptSampler",
+    "exact": "exact.solver.ExactSolver",
+}
+
+
+def build(engine: Engine, model: Model, cells: Cells, seed: int, limits: Limits) -> Any:
+    """A `Sampler`, or the `ExactSolver`. Raises Declined if that engine can't take the model."""
+    if reason := model.refusals.get(engine):
+        raise Declined(reason)
+    module, _, name = _CLASSES[engine].rpartition(".")
+    make = getattr(importlib.import_module(f"sweep.engines.{module}"), name)
+    return make(model, limits) if engine == "exact" else make(model, cells, seed, limits)

@@ -1,0 +1,1 @@
+"""The script engine: samples a Python model."""

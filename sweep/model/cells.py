@@ -1,0 +1,84 @@
+"""The cells of a sweep, held by column so that a million of them stay cheap."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.chance.stream import dial_word, fold, seed_word
+from sweep.stats.groups import Indexes
+
+Scalar = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Column:
+    """A dial's or a derived name's value in each cell: cell i has `values[codes[i]]`.
+
+    Values are as typed (2 stays an int beside 2.5), so that a cell doesn't depend on the others.
+    `names` is set for a dial with options, and runs parallel to `values`.
+    """
+
+    values: tuple[Any, ...]
+    codes: NDArray[np.int32]
+    names: tuple[str, ...] | None = None
+
+    @property
+    def shown(self) -> tuple[Scalar, ...]:
+        """What the table holds for each code."""
+        return self.values if self.names is None else self.names
+
+    def take(self, which: Indexes) -> "Column":
+        used, codes = np.unique(self.codes[which], return_inverse=True)
+        kept = used.tolist()
+        names = None if self.names is None else tuple(self.names[code] for code in kept)
+        return Column(tuple(self.values[code] for code in kept), codes.astype(np.int32), names)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some cells, in order, with all that a model sees of them."""
+
+    count: int
+    dials: Mapping[str, Column]
+    derived: Mapping[str, Column]
+    constants: Mapping[str, Any]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def take(self, which: Indexes) -> "Cells":
+        """Those cells alone, small enough to send to another process."""
+        return Cells(
+            len(which),
+            {name: column.take(which) for name, column in self.dials.items()},
+            {name: column.take(which) for name, column in self.derived.items()},
+            self.constants,
+        )
+
+    def varying(self) -> dict[str, Column]:
+        """The model's inputs other than constants, `DIAL_name` included."""
+        columns = {**self.dials, **self.derived}
+        for name, column in self.dials.items():
+            if column.names is not None:
+                columns[f"{name}_name"] = Column(column.names, column.codes)
+        return columns
+
+    def inputs(self, cell: int) -> dict[str, Any]:
+        """All that the model sees in one cell. The values are shared: copy before changing."""
+        own = {name: column.values[column.codes[cell]] for name, column in self.varying().items()}
+        return {**self.constants, **own}
+
+    def setting(self, cell: int) -> dict[str, Scalar]:
+        """One cell's dials, as the table shows them."""
+        return {name: column.shown[column.codes[cell]] for name, column in self.dials.items()}
+
+    def keys(self, seed: int) -> NDArray[np.uint64]:
+        """The key of each cell's random stream."""
+        keys = np.full(self.count, seed_word(seed), np.uint64)
+        for name, column in sorted(self.dials.items()):
+            words = np.array([dial_word(name, value) for value in column.shown], np.uint64)
+            keys = fold(keys, words[column.codes])
+        return keys

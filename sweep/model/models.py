@@ -1,0 +1,97 @@
+"""A model: one trial of the game, and what to measure in it."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from sweep.model.kinds import Figure
+from sweep.model.records import Record, Series, series_of
+from sweep.rules.parse import Rules
+
+Engine = Literal["native", "python", "script", "exact"]
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    records: tuple[Record, ...]
+
+    # The engine that defines its meaning, and why each other engine that can't take it can't.
+    reference: ClassVar[Engine]
+    refusals: ClassVar[Mapping[Engine, str]] = {}
+    # Whether its rows follow from the config alone, and not from files or libraries too.
+    hermetic: ClassVar[bool] = True
+
+    @cached_property
+    def series(self) -> list[Series]:
+        return series_of(self.records)
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """The columns that its records give, by name, in the table's order."""
+        return {figure.name: figure for series in self.series for figure in series.figures}
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        """The text of each file that it needs beside the config."""
+        return {}
+
+    @abstractmethod
+    def identity(self) -> object:
+        """Plain data that is equal for two models only if they play alike."""
+
+    def stored(self) -> dict[str, Any] | None:
+        """What a table must hold of it, beyond the config's text."""
+        return None
+
+
+@dataclass(frozen=True)
+class RulesModel(Model):
+    rules: Rules
+
+    reference = "python"
+
+    def identity(self) -> object:
+        return self.rules.snippet.text, self.records
+
+
+@dataclass(frozen=True)
+class Script:
+    """A Python model's code, as text, so that it can travel to a worker or into a table.
+
+    `sources` maps paths relative to the model's folder to their text: the model's own `file`,
+    and the helper modules beside it that it imports. `folder` is where they were read, if here.
+    """
+
+    file: str
+    function: str
+    sources: Mapping[str, str]
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class ScriptModel(Model):
+    script: Script
+
+    reference = "script"
+    refusals: ClassVar[Mapping[Engine, str]] = {
+        "native": "a Python model is never compiled",
+        "exact": "a Python model can only be sampled",
+    }
+    hermetic = False
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        return self.script.sources
+
+    def identity(self) -> object:
+        # It may draw on `random` or NumPy, whose streams can change with their versions.
+        return self.stored(), self.records, sys.version, np.__version__
+
+    def stored(self) -> dict[str, Any]:
+        script = self.script
+        return {"file": script.file, "function": script.function, "sources": dict(self.sources)}

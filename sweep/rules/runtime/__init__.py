@@ -1,0 +1,1 @@
+"""Runs the core on CPython, under the caps. This is the definition of the language."""

@@ -1,0 +1,99 @@
+"""Runs guarded rules on CPython. This is the definition of the language."""
+
+import sys
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+from sweep.chance.caps import MAX_DEPTH
+from sweep.chance.dice import Chance
+from sweep.errors import RuleError
+from sweep.rules.builtins import FUNCTIONS
+from sweep.rules.runtime.guard import FILENAME
+from sweep.rules.runtime.messages import message_of
+from sweep.rules.runtime.operations import Operations
+
+# What the rules themselves can cause. Anything else is an engine's own signal, and passes through.
+FAULTS = (
+    *(RuleError, ArithmeticError, LookupError, NameError, TypeError, ValueError),
+    *(AttributeError, RuntimeError, MemoryError),
+)
+
+# A call through comprehensions and `key=` takes many of Python's frames. Its usual 1,000 would run
+# out before MAX_DEPTH, at a point that depends on who runs the rules.
+FRAMES_PER_CALL = 30
+sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * FRAMES_PER_CALL))
+
+
+class Runtime:
+    """All that guarded code can reach, and its count of steps. One thread may use it at a time."""
+
+    def __init__(self, steps: int, chance: Chance | None = None) -> None:
+        self.limit = self.steps_left = steps
+        self.depth = 0
+        self.in_game = chance is not None  # an expression's cap is fixed
+        self.operations = Operations()
+        table = self.operations.table()
+        table |= {"step": self.step, "enter": self.enter, "leave": self.leave}
+        if chance is not None:
+            table |= {name: getattr(chance, name) for name, f in FUNCTIONS.items() if f.chance}
+            table["draw"] = chance.draw
+            table |= {name: self._making(table[name]) for name in ("pool", "shuffled", "draw")}
+        self.builtins = {f"_{name}": function for name, function in table.items()}
+
+    def run(self, code: CodeType, variables: dict[str, Any]) -> Any:
+        """Run guarded code over these global variables, with the caps afresh.
+
+        Gives an expression's value. Raises RuleError, with its line, for any fault of the rules.
+        """
+        self.steps_left, self.depth, self.operations.bulk = self.limit, 0, 0
+        variables["__builtins__"] = self.builtins
+        try:
+            return eval(code, variables)
+        except FAULTS as fault:
+            raise explain(fault) from None
+
+    def step(self) -> bool:
+        self.steps_left -= 1
+        if self.steps_left < 0:
+            raise RuleError(
+                f"no end after {self.limit:,} steps (loop passes and calls)"
+                + "; check that the game can end, or raise `limits.steps`" * self.in_game
+            )
+        return True
+
+    def enter(self) -> None:
+        self.step()
+        if self.depth == MAX_DEPTH:
+            raise RuleError(f"calls may nest at most {MAX_DEPTH} deep; use a loop")
+        self.depth += 1
+
+    def leave(self) -> None:
+        self.depth -= 1
+
+    def _making(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def make(*args: Any, **named: Any) -> Any:
+            value = function(*args, **named)
+            return self.operations.made(value) if type(value) is list else value
+
+        return make
+
+
+def explain(fault: BaseException) -> RuleError:
+    """A fault of guarded code in the designer's terms, with the innermost line of the rules."""
+    line = getattr(fault, "line", None)
+    frames = fault.__traceback__
+    while frames is not None:
+        if frames.tb_frame.f_code.co_filename == FILENAME:
+            line = frames.tb_lineno
+        frames = frames.tb_next
+    return RuleError(message_of(fault), line)
+
+
+def fresh(value: Any) -> Any:
+    """A trial's own copy of an input. Nothing in it is shared, not even with itself."""
+    if isinstance(value, list):
+        return [fresh(item) for item in value]
+    if isinstance(value, dict):
+        return {key: fresh(item) for key, item in value.items()}
+    return value

@@ -1,0 +1,302 @@
+"""Python's operators, built-ins and methods, under the caps."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, ItemsView, Iterable
+from itertools import islice
+from typing import Any
+
+from sweep.chance.bag import Bag
+from sweep.chance.caps import (
+    BULK,
+    KEYED_BULK,
+    MAX_BULK_ITEMS,
+    MAX_INT_BITS,
+    MAX_ITEMS,
+    MAX_RANGE,
+    check_size,
+)
+from sweep.chance.nesting import Vast, tame
+from sweep.chance.tokens import kind_of, whole
+from sweep.errors import RuleError
+from sweep.rules.runtime.display import display
+from sweep.rules.runtime.sets import Set
+
+Binary = Callable[[Any, Any], Any]
+
+_INT_LIMIT = 1 << MAX_INT_BITS
+_SEQUENCES = (list, tuple, str)
+_TOO_BIG = f"a whole number may have at most {MAX_INT_BITS} bits (about 1e301)"
+
+
+class Operations:
+    """Each operation that could run away. It counts the bulk that one trial has built."""
+
+    def __init__(self) -> None:
+        self.bulk = 0
+
+    def table(self) -> dict[str, Any]:
+        """The operations by the names that `guard` gives them, less the leading `_`."""
+        plain = (abs, all, any, bool, float, len, reversed, slice, tame)
+        table: dict[str, Any] = {
+            function.__name__: function
+            for function in (*plain, math.ceil, math.floor, math.sqrt, math.log, math.exp)
+        }
+        binary: dict[str, Binary] = {
+            "add": self.add,
+            "sub": self.combining(operator.sub),
+            "mul": self.multiply,
+            "mod": _modulo,
+            "pow": _power,
+            "lshift": _shift,
+            "or": self.combining(operator.or_),
+            "and": self.combining(operator.and_),
+            "xor": self.combining(operator.xor),
+        }
+        return {
+            **table,
+            **binary,
+            **{f"i{name}": _in_place(operation) for name, operation in binary.items()},
+            "iadd": self.add_to,
+            "int": lambda x=0: self.made(int(x)),
+            "round": _round,
+            "range": _range,
+            "sum": self.sum,
+            "list": self.listed,
+            "tuple": lambda items=(): tuple(self.listed(items)),
+            "set": lambda items=(): self.made(Set(items)),
+            "dict": self.paired,
+            "Bag": lambda tokens=(): self.made(Bag(tokens)),
+            "sorted": lambda items, **how: _sorted(self.listed(items), **how),
+            "max": lambda *items, key=None, **how: max(*items, key=_taming(key), **how),
+            "min": lambda *items, key=None, **how: min(*items, key=_taming(key), **how),
+            "enumerate": lambda items, start=0: enumerate(_linked(items), start),
+            "zip": lambda *parts: zip(*map(_linked, parts), strict=False),
+            "contains": _contains,
+            "append": lambda items, item: _room(items, 1).append(item),
+            "insert": lambda items, position, item: _room(items, 1).insert(position, item),
+            "copy": lambda items: self.made(items.copy()),
+            "extend": self.extend,
+            "sort": _sort,
+            "room": _room,
+            "spliced": lambda items: _Spliced(items, self),
+            "made": self.made,
+            "fetch": lambda items, index: (items, index, items[index]),
+            "update": _update,
+            "join": self.join,
+            "format": _format,
+        }
+
+    def made(self, value: Any) -> Any:
+        """A new value, once it is known to be within the caps."""
+        if isinstance(value, int):
+            if not -_INT_LIMIT < value < _INT_LIMIT:
+                raise RuleError(_TOO_BIG)
+        elif isinstance(value, Bag):
+            self.charge(len(value.kinds), KEYED_BULK)
+        elif isinstance(value, (dict, Set)):
+            self.charge(len(value), KEYED_BULK)
+        elif isinstance(value, _SEQUENCES):
+            self.charge(len(value))
+        return value
+
+    def charge(self, items: int, each: int = 1) -> None:
+        if items > BULK:
+            check_size(items)
+            self.bulk += items * each
+            if self.bulk > MAX_BULK_ITEMS:
+                raise RuleError(f"one trial may build at most {MAX_BULK_ITEMS:,} items in all")
+
+    def add(self, a: Any, b: Any) -> Any:
+        total = a + b
+        if type(total) is int and -_INT_LIMIT < total < _INT_LIMIT:
+            return total
+        return self.made(total)
+
+    def add_to(self, a: Any, b: Any) -> Any:
+        if type(a) is not list:
+            return self.add(a, b)
+        self.extend(a, b)
+        return a
+
+    def multiply(self, a: Any, b: Any) -> Any:
+        for items, times in ((a, b), (b, a)):
+            if isinstance(items, _SEQUENCES) and isinstance(times, int):
+                check_size(len(items) * times)
+        return self.made(a * b)
+
+    def combining(self, operation: Binary) -> Binary:
+        def combine(a: Any, b: Any) -> Any:
+            # A dict's views would give Python's own set, whose order varies.
+            if type(a) is not int and {"keys", "items"} & {_view(a), _view(b)}:
+                raise RuleError("to combine a dict's keys, make them a set first: set(...)")
+            return self.made(operation(a, b))
+
+        return combine
+
+    def sum(self, items: Iterable[Any], start: Any = 0) -> Any:
+        # Python's own sum compensates floats from 3.12 on, and so differs between versions.
+        for item in items:
+            start = self.add(start, item)
+        return start
+
+    def listed(self, items: Iterable[Any] = ()) -> list[Any]:
+        found = list(islice(items, MAX_ITEMS + 1))
+        self.charge(len(found))
+        return found
+
+    def paired(self, items: Any = (), /, **named: Any) -> Any:
+        if not isinstance(items, dict):
+            items = ((tame(key), value) for key, value in self.listed(items))
+        return self.made(dict(items, **named))
+
+    def join(self, *parts: str) -> str:
+        self.charge(sum(map(len, parts)))
+        return "".join(parts)
+
+    def extend(self, items: Any, more: Any) -> None:
+        if not isinstance(items, list):
+            extend, before = items.extend, len(items.kinds)  # only a Bag has both
+            extend(more)
+            self.charge(len(items.kinds) - before, KEYED_BULK)
+            return
+        before = len(items)
+        items.extend(more.copy() if more is items else islice(more, MAX_ITEMS + 1))
+        check_size(len(items))
+        self.charge(len(items) - before)
+
+
+class _Spliced:
+    """A list, as the target of an assignment to a slice of it."""
+
+    def __init__(self, items: Any, operations: Operations) -> None:
+        self.items, self.operations = items, operations
+
+    def __getitem__(self, where: slice) -> Any:
+        return self.items[where]
+
+    def __setitem__(self, where: slice, more: Iterable[Any]) -> None:
+        if not isinstance(self.items, list):
+            raise RuleError(f"only a list's slice can be assigned, not {kind_of(self.items)}'s")
+        self.items[where] = self.operations.listed(more)
+        check_size(len(self.items))
+
+
+class _Link:
+    """Passes on an iterator. CPython checks no depth in a chain of its own, and would crash."""
+
+    def __init__(self, items: Any) -> None:
+        self.items = items
+
+    def __iter__(self) -> "_Link":
+        return self
+
+    def __next__(self) -> Any:
+        return next(self.items)
+
+
+def _linked(items: Any) -> Any:
+    return _Link(items) if type(items) in (zip, enumerate) else items
+
+
+def _contains(item: Any, items: Any) -> bool:
+    item = tame(item)
+    if type(item) is Vast and isinstance(items, ItemsView):
+        items = list(items)  # the view knows only real tuples
+    return item in items
+
+
+def _taming(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
+    return tame if key is None else lambda item: tame(key(item))
+
+
+def _sorted(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any]:
+    # Before 3.12, Python takes only a number for `reverse`.
+    return sorted(items, key=_taming(key), reverse=bool(reverse))
+
+
+def _view(value: Any) -> str:
+    return type(value).__name__.removeprefix("dict_")
+
+
+def _in_place(operation: Binary) -> Binary:
+    def change(a: Any, b: Any) -> Any:
+        result = operation(a, b)
+        if isinstance(a, list):
+            a[:] = result
+        elif isinstance(a, dict):
+            a.update(result)
+        elif isinstance(a, Set):
+            a.members = result.members
+        else:
+            return result
+        return a
+
+    return change
+
+
+def _update(fetched: tuple[Any, Any, Any], value: Any, operation: Binary) -> None:
+    items, index, old = fetched
+    items[index] = operation(old, value)
+
+
+def _room(items: Any, more: int = 0) -> Any:
+    if isinstance(items, (list, dict)):
+        check_size(len(items) + more)
+    return items
+
+
+def _sort(items: Any, **how: Any) -> None:
+    if not isinstance(items, list):
+        raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
+    # list.sort would show a key function an empty list, which is CPython's own quirk.
+    items[:] = _sorted(items, **how)
+
+
+def _modulo(a: Any, b: Any) -> Any:
+    if isinstance(a, str):
+        raise RuleError("`%` works on numbers; for text, use an f-string")
+    return a % b
+
+
+def _power(a: Any, b: Any) -> Any:
+    grows = isinstance(a, int) and isinstance(b, int) and b > 0
+    if grows and (abs(a).bit_length() - 1) * b > MAX_INT_BITS:
+        raise RuleError(_TOO_BIG)
+    result = a**b
+    if isinstance(result, complex):
+        raise RuleError("a negative number has no fractional power")
+    if isinstance(result, int) and result.bit_length() > MAX_INT_BITS:
+        raise RuleError(_TOO_BIG)
+    return result
+
+
+def _shift(a: Any, b: Any) -> Any:
+    if isinstance(a, int) and isinstance(b, int) and a and a.bit_length() + b > MAX_INT_BITS:
+        raise RuleError(_TOO_BIG)
+    return a << b
+
+
+def _round(x: Any, ndigits: Any = None) -> Any:
+    if ndigits is not None and abs(whole(ndigits, "round()'s digits")) > 400:
+        raise RuleError("round() takes at most 400 digits")
+    return round(x, ndigits)
+
+
+def _range(*bounds: Any) -> range:
+    numbers = range(*[whole(bound, "a bound of range()") for bound in bounds])
+    if numbers[MAX_RANGE:]:
+        raise RuleError(f"a range may hold at most {MAX_RANGE:,} numbers")
+    return numbers
+
+
+def _format(value: Any, spec: str, conversion: int, printing: bool) -> str:
+    if re.search(r"\d{4}|n$", spec):
+        raise RuleError(f"the format `{spec[:20]}` is not allowed")
+    if not (value is None or isinstance(value, (int, float, str))):
+        if not printing:
+            raise RuleError(f"outside print(), an f-string can't hold {kind_of(value)}")
+        return format(display(value), spec)
+    convert = {ord("r"): repr, ord("a"): ascii, ord("s"): str}.get(conversion)
+    return format(convert(value) if convert else value, spec)

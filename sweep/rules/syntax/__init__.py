@@ -1,0 +1,1 @@
+"""What users write: reading it, its scopes, and the checks on it."""

@@ -1,0 +1,59 @@
+"""Finds names that the rules are sure to use before they are set."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from sweep.errors import did_you_mean
+from sweep.rules.syntax import scopes
+
+Finding = tuple[ast.AST, str, str]  # where, what, and the fix
+
+
+def too_early(tree: ast.Module, inputs: Collection[str]) -> Iterator[Finding]:
+    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    yield from _early_calls(tree, functions)
+    started = {*inputs, *_started(tree.body)}
+    for function in functions.values():
+        started |= _started(function.body) & scopes.declared_global(function)
+    for target in _updated(tree.body):
+        if target.id not in started:
+            yield _unstarted(target, started)
+    for function in functions.values():
+        shared = scopes.declared_global(function)
+        own = {*_started(function.body), *(arg.arg for arg in function.args.args)}
+        for target in _updated(function.body):
+            name = target.id
+            if name not in own | started:
+                yield _unstarted(target, own | started)
+            elif name not in own | shared:
+                message = f"{function.name}() changes `{name}`, which belongs to the whole game"
+                yield target, message, f"start the function with `global {name}`"
+
+
+def _early_calls(tree: ast.Module, functions: dict[str, ast.FunctionDef]) -> Iterator[Finding]:
+    waiting = set(functions)
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef):
+            waiting.discard(statement.name)
+        elif waiting:
+            for name in (f.name for f in scopes.reachable(statement, functions)):
+                if name in waiting:
+                    yield statement, f"{name}() is used before its `def`", "move the `def` up"
+
+
+def _updated(body: list[ast.stmt]) -> list[ast.Name]:
+    """The variables of each `+=` and the like."""
+    targets = (node.target for node in scopes.own_nodes(body) if isinstance(node, ast.AugAssign))
+    return [target for target in targets if isinstance(target, ast.Name)]
+
+
+def _started(body: list[ast.stmt]) -> set[str]:
+    """The variables that are given a value outright."""
+    updates = set(_updated(body))
+    names = (node for node in scopes.own_nodes(body) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store) and name not in updates}
+
+
+def _unstarted(target: ast.Name, known: set[str]) -> Finding:
+    fix = did_you_mean(target.id, known) or f"start with `{target.id} = 0`"
+    return target, f"`{target.id}` is changed, but never given a starting value", fix

@@ -1,0 +1,67 @@
+"""Notes and a progress bar, on stderr."""
+
+import sys
+import time
+from contextlib import suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING, Self
+
+from sweep.errors import printable
+from sweep.runner.summary import Summary
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
+# A run that is over within this time shows no bar.
+BAR_AFTER_SECONDS = 0.2
+LONGEST_ESTIMATE = timedelta(days=9999).total_seconds()
+
+
+class Progress:
+    """Tells the user how a run is going, unless `quiet`. The bar is for terminals only."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet or sys.stderr is None
+        self._bar: Bar | None = None
+        self._first: tuple[float, float] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+    def note(self, text: str, label: str = "note") -> None:
+        if not self._quiet:
+            # Nobody reading the notes is no reason to give up the run.
+            with suppress(OSError):
+                print(printable(f"{label}: {text}"), file=sys.stderr, flush=True)
+
+    def update(self, done: float, summary: Summary) -> None:
+        """That many cells are done, counting reused ones and parts of others."""
+        self._first = self._first or (time.monotonic(), done)
+        seconds, gained = time.monotonic() - self._first[0], done - self._first[1]
+        if self._quiet or seconds < BAR_AFTER_SECONDS or not sys.stderr.isatty():
+            return
+        total = len(summary.config.cells)
+        bar = self._bar = self._bar or _new_bar(total)
+        work, unit = (summary.trials, "trials") if summary.trials else (gained, "cells")
+        words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
+        if gained > 0:
+            left = min((total - done) * seconds / gained, LONGEST_ESTIMATE)
+            words.append(f"{timedelta(seconds=round(left))} left")
+        bar.update(bar.task_ids[0], completed=done, description="  ".join(words))
+
+
+def _new_bar(total: int) -> "Bar":
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskProgressColumn
+    from rich.progress import Progress as Bar
+
+    columns = (BarColumn(20), TaskProgressColumn(), "{task.description}")
+    bar = Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task("", total=total)
+    bar.start()
+    return bar

@@ -1,0 +1,1 @@
+"""Cuts cells into tasks, and puts their results back in order."""

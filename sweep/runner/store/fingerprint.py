@@ -1,0 +1,59 @@
+"""What makes two pieces of work the same, so that one may stand for the other."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sweep.chance.stream import STREAM_VERSION
+from sweep.config.config import Config
+from sweep.model.cells import Cells
+
+# One row for each cell: 128 bits, as two words.
+Identities = NDArray[np.uint64]
+
+
+@cache
+def code_version() -> str:
+    """A digest of this package's source.
+
+    A result must not outlive a correction, and in a clone the version number seldom moves.
+    """
+    package, digest = Path(__file__).parents[2], hashlib.sha256()
+    for name in sorted(file.relative_to(package).as_posix() for file in package.rglob("*.py")):
+        if not name.startswith("examples/"):  # a wheel has these, and a clone doesn't
+            digest.update((package / name).read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:12]
+
+
+def fingerprint(config: Config) -> str:
+    """A name for all that decides a row, other than the cell's own values."""
+    facts = (
+        code_version(),
+        STREAM_VERSION,
+        config.model.identity(),
+        sorted(config.cells.constants.items()),
+        config.seed,
+        config.trials,
+        sorted(config.precision.items()),
+        config.method,
+        config.limits,
+    )
+    return _digest(facts).hex()
+
+
+def identities(cells: Cells) -> Identities:
+    """A name for each cell's own values, whatever the order of the dials and the other cells."""
+    total = np.zeros((len(cells), 2), np.uint64)
+    for name, column in cells.varying().items():
+        # Only a dial moves the stream, so a derived name of equal value is another thing.
+        words = b"".join(_digest((name, name in cells.dials, value)) for value in column.values)
+        total += np.frombuffer(words, "<u8").reshape(-1, 2)[column.codes]
+    return total
+
+
+def _digest(facts: object) -> bytes:
+    # A repr tells 2 from 2.0 and keeps a dict's order. The rules can see both.
+    return hashlib.blake2b(ascii(facts).encode(), digest_size=16).digest()

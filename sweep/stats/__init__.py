@@ -1,0 +1,1 @@
+"""Histograms, and the statistics and intervals that come from them."""

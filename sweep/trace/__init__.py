@@ -1,0 +1,1 @@
+"""Narrates one trial, line by line."""

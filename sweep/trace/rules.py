@@ -1,0 +1,216 @@
+"""Narrates one trial of rules, by running them with a hook after every statement."""
+
+import ast
+import copy
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from sweep.errors import RuleError
+from sweep.rules.parse import Rules
+from sweep.rules.runtime.display import display
+from sweep.rules.runtime.guard import FILENAME, guard, to_code
+from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
+from sweep.rules.syntax.scopes import assigned_in, is_print
+from sweep.trace.transcript import Say, Transcript, innermost_frame, narrated_chance
+
+# Of a longer trial, only this many lines are told from its start and from its end.
+FIRST_LINES = 10_000
+LAST_LINES = 50
+
+MAX_WATCHED_ITEMS = 10_000  # a larger container is shown only when it is assigned
+SHORT_VALUE = 30  # one that reads longer is told by the items that changed, if they are few
+FEW_ITEMS = 4
+
+
+def narrate_rules(
+    rules: Rules, inputs: Mapping[str, Any], state: int, steps: int, say: Say
+) -> None:
+    """Tell the trial that starts from this state of the stream, up to its end or its failure."""
+    lines = rules.snippet.text.rstrip().split("\n")
+    widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
+    transcript = Transcript(say, len(str(rules.snippet.line + len(lines))) + 1, widest)
+    plain, printing = (_Narrator(rules, steps, transcript, prints) for prints in (False, True))
+    ending = plain.play(inputs, state)
+    # The checker can't see every way for a print to matter: list(g) would use up a generator.
+    prints = any(map(is_print, ast.walk(rules.tree)))
+    if prints and printing.play(inputs, state) != ending:
+        transcript.remark("prints are left out: one of them would change this trial")
+        prints = False
+    narrator = printing if prints else plain
+    narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
+    narrator.play(inputs, state)
+
+
+class _Hooks(ast.NodeTransformer):
+    """Adds the narrator's calls. Their names start with `_`, so the rules can't clash with them."""
+
+    def visit(self, node: ast.AST) -> Any:
+        if not isinstance(node, (ast.Module, ast.stmt)) or is_print(node):
+            return node
+        self.generic_visit(node)
+        if isinstance(node, (ast.If, ast.While)):
+            node.test = _hook("test", node, node.test)
+        elif isinstance(node, ast.For):
+            node.body.insert(0, _after("done", node, node.target))
+        elif isinstance(node, ast.FunctionDef):
+            node.body.insert(0, _after("called", node))
+        elif isinstance(node, ast.Return):
+            node.value = _hook("returns", node, node.value or ast.Constant(None))
+        elif isinstance(node, (ast.Break, ast.Continue)):
+            return [_after("done", node), node]
+        elif isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)):
+            return [node, _after("done", node, node)]
+        return node
+
+
+def _hook(name: str, at: ast.stmt, argument: ast.expr) -> ast.expr:
+    call = ast.Call(ast.Name(f"_{name}", ast.Load()), [ast.Constant(at.lineno), argument], [])
+    return ast.copy_location(call, at)
+
+
+def _after(name: str, at: ast.stmt, *assigning: ast.AST) -> ast.stmt:
+    names = ast.Constant(" ".join(sorted(assigned_in(assigning))))
+    return ast.copy_location(ast.Expr(_hook(name, at, names)), at)
+
+
+class _Narrator:
+    """Plays a trial, and tells every line that it runs but those whose count is in `untold`."""
+
+    def __init__(self, rules: Rules, steps: int, transcript: Transcript, prints: bool) -> None:
+        self.rules, self.transcript = rules, transcript
+        self.untold = range(sys.maxsize)
+        self.lines_run = 0
+        hooked = _Hooks().visit(copy.deepcopy(rules.tree))
+        self._code = to_code(guard(hooked, rules.functions, prints=prints))
+        self._chance = narrated_chance(self._rolled, self._telling)
+        self._runtime = Runtime(steps, self._chance)
+        hooks = (self._done, self._called, self._test, self._returns, self._print, self._say)
+        self._runtime.builtins |= {hook.__name__: hook for hook in hooks}
+        self._printing = False
+        self._print_steps = 0
+        self._seen: dict[int, dict[str, bytes | None]] = {}  # by depth of calls; 0 is the globals
+
+    def play(self, inputs: Mapping[str, Any], state: int) -> object:
+        """Gives something that is equal for two plays only if they ended alike."""
+        variables = fresh({name: inputs[name] for name in self.rules.reads if name in inputs})
+        self._seen = {0: {name: _frozen(value) for name, value in variables.items()}}
+        self._chance.stream.state, self.lines_run = state, 0
+        self._print_steps, failure = self._runtime.limit, None
+        try:
+            self._runtime.run(self._code, variables)
+        except RuleError as error:
+            failure = str(error)
+            if error.line is not None and self._telling():
+                self._note(error.line, "fails")
+        values = {name: display(value) for name, value in self._own(variables)}
+        return failure, values, self._chance.stream.state, self.lines_run
+
+    def _telling(self) -> bool:
+        return not self._printing and self.lines_run not in self.untold
+
+    def _note(self, line: int, note: str = "") -> None:
+        snippet = self.rules.snippet
+        code = snippet.text.split("\n")[line - snippet.line]
+        self.transcript.note(str(line), code.partition("  #")[0].rstrip(), note)
+
+    def _rolled(self, note: str) -> None:
+        if frame := innermost_frame([FILENAME]):
+            self._note(frame.f_lineno, note)
+
+    def _ran(self, line: int, notes: Callable[[], Iterator[str]]) -> None:
+        if self._printing:
+            return
+        if self.lines_run not in self.untold:
+            for note in list(notes()) or [""]:
+                self._note(line, note)
+            self.transcript.end_line()
+        self.lines_run += 1
+        if self.untold and self.lines_run == self.untold.stop:
+            self.transcript.remark(f"{len(self.untold):,} lines are left out here")
+            self._seen.clear()
+            list(self._changes(""))
+
+    def _done(self, line: int, assigned: str) -> None:
+        self._ran(line, lambda: self._changes(assigned))
+
+    def _called(self, line: int, assigned: str) -> None:
+        self._seen[self._runtime.depth] = {}
+        self._done(line, assigned)
+
+    def _test(self, line: int, value: Any) -> bool:
+        holds = bool(value)
+        self._ran(line, lambda: iter([*self._changes(""), "yes" if holds else "no"]))
+        return holds
+
+    def _returns(self, line: int, value: Any) -> Any:
+        self._ran(line, lambda: iter([*self._changes(""), f"returns {display(value)}"]))
+        return value
+
+    def _changes(self, assigned: str) -> Iterator[str]:
+        """Notes on the variables in reach that were just assigned, or have changed."""
+        frame = innermost_frame([FILENAME])
+        assert frame is not None
+        # At depth 0 the locals are the globals.
+        scopes = {self._runtime.depth: frame.f_locals, 0: frame.f_globals}
+        names = set(assigned.split())
+        for depth, variables in scopes.items():
+            seen = self._seen.setdefault(depth, {})
+            for name, value in self._own(variables):
+                before, now = seen.get(name), _frozen(value)
+                if name in names or name not in seen or before != now:
+                    yield from _differences(name, None if name in names else before, value)
+                seen[name] = now
+                names.discard(name)
+
+    def _own(self, variables: Mapping[str, Any]) -> list[tuple[str, Any]]:
+        return [(n, v) for n, v in variables.items() if n[0] != "_" and not callable(v)]
+
+    def _print(self, speak: Callable[[], None]) -> None:
+        """Run a print on an allowance of its own, and never let it fail the trial."""
+        runtime, printing = self._runtime, self._printing
+        before = runtime.steps_left, runtime.depth, runtime.operations.bulk
+        if not printing:
+            runtime.steps_left = self._print_steps
+        self._printing = True
+        try:
+            speak()
+        except FAULTS as fault:
+            if self.lines_run not in self.untold:
+                self.transcript.remark(f"a print failed: {explain(fault)}")
+        self._printing = printing
+        if not printing:
+            self._print_steps = runtime.steps_left
+            runtime.steps_left, runtime.depth, runtime.operations.bulk = before
+
+    def _say(self, *values: Any, sep: str | None = " ", end: str | None = "\n") -> None:
+        if self.lines_run not in self.untold:
+            words = (value if isinstance(value, str) else display(value) for value in values)
+            self.transcript.speak(f"{(' ' if sep is None else sep).join(words)}{end or ''}")
+
+
+def _frozen(value: Any) -> bytes | None:
+    """A value's state for comparing later. Pickle copes with shared and circular parts."""
+    if isinstance(value, Iterator):
+        return None
+    if isinstance(value, (list, tuple, dict)) and len(value) > MAX_WATCHED_ITEMS:
+        return None
+    try:
+        return pickle.dumps(value)
+    except (TypeError, RecursionError, pickle.PicklingError):
+        return None
+
+
+def _differences(name: str, frozen: bytes | None, value: Any) -> list[str]:
+    whole = [f"{name} = {display(value)}"]
+    if frozen is None or len(display(value)) <= SHORT_VALUE:
+        return whole
+    before, keys = pickle.loads(frozen), None
+    if isinstance(value, list) and isinstance(before, list) and len(before) == len(value):
+        keys = list(range(len(value)))
+    elif isinstance(value, dict) and isinstance(before, dict) and before.keys() <= value.keys():
+        keys, before = list(value), dict.fromkeys(value, ...) | before
+    changed = [key for key in keys or () if display(before[key]) != display(value[key])]
+    items = [f"{name}[{display(key)}] = {display(value[key])}" for key in changed]
+    return items if 0 < len(items) <= FEW_ITEMS else whole

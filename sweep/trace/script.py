@@ -1,0 +1,97 @@
+"""Narrates one trial of a Python model: its calls of `rng`, and its prints."""
+
+import io
+import os
+import signal
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from multiprocessing import Pipe
+from typing import Any, TextIO, cast
+
+from joblib.externals.loky.backend.process import LokyProcess
+
+from sweep.engines.script.sampler import ScriptSampler
+from sweep.errors import SweepError
+from sweep.runner.pools.worker import ENVIRONMENT, POLL_SECONDS
+from sweep.trace.transcript import CODE_WIDTH, Say, Transcript, innermost_frame, narrated_chance
+
+
+def narrate_script(
+    sampler: ScriptSampler, inputs: Mapping[str, Any], state: int, say: Say
+) -> Mapping[str, Any]:
+    """Tell the trial, and give its results. Raises RuleError if it fails."""
+    sources = {file: text.split("\n") for file, text in sampler.script.sources.items()}
+    widest = max(len(f"{file}:{len(lines)}") for file, lines in sources.items())
+    transcript = Transcript(say, widest + 1, CODE_WIDTH)
+    prints = _Prints(transcript)
+
+    def tell(note: str) -> None:
+        prints.finish()
+        if frame := innermost_frame(sources):
+            file, line = frame.f_code.co_filename, frame.f_lineno
+            transcript.note(f"{file}:{line}", sources[file][line - 1].strip(), note)
+
+    with sampler.running():  # what a module prints as it is imported is no part of the trial
+        play = sampler.player(narrated_chance(tell, lambda: True))
+    try:
+        with sampler.running(cast(TextIO, prints)):
+            return play(inputs, state)
+    finally:
+        prints.finish()
+
+
+class _Prints(io.TextIOBase):
+    """Hands a transcript whole lines."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript, self._unfinished = transcript, ""
+
+    def write(self, text: str) -> int:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
+            self._transcript.speak(line)
+        return len(text)
+
+    def finish(self) -> None:
+        if self._unfinished:
+            self.write("\n")
+
+
+def in_model_process(work: Callable[[Say], bool], say: Say) -> bool:
+    """Do the work in a process that hashes strings as a run's workers do."""
+    pipe, theirs = Pipe()
+    process = LokyProcess(target=_serve, args=(theirs, work), daemon=True, env=ENVIRONMENT)
+    with theirs:
+        process.start()
+    try:
+        with suppress(EOFError, ConnectionResetError):
+            while (ready := pipe.poll(POLL_SECONDS)) or process.is_alive() or pipe.poll():
+                if not ready:
+                    continue
+                message = pipe.recv()
+                if isinstance(message, SweepError):
+                    raise message
+                if isinstance(message, bool):
+                    return message
+                say(message)
+        process.join(POLL_SECONDS)
+        raise SweepError(f"the model ended its process here, with exit status {process.exitcode}")
+    finally:
+        process.terminate()
+        pipe.close()
+        process.join()
+
+
+def _serve(pipe: Any, work: Callable[[Say], bool]) -> None:
+    def outlive_nobody() -> None:
+        with suppress(OSError):
+            pipe.poll(None)  # the parent sends nothing, so this waits for its end to close
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=outlive_nobody, daemon=True).start()
+    try:
+        pipe.send(work(pipe.send))
+    except SweepError as error:
+        pipe.send(error)

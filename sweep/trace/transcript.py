@@ -1,0 +1,94 @@
+"""Lays a trial out as text: each line of the model, and beside it what that line did."""
+
+import inspect
+from collections.abc import Callable, Collection
+from types import FrameType
+from typing import Any
+
+from sweep.chance.bag import Bag
+from sweep.chance.dice import Chance
+from sweep.errors import printable
+from sweep.rules.builtins import FUNCTIONS
+from sweep.rules.runtime.display import display
+
+Say = Callable[[str], object]
+
+CODE_WIDTH = 44
+
+
+class Transcript:
+    """Rows of a place, its code and a note. More notes on the same line go on rows below."""
+
+    def __init__(self, say: Say, place_width: int, code_width: int) -> None:
+        self._say = say
+        self._place_width, self._code_width = place_width, min(code_width, CODE_WIDTH)
+        self._place: str | None = None
+
+    def note(self, place: str, code: str, note: str = "") -> None:
+        if place != self._place:
+            self._place = place
+            if len(code) <= self._code_width:
+                self._row(place, code, note)
+                return
+            self._row(place, code, "")
+        if note:
+            self._row("", "", note)
+
+    def end_line(self) -> None:
+        """What comes next is another run of a line, even of the same one."""
+        self._place = None
+
+    def speak(self, text: str) -> None:
+        """The model's own words."""
+        self.end_line()
+        for line in text.removesuffix("\n").split("\n"):
+            self._say(printable(f"{'':{self._place_width}} > {line}").rstrip())
+
+    def remark(self, text: str) -> None:
+        self.end_line()
+        self._say(printable(f"{'':{self._place_width}} ({text})"))
+
+    def _row(self, place: str, code: str, note: str) -> None:
+        row = f"{place:>{self._place_width}} | {code:{self._code_width}}  {note}"
+        self._say(printable(row).rstrip())
+
+
+def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> Chance:
+    """The chance functions, each of which tells what it was asked and gave, while `wanted`."""
+
+    def narrated(name: str) -> Callable[..., Any]:
+        function = getattr(Chance, name)
+
+        def call(chance: Chance, *args: Any, **named: Any) -> Any:
+            if not wanted():
+                return function(chance, *args, **named)
+            bag = args[0] if name == "draw" and isinstance(args[0], Bag) else None
+            given = [*map(display, args[name == "draw" :])]
+            given += [f"{key}={display(value)}" for key, value in named.items()]
+            source = "" if bag is None else f" from {len(bag)}"
+            dice.clear()
+            result = function(chance, *args, **named)
+            shown = f" from {display(dice)}" if name == "roll" and len(dice) > 1 else ""
+            tell(f"{name}({', '.join(given)}){source} -> {display(result)}{shown}")
+            return result
+
+        return call
+
+    def pool(chance: Chance, *args: Any) -> list[Any]:
+        faces = Chance._pool(chance, *args)
+        dice[:] = faces
+        return faces
+
+    dice: list[Any] = []  # behind the latest roll
+    names = ["draw", *(name for name, signature in FUNCTIONS.items() if signature.chance)]
+    methods = {name: narrated(name) for name in names} | {"_pool": pool}
+    chance: Chance = type("NarratedChance", (Chance,), methods)()
+    return chance
+
+
+def innermost_frame(files: Collection[str]) -> FrameType | None:
+    """The running frame of the model's own code that is nearest the caller."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename not in files:
+        frame = frame.f_back
+    return frame

@@ -1,0 +1,94 @@
+"""Tells the story of one trial: the very one that the table counted."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from sweep.chance.stream import trial_state
+from sweep.config.config import Config
+from sweep.config.yaml.scalars import spell
+from sweep.engines.registry import build
+from sweep.engines.script.sampler import ScriptSampler
+from sweep.errors import RuleError, UsageError, printable
+from sweep.rules.parse import Rules
+from sweep.rules.runtime.display import display
+from sweep.runner.failures import cell_name, command, dial_values
+from sweep.trace.rules import narrate_rules
+from sweep.trace.script import in_model_process, narrate_script
+from sweep.trace.search import Search
+from sweep.trace.transcript import Say
+
+
+def trace(config: Config, trial: int, where: str | None, say: Say) -> bool:
+    """Narrate that trial of the config's only cell, or the first from there on that fits `where`.
+
+    Gives whether the trial ended without failing.
+    """
+    _require_one_cell(config)
+    search = None if where is None else Search(config, where)
+    tell = partial(_tell, config, trial, search)
+    return tell(say) if config.model.reference == "python" else in_model_process(tell, say)
+
+
+def _tell(config: Config, trial: int, search: Search | None, say: Say) -> bool:
+    code, inputs = getattr(config.model, "rules", None), config.cells.inputs(0)
+    sampler = build(config.model.reference, config.model, config.cells, config.seed, config.limits)
+    if search is not None:
+        with sampler.running() if isinstance(sampler, ScriptSampler) else nullcontext():
+            trial = search.first(range(trial, config.trials), sampler, sampler.player())
+    for line in _heading(config, trial, search):
+        say(printable(line))
+    say("")
+    state = trial_state(int(sampler.keys[0]), trial)
+    try:
+        if isinstance(sampler, ScriptSampler):
+            variables = narrate_script(sampler, inputs, state, say)
+        else:
+            assert isinstance(code, Rules)
+            narrate_rules(code, inputs, state, config.limits.steps, say)
+            variables = sampler.player()(inputs, state)  # the ending comes from the engine itself
+        sampler.recorder.read(variables)
+    except RuleError as error:
+        say(printable(f"\nThe trial failed: {error}"))
+        return False
+    say("\nRecorded:")
+    for line in _recorded(config, variables):
+        say(printable(f"  {line}"))
+    return True
+
+
+def _require_one_cell(config: Config) -> None:
+    cells = config.cells
+    if len(cells) == 1:
+        return
+    lines, flags = [], []
+    for name, column in cells.dials.items():
+        if (column.codes != column.codes[0]).any():
+            lines.append(f"  {name}: {dial_values(column)}")
+            flags += ["--set", f"{name}={spell(cells.setting(0)[name])}"]
+    head = f"a trace follows one cell, and there are {len(cells):,}; these dials need one value:"
+    example = command(*flags).removeprefix("sweep ")
+    raise UsageError(printable("\n".join([head, *lines, f"For example, add: {example}"])))
+
+
+def _heading(config: Config, trial: int, search: Search | None) -> Iterator[str]:
+    yield f"Trial {trial} of {cell_name(config.cells, 0)} (seed {config.seed})"
+    if search is not None:
+        yield f"It is the first found with {search.where}."
+    if config.method == "exact":
+        yield "This config is solved exactly, so its table counts no trials."
+    elif trial >= config.trials:
+        yield f"A run of {config.trials:,} trials stops before this one."
+    elif config.method == "auto":
+        yield "The table counts it only if this cell's `method` is sample."
+    elif config.precision:
+        yield "With `precision`, the table counts it only if the cell's `trials` got this far."
+
+
+def _recorded(config: Config, variables: Mapping[str, Any]) -> Iterator[str]:
+    for record in config.model.records:
+        if record.when is None or variables[record.when]:
+            yield f"{record.name} = {display(variables[record.name])}"
+        else:
+            yield f"{record.name} is not counted, as {record.when} is false"

@@ -51,6 +51,7 @@ class Problem:
     message: str
     place: Place | None = None
     fix: str = ""
+    runaway: bool = False  # it took a long time to find
 
     def __str__(self) -> str:
         lines = [f"{self.place}: {self.message}" if self.place else self.message]
@@ -83,6 +84,14 @@ class RuleError(Exception):
 
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"
+
+    def at(self, place: Place, fix: str) -> Problem:
+        """As a problem with the config."""
+        return Problem(self.message, place, fix, isinstance(self, Runaway))
+
+
+class Runaway(RuleError):
+    """The rules passed a cap on their work."""
 
 
 def printable(text: str) -> str:

@@ -66,7 +66,7 @@ def slips(code: Rules | Expression) -> Iterator[Problem]:
             case ast.Expr(ast.BinOp()):
                 yield _at(code, node, "this line drops its result", "assign it, as with `+=`")
             case ast.Expr(ast.Call(ast.Name("shuffled" | "sorted" | "reversed" as name))) if (
-                isinstance(code, Rules) and name not in code.functions
+                isinstance(code, Rules) and name not in code.analysis.functions
             ):
                 fix = f"keep the result: `items = {name}(items)`"
                 yield _at(code, node, f"{name}() leaves its list as it was", fix)

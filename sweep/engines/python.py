@@ -19,7 +19,6 @@ from sweep.model.models import Model, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime, fresh
-from sweep.rules.syntax.scopes import effects_of
 from sweep.stats.groups import Indexes
 
 PIECE_SECONDS = 0.1
@@ -80,9 +79,8 @@ class PythonSampler(TrialSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
         rules = model.rules
-        self.code = compile_guarded(rules.tree)
+        self.analysis, self.code = rules.analysis, compile_guarded(rules.analysis.core)
         self.needed = rules.reads | recorded_names(model.records)
-        self.changes = effects_of(rules.tree, rules.functions).changes
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 
     def player(self, chance: Chance | None = None) -> Play:
@@ -90,10 +88,17 @@ class PythonSampler(TrialSampler):
         runtime = Runtime(self.limits.steps, chance)
         self.runtimes.add(runtime)
 
+        cell: Mapping[str, Any] = {}
+        changing: set[str] = set()
+
         def play(inputs: Mapping[str, Any], state: int) -> Mapping[str, Any]:
+            nonlocal cell, changing
             chance.stream.state = state
             variables = {name: inputs[name] for name in self.needed if name in inputs}
-            variables = fresh(variables) if self.changes else variables
+            if inputs is not cell:
+                cell = inputs
+                changing = {n for n, x in variables.items() if self.analysis.may_change(n, x)}
+            variables.update({name: fresh(inputs[name]) for name in changing})
             runtime.run(self.code, variables)
             return variables
 

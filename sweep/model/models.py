@@ -1,11 +1,12 @@
 """A model: one trial of the game, and what to measure in it."""
 
+import ast
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -48,6 +49,10 @@ class Model(ABC):
         """What a table must hold of it, beyond the config's text."""
         return None
 
+    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
+        """With one more record, whose variable these statements set after any rules."""
+        return replace(self, records=(first, *self.records))
+
 
 @dataclass(frozen=True)
 class RulesModel(Model):
@@ -57,6 +62,10 @@ class RulesModel(Model):
 
     def identity(self) -> object:
         return self.rules.snippet.text, self.records
+
+    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
+        rules = replace(self.rules, tree=ast.Module([*self.rules.tree.body, *statements], []))
+        return replace(self, records=(first, *self.records), rules=rules)
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,44 @@
-"""The table of built-in functions and methods: all that the rules can call."""
+"""The one table of built-in functions and methods: all that the rules can call."""
 
 import ast
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from sweep.chance.bag import Bag
+from sweep.rules.runtime import operations as op
+from sweep.rules.runtime.operations import Operations
+from sweep.rules.runtime.sets import Set
+
+
+class Gives(Enum):
+    SCALAR = "a number, text, True, False or None"
+    NEW = "a value that nothing else holds, though it may hold the arguments' items"
+    ITERATOR = "an iterator over the arguments, or a view of one"
+    ITEM = "an item of the first argument, or any argument"
+
+
+SCALAR, NEW, ITERATOR, ITEM = Gives
 
 
 @dataclass(frozen=True)
 class Signature:
-    """How a function is called.
+    """`params` go by position, the first `required` of them always, and `more` allows for others.
 
-    `params` are taken by position, the first `required` of them always; `keywords` are the names
-    that may be written out. `more` allows any number of further positional arguments.
+    `keywords` are the names that may be written out.
     """
 
     params: tuple[str, ...]
     required: int
     keywords: tuple[str, ...] = ()
     more: bool = False
-    chance: bool = False
-    changes: bool = False
+
+    @classmethod
+    def of(cls, function: ast.FunctionDef) -> "Signature":
+        names = tuple(arg.arg for arg in function.args.args)
+        return cls(names, len(names) - len(function.args.defaults), names)
 
     def bind(self, call: ast.Call) -> dict[str, ast.expr]:
         """The arguments of a checked call by name, in the order that they are evaluated."""
@@ -25,82 +46,104 @@ class Signature:
         return bound | {keyword.arg or "": keyword.value for keyword in call.keywords}
 
 
-def _takes(
-    params: str = "", keywords: str = "", *, chance: bool = False, changes: bool = False
-) -> Signature:
-    """A signature from text: `?` marks an optional parameter, and `...` any number more."""
-    names = [name for name in params.split() if name != "..."]
-    required = sum(not name.endswith("?") for name in names)
-    plain = tuple(name.rstrip("?") for name in names)
-    return Signature(plain, required, tuple(keywords.split()), "..." in params, chance, changes)
+@dataclass(frozen=True)
+class Builtin:
+    """`usage` is its name, with a dot for a method, and then its parameters.
+
+    There `?` marks an optional one, `=` one that can be named, `...` any number more, and `*` the
+    start of those that must be named. A `key` takes a function.
+
+    It is defined by one of: `means`, a lambda in the rules language, which serves every engine;
+    `run`, a function that can't run away; `capped`, one that takes the `Operations` first; with
+    `chance`, the method of `Chance` of its name; or with none of these, the value's own method.
+    """
+
+    usage: str
+    gives: Gives
+    run: Callable[..., Any] | None = None
+    capped: Callable[..., Any] | None = None
+    means: str = ""
+    chance: bool = False
+    changes: bool = False  # the value whose method it is
+    drops_keys: bool = False  # of a dict
+    compares: bool = False  # or hashes, its first parameter
+    tokens: bool = False  # what it gives holds only tokens, which can't be changed
+    looks_up: bool = False  # one item, as `[]` does
+    may_give: str = ""  # this parameter's own value, in spite of `gives`
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0].lstrip(".")
+
+    @property
+    def method(self) -> bool:
+        return self.usage.startswith(".")
+
+    @property
+    def signature(self) -> Signature:
+        positional, _, named = (part.split() for part in self.usage.partition("*"))
+        params = [word for word in positional[1:] if word != "..."]
+        keywords = [word.rstrip("?=") for word in params if "=" in word] + named
+        required = sum("?" not in word for word in params)
+        names = tuple(word.rstrip("?=") for word in params)
+        return Signature(names, required, tuple(keywords), "..." in positional)
 
 
-FUNCTIONS = {
-    "abs": _takes("x"),
-    "all": _takes("items"),
-    "any": _takes("items"),
-    "bool": _takes("x?"),
-    "ceil": _takes("x"),
-    "dict": _takes("items?"),  # and any keyword
-    "enumerate": _takes("items start?", "start"),
-    "exp": _takes("x"),
-    "float": _takes("x?"),
-    "floor": _takes("x"),
-    "int": _takes("x?"),
-    "len": _takes("items"),
-    "list": _takes("items?"),
-    "log": _takes("x base?"),
-    "max": _takes("items ...", "key default"),
-    "min": _takes("items ...", "key default"),
-    "print": _takes("...", "sep end"),
-    "range": _takes("start stop? step?"),
-    "reversed": _takes("items"),
-    "round": _takes("x ndigits?", "ndigits"),
-    "set": _takes("items?"),
-    "sorted": _takes("items", "key reverse"),
-    "sqrt": _takes("x"),
-    "sum": _takes("items start?", "start"),
-    "tuple": _takes("items?"),
-    "zip": _takes("..."),
-    "Bag": _takes("tokens?", "tokens"),
-    "chance": _takes("p", "p", chance=True),
-    "die": _takes("sides", "sides", chance=True),
-    "pool": _takes("n sides", "n sides", chance=True),
-    "randint": _takes("a b", "a b", chance=True),
-    "roll": _takes("n sides", "n sides highest lowest", chance=True),
-    "shuffled": _takes("items", "items", chance=True),
-}
+_TABLE = (
+    Builtin("abs x", SCALAR, abs),
+    Builtin("all items", SCALAR, all),
+    Builtin("any items", SCALAR, any),
+    Builtin("bool x?", SCALAR, bool),
+    Builtin("ceil x", SCALAR, math.ceil),
+    Builtin("dict items?", NEW, capped=Operations.paired),  # and any keyword
+    Builtin("divmod a b", NEW, means="lambda a, b: (a // b, a % b)"),
+    Builtin("enumerate items start?=", ITERATOR, op.enumerated),
+    Builtin("exp x", SCALAR, math.exp),
+    Builtin("float x?", SCALAR, float),
+    Builtin("floor x", SCALAR, math.floor),
+    Builtin("int x?", SCALAR, capped=lambda caps, x=0: caps.made(int(x))),
+    Builtin("len items", SCALAR, len),
+    Builtin("list items?", NEW, capped=Operations.listed),
+    Builtin("log x base?", SCALAR, math.log),
+    Builtin("max items ... * key default", ITEM, op.extreme(max)),
+    Builtin("min items ... * key default", ITEM, op.extreme(min)),
+    Builtin("print ... * sep end", SCALAR),  # only `sweep trace` gives it a meaning
+    Builtin("range start stop? step?", NEW, op.numbers, tokens=True),
+    Builtin("reversed items", ITERATOR, reversed),
+    Builtin("round x ndigits?=", SCALAR, op.rounded),
+    Builtin("set items?", NEW, capped=lambda caps, items=(): caps.made(Set(items)), tokens=True),
+    Builtin("sorted items * key reverse", NEW, capped=Operations.sorted),
+    Builtin("sqrt x", SCALAR, math.sqrt),
+    Builtin("sum items start?=", NEW, capped=Operations.sum, may_give="start"),
+    Builtin("tuple items?", NEW, capped=lambda caps, items=(): tuple(caps.listed(items))),
+    Builtin("zip ...", ITERATOR, op.zipped),
+    Builtin("Bag tokens?=", NEW, capped=lambda c, tokens=(): c.made(Bag(tokens)), tokens=True),
+    Builtin("chance p=", SCALAR, chance=True),
+    Builtin("die sides=", ITEM, chance=True),
+    Builtin("pool n= sides=", NEW, chance=True, tokens=True),
+    Builtin("randint a= b=", SCALAR, chance=True),
+    Builtin("roll n= sides= * highest lowest", SCALAR, chance=True),
+    Builtin("shuffled items=", NEW, chance=True),
+    Builtin(".add token n?=", SCALAR, changes=True),
+    Builtin(".append item", SCALAR, op.append, changes=True),
+    Builtin(".clear", SCALAR, changes=True, drops_keys=True),
+    Builtin(".copy", NEW, capped=lambda caps, items: caps.made(items.copy())),
+    Builtin(".count item", SCALAR, compares=True),
+    Builtin(".discard item", SCALAR, changes=True, compares=True),
+    Builtin(".draw n?=", NEW, chance=True, changes=True, tokens=True),
+    Builtin(".extend items", SCALAR, capped=Operations.extend, changes=True),
+    Builtin(".get key default?", ITEM, compares=True, looks_up=True),
+    Builtin(".index item start? stop?", SCALAR, compares=True),
+    Builtin(".insert position item", SCALAR, op.insert, changes=True),
+    Builtin(".items", ITERATOR),
+    Builtin(".keys", ITERATOR, tokens=True),
+    Builtin(".pop position? default?", ITEM, changes=True, drops_keys=True, compares=True),
+    Builtin(".remove item", SCALAR, changes=True, compares=True),
+    Builtin(".reverse", SCALAR, changes=True),
+    Builtin(".sort * key reverse", SCALAR, op.sort, changes=True),
+    Builtin(".values", ITERATOR),
+)
 
-METHODS = {
-    "add": _takes("token n?", "n", changes=True),
-    "append": _takes("item", changes=True),
-    "clear": _takes(changes=True),
-    "copy": _takes(),
-    "count": _takes("item"),
-    "discard": _takes("item", changes=True),
-    "draw": _takes("n?", "n", chance=True, changes=True),
-    "extend": _takes("items", changes=True),
-    "get": _takes("key default?"),
-    "index": _takes("item start? stop?"),
-    "insert": _takes("position item", changes=True),
-    "items": _takes(),
-    "keys": _takes(),
-    "pop": _takes("position? default?", changes=True),
-    "remove": _takes("item", changes=True),
-    "reverse": _takes(changes=True),
-    "sort": _takes("", "key reverse", changes=True),
-    "values": _takes(),
-}
-
-
-def signature_of(function: ast.FunctionDef) -> Signature:
-    """The signature of a checked `def`."""
-    names = tuple(arg.arg for arg in function.args.args)
-    return Signature(names, len(names) - len(function.args.defaults), names)
-
-
-def takes_key(call: ast.Call) -> bool:
-    """Whether `key=` in this call of a built-in names a function."""
-    if isinstance(call.func, ast.Attribute):
-        return call.func.attr == "sort"
-    return isinstance(call.func, ast.Name) and call.func.id in ("max", "min", "sorted")
+BUILTINS = {entry.name: entry for entry in _TABLE}
+FUNCTIONS = {name: entry for name, entry in BUILTINS.items() if not entry.method}
+METHODS = {name: entry for name, entry in BUILTINS.items() if entry.method}

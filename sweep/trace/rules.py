@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from sweep.errors import RuleError
+from sweep.rules.core import as_written, call
+from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.display import display
-from sweep.rules.runtime.guard import FILENAME, guard, to_code
+from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.syntax.scopes import assigned_in, is_print
 from sweep.trace.transcript import Say, Transcript, innermost_frame, narrated_chance
@@ -60,14 +62,13 @@ class _Hooks(ast.NodeTransformer):
             node.value = _hook("returns", node, node.value or ast.Constant(None))
         elif isinstance(node, (ast.Break, ast.Continue)):
             return [_after("done", node), node]
-        elif isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)):
+        elif isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr)):
             return [node, _after("done", node, node)]
         return node
 
 
 def _hook(name: str, at: ast.stmt, argument: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Name(f"_{name}", ast.Load()), [ast.Constant(at.lineno), argument], [])
-    return ast.copy_location(call, at)
+    return call(f"_{name}", at, ast.Constant(at.lineno), argument)
 
 
 def _after(name: str, at: ast.stmt, *assigning: ast.AST) -> ast.stmt:
@@ -83,7 +84,7 @@ class _Narrator:
         self.untold = range(sys.maxsize)
         self.lines_run = 0
         hooked = _Hooks().visit(copy.deepcopy(rules.tree))
-        self._code = to_code(guard(hooked, rules.functions, prints=prints))
+        self._code = compile_guarded(lower(hooked, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
         self._runtime = Runtime(steps, self._chance)
         hooks = (self._done, self._called, self._test, self._returns, self._print, self._say)
@@ -165,7 +166,8 @@ class _Narrator:
                 names.discard(name)
 
     def _own(self, variables: Mapping[str, Any]) -> list[tuple[str, Any]]:
-        return [(n, v) for n, v in variables.items() if n[0] != "_" and not callable(v)]
+        named = ((as_written(name), value) for name, value in variables.items())
+        return [(n, v) for n, v in named if n and n[0] != "_" and not callable(v)]
 
     def _print(self, speak: Callable[[], None]) -> None:
         """Run a print on an allowance of its own, and never let it fail the trial."""

@@ -2,8 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,12 +11,12 @@ from sweep.config.advice import misspelt_words
 from sweep.config.config import Config
 from sweep.engines.interface import Declined, Sampler
 from sweep.engines.python import Play, TrialSampler
+from sweep.engines.registry import build
 from sweep.errors import ConfigError, RuleError, SweepError, UsageError, printable
 from sweep.model.kinds import Flag
-from sweep.model.models import RulesModel
 from sweep.model.records import Record, recorded_names
-from sweep.rules.parse import Rules, parse_expression
-from sweep.rules.syntax.scopes import called_names
+from sweep.rules.core import load, template
+from sweep.rules.parse import parse_expression
 from sweep.rules.syntax.snippet import Snippet
 
 # The first trials are played singly, as a common outcome turns up before a compiler could finish.
@@ -88,25 +87,15 @@ class Search:
 
     def _native(self) -> Sampler | None:
         """A compiled sampler of the rules whose first series flags a match, if one can be had."""
-        config, rules = self.config, getattr(self.config.model, "rules", None)
-        called = {name for node in ast.walk(self._test.tree) for name in called_names(node)}
-        if not isinstance(rules, Rules) or called & rules.functions.keys():
-            return None
-        from sweep.engines.native.sampler import NativeSampler
-
-        taken = {*rules.reads, *rules.assigned, *rules.functions, *self._inputs}
-        flag = "x" * (1 + max(map(len, taken), default=0))
-        test = " and ".join([*self._conditions, f"({ast.unparse(self._test.tree)})"])
-        ending = ast.parse(f"{flag} = True if {test} else False").body
-        rules = replace(
-            rules,
-            tree=ast.Module([*rules.tree.body, *ending], []),
-            reads=rules.reads | self._test.names | set(self._conditions),
-            assigned=rules.assigned | {flag},
+        config, flag = self.config, "#matches"
+        body = self._test.core.body
+        test = ast.BoolOp(
+            ast.And(), [*(load(c, body) for c in self._conditions), body, ast.Constant(True)]
         )
-        model = RulesModel((Record(flag, Flag()), *config.model.records), rules)
+        ending = template("FLAG = True if TEST else False", body, FLAG=flag, TEST=test)
+        model = config.model.followed_by(ending, Record(flag, Flag()))
         try:
-            return NativeSampler(model, config.cells, config.seed, config.limits)
+            return cast(Sampler, build("native", model, config.cells, config.seed, config.limits))
         except Declined:
             return None
 

@@ -21,8 +21,12 @@ def checked(text, inputs=INPUTS):
 
 def played(text, steps=100_000, **inputs):
     """The variables at the end of one trial."""
-    Runtime(steps, Chance()).run(compile_guarded(checked(text, inputs).tree), inputs)
-    return {name: x for name, x in inputs.items() if name != "__builtins__" and not callable(x)}
+    Runtime(steps, Chance()).run(compile_guarded(checked(text, inputs).analysis.core), inputs)
+    return {
+        name: x
+        for name, x in inputs.items()
+        if name[0] != "#" and name != "__builtins__" and not callable(x)
+    }
 
 
 def failure(text, **options):

@@ -110,7 +110,7 @@ def test_mutated_rules_are_refused_or_run_within_the_subset(text):
         assert all(problem.place.line >= 1 for problem in error.problems)
         assert str(error).encode()
         return
-    code = compile_guarded(rules.tree)
+    code = compile_guarded(rules.analysis.core)
     assert set(attributes_in(code)) <= METHODS.keys()
     with contextlib.suppress(RuleError):
         Runtime(500, Chance()).run(code, inputs)

@@ -32,12 +32,12 @@ _OPERATORS: dict[type | str, Any] = {
     ast.GtE: np.greater_equal,
     ast.And: np.logical_and,
     ast.Or: np.logical_or,
-    "min": np.minimum,
-    "max": np.maximum,
-    "floor": np.floor,
-    "ceil": np.ceil,
-    "round": np.rint,
-    "int": np.trunc,
+    "_min": np.minimum,
+    "_max": np.maximum,
+    "_floor": np.floor,
+    "_ceil": np.ceil,
+    "_round": np.rint,
+    "_int": np.trunc,
 }
 _DTYPES = {bool: np.bool_, int: np.int64, float: np.float64}
 
@@ -51,7 +51,7 @@ def arithmetic(expression: Expression, rows: Grid) -> tuple[list[Any], Indexes, 
     work = _Arithmetic(rows)
     try:
         with np.errstate(all="ignore"):
-            values = np.broadcast_to(work.value(expression.tree.body), rows.count)
+            values = np.broadcast_to(work.value(expression.core.body), rows.count)
     except _Declined:
         return None
     distinct, codes = np.unique(values, return_inverse=True)
@@ -89,12 +89,14 @@ class _Arithmetic:
                     return reduce(_OPERATORS[type(op)], sides)
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 return np.where(self.value(test) != 0, *self.alike([body, orelse]))
-            case ast.Call(func=ast.Name(id="min" | "max" as name), args=[_, _, *_], keywords=[]):
+            case ast.Call(func=ast.Name(id="_min" | "_max" as name), args=[_, _, *_], keywords=[]):
                 return reduce(_OPERATORS[name], self.alike(node.args))
-            case ast.Call(func=ast.Name(id="abs"), args=[operand]):
+            case ast.Call(func=ast.Name(id="_abs"), args=[operand]):
                 return np.asarray(np.abs(self.number(operand)))
             case ast.Call(
-                func=ast.Name(id="floor" | "ceil" | "round" | "int" as name), args=[x], keywords=[]
+                func=ast.Name(id="_floor" | "_ceil" | "_round" | "_int" as name),
+                args=[x],
+                keywords=[],
             ):
                 return self.checked(_OPERATORS[name](self.number(x) + 0.0)).astype(np.int64)
         raise _Declined

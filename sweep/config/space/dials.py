@@ -20,7 +20,7 @@ from sweep.config.sections.shapes import (
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import INT64, spell
 from sweep.config.yaml.values import Values, listed, name_of, range_ends
-from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
+from sweep.errors import ConfigError, RuleError, did_you_mean
 from sweep.model.cells import Scalar
 from sweep.rules.parse import Expression
 
@@ -298,7 +298,7 @@ def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
             raise RuleError(f"a range's ends and step are numbers, not {show(value)}")
     except RuleError as error:
         place = bound.snippet.place(bound.snippet.line)
-        raise ConfigError(Problem(error.message, place, "correct this bound")) from None
+        raise ConfigError(error.at(place, "correct this bound")) from None
     return value  # type: ignore[no-any-return]
 
 

@@ -64,7 +64,7 @@ def evaluated(expression: Expression, grid: Grid, check: Callable[[Any], Any]) -
         try:
             return given if type(given) is Fault else work(given)
         except RuleError as error:
-            return faults.of(Problem(error.message, place, "correct the expression"))
+            return faults.of(error.at(place, "correct the expression"))
 
     rows, groups = grid.distinct(expression.names)
     found = arithmetic(expression, rows) if rows.count >= BULK_ROWS else None

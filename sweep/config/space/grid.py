@@ -1,6 +1,5 @@
 """Cells under construction, by column. Work is done once for each distinct set of inputs."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
@@ -16,7 +15,6 @@ from sweep.stats.groups import Indexes, grouped
 
 MAX_RUNAWAYS = 3
 
-_RUNAWAY = re.compile(r"\bsteps\b|items in all")
 _BLOCK = 65_536
 
 
@@ -35,7 +33,7 @@ class Faults:
         self.runaways = 0
 
     def of(self, problem: Problem) -> Fault:
-        self.runaways += bool(_RUNAWAY.search(problem.message))
+        self.runaways += problem.runaway
         if self.runaways > MAX_RUNAWAYS:
             raise ConfigError(problem)
         return self.made.setdefault(problem, Fault(problem))

@@ -12,6 +12,7 @@ from sweep.chance.caps import MAX_ITEMS
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import literal, number, scalar
 from sweep.rules.builtins import FUNCTIONS
+from sweep.rules.core import callee
 
 _RANGE = re.compile(r"(.*?[^.])\.\.([^.].*)")
 # A comma that may be a thousands or a decimal one, or may lie within quotes or brackets.
@@ -141,7 +142,8 @@ class Values:
         except (SyntaxError, ValueError, MemoryError, RecursionError):
             return False
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        known = all(name in self.inputs or name in FUNCTIONS for name in names)
+        called = set(map(callee, nodes)) & FUNCTIONS.keys()
+        known = all(name in self.inputs or name in called for name in names)
         product = any(isinstance(node, (ast.Mult, ast.Pow)) for node in nodes)
         return product or (known and not re.match(r"\d{4}-\d\d-\d\d", text))
 

@@ -66,7 +66,7 @@ class ExactSolver:
         except RecursionError:
             raise Declined("a line is nested too deeply for exact; split it up") from None
         self.budget = Budget(limits.states)
-        self.replayer = Replayer(model.rules, self.program, limits, self.budget)
+        self.replayer = Replayer(self.program, limits, self.budget)
         self.plan = cache(Plan)
         self.worked = 0  # since the memo was last dropped
         self.reads = set().union(*(n.reads for r in self.program.routines for n in r.nodes))
@@ -85,8 +85,12 @@ class ExactSolver:
         self.budget.left = self.budget.whole
         self.replayer.choices.paid = set()
         self.inputs = {name: fresh(inputs[name]) for name in self.reads if name in inputs}
-        names = self.program.names
-        self.fixed = {name: x for name, x in self.inputs.items() if names.is_fixed(name, x)}
+        unassigned, changes = self.program.unassigned, self.program.analysis.may_change
+        self.fixed = {
+            name: x
+            for name, x in self.inputs.items()
+            if name in unassigned and not changes(name, x)
+        }
         self.layouts = dict.fromkeys(self.program.routines, Layout(frozenset(self.fixed)))
 
         best = self._attempt(FIRST_HORIZON)

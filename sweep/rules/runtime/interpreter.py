@@ -1,14 +1,14 @@
-"""Runs guarded rules on CPython. This is the definition of the language."""
+"""Runs guarded code on CPython."""
 
 import sys
 from collections.abc import Callable
-from types import CodeType
+from types import CodeType, MethodType
 from typing import Any
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.chance.dice import Chance
-from sweep.errors import RuleError
-from sweep.rules.builtins import FUNCTIONS
+from sweep.errors import RuleError, Runaway
+from sweep.rules.builtins import BUILTINS, NEW
 from sweep.rules.runtime.guard import FILENAME
 from sweep.rules.runtime.messages import message_of
 from sweep.rules.runtime.operations import Operations
@@ -24,6 +24,8 @@ FAULTS = (
 FRAMES_PER_CALL = 30
 sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * FRAMES_PER_CALL))
 
+TOO_DEEP = f"calls may nest at most {MAX_DEPTH} deep; use a loop"
+
 
 class Runtime:
     """All that guarded code can reach, and its count of steps. One thread may use it at a time."""
@@ -35,10 +37,14 @@ class Runtime:
         self.operations = Operations()
         table = self.operations.table()
         table |= {"step": self.step, "enter": self.enter, "leave": self.leave}
-        if chance is not None:
-            table |= {name: getattr(chance, name) for name, f in FUNCTIONS.items() if f.chance}
-            table["draw"] = chance.draw
-            table |= {name: self._making(table[name]) for name in ("pool", "shuffled", "draw")}
+        for name, entry in BUILTINS.items():
+            if entry.capped:
+                table[name] = MethodType(entry.capped, self.operations)
+            elif entry.chance and chance:
+                roll = getattr(chance, name)
+                table[name] = self._making(roll) if entry.gives is NEW else roll
+            elif entry.run:
+                table[name] = entry.run
         self.builtins = {f"_{name}": function for name, function in table.items()}
 
     def run(self, code: CodeType, variables: dict[str, Any]) -> Any:
@@ -56,16 +62,17 @@ class Runtime:
     def step(self) -> bool:
         self.steps_left -= 1
         if self.steps_left < 0:
-            raise RuleError(
-                f"no end after {self.limit:,} steps (loop passes and calls)"
-                + "; check that the game can end, or raise `limits.steps`" * self.in_game
-            )
+            raise self.out_of_steps()
         return True
+
+    def out_of_steps(self) -> Runaway:
+        advice = "; check that the game can end, or raise `limits.steps`" * self.in_game
+        return Runaway(f"no end after {self.limit:,} steps (loop passes and calls){advice}")
 
     def enter(self) -> None:
         self.step()
         if self.depth == MAX_DEPTH:
-            raise RuleError(f"calls may nest at most {MAX_DEPTH} deep; use a loop")
+            raise RuleError(TOO_DEEP)
         self.depth += 1
 
     def leave(self) -> None:
@@ -87,7 +94,7 @@ def explain(fault: BaseException) -> RuleError:
         if frames.tb_frame.f_code.co_filename == FILENAME:
             line = frames.tb_lineno
         frames = frames.tb_next
-    return RuleError(message_of(fault), line)
+    return (Runaway if isinstance(fault, Runaway) else RuleError)(message_of(fault), line)
 
 
 def fresh(value: Any) -> Any:

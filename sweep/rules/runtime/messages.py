@@ -7,6 +7,7 @@ import re
 
 from sweep.chance.tokens import kind_named, kind_of, show
 from sweep.errors import RuleError
+from sweep.rules.core import as_written
 
 # A pattern for CPython's words, and ours. A group that starts with `kind` holds a type's name.
 _REWORDED = {
@@ -58,8 +59,8 @@ def message_of(fault: BaseException) -> str:
         return f"{kind_of(fault.obj)} has no method {fault.name}()"
     text = str(fault)
     if isinstance(fault, NameError):
-        name = re.findall(r"'(.*?)'", text)[0]
-        local = isinstance(fault, UnboundLocalError)
+        variable = re.findall(r"'(.*?)'", text)[0]  # CPython gives a local's name nowhere else
+        name, local = as_written(variable), variable.startswith(".")
         hint = f"; to change the outer one, start the function with `global {name}`" * local
         return f"`{name}` is used before it is set{hint}"
     for theirs, ours in _REWORDED.items():

@@ -1,6 +1,5 @@
 """Python's operators, built-ins and methods, under the caps."""
 
-import math
 import operator
 import re
 from collections.abc import Callable, ItemsView, Iterable
@@ -19,7 +18,7 @@ from sweep.chance.caps import (
 )
 from sweep.chance.nesting import Vast, tame
 from sweep.chance.tokens import kind_of, whole
-from sweep.errors import RuleError
+from sweep.errors import RuleError, Runaway
 from sweep.rules.runtime.display import display
 from sweep.rules.runtime.sets import Set
 
@@ -37,12 +36,7 @@ class Operations:
         self.bulk = 0
 
     def table(self) -> dict[str, Any]:
-        """The operations by the names that `guard` gives them, less the leading `_`."""
-        plain = (abs, all, any, bool, float, len, reversed, slice, tame)
-        table: dict[str, Any] = {
-            function.__name__: function
-            for function in (*plain, math.ceil, math.floor, math.sqrt, math.log, math.exp)
-        }
+        """The operations that `guard` writes calls of, by their names less the leading `_`."""
         binary: dict[str, Binary] = {
             "add": self.add,
             "sub": self.combining(operator.sub),
@@ -55,30 +49,12 @@ class Operations:
             "xor": self.combining(operator.xor),
         }
         return {
-            **table,
-            **binary,
-            **{f"i{name}": _in_place(operation) for name, operation in binary.items()},
-            "iadd": self.add_to,
-            "int": lambda x=0: self.made(int(x)),
-            "round": _round,
-            "range": _range,
-            "sum": self.sum,
-            "list": self.listed,
-            "tuple": lambda items=(): tuple(self.listed(items)),
-            "set": lambda items=(): self.made(Set(items)),
-            "dict": self.paired,
-            "Bag": lambda tokens=(): self.made(Bag(tokens)),
-            "sorted": lambda items, **how: _sorted(self.listed(items), **how),
-            "max": lambda *items, key=None, **how: max(*items, key=_taming(key), **how),
-            "min": lambda *items, key=None, **how: min(*items, key=_taming(key), **how),
-            "enumerate": lambda items, start=0: enumerate(_linked(items), start),
-            "zip": lambda *parts: zip(*map(_linked, parts), strict=False),
+            **{f"op_{name}": operation for name, operation in binary.items()},
+            **{f"op_i{name}": _in_place(operation) for name, operation in binary.items()},
+            "op_iadd": self.add_to,
+            "slice": slice,
+            "tame": tame,
             "contains": _contains,
-            "append": lambda items, item: _room(items, 1).append(item),
-            "insert": lambda items, position, item: _room(items, 1).insert(position, item),
-            "copy": lambda items: self.made(items.copy()),
-            "extend": self.extend,
-            "sort": _sort,
             "room": _room,
             "spliced": lambda items: _Spliced(items, self),
             "made": self.made,
@@ -106,7 +82,7 @@ class Operations:
             check_size(items)
             self.bulk += items * each
             if self.bulk > MAX_BULK_ITEMS:
-                raise RuleError(f"one trial may build at most {MAX_BULK_ITEMS:,} items in all")
+                raise Runaway(f"one trial may build at most {MAX_BULK_ITEMS:,} items in all")
 
     def add(self, a: Any, b: Any) -> Any:
         total = a + b
@@ -145,6 +121,9 @@ class Operations:
         found = list(islice(items, MAX_ITEMS + 1))
         self.charge(len(found))
         return found
+
+    def sorted(self, items: Iterable[Any], **how: Any) -> list[Any]:
+        return _sorted(self.listed(items), **how)
 
     def paired(self, items: Any = (), /, **named: Any) -> Any:
         if not isinstance(items, dict):
@@ -196,6 +175,14 @@ class _Link:
         return next(self.items)
 
 
+def enumerated(items: Any, start: Any = 0) -> Any:
+    return enumerate(_linked(items), start)
+
+
+def zipped(*parts: Any) -> Any:
+    return zip(*map(_linked, parts), strict=False)
+
+
 def _linked(items: Any) -> Any:
     return _Link(items) if type(items) in (zip, enumerate) else items
 
@@ -205,6 +192,10 @@ def _contains(item: Any, items: Any) -> bool:
     if type(item) is Vast and isinstance(items, ItemsView):
         items = list(items)  # the view knows only real tuples
     return item in items
+
+
+def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *items, key=None, **how: pick(*items, key=_taming(key), **how)
 
 
 def _taming(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
@@ -247,7 +238,15 @@ def _room(items: Any, more: int = 0) -> Any:
     return items
 
 
-def _sort(items: Any, **how: Any) -> None:
+def append(items: Any, item: Any) -> None:
+    _room(items, 1).append(item)
+
+
+def insert(items: Any, position: Any, item: Any) -> None:
+    _room(items, 1).insert(position, item)
+
+
+def sort(items: Any, **how: Any) -> None:
     if not isinstance(items, list):
         raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
     # list.sort would show a key function an empty list, which is CPython's own quirk.
@@ -278,17 +277,17 @@ def _shift(a: Any, b: Any) -> Any:
     return a << b
 
 
-def _round(x: Any, ndigits: Any = None) -> Any:
+def rounded(x: Any, ndigits: Any = None) -> Any:
     if ndigits is not None and abs(whole(ndigits, "round()'s digits")) > 400:
         raise RuleError("round() takes at most 400 digits")
     return round(x, ndigits)
 
 
-def _range(*bounds: Any) -> range:
-    numbers = range(*[whole(bound, "a bound of range()") for bound in bounds])
-    if numbers[MAX_RANGE:]:
+def numbers(*bounds: Any) -> range:
+    found = range(*[whole(bound, "a bound of range()") for bound in bounds])
+    if found[MAX_RANGE:]:
         raise RuleError(f"a range may hold at most {MAX_RANGE:,} numbers")
-    return numbers
+    return found
 
 
 def _format(value: Any, spec: str, conversion: int, printing: bool) -> str:

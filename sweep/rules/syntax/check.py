@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sweep.chance.caps import MAX_INT_BITS
 from sweep.errors import Problem, did_you_mean
-from sweep.rules import prints
-from sweep.rules.builtins import FUNCTIONS, METHODS, Signature, signature_of, takes_key
-from sweep.rules.syntax import order, scopes
+from sweep.rules.builtins import BUILTINS, FUNCTIONS, METHODS, Signature
+from sweep.rules.core import is_number
+from sweep.rules.syntax import scopes, unset
 from sweep.rules.syntax.snippet import Snippet
 
 TO_PYTHON = "do without it, or write the game as a Python model (`model.python`)"
@@ -52,7 +52,7 @@ class Checker(ast.NodeVisitor):
         self.snippet, self.inputs, self.options = snippet, inputs, options
         self.expression = isinstance(tree, ast.Expression)
         self.top = tree.body if isinstance(tree, ast.Module) else []
-        self.functions = {n.name: n for n in self.top if isinstance(n, ast.FunctionDef)}
+        self.functions = scopes.definitions(tree)
         self.assigned = scopes.assigned_in(self.top)
         for function in self.functions.values():
             self.assigned |= scopes.declared_global(function) & scopes.assigned_in(function.body)
@@ -108,7 +108,7 @@ class Checker(ast.NodeVisitor):
 
     def visit_Module(self, node: ast.Module) -> None:
         self.generic_visit(node)
-        for problem in order.too_early(node, self.inputs):
+        for problem in unset.unset_updates(node, self.inputs):
             self.refuse(*problem)
 
     def visit_Constant(self, node: ast.Constant) -> None:
@@ -164,13 +164,7 @@ class Checker(ast.NodeVisitor):
             return
         assert isinstance(node.value, ast.Call)
         self.check_function(node.value.func, printing=True)
-        self.check_arguments(node.value, "print", FUNCTIONS["print"])
-        if prints.has_effects(node.value, self.functions):
-            self.refuse(
-                node,
-                "print() runs only under `sweep trace`, so it can't use chance or change anything",
-                "put the value in a variable on the line before, and print that",
-            )
+        self.check_arguments(node.value, "print", FUNCTIONS["print"].signature)
 
     def visit_BinOp(self, node: ast.BinOp) -> None:
         self.generic_visit(node)
@@ -231,7 +225,7 @@ class Checker(ast.NodeVisitor):
         for default in args.defaults:
             self.visit(default)
             plain = default.operand if isinstance(default, ast.UnaryOp) else default
-            if not (scopes.is_number(plain) or isinstance(default, ast.Constant)):
+            if not (is_number(plain) or isinstance(default, ast.Constant)):
                 fix = "default to None, and set it in the function"
                 self.refuse(default, "a default must be a plain number, text or None", fix)
 
@@ -260,7 +254,7 @@ class Checker(ast.NodeVisitor):
             self.outside(node, f"`.{name}()`", alone or did_you_mean(name, METHODS))
         elif self.expression and METHODS[name].changes:
             self.refuse(node, f"an expression may not change anything, as `.{name}()` does")
-        self.check_arguments(node, name, METHODS.get(name))
+        self.check_arguments(node, name, METHODS[name].signature if name in METHODS else None)
 
     def check_function(self, node: ast.expr, printing: bool = False) -> Signature | None:
         """The signature of what this names, if it may be called."""
@@ -274,7 +268,7 @@ class Checker(ast.NodeVisitor):
                 node, f"`{node.id}` is not a function", "index with `[]`; multiply with `*`"
             )
         elif node.id in self.functions:
-            return signature_of(self.functions[node.id])
+            return Signature.of(self.functions[node.id])
         elif node.id in self.excused:
             pass
         elif node.id not in FUNCTIONS:
@@ -285,17 +279,18 @@ class Checker(ast.NodeVisitor):
         elif self.expression and FUNCTIONS[node.id].chance:
             self.refuse(node, f"{node.id}() uses chance, which only the rules may", "move it there")
         else:
-            return FUNCTIONS[node.id]
+            return FUNCTIONS[node.id].signature
         return None
 
     def check_arguments(self, call: ast.Call, name: str, signature: Signature | None) -> None:
         builtin = name not in self.functions or isinstance(call.func, ast.Attribute)
+        entry = BUILTINS.get(name)
         self.visit_all(call.args)
         for keyword in call.keywords:
             if keyword.arg is None:
                 self.outside(keyword, "unpacking with `**`")
                 return
-            if keyword.arg == "key" and builtin and takes_key(call):
+            if keyword.arg == "key" and builtin and entry and "key" in entry.signature.keywords:
                 self.check_key(keyword.value)
             elif self.check_name(keyword, keyword.arg):
                 self.visit(keyword.value)

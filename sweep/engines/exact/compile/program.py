@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import Literal
 
-from sweep.engines.exact.compile.names import Names, overwrites
-from sweep.engines.exact.compile.rewrite import FoldRewriter, call, cursor_of, hoisted, written
+from sweep.engines.exact.compile.rewrite import FoldRewriter, cursor_of, hoisted
 from sweep.model.records import Record, recorded_names
+from sweep.rules.analysis.liveness import mark_live, overwrites, reads
+from sweep.rules.analysis.mutation import alters, rekeys
+from sweep.rules.analysis.summaries import Analysis
+from sweep.rules.core import builtin, call, callee, load, template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.guard import guard, to_code
 from sweep.rules.syntax import scopes
@@ -74,20 +77,20 @@ def recorded(number: int) -> str:
 
 class Program:
     def __init__(self, rules: Rules, records: Sequence[Record]) -> None:
-        self.names = names = Names(rules)
+        self.analysis = analysis = rules.analysis
+        self.unassigned = set(rules.reads - rules.assigned)
         self.records = records
         self._numbers = itertools.count()
         self.main = Routine()
         self.routines = [self.main]
         self.numbers: dict[str, int] = {}
-        for name, function in names.functions.items():
-            if names.effects(function).chance:
-                outer = names.globals_in([function, *scopes.reachable(function, names.functions)])
-                params = [arg.arg for arg in function.args.args]
-                self.numbers[name] = self.define(call(name, function), params, function.body, outer)
+        for name, function in analysis.functions.items():
+            if function.effects.chance:
+                node = function.node
+                self.numbers[name] = self.define(call(name, node), function.params, node.body)
                 self.routines[self.numbers[name]].name = name
         builder = _Builder(self, self.main)
-        builder.block(names.tree.body)
+        builder.block(analysis.core.body)
         for number, record in enumerate(records):
             text = f"RESULT = _record({number})"
             builder.own(text, recorded_names([record]), {recorded(number)}, RESULT=recorded(number))
@@ -96,20 +99,17 @@ class Program:
     def spare(self) -> str:
         return f"#{next(self._numbers)}"
 
-    def define(
-        self, use: ast.expr, params: list[str], body: list[ast.stmt], outer: set[str] | None = None
-    ) -> int:
+    def define(self, use: ast.expr, params: list[str], body: list[ast.stmt]) -> int:
         """Add a routine that does what `use` does, and give its number."""
-        names, number = self.names, len(self.routines)
-        outer = names.reads(use) - set(params) if outer is None else outer
-        sets, changes = sorted(names.set_by_calls(use)), names.effects(use).changes
-        routine = Routine("", params, sorted(outer), sets, changes)
+        number, effects = len(self.routines), self.analysis.effects(use)
+        outer, sets = sorted(reads(self.analysis, use) - set(params)), sorted(effects.sets)
+        routine = Routine("", params, outer, sets, effects.changes)
         self.routines.append(routine)
         held = set(map(held_by, routine.inputs))
         builder = _Builder(self, routine)
         builder.own(f"_unpack({number})", {GIVEN}, {*routine.inputs, *held})
-        builder.block([*body, ast.copy_location(ast.Return(None), use)])
-        builder.open = builder.returns
+        builder.block(body)
+        builder.open += builder.returns
         builder.own(f"_pack({number})", {VALUE, *held, *sets}, {ANSWER})
         builder.finish({ANSWER})
         for node in routine.nodes:
@@ -124,7 +124,7 @@ class _Builder:
     """Lays out one routine. `open` holds the ways that lead to whatever comes next."""
 
     def __init__(self, program: Program, routine: Routine) -> None:
-        self.program, self.names, self.nodes = program, program.names, routine.nodes
+        self.program, self.analysis, self.nodes = program, program.analysis, routine.nodes
         self.open: Ends = []
         self.returns: Ends = []
         self.loops: list[tuple[Ends, Ends]] = []  # each loop's breaks and continues
@@ -139,23 +139,24 @@ class _Builder:
 
     def own(self, text: str, reads: set[str], writes: set[str], **parts: str) -> None:
         """A line of the engine's own."""
-        code = to_code(ast.Module(written(text, ast.parse("pass").body[0], **parts), []))
+        code = to_code(ast.Module(template(text, ast.parse("pass").body[0], **parts), []))
         self.add(Node("line", None, None, code, reads, writes, kills=[writes]))
 
     def line(self, statement: ast.stmt) -> Node:
-        names, program = self.names, self.program
-        *before, statement = hoisted(statement, names, program.spare)
+        analysis, program = self.analysis, self.program
+        *before, statement = hoisted(statement, analysis, program.unassigned, program.spare)
         self.block(before)
         node = Node("line", statement.lineno, kills=[overwrites(statement)])
-        node.reads, node.alters = names.reads(statement), names.alters(statement)
-        node.scans, node.set_by_calls = names.scans(statement), names.set_by_calls(statement)
+        node.reads, node.alters = reads(analysis, statement), alters(analysis, statement)
+        effects = analysis.effects(statement)
+        node.scans, node.set_by_calls = _scanned(analysis, statement), set(effects.sets)
         node.writes = scopes.assigned_in([statement]) - {WAY} | node.set_by_calls
-        node.chance = names.effects(statement).chance
+        node.chance = effects.chance
         if node.chance:
-            folder = FoldRewriter(statement, names, program.spare, program.define)
-            statement = folder.visit(copy.deepcopy(statement))
+            rewriter = FoldRewriter(statement, analysis, program.spare, program.define)
+            statement = rewriter.visit(copy.deepcopy(statement))
         node.source = ast.fix_missing_locations(statement)
-        node.code = to_code(ast.Module([guard(statement, names.functions)], []))
+        node.code = to_code(ast.Module([guard(statement)], []))
         return self.add(node)
 
     def fork(self, node: Node, kills: Collection[str] = ()) -> Ends:
@@ -172,7 +173,7 @@ class _Builder:
             self.open, false = false, self.open
             return false
         if not isinstance(test, ast.BoolOp):
-            return self.fork(self.line(written(f"{WAY} = not TEST", test, TEST=test)[0]))
+            return self.fork(self.line(template(f"{WAY} = not TEST", test, TEST=test)[0]))
         settled: Ends = []
         for part in test.values:
             false = self.test(part)
@@ -193,9 +194,8 @@ class _Builder:
                 self.open = done + self.open
             elif isinstance(statement, (ast.While, ast.For)) and not self.runs_whole(statement):
                 self.loop(statement)
-            elif isinstance(statement, ast.Return):
-                value = statement.value or ast.copy_location(ast.Constant(None), statement)
-                self.line(written("NAME = VALUE", statement, NAME=VALUE, VALUE=value)[0])
+            elif isinstance(statement, ast.Return) and (value := statement.value):
+                self.line(template("NAME = VALUE", statement, NAME=VALUE, VALUE=value)[0])
                 self.returns += self.open
                 self.open = []
             elif isinstance(statement, (ast.Break, ast.Continue)):
@@ -207,13 +207,13 @@ class _Builder:
     def runs_whole(self, loop: ast.While | ast.For) -> bool:
         """Whether CPython can run this loop as one line."""
         leaves = loop.orelse or any(isinstance(node, ast.Return) for node in ast.walk(loop))
-        return not leaves and not self.names.effects(loop).chance
+        return not leaves and not self.analysis.effects(loop).chance
 
     def loop(self, loop: ast.While | ast.For) -> None:
         endless, cursor = isinstance(loop, ast.While), self.program.spare()
         if isinstance(loop, ast.For):
-            items = cursor_of(loop.iter, self.names)
-            self.line(written("CURSOR = ITEMS", loop, CURSOR=cursor, ITEMS=items)[0])
+            items = cursor_of(loop.iter)
+            self.line(template("CURSOR = ITEMS", loop, CURSOR=cursor, ITEMS=items)[0])
         self.add(Node("start", loop.lineno, endless=endless))
         head = len(self.nodes)
         self.loops.append(([], []))
@@ -228,28 +228,29 @@ class _Builder:
         self.open += breaks
 
     def advance(self, loop: ast.For, cursor: str) -> Ends:
-        if self.names.builtin(loop.iter) == "pool":
-            self.line(written("CURSOR = _deal(CURSOR)", loop, CURSOR=cursor)[0]).chance = True
+        if callee(loop.iter) == "_pool":
+            self.line(template("CURSOR = _deal(CURSOR)", loop, CURSOR=cursor)[0]).chance = True
         item = self.program.spare()
         simple = isinstance(loop.target, ast.Name)
         name = loop.target.id if isinstance(loop.target, ast.Name) else item
-        step = f"_advance(CURSOR, {self.names.rekeys(loop)})"
+        step = f"_advance(CURSOR, {rekeys(self.analysis, loop)})"
         text = f"if {step}: CURSOR, NAME = {step}\nelse: {WAY} = 1"
-        node = self.line(written(text, loop, CURSOR=cursor, NAME=name)[0])
+        node = self.line(template(text, loop, CURSOR=cursor, NAME=name)[0])
         done = self.fork(node, (cursor, name))
         if not simple:
-            value = ast.copy_location(ast.Name(item, ast.Load()), loop)
-            self.line(ast.copy_location(ast.Assign([loop.target], value), loop))
+            self.line(ast.copy_location(ast.Assign([loop.target], load(item, loop)), loop))
         return done
 
     def finish(self, results: set[str]) -> None:
         """End the routine, and work out which variables are live on entry to each node."""
         self.add(Node("end", None, reads=results, kills=[]))
-        changed = True
-        while changed:
-            changed = False
-            for node in reversed(self.nodes):
-                ways = zip(node.nexts, node.kills, strict=True)
-                live = node.reads.union(*(self.nodes[to].live - kills for to, kills in ways))
-                changed |= live != node.live
-                node.live = live
+        mark_live(self.nodes)
+
+
+def _scanned(analysis: Analysis, node: ast.AST) -> set[str]:
+    """The variables that this may go through from end to end, rather than just look into."""
+    parts = list(analysis.code(node))
+    looked = {part.value for part in parts if isinstance(part, ast.Subscript)}
+    calls = (part for part in parts if isinstance(part, ast.Call))
+    looked |= {one.args[0] for one in calls if (entry := builtin(one)) and entry.looks_up}
+    return {part.id for part in parts if isinstance(part, ast.Name) and part not in looked}

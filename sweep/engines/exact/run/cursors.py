@@ -6,6 +6,7 @@ container, so that it sees changes as Python's iterators do.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -138,18 +139,18 @@ def _reversed(items: Any) -> _Started:
     return _Started((*cursor[:-2], len(cursor[1]) - 1, -1))
 
 
-def _view(mapping: Any, name: str) -> _View:
+def _view(name: str, mapping: Any) -> _View:
     getattr(mapping, name)  # words the error for what is no dict
     return _View(mapping, name)
 
 
 # By the names that a rewritten header calls them.
-BUILTINS: dict[str, Callable[..., Any]] = {
+CURSORS: dict[str, Callable[..., Any]] = {
     "_start": start,
     "_snapshot": snapshot,
     "_advance": advance,
     "_lazy_zip": _zip,
     "_lazy_enumerate": _enumerate,
     "_lazy_reversed": _reversed,
-    "_lazy_view": _view,
+    **{f"_lazy_{name}": partial(_view, name) for name in ("keys", "values", "items")},
 }

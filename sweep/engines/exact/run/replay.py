@@ -5,7 +5,6 @@ aren't known yet, the call is noted in `wanted`, and the line is run again once 
 """
 
 import ast
-import re
 from bisect import bisect_right
 from collections.abc import Hashable, Mapping
 from functools import partial
@@ -34,9 +33,8 @@ from sweep.engines.exact.solve.states import Group
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
 from sweep.model.limits import Limits
-from sweep.rules.parse import Rules
-from sweep.rules.runtime.guard import guard, to_code
-from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain
+from sweep.rules.runtime.guard import compile_guarded
+from sweep.rules.runtime.interpreter import FAULTS, TOO_DEEP, Runtime, explain
 
 # The way out for games that a call didn't follow to its end.
 LOST = -1
@@ -62,19 +60,23 @@ class _Lost(Exception):
 
 
 class Replayer:
-    def __init__(self, rules: Rules, program: Program, limits: Limits, budget: Budget) -> None:
+    def __init__(self, program: Program, limits: Limits, budget: Budget) -> None:
         self.program, self.limits, self.budget = program, limits, budget
         self.choices = Choices(budget)
         self.runtime = Runtime(limits.steps, self.choices)
         self.recorders = [Recorder([record]) for record in program.records]
-        self.builtins = self.runtime.builtins | cursors.BUILTINS
+        self.builtins = self.runtime.builtins | cursors.CURSORS
         self.builtins |= {"_ranked": ranked, "_ask": self._ask, "_record": self._record}
         self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
         self.builtins["_unrolled"] = partial(cursors.unrolled, self.runtime)
         self.builtins["_deal"] = partial(cursors.deal, self.choices)
         self.variables: dict[str, Any] = {"__builtins__": self.builtins}
-        for function in rules.functions.values():
-            self._define(function, rules)
+        for name, function in program.analysis.functions.items():
+            if name in program.numbers:
+                self.builtins[name] = partial(self._ask, program.numbers[name])
+            else:
+                exec(compile_guarded(ast.Module([function.node], [])), self.variables)
+                self.builtins[name] = self.variables.pop(name)
         # What earlier cells worked out: outcomes, the work they took, the odds used, and bulk.
         self.memo: dict[
             Hashable, dict[Frozen, tuple[Successors, int, dict[Hashable, int], int]]
@@ -97,17 +99,6 @@ class Replayer:
 
     def forget(self) -> None:
         self.memo, self.choices.known = {}, {}
-
-    def _define(self, function: ast.FunctionDef, rules: Rules) -> None:
-        number = self.program.numbers.get(function.name)
-        if number is None:
-            code = to_code(ast.Module([guard(function, rules.functions)], []))
-        else:
-            args = ", ".join(arg.arg for arg in function.args.args)
-            head = f"def {function.name}({ast.unparse(function.args)})"
-            code = compile(f"{head}: return _ask({number}, {args})", "<call>", "exec")
-        exec(code, self.variables)
-        self.builtins[function.name] = self.variables.pop(function.name)
 
     def outcomes(self, plan: Plan, depth: int, keys: list[Frozen]) -> list[Successors | None]:
         """What a line does from each of these values of the columns it takes; None if it must wait.
@@ -231,22 +222,7 @@ class Replayer:
             return (
                 Overrun(error.message, error.line) if allowed == self.limits.steps else OutOfWork()
             )
-        message = error.message
-        if local := re.match(r"`(\d*)\.(\w+)` is used before", message):
-            message = explain(
-                (NameError if local[1] else UnboundLocalError)(repr(local[2]))
-            ).message
-        return RuleError(message, error.line if plan.node.source else None)
-
-    def overrun(self, line: int | None, too_deep: bool = False) -> Overrun:
-        """The error for a game that passes a cap, in the runtime's words."""
-        runtime = Runtime(self.limits.steps)
-        runtime.steps_left, runtime.depth = int(too_deep), MAX_DEPTH
-        try:
-            runtime.enter()
-        except RuleError as error:
-            return Overrun(error.message, line)
-        raise AssertionError
+        return RuleError(error.message, error.line if plan.node.source else None)
 
     def _record(self, number: int) -> Sealed:
         return Sealed(self.recorders[number].read(self.variables))
@@ -268,7 +244,7 @@ class Replayer:
                 self.too_deep.append((number, args) in self.asked)
                 raise _Lost
             if depth > MAX_DEPTH:
-                raise self.overrun(routine.nodes[0].line, too_deep=True)
+                raise Overrun(TOO_DEEP, routine.nodes[0].line)
             runtime.step()
         answer, steps = self.choices.choose(self._answers, number, depth, args)
         if answer is None:

@@ -10,7 +10,7 @@ from math import inf
 from typing import Any
 
 from sweep.engines.exact.compile.program import VALUE, Node, Program, Routine
-from sweep.rules.syntax.scopes import assigned_in, is_number
+from sweep.rules.syntax.scopes import assigned_in
 
 Span = tuple[float, float]
 Spans = dict[str, Span]
@@ -88,13 +88,13 @@ class Bounds:
 
     def _only_grows(self, name: str) -> bool:
         """Whether functions only ever add a written number to this global."""
-        for function in self.program.names.functions.values():
-            for node in ast.walk(function):
-                adds = isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add)
-                if adds and is_number(node.value):  # type: ignore[attr-defined]
-                    continue
-                if any(getattr(part, "id", "") == name for part in _stored(node)):
-                    return False
+        for function in self.program.analysis.functions.values():
+            for node in ast.walk(function.node):
+                match node:
+                    case ast.AugAssign(_, ast.Add(), ast.Constant(int(n) | float(n))) if n >= 0:
+                        pass
+                    case _ if any(getattr(part, "id", "") == name for part in _stored(node)):
+                        return False
         return True
 
     def span(self, node: ast.expr, spans: Spans) -> Span | None:
@@ -120,26 +120,26 @@ class Bounds:
         program = self.program
         if name == "_ask":
             return self._result(ast.literal_eval(args[0]), args[1:], spans)
-        if name in program.names.functions:
+        if name in program.analysis.functions:
             number = program.numbers.get(name)
             return None if number is None else self._result(number, args, spans)
-        if name in ("len", "chance"):
-            return (0, 1) if name == "chance" else _NATURAL
-        if name == "die":
+        if name in ("_len", "_chance"):
+            return (0, 1) if name == "_chance" else _NATURAL
+        if name == "_die":
             return self._faces(args[0], spans)
         given = [self.span(arg, spans) for arg in args]
-        if name == "roll":
+        if name == "_roll":
             faces = self._faces(args[1], spans)
             # Floats that are added one by one may round past their product.
             whole = faces is not None and all(isinstance(end, int) for end in faces)
             return _operate(ast.Mult(), given[0], faces) if whole else None
-        if name == "_add":
+        if name == "_op_add":
             return _operate(ast.Add(), *given)
-        if name == "randint":
+        if name == "_randint":
             return _hull(given)
         known = [span for span in given if span]
-        if name in ("max", "min") and len(known) == len(given) > 1:
-            pick = max if name == "max" else min
+        if name in ("_max", "_min") and len(known) == len(given) > 1:
+            pick = max if name == "_max" else min
             return pick(low for low, _ in known), pick(high for _, high in known)
         return None
 

@@ -4,10 +4,10 @@ import ast
 
 import numpy as np
 
-from sweep.engines.exact.compile.names import shown
 from sweep.engines.exact.solve.flow import Flow, Walk
 from sweep.engines.exact.solve.states import joined
 from sweep.engines.interface import Declined
+from sweep.rules.core import as_written, callee
 
 NAMED = 3
 FEW = 100  # states, which only a very long game could make costly
@@ -18,10 +18,10 @@ _ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
 # By the kind of value that grew, or the call that has too many outcomes.
 _TO_SHRINK = {
     "bag": _ALIKE,
-    "draw": _ALIKE,
+    "_draw": _ALIKE,
     "list": "keep just the count or total that you need from a list (or keep it sorted)",
     "set": "keep just the count that you need from a set",
-    "pool": "count the dice where they are rolled, as in `sum(face > 4 for face in pool(20, 6))`",
+    "_pool": "count the dice where they are rolled, as in `sum(face > 4 for face in pool(20, 6))`",
 }
 
 
@@ -46,9 +46,9 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
                 )
     walk = flow.walks[-1]
     node = walk.routine.nodes[walk.index]
-    calls = set(map(flow.program.names.builtin, ast.walk(node.source))) if node.source else set()
+    calls = set(map(callee, ast.walk(node.source))) if node.source else set()
     grown = _grown(walk)
-    if "shuffled" in calls:
+    if "_shuffled" in calls:
         why, fix = "each order of a shuffle is a state", "draw from a Bag instead"
     elif sum(other.routine is walk.routine for other in flow.walks) > 1 and not grown:
         why, fix = "the recursion has too many outcomes", "write it as a loop"
@@ -57,7 +57,7 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
         fix = _TO_SHRINK.get(grown[0][2], "keep or record less")
     elif (node.chance and not node.looped) or walk.frontier.rows > FEW or "_unrolled" in calls:
         why = "this line has too many outcomes"
-        fixes = (_TO_SHRINK[name] for name in ("draw", "pool") if name in calls)
+        fixes = (_TO_SHRINK[name] for name in ("_draw", "_pool") if name in calls)
         fix = next(fixes, "roll or draw fewer things at once")
     else:
         why, fix = "the game is too long", "shorten it"
@@ -72,7 +72,7 @@ def _grown(walk: Walk) -> list[tuple[int, str, str]]:
     found: dict[str, tuple[int, str, str]] = {}
     for frontier in (walk.frontier, *walk.waiting.values()):
         for group, column in joined(frontier.parts).columns.items() if frontier.parts else ():
-            name = " with ".join(f"`{name}`" for name in map(shown, group) if name)
+            name = " with ".join(f"`{name}`" for name in map(as_written, group) if name)
             count = int(np.count_nonzero(np.bincount(column)))
             if name and count > found.get(name, (1,))[0]:
                 value = walk.flow.books[walk.routine][group].values[column[-1]]

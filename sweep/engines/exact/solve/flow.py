@@ -17,7 +17,7 @@ from sweep.engines.exact.budget import ITEM, RUN, VISIT, Budget
 from sweep.engines.exact.compile.plans import Layout, Plan
 from sweep.engines.exact.compile.program import ANSWER, GIVEN, Node, Routine, recorded
 from sweep.engines.exact.run.frozen import MISSING, Freezer, Frozen, Sealed
-from sweep.engines.exact.run.replay import LOST, Replayer, Successors
+from sweep.engines.exact.run.replay import LOST, Overrun, Replayer, Successors
 from sweep.engines.exact.solve.loops import LoopRun, deciding, trapped
 from sweep.engines.exact.solve.states import ORIGIN, Codebook, Group, States, joined
 from sweep.engines.exact.solve.transitions import PIECE, Transitions
@@ -238,7 +238,7 @@ class Walk:
 
     def _check_steps(self, node: Node, states: States) -> None:
         if states.steps.max() > self.flow.replayer.limits.steps:
-            raise self.flow.replayer.overrun(node.line)
+            raise Overrun(self.flow.replayer.runtime.out_of_steps().message, node.line)
 
     def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
         """Leave the loop's games here, if few enough remain."""

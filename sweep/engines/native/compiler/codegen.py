@@ -1,9 +1,8 @@
 """One pass over the rules: the function being written, its variables, and its literals."""
 
 import ast
-from collections import ChainMap, Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
@@ -24,6 +23,9 @@ from sweep.engines.native.words import (
     TUPLE,
     UNSET,
 )
+from sweep.rules.analysis.summaries import Analysis
+from sweep.rules.core import is_global
+from sweep.rules.syntax.scopes import locals_of
 
 NONE_VALUE = Value(NONE_WORD, NOTHING)
 UNREACHED = Value("0", NEVER)
@@ -58,7 +60,6 @@ class Cursor:
 
 
 Result = Value | Parts | Cursor
-Scope = ChainMap[str, Variable | Result]
 
 
 @singledispatch
@@ -69,18 +70,14 @@ def emit(node: ast.AST, at: "Codegen") -> Result:
 
 class Codegen:
     def __init__(
-        self,
-        facts: Facts,
-        library: Library,
-        definitions: Mapping[str, ast.FunctionDef],
-        mentions: Counter[str],
+        self, facts: Facts, library: Library, analysis: Analysis, recorded: Iterable[str]
     ) -> None:
-        self.facts, self.library, self.definitions = facts, library, definitions
-        self.mentions = mentions  # of each name, in the rules and the records
+        self.facts, self.library, self.analysis = facts, library, analysis
+        self.mentions = analysis.mentions + Counter(recorded)
         self.numbers = {text: number for number, text in enumerate(sorted(facts.texts))}
         self.out = Function("")
         self.functions: dict[str, Function] = {}
-        self.scope: Scope = ChainMap()
+        self.scope: dict[str, Variable | Result] = {}
         self.assigned: set[Variable] = set()  # those that are surely set by now
         self.loops: list[tuple[str, str]] = []  # where `continue` and `break` go
         self.known_at: dict[str, set[Variable]] = {}  # `assigned`, at each `def`
@@ -173,14 +170,10 @@ class Codegen:
         self.out.store(address, value.ref, memory_class)
         self.assigned.add(variable)
 
-    def new_scope(self, node: ast.AST, names: Iterable[str]) -> Scope:
-        return self.scope.new_child({name: self.variable(node, name) for name in sorted(names)})
-
-    @contextmanager
-    def inside(self, scope: Scope) -> Iterator[None]:
-        outer, self.scope = self.scope, scope
-        yield
-        self.scope = outer
+    def declare(self, node: ast.AST) -> None:
+        """Give the locals of a `def` or a generator their slots."""
+        names = sorted(name for name in locals_of(node) if not is_global(name))
+        self.scope |= {name: self.variable(node, name) for name in names}
 
     # Constants and containers
 

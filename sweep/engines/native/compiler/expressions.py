@@ -1,12 +1,11 @@
 """The native form of each kind of expression."""
 
 import ast
-from collections.abc import Callable
 from typing import Any
 
 from sweep.chance.caps import BULK
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler.builtins import BUILTINS, ZERO, Key, make_dict, make_set, put
+from sweep.engines.native.compiler.builtins import BUILTINS, ZERO, Key, make_dict, put
 from sweep.engines.native.compiler.codegen import (
     NONE_VALUE,
     Codegen,
@@ -15,7 +14,6 @@ from sweep.engines.native.compiler.codegen import (
     Variable,
     emit,
 )
-from sweep.engines.native.compiler.loops import collected, generating
 from sweep.engines.native.compiler.methods import METHODS
 from sweep.engines.native.compiler.operators import binary, compare
 from sweep.engines.native.compiler.texts import spelt_out, tabulated, text_or
@@ -23,9 +21,8 @@ from sweep.engines.native.compiler.types import NEVER, TRUTH, Value
 from sweep.engines.native.library import containers, lists, numbers, trials
 from sweep.engines.native.words import FLOAT, LIST, NUMBER, RANGE, STR, TUPLE
 from sweep.errors import RuleError
-from sweep.rules.builtins import takes_key
+from sweep.rules.core import builtin, callee
 from sweep.rules.runtime.sets import Set
-from sweep.rules.syntax import scopes
 
 _UNKNOWN: Any = object()
 _UNARY = {ast.USub: numbers.negate, ast.UAdd: numbers.positive, ast.Invert: numbers.invert}
@@ -49,10 +46,9 @@ def test(at: Codegen, node: ast.expr, yes: str, no: str) -> None:
 def _written(node: ast.expr) -> Any:
     """The value of a constant, or of a display of constants; else _UNKNOWN."""
     try:
-        if isinstance(node, ast.Set) and len(node.elts) <= BULK:
-            return Set(ast.literal_eval(ast.Tuple(node.elts, ast.Load())))
-        if any(isinstance(n, (ast.Set, ast.Call)) for n in ast.walk(node)):
-            return _UNKNOWN
+        match node:
+            case ast.Call(ast.Name("_set"), [ast.Tuple(items) as tokens]) if len(items) <= BULK:
+                return Set(ast.literal_eval(tokens))
         return ast.literal_eval(node)
     except (ValueError, TypeError, RuleError):
         return _UNKNOWN
@@ -70,7 +66,7 @@ def _name(node: ast.Name, at: Codegen) -> Result:
 
 
 @emit.register
-def _display(node: ast.List | ast.Tuple | ast.Set | ast.Dict, at: Codegen) -> Result:
+def _display(node: ast.List | ast.Tuple | ast.Dict, at: Codegen) -> Result:
     if (value := _written(node)) is not _UNKNOWN and value:
         return at.literal(value, node)
     if isinstance(node, ast.Dict):
@@ -83,28 +79,7 @@ def _display(node: ast.List | ast.Tuple | ast.Set | ast.Dict, at: Codegen) -> Re
     items = [at.kept(emit(item, at)) for item in node.elts]
     if isinstance(node, ast.List):
         return at.sequence(node, LIST, [at.settled(item) for item in items])
-    return (
-        Parts(node, items)
-        if isinstance(node, ast.Tuple)
-        else make_set(at, node, Parts(node, items))
-    )
-
-
-@emit.register
-def _comprehension(
-    node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp, at: Codegen
-) -> Result:
-    def item() -> Result:
-        if isinstance(node, ast.DictComp):
-            return Parts(node, [at.value(node.key), at.value(node.value)])
-        return emit(node.elt, at)
-
-    items = generating(at, at.new_scope(node, scopes.locals_of(node)), node.generators, item)
-    if isinstance(node, ast.GeneratorExp):
-        return items
-    if isinstance(node, ast.ListComp):
-        return collected(at, node, items)
-    return (make_set if isinstance(node, ast.SetComp) else make_dict)(at, node, items)
+    return Parts(node, items)
 
 
 @emit.register
@@ -114,8 +89,6 @@ def _binary(node: ast.BinOp, at: Codegen) -> Result:
 
 @emit.register
 def _unary(node: ast.UnaryOp, at: Codegen) -> Result:
-    if (number := _written(node)) is not _UNKNOWN:
-        return at.literal(number, node)
     value = at.value(node.operand)
     if isinstance(node.op, ast.Not):
         return Value(at.out.compare("eq", at.truth(value), 0), TRUTH)
@@ -197,52 +170,39 @@ def _f_string(node: ast.JoinedStr, at: Codegen) -> Result:
 
 @emit.register
 def _call(node: ast.Call, at: Codegen) -> Result:
-    function: Callable[..., Result]
-    args: list[Result] = []
-    if isinstance(node.func, ast.Attribute):
-        function, args = METHODS[node.func.attr], [at.value(node.func.value)]
-        keyed = takes_key(node)
-    else:
-        assert isinstance(node.func, ast.Name)
-        function = _named(at, node.func.id)
-        keyed = takes_key(node) and node.func.id not in at.definitions
-    args += [emit(arg, at) for arg in node.args]
+    if isinstance(node.func, ast.Lambda):
+        return _applied(at, node.func, *map(at.value, node.args))
+    if function := at.analysis.functions.get(callee(node)):
+        values = [at.value(arg) for arg in node.args]
+        for param, value in zip(function.params, values, strict=True):
+            at.facts.widen((function.node, param), value.type)
+        result = at.out.call(at.functions[callee(node)], [value.ref for value in values])
+        return Value(result, at.facts.type(function.node))
+    if (tokens := _written(node)) is not _UNKNOWN and tokens:
+        return at.literal(tokens, node)
+    entry = builtin(node)
+    assert entry is not None
+    if not (form := (METHODS if entry.method else BUILTINS).get(entry.name)):
+        raise Declined(f"{entry.name}() has no native form", at.line)
+    args: list[Result] = list(map(at.value, node.args[: entry.method]))
+    args += [emit(arg, at) for arg in node.args[entry.method :]]
     named = {
-        str(word.arg): _key(at, word.value) if keyed and word.arg == "key" else emit(word.value, at)
+        str(word.arg): _key(at, word.value)
+        if isinstance(word.value, ast.Lambda)
+        else emit(word.value, at)
         for word in node.keywords
     }
-    return function(at, node, *args, **named)
+    return form(at, node, *args, **named)
 
 
-def _key(at: Codegen, node: ast.expr) -> Key:
-    scope = at.scope
+def _applied(at: Codegen, function: ast.Lambda, *args: Value) -> Value | Parts:
+    at.scope.update(zip((arg.arg for arg in function.args.args), args, strict=True))
+    return at.kept(emit(function.body, at))
 
+
+def _key(at: Codegen, function: ast.Lambda) -> Key:
     def call(item: Value) -> Value:
         at.call(trials.poll)
-        if isinstance(node, ast.Name):
-            return at.settled(_named(at, node.id)(at, node, item))
-        assert isinstance(node, ast.Lambda)
-        with at.inside(scope.new_child({node.args.args[0].arg: item})):
-            return at.value(node.body)
-
-    return call
-
-
-def _named(at: Codegen, name: str) -> Callable[..., Result]:
-    """The rules' own function of this name, or else the built-in."""
-    if name not in at.definitions:
-        return BUILTINS[name]
-    definition = at.definitions[name]
-
-    def call(at: Codegen, node: ast.AST, /, *args: Result, **named: Result) -> Value:
-        params, defaults = [arg.arg for arg in definition.args.args], definition.args.defaults
-        given = dict(zip(params, args, strict=False)) | named
-        for param, default in zip(reversed(params), reversed(defaults), strict=False):
-            given.setdefault(param, emit(default, at))
-        values = [at.settled(given[param]) for param in params]
-        for param, value in zip(params, values, strict=True):
-            at.facts.widen((definition, param), value.type)
-        result = at.out.call(at.functions[name], [value.ref for value in values])
-        return Value(result, at.facts.type(definition))
+        return at.settled(_applied(at, function, item))
 
     return call

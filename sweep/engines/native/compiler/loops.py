@@ -1,7 +1,7 @@
 """Cursors over containers, ranges and generators, and unpacking what they give."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from sweep.engines.interface import Declined
@@ -10,7 +10,6 @@ from sweep.engines.native.compiler.codegen import (
     Cursor,
     Parts,
     Result,
-    Scope,
     Variable,
     emit,
 )
@@ -102,11 +101,11 @@ def backwards(at: Codegen, node: ast.AST, result: Result) -> Cursor:
     return _walk(at, items.only(SEQUENCE | DICT), last, -1)
 
 
-def generating(
-    at: Codegen, scope: Scope, loops: list[ast.comprehension], item: Callable[[], Result]
-) -> Cursor:
-    """A generator expression. As in Python, only its first iterable is evaluated at once."""
-    out = at.out
+@emit.register
+def _generator(node: ast.GeneratorExp, at: Codegen) -> Cursor:
+    """As in Python, only its first iterable is evaluated at once."""
+    out, loops = at.out, node.generators
+    at.declare(node)
     first = cursor(at, loops[0], emit(loops[0].iter, at))
     begun = out.slot(0)
 
@@ -115,17 +114,16 @@ def generating(
         if len(loops) > 1:
             out.jump_if(out.load(begun), nexts[-1])
             out.store(begun, 1)
-        with at.inside(scope):
-            for loop, again, outer in zip(loops, nexts, [done, *nexts], strict=False):
-                source = first if loop is loops[0] else cursor(at, loop, emit(loop.iter, at))
-                out.place(again)
-                bind(at, loop.target, source.advance(outer))
-                at.call(trials.step)
-                for condition in loop.ifs:
-                    kept = out.label()
-                    out.branch(at.truth(at.value(condition)), kept, again)
-                    out.place(kept)
-            return at.kept(item())
+        for loop, again, outer in zip(loops, nexts, [done, *nexts], strict=False):
+            source = first if loop is loops[0] else cursor(at, loop, emit(loop.iter, at))
+            out.place(again)
+            bind(at, loop.target, source.advance(outer))
+            at.call(trials.step)
+            for condition in loop.ifs:
+                kept = out.label()
+                out.branch(at.truth(at.value(condition)), kept, again)
+                out.place(kept)
+        return at.kept(emit(node.elt, at))
 
     return Cursor(advance)
 

@@ -1,7 +1,6 @@
 """Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
 
 import ast
-from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,6 @@ from sweep.engines.native.words import CONTAINER, UNSET
 from sweep.model.cells import Cells
 from sweep.model.records import Record, recorded_names, series_of
 from sweep.rules.parse import Rules
-from sweep.rules.syntax import scopes
 
 ENTRY = "run"
 MOST_PASSES = 60
@@ -48,7 +46,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
     """Raises Declined."""
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
-    used = sorted(values.keys() & (rules.reads | rules.assigned | recorded_names(records)))
+    used = sorted(values.keys() & {*rules.analysis.mentions, *recorded_names(records)})
     facts, library, series = Facts(), Library(), len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
     for name in used:
@@ -63,14 +61,11 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
     }
     inputs = {name: values[name] for name in used if name not in fixed}
 
-    names = (node.id for node in ast.walk(rules.tree) if isinstance(node, ast.Name))
-    mentions = Counter([*names, *recorded_names(records)])
-
-    def lowered(writing: bool) -> Codegen:
+    def generated(writing: bool) -> Codegen:
         facts.learnt = False
-        at = Codegen(facts, library, rules.functions, mentions)
+        at = Codegen(facts, library, rules.analysis, recorded_names(records))
         try:
-            _Pass(at, rules, records, fixed, list(inputs), writing).run(slots)
+            _Pass(at, records, fixed, list(inputs), writing).run(slots)
         except Declined as declined:
             raise Declined(declined.reason, declined.line or at.line) from None
         except RecursionError:
@@ -78,14 +73,14 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
         return at
 
     for _ in range(MOST_PASSES):
-        gaps = lowered(writing=False).gaps
+        gaps = generated(writing=False).gaps
         if not facts.learnt:
             break
     else:
         raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
     if gaps:
         raise gaps[0]
-    at = lowered(writing=True)
+    at = generated(writing=True)
     assert not facts.learnt
     text = _module(library, 1 + len(inputs), slots)
     if text.count("\n") > MOST_INSTRUCTIONS:
@@ -112,7 +107,6 @@ class _Pass:
     def __init__(
         self,
         at: Codegen,
-        rules: Rules,
         records: Sequence[Record],
         fixed: Mapping[str, Any],
         inputs: list[str],
@@ -120,21 +114,19 @@ class _Pass:
     ) -> None:
         self.at, self.records, self.inputs, self.writing = at, records, inputs, writing
         self.constants = {name: at.literal(value, name) for name, value in fixed.items()}
-        body, functions = rules.tree.body, rules.functions
-        chancy = (
-            n
-            for n, node in enumerate(body)
-            if not isinstance(node, ast.FunctionDef) and scopes.effects_of(node, functions).chance
-        )
-        cut = next(chancy, len(body))
+        analysis = at.analysis
+        body, functions = analysis.core.body, analysis.functions
+        run = [(n, node) for n, node in enumerate(body) if not isinstance(node, ast.FunctionDef)]
+        cut = next((n for n, node in run if analysis.effects(node).chance), len(body))
         self.set_up, self.trial = body[:cut], body[cut:]
-        self.names = sorted({*inputs, *rules.assigned, *recorded_names(records)} - fixed.keys())
-        inside = (node for function in functions.values() for node in ast.walk(function))
-        shared = {node.id for node in inside if isinstance(node, ast.Name)}
+        self.early = analysis.callees(*(node for n, node in run if n < cut))
+        self.late = analysis.callees(*(node for n, node in run if n >= cut))
+        self.names = sorted({name for name in at.mentions if "." not in name} - fixed.keys())
+        shared = {name for function in functions.values() for name in function.effects.uses}
         self.shared = {n: at.variable(n, shared=True) for n in self.names if n in shared}
         self.saved = {name: at.variable(name, shared=True) for name in self.names}
-        for name, node in functions.items():
-            at.functions[name] = Function(f"def {ascii(name)[1:-1]}", len(node.args.args))
+        for name, function in functions.items():
+            at.functions[name] = Function(f"def {ascii(name)[1:-1]}", len(function.params))
             at.functions[name].live = writing
 
     def run(self, slots: int) -> None:
@@ -161,12 +153,11 @@ class _Pass:
         record(at, self.records, slots)
         at.out.finish()
 
-        at.scope = ChainMap({**self.constants, **self.shared})
-        early, late = (self.called_by(part) for part in (self.set_up, self.trial))
-        for name, node in at.definitions.items():
-            at.may_set_up, at.may_play = name in early, name in late
+        for name, function in at.analysis.functions.items():
+            at.scope = {**self.constants, **self.shared}
+            at.may_set_up, at.may_play = name in self.early, name in self.late
             if at.may_set_up or at.may_play:
-                statements.function(at, node)
+                statements.function(at, function.node)
 
     def begin(self, hook: str) -> dict[str, Variable]:
         at = self.at
@@ -174,18 +165,5 @@ class _Pass:
         at.out.live = self.writing
         at.may_set_up, at.may_play = hook == "set_up", hook == "play"
         variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}
-        at.scope = ChainMap({**self.constants, **variables})
+        at.scope = {**self.constants, **variables}
         return variables
-
-    def called_by(self, part: list[ast.stmt]) -> set[str]:
-        """The functions that these statements may call. A print calls none, as it never runs."""
-        found, definitions = set[str](), self.at.definitions
-        waiting = list[ast.AST](part)
-        while waiting:
-            node = waiting.pop()
-            if not (isinstance(node, ast.FunctionDef) or scopes.is_print(node)):
-                waiting += ast.iter_child_nodes(node)
-                for name in (definitions.keys() & scopes.called_names(node)) - found:
-                    found.add(name)
-                    waiting += definitions[name].body
-        return found

@@ -4,13 +4,13 @@ import ast
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Variable, emit
+from sweep.engines.native.compiler.codegen import Codegen, Cursor, Variable, emit
 from sweep.engines.native.compiler.expressions import item_of, test
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
 from sweep.engines.native.compiler.operators import in_place
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.library import trials
-from sweep.rules.syntax import scopes
+from sweep.rules.analysis.liveness import is_read_outside_loops
 
 
 def block(at: Codegen, statements: list[ast.stmt]) -> None:
@@ -24,7 +24,7 @@ def block(at: Codegen, statements: list[ast.stmt]) -> None:
 
 def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
     match node:
-        case ast.Expr(value) if not scopes.is_print(node) and not isinstance(value, ast.Constant):
+        case ast.Expr(value):
             emit(value, at)
         case ast.Assign([target], value):
             result = emit(value, at)
@@ -33,10 +33,6 @@ def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
                 at.scope[name] = result  # an iterator is no word, but it can wait in its slots
             else:
                 bind(at, target, result)
-        case ast.Assign(targets, value):
-            shared = at.value(value)
-            for target in targets:
-                bind(at, target, shared)
         case ast.AugAssign(ast.Name() as target, op, value):
             bind(at, target, in_place(at, node, op, at.value(target), emit(value, at)))
         case ast.AugAssign(ast.Subscript(container, position) as target, op, value):
@@ -51,11 +47,9 @@ def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
             _loop(at, node)
         case ast.Continue() | ast.Break():
             at.out.jump(at.loops[-1][isinstance(node, ast.Break)])
-        case ast.Return(value):
-            at.returning(at.value(value) if value else NONE_VALUE)
-        case ast.FunctionDef(name, args):
-            for default in args.defaults:  # Python evaluates them here, and may fail
-                emit(default, at)
+        case ast.Return(ast.expr() as value):
+            at.returning(at.value(value))
+        case ast.FunctionDef(name):
             # The checker allows no call before the `def`.
             at.known_at[name] = set(at.assigned)
 
@@ -63,24 +57,8 @@ def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
 def _used_once(at: Codegen, name: str, later: list[ast.stmt]) -> bool:
     """Whether all that becomes of this variable is one reading, in these statements."""
     variable = at.scope.get(name)
-    if (
-        at.mentions[name] != 2
-        or not isinstance(variable, Variable)
-        or isinstance(variable.home, int)
-    ):
-        return False
-    waiting = list[ast.AST](later)
-    while waiting:
-        match node := waiting.pop():
-            case ast.Name(found, ast.Load()) if found == name:
-                return True
-            case ast.For():
-                waiting.append(node.iter)
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                waiting.append(node.generators[0].iter)
-            case _ if not isinstance(node, (ast.While, ast.Lambda, ast.FunctionDef)):
-                waiting += ast.iter_child_nodes(node)
-    return False
+    local = isinstance(variable, Variable) and isinstance(variable.home, str)
+    return local and at.mentions[name] == 2 and is_read_outside_loops(name, later)
 
 
 def _branch(at: Codegen, node: ast.If) -> None:
@@ -124,8 +102,8 @@ def _loop(at: Codegen, node: ast.While | ast.For) -> None:
 def function(at: Codegen, node: ast.FunctionDef) -> None:
     """Write a `def`'s body. One body serves all calls, with the types of all their arguments."""
     out = at.out = at.functions[node.name]
-    recursive = node in scopes.reachable(node, at.definitions)
-    nests = recursive or len(at.definitions) > MAX_DEPTH // 2
+    functions = at.analysis.functions
+    nests = node.name in functions[node.name].calls or len(functions) > MAX_DEPTH // 2
     at.assigned = at.known_at[node.name]
     result, end = at.variable(node, "return"), out.label()
 
@@ -135,27 +113,14 @@ def function(at: Codegen, node: ast.FunctionDef) -> None:
         out.jump(end)
 
     at.returning = returning
-    with at.inside(at.new_scope(node, scopes.locals_of(node))):
-        for arg, word in zip(node.args.args, out.params, strict=True):
-            bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
-        at.call(trials.step)
-        if nests:
-            at.call(trials.nest, 1)
-        block(at, node.body)
-    if not _always_returns(node.body):
-        returning(NONE_VALUE)
+    at.declare(node)
+    for arg, word in zip(node.args.args, out.params, strict=True):
+        bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
+    at.call(trials.step)
+    if nests:
+        at.call(trials.nest, 1)
+    block(at, node.body)
     out.place(end)
     if nests:
         at.call(trials.nest, -1)
     out.finish(at.peek(result).ref)
-
-
-def _always_returns(body: list[ast.stmt]) -> bool:
-    match body[-1] if body else None:
-        case ast.Return():
-            return True
-        case ast.If(_, then, other):
-            return _always_returns(then) and _always_returns(other)
-        case ast.While(ast.Constant(True)) as loop:
-            return not any(isinstance(node, ast.Break) for node in ast.walk(loop))
-    return False

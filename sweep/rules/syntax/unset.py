@@ -1,4 +1,4 @@
-"""Finds names that the rules are sure to use before they are set."""
+"""Finds each `+=` or the like whose variable can have no value yet."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -9,9 +9,8 @@ from sweep.rules.syntax import scopes
 Finding = tuple[ast.AST, str, str]  # where, what, and the fix
 
 
-def too_early(tree: ast.Module, inputs: Collection[str]) -> Iterator[Finding]:
-    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-    yield from _early_calls(tree, functions)
+def unset_updates(tree: ast.Module, inputs: Collection[str]) -> Iterator[Finding]:
+    functions = scopes.definitions(tree)
     started = {*inputs, *_started(tree.body)}
     for function in functions.values():
         started |= _started(function.body) & scopes.declared_global(function)
@@ -28,17 +27,6 @@ def too_early(tree: ast.Module, inputs: Collection[str]) -> Iterator[Finding]:
             elif name not in own | shared:
                 message = f"{function.name}() changes `{name}`, which belongs to the whole game"
                 yield target, message, f"start the function with `global {name}`"
-
-
-def _early_calls(tree: ast.Module, functions: dict[str, ast.FunctionDef]) -> Iterator[Finding]:
-    waiting = set(functions)
-    for statement in tree.body:
-        if isinstance(statement, ast.FunctionDef):
-            waiting.discard(statement.name)
-        elif waiting:
-            for name in (f.name for f in scopes.reachable(statement, functions)):
-                if name in waiting:
-                    yield statement, f"{name}() is used before its `def`", "move the `def` up"
 
 
 def _updated(body: list[ast.stmt]) -> list[ast.Name]:

@@ -1,0 +1,112 @@
+"""The call graph, a summary of each `def`, and from those the effects of any piece of code."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sweep.rules.analysis import escape
+from sweep.rules.core import builtin, callee, is_global, is_number, variables
+from sweep.rules.syntax import scopes
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What some code may do: use chance, change a container, and use or set globals by calls."""
+
+    chance: bool = False
+    changes: bool = False
+    uses: frozenset[str] = frozenset()
+    sets: frozenset[str] = frozenset()
+
+    @property
+    def pure(self) -> bool:
+        return not (self.chance or self.changes or self.sets)
+
+    @staticmethod
+    def of_all(parts: Iterable["Effects"]) -> "Effects":
+        chance, changes, uses, sets = False, False, set[str](), set[str]()
+        for part in parts:
+            chance, changes = chance or part.chance, changes or part.changes
+            uses |= part.uses
+            sets |= part.sets
+        return Effects(chance, changes, frozenset(uses), frozenset(sets))
+
+
+@dataclass(frozen=True)
+class Function:
+    """A `def`'s summary. `calls` and `effects` take in all that it calls, however indirectly."""
+
+    node: ast.FunctionDef
+    calls: frozenset[str]
+    effects: Effects
+
+    @property
+    def params(self) -> list[str]:
+        return [arg.arg for arg in self.node.args.args]
+
+
+class Analysis:
+    """Of one model's core, which nobody may change. Every "may" errs towards yes."""
+
+    def __init__(self, core: ast.Module) -> None:
+        self.core = core
+        self.mentions = Counter(name.id for name in variables(core))
+        nodes = scopes.definitions(core)
+        direct = {name: set(map(callee, ast.walk(f))) & nodes.keys() for name, f in nodes.items()}
+        own = {name: _own_effects(node, in_def=True) for name, node in nodes.items()}
+        self.functions: dict[str, Function] = {}
+        for name, node in nodes.items():
+            calls, waiting = set(direct[name]), list(direct[name])
+            while waiting:
+                waiting += (new := direct[waiting.pop()] - calls)
+                calls |= new
+            effects = Effects.of_all(own[other] for other in (name, *calls))
+            self.functions[name] = Function(node, frozenset(calls), effects)
+
+    def callees(self, *nodes: ast.AST) -> list[str]:
+        """Every `def` that running these may call, however indirectly."""
+        direct = {callee(part) for node in nodes for part in ast.walk(node)} & self.functions.keys()
+        return sorted(direct.union(*(self.functions[name].calls for name in direct)))
+
+    def code(self, node: ast.AST) -> Iterator[ast.AST]:
+        """Every node that running this one may run."""
+        for root in (node, *(self.functions[name].node for name in self.callees(node))):
+            yield from ast.walk(root)
+
+    def effects(self, node: ast.AST) -> Effects:
+        called = (self.functions.get(callee(part)) for part in ast.walk(node))
+        return Effects.of_all([_own_effects(node), *(f.effects for f in called if f)])
+
+    def may_change(self, name: str, value: Any) -> bool:
+        """Whether the rules may change any container in this input."""
+        return name in self._escapes and escape.height(value) > self._escapes[name]
+
+    @cached_property
+    def _escapes(self) -> dict[str, float]:
+        return escape.depths(self.core) if self.effects(self.core).changes else {}
+
+
+def changed_by(node: ast.AST) -> ast.expr | None:
+    """The container that this one node may change in place."""
+    match node:
+        case ast.Call(args=[items, *_]) if (entry := builtin(node)) and entry.changes:
+            return items
+        case ast.Subscript(items, ctx=ast.Store()):
+            return items
+        case ast.AugAssign(target, op, value) if isinstance(op, ast.Mult) or not is_number(value):
+            return target
+    return None
+
+
+def _own_effects(node: ast.AST, in_def: bool = False) -> Effects:
+    parts = list(ast.walk(node))
+    names = [name for name in variables(node) if is_global(name.id)] if in_def else []
+    return Effects(
+        any(entry.chance for entry in map(builtin, parts) if entry),
+        any(map(changed_by, parts)),
+        frozenset(name.id for name in names),
+        frozenset(name.id for name in names if isinstance(name.ctx, ast.Store)),
+    )

@@ -1,0 +1,82 @@
+"""The core: the small language that every engine sees. `lower.py` makes it from what users write.
+
+It is a Python tree whose nodes keep the user's lines, and in which:
+
+- a name says what it is: `x` is a global, `.x` a `def`'s local, `3.x` a lambda's or a generator's,
+  `#...` a temporary, and `_max` a built-in. Users can write only the first kind;
+- a method is a built-in whose first argument is its value, so there are no attributes;
+- a `def` is at the top level, takes all its arguments by position, and always returns a value;
+- a lambda is a `key=`, or is called at once to name its arguments;
+- the only comprehension is the generator, an assignment has one target, and there is no `global`.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sweep.rules.builtins import BUILTINS, Builtin
+
+
+def is_global(name: str) -> bool:
+    return "." not in name and "#" not in name
+
+
+def as_written(name: str) -> str:
+    """A variable as the user wrote it, or "" for a temporary."""
+    return "" if "#" in name else name.rpartition(".")[2]
+
+
+def callee(node: ast.AST) -> str:
+    """The name that this node calls, or "" if it is no such call."""
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""
+
+
+def builtin(node: ast.AST) -> Builtin | None:
+    """The built-in that this node calls."""
+    name = callee(node)
+    return BUILTINS.get(name[1:]) if name.startswith("_") else None
+
+
+def variables(node: ast.AST) -> Iterator[ast.Name]:
+    """Every mention of a variable within this."""
+    if isinstance(node, ast.Name):
+        yield node
+    called = node.func if isinstance(node, ast.Call) and callee(node) else None
+    for child in ast.iter_child_nodes(node):
+        if child is not called:
+            yield from variables(child)
+
+
+def is_number(node: ast.AST) -> bool:
+    """Whether this is a number, written out."""
+    return isinstance(node, ast.Constant) and isinstance(node.value, (int, float))
+
+
+def load(name: str, at: ast.AST) -> ast.Name:
+    return ast.copy_location(ast.Name(name, ast.Load()), at)
+
+
+def call(name: str, at: ast.AST, *args: ast.expr, keywords: Iterable[ast.keyword] = ()) -> ast.Call:
+    return ast.copy_location(ast.Call(load(name, at), list(args), list(keywords)), at)
+
+
+def function(params: Iterable[str], body: ast.expr) -> ast.Lambda:
+    args = ast.arguments([], [ast.arg(name) for name in params], None, [], [], None, [])
+    return ast.copy_location(ast.Lambda(args, body), body)
+
+
+def template(text: str, at: ast.AST, **parts: ast.AST | str) -> list[Any]:
+    """Statements from text, placed at `at`. A part replaces a name, or renames it."""
+
+    class Fill(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.AST:
+            part = parts.get(node.id, node)
+            if isinstance(part, str):
+                return ast.copy_location(ast.Name(part, node.ctx), at)
+            return part
+
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        ast.copy_location(node, at)
+    Fill().visit(tree)
+    return tree.body

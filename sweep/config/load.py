@@ -32,20 +32,20 @@ from sweep.rules.parse import Expression, Rules
 MAX_NAME_BYTES = 150
 
 _NO_OVERRIDES = Overrides()
-_DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
 def load_config(path: str | os.PathLike[str], overrides: Overrides = _NO_OVERRIDES) -> Config:
     """The config in a file. Raises ConfigError with all that is wrong with it."""
     path = Path(path)
-    return _Reading(read_text(path), str(path), overrides).config(path.parent)
+    return _Reader(read_text(path), str(path), overrides).config(path.parent)
 
 
 def parse_config(
     text: str, file: str, overrides: Overrides = _NO_OVERRIDES, script: Script | None = None
 ) -> Config:
     """The config in some text. A Python model comes from `script`, never from the disk."""
-    return _Reading(tidy(text), file, overrides).config(script)
+    return _Reader(tidy(text), file, overrides).config(script)
 
 
 def load_targets(
@@ -55,16 +55,16 @@ def load_targets(
 
     Its model's code is not read, nor its cells expanded.
     """
-    reading = _Reading(read_text(Path(path)), str(path), _NO_OVERRIDES)
-    constants = reading.space().constants
+    reader = _Reader(read_text(Path(path)), str(path), _NO_OVERRIDES)
+    constants = reader.space().constants
     targets = None
-    with reading.problems.caught():
-        targets = reading.targets(reading.columns(reading.records(reading.model_shape(), None)))
-    reading.problems.check()
+    with reader.problems.caught():
+        targets = reader.targets(reader.columns(reader.records(reader.model_shape(), None)))
+    reader.problems.check()
     if targets is None:
         fix = "add some: `targets: {want: {turns_mean: {max: 20}}}`"
         raise ConfigError(Problem(f"{path} has no `targets`", fix=fix))
-    before = _Reading(original, str(path), _NO_OVERRIDES).space().constants
+    before = _Reader(original, str(path), _NO_OVERRIDES).space().constants
     return targets, {k: v for k, v in constants.items() if k not in before or before[k] != v}
 
 
@@ -74,12 +74,12 @@ def name_fault(name: str) -> str:
         return f"it holds `{found[0]}`"
     if not name or name != name.strip(". "):
         return "it is empty, or starts or ends with a dot or a space"
-    if _DEVICES.fullmatch(name):
+    if _WINDOWS_DEVICES.fullmatch(name):
         return "Windows keeps it for a device"
     return "it is too long" if len(name.encode()) > MAX_NAME_BYTES else ""
 
 
-class _Reading:
+class _Reader:
     """One pass over a config. A section with a fault is left out, and the others still read."""
 
     def __init__(self, text: str, file: str, overrides: Overrides) -> None:
@@ -103,7 +103,7 @@ class _Reading:
         self.options: Mapping[str, list[str]] = {}
         self.reads: set[str] = set()
         self.rules: Rules | None = None
-        self.sound = not problems  # whether the cells would be those that were meant
+        self.expandable = not problems  # after an error, expanding would only add false ones
 
     def config(self, scripts: Path | Script | None) -> Config:
         top, problems = self.top, self.problems
@@ -123,7 +123,7 @@ class _Reading:
         name = self.name()
         cells: Cells | None = None
         with problems.caught():
-            if self.sound:
+            if self.expandable:
                 cells, pruned = expand(space, limits.cells)
                 if targets:
                     check_bands(targets, cells, problems)
@@ -178,11 +178,11 @@ class _Reading:
             with problems.caught():
                 derived[name] = self.expression(node)
             self.inputs.append(name)
-        for node in _rules_of(self.top.require, problems):
+        for node in _require_items(self.top.require, problems):
             with problems.caught():
                 require.append(self.expression(node))
         self.check_names()
-        self.sound &= len(problems) == before
+        self.expandable &= len(problems) == before
         return Space(constants, dials, derived, require)
 
     def expression(self, node: Node) -> Expression:
@@ -254,7 +254,7 @@ class _Reading:
 
     def warnings(self, space: Space, cells: Cells) -> tuple[Problem, ...]:
         found = dial_warnings(self.dials, cells, self.reads, self.rules)
-        # A flag narrows a dial on purpose, which leaves words that it never has.
+        # `--set` drops values on purpose, so a test against a dropped one is no misspelling.
         words = {
             dial.name if dial.options is None else f"{dial.name}_name": dial.words
             for dial in space.dials
@@ -266,7 +266,7 @@ class _Reading:
         return (*self.overridden.warnings.found, *found)
 
 
-def _rules_of(node: Node | None, problems: Problems) -> tuple[Node, ...]:
+def _require_items(node: Node | None, problems: Problems) -> tuple[Node, ...]:
     if node is None or node.empty:
         return ()
     if isinstance(node, Items):

@@ -52,8 +52,8 @@ class Overridden:
                         if old.span.source.file == "--set":
                             raise flag.error(f"{key} is set twice", f"write `--set {name}=A,B`")
                         fit = _for_dial if heading.text == "dials" else _for_constant
-                        theirs = dict.fromkeys(map(_example, _choices(old)))
-                        new = self.like(key, theirs, fit(key, old, self.values(flag)))
+                        in_file = dict.fromkeys(map(_sample_value, _choices(old)))
+                        new = self.typed_like(key, in_file, fit(key, old, self.values(flag)))
                         self.root = _with(self.root, heading, self.swapped(section, key, new))
                         return
         fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
@@ -61,26 +61,26 @@ class Overridden:
             fix = f"use `--{name}`"
         raise flag.error(f"no dial or constant is called `{name}`", fix)
 
-    def like(self, key: Text, theirs: Collection[Scalar | None], new: Node) -> Node:
-        """A flag's values, read in the light of the file's, since a shell takes quotes away."""
+    def typed_like(self, key: Text, in_file: Collection[Scalar | None], new: Node) -> Node:
+        """A flag's values, as text where the file has them as text: a shell strips quotes."""
         if isinstance(new, Items):
-            return replace(new, items=tuple(self.like(key, theirs, item) for item in new.items))
-        if not isinstance(new, Text) or (value := _example(new)) is None:
+            return replace(new, items=tuple(self.typed_like(key, in_file, i) for i in new.items))
+        if not isinstance(new, Text) or (value := _sample_value(new)) is None:
             return new
-        if new.text in theirs:
+        if new.text in in_file:
             return new if spell(new.text) == new.text else replace(new, style='"')
-        if None in theirs or not theirs:
+        if None in in_file or not in_file:
             return new
-        if all(isinstance(one, bool) for one in theirs) and not isinstance(value, bool):
+        if all(isinstance(one, bool) for one in in_file) and not isinstance(value, bool):
             raise new.error(f"{key} is true or false, not {new}", "write `true` or `false`")
-        if kind_of(value) not in map(kind_of, theirs):
-            kind = kind_of(next(iter(theirs)))
+        if kind_of(value) not in map(kind_of, in_file):
+            kind = kind_of(next(iter(in_file)))
             message = f"{new} is {kind_of(value)}, but the file gives {key} {kind}"
             self.warnings.add(new, message, "check that the model expects it")
         elif (
             isinstance(value, str)
             and not any(value in line for line in key.span.source.lines)
-            and (near := did_you_mean(value, (word for word in theirs if isinstance(word, str))))
+            and (near := did_you_mean(value, (w for w in in_file if isinstance(w, str))))
         ):
             self.warnings.add(new, f"the config never mentions {new}", near)
         return new
@@ -88,7 +88,7 @@ class Overridden:
     def values(self, flag: Text) -> Node:
         name, _, text = flag.text.partition("=")
         bare = re.sub(r"""\([^()]*\)|"(\\.|[^"\\])*"|'[^']*'""", "", text).strip()
-        # Spaces stand in for the name, so that columns are the flag's.
+        # The name becomes spaces, so that an error's column points into the flag as typed.
         is_list = "," in bare and not bare.startswith(("[", "{"))
         padded = " " * len(name) + (f"[{text}]" if is_list else f" {text}")
         node = compose(padded, flag.span.source, self.problems)
@@ -101,7 +101,7 @@ class Overridden:
 
         It is the written text with the new values spliced in, so that comments stay and the rules
         keep their line numbers, which a failed cell's `error` quotes. Where anchors or layout
-        defeat that, it is written afresh.
+        make splicing unsafe, new YAML is emitted from the nodes.
         """
         if not self.swaps:
             return written
@@ -121,7 +121,7 @@ class Overridden:
             spliced = compose(text, Source("", tuple(text.split("\n"))), problems)
             if not problems and _content(spliced) == _content(self.root):
                 return text
-        return _afresh(self.root)
+        return _emitted(self.root)
 
 
 def _flag(flag: str, text: str) -> Text:
@@ -172,7 +172,7 @@ def _choices(node: Node) -> list[Node]:
     return listed(node)
 
 
-def _example(node: Node) -> Scalar | None:
+def _sample_value(node: Node) -> Scalar | None:
     """A scalar's value, or a number for a range. None for anything else."""
     if range_ends(node):
         return 0
@@ -205,7 +205,7 @@ def _content(node: Node) -> Any:
     return node.plain, node.text
 
 
-def _afresh(root: Node) -> str:
+def _emitted(root: Node) -> str:
     def events(node: Node) -> list[yaml.Event]:
         if isinstance(node, Text):
             style = "" if node.plain else "|" if "\n" in node.text else '"'

@@ -5,7 +5,8 @@ fault in one place hides none in another.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
@@ -22,19 +23,19 @@ MAX_CELLS = 10**9
 MAX_SIZE = 1_000
 
 
-def _node(looks: Any) -> PlainValidator:
-    """Keeps the node, and tells editors how it looks."""
-    return PlainValidator(lambda node: node, json_schema_input_type=looks)
+def _node(schema_type: Any) -> PlainValidator:
+    """Passes the node on unread. `schema_type` is what the JSON Schema shows for it."""
+    return PlainValidator(lambda node: node, json_schema_input_type=schema_type)
 
 
-def _read(reader: Callable[[Node], Any], looks: Any) -> BeforeValidator:
+def _read(reader: Callable[[Node], Any], schema_type: Any) -> BeforeValidator:
     def validate(node: Node) -> Any:
         try:
             return reader(node)
         except ConfigError as error:
             raise ValueError(*error.problems) from None
 
-    return BeforeValidator(validate, json_schema_input_type=looks)
+    return BeforeValidator(validate, json_schema_input_type=schema_type)
 
 
 def _text(node: Node) -> str:
@@ -53,7 +54,7 @@ class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-def _about(description: str, default: Any = None) -> Any:
+def _field(description: str, default: Any = None) -> Any:
     return Field(default, description=description)
 
 
@@ -62,7 +63,7 @@ class RangeShape(Shape):
 
     first: _Formula = Field(alias="from", description="The first value.")
     to: _Formula = Field(description="The last value.")
-    step: _Formula | None = _about("The gap between values: 1 unless given.")
+    step: _Formula | None = _field("The gap between values: 1 unless given.")
 
 
 class ByShape(Shape):
@@ -84,8 +85,8 @@ class RecordShape(Shape):
     """What to measure in one variable."""
 
     kind: Annotated[Node, _node(_Kind)] = Field(description="number, flag, or a list of labels.")
-    when: Annotated[Node, _node(str)] | None = _about("Count only trials where this is true.")
-    size: Annotated[int, Field(ge=1, le=MAX_SIZE), _COUNT] | None = _about(
+    when: Annotated[Node, _node(str)] | None = _field("Count only trials where this is true.")
+    size: Annotated[int, Field(ge=1, le=MAX_SIZE), _COUNT] | None = _field(
         "The variable is a list of at most this many entries."
     )
 
@@ -95,9 +96,9 @@ class ModelShape(Shape):
 
     model_config = ConfigDict(json_schema_extra={"required": ["record"]})
 
-    rules: Annotated[Node, _node(str)] | None = _about("One trial, in the rules language.")
-    python: Annotated[Node, _node(str)] | None = _about("FILE.py:FUNCTION, beside the config.")
-    record: Annotated[Node, _node(dict[str, _Kind | RecordShape])] | None = _about(
+    rules: Annotated[Node, _node(str)] | None = _field("One trial, in the rules language.")
+    python: Annotated[Node, _node(str)] | None = _field("FILE.py:FUNCTION, beside the config.")
+    record: Annotated[Node, _node(dict[str, _Kind | RecordShape])] | None = _field(
         "Variable: number, flag, or a list of labels."
     )
 
@@ -105,13 +106,13 @@ class ModelShape(Shape):
 class LimitsShape(Shape):
     """Caps that stop a runaway."""
 
-    steps: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _about(
+    steps: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _field(
         "Loop passes and calls in one trial.", Limits.steps
     )
-    states: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _about(
+    states: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _field(
         "States in one exact cell.", Limits.states
     )
-    cells: Annotated[int, Field(ge=1, le=MAX_CELLS), _COUNT] = _about(
+    cells: Annotated[int, Field(ge=1, le=MAX_CELLS), _COUNT] = _field(
         "Cells in the sweep, pruned candidates included.", Limits.cells
     )
 
@@ -119,9 +120,9 @@ class LimitsShape(Shape):
 class WantShape(Shape):
     """The band that a column should lie in."""
 
-    min: _Formula | None = _about("A number, or an expression over dials and constants.")
-    max: _Formula | None = _about("A number, or an expression over dials and constants.")
-    weight: Annotated[float, Field(gt=0), _read(real, float | str)] = _about(
+    min: _Formula | None = _field("A number, or an expression over dials and constants.")
+    max: _Formula | None = _field("A number, or an expression over dials and constants.")
+    weight: Annotated[float, Field(gt=0), _read(real, float | str)] = _field(
         "How much a miss counts.", 1.0
     )
 
@@ -133,8 +134,8 @@ class TargetsShape(Shape):
     """What the designer wants."""
 
     want: Annotated[Node, _node(dict[str, WantShape])] = Field(description="Column: its band.")
-    across: _Names | None = _about("A setting must work for every value of these dials.")
-    adjust: _Names | None = _about("These dials may differ for each value of `across`.")
+    across: _Names | None = _field("A setting must work for every value of these dials.")
+    adjust: _Names | None = _field("These dials may differ for each value of `across`.")
 
 
 _Dial = _Scalar | list[_Scalar | RangeShape] | RangeShape | ByShape | OptionsShape
@@ -145,33 +146,33 @@ class ConfigShape(Shape):
 
     model_config = ConfigDict(title="sweep config", json_schema_extra={"required": ["model"]})
 
-    name: Annotated[Node, _node(str | float)] | None = _about("Names results/NAME.parquet.")
-    description: Annotated[str, _read(_text, _Scalar | None)] = _about("Shown in reports.", "")
-    model: Annotated[Node, _node(ModelShape)] | None = _about("The game.")
-    constants: Annotated[Node, _node(dict[str, Any] | None)] | None = _about(
+    name: Annotated[Node, _node(str | float)] | None = _field("Names results/NAME.parquet.")
+    description: Annotated[str, _read(_text, _Scalar | None)] = _field("Shown in reports.", "")
+    model: Annotated[Node, _node(ModelShape)] | None = _field("The game.")
+    constants: Annotated[Node, _node(dict[str, Any] | None)] | None = _field(
         "Name: any value. The model sees them; they are not columns."
     )
-    dials: Annotated[Node, _node(dict[str, _Dial] | None)] | None = _about(
+    dials: Annotated[Node, _node(dict[str, _Dial] | None)] | None = _field(
         "Name: the values to try, such as [1, 2, 3] or 3..6."
     )
-    derived: Annotated[Node, _node(dict[str, _Scalar] | None)] | None = _about(
+    derived: Annotated[Node, _node(dict[str, _Scalar] | None)] | None = _field(
         "Name: an expression over dials, constants and earlier derived names."
     )
-    require: _Names | None = _about("Expressions that a cell must all satisfy.")
-    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _about(
+    require: _Names | None = _field("Expressions that a cell must all satisfy.")
+    trials: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _field(
         "Trials in each cell; the cap when `precision` is set.", Config.trials
     )
-    seed: Annotated[int, Field(ge=INT64.start, le=2**64 - 1), _COUNT] = _about(
+    seed: Annotated[int, Field(ge=INT64.start, le=2**64 - 1), _COUNT] = _field(
         "The same seed gives the same table.", Config.seed
     )
-    method: Annotated[Method, _read(_text, Method)] = _about(
+    method: Annotated[Method, _read(_text, Method)] = _field(
         "auto is exact where a cell fits `limits.states`, else sample.", Config.method
     )
-    precision: Annotated[Node, _node(dict[str, float | str] | None)] | None = _about(
+    precision: Annotated[Node, _node(dict[str, float | str] | None)] | None = _field(
         "Column: the half-width of the 95% interval at which a cell stops."
     )
-    limits: Annotated[Node, _node(LimitsShape | None)] | None = _about("Caps on the work.")
-    targets: Annotated[Node, _node(TargetsShape | None)] | None = _about("What `sweep rank` seeks.")
+    limits: Annotated[Node, _node(LimitsShape | None)] | None = _field("Caps on the work.")
+    targets: Annotated[Node, _node(TargetsShape | None)] | None = _field("What `sweep rank` seeks.")
 
 
 _SECTIONS: dict[str, type[Shape]] = {
@@ -188,7 +189,7 @@ def keys_of(shape: type[Shape]) -> list[str]:
 
 
 def read_shape(shape: type[S], node: Node, problems: Problems) -> S:
-    """The node's sound keys, with the others' faults noted. Raises ConfigError if too few are."""
+    """The node's valid keys; bad ones go to `problems`. Raises if a required one is lacking."""
     known = keys_of(shape)
     if not isinstance(node, Pairs):
         fix = f"write `key: value` pairs, with a space after each colon; {_choices(known)}"
@@ -197,18 +198,18 @@ def read_shape(shape: type[S], node: Node, problems: Problems) -> S:
     given = {key.text: value for key, value in node.pairs if key.text in known}
     for key, value in node.pairs:
         if key.text not in known:
-            fix = _misplaced(key.text, shape) or did_you_mean(key.text, known)
-            problems.add(key, f"unknown key {key}", fix or _choices(known))
-            # Read on as if it were spelt right, so that one slip gives one error.
-            if meant := next((word for word in known if fix == f"did you mean `{word}`?"), None):
-                given.setdefault(meant, value)
+            move = _misplaced(key.text, shape)
+            meant = [] if move else get_close_matches(key.text.lower(), known, n=1)
+            fix = move or did_you_mean(key.text, meant) or _choices(known)
+            problems.add(key, f"unknown key {key}", fix)
+            given = dict.fromkeys(meant, value) | given  # so that one typo gives one error
     try:
         return shape.model_validate(given)
     except ValidationError as invalid:
         errors = invalid.errors()
     missing = [f"`{error['loc'][0]}`" for error in errors if error["type"] == "missing"]
     for error in (error for error in errors if error["type"] != "missing"):
-        _note(error, given.pop(str(error["loc"][0])), problems)
+        _add_problem(error, given.pop(str(error["loc"][0])), problems)
     if missing:
         raise node.error(f"this lacks {' and '.join(missing)}", f"add it; {_choices(known)}")
     return shape.model_validate(given)
@@ -227,13 +228,12 @@ def _misplaced(key: str, shape: type[Shape]) -> str:
     return f"`{key}` belongs directly under `{home}:`" if home else ""
 
 
-def _note(error: Any, node: Node, problems: Problems) -> None:
+def _add_problem(error: Any, node: Node, problems: Problems) -> None:
     key, context = error["loc"][0], error.get("ctx", {})
     if error["type"] == "value_error":
         problems.found += context["error"].args
-    elif error["type"] == "literal_error":
-        words = context["expected"].replace("'", "`")
-        fix = did_you_mean(error["input"], words.split("`")[1::2]) or f"write {words}"
+    elif key == "method":
+        fix = did_you_mean(error["input"], get_args(Method)) or "write `sample`, `exact` or `auto`"
         problems.add(node, f"`{key}` can't be {node}", fix)
     else:
         ((side, bound),) = context.items()

@@ -24,15 +24,15 @@ from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
 from sweep.model.cells import Scalar
 from sweep.rules.parse import Expression
 
-# A float this near a fraction with a denominator this small stands for it: 0.1, 1/3, 1 - 0.9.
-_DENOMINATOR, _NEARNESS = 10**6, 1e-14
+# A range takes a float for the simple fraction next to it, so that steps of 0.1 or 1/3 don't drift.
+_MAX_DENOMINATOR, _TOLERANCE = 10**6, 1e-14
 _TO_OPTIONS = "name each value under `options`: `{options: {first: ..., second: ...}}`"
 _REPEAT_FIX = "remove one; a list that the model should get whole goes under `constants`"
 MIXED_FIX = f"quote them all to make them text, or {_TO_OPTIONS}"
 
 
 @dataclass(frozen=True)
-class Run:
+class Progression:
     """Evenly spaced numbers, not yet written out: there may be far too many."""
 
     first: int | Fraction
@@ -56,7 +56,7 @@ class Range:
     def reads(self) -> frozenset[str]:
         return frozenset().union(*(bound.names for bound in self.bounds))
 
-    def run(self, inputs: Mapping[str, Any]) -> Run:
+    def evaluate(self, inputs: Mapping[str, Any]) -> Progression:
         numbers = [_bound(bound, inputs) for bound in self.bounds]
         first, last, step = map(_rational, [*numbers, 1][:3])
         start, end, gap = [*numbers, 1][:3]
@@ -74,7 +74,7 @@ class Range:
             message = f"a step of {gap} leads away from {end}, starting at {start}"
             raise self.node.error(message, fix)
         whole &= int(first) in INT64 and int(last) in INT64
-        return Run(first, step, (last - first) // step + 1, whole)
+        return Progression(first, step, (last - first) // step + 1, whole)
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ class Listed:
     def reads(self) -> frozenset[str]:
         return frozenset().union(*(part.reads for part in self.parts if isinstance(part, Range)))
 
-    def pieces(self, inputs: Mapping[str, Any]) -> Sequence[Scalar | Run]:
-        return [part.run(inputs) if isinstance(part, Range) else part for part in self.parts]
+    def pieces(self, inputs: Mapping[str, Any]) -> Sequence[Scalar | Progression]:
+        return [part.evaluate(inputs) if isinstance(part, Range) else part for part in self.parts]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class By:
     def reads(self) -> frozenset[str]:
         return frozenset({self.key}).union(*(branch.reads for branch in self.branches.values()))
 
-    def pieces(self, inputs: Mapping[str, Any]) -> Sequence[Scalar | Run]:
+    def pieces(self, inputs: Mapping[str, Any]) -> Sequence[Scalar | Progression]:
         value = inputs[self.key]
         if value not in self.branches:
             message = f"`values` has no entry for {spell(value)}"
@@ -128,13 +128,13 @@ class Dial:
         return [part for part in parts if isinstance(part, str)]
 
 
-def size_of(pieces: Sequence[Scalar | Run]) -> int:
-    return sum(piece.size if isinstance(piece, Run) else 1 for piece in pieces)
+def size_of(pieces: Sequence[Scalar | Progression]) -> int:
+    return sum(piece.size if isinstance(piece, Progression) else 1 for piece in pieces)
 
 
-def written_out(pieces: Sequence[Scalar | Run], node: Node) -> list[Scalar]:
+def written_out(pieces: Sequence[Scalar | Progression], node: Node) -> list[Scalar]:
     """Every value of these pieces. Raises ConfigError, at `node`, if one comes twice."""
-    values = [value for piece in pieces for value in (piece if isinstance(piece, Run) else [piece])]
+    values = [value for p in pieces for value in (p if isinstance(p, Progression) else [p])]
     if len(set(values)) < len(values):
         seen = set()
         for value in values:
@@ -251,7 +251,7 @@ class DialReader:
         problems.check()
         found = Range(node, tuple(read))
         if not found.reads:
-            found.run({})
+            found.evaluate({})
         return found
 
     def check_earlier(self, node: Node, known: Collection[str]) -> str:
@@ -283,7 +283,7 @@ def _kind(part: Scalar | Range) -> str:
 
 
 def _shape_of(node: Pairs) -> type[Shape] | None:
-    """The form that these keys spell or, failing that, come near."""
+    """Which form of dial has one of these keys or, failing that, a key spelt nearly alike."""
     keys = [key.text for key, _ in node.pairs]
     shapes = (OptionsShape, ByShape, RangeShape)
     spelt = (shape for shape in shapes if set(keys) & set(keys_of(shape)))
@@ -294,7 +294,7 @@ def _shape_of(node: Pairs) -> type[Shape] | None:
 def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
     try:
         value = bound.evaluate(inputs)
-        if column_kind(value) != "a number":
+        if column_kind(value) != column_kind(0):
             raise RuleError(f"a range's ends and step are numbers, not {show(value)}")
     except RuleError as error:
         place = bound.snippet.place(bound.snippet.line)
@@ -305,5 +305,5 @@ def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
 def _rational(number: int | float) -> int | Fraction:
     if isinstance(number, int):
         return number
-    simple = Fraction(number).limit_denominator(_DENOMINATOR)
-    return simple if math.isclose(simple, number, rel_tol=_NEARNESS) else Fraction(repr(number))
+    simple = Fraction(number).limit_denominator(_MAX_DENOMINATOR)
+    return simple if math.isclose(simple, number, rel_tol=_TOLERANCE) else Fraction(repr(number))

@@ -19,11 +19,11 @@ _SPACES = "\t\u00a0\u2007\u2009\u202f"
 # What YAML forbids, and the line breaks that it would count but an editor would not.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _TABBED = re.compile(r" *\t(?=\s*[^\s#])")
-# List items joined by a comma with no space: those that look like one number wherever they are,
-# and those that do when the list's other commas have spaces.
+# `1,000` or `2,5%` in a list is likely one number. So is `0,5`, if the other commas have spaces.
 _ONE_NUMBER = re.compile(r",0\d|(^|\.\.)-?[1-9](,\d{3})+(\.\d+)?$|^-?\d+,\d+\s*%$")
-_SET_APART = re.compile(r"-?\d+(\.\.\d+)?,\d+|-?[1-9]\d?\d?(,\d{3})+")
+_ONE_IF_SPACED = re.compile(r"-?\d+(\.\.\d+)?,\d+|-?[1-9]\d?\d?(,\d{3})+")
 _QUOTE_IT = "put the whole value in quotes"
+# PyYAML's errors have no codes, so its words pick the fix. Other words get the general one.
 _SYNTAX_FIXES = {
     "mapping values are not allowed": "indent this key like its neighbours, and check that the "
     "line above has its `: `; text that holds `: ` needs quotes, and rules need `rules: |`",
@@ -79,8 +79,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, source: Source) -> Problem:
 
 class _Parser(yaml.BaseLoader):
     def peek(self, index: int = 0) -> str:
-        # The scanner sorts characters by `peek` and copies them by `prefix`. So tabs and no-break
-        # spaces separate as spaces do, and yet stay as typed inside text.
+        # Lets tabs and no-break spaces separate tokens, as spaces do. Inside text they stay as
+        # typed, because PyYAML copies text with another method.
         character: str = self.buffer[self.pointer + index]
         return " " if character in _SPACES else character
 
@@ -117,7 +117,7 @@ class _Composer:
         if event.anchor:
             self.anchors[event.anchor] = None
         size, deepest, self.deepest = self.size, self.deepest, 0
-        self.grow(here, 1, depth)
+        self.count(here, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
             node: Node = self.scalar(event, here)
         else:
@@ -127,7 +127,7 @@ class _Composer:
         self.deepest = max(self.deepest, deepest)
         return node
 
-    def grow(self, here: Node, size: int, depth: int) -> None:
+    def count(self, here: Node, size: int, depth: int) -> None:
         self.size, self.deepest = self.size + size, max(self.deepest, depth)
         if depth > MAX_NESTING:
             raise here.error(f"values may nest at most {MAX_NESTING} deep", "flatten this")
@@ -143,7 +143,7 @@ class _Composer:
         if anchored is None:
             raise here.error(f"the alias `*{name}` is inside what it refers to", "remove it")
         node, size, height = anchored
-        self.grow(here, size, depth + height)
+        self.count(here, size, depth + height)
         return node
 
     def scalar(self, event: Any, here: Node) -> Text:
@@ -202,7 +202,7 @@ class _Composer:
                 runs.append([right])
         for run in (run for run in runs if len(run) > 1):
             typed = self.text[run[0].span.start : run[-1].span.end]
-            if _ONE_NUMBER.search(typed) or (len(runs) > 1 and _SET_APART.fullmatch(typed)):
+            if _ONE_NUMBER.search(typed) or (len(runs) > 1 and _ONE_IF_SPACED.fullmatch(typed)):
                 message = f"`{typed[:40]}` could be one number or several"
                 self.problems.add(run[0], message, COMMA_FIX)
 

@@ -24,7 +24,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Span:
-    """Where a node starts, counted from 1, and the stretch of the text that it covers."""
+    """A node's place. Lines and columns count from 1; `start` and `end` index the file's text."""
 
     source: Source
     line: int

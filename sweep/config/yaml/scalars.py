@@ -25,8 +25,8 @@ _NUMBER = re.compile(
 )
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,\s'’][0-9]{3})+")
 _TEXT_FIX = "for text, put it in quotes"
-# Unquoted text that was very likely meant as something else: its look, its fault and the fix.
-_DOUBTS = (
+# Unquoted text that was very likely meant as something else: a pattern, a message and a fix.
+_AMBIGUITIES = (
     (r"yes|no|on|off", "could be a word or a truth value", "write `true` or `false`"),
     (r"\.nan", "is not a number that can be compared", "use a real number, or `null`"),
     (r"[-+]?\d[\d.]*(,\d[\d.]*)+%?", "could be one number or several", COMMA_FIX),
@@ -94,14 +94,14 @@ def scalar(node: Text) -> Scalar | None:
         raise node.error(f"these lines run together as {node}", "start each item with `- `")
     if re.match(r" #\d", node.typed_lines[0][node.span.column - 1 + len(value) :]):
         raise node.error(f"`#` starts a comment, which leaves only {node}", _TEXT_FIX)
-    if doubt := _doubt(value):
-        raise node.error(f"{node} {doubt[0]}", f"{doubt[1]}; {_TEXT_FIX}")
+    if found := _ambiguity(value):
+        raise node.error(f"{node} {found[0]}", f"{found[1]}; {_TEXT_FIX}")
     return value
 
 
-def _doubt(text: str) -> tuple[str, str] | None:
-    looks = (doubt for doubt in _DOUBTS if re.fullmatch(doubt[0], text[:MAX_DIGITS], re.IGNORECASE))
-    return next((doubt[1:] for doubt in looks), None)
+def _ambiguity(text: str) -> tuple[str, str] | None:
+    found = (row for row in _AMBIGUITIES if re.fullmatch(row[0], text[:MAX_DIGITS], re.IGNORECASE))
+    return next((row[1:] for row in found), None)
 
 
 def real(node: Node) -> int | float:
@@ -136,5 +136,5 @@ def spell(value: Scalar) -> str:
         return str(value).lower()
     if isinstance(value, str):
         word = re.fullmatch(r"\w{1,100}", value) and not _NUMBER.fullmatch(value)
-        return value if word and value not in _WORDS and not _doubt(value) else quoted(value)
+        return value if word and value not in _WORDS and not _ambiguity(value) else quoted(value)
     return re.sub(r"^(-?\d+)e", r"\1.0e", str(value))

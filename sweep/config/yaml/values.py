@@ -15,7 +15,7 @@ from sweep.rules.builtins import FUNCTIONS
 
 _RANGE = re.compile(r"(.*?[^.])\.\.([^.].*)")
 # A comma that may be a thousands or a decimal one, or may lie within quotes or brackets.
-_UNSURE_COMMAS = re.compile(
+_AMBIGUOUS_COMMAS = re.compile(
     r"\d,(0\d|\d{3}(?!\d))|^[^,]*\d,\d+\s*%?$|^(?=.*\d,\d).*,\s|,\s*[\"'\[{]"
 )
 _LONGEST_FORMULA = 200
@@ -56,13 +56,13 @@ def check_name(key: Text, problems: Problems) -> None:
 
 
 def split_commas(node: Text) -> list[Text]:
-    """`3, 4, 5` with no brackets, as its items. Anything less sure stays whole."""
+    """`3, 4, 5` with no brackets, as its items. Text with an ambiguous comma stays whole."""
     text, depth, cuts = node.text, 0, []
     for at, character in enumerate(text if node.plain and not node.wrapped else ""):
         depth += (character in "([{") - (character in ")]}")
         if character == "," and not depth:
             cuts.append(at)
-    if not cuts or _UNSURE_COMMAS.search(text):
+    if not cuts or _AMBIGUOUS_COMMAS.search(text):
         return [node]
     pieces = zip([0, *(cut + 1 for cut in cuts)], [*cuts, len(text)], strict=True)
     return [node.part(start, end) for start, end in pieces if text[start:end].strip()]
@@ -104,7 +104,7 @@ class Values:
 
     def __init__(self, inputs: Collection[str], problems: Problems) -> None:
         self.inputs, self.problems = inputs, problems
-        self.room = MAX_ITEMS
+        self.items_left = MAX_ITEMS
 
     def read(self, node: Node) -> Any:
         """Any YAML value. Its faults are noted, and read as None."""
@@ -120,8 +120,8 @@ class Values:
                     raise node.error("`None` would be text here, unlike in the rules", fix)
                 items = split_commas(node)
                 if len(items) == 1 or not all(_numeric(item.text) for item in items):
-                    return self.run(node) or self.scalar(node)
-            return [value for item in listed(node) for value in self.run(item) or [self.read(item)]]
+                    return self.expanded(node) or self.scalar(node)
+            return [v for item in listed(node) for v in self.expanded(item) or [self.read(item)]]
         return None
 
     def scalar(self, node: Text) -> Any:
@@ -145,15 +145,15 @@ class Values:
         product = any(isinstance(node, (ast.Mult, ast.Pow)) for node in nodes)
         return product or (known and not re.match(r"\d{4}-\d\d-\d\d", text))
 
-    def run(self, node: Node) -> list[int]:
+    def expanded(self, node: Node) -> list[int]:
         """A range's numbers, or none if this is no range."""
         numbers = whole_range(node)
         if numbers is None:
             return []
-        if numbers.stop - numbers.start > self.room:
+        if numbers.stop - numbers.start > self.items_left:
             message = f"ranges in constants, options and keys may give {MAX_ITEMS:,} values in all"
             raise node.error(message, "shorten it, or use `range()` in the rules")
-        self.room -= len(numbers)
+        self.items_left -= len(numbers)
         return list(numbers)
 
     def keyed(self, node: Pairs) -> dict[Any, Node]:
@@ -161,7 +161,7 @@ class Values:
         found: dict[Any, tuple[Text, Node]] = {}
         for key, value in node.pairs:
             with self.problems.caught():
-                for read in self.run(key) or [_key(key)]:
+                for read in self.expanded(key) or [_key(key)]:
                     first = found.setdefault(read, (key, value))[0]
                     if first is not key:
                         message = f"{key} repeats the key {first} of line {first.span.line}"
@@ -170,7 +170,7 @@ class Values:
 
 
 def _key(node: Text) -> Any:
-    """A key that is a word, even `no`, is a word: nobody keys a table by yes for true."""
+    """A key such as `no` or `on` is text, though as a value it is refused as ambiguous."""
     return literal(node) if node.text[:1].isalpha() else scalar(node)
 
 

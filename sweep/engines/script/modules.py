@@ -13,8 +13,8 @@ from types import ModuleType
 
 from sweep.model.models import Script
 
-# For a model whose file can't lend it a name, such as `my-game.py` or `random.py`.
-_SPARE_NAME = "sweep_model"
+# The module name of a model whose file name is no identifier (`my-game.py`) or is taken.
+_FALLBACK_NAME = "sweep_model"
 _TAKEN_NAMES = {*sys.stdlib_module_names, "numpy", "sweep"}
 _IMPORTED = re.compile(r"\bfrom\s+(\w*)[\w.]*\s+import\b|\bimport\s+([^;#\n]+)")
 
@@ -27,16 +27,16 @@ class Modules(MetaPathFinder, Loader):
         self._files = {_module_name(file): file for file in sorted(script.sources)}
         self._main = _module_name(script.file)
         if not self._main.isidentifier() or self._main in _TAKEN_NAMES:
-            self._files[_SPARE_NAME] = self._files.pop(self._main)
-            self._main = _SPARE_NAME
+            self._files[_FALLBACK_NAME] = self._files.pop(self._main)
+            self._main = _FALLBACK_NAME
         # Every package on the way to a file, with an `__init__.py` or without.
         self._packages = {name for name, file in self._files.items() if "/__init__." in file}
         for name in self._files:
             self._packages |= {name[: dot.start()] for dot in re.finditer(r"\.", name)}
         self._names = sorted({*self._files, *self._packages})
         self._modules: dict[str, ModuleType] = {}
-        harmless = {*sys.stdlib_module_names, *self._names, ""} - {"importlib"}
-        self.uses_packages = not set(_imported(script)) <= harmless
+        numpy_free = {*sys.stdlib_module_names, *self._names, ""} - {"importlib"}
+        self.uses_packages = not set(_imported(script)) <= numpy_free
 
     @contextmanager
     def installed(self) -> Iterator[None]:

@@ -110,7 +110,7 @@ class ScriptSampler(TrialSampler):
     def _seed_globals(self, state: int) -> None:
         random.seed(state)
         if self.modules.uses_packages:
-            # Both are Mersenne Twisters: without the last word they would run in step.
+            # The extra 1 keeps NumPy from giving the same numbers as `random` for this seed.
             np.random.seed((state >> 32, state & 0xFFFFFFFF, 1))
 
     def _results(self, returned: Any) -> dict[str, Any]:
@@ -206,7 +206,7 @@ def _taking_numpy(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **named: Any) -> Any:
         try:
             return function(*args, **named)
-        except RuleError:  # arguments are checked before the stream moves
+        except RuleError:  # a refused call has drawn nothing, so it is safe to try again
             return function(*map(_from_numpy, args), **{k: _from_numpy(named[k]) for k in named})
 
     return call

@@ -24,7 +24,7 @@ class Snapshot:
         self._own = {module.__name__ for module in modules}
         owners: dict[int, Any] = {id(vars(module)): vars(module) for module in modules}
         for module in modules:
-            for value in _named(vars(module)):
+            for value in _public_values(vars(module)):
                 owners |= self._mutables(value)
         self._owners = list(owners.values())
         self._live = [vars(owner) if isinstance(owner, type) else owner for owner in self._owners]
@@ -64,7 +64,7 @@ class Snapshot:
         if isinstance(value, (*_CONTAINERS, tuple, frozenset)):
             return list(value)
         if isinstance(value, type):
-            return _named(vars(value)) if self._is_own(value) else []
+            return _public_values(vars(value)) if self._is_own(value) else []
         if isinstance(value, FunctionType):
             return [value.__defaults__, value.__kwdefaults__] if self._is_own(value) else []
         return [vars(value)] if self._is_own(type(value)) and hasattr(value, "__dict__") else []
@@ -73,7 +73,7 @@ class Snapshot:
         return getattr(definition, "__module__", None) in self._own
 
 
-def _named(namespace: Any) -> list[Any]:
+def _public_values(namespace: Any) -> list[Any]:
     return [value for name, value in namespace.items() if not name.startswith("__")]
 
 

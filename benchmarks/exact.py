@@ -19,8 +19,7 @@ from sweep.config.load import load_config
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
 from sweep.model.kinds import Number
-from sweep.model.limits import Limits
-from sweep.model.models import RulesModel
+from sweep.model.models import Limits, RulesModel
 from sweep.model.records import Record
 from sweep.rules.parse import parse_rules
 from sweep.rules.syntax.snippet import Snippet

@@ -53,6 +53,11 @@ class Problem:
     fix: str = ""
     runaway: bool = False  # it took a long time to find
 
+    @property
+    def position(self) -> tuple[str, int, int]:
+        place = self.place or Place("")
+        return place.file, place.line, place.column
+
     def __str__(self) -> str:
         lines = [f"{self.place}: {self.message}" if self.place else self.message]
         lines += self.place.quote() if self.place else []
@@ -71,11 +76,8 @@ class ConfigError(UsageError):
         return "\n\n".join(map(str, self.problems))
 
 
-class RuleError(Exception):
-    """The rules did something impossible, or breached a cap, while they ran.
-
-    `line` is the config file's line, filled in by whoever ran the rules.
-    """
+class LineError(Exception):
+    """About the rules. `line` is the config file's, filled in by whoever ran them."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message, line)
@@ -84,6 +86,10 @@ class RuleError(Exception):
 
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"
+
+
+class RuleError(LineError):
+    """The rules did something impossible, or breached a cap, while they ran."""
 
     def at(self, place: Place, fix: str) -> Problem:
         """As a problem with the config."""

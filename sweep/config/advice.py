@@ -2,11 +2,13 @@
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from sweep.config.yaml.nodes import Node, Problems, Text
 from sweep.errors import Problem, did_you_mean
 from sweep.model.cells import Cells
-from sweep.rules.parse import Expression, Rules
+from sweep.rules.core import variables
+from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
 
 
@@ -30,24 +32,24 @@ def dial_warnings(
     return found.found
 
 
-def misspelt_words(code: Rules | Expression, words: Mapping[str, Collection[str]]) -> list[Problem]:
+def misspelt_words(code: Code[Any], words: Mapping[str, Collection[str]]) -> list[Problem]:
     """Tests of a dial against a word that it never has, but that is near one never tested for."""
     tests = [(name, word, node) for name, word, node in _tests(code.tree) if isinstance(word, str)]
     tested = {word for _, word, _ in tests}
     found = []
     for name, word, node in tests:
-        known = () if name in _assigned(code) else words.get(name, ())
+        known = () if name in code.assigned else words.get(name, ())
         if word not in known and (fix := did_you_mean(word, set(known) - tested)):
             found.append(_at(code, node, f"`{name}` is never {word!r}", fix))
     return found
 
 
-def mistyped_tests(code: Rules | Expression, cells: Cells) -> Iterator[Problem]:
+def mistyped_tests(code: Code[Any], cells: Cells) -> Iterator[Problem]:
     """Tests of a dial that never hold, as with 4 against an option called "4"."""
     for name, value, node in _tests(code.tree):
         dial = cells.dials.get(name) or cells.dials.get(name.removesuffix("_name"))
         column = cells.varying().get(name)
-        if not dial or not column or value in column.values or name in _assigned(code):
+        if not dial or not column or value in column.values or name in code.assigned:
             continue
         spelt = str(value).lower()
         for shown in dial.shown:
@@ -57,7 +59,7 @@ def mistyped_tests(code: Rules | Expression, cells: Cells) -> Iterator[Problem]:
                 yield _at(code, node, f"`{name}` is never {value!r}", fix)
 
 
-def slips(code: Rules | Expression) -> Iterator[Problem]:
+def slips(code: Code[Any]) -> Iterator[Problem]:
     """Lines that Python reads one way, and that were very likely meant another."""
     for node in ast.walk(code.tree):
         match node:
@@ -66,7 +68,7 @@ def slips(code: Rules | Expression) -> Iterator[Problem]:
             case ast.Expr(ast.BinOp()):
                 yield _at(code, node, "this line drops its result", "assign it, as with `+=`")
             case ast.Expr(ast.Call(ast.Name("shuffled" | "sorted" | "reversed" as name))) if (
-                isinstance(code, Rules) and name not in code.analysis.functions
+                name not in scopes.definitions(code.tree)
             ):
                 fix = f"keep the result: `items = {name}(items)`"
                 yield _at(code, node, f"{name}() leaves its list as it was", fix)
@@ -75,19 +77,15 @@ def slips(code: Rules | Expression) -> Iterator[Problem]:
             ):
                 yield _at(code, node, f"`or {value!r}` is always true", "write `x in (a, b)`")
             case ast.FunctionDef(name, _, body):
-                read = {n.id for n in _name_nodes(node) if isinstance(n.ctx, ast.Load)}
+                read = {n.id for n in variables(node) if isinstance(n.ctx, ast.Load)}
                 own = scopes.assigned_in(body) - scopes.declared_global(node) - read - {"_"}
-                for variable in sorted(own & _assigned(code) - _loop_targets(node)):
+                for variable in sorted(own & code.assigned - _loop_targets(node)):
                     message = f"{name}() sets its own `{variable}`, and never reads it"
                     yield _at(code, node, message, f"to set the game's, add `global {variable}`")
 
 
-def _at(code: Rules | Expression, node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:
+def _at(code: Code[Any], node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:
     return Problem(message, code.snippet.place(node.lineno, node.col_offset), fix)
-
-
-def _assigned(code: Rules | Expression) -> frozenset[str]:
-    return code.assigned if isinstance(code, Rules) else frozenset()
 
 
 def _loop_targets(tree: ast.AST) -> set[str]:
@@ -118,8 +116,4 @@ def _replaced_unread(rules: Rules) -> dict[str, int]:
 
 
 def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in _name_nodes(tree)}
-
-
-def _name_nodes(tree: ast.AST) -> Iterator[ast.Name]:
-    return (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {node.id for node in variables(tree)}

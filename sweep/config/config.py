@@ -6,8 +6,7 @@ from typing import Literal
 
 from sweep.errors import Problem
 from sweep.model.cells import Cells
-from sweep.model.limits import Limits
-from sweep.model.models import Model
+from sweep.model.models import Limits, Model
 from sweep.rules.parse import Expression
 
 Method = Literal["sample", "exact", "auto"]

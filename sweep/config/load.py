@@ -24,8 +24,7 @@ from sweep.config.yaml.values import Values, check_name, named
 from sweep.errors import ConfigError, Problem
 from sweep.model.cells import Cells
 from sweep.model.kinds import Figure
-from sweep.model.limits import Limits
-from sweep.model.models import Model, RulesModel, Script, ScriptModel
+from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel
 from sweep.model.records import Record, recorded_names
 from sweep.rules.parse import Expression, Rules
 
@@ -187,10 +186,10 @@ class _Reader:
 
     def expression(self, node: Node) -> Expression:
         expression = read_expression(node, [*self.inputs, *self.derived], self.options)
-        if later := sorted(expression.names.difference(self.inputs)):
+        if later := sorted(expression.reads.difference(self.inputs)):
             message = f"`{later[0]}` is not worked out until after this"
             raise node.error(message, "a derived name may use only those above it")
-        self.reads |= expression.names
+        self.reads |= expression.reads
         return expression
 
     def check_names(self) -> None:

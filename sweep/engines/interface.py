@@ -7,19 +7,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from sweep.errors import LineError
 from sweep.stats.groups import Indexes
 
 
-class Declined(Exception):
-    """An engine can't take this model or cell. `line` is the config file's."""
-
-    def __init__(self, reason: str, line: int | None = None) -> None:
-        super().__init__(reason, line)
-        self.reason = reason
-        self.line = line
-
-    def __str__(self) -> str:
-        return self.reason if self.line is None else f"line {self.line}: {self.reason}"
+class Declined(LineError):
+    """An engine can't take this model or cell."""
 
 
 class Halted(Exception):

@@ -4,6 +4,7 @@ import time
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,7 @@ from sweep.engines.interface import Failure, Halted, Outcomes
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
-from sweep.model.limits import Limits
-from sweep.model.models import Model, RulesModel
+from sweep.model.models import Limits, Model, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime, fresh
@@ -39,6 +39,10 @@ class TrialSampler:
     def player(self) -> Play:
         """A way to play trials, for one thread. It raises RuleError for a trial that fails."""
         raise NotImplementedError
+
+    def running(self) -> AbstractContextManager[None]:
+        """The context in which to make and use a player."""
+        return nullcontext()
 
     def halt(self) -> None:
         self.halted = True
@@ -78,9 +82,8 @@ class TrialSampler:
 class PythonSampler(TrialSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
-        rules = model.rules
-        self.analysis, self.code = rules.analysis, compile_guarded(rules.analysis.core)
-        self.needed = rules.reads | recorded_names(model.records)
+        self.rules, self.code = model.rules, compile_guarded(model.rules.core)
+        self.needed = model.rules.reads | recorded_names(model.records)
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 
     def player(self, chance: Chance | None = None) -> Play:
@@ -97,7 +100,7 @@ class PythonSampler(TrialSampler):
             variables = {name: inputs[name] for name in self.needed if name in inputs}
             if inputs is not cell:
                 cell = inputs
-                changing = {n for n, x in variables.items() if self.analysis.may_change(n, x)}
+                changing = {n for n, x in variables.items() if self.rules.analysis.may_change(n, x)}
             variables.update({name: fresh(inputs[name]) for name in changing})
             runtime.run(self.code, variables)
             return variables

@@ -5,8 +5,7 @@ from typing import Any
 
 from sweep.engines.interface import Declined
 from sweep.model.cells import Cells
-from sweep.model.limits import Limits
-from sweep.model.models import Engine, Model
+from sweep.model.models import Engine, Limits, Model
 
 # Each is imported on demand, so that a run pays only for the engines that it uses.
 _CLASSES: dict[Engine, str] = {

@@ -30,11 +30,14 @@ class Column:
         """What the table holds for each code."""
         return self.values if self.names is None else self.names
 
-    def take(self, which: Indexes) -> "Column":
-        used, codes = np.unique(self.codes[which], return_inverse=True)
-        kept = used.tolist()
+    def take(self, which: Indexes | slice = slice(None)) -> "Column":
+        """Those cells, with no value that none of them has."""
+        codes, used = self.codes[which], np.zeros(len(self.values), np.bool_)
+        used[codes] = True
+        kept = np.flatnonzero(used).tolist()
         names = None if self.names is None else tuple(self.names[code] for code in kept)
-        return Column(tuple(self.values[code] for code in kept), codes.astype(np.int32), names)
+        codes = (np.cumsum(used, dtype=np.int32) - 1)[codes]
+        return Column(tuple(self.values[code] for code in kept), codes, names)
 
 
 @dataclass(frozen=True)

@@ -125,10 +125,31 @@ class Number(Kind):
         return behind & (numbers.total >= MIN_TRIALS_FOR_A_MEAN)
 
 
+class Rates(Kind):
+    """A kind whose figures are the rate of each outcome from `first` on, with its interval."""
+
+    first: ClassVar[int] = 0
+
+    def sampled(self, bins: Bins, sketches: Mapping[int, Sketch]) -> Statistics:
+        return self._rates(bins, None)
+
+    def exact(self, bins: Bins, proven: Ints, remainders: Floats) -> Statistics:
+        return self._rates(bins, remainders)
+
+    def _rates(self, bins: Bins, remainders: Floats | None) -> Statistics:
+        cells, hits, total = frequencies(bins, self.outcomes or 0)
+        rate = hits[self.first :] / total
+        if remainders is None:
+            low, high = wilson(hits[self.first :], total)
+        else:
+            left = remainders[cells]
+            low, high = rate, np.minimum(rate + left / (total + left), 1.0)
+        return cells, [row for rows in zip(rate, low, high, strict=True) for row in rows]
+
+
 @dataclass(frozen=True)
-class Flag(Kind):
-    event = True
-    outcomes = 2
+class Flag(Rates):
+    event, first, outcomes = True, 1, 2
 
     def measure(self, name: str, value: Any) -> float:
         if isinstance(value, (int, float)) and value in (0, 1):
@@ -137,12 +158,6 @@ class Flag(Kind):
 
     def figures(self, name: str) -> list[Figure]:
         return _estimate(Figure(f"{name}_rate", share=True))
-
-    def sampled(self, bins: Bins, sketches: Mapping[int, Sketch]) -> Statistics:
-        return _rates(bins, range(1, 2))
-
-    def exact(self, bins: Bins, proven: Ints, remainders: Floats) -> Statistics:
-        return _rates(bins, range(1, 2), remainders)
 
 
 @dataclass(frozen=True)
@@ -154,12 +169,9 @@ class Counted(Flag):
     def figures(self, name: str) -> list[Figure]:
         return [Figure(f"{name}_counted", share=True)]
 
-    def sampled(self, bins: Bins, sketches: Mapping[int, Sketch]) -> Statistics:
-        cells, hits, total = frequencies(bins, 2)
-        return cells, [hits[1] / total]
-
-    def exact(self, bins: Bins, proven: Ints, remainders: Floats) -> Statistics:
-        return self.sampled(bins, {})
+    def _rates(self, bins: Bins, remainders: Floats | None) -> Statistics:
+        cells, (rate, *_) = super()._rates(bins, remainders)
+        return cells, [rate]
 
 
 @dataclass(frozen=True)
@@ -171,7 +183,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Labels(Kind):
+class Labels(Rates):
     labels: tuple[Label, ...]
 
     @property
@@ -196,12 +208,6 @@ class Labels(Kind):
         rates = (Figure(f"{name}_{x.text}_rate", share=True, label=x.text) for x in self.labels)
         return [figure for rate in rates for figure in _estimate(rate)]
 
-    def sampled(self, bins: Bins, sketches: Mapping[int, Sketch]) -> Statistics:
-        return _rates(bins, range(self.outcomes))
-
-    def exact(self, bins: Bins, proven: Ints, remainders: Floats) -> Statistics:
-        return _rates(bins, range(self.outcomes), remainders)
-
 
 # The kinds that a config names by a word.
 KINDS: dict[str, Kind] = {"number": Number(), "flag": Flag()}
@@ -220,16 +226,3 @@ def _distribution(numbers: Numbers, sketched: Collection[int]) -> list[Lists]:
     wide = (runs.lengths > MAX_VALUES) | np.isin(runs.groups, list(sketched))
     lengths, listed = np.where(wide, 0, runs.lengths), np.repeat(~wide, runs.lengths)
     return [Lists(items[listed], lengths) for items in (numbers.bins.value, numbers.shares())]
-
-
-def _rates(bins: Bins, wanted: range, remainders: Floats | None = None) -> Statistics:
-    """Each wanted outcome's rate and interval. An exact `_hi` allows for the remainder."""
-    cells, hits, total = frequencies(bins, wanted.stop)
-    hits = hits[wanted.start :]
-    rate = hits / total
-    if remainders is None:
-        low, high = wilson(hits, total)
-    else:
-        left = remainders[cells]
-        low, high = rate, np.minimum(rate + left / (total + left), 1.0)
-    return cells, [row for rows in zip(rate, low, high, strict=True) for row in rows]

@@ -18,6 +18,15 @@ Engine = Literal["native", "python", "script", "exact"]
 
 
 @dataclass(frozen=True)
+class Limits:
+    """The caps that a config may set."""
+
+    steps: int = 1_000_000
+    states: int = 1_000_000
+    cells: int = 10_000_000
+
+
+@dataclass(frozen=True)
 class Model(ABC):
     records: tuple[Record, ...]
 
@@ -64,7 +73,9 @@ class RulesModel(Model):
         return self.rules.snippet.text, self.records
 
     def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
-        rules = replace(self.rules, tree=ast.Module([*self.rules.tree.body, *statements], []))
+        old = self.rules
+        tree = ast.Module([*old.tree.body, *statements], [])
+        rules = Rules(old.snippet, tree, old.reads, old.assigned)
         return replace(self, records=(first, *self.records), rules=rules)
 
 

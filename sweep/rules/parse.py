@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType
-from typing import Any
+from typing import Any, Generic
 
-from sweep.errors import ConfigError, Problem
+from sweep.errors import ConfigError, Place, Problem
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import callee
-from sweep.rules.lower import lower
+from sweep.rules.lower import Tree, lower
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.check import Checker
@@ -22,49 +22,47 @@ EXPRESSION_STEPS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Rules:
-    """Checked rules. `tree` is what the user wrote, with the config file's line numbers.
+class Code(Generic[Tree]):
+    """Checked code. `tree` is what the user wrote, with the config file's line numbers.
 
-    `reads` holds the global names that they read, inputs included, and `assigned` those they set.
+    `reads` holds the global names that it reads, inputs included, and `assigned` those it sets.
     """
 
     snippet: Snippet
-    tree: ast.Module
+    tree: Tree
     reads: frozenset[str]
     assigned: frozenset[str]
 
     @cached_property
-    def analysis(self) -> Analysis:
-        """The core and what is known of it: all that an engine sees."""
-        return Analysis(lower(self.tree))
+    def core(self) -> Tree:
+        return lower(self.tree)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules, (self.snippet, self.tree, self.reads, self.assigned)
+        return type(self), (self.snippet, self.tree, self.reads, self.assigned)
 
 
-@dataclass(frozen=True, eq=False)
-class Expression:
-    """A checked expression with no chance in it, and the names that it reads."""
+class Rules(Code[ast.Module]):
+    @cached_property
+    def analysis(self) -> Analysis:
+        """The core and what is known of it: all that an engine sees."""
+        return Analysis(self.core)
 
-    snippet: Snippet
-    tree: ast.Expression
-    names: frozenset[str]
+
+class Expression(Code[ast.Expression]):
+    """One expression, with no chance in it."""
+
+    @property
+    def place(self) -> Place:
+        return self.snippet.place(self.snippet.line)
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
         """Its value, given one for each of its names. Raises RuleError. Not for two threads."""
         code, runtime = self._compiled
-        return runtime.run(code, {name: values[name] for name in self.names})
-
-    @cached_property
-    def core(self) -> ast.Expression:
-        return lower(self.tree)
+        return runtime.run(code, {name: values[name] for name in self.reads})
 
     @cached_property
     def _compiled(self) -> tuple[CodeType, Runtime]:
         return compile_guarded(self.core), Runtime(EXPRESSION_STEPS)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Expression, (self.snippet, self.tree, self.names)
 
 
 def parse_rules(
@@ -74,21 +72,19 @@ def parse_rules(
 
     Raises ConfigError with every problem found.
     """
-    tree, checker = _checked(snippet, "exec", inputs, options or {})
-    return Rules(snippet, tree, frozenset(checker.reads), frozenset(checker.assigned))
+    return Rules(*_checked(snippet, "exec", inputs, options or {}))
 
 
 def parse_expression(
     snippet: Snippet, names: Collection[str], options: Mapping[str, Collection[str]] | None = None
 ) -> Expression:
     """As `parse_rules`, for one expression over `names`."""
-    tree, checker = _checked(snippet, "eval", names, options or {})
-    return Expression(snippet, tree, frozenset(checker.reads))
+    return Expression(*_checked(snippet, "eval", names, options or {}))
 
 
 def _checked(
     snippet: Snippet, mode: str, inputs: Collection[str], options: Mapping[str, Collection[str]]
-) -> tuple[Any, Checker]:
+) -> tuple[Snippet, Any, frozenset[str], frozenset[str]]:
     tree = read_tree(snippet, mode)
     checker = Checker(tree, snippet, inputs, options)
     checker.visit(tree)
@@ -105,8 +101,8 @@ def _checked(
         if not any(problem.place and problem.place.line == place.line for problem in problems):
             problems.append(Problem(error.msg, place, "move or remove it"))
     if problems:
-        raise ConfigError(*sorted(dict.fromkeys(problems), key=_position))
-    return tree, checker
+        raise ConfigError(*sorted(dict.fromkeys(problems), key=lambda p: p.position))
+    return snippet, tree, frozenset(checker.reads), frozenset(checker.assigned)
 
 
 def _check_calls(analysis: Analysis, checker: Checker) -> None:
@@ -125,8 +121,3 @@ def _check_calls(analysis: Analysis, checker: Checker) -> None:
                 "print() runs only under `sweep trace`, so it can't use chance or change anything",
                 "put the value in a variable on the line before, and print that",
             )
-
-
-def _position(problem: Problem) -> tuple[int, int]:
-    assert problem.place is not None
-    return problem.place.line, problem.place.column

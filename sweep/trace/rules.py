@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from sweep.rules.core import as_written, call
 from sweep.rules.lower import lower
@@ -27,9 +28,10 @@ FEW_ITEMS = 4
 
 
 def narrate_rules(
-    rules: Rules, inputs: Mapping[str, Any], state: int, steps: int, say: Say
-) -> None:
-    """Tell the trial that starts from this state of the stream, up to its end or its failure."""
+    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say
+) -> Mapping[str, Any]:
+    """Tell the trial, and give its results. Raises RuleError if it fails."""
+    rules, steps = sampler.rules, sampler.limits.steps
     lines = rules.snippet.text.rstrip().split("\n")
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
     transcript = Transcript(say, len(str(rules.snippet.line + len(lines))) + 1, widest)
@@ -43,6 +45,7 @@ def narrate_rules(
     narrator = printing if prints else plain
     narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
     narrator.play(inputs, state)
+    return sampler.player()(inputs, state)  # the ending comes from the engine itself
 
 
 class _Hooks(ast.NodeTransformer):

@@ -42,7 +42,7 @@ class Search:
             raise ConfigError(*slips)
         # As in the table, a variable recorded with `when` counts only in those trials, unless the
         # expression speaks of that condition itself.
-        named = self._test.names
+        named = self._test.reads
         self._conditions = sorted({r.when for r in records if r.when and r.name in named} - named)
 
     def first(self, trials: range, sampler: TrialSampler, play: Play) -> int:

@@ -1,7 +1,6 @@
 """Tells the story of one trial: the very one that the table counted."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -9,15 +8,15 @@ from sweep.chance.stream import trial_state
 from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
 from sweep.engines.registry import build
-from sweep.engines.script.sampler import ScriptSampler
 from sweep.errors import RuleError, UsageError, printable
-from sweep.rules.parse import Rules
 from sweep.rules.runtime.display import display
 from sweep.runner.failures import cell_name, command, dial_values
 from sweep.trace.rules import narrate_rules
 from sweep.trace.script import in_model_process, narrate_script
 from sweep.trace.search import Search
 from sweep.trace.transcript import Say
+
+_NARRATORS: dict[str, Any] = {"python": narrate_rules, "script": narrate_script}
 
 
 def trace(config: Config, trial: int, where: str | None, say: Say) -> bool:
@@ -28,26 +27,21 @@ def trace(config: Config, trial: int, where: str | None, say: Say) -> bool:
     _require_one_cell(config)
     search = None if where is None else Search(config, where)
     tell = partial(_tell, config, trial, search)
-    return tell(say) if config.model.reference == "python" else in_model_process(tell, say)
+    return tell(say) if config.model.hermetic else in_model_process(tell, say)
 
 
 def _tell(config: Config, trial: int, search: Search | None, say: Say) -> bool:
-    code, inputs = getattr(config.model, "rules", None), config.cells.inputs(0)
-    sampler = build(config.model.reference, config.model, config.cells, config.seed, config.limits)
+    engine = config.model.reference
+    sampler = build(engine, config.model, config.cells, config.seed, config.limits)
     if search is not None:
-        with sampler.running() if isinstance(sampler, ScriptSampler) else nullcontext():
+        with sampler.running():
             trial = search.first(range(trial, config.trials), sampler, sampler.player())
     for line in _heading(config, trial, search):
         say(printable(line))
     say("")
     state = trial_state(int(sampler.keys[0]), trial)
     try:
-        if isinstance(sampler, ScriptSampler):
-            variables = narrate_script(sampler, inputs, state, say)
-        else:
-            assert isinstance(code, Rules)
-            narrate_rules(code, inputs, state, config.limits.steps, say)
-            variables = sampler.player()(inputs, state)  # the ending comes from the engine itself
+        variables = _NARRATORS[engine](sampler, config.cells.inputs(0), state, say)
         sampler.recorder.read(variables)
     except RuleError as error:
         say(printable(f"\nThe trial failed: {error}"))

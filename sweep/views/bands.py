@@ -85,7 +85,7 @@ def _misfits(results: Results, targets: Targets, cells: Cells) -> list[Problem]:
     known = [*cells.constants, *cells.varying()]
     for edge in (edge for want in targets.want for edge in (want.low, want.high) if edge):
         place = edge.snippet.place(edge.snippet.line)
-        for name in sorted(edge.names.difference(known)):
+        for name in sorted(edge.reads.difference(known)):
             fix = did_you_mean(name, known) or rerun
             problems.append(Problem(f"the table has nothing called `{name}`", place, fix))
     return problems

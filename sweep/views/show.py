@@ -63,7 +63,7 @@ def matching(results: Results, where: str) -> Match:
     aliases = {f"{name}_name": name for name in options}
     names = [*table.column_names, *aliases, *cells.constants]
     expression = parse_expression(Snippet(where, "--where"), names)
-    read = [name for name in names if name in expression.names]
+    read = [name for name in names if name in expression.reads]
     own = {
         name: table[aliases.get(name, name)].to_pylist()
         for name in read

@@ -3,7 +3,7 @@ import pytest
 from sweep.config.load import load_config, load_targets
 from sweep.errors import ConfigError
 from sweep.model.kinds import Flag, Label, Labels, Number
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from sweep.model.records import Record
 from tests.config.support import MODEL, SHIPPED, load, pointed, problems, refusal
 

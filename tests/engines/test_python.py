@@ -7,7 +7,7 @@ import pytest
 from sweep.engines import python
 from sweep.engines.interface import Failure, Halted
 from sweep.engines.python import PythonSampler
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from tests.chance import reference
 from tests.chance.reference import Reference
 from tests.models import build, counted

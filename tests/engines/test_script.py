@@ -8,8 +8,7 @@ import pytest
 from sweep.engines.python import PythonSampler
 from sweep.engines.script.sampler import ScriptSampler
 from sweep.model.kinds import Flag, Label, Labels, Number
-from sweep.model.limits import Limits
-from sweep.model.models import Script, ScriptModel
+from sweep.model.models import Limits, Script, ScriptModel
 from sweep.model.records import Record
 from tests.models import build, counted
 

@@ -124,5 +124,5 @@ def test_mutated_expressions_are_refused_or_give_a_value(text, line):
     names = dict.fromkeys(unset_names(text), 3)
     with contextlib.suppress(ConfigError, RuleError):
         expression = parse_expression(Snippet(text), names)
-        assert expression.names <= names.keys()
+        assert expression.reads <= names.keys()
         expression.evaluate(names)

@@ -9,7 +9,7 @@ from scipy import stats
 from sweep.engines.interface import Failure, Solution
 from sweep.engines.python import PythonSampler
 from sweep.model.kinds import Flag, Label, Labels, Number
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from sweep.model.records import Record, series_of
 from sweep.stats.histograms import QUANTILES
 from sweep.table.figures import exact_figures, figures_schema, sampled_figures

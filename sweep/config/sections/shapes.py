@@ -16,7 +16,7 @@ from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import INT64, count, real
 from sweep.errors import ConfigError, did_you_mean
 from sweep.model.kinds import KINDS
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 
 MAX_TRIALS = 10**15
 MAX_CELLS = 10**9

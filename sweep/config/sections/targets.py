@@ -11,7 +11,7 @@ from sweep.config.config import Targets, Want
 from sweep.config.sections.code import Options, read_expression
 from sweep.config.sections.records import column_named
 from sweep.config.sections.shapes import TargetsShape, WantShape, read_shape
-from sweep.config.space.expand import evaluated, place_of
+from sweep.config.space.expand import evaluated
 from sweep.config.space.grid import Grid, first_fault, in_cell
 from sweep.config.yaml.nodes import Node, Pairs, Problems
 from sweep.config.yaml.values import listed, name_of, named
@@ -82,7 +82,7 @@ def check_bands(targets: Targets, cells: Cells, problems: Problems) -> None:
 
 def _check_band(want: Want, grid: Grid, cells: Cells) -> None:
     ends = [end for end in (want.low, want.high) if end]
-    varies = any(end.names & grid.columns.keys() for end in ends)
+    varies = any(end.reads & grid.columns.keys() for end in ends)
 
     def refusal(cell: int, problem: Problem) -> ConfigError:
         return in_cell(problem, cells.setting(cell) if varies else {})
@@ -96,12 +96,12 @@ def _check_band(want: Want, grid: Grid, cells: Cells) -> None:
         cell = int(bounds[-1].argmax())
         if want.share and (bound := bounds[-1][cell]) >= _PERCENTAGE:
             message = f"a rate lies between 0 and 1, so a bound of {bound:g} means nothing"
-            raise refusal(cell, Problem(message, place_of(end), f"for percent, write `{bound:g}%`"))
+            raise refusal(cell, Problem(message, end.place, f"for percent, write `{bound:g}%`"))
     low, high = bounds[0], bounds[-1]
     if (crossed := (low > high) & ~np.isclose(low, high, _TOLERANCE, _TOLERANCE)).any():
         cell = int(crossed.argmax())
         message = f"`min` is {low[cell]:g}, above `max`, {high[cell]:g}"
-        raise refusal(cell, Problem(message, place_of(ends[0]), "swap or correct them"))
+        raise refusal(cell, Problem(message, ends[0].place, "swap or correct them"))
 
 
 def _number(value: Any) -> float:

@@ -54,7 +54,7 @@ class Range:
 
     @property
     def reads(self) -> frozenset[str]:
-        return frozenset().union(*(bound.names for bound in self.bounds))
+        return frozenset().union(*(bound.reads for bound in self.bounds))
 
     def evaluate(self, inputs: Mapping[str, Any]) -> Progression:
         numbers = [_bound(bound, inputs) for bound in self.bounds]
@@ -297,8 +297,7 @@ def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
         if column_kind(value) != column_kind(0):
             raise RuleError(f"a range's ends and step are numbers, not {show(value)}")
     except RuleError as error:
-        place = bound.snippet.place(bound.snippet.line)
-        raise ConfigError(error.at(place, "correct this bound")) from None
+        raise ConfigError(error.at(bound.place, "correct this bound")) from None
     return value  # type: ignore[no-any-return]
 
 

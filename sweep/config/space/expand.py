@@ -16,7 +16,6 @@ from sweep.config.space.grid import (
     Fault,
     Faults,
     Grid,
-    compacted,
     encoded,
     first_fault,
     has_fault,
@@ -52,13 +51,9 @@ def expand(space: Space, limit: int) -> tuple[Cells, tuple[tuple[str, int], ...]
         raise ConfigError(Problem("the cells don't fit in memory", place, fix)) from None
 
 
-def place_of(expression: Expression) -> Place:
-    return expression.snippet.place(expression.snippet.line)
-
-
 def evaluated(expression: Expression, grid: Grid, check: Callable[[Any], Any]) -> Column:
     """The expression's value in each cell, as `check` passes it, or a Fault."""
-    faults, place = Faults(), place_of(expression)
+    faults, place = Faults(), expression.place
 
     def attempt(work: Callable[[Any], Any], given: Any) -> Any:
         try:
@@ -66,13 +61,13 @@ def evaluated(expression: Expression, grid: Grid, check: Callable[[Any], Any]) -
         except RuleError as error:
             return faults.of(error.at(place, "correct the expression"))
 
-    rows, groups = grid.distinct(expression.names)
+    rows, groups = grid.distinct(expression.reads)
     found = arithmetic(expression, rows) if rows.count >= BULK_ROWS else None
     values, codes, unsure = found or ([], np.zeros(rows.count, np.intp), np.arange(rows.count))
     codes[unsure] = len(values) + np.arange(len(unsure))
-    values += (attempt(expression.evaluate, i) for i in rows.take(unsure).inputs(expression.names))
+    values += (attempt(expression.evaluate, i) for i in rows.take(unsure).inputs(expression.reads))
     column = encoded(attempt(check, value) for value in values)
-    return compacted(Column(column.values, column.codes[codes][groups]))
+    return Column(column.values, column.codes[codes][groups]).take()
 
 
 class _Expansion:
@@ -90,7 +85,7 @@ class _Expansion:
             self.grid, _ = _crossed(self.grid, dial, self.limit, self.dropped)
             self.prune(dials[position + 1 :])
         self.derive(self.space.derived)
-        columns = {name: compacted(column) for name, column in self.grid.columns.items()}
+        columns = {name: column.take() for name, column in self.grid.columns.items()}
         self.check_faults(columns)
         for dial in dials:
             if dial.options is None:
@@ -99,7 +94,7 @@ class _Expansion:
                 own, names = columns[dial.name], columns[f"{dial.name}_name"].values
                 columns[dial.name] = Column(own.values, own.codes, names)
         for name, expression in self.space.derived.items():
-            _check_types(name, columns[name], place_of(expression), "make it give one type")
+            _check_types(name, columns[name], expression.place, "make it give one type")
         return Cells(
             self.grid.count,
             {dial.name: columns[dial.name] for dial in dials},
@@ -116,7 +111,7 @@ class _Expansion:
         needed = set(names)
         for name, expression in reversed(list(self.space.derived.items())):
             if name in needed:
-                needed |= expression.names
+                needed |= expression.reads
         return needed
 
     def derive(self, names: Iterable[str]) -> None:
@@ -129,10 +124,10 @@ class _Expansion:
     def prune(self, later: Sequence[Dial]) -> None:
         unbound = {name for dial in later for name in _names_of(dial)}
         for number, rule in list(self.waiting.items()):
-            if self.needs(rule.names) & unbound:
+            if self.needs(rule.reads) & unbound:
                 continue
             del self.waiting[number]
-            self.derive(rule.names)
+            self.derive(rule.reads)
             verdicts = evaluated(rule, self.grid, _truth)
             if has_fault(verdicts):
                 self.grid = self.grid.adding(f"require {number}", verdicts)
@@ -145,7 +140,7 @@ class _Expansion:
             if not self.grid.count:
                 took = "; ".join(f"`{text}` took {n:,}" for text, n in self.pruned() if n)
                 fix = "loosen a rule, or widen the dials; a rule says which cells to keep"
-                raise ConfigError(Problem(f"every cell is pruned: {took}", place_of(rule), fix))
+                raise ConfigError(Problem(f"every cell is pruned: {took}", rule.place, fix))
 
     def check_faults(self, columns: Mapping[str, Column]) -> None:
         """Raise the first fault of each expression that fails in a cell that no rule pruned."""

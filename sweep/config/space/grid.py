@@ -79,16 +79,6 @@ def encoded(values: Iterable[Any]) -> Column:
     return Column(tuple(key if type(key) is int else key[0] for key in found), codes)
 
 
-def compacted(column: Column) -> Column:
-    """The column without the values that no cell has."""
-    used = np.zeros(len(column.values), np.bool_)
-    used[column.codes] = True
-    if used.all():
-        return column
-    values = tuple(column.values[code] for code in np.flatnonzero(used).tolist())
-    return Column(values, (np.cumsum(used, dtype=np.int32) - 1)[column.codes])
-
-
 def has_fault(column: Column) -> bool:
     return Fault in set(map(type, column.values))
 

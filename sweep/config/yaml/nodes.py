@@ -127,7 +127,7 @@ class Problems:
 
     def error(self) -> ConfigError:
         """The problems in the order of the file's lines."""
-        found = sorted(dict.fromkeys(self.found), key=_position)
+        found = sorted(dict.fromkeys(self.found), key=lambda problem: problem.position)
         if len(found) > MAX_PROBLEMS:
             found[MAX_PROBLEMS:] = [Problem(f"and {len(found) - MAX_PROBLEMS:,} more")]
         return ConfigError(*found)
@@ -135,8 +135,3 @@ class Problems:
     def check(self) -> None:
         if self.found:
             raise self.error()
-
-
-def _position(problem: Problem) -> tuple[str, int, int]:
-    place = problem.place or Place("")
-    return place.file, place.line, place.column

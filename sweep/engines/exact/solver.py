@@ -20,8 +20,7 @@ from sweep.engines.exact.solve.diagnosis import over_budget
 from sweep.engines.exact.solve.flow import Flow, Horizon
 from sweep.engines.exact.solve.states import States
 from sweep.engines.interface import Declined, Solution
-from sweep.model.limits import Limits
-from sweep.model.models import RulesModel
+from sweep.model.models import Limits, RulesModel
 from sweep.model.records import series_of
 from sweep.rules.runtime.interpreter import fresh
 

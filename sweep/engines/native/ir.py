@@ -3,13 +3,15 @@
 llvmlite's own builder would take longer than LLVM then does, and rules are compiled on each run.
 """
 
+import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
 from sweep.engines.native import words
 from sweep.engines.native.words import ADDRESS, FLOAT, INT, INT_LIMIT, signed, tag
+from sweep.graphs import reachable
 
 Ref = int | str  # a constant, or a register
 
@@ -139,6 +141,22 @@ class Function:
         test = self.emit(f"icmp ne i64 {condition}, 0")
         self._end(f"br i1 {test}, label %{yes}, label %{no}", yes, no)
 
+    def test(self, node: ast.expr, yes: str, no: str, truth: Callable[[ast.expr], Ref]) -> None:
+        """Branch on a condition, evaluating no more of it than Python would."""
+        match node:
+            case ast.BoolOp(op, [*firsts, last]):
+                for part in firsts:
+                    more = self.label()
+                    self.test(
+                        part, *((more, no) if isinstance(op, ast.And) else (yes, more)), truth
+                    )
+                    self.place(more)
+                self.test(last, yes, no, truth)
+            case ast.UnaryOp(ast.Not(), operand):
+                self.test(operand, no, yes, truth)
+            case _:
+                self.branch(truth(node), yes, no)
+
     def jump_if(self, condition: Ref, label: str) -> None:
         onward = self.label()
         self.branch(condition, label, onward)
@@ -192,12 +210,6 @@ def _class(memory: str) -> str:
 
 def module_text(roots: Iterable[Function]) -> str:
     """These functions and all that they call."""
-    found = {root.name: root for root in roots}
-    waiting = list(found.values())
-    while waiting:
-        for callee in waiting.pop().callees:
-            if callee.name not in found:
-                found[callee.name] = callee
-                waiting.append(callee)
-    declarations = sorted({line for f in found.values() for line in f.declarations})
-    return "\n".join([*(f.text() for f in found.values()), *declarations, METADATA])
+    found = reachable(roots, lambda function: function.callees)
+    declarations = sorted({line for f in found for line in f.declarations})
+    return "\n".join([*(f.text() for f in found), *declarations, METADATA])

@@ -4,6 +4,7 @@ import ctypes
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,7 @@ from sweep.engines.native.jit import machine_code
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
 from sweep.model.cells import Cells
-from sweep.model.limits import Limits
-from sweep.model.models import RulesModel
+from sweep.model.models import Limits, RulesModel
 from sweep.stats.groups import Indexes
 
 FIRST_BUDGET = 1 << 4
@@ -100,11 +100,11 @@ class NativeSampler:
         context.emitted = context.finished = 0
         try:
             while trials and context.cell < context.cells:
-                yield self._piece(space, which)
+                yield from self._pieces(space, which)
         finally:
             self.idle.append(space)
 
-    def _piece(self, space: Workspace, which: Indexes) -> Outcomes:
+    def _pieces(self, space: Workspace, which: Indexes) -> Iterator[Outcomes]:
         context, replays, play = space.context, Piece(), None
         while context.cell < context.cells and context.emitted < OUT_ROWS:
             context.budget, started = space.budget, time.monotonic()
@@ -128,14 +128,7 @@ class NativeSampler:
             if time.monotonic() > replays.due:
                 break
         cell, series, found, count = space.counts()
-        more, finished_natively = replays.outcomes(), context.finished
-        context.finished = 0
-        return Outcomes(
-            np.concatenate([cell, more.cell]),
-            np.concatenate([series, more.series]),
-            np.concatenate([as_floats(found), more.value]),
-            np.concatenate([count, more.count]),
-            finished_natively + more.trials,
-            more.failures,
-            replayed=more.trials,
-        )
+        finished, context.finished = context.finished, 0
+        yield Outcomes(cell, series, as_floats(found), count, finished)
+        if play:
+            yield replace(replays.outcomes(), replayed=replays.trials)

@@ -177,17 +177,7 @@ class _Translator:
         self.out.place(end)
 
     def test(self, node: ast.expr, yes: str, no: str) -> None:
-        match node:
-            case ast.BoolOp(op, [*firsts, last]):
-                for part in firsts:
-                    more = self.out.label()
-                    self.test(part, *((more, no) if isinstance(op, ast.And) else (yes, more)))
-                    self.out.place(more)
-                self.test(last, yes, no)
-            case ast.UnaryOp(ast.Not(), operand):
-                self.test(operand, no, yes)
-            case _:
-                self.out.branch(self.value(node).ref, yes, no)
+        self.out.test(node, yes, no, lambda part: self.value(part).ref)
 
     def assign(self, target: ast.expr, value: Operand) -> None:
         if not isinstance(target, ast.Name):

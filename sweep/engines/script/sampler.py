@@ -24,8 +24,7 @@ from sweep.engines.script.modules import Modules
 from sweep.engines.script.snapshot import Snapshot
 from sweep.errors import RuleError, did_you_mean
 from sweep.model.cells import Cells
-from sweep.model.limits import Limits
-from sweep.model.models import ScriptModel
+from sweep.model.models import Limits, ScriptModel
 from sweep.model.records import recorded_names
 from sweep.rules.builtins import FUNCTIONS
 from sweep.rules.runtime.interpreter import fresh

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sweep.graphs import reachable
 from sweep.rules.analysis import escape
 from sweep.rules.core import builtin, callee, is_global, is_number, variables
 from sweep.rules.syntax import scopes
@@ -59,10 +60,7 @@ class Analysis:
         own = {name: _own_effects(node, in_def=True) for name, node in nodes.items()}
         self.functions: dict[str, Function] = {}
         for name, node in nodes.items():
-            calls, waiting = set(direct[name]), list(direct[name])
-            while waiting:
-                waiting += (new := direct[waiting.pop()] - calls)
-                calls |= new
+            calls = reachable(direct[name], direct.__getitem__)
             effects = Effects.of_all(own[other] for other in (name, *calls))
             self.functions[name] = Function(node, frozenset(calls), effects)
 

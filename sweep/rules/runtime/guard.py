@@ -12,21 +12,11 @@ from typing import TypeVar
 
 from sweep.rules.builtins import SCALAR
 from sweep.rules.core import builtin, call, callee, function, is_global, is_number, load
+from sweep.rules.runtime.operations import Operations
 from sweep.rules.syntax.scopes import assigned_in
 
 FILENAME = "<sweep rules>"
-
-CAPPED_OPERATORS: dict[type[ast.operator], str] = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.Mod: "mod",
-    ast.Pow: "pow",
-    ast.LShift: "lshift",
-    ast.BitOr: "or",
-    ast.BitAnd: "and",
-    ast.BitXor: "xor",
-}
+CAPPED = frozenset(Operations().operators())
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -54,7 +44,7 @@ def _statement(name: str, at: ast.AST) -> ast.stmt:
 
 def _is_safe(op: ast.operator, left: ast.expr, right: ast.expr) -> bool:
     """Adding a small written number can't run away, and most arithmetic in rules is that."""
-    if type(op) not in CAPPED_OPERATORS:
+    if type(op).__name__ not in CAPPED:
         return True
     small = any(is_number(side) and abs(ast.literal_eval(side)) < 2**32 for side in (left, right))
     return isinstance(op, (ast.Add, ast.Sub)) and small
@@ -66,7 +56,7 @@ def _is_flat(node: ast.expr) -> bool:
         return not isinstance(node.op, ast.Mult) and any(map(is_number, (node.left, node.right)))
     if entry := builtin(node):
         return entry.gives is SCALAR
-    return isinstance(node, (ast.Constant, ast.UnaryOp)) or callee(node) == "_op_mod"
+    return isinstance(node, (ast.Constant, ast.UnaryOp)) or callee(node) == "_Mod"
 
 
 def _tamed(node: ast.expr) -> ast.expr:
@@ -108,7 +98,7 @@ class _Guard(ast.NodeTransformer):
         self.generic_visit(node)
         if _is_safe(node.op, node.left, node.right):
             return node
-        return call(f"_op_{CAPPED_OPERATORS[type(node.op)]}", node, node.left, node.right)
+        return call(f"_{type(node.op).__name__}", node, node.left, node.right)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
@@ -142,7 +132,7 @@ class _Guard(ast.NodeTransformer):
         self.generic_visit(node)
         if _is_safe(node.op, node.target, node.value):
             return node
-        name, target = f"_op_i{CAPPED_OPERATORS[type(node.op)]}", node.target
+        name, target = f"_i{type(node.op).__name__}", node.target
         if isinstance(target, ast.Name):
             value = call(name, node, load(target.id, node), node.value)
             return ast.copy_location(ast.Assign([target], value), node)

@@ -1,9 +1,9 @@
 """Python's operators, built-ins and methods, under the caps."""
 
-import operator
 import re
 from collections.abc import Callable, ItemsView, Iterable
 from itertools import islice
+from operator import and_, or_, sub, xor
 from typing import Any
 
 from sweep.chance.bag import Bag
@@ -35,23 +35,19 @@ class Operations:
     def __init__(self) -> None:
         self.bulk = 0
 
+    def operators(self) -> dict[str, Binary]:
+        """Those that could run away, by their names in `ast`."""
+        on_sets = {"Sub": sub, "BitOr": or_, "BitAnd": and_, "BitXor": xor}
+        table = {name: self.combining(operation) for name, operation in on_sets.items()}
+        table |= {"Add": self.add, "Mult": self.multiply}
+        return table | {"Mod": _modulo, "Pow": _power, "LShift": _shift}
+
     def table(self) -> dict[str, Any]:
         """The operations that `guard` writes calls of, by their names less the leading `_`."""
-        binary: dict[str, Binary] = {
-            "add": self.add,
-            "sub": self.combining(operator.sub),
-            "mul": self.multiply,
-            "mod": _modulo,
-            "pow": _power,
-            "lshift": _shift,
-            "or": self.combining(operator.or_),
-            "and": self.combining(operator.and_),
-            "xor": self.combining(operator.xor),
-        }
         return {
-            **{f"op_{name}": operation for name, operation in binary.items()},
-            **{f"op_i{name}": _in_place(operation) for name, operation in binary.items()},
-            "op_iadd": self.add_to,
+            **self.operators(),
+            **{f"i{name}": _in_place(operation) for name, operation in self.operators().items()},
+            "iAdd": self.add_to,
             "slice": slice,
             "tame": tame,
             "contains": _contains,

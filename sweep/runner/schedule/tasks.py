@@ -11,8 +11,7 @@ from sweep.engines.interface import Declined, Halted, Sampler, Solution
 from sweep.engines.registry import build
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
-from sweep.model.limits import Limits
-from sweep.model.models import Engine, Model
+from sweep.model.models import Engine, Limits, Model
 from sweep.stats.groups import Indexes
 from sweep.table.tally import Tallies
 
@@ -144,7 +143,7 @@ class Engines:
                 answers.append(solver.solve(self.job.cells.inputs(cell)))
             except Declined as declined:
                 # Copies, since a traceback would keep all the solver's states alive.
-                answers.append(Declined(declined.reason, declined.line))
+                answers.append(Declined(declined.message, declined.line))
             except RuleError as error:
                 answers.append(RuleError(error.message, error.line))
             if time.perf_counter() - started > task.seconds:

@@ -14,7 +14,7 @@ from sweep.chance.dice import Chance
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from tests.models import build
 
 QUIET = {"deadline": None, "derandomize": True, "suppress_health_check": list(HealthCheck)}

@@ -4,7 +4,7 @@ import pytest
 
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined, Halted
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from tests.engines.exact.support import close, mean, solve
 from tests.models import build
 

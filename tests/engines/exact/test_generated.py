@@ -8,7 +8,7 @@ from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from sweep.model.kinds import Number
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from sweep.model.records import Record
 from tests.engines.exact.support import QUIET, TooManyPaths, assert_agrees, fill, shares
 from tests.models import build, counted

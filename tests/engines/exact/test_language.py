@@ -6,8 +6,7 @@ from sweep.engines import registry
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 from sweep.model.kinds import Label, Labels, Number
-from sweep.model.limits import Limits
-from sweep.model.models import Script, ScriptModel
+from sweep.model.models import Limits, Script, ScriptModel
 from sweep.model.records import Record
 from tests.engines.exact.support import assert_agrees, brute_force, close, mean, shares, solve
 from tests.models import build

@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from tests.models import counted
 
 LIMITS = Limits()

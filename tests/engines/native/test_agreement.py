@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sweep.config.load import load_config
 from sweep.engines.interface import Declined
 from sweep.model.kinds import Number
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from sweep.model.records import Record
 from tests.engines.native.agreement import compare
 from tests.engines.native.programs import CONSTANTS, program

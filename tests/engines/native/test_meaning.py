@@ -3,7 +3,7 @@
 import pytest
 
 from sweep.model.kinds import Flag, Label, Labels
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from sweep.model.records import Record
 from tests.engines.native.agreement import compare
 from tests.models import build

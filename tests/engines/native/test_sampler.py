@@ -8,7 +8,7 @@ from sweep.engines.interface import Declined, Halted
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from tests.models import build, counted
 
 

@@ -14,7 +14,7 @@ from sweep.rules.core import builtin, call, callee, load, template
 
 # A function over a comprehension, as a loop: its start, its work for each ITEM, and its result.
 _FOLDS = {
-    "sum": ("0", "SO_FAR = _op_add(SO_FAR, ITEM)", "SO_FAR"),
+    "sum": ("0", "SO_FAR = _Add(SO_FAR, ITEM)", "SO_FAR"),
     "len": ("0", "ITEM\nSO_FAR += 1", "SO_FAR"),
     "any": ("False", "if ITEM: SO_FAR = True", "SO_FAR"),
     "all": ("True", "if not ITEM: SO_FAR = False", "SO_FAR"),

@@ -32,7 +32,7 @@ from sweep.engines.exact.run.odds import Options
 from sweep.engines.exact.solve.states import Group
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, TOO_DEEP, Runtime, explain
 

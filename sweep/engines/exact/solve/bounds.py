@@ -133,7 +133,7 @@ class Bounds:
             # Floats that are added one by one may round past their product.
             whole = faces is not None and all(isinstance(end, int) for end in faces)
             return _operate(ast.Mult(), given[0], faces) if whole else None
-        if name == "_op_add":
+        if name == "_Add":
             return _operate(ast.Add(), *given)
         if name == "_randint":
             return _hull(given)

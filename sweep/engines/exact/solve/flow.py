@@ -229,7 +229,7 @@ class Walk:
             try:
                 results = replayer.outcomes(plan, self.depth, [keys[place] for place in left])
             except Declined as declined:
-                raise Declined(declined.reason, plan.node.line) from None
+                raise Declined(declined.message, plan.node.line) from None
             found.update((at, r) for at, r in zip(left, results, strict=True) if r is not None)
             wanted, replayer.wanted = replayer.wanted, {}
             for (number, depth), inputs in wanted.items():

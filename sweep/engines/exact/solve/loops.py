@@ -10,6 +10,7 @@ from sweep.engines.exact.budget import Budget
 from sweep.engines.exact.compile.plans import Layout
 from sweep.engines.exact.compile.program import Node
 from sweep.engines.exact.solve.states import ORIGIN, Group, States, joined
+from sweep.graphs import reachable
 
 # Passes are kept to see whether the states repeat: enough for a round of a large table.
 KEPT_PASSES = 12
@@ -83,10 +84,4 @@ def trapped(count: int, edges: Iterable[tuple[int, int]], leaving: Iterable[int]
     sources: dict[int, list[int]] = {}
     for source, target in edges:
         sources.setdefault(target, []).append(source)
-    free = set(leaving)
-    waiting = list(free)
-    while waiting:
-        found = set(sources.get(waiting.pop(), ())) - free
-        free |= found
-        waiting.extend(found)
-    return len(free) < count
+    return len(reachable(leaving, lambda state: sources.get(state, ()))) < count

@@ -117,6 +117,9 @@ class Codegen:
     def truth(self, value: Value) -> Ref:
         return value.ref if value.type.kinds == INT else self.call(order.truth, value).ref
 
+    def test(self, node: ast.expr, yes: str, no: str) -> None:
+        self.out.test(node, yes, no, lambda part: self.truth(self.value(part)))
+
     def gap(self, reason: str) -> Value:
         """Valid Python with no native form. If it's still met on the last pass, we decline."""
         self.gaps.append(Declined(reason, self.line))
@@ -192,7 +195,7 @@ class Codegen:
 
     def own(self, value: Value) -> Value:
         """A copy of a laid-out value, if the rules may change any part of it."""
-        sites = list(value.type.reach())
+        sites = value.type.reach()
         if not any(site.changes for site in sites):
             return value
         for site in sites:

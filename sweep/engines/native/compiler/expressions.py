@@ -28,21 +28,6 @@ _UNKNOWN: Any = object()
 _UNARY = {ast.USub: numbers.negate, ast.UAdd: numbers.positive, ast.Invert: numbers.invert}
 
 
-def test(at: Codegen, node: ast.expr, yes: str, no: str) -> None:
-    """Jump to one label or the other, evaluating no more than Python would."""
-    out = at.out
-    if isinstance(node, ast.BoolOp):
-        for part in node.values[:-1]:
-            more = out.label()
-            test(at, part, *((more, no) if isinstance(node.op, ast.And) else (yes, more)))
-            out.place(more)
-        test(at, node.values[-1], yes, no)
-    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-        test(at, node.operand, no, yes)
-    else:
-        out.branch(at.truth(at.value(node)), yes, no)
-
-
 def _written(node: ast.expr) -> Any:
     """The value of a constant, or of a display of constants; else _UNKNOWN."""
     try:
@@ -110,7 +95,7 @@ def _either(node: ast.BoolOp, at: Codegen) -> Result:
 @emit.register
 def _conditional(node: ast.IfExp, at: Codegen) -> Result:
     yes, no = at.out.label(), at.out.label()
-    test(at, node.test, yes, no)
+    at.test(node.test, yes, no)
     return at.merge((yes, lambda: at.value(node.body)), (no, lambda: at.value(node.orelse)))
 
 

@@ -120,8 +120,7 @@ def _generator(node: ast.GeneratorExp, at: Codegen) -> Cursor:
             bind(at, loop.target, source.advance(outer))
             at.call(trials.step)
             for condition in loop.ifs:
-                kept = out.label()
-                out.branch(at.truth(at.value(condition)), kept, again)
+                at.test(condition, kept := out.label(), again)
                 out.place(kept)
         return at.kept(emit(node.elt, at))
 

@@ -67,7 +67,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
         try:
             _Pass(at, records, fixed, list(inputs), writing).run(slots)
         except Declined as declined:
-            raise Declined(declined.reason, declined.line or at.line) from None
+            raise Declined(declined.message, declined.line or at.line) from None
         except RecursionError:
             raise Declined("this is nested too deeply to compile", at.line) from None
         return at

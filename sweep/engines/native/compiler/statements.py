@@ -5,7 +5,7 @@ import ast
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler.codegen import Codegen, Cursor, Variable, emit
-from sweep.engines.native.compiler.expressions import item_of, test
+from sweep.engines.native.compiler.expressions import item_of
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
 from sweep.engines.native.compiler.operators import in_place
 from sweep.engines.native.compiler.types import Value
@@ -63,7 +63,7 @@ def _used_once(at: Codegen, name: str, later: list[ast.stmt]) -> bool:
 
 def _branch(at: Codegen, node: ast.If) -> None:
     yes, no, end = at.out.label(), at.out.label(), at.out.label()
-    test(at, node.test, yes, no)
+    at.test(node.test, yes, no)
     before, after = at.assigned, []
     for label, body in ((yes, node.body), (no, node.orelse)):
         at.assigned = set(before)
@@ -85,7 +85,7 @@ def _loop(at: Codegen, node: ast.While | ast.For) -> None:
     else:
         inside = out.label()
         out.place(top)
-        test(at, node.test, inside, done)
+        at.test(node.test, inside, done)
         out.place(inside)
     at.call(trials.step)
     at.loops.append((top, end))

@@ -1,11 +1,12 @@
 """What a value may be: its kinds, its texts, and the places where its containers were made."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sweep.engines.native.ir import Ref
 from sweep.engines.native.words import DICT, FLOAT, INT, NONE, STR, TUPLE, KindMasks
+from sweep.graphs import reachable
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,9 @@ class Type:
         """What this subscript of it gives."""
         return union(site.at(index) for site in self.sites)
 
-    def reach(self) -> Iterator["Site"]:
+    def reach(self) -> list["Site"]:
         """Its containers, and all that they hold."""
-        seen, waiting = set(self.sites), list(self.sites)
-        while waiting:
-            yield (site := waiting.pop())
-            inner = (site.keys.sites | site.values.sites) - seen
-            seen |= inner
-            waiting += inner
+        return reachable(self.sites, lambda site: site.keys.sites | site.values.sites)
 
     @property
     def shape(self) -> KindMasks:

@@ -33,6 +33,9 @@ class Figure:
     interval: tuple[str, str] | None = None  # the columns of its ends
     distribution: "Distribution | None" = None  # of which it is a part
     label: str | None = None  # whose rate it is
+    moment: bool = False  # it is a mean or an sd, or an end of one's interval
+    extreme: bool = False  # an exact row has it only where it is proven
+    percent: int | None = None  # which quantile it is
 
 
 class Distribution(NamedTuple):
@@ -103,10 +106,12 @@ class Number(Kind):
 
     def figures(self, name: str) -> list[Figure]:
         lists = Distribution(name, f"{name}_values", f"{name}_probs")
-        spread = ("sd", "min", *QUANTILES, "max")
         return [
-            *_estimate(Figure(f"{name}_mean")),
-            *(Figure(f"{name}_{end}", summary=end == "median") for end in spread),
+            *_estimate(Figure(f"{name}_mean", moment=True)),
+            Figure(f"{name}_sd", moment=True),
+            Figure(f"{name}_min", extreme=True),
+            *(Figure(f"{name}_{end}", summary=p == 50, percent=p) for end, p in QUANTILES.items()),
+            Figure(f"{name}_max", extreme=True),
             Figure(lists.values, "list", summary=True, distribution=lists),
             Figure(lists.probs, "list", distribution=lists),
         ]
@@ -210,7 +215,7 @@ KINDS: dict[str, Kind] = {"number": Number(), "flag": Flag()}
 def _estimate(figure: Figure) -> list[Figure]:
     """The figure, and the ends of its interval."""
     ends = f"{figure.name}_lo", f"{figure.name}_hi"
-    bounds = (Figure(end, "bound", figure.share) for end in ends)
+    bounds = (Figure(end, "bound", figure.share, moment=figure.moment) for end in ends)
     return [replace(figure, summary=True, interval=ends), *bounds]
 
 

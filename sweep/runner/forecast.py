@@ -1,20 +1,16 @@
 """What a run would do, and how long it would take, judged from a short trial of a few cells."""
 
 import time
-from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
-from sweep.config.config import Config
-from sweep.engines.interface import Declined, Solution
-from sweep.model.models import Engine
-from sweep.runner.failures import cell_name, dial_values, sampling_error
-from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
-from sweep.runner.run import Options
-from sweep.runner.schedule.selection import EngineSelection
-from sweep.runner.schedule.tasks import Engines, Job, Result, Sampled, Solved, Task
+from sweep.config.config import Config, Method
+from sweep.runner.evaluate import evaluate
+from sweep.runner.failures import cell_name, dial_values
+from sweep.runner.schedule.plan import Plan, Status
+from sweep.runner.session import Options, Session
 from sweep.runner.summary import counted, duration
 
 PROBED_CELLS = 8
@@ -30,11 +26,10 @@ FIGURE_SECONDS = 3e-7
 
 def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     """The lines of `sweep check`, and its warnings."""
-    selection = EngineSelection(Engines(Job.of(config)), options.engine, lambda _: None)
-    with closing(LocalPool(selection.engines, 1)) as pool:
-        probe = _Probe(config, options, selection, pool)
-        engine = _engine(config, selection)
-        estimate = probe.estimate()
+    with Session(config, replace(options, jobs=1)) as session:
+        probe = _Probe(session)
+        engine = _engine(config, session)
+        estimate = probe.estimate(options.cores)
     dials = config.cells.dials
     lines = [f"{config.file} is valid: {counted(len(config.cells), 'cell')}"]
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
@@ -43,19 +38,20 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
-    return lines, [*map(str, config.warnings), *probe.failures[:1]]
+    failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
+    return lines, [*map(str, config.warnings), *failures[:1]]
 
 
-def _engine(config: Config, selection: EngineSelection) -> str:
-    declined = None if config.method == "sample" else selection.exact_declines()
+def _engine(config: Config, session: Session) -> str:
+    declined = None if config.method == "sample" else session.exact_declines
     if config.method == "exact":
         return f"exact, which can't take these rules: {declined}" if declined else "exact"
-    if selection.sampler == "script":
+    if session.sampler == "script":
         return "your Python model, in worker processes"
     sampler = "native, as the rules compile to machine code"
-    if selection.fallback:
-        sampler = f"python, as the native engine declines: {selection.fallback}"
-    elif selection.sampler == "python":
+    if session.fallback:
+        sampler = f"python, as the native engine declines: {session.fallback}"
+    elif session.sampler == "python":
         sampler = "python, as asked"
     if config.method == "sample":
         return sampler
@@ -64,22 +60,18 @@ def _engine(config: Config, selection: EngineSelection) -> str:
     return f"exact where a cell fits `limits.states`; elsewhere {sampler}"
 
 
-@dataclass
 class _Probe:
     """Times some cells, and notes those that fail."""
 
-    config: Config
-    options: Options
-    selection: EngineSelection
-    pool: Pool
-    failures: list[str] = field(default_factory=list)
-    deadline: float = 0.0
+    def __init__(self, session: Session) -> None:
+        self.session, self.config = session, session.config
+        self.failed: list[tuple[int, str]] = []
 
-    def estimate(self) -> str:
+    def estimate(self, cores: int) -> str:
         config, count = self.config, len(self.config.cells)
         # At random, since even steps through a grid can keep landing on one value of a dial.
         cells = np.random.default_rng(0).choice(count, min(count, PROBED_CELLS), replace=False)
-        script = config.method != "exact" and self.selection.sampler == "script"
+        script = config.method != "exact" and self.session.sampler == "script"
         self.deadline = time.monotonic() + PATIENCE_SECONDS + START_SECONDS * script
         start_up, costs = time.process_time(), []  # a run imports and compiles as much
         try:
@@ -89,7 +81,7 @@ class _Probe:
             if not costs:
                 return f"unknown: the first cell tried was still busy after {PATIENCE_SECONDS:g} s"
             costs.append(max(*costs, PATIENCE_SECONDS - sum(costs)))
-        cores = self.options.cores if config.method == "sample" else min(self.options.cores, count)
+        cores = cores if config.method == "sample" else min(cores, count)
         columns = len(config.model.figures)
         seconds = start_up + count * (fmean(costs) / cores + columns * FIGURE_SECONDS)
         bound = "at most about" if config.precision else "about"
@@ -97,51 +89,27 @@ class _Probe:
 
     def _cost(self, cell: int) -> float:
         """The seconds that one core needs for this cell."""
-        seconds = 0.0
+        solving, cap, total = 0.0, self.config.trials, len(self.config.cells)
         if self.config.method != "sample":
-            answer: object = self.selection.exact_declines()
-            if answer is None:
-                solved = self._try("exact", cell)
-                assert isinstance(solved, Solved)
-                seconds, answer = solved.seconds, solved.answers[0]
-            if self.config.method == "exact" or not isinstance(answer, Declined):
-                if not isinstance(answer, Solution):
-                    self._fails(cell, str(answer))
-                return seconds
-        return seconds + self._sampling_cost(cell)
+            solved = self._try(cell, self.config.method)
+            solving = solved.task_seconds
+            if not solved.unsolved.count:
+                return solving
+        trials = cells = 1
+        while not (tried := self._try(cell, "sample", trials, cells)).failed.count:
+            if tried.task_seconds > PROBE_SECONDS or (trials, cells) == (cap, total):
+                return solving + tried.task_seconds * cap / (trials * cells)
+            # A quick cell costs less in a batch than alone, so it is timed with its neighbours.
+            cells = min(cells * PROBE_GROWTH, total) if trials == cap else 1
+            trials = min(trials * PROBE_GROWTH, cap)
+        return solving + tried.task_seconds / cells
 
-    def _sampling_cost(self, cell: int) -> float:
-        count, cap = 1, self.config.trials
-        while True:
-            sampled = self._try(self.selection.sampler, cell, count)
-            assert isinstance(sampled, Sampled)
-            if failure := sampled.tallies.failures.get(0):
-                self._fails(
-                    cell, sampling_error(self.config, self.options.overrides, cell, failure)
-                )
-                return sampled.seconds
-            if sampled.seconds > PROBE_SECONDS or count >= cap:
-                return (
-                    self._in_bulk(sampled, cell) if count >= cap else sampled.seconds * cap / count
-                )
-            count = min(count * PROBE_GROWTH, cap)
+    def _try(self, cell: int, method: Method, trials: int = 1, cells: int = 1) -> Status:
+        def watch(_: Status) -> None:
+            if time.monotonic() > self.deadline:
+                raise TimeoutError
 
-    def _in_bulk(self, alone: Sampled, cell: int) -> float:
-        """A quick cell costs less in a batch than alone, so time it among copies of itself."""
-        copies, timed = 1, alone
-        while timed.seconds < PROBE_SECONDS and copies < len(self.config.cells):
-            copies *= PROBE_GROWTH
-            result = self._try(self.selection.sampler, cell, self.config.trials, copies)
-            assert isinstance(result, Sampled)
-            timed = result
-        return timed.seconds / copies
-
-    def _try(self, engine: Engine, cell: int, trials: int = 1, copies: int = 1) -> Result:
-        self.pool.submit(Task(engine, np.full(copies, cell), range(trials)))
-        while time.monotonic() < self.deadline:
-            if finished := self.pool.wait(TICK_SECONDS):
-                return finished[1]
-        raise TimeoutError
-
-    def _fails(self, cell: int, error: str) -> None:
-        self.failures.append(f"a cell fails: {cell_name(self.config.cells, cell)}: {error}")
+        which, status = np.arange(cells) + min(cell, len(self.config.cells) - cells), Status()
+        list(evaluate(self.session, which, Plan(method, trials), None, status, watch))
+        self.failed += status.failed.first
+        return status

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from sweep.errors import printable
-from sweep.runner.summary import Summary
+from sweep.runner.schedule.plan import Status
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -39,15 +39,15 @@ class Progress:
             with suppress(OSError):
                 print(printable(f"{label}: {text}"), file=sys.stderr, flush=True)
 
-    def update(self, done: float, summary: Summary) -> None:
-        """That many cells are done, counting reused ones and parts of others."""
+    def update(self, total: int, status: Status) -> None:
+        """Show how far the work on that many cells has got."""
+        done = status.reused + status.finished + status.under_way
         self._first = self._first or (time.monotonic(), done)
         seconds, gained = time.monotonic() - self._first[0], done - self._first[1]
         if self._quiet or seconds < BAR_AFTER_SECONDS or not sys.stderr.isatty():
             return
-        total = len(summary.config.cells)
         bar = self._bar = self._bar or _new_bar(total)
-        work, unit = (summary.trials, "trials") if summary.trials else (gained, "cells")
+        work, unit = (status.trials, "trials") if status.trials else (gained, "cells")
         words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
         if gained > 0:
             left = min((total - done) * seconds / gained, LONGEST_ESTIMATE)

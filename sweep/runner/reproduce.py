@@ -1,24 +1,29 @@
-"""Makes a table again from its own metadata, and compares the two bit for bit."""
+"""Plays a table's rows again from its own metadata, and compares them."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from sweep.config.config import Config
 from sweep.errors import UsageError
+from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name
 from sweep.runner.progress import Progress
-from sweep.runner.run import Options, run_config
+from sweep.runner.schedule.plan import Plan, Status
+from sweep.runner.schedule.rows import in_cell_order
+from sweep.runner.session import Options, Session
 from sweep.runner.summary import counted
-from sweep.table.provenance import stored_config
+from sweep.stats.bins import Mask
+from sweep.stats.groups import Indexes
+from sweep.table import arrays
+from sweep.table.compare import compare
+from sweep.table.provenance import provenance, stored_config
 from sweep.table.read import read_metadata, read_table
-from sweep.table.write import disk_errors
+from sweep.table.write import _setting
 
 SHOWN_ROWS = 5
 SHOWN_COLUMNS = 12
@@ -34,63 +39,75 @@ def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[s
             'sweep.load(TABLE).attrs["sweep"]["python_model"]; if you trust it, add --trust'
         )
     config = stored_config(then)
-    with disk_errors(Path(tempfile.gettempdir())):
-        scratch = tempfile.TemporaryDirectory(prefix="sweep-", ignore_cleanup_errors=True)
-    with scratch as folder:
-        again = run_config(config, Options(Path(folder, "again.parquet")), progress).path
-        now, remade = read_metadata(again), read_table(again)
-    if lines := list(_differences(config, stored, remade)):
-        causes = (f"  {cause}" for cause in _causes(config, then, now))
-        return False, [f"{path} does not reproduce.", *lines, "Likely cause:", *causes]
-    return True, [f"{path} reproduces: every row matches, bit for bit ({len(stored):,} in all)."]
+    if len(stored) != (cells := len(config.cells)):
+        lines = [f"It has {counted(len(stored), 'row')}, but its config gives {cells:,}."]
+    else:
+        remade = _remade(config, stored, progress)
+        unequal, close = compare(config.model.series, stored, remade)
+        lines = list(_differences(config, stored, remade, unequal))
+        if not lines:
+            return True, [f"{path} reproduces: {_kind_of_match(len(stored), int(close.sum()))}."]
+    causes = (f"  {cause}" for cause in _causes(config, then, provenance(config)))
+    return False, [f"{path} does not reproduce.", *lines, "Likely cause:", *causes]
 
 
-def _differences(config: Config, stored: pa.Table, remade: pa.Table) -> Iterator[str]:
-    if len(stored) != len(remade):
-        yield f"It has {counted(len(stored), 'row')}, but its config gives {len(remade):,}."
-        return
-    types = [{field.name: field.type for field in table.schema} for table in (stored, remade)]
-    odd = [name for name in types[0] | types[1] if types[0].get(name) != types[1].get(name)]
-    if odd:
+def _remade(config: Config, stored: pa.Table, progress: Progress) -> pa.Table:
+    status, watch = Status(), partial(progress.update, len(stored))
+    pieces: list[tuple[Indexes, pa.Table]] = []
+    with progress, Session(config, Options(), progress.note) as session:
+        for plan, cells in _plans(config, stored):
+            pieces += evaluate(session, cells, plan, None, status, watch)
+    table = in_cell_order(pieces)
+    for at, (name, column) in enumerate({**config.cells.dials, **config.cells.derived}.items()):
+        table = table.add_column(at, name, _setting(column)(slice(None)))
+    return table
+
+
+def _plans(config: Config, stored: pa.Table) -> Iterator[tuple[Plan, Indexes]]:
+    """The cells, grouped by their stored `method` and `trials`.
+
+    The config overrules what it could not have given, and `precision` still stops a cell. So an
+    edited row shows as a difference, and takes no longer than its run did.
+    """
+    exact = np.full(len(stored), config.method == "exact")
+    if config.method == "auto":
+        exact[:] = [method == "exact" for method in stored["method"].to_pylist()]
+    trials = np.full(len(stored), config.trials)
+    if stored["trials"].type == pa.int64():
+        counts = arrays.filled(stored["trials"], np.int64, 0)  # a failed cell has 0
+        trials = np.where((counts > 0) & (counts < trials), counts, trials)
+    yield Plan("exact", config.trials), np.flatnonzero(exact)
+    for count in np.unique(trials[~exact]).tolist():
+        yield Plan("sample", count, config.precision), np.flatnonzero(~exact & (trials == count))
+
+
+def _kind_of_match(rows: int, close: int) -> str:
+    if not close:
+        return f"every row matches, bit for bit ({rows:,} in all)"
+    return (
+        f"every row matches ({rows:,} in all): {rows - close:,} bit for bit, and "
+        f"{counted(close, 'exact row')} within rounding, or with more figures than before"
+    )
+
+
+def _differences(
+    config: Config, stored: pa.Table, remade: pa.Table, unequal: Mapping[str, Mask]
+) -> Iterator[str]:
+    names = dict.fromkeys([*stored.column_names, *remade.column_names])
+    if odd := [name for name in names if name not in unequal]:
         yield f"Columns that are missing, extra or of another type: {_listed(odd)}"
-    shared = (name for name in remade.column_names if name not in odd)
-    unequal = {name: _unequal(name, stored[name], remade[name]) for name in shared}
     unequal = {name: mask for name, mask in unequal.items() if mask.any()}
     if not unequal:
         return
     rows = np.flatnonzero(np.logical_or.reduce(list(unequal.values())))
     yield f"Rows that differ: {len(rows):,} of {len(stored):,}. Columns: {_listed(list(unequal))}"
     for row in rows[:SHOWN_ROWS].tolist():
-        names = [name for name, mask in unequal.items() if mask[row]]
-        name = "error" if "error" in names else names[0]
+        columns = [name for name, mask in unequal.items() if mask[row]]
+        name = "error" if "error" in columns else columns[0]
         was, now = (f"{table[name][row].as_py()!r:.{VALUE_WIDTH}}" for table in (stored, remade))
         yield f"  row {row} ({cell_name(config.cells, row)}): {name} was {was}, and is now {now}"
     if len(rows) > SHOWN_ROWS:
         yield "  ..."
-
-
-def _unequal(name: str, stored: pa.ChunkedArray, remade: pa.ChunkedArray) -> NDArray[np.bool_]:
-    """The rows where two columns of one type differ."""
-    a, b = stored.combine_chunks(), remade.combine_chunks()
-    differs = _mask(pc.xor(a.is_null(), b.is_null()))
-    if name == "error":  # its wording holds paths, and changes with Python's version
-        return differs
-    if not pa.types.is_list(a.type):
-        return differs | _mask(pc.not_equal(_bits(a), _bits(b)))
-    differs |= _mask(pc.not_equal(a.value_lengths(), b.value_lengths()))
-    rows = np.flatnonzero(~differs)
-    a, b = a.take(rows), b.take(rows)
-    items = _mask(pc.not_equal(_bits(a.flatten()), _bits(b.flatten())))
-    differs[rows[a.value_parent_indices().to_numpy()[items]]] = True
-    return differs
-
-
-def _bits(array: pa.Array) -> pa.Array:
-    return array.view(pa.uint64()) if array.type == pa.float64() else array
-
-
-def _mask(flags: pa.Array) -> NDArray[np.bool_]:
-    return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False), np.bool_)
 
 
 def _listed(names: list[str]) -> str:

@@ -2,54 +2,25 @@
 
 import os
 import time
-from contextlib import closing
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-from joblib import cpu_count
+import numpy as np
 
-from sweep.config.config import Config, Overrides
+from sweep.config.config import Config
 from sweep.errors import UsageError, printable
-from sweep.runner.pools.local import LocalPool, Pool
+from sweep.runner.evaluate import evaluate
 from sweep.runner.progress import Progress
-from sweep.runner.schedule.rows import Rows
-from sweep.runner.schedule.scheduler import Scheduler
-from sweep.runner.schedule.selection import ENGINES, EngineSelection
-from sweep.runner.schedule.tasks import Engines, Job
+from sweep.runner.schedule.plan import Plan
+from sweep.runner.session import Options as Options
+from sweep.runner.session import Session
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.lock import claim
 from sweep.runner.summary import Summary
 from sweep.table.write import TableWriter
 
 RESULTS = Path("results")
-MAX_JOBS = 1024
 OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")
-
-
-@dataclass(frozen=True)
-class Options:
-    """How to run a config. None of these can change a figure.
-
-    `overrides` are those already applied to it, which a failed cell's replay command repeats.
-    """
-
-    out: Path | None = None
-    jobs: int | None = None
-    fresh: bool = False
-    engine: str = "auto"
-    cluster: str | None = None
-    overrides: Overrides = Overrides()  # noqa: RUF009 - it is frozen
-
-    def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise UsageError(f"the engine must be auto, native or python, not {self.engine!r}")
-        if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
-            raise UsageError(f"jobs must be from 1 to {MAX_JOBS}; leave it out to use every core")
-
-    @property
-    def cores(self) -> int:
-        return self.jobs or int(cpu_count())
 
 
 def table_path(out: str | None) -> Path | None:
@@ -70,32 +41,15 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
     for warning in config.warnings:
         progress.note(str(warning), "warning")
-    selection = EngineSelection(Engines(Job.of(config)), options.engine, progress.note)
+    session, cells = Session(config, options, progress.note), np.arange(len(config.cells))
+    plan = Plan(config.method, config.trials, config.precision)
     with claim(summary.path) as folder:
-        with (
-            progress,
-            TableWriter(summary.path, config) as writer,
-            closing(_pool(selection.engines, options)) as pool,
-        ):
-
-            def write(first_cell: int, figures: pa.Table) -> None:
-                writer.write(first_cell, figures)
-                summary.observe(first_cell, figures)
-
+        with progress, TableWriter(summary.path, config) as writer, session:
             store = Checkpoints(folder, config, options.fresh, progress.note)
-            summary.reused = int(store.finished.sum())
-            scheduler = Scheduler(
-                config, options.overrides, selection, pool, store, Rows(store, write), summary
-            )
-            scheduler.run(lambda done: progress.update(done, summary))
-        store.forget_script()
+            watch = partial(progress.update, len(cells))
+            for which, figures in evaluate(session, cells, plan, store, summary, watch):
+                writer.write(int(which[0]), figures)
+                summary.observe(which, figures)
+        store.forget_unless_hermetic()
     summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
     return summary
-
-
-def _pool(engines: Engines, options: Options) -> Pool:
-    if options.cluster is None:
-        return LocalPool(engines, options.cores)
-    from sweep.runner.pools.cluster import ClusterPool
-
-    return ClusterPool(options.cluster, engines.job)

@@ -1,4 +1,4 @@
-"""What a run did, and which of its rows need the designer's eye."""
+"""What a run did, and which of its rows deserve a note."""
 
 import textwrap
 from collections import defaultdict
@@ -11,61 +11,33 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.runner.failures import cell_name
+from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
-from sweep.table.arrays import filled, present
+from sweep.table.arrays import filled
 
-# A note names at most this many cells.
-NAMED = 3
 # A replayed trial costs about a hundred native ones, so this share of them doubles the time.
 NOTABLE_REPLAYS = 0.01
 
 
 @dataclass
-class CellList:
-    """Cells with something in common: how many, and the first few, each with a remark."""
-
-    count: int = 0
-    first: list[tuple[int, str]] = field(default_factory=list)
-
-    def add(self, which: Indexes, remark: str = "") -> None:
-        self.count += len(which)
-        self.first = sorted([*self.first, *((cell, remark) for cell in which[:NAMED].tolist())])
-        del self.first[NAMED:]
-
-
-@dataclass
-class Summary:
-    """`trials` counts those played in this run, and `resumed_trials` those of half-done cells."""
-
+class Summary(Status):
     config: Config
     path: Path
     moved_to: Path | None = None
     seconds: float = 0.0
-    reused: int = 0
-    trials: int = 0
-    resumed_trials: int = 0
-    replayed: int = 0
-    failed: CellList = field(default_factory=CellList)
     capped: CellList = field(default_factory=CellList)
-    unsolved: CellList = field(default_factory=CellList)
     no_hit: defaultdict[str, CellList] = field(default_factory=lambda: defaultdict(CellList))
 
-    def observe(self, first_cell: int, figures: pa.Table) -> None:
+    def observe(self, cells: Indexes, figures: pa.Table) -> None:
         """Look over the next rows of the table."""
-        errors = figures["error"]
-        if errors.null_count < len(errors):
-            for position in np.flatnonzero(present(errors)).tolist():
-                named = len(self.failed.first) < NAMED
-                remark = errors[position].as_py() if named else ""
-                self.failed.add(np.array([first_cell + position]), remark)
         trials = filled(figures["trials"], np.int64, 0)
         if self.config.precision:
-            self.capped.add(first_cell + np.flatnonzero(trials == self.config.trials))
+            self.capped.add(cells[trials == self.config.trials])
         for series in self.config.model.series:
             if series.kind.event:
                 rate = filled(figures[series.figures[0].name], np.float64, 1)
-                if len(missed := np.flatnonzero((rate == 0) & (trials > 0))):
-                    self.no_hit[series.name].add(first_cell + missed)
+                if len(missed := cells[(rate == 0) & (trials > 0)]):
+                    self.no_hit[series.name].add(missed)
 
     def headline(self) -> str:
         cells, pruned = len(self.config.cells), sum(count for _, count in self.config.pruned)

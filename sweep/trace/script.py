@@ -1,19 +1,12 @@
 """Narrates one trial of a Python model: its calls of `rng`, and its prints."""
 
 import io
-import os
-import signal
-import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from multiprocessing import Pipe
 from typing import Any, TextIO, cast
-
-from joblib.externals.loky.backend.process import LokyProcess
 
 from sweep.engines.script.sampler import ScriptSampler
 from sweep.errors import SweepError
-from sweep.runner.pools.worker import ENVIRONMENT, POLL_SECONDS
+from sweep.runner.pools.process import Died, Process
 from sweep.trace.transcript import CODE_WIDTH, Say, Transcript, innermost_frame, narrated_chance
 
 
@@ -60,38 +53,10 @@ class _Prints(io.TextIOBase):
 
 def in_model_process(work: Callable[[Say], bool], say: Say) -> bool:
     """Do the work in a process that hashes strings as a run's workers do."""
-    pipe, theirs = Pipe()
-    process = LokyProcess(target=_serve, args=(theirs, work), daemon=True, env=ENVIRONMENT)
-    with theirs:
-        process.start()
+    process = Process()
     try:
-        with suppress(EOFError, ConnectionResetError):
-            while (ready := pipe.poll(POLL_SECONDS)) or process.is_alive() or pipe.poll():
-                if not ready:
-                    continue
-                message = pipe.recv()
-                if isinstance(message, SweepError):
-                    raise message
-                if isinstance(message, bool):
-                    return message
-                say(message)
-        process.join(POLL_SECONDS)
-        raise SweepError(f"the model ended its process here, with exit status {process.exitcode}")
+        return bool(process.call(work, listen=say))
+    except Died as death:
+        raise SweepError(f"the model ended its process here ({death})") from None
     finally:
-        process.terminate()
-        pipe.close()
-        process.join()
-
-
-def _serve(pipe: Any, work: Callable[[Say], bool]) -> None:
-    def outlive_nobody() -> None:
-        with suppress(OSError):
-            pipe.poll(None)  # the parent sends nothing, so this waits for its end to close
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=outlive_nobody, daemon=True).start()
-    try:
-        pipe.send(work(pipe.send))
-    except SweepError as error:
-        pipe.send(error)
+        process.kill()

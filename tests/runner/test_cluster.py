@@ -2,17 +2,23 @@
 
 import json
 import os
+import pickle
 import socket
 import subprocess
+import zlib
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
+from sweep.config.load import load_config
+from sweep.engines.interface import Halted
 from sweep.errors import SweepError, UsageError
 from sweep.runner.pools import cluster as clusters
 from sweep.runner.pools import cluster_worker
+from sweep.runner.schedule.tasks import Job, Task
 from tests.runs import (
     TABLE,
     TIMEOUT,
@@ -44,17 +50,18 @@ HELD = """
 
 
 @contextmanager
-def dask(folder, *words):
+def dask(folder, *words, **settings):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     environment = os.environ | {"PYTHONHASHSEED": "77", "DASK_TEMPORARY_DIRECTORY": str(folder)}
+    environment |= settings
     with started(*words, *LOOPBACK, module="dask", cwd=folder, env=environment, **quiet) as process:
         yield process
 
 
 @contextmanager
-def scheduler(folder):
+def scheduler(folder, **settings):
     file = folder / "scheduler.json"
-    with dask(folder, "scheduler", "--port", 0, "--scheduler-file", file) as process:
+    with dask(folder, "scheduler", "--port", 0, "--scheduler-file", file, **settings) as process:
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         yield json.loads(file.read_text())["address"], process
 
@@ -116,6 +123,33 @@ def test_an_interrupt_stops_the_work_on_the_cluster(cluster, workdir):
         _, notes = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 130 and "Traceback" not in notes
     wait_until(lambda: gone(player))
+
+
+def test_a_task_that_dask_starts_after_its_run_has_ended_does_nothing():
+    # Such a task would otherwise hold a worker's thread for as long as its trial lasts.
+    config = load_config(game())
+    job = zlib.compress(pickle.dumps(Job(config.model, config.cells, 0, config.limits)))
+    call = (cluster_worker.stamp(), "a token", job, 7, pickle.dumps(Task("native", np.arange(3))))
+    number, result = cluster_worker.perform(*call)
+    assert (number, result.played) == (7, 3)
+    cluster_worker.release("a token")
+    with pytest.raises(Halted):
+        cluster_worker.perform(*call)
+
+
+def test_a_task_that_dask_gives_up_on_is_an_error(workdir):
+    Path("hold").touch()
+    config = scripted(HELD, constants={"folder": str(workdir)})
+    with (
+        scheduler(workdir, DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES="0") as (address, _),
+        dask(workdir, "worker", address, "--nthreads", 1, "--no-nanny") as doomed,
+        started("run", config, "--cluster", address) as process,
+    ):
+        assert wait_until(signed_in)[0] in {child.pid for child in descendants(doomed)}
+        doomed.kill()
+        _, notes = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == 1
+    assert "failed (" in notes and "Traceback" not in notes
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):

@@ -161,7 +161,7 @@ def test_a_folder_that_takes_no_file_is_an_error_before_any_trial(earlier, monke
         raise OSError(code, os.strerror(code))
 
     monkeypatch.setattr("sweep.table.write.open", refuse, raising=False)
-    monkeypatch.setattr("sweep.runner.run.Scheduler", None)
+    monkeypatch.setattr("sweep.runner.run.evaluate", None)
     with pytest.raises(SweepError, match=f"can't write .*{os.strerror(code)}.*{fix}"):
         run(seed=1)
 

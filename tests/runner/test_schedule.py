@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sweep.errors import UsageError
-from sweep.runner import run as running
+from sweep.runner import session
 from sweep.runner.pools import local
 from sweep.runner.schedule import rows as ordering
 from sweep.runner.schedule import scheduler
@@ -57,7 +57,7 @@ def unruly(request, monkeypatch):
             return pools[-1]
 
         monkeypatch.setattr(Pace, "within", lambda *_: sizes.randint(1, most))
-        monkeypatch.setattr(running, "_pool", new_pool)
+        monkeypatch.setattr(session, "_pool", new_pool)
         monkeypatch.setattr(ordering, "HELD_BYTES", 1000)
         return pools
 
@@ -74,8 +74,7 @@ def test_one_and_two_jobs_and_both_engines_give_the_same_rows():
 def test_worker_processes_give_the_rows_that_this_one_does(monkeypatch, method):
     config = game(RULES, RECORD, dials=DIALS, method=method)
     here = afresh(config, jobs=1, engine="python")
-    monkeypatch.setattr(local.LocalPool, "_stand_in", lambda _: None)
-    monkeypatch.setattr(local, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(local.LocalPool, "_perform", lambda _, task, worker: worker.perform(task))
     assert afresh(config, jobs=2, engine="python") == here
 
 
@@ -124,7 +123,7 @@ def test_few_later_cells_are_started_while_the_first_holds_up_the_table(monkeypa
             self.tasks.append(task)
 
     monkeypatch.setattr(Pace, "within", lambda *_: 1)
-    monkeypatch.setattr(running, "_pool", lambda engines, _: Stalling(engines, 0))
+    monkeypatch.setattr(session, "_pool", lambda engines, _: Stalling(engines, 0))
     monkeypatch.setattr(ordering, "HELD_BYTES", 1000)  # each row takes over 100
     run(game("x = die(n)", dials={"n": "1..60"}, trials=1))
     assert started_meanwhile[0] <= 10 + scheduler.DEPTH * Stalling.width
@@ -207,7 +206,7 @@ def test_many_replayed_trials_get_a_note():
 
 
 def test_a_small_job_starts_no_process(monkeypatch):
-    monkeypatch.setattr(local, "PATIENCE_SECONDS", 1000)
-    monkeypatch.setattr("sweep.runner.pools.worker.Worker", None)
+    monkeypatch.setattr(local, "SMALL_JOB_SECONDS", 1000)
+    monkeypatch.setattr("sweep.runner.pools.worker.Process", None)
     run(game(), method="exact", jobs=2)
     assert [row["x_mean"] for row in rows()] == pytest.approx([3.5, 7, 10.5])

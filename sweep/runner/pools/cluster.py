@@ -1,4 +1,4 @@
-"""Runs tasks on a Dask cluster, through joblib's back end for it."""
+"""Runs tasks on a Dask cluster, through joblib."""
 
 import importlib.metadata
 import logging
@@ -7,13 +7,11 @@ import threading
 import time
 import uuid
 import zlib
-from concurrent.futures import CancelledError, Future
-from contextlib import suppress
-from functools import partial
+from concurrent.futures import Future
+from contextlib import closing, suppress
 from typing import Any
 
-from joblib import delayed, parallel_config
-from joblib.parallel import BatchedCalls, get_active_backend
+from joblib import Parallel, ParallelBackendBase, delayed
 
 from sweep.errors import SweepError, UsageError, printable
 from sweep.runner.pools import cluster_worker
@@ -25,9 +23,36 @@ CONNECT_SECONDS = 3
 # How long a cluster may be without workers: at the start, and once it has had some.
 FIRST_WORKER_SECONDS = 10
 NEXT_WORKER_SECONDS = 120
-CENSUS_SECONDS = 2
+RECOUNT_SECONDS = 2
+# Tasks are sent in groups, at most this often, since each group takes a thread.
+SEND_SECONDS = 0.02
 
 _RESUME = "finished work is kept, so the same command carries on"
+
+
+class _DaskBackend(ParallelBackendBase):  # type: ignore[misc]
+    """By joblib's custom back end API.
+
+    Its own Dask back end waits for ever for a task that Dask has given up on, and runs the tasks on
+    the client if the cluster has just one thread.
+    """
+
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Any) -> None:
+        super().__init__()
+        self._executor = client.get_executor(pure=False)
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return 2  # at 1, joblib would run the tasks itself; Dask decides how many run at once
+
+    def submit(self, func: Any, callback: Any = None) -> Any:
+        future = self._executor.submit(func)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Future[Any]) -> Any:
+        return out.result()
 
 
 class ClusterPool(Pool):
@@ -41,68 +66,59 @@ class ClusterPool(Pool):
         self._client = _connect(address)
         self._token = uuid.uuid4().hex
         self._job = zlib.compress(pickle.dumps(job), 1)
-        self._backend: Any = None
-        self._closed = False
+        self._unsent: list[Task] = []
+        self._sent_at = 0.0
         try:
             self._await_workers()
             self._check_installed()
-            with parallel_config(backend="dask", client=self._client):
-                self._backend, _ = get_active_backend()
-            self._backend.start_call()
         except BaseException:
             self.close()
             raise
 
-    def submit(self, task: Task, job: bytes | None = None) -> None:
-        # A task travels light, and goes again with the job if its worker turns out to lack that.
-        call = delayed(cluster_worker.perform)(
-            cluster_worker.stamp(), self._token, job, pickle.dumps(task)
-        )
-        future = self._backend.submit(BatchedCalls([call], self._backend), lambda _: None)
-        future.add_done_callback(partial(self._arrived, task))
+    def submit(self, task: Task) -> None:
+        self._unsent.append(task)
 
     def wait(self, seconds: float) -> tuple[Task, Result] | None:
-        if time.monotonic() > self._counted_at + CENSUS_SECONDS:
-            self._census()
-            if self._counted_at > self._staffed_at + NEXT_WORKER_SECONDS:
+        if time.monotonic() > self._counted_at + RECOUNT_SECONDS:
+            self._count_threads()
+            if self._counted_at > self._had_workers_at + NEXT_WORKER_SECONDS:
                 raise SweepError(f"the cluster at {self._address} has lost its workers; {_RESUME}")
-        return super().wait(seconds)
+        if self._unsent and time.monotonic() > self._sent_at + SEND_SECONDS:
+            self._send(self._unsent, None)
+            self._unsent, self._sent_at = [], time.monotonic()
+        return super().wait(SEND_SECONDS if self._unsent else seconds)
 
     def close(self) -> None:
-        self._closed = True
         # On a thread, since a cluster in trouble must not hold up a Ctrl-C.
         leaving = threading.Thread(target=self._leave, daemon=True)
         leaving.start()
         leaving.join(HALT_SECONDS)
 
     def _leave(self) -> None:
-        if self._backend is not None:
-            self._backend.abort_everything()
-            self._backend.stop_call()
-            with suppress(Exception):
-                self._client.run(cluster_worker.release, self._token, on_error="ignore")
-        with suppress(Exception):
-            self._client.close()
+        with suppress(Exception), closing(self._client):
+            self._client.run(cluster_worker.release, self._token, on_error="ignore")
 
-    def _arrived(self, task: Task, future: Future[Any]) -> None:
-        if self._closed:
-            return
+    def _send(self, tasks: list[Task], job: bytes | None) -> None:
+        threading.Thread(target=self._fan_out, args=(tasks, job), daemon=True).start()
+
+    def _fan_out(self, tasks: list[Task], job: bytes | None) -> None:
+        perform, stamp = delayed(cluster_worker.perform), cluster_worker.stamp()
+        calls = (perform(stamp, self._token, job, n, pickle.dumps(t)) for n, t in enumerate(tasks))
         try:
-            [result] = self._backend.retrieve_result_callback(future.result())
-        except (SweepError, RuntimeError) as error:
-            result = error
-        except (Exception, CancelledError) as error:
-            result = self._lost(error)
-        if result is None:
-            self.submit(task, self._job)
-        else:
-            self._results.put((task, result))
+            options = {"return_as": "generator_unordered", "pre_dispatch": "all", "batch_size": 1}
+            for number, result in Parallel(backend=_DaskBackend(self._client), **options)(calls):
+                if result is None:  # the job is large, so it goes only to a worker that lacks it
+                    self._send([tasks[number]], self._job)
+                else:
+                    self._results.put((tasks[number], result))
+        except BaseException as error:
+            self._results.put(error if isinstance(error, SweepError) else self._lost(error))
 
     def _lost(self, error: BaseException) -> SweepError:
         reason = printable(str(error).partition("\n")[0]) or type(error).__name__
         return SweepError(f"the cluster at {self._address} failed ({reason}); {_RESUME}")
 
-    def _census(self) -> None:
+    def _count_threads(self) -> None:
         """Count the workers' threads, as workers may come and go."""
         try:
             threads = sum(self._client.nthreads(callback_timeout=NEXT_WORKER_SECONDS).values())
@@ -110,7 +126,7 @@ class ClusterPool(Pool):
             raise self._lost(error) from None
         self.width, self._counted_at = max(threads, 1), time.monotonic()
         if threads:
-            self._staffed_at = self._counted_at
+            self._had_workers_at = self._counted_at
 
     def _await_workers(self) -> None:
         try:
@@ -120,8 +136,8 @@ class ClusterPool(Pool):
                 f"the cluster at {self._address} has no workers; "
                 f"start some with `dask worker {self._address}`"
             ) from None
-        self._staffed_at = time.monotonic()
-        self._census()
+        self._had_workers_at = time.monotonic()
+        self._count_threads()
 
     def _check_installed(self) -> None:
         """Ask with the standard library alone, since a machine without sweep can't read a task."""

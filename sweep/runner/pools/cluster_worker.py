@@ -7,8 +7,6 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from sweep.engines.interface import Halted
 from sweep.errors import SweepError
@@ -20,6 +18,7 @@ from sweep.runner.store.fingerprint import code_version
 IDLE_SECONDS = 60
 
 _hosted: dict[str, "_HostedJob"] = {}
+_released: set[str] = set()
 _lock = threading.Lock()
 
 
@@ -28,30 +27,37 @@ def stamp() -> str:
     return f"sweep {code_version()} on Python {sys.version_info[0]}.{sys.version_info[1]}"
 
 
-def perform(expected: str, token: str, job: bytes | None, task: bytes) -> Result | None:
-    """Do a task of the job with this token. Gives None if that job has yet to be sent here."""
+def perform(
+    expected: str, token: str, job: bytes | None, number: int, task: bytes
+) -> tuple[int, Result | None]:
+    """The task's number and its result, which is None if this token's job has yet to be sent."""
     if stamp() != expected:
         raise SweepError(
             f"the worker on {platform.node()} has {stamp()}, but this machine has {expected}; "
             "install the same there, and restart the worker"
         )
     with _lock:
+        if token in _released:  # Dask may still start the tasks that it had queued here
+            raise Halted
         if token not in _hosted:
             if job is None:
-                return None
+                return number, None
             _hosted[token] = _HostedJob(token, pickle.loads(zlib.decompress(job)))
         hosted = _hosted[token]
         hosted.busy += 1
     try:
-        return hosted.perform(pickle.loads(task))
+        return number, hosted.perform(pickle.loads(task))
     finally:
         with _lock:
             hosted.busy, hosted.used_at = hosted.busy - 1, time.monotonic()
 
 
 def release(token: str) -> None:
-    """Stop this job's work here."""
-    if hosted := _hosted.get(token):
+    """Stop this job's work here, for good."""
+    with _lock:
+        _released.add(token)
+        hosted = _hosted.pop(token, None)
+    if hosted:
         hosted.close()
 
 
@@ -65,46 +71,31 @@ class _HostedJob:
     def __init__(self, token: str, job: Job) -> None:
         self.busy, self.used_at = 0, time.monotonic()
         self._engines = Engines(job)
-        self._workers: list[Worker] = []
-        self._idle: list[Worker] = []
-        self._closed = threading.Event()
+        self._workers: dict[int, Worker] = {}  # by thread
         threading.Thread(target=self._expire, args=(token,), daemon=True).start()
 
     def perform(self, task: Task) -> Result:
         if task.engine == "native":
             return self._engines.perform(task)
-        with self._worker() as worker:
-            return worker.perform(task)
+        with _lock:
+            if self._engines.halted:
+                raise Halted
+            worker = self._workers.setdefault(threading.get_ident(), Worker(self._engines.job))
+        # Dask's worker is a daemon, which Python allows no children, as they might outlive it.
+        multiprocessing.current_process().daemon = False
+        return worker.perform(task)
 
     def close(self) -> None:
         with _lock:
-            self._closed.set()
-        self._engines.halt()
-        for worker in self._workers:
+            self._engines.halt()
+        for worker in self._workers.values():
             worker.close()
 
-    @contextmanager
-    def _worker(self) -> Iterator[Worker]:
-        with _lock:
-            if self._closed.is_set():
-                raise Halted
-            if not self._idle:
-                # A daemon may have no children, lest they outlive it. Ours never do.
-                multiprocessing.current_process().daemon = False
-                self._workers.append(Worker(self._engines.job))
-                self._idle.append(self._workers[-1])
-            worker = self._idle.pop()
-        try:
-            yield worker
-        finally:
-            self._idle.append(worker)
-
     def _expire(self, token: str) -> None:
-        while True:
-            self._closed.wait(IDLE_SECONDS)
+        while token in _hosted:
+            time.sleep(IDLE_SECONDS)
             with _lock:
-                idle = not self.busy and time.monotonic() > self.used_at + IDLE_SECONDS
-                if idle or self._closed.is_set():
-                    del _hosted[token]
+                if not self.busy and time.monotonic() > self.used_at + IDLE_SECONDS:
+                    _hosted.pop(token, None)
                     break
         self.close()

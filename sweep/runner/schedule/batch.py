@@ -6,16 +6,16 @@ import uuid
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sweep.runner.schedule.tasks import Sampled
+from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.table.tally import Tallies
 
 # A task is at most this many times the largest seen, since small ones say little about speed.
 GROWTH = 64
-# The weight that earlier tasks keep in the measured speed, at each new one.
-MEMORY = 0.5
+# The measured speed is a moving average: each new task scales the earlier ones by this.
+DECAY = 0.5
 
 
 class Pace:
@@ -31,8 +31,8 @@ class Pace:
 
     def note(self, work: int, seconds: float) -> None:
         self._most = max(self._most, work * GROWTH)
-        self._work = self._work * MEMORY + work
-        self._seconds = self._seconds * MEMORY + seconds
+        self._work = self._work * DECAY + work
+        self._seconds = self._seconds * DECAY + seconds
 
     def seconds_for(self, work: int) -> float:
         return work * self._seconds / self._work if self._work else 0.0
@@ -61,9 +61,10 @@ class Batch:
     pace: Pace = field(default_factory=Pace)
     saved_at: float = field(default_factory=time.monotonic)
 
-    def aim(self, goal: int) -> None:
-        """Begin a round that ends with that many trials done."""
-        self.goal, self.unasked = goal, [range(self.done, goal)]
+    def begin_round(self, stops: list[int]) -> None:
+        """Aim at the next of these counts of trials."""
+        self.goal = next(stop for stop in stops if stop > self.done)
+        self.unasked = [range(self.done, self.goal)]
 
     def ask(self, count: int) -> range:
         """Hand out the earliest trials that nobody has, about `count` of them."""
@@ -88,12 +89,12 @@ class Batch:
                 self.tallies = result.tallies
             self.done = result.stop
 
-    def failed(self) -> NDArray[np.bool_]:
+    def failed(self) -> Mask:
         failed = np.zeros(len(self.which), np.bool_)
         failed[list(self.tallies.failures)] = True
         return failed
 
-    def part(self, chosen: NDArray[np.bool_]) -> tuple[Indexes, Tallies]:
+    def part(self, chosen: Mask) -> tuple[Indexes, Tallies]:
         """Some of the cells, and their tallies."""
         if chosen.all():
             return self.which, self.tallies

@@ -5,22 +5,18 @@ The clock decides only how the work is split, and no split shows in a row.
 
 import time
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from sweep.config.config import Config, Overrides
 from sweep.engines.interface import Declined, Solution
-from sweep.runner.failures import sampling_error
-from sweep.runner.pools.local import TICK_SECONDS, Pool
+from sweep.runner.pools.local import TICK_SECONDS
 from sweep.runner.schedule.batch import Batch, Pace
-from sweep.runner.schedule.rows import Rows
-from sweep.runner.schedule.selection import EngineSelection
+from sweep.runner.schedule.plan import Plan, Status, Store
+from sweep.runner.schedule.rows import Rows, rows_at
 from sweep.runner.schedule.tasks import Answer, Sampled, Solved, Task
-from sweep.runner.store.checkpoints import Checkpoints
-from sweep.runner.summary import Summary
+from sweep.runner.session import Session
+from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.stats.sketch import MAX_VALUES
 from sweep.table.figures import exact_figures, sampled_figures
@@ -31,7 +27,6 @@ from sweep.table.tally import Tallies
 DEPTH = 2
 # Near the end tasks shrink, down to this, so that the workers finish together.
 SHORTEST_SECONDS = 0.02
-FIRST_NATIVE_TRIALS = 4096
 # These bound a batch's memory: its cells times its series, and the values that it may tally.
 BATCH_SERIES = 1 << 15
 BATCH_VALUES = 1 << 20
@@ -62,81 +57,72 @@ class CellQueue:
 
 
 class Scheduler:
+    """Fills in the missing rows, as `fill_pool` and `take_result` are called in turn."""
+
     def __init__(
-        self,
-        config: Config,
-        overrides: Overrides,
-        selection: EngineSelection,
-        pool: Pool,
-        store: Checkpoints,
-        rows: Rows,
-        summary: Summary,
+        self, session: Session, plan: Plan, store: Store, rows: Rows, status: Status
     ) -> None:
-        self.config, self.overrides, self.selection, self.pool = config, overrides, selection, pool
-        self.store, self.rows, self.summary = store, rows, summary
-        self.series = selection.engines.job.model.series
-        self.stops = stopping_points(config.trials) if config.precision else [config.trials]
+        self.session, self.pool, self.series = session, session.pool, session.config.model.series
+        self.plan, self.store, self.rows, self.status = plan, store, rows, status
+        self.stops = stopping_points(plan.trials) if plan.precision else [plan.trials]
         self.to_solve, self.to_sample = CellQueue(), CellQueue()
         self.batches: list[Batch] = []
-        self.out: dict[Task, Batch | None] = {}
-        self.solving = Pace()
-        self.sampling: Pace | None = None
-        self.ended = int(store.finished.sum())
-
-    def run(self, progress: Callable[[float], None]) -> None:
-        """Finish every cell. `progress` is told how many are done, counting parts of cells."""
-        self._line_up()
-        while True:
-            while len(self.out) < DEPTH * self.pool.width and self._hand_out():
-                pass
-            self.rows.flush()
-            under_way = sum(len(batch.which) * batch.done for batch in self.batches)
-            progress(self.ended + under_way / self.config.trials)
-            if not self.batches and not self.to_sample.count and not self._solving():
-                return
-            self.pool.outlook = self.solving.seconds_for(self.to_solve.count)
-            if self.sampling:
-                self.pool.outlook += self.sampling.seconds_for(self._trials_left())
-            if finished := self.pool.wait(TICK_SECONDS):
-                task, result = finished
-                batch = self.out.pop(task)
-                if isinstance(result, Solved):
-                    self._solved(task, result)
-                elif batch in self.batches:  # else its cells failed while this task was out
-                    self._sampled(batch, task, result)
-
-    def _line_up(self) -> None:
-        new = ~self.store.finished
-        for batch in self.store.unfinished():
-            new[batch.which] = False
-            self.summary.resumed_trials += len(batch.which) * batch.done
+        self.running: dict[Task, Batch | None] = {}
+        new = np.ones(len(rows.missing), np.bool_)
+        for batch in store.unfinished(rows.missing):
+            new[rows.missing.searchsorted(batch.which)] = False
+            status.resumed_trials += len(batch.which) * batch.done
             self._open(batch)
-        which = np.flatnonzero(new)
-        if self.config.method == "sample" or not len(which):
+        which = rows.missing[new]
+        if plan.method == "sample" or not len(which):
             self.to_sample.add(which)
-        elif declined := self.selection.exact_declines():
+        elif declined := session.exact_declines:
             self._answered(which, [declined] * len(which))
         else:
             self.to_solve.add(which)
 
-    def _solving(self) -> bool:
-        return bool(self.to_solve.count) or None in self.out.values()
+    def fill_pool(self) -> bool:
+        """Submit tasks until the pool has enough. False if no work is left."""
+        while len(self.running) < DEPTH * self.pool.width and self._submit_next():
+            pass
+        self.pool.seconds_left = self.session.solving.seconds_for(self.to_solve.count)
+        if trials := self._trials_left():
+            self.pool.seconds_left += self.session.sampling.seconds_for(trials)
+        waiting = self.to_sample.count + self.to_solve.count
+        return bool(self.batches or waiting or None in self.running.values())
 
-    def _hand_out(self) -> bool:
+    def take_result(self) -> None:
+        """Wait a moment for a task to end, and take in its result."""
+        finished = self.pool.wait(TICK_SECONDS)
+        if not finished or finished[0] not in self.running:  # an earlier evaluation's is of no use
+            return
+        task, result = finished
+        batch = self.running.pop(task)
+        self.status.task_seconds += result.seconds
+        if isinstance(result, Solved):
+            count = len(result.answers)
+            self.session.solving.note(count, result.seconds)
+            self.to_solve.add(task.which[count:], first=True)
+            self._answered(task.which[:count], result.answers)
+        elif batch in self.batches:  # else its cells failed while this task was running
+            self._sampled(batch, task, result)
+        self.status.under_way = sum(len(b.which) * b.done for b in self.batches) / self.plan.trials
+
+    def _submit_next(self) -> bool:
         """Submit one more task, if there is one that is worth starting now."""
         for batch in self.batches:
-            crowded = len(batch.early) > EARLY_RESULTS * self.pool.width
-            if batch.unasked and (not crowded or batch.unasked[0].start == batch.done):
+            backed_up = len(batch.early) > EARLY_RESULTS * self.pool.width
+            if batch.unasked and (not backed_up or batch.unasked[0].start == batch.done):
                 return self._ask(batch)
-        if self.rows.crowded and self.out:
+        if self.rows.full and self.running:
             return False
         if self.to_sample.count:
-            each = min(self.config.trials, USUAL_TRIALS) if self.config.precision else self.stops[0]
-            count = self._share(self._sampling(), self._trials_left()) // each
+            each = min(self.plan.trials, USUAL_TRIALS) if self.plan.precision else self.plan.trials
+            count = self._share(self.session.sampling, self._trials_left()) // each
             which = self.to_sample.take(self._bounded(count, each))
             return self._ask(self._open(Batch(which, Tallies(self.series, len(which)))))
         if self.to_solve.count:
-            count = self._bounded(self._share(self.solving, self.to_solve.count), 1)
+            count = self._bounded(self._share(self.session.solving, self.to_solve.count), 1)
             task = Task("exact", self.to_solve.take(count), seconds=self.pool.task_seconds)
             return self._submit(task, None)
         return False
@@ -145,11 +131,6 @@ class Scheduler:
         """That many cells, or as many as a batch has room for."""
         values = sum(min(trials, series.kind.outcomes or MAX_VALUES) for series in self.series)
         return max(1, min(cells, BATCH_SERIES // len(self.series), BATCH_VALUES // values))
-
-    def _sampling(self) -> Pace:
-        if self.sampling is None:
-            self.sampling = Pace(FIRST_NATIVE_TRIALS if self.selection.sampler == "native" else 1)
-        return self.sampling
 
     def _trials_left(self) -> int:
         begun = sum(len(batch.which) * sum(map(len, batch.unasked)) for batch in self.batches)
@@ -161,50 +142,44 @@ class Scheduler:
         return min(fair, pace.within(self.pool.task_seconds))
 
     def _open(self, batch: Batch) -> Batch:
-        self._next_round(batch)
+        batch.begin_round(self.stops)
         self.batches.append(batch)
         return batch
 
-    def _next_round(self, batch: Batch) -> None:
-        batch.aim(next(stop for stop in self.stops if stop > batch.done))
-
     def _ask(self, batch: Batch) -> bool:
-        pace = batch.pace if batch.pace.known else self._sampling()
+        pace = batch.pace if batch.pace.known else self.session.sampling
         trials = batch.ask(max(1, self._share(pace, self._trials_left()) // len(batch.which)))
-        task = Task(self.selection.sampler, batch.which, trials, self.pool.task_seconds)
+        task = Task(self.session.sampler, batch.which, trials, self.pool.task_seconds)
         return self._submit(task, batch)
 
     def _submit(self, task: Task, batch: Batch | None) -> bool:
-        self.out[task] = batch
+        self.running[task] = batch
         self.pool.submit(task)
         return True
 
     def _sampled(self, batch: Batch, task: Task, result: Sampled) -> None:
-        self._sampling().note(result.played, result.seconds)
-        self.summary.trials += result.played
-        self.summary.replayed += result.replayed
+        self.session.sampling.note(result.played, result.seconds)
+        self.status.trials += result.played
+        self.status.replayed += result.replayed
         batch.receive(task.trials, result)
         over = batch.failed()
-        if over.all() or batch.done == self.config.trials:
+        if over.all() or batch.done == self.plan.trials:
             over[:] = True
         elif batch.done == batch.goal:
-            over |= precise_enough(batch.tallies, batch.done, self.config.precision)
-            self._next_round(batch)
+            over |= precise_enough(batch.tallies, batch.done, self.plan.precision)
+            batch.begin_round(self.stops)
         else:
-            over[:] = False  # tasks that are still out expect the same cells
+            over[:] = False  # tasks that are still running expect the same cells
         if over.any():
             self._retire(batch, over)
         if batch in self.batches and time.monotonic() > batch.saved_at + SAVE_SECONDS:
             self.store.save_unfinished(batch)
             batch.saved_at = time.monotonic()
 
-    def _retire(self, batch: Batch, over: NDArray[np.bool_]) -> None:
+    def _retire(self, batch: Batch, over: Mask) -> None:
         which, tallies = batch.part(over)
         trials = np.full(len(which), batch.done, np.int64)
-        errors = {
-            position: sampling_error(self.config, self.overrides, int(which[position]), failure)
-            for position, failure in tallies.failures.items()
-        }
+        errors = {at: self.session.error(int(which[at]), f) for at, f in tallies.failures.items()}
         self._finish(which, sampled_figures(tallies, trials, errors), errors)
         if over.all():
             self.batches.remove(batch)
@@ -212,18 +187,12 @@ class Scheduler:
         else:
             batch.which, batch.tallies = batch.part(~over)
 
-    def _solved(self, task: Task, result: Solved) -> None:
-        count = len(result.answers)
-        self.solving.note(count, result.seconds)
-        self.to_solve.add(task.which[count:], first=True)
-        self._answered(task.which[:count], result.answers)
-
     def _answered(self, which: Indexes, answers: list[Answer]) -> None:
-        if self.config.method == "auto":
+        if self.plan.method == "auto":
             declined = np.array([isinstance(answer, Declined) for answer in answers])
             if declined.any():
                 first = int(declined.argmax())
-                self.summary.unsolved.add(which[declined], str(answers[first]))
+                self.status.unsolved.add(which[declined], str(answers[first]))
             self.to_sample.add(which[declined])
             which = which[~declined]
             answers = [answer for answer in answers if not isinstance(answer, Declined)]
@@ -233,6 +202,9 @@ class Scheduler:
             self._finish(which, exact_figures(self.series, solutions), errors)
 
     def _finish(self, which: Indexes, figures: pa.Table, errors: dict[int, str]) -> None:
-        self.store.save_finished(which, figures, list(errors))
+        for at in sorted(errors):
+            self.status.failed.add(which[at : at + 1], errors[at])
+        if len(sound := np.delete(np.arange(len(which)), list(errors))):
+            self.store.save_finished(which[sound], rows_at(figures, sound))
         self.rows.add(which, figures)
-        self.ended += len(which)
+        self.status.finished += len(which)

@@ -2,11 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, cast
+from typing import Any
 
-from sweep.config.config import Config
 from sweep.engines.interface import Declined, Halted, Sampler, Solution
 from sweep.engines.registry import build
 from sweep.errors import RuleError
@@ -16,11 +15,8 @@ from sweep.model.models import Engine, Model
 from sweep.stats.groups import Indexes
 from sweep.table.tally import Tallies
 
-if TYPE_CHECKING:
-    from sweep.engines.exact.solver import ExactSolver
-
 # A task first plays one part in this many of its trials, to see if its cells are as quick as hoped.
-TASTE = 32
+PILOT = 32
 # It hands trials back only if it would overrun its time by this factor.
 OVERRUN = 4
 
@@ -35,10 +31,6 @@ class Job:
     cells: Cells
     seed: int
     limits: Limits
-
-    @classmethod
-    def of(cls, config: Config) -> "Job":
-        return cls(config.model, config.cells, config.seed, config.limits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,38 +75,31 @@ class Engines:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self._built: dict[Engine, Sampler | ExactSolver] = {}
+        self._built: dict[Engine, Any] = {}
         self._building = threading.Lock()
-        self._halted = False
+        self.halted = False
 
-    def get(self, engine: Engine) -> "Sampler | ExactSolver":
-        """Raises Declined if that engine can't take the model."""
+    def get(self, engine: Engine) -> Any:
+        """A `Sampler`, or the exact solver. Raises Declined if it can't take the model."""
         with self._building:
             if engine not in self._built:
                 job = self.job
                 self._built[engine] = build(engine, job.model, job.cells, job.seed, job.limits)
-        if self._halted:
+        if self.halted:
             raise Halted
         return self._built[engine]
 
     def halt(self) -> None:
         """From any thread: make all work, now and later, raise Halted."""
-        self._halted = True
+        self.halted = True
         for engine in list(self._built.values()):
             engine.halt()
 
     def perform(self, task: Task) -> Result:
         return self._solve(task) if task.engine == "exact" else self._sample(task)
 
-    def step_through(self, task: Task, announce: Callable[[int], object]) -> None:
-        """Play a task's trials singly, announcing each, to find the one that kills the process."""
-        sampler = cast(Sampler, self.get(task.engine))
-        for trial in task.trials:
-            announce(trial)
-            list(sampler.sample(task.which, range(trial, trial + 1)))
-
     def _sample(self, task: Task) -> Sampled:
-        sampler = cast(Sampler, self.get(task.engine))
+        sampler: Sampler = self.get(task.engine)
         tallies, started = Tallies(self.job.model.series, len(task.which)), time.perf_counter()
         played = replayed = 0
 
@@ -125,18 +110,18 @@ class Engines:
                 played += piece.trials + len(piece.failures)
                 replayed += piece.replayed
 
-        trials, taste = task.trials, len(task.trials) // TASTE
-        if taste:
-            play(trials[:taste])
-            expected = (time.perf_counter() - started) * TASTE
+        trials, pilot = task.trials, len(task.trials) // PILOT
+        if pilot:
+            play(trials[:pilot])
+            expected = (time.perf_counter() - started) * PILOT
             if len(tallies.failures) == len(task.which) or expected > OVERRUN * task.seconds:
-                trials = trials[:taste]
-        if trials[taste:]:
-            play(trials[taste:])
+                trials = trials[:pilot]
+        if trials[pilot:]:
+            play(trials[pilot:])
         return Sampled(tallies, trials.stop, time.perf_counter() - started, played, replayed)
 
     def _solve(self, task: Task) -> Solved:
-        solver = cast("ExactSolver", self.get("exact"))
+        solver = self.get("exact")
         answers: list[Answer] = []
         started = time.perf_counter()
         for cell in task.which.tolist():

@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 from sweep.config.config import Config
 from sweep.errors import SweepError
 from sweep.runner.schedule.batch import Batch
+from sweep.runner.schedule.plan import Store
+from sweep.runner.schedule.rows import rows_at
 from sweep.runner.store.fingerprint import Identities, fingerprint, identities
 from sweep.runner.store.journal import Journal
 from sweep.runner.store.lock import LOCK
+from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
-from sweep.table import arrays
 from sweep.table.tally import Tallies
 from sweep.table.write import disk_errors
 
@@ -36,12 +38,8 @@ _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
-class Checkpoints:
-    """One table's checkpoints, in a folder that the caller has locked.
-
-    `finished` marks the cells whose rows are already there, and `row_bytes` is the most that such
-    rows take on average.
-    """
+class Checkpoints(Store):
+    """One table's checkpoints, in a folder that the caller has locked."""
 
     def __init__(
         self, folder: Path, config: Config, fresh: bool, note: Callable[[str], None]
@@ -54,54 +52,47 @@ class Checkpoints:
         self._entry_of = np.full(len(config.cells), -1, np.int32)
         self._row_of = np.zeros(len(config.cells), np.int32)
         self._unfinished: list[Batch] = []
-        self.finished = np.zeros(len(config.cells), np.bool_)
-        self.row_bytes = 1
         with disk_errors(folder):
             if fresh:
-                self.forget_script()
+                self.forget_unless_hermetic()
             self._prune(set() if fresh else self._load())
 
-    def unfinished(self) -> list[Batch]:
-        """Hand over the batches that an earlier run left under way."""
+    def finished(self, cells: Indexes) -> Mask:
+        return self._entry_of[cells] >= 0
+
+    def unfinished(self, cells: Indexes) -> list[Batch]:
         batches, self._unfinished = self._unfinished, []
         return batches
 
-    def rows(self, which: Indexes) -> Iterator[tuple[Indexes, pa.Table]]:
-        """The figures of these finished cells, in groups."""
-        which = which[np.argsort(self._entry_of[which], kind="stable")]
+    def rows(self, cells: Indexes) -> Iterator[tuple[Indexes, pa.Table]]:
+        which = cells[np.argsort(self._entry_of[cells], kind="stable")]
         numbers, starts = np.unique(self._entry_of[which], return_index=True)
         for number, group in zip(numbers.tolist(), np.split(which, starts[1:]), strict=False):
             journal, offset = self._entries[number]
-            with disk_errors(self._folder):
-                _, entry = next(journal.entries(offset), (0, None))
+            _, entry = next(journal.entries(offset), (0, None))
             if entry is None:
                 raise SweepError("a checkpoint changed while this run was using it; run it again")
             content = pa.py_buffer(_unpacked(entry)[2])
             figures = pa.ipc.open_stream(content, options=_READING).read_all()
             yield group, rows_at(figures, self._row_of[group])
 
-    def save_finished(self, which: Indexes, figures: pa.Table, failed: list[int]) -> None:
-        """Keep these rows, but for those at the `failed` positions."""
-        sound = np.delete(np.arange(len(which)), failed)
-        if len(sound):
-            sink, figures = pa.BufferOutputStream(), rows_at(figures, sound)
-            with pa.ipc.new_stream(sink, figures.schema, options=_WRITING) as stream:
-                stream.write_table(figures)
-            with disk_errors(self._folder):
-                self._journal.append(self._packed(which[sound], figures.nbytes, sink.getvalue()))
+    def save_finished(self, cells: Indexes, figures: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, figures.schema, options=_WRITING) as stream:
+            stream.write_table(figures)
+        self._journal.append(self._packed(cells, figures.nbytes, sink.getvalue()))
 
     def save_unfinished(self, batch: Batch) -> None:
         if batch.done:
             which, tallies = batch.part(~batch.failed())
             entry = self._packed(which, batch.done, tallies.to_bytes())
-            with disk_errors(self._folder):
-                self._named(batch.name, ".part").replace(entry)
+            self._named(batch.name, ".part").rewrite([entry])
 
     def drop_unfinished(self, batch: Batch) -> None:
         with disk_errors(self._folder):
             self._named(batch.name, ".part").path.unlink(missing_ok=True)
 
-    def forget_script(self) -> None:
+    def forget_unless_hermetic(self) -> None:
         """A Python model may read files that we can't see, so its work serves only to resume."""
         if not self._config.model.hermetic:
             with disk_errors(self._folder):
@@ -117,7 +108,7 @@ class Checkpoints:
 
     def _load(self) -> set[Path]:
         """Find all the work that suits this sweep. Gives the files that hold some."""
-        used, claimed = set(), self.finished
+        used, claimed = set(), np.zeros(len(self._identities), np.bool_)
         for suffix in (".rows", ".part"):
             for path in sorted(self._folder.glob(f"{self._label}-*{suffix}"), reverse=True):
                 for offset, entry in self._sound_entries(Journal(path, self._label)):
@@ -137,13 +128,12 @@ class Checkpoints:
                         tallies = Tallies.from_bytes(series, bytes(content)).take(rows)
                         name = path.stem.partition("-")[2]
                         self._unfinished.append(Batch(which, tallies, count, name))
-            claimed = claimed.copy()  # cells that are under way are not finished
         return used
 
     def _sound_entries(self, journal: Journal) -> Iterator[tuple[int, bytes]]:
         if not all(entry for _, entry in journal.entries()):
             self._note(f"dropped a damaged checkpoint from {journal.path}; that work is done again")
-            journal.mend()
+            journal.rewrite(entry for _, entry in journal.entries() if entry)
         return ((offset, entry) for offset, entry in journal.entries() if entry)
 
     @cached_property
@@ -169,13 +159,6 @@ class Checkpoints:
                 files, size = files + 1, size + facts.st_size
                 if files > SPARE_FILES or size > SPARE_BYTES:
                     path.unlink()
-
-
-def rows_at(table: pa.Table, positions: NDArray[np.integer]) -> pa.Table:
-    """Those rows, in that order."""
-    if len(positions) and (np.diff(positions) == 1).all():
-        return table.slice(int(positions[0]), len(positions))
-    return table.take(arrays.numbers(positions))
 
 
 def _unpacked(entry: bytes) -> tuple[Identities, int, memoryview]:

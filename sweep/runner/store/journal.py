@@ -3,8 +3,10 @@
 import os
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from sweep.table.write import disk_errors
 
 _HEADER = struct.Struct("<QI")  # the entry's length and its checksum
 
@@ -17,18 +19,20 @@ class Journal:
 
     def append(self, entry: bytes) -> None:
         # No fsync: a kill loses nothing, and the checksum shows what a power cut has lost.
-        with self.path.open("ab") as file:
+        with disk_errors(self.path.parent), self.path.open("ab") as file:
             file.write(self._framed(entry))
 
-    def replace(self, entry: bytes) -> None:
-        """Make this the only entry, in one step."""
+    def rewrite(self, entries: Iterable[bytes]) -> None:
+        """Make these the only entries, in one step."""
         draft = self.path.with_suffix(".draft")
-        draft.write_bytes(self._framed(entry))
-        os.replace(draft, self.path)
+        with disk_errors(self.path.parent):
+            with draft.open("wb") as file:
+                file.writelines(map(self._framed, entries))
+            os.replace(draft, self.path)
 
     def entries(self, offset: int = 0) -> Iterator[tuple[int, bytes | None]]:
         """Each entry's offset and content, which is None where it is damaged."""
-        with self.path.open("rb") as file:
+        with disk_errors(self.path.parent), self.path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             file.seek(offset)
             while header := file.read(_HEADER.size):
@@ -39,13 +43,6 @@ class Journal:
                 entry = file.read(length)
                 yield offset, entry if zlib.crc32(entry, self._salt) == checksum else None
                 offset += _HEADER.size + length
-
-    def mend(self) -> None:
-        """Drop the damaged entries."""
-        draft = self.path.with_suffix(".draft")
-        with draft.open("wb") as file:
-            file.writelines(self._framed(entry) for _, entry in self.entries() if entry)
-        os.replace(draft, self.path)
 
     def _framed(self, entry: bytes) -> bytes:
         return _HEADER.pack(len(entry), zlib.crc32(entry, self._salt)) + entry

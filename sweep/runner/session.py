@@ -1,0 +1,126 @@
+"""One config's engines and workers, which any number of evaluations may use in turn."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from joblib import cpu_count
+
+from sweep.config.config import Config, Overrides
+from sweep.engines.interface import Declined, Failure, Halted
+from sweep.errors import UsageError, printable
+from sweep.model.models import Engine
+from sweep.runner.failures import sampling_error
+from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
+from sweep.runner.schedule.batch import Pace
+from sweep.runner.schedule.tasks import Engines, Job
+
+ENGINES = ("auto", "native", "python")
+MAX_JOBS = 1024
+FIRST_NATIVE_TRIALS = 4096
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run a config. None of these can change a figure.
+
+    `overrides` are those already applied to it, which a failed cell's replay command repeats.
+    """
+
+    out: Path | None = None
+    jobs: int | None = None
+    fresh: bool = False
+    engine: str = "auto"
+    cluster: str | None = None
+    overrides: Overrides = Overrides()  # noqa: RUF009 - it is frozen
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise UsageError(f"the engine must be auto, native or python, not {self.engine!r}")
+        if self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS:
+            raise UsageError(f"jobs must be from 1 to {MAX_JOBS}; leave it out to use every core")
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or int(cpu_count())
+
+
+class Session:
+    """A context, whose workers end on its exit.
+
+    Nothing is compiled until a cell needs it, unless the native engine was demanded.
+    Once `sampler` has been read, `fallback` says why the native engine declined, if it did.
+    """
+
+    def __init__(
+        self, config: Config, options: Options, note: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.config, self._options, self._note = config, options, note
+        self._engines = Engines(Job(config.model, config.cells, config.seed, config.limits))
+        self.fallback: Declined | None = None
+        self.solving = Pace()
+        if options.engine == "native" and self.sampler != "native":
+            why = self.fallback or config.model.refusals["native"]
+            raise UsageError(
+                printable(f"the native engine can't run this model: {why}; leave out `--engine`")
+            )
+
+    def __enter__(self) -> Self:
+        self.pool = _pool(self._engines, self._options)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+
+    def cancel(self) -> None:
+        """From any thread: make the running evaluation, and every later one, raise Halted."""
+        self._engines.halt()
+
+    def raise_if_cancelled(self) -> None:
+        if self._engines.halted:
+            raise Halted
+
+    @cached_property
+    def sampler(self) -> Engine:
+        if self._options.engine == "python" or "native" in self.config.model.refusals:
+            return self.config.model.reference
+        self.fallback = self._declines("native")
+        if self.fallback and self._options.engine == "auto":
+            self._note(f"these rules run on the slower python engine: {self.fallback}")
+        return "python" if self.fallback else "native"
+
+    @cached_property
+    def sampling(self) -> Pace:
+        return Pace(FIRST_NATIVE_TRIALS if self.sampler == "native" else 1)
+
+    @cached_property
+    def exact_declines(self) -> Declined | None:
+        """Why the exact engine can take no cell at all, if that is so."""
+        return self._declines("exact")
+
+    def error(self, cell: int, failure: Failure) -> str:
+        return sampling_error(self.config, self._options.overrides, cell, failure)
+
+    def _declines(self, engine: Engine) -> Declined | None:
+        # Long rules take LLVM seconds, during which the thread that called it takes no signal.
+        builder = ThreadPoolExecutor(1)
+        building = builder.submit(self._engines.get, engine)
+        builder.shutdown(wait=False)
+        while not wait([building], TICK_SECONDS).done:
+            self.raise_if_cancelled()
+        try:
+            building.result()
+        except Declined as declined:
+            return declined
+        return None
+
+
+def _pool(engines: Engines, options: Options) -> Pool:
+    if options.cluster is None:
+        return LocalPool(engines, options.cores)
+    from sweep.runner.pools.cluster import ClusterPool
+
+    return ClusterPool(options.cluster, engines.job)

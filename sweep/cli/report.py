@@ -5,9 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
+from sweep.cli.output import plain_warnings
 from sweep.cli.views import TablePath, say_written
 
 
+@plain_warnings()
 def report(
     table: TablePath,
     out: Annotated[

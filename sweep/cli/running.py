@@ -1,17 +1,15 @@
 """The commands that play the game: `run`, `check` and `reproduce`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from sweep.errors import SweepError, printable
+from sweep.cli.output import plain_warnings, say
+from sweep.errors import SweepError
 
 if TYPE_CHECKING:
     from sweep.runner.summary import Summary
-
-PREVIEW_ROWS = 5
 
 ConfigPath = Annotated[Path, Argument(help="A config's YAML file.", show_default=False)]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use. By default, all of them.")]
@@ -60,8 +58,7 @@ def run(
         progress.note(f"run it again{' without --fresh' * fresh} to carry on", "interrupted")
         raise
     if not quiet:
-        with suppress(BrokenPipeError):  # the table is written, whoever reads about it
-            _tell(summary)
+        _tell(summary)
     for note in summary.notes():
         progress.note(note)
     if summary.failed.count:
@@ -90,11 +87,12 @@ def check(
     overrides = Overrides(trials, seed, method, tuple(sets or ()))
     options = Options(jobs=jobs, engine=engine, overrides=overrides)
     lines, warnings = forecast(load_config(config, overrides), options)
-    print(printable("\n".join(lines)), flush=True)
+    say("\n".join(lines))
     for warning in warnings:
         Progress().note(warning, "warning")
 
 
+@plain_warnings()
 def reproduce(
     table: Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)],
     trust: Annotated[
@@ -109,41 +107,34 @@ def reproduce(
     from sweep.runner.reproduce import reproduce
 
     same, lines = reproduce(table, trust, Progress())
-    print(printable("\n".join(lines)))
+    say("\n".join(lines))
     if not same:
         raise Exit(1)
 
 
 def _tell(summary: "Summary") -> None:
     """Print what was done, the first rows, the leader, and what to try next."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-    from rich.console import Console
-
     from sweep.runner.failures import command
+    from sweep.table.read import open_table
     from sweep.views.answer import Answer
     from sweep.views.ranking import rank_results
     from sweep.views.results import Results
     from sweep.views.terminal import preview
 
-    config, path, console = summary.config, summary.path, Console()
-    with path.open("rb") as stream:
-        # Only what is shown or ranked is read: the distributions may not fit in memory.
-        file = pq.ParquetFile(stream, pre_buffer=False)
-        first = pa.Table.from_batches([next(file.iter_batches(PREVIEW_ROWS, use_threads=False))])
-        flat = [field.name for field in first.schema if not field.type.num_fields]
-        table = file.read(flat, use_threads=False) if config.targets else first
-    with console.capture() as rows:
-        console.print(preview(Results(first, config)), crop=False)
-    print(printable(summary.headline()), rows.get().rstrip(), sep="\n\n", end="\n\n")
-    if config.targets:
-        try:
-            leader = Answer(rank_results(Results(table, config))).text(runners_up=False)
-        except SweepError as error:
-            leader = f"No ranking: {error}"
-        print(printable(leader), end="\n\n")
+    config, path = summary.config, summary.path
+    say(f"{summary.headline()}\n")
+    with open_table(path) as file:
+        results = Results(file, config)
+        say(preview(results))
+        say("")
+        if config.targets:
+            try:
+                leader = Answer(rank_results(results)).text(runners_up=False)
+            except SweepError as error:
+                leader = f"No ranking: {error}"
+            say(f"{leader}\n")
     lines = [f"Wrote {path}"]
     lines += [f"The earlier table is now {summary.moved_to}"] if summary.moved_to else []
     steps = ["show", *["rank"] * bool(config.targets), "report"]
     lines += ["Next:", *(f"  {command(step, path)}" for step in steps)]
-    print(printable("\n".join(lines)), flush=True)
+    say("\n".join(lines))

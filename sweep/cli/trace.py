@@ -1,11 +1,16 @@
 """The command that narrates one trial: `trace`."""
 
-from typing import Annotated
+import ast
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option, echo
+from typer import Exit, Option
 
+from sweep.cli.output import say
 from sweep.cli.running import ConfigPath, Seed, Sets, Trials
 from sweep.errors import SweepError
+
+if TYPE_CHECKING:
+    from sweep.config.config import Config
 
 LAST_TRIAL = 2**63 - 1
 
@@ -17,8 +22,11 @@ def trace(
         int, Option(metavar="N", min=0, max=LAST_TRIAL, help="Which trial, counted from 0.")
     ] = 0,
     where: Annotated[
-        str | None,
-        Option(metavar="EXPR", help="Find the first trial, from --trial on, where this holds."),
+        list[str] | None,
+        Option(
+            metavar="EXPR",
+            help="Find the first trial, from --trial on, where this holds. Repeatable.",
+        ),
     ] = None,
     trials: Trials = None,
     seed: Seed = None,
@@ -35,5 +43,18 @@ def trace(
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))
     for warning in loaded.warnings:
         Progress().note(str(warning), "warning")
-    if not trace(loaded, trial, where, echo):
+    if not trace(loaded, trial, _joined(loaded, where or []), say):
         raise Exit(SweepError.exit_status)
+
+
+def _joined(config: "Config", tests: list[str]) -> str | None:
+    """One expression that holds where all of these do."""
+    from sweep.rules.syntax.snippet import Snippet
+    from sweep.trace.search import Search
+
+    if len(tests) < 2:
+        return tests[0] if tests else None
+    for test in tests:
+        Search(config, test)  # checks it alone, so that an error points into what was typed
+    trees = [ast.parse(Snippet(test).plain().strip(), mode="eval").body for test in tests]
+    return ast.unparse(ast.BoolOp(ast.And(), trees))

@@ -3,18 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
-from sweep.errors import printable
+from sweep.cli.output import plain_warnings, say
 
 TablePath = Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)]
 
 
+@plain_warnings()
 def show(
     table: TablePath,
     where: Annotated[
-        str, Option(metavar="EXPR", help="Only the rows where this holds.", show_default=False)
-    ] = "",
+        list[str] | None,
+        Option(metavar="EXPR", help="Only the rows where this holds. Repeatable."),
+    ] = None,
     sort: Annotated[
         str, Option(metavar="COLUMN", help="Sort; -COLUMN puts largest first.", show_default=False)
     ] = "",
@@ -26,14 +28,14 @@ def show(
 
     Example: sweep show results/game.parquet --where "players == 4" --sort -win_rate
     """
-    from rich.console import Console
-
     from sweep.views import show
     from sweep.views.results import Results
 
-    Console().print(show.show(Results.read(table), where, sort, columns), crop=False)
+    with Results.open(table) as results:
+        say(show.show(results, where or (), sort, columns))
 
 
+@plain_warnings()
 def rank(
     table: TablePath,
     targets: Annotated[
@@ -50,20 +52,23 @@ def rank(
     from rich.console import Console
 
     from sweep.config.load import load_targets
-    from sweep.table.read import read_metadata
+    from sweep.table.read import open_table
+    from sweep.table.source import InMemory
     from sweep.views import export
     from sweep.views.answer import Answer
     from sweep.views.ranking import rank_results
     from sweep.views.results import Results
 
-    # A constant that is as it was written keeps the value that the run's `--set` gave it.
-    edits = load_targets(targets, read_metadata(table)["config_written"]) if targets else ()
-    ranking = rank_results(Results.read(table), *edits)
-    echo(Answer(ranking).text(Console().width))
-    if out:
-        say_written(out, export.export(ranking.table(), out, table))
+    with open_table(table) as file:
+        # A constant that is as it was written keeps the value that the run's `--set` gave it.
+        edits = load_targets(targets, file.metadata["config_written"]) if targets else ()
+        ranking = rank_results(Results(file, file.config), *edits)
+        say(Answer(ranking).text(Console().width))
+        if out:
+            say_written(out, export.export(InMemory(ranking.table()), out, table))
 
 
+@plain_warnings()
 def export(
     table: TablePath,
     file: Annotated[Path, Argument(help="Ends in .csv, .tsv or .xlsx.", show_default=False)],
@@ -75,11 +80,10 @@ def export(
     from sweep.views import export
     from sweep.views.results import Results
 
-    results = Results.read(table)
-    say_written(
-        file, export.export(results.table, file, table, results.dials, results.distributions)
-    )
+    with Results.open(table) as results:
+        notes = export.export(results.source, file, table, results.dials, results.distributions)
+    say_written(file, notes)
 
 
 def say_written(path: Path, notes: list[str]) -> None:
-    echo(printable("\n".join([f"Wrote {path}", *notes])), err=True)
+    say("\n".join([f"Wrote {path}", *notes]), err=True)

@@ -43,11 +43,23 @@ def present(column: pa.ChunkedArray) -> Mask:
     return bits[array.offset :][: len(array)].view(np.bool_)
 
 
-def filled(column: pa.ChunkedArray, kind: type, null: int) -> NDArray[Any]:
+def filled(column: pa.ChunkedArray, kind: type, null: float) -> NDArray[Any]:
     """A column of 64-bit numbers of this kind, with `null` for its nulls."""
     array = column.combine_chunks()
     values: NDArray[Any] = np.frombuffer(array.buffers()[1], kind, len(array), array.offset * 8)
     return np.where(present(column), values, null)
+
+
+def unlisted(column: pa.Array) -> list[Floats]:
+    """Each of a column's lists of numbers. A null gives an empty one."""
+    flat = column.flatten().cast(pa.float64())
+    values = filled(pa.chunked_array([flat]), np.float64, np.nan) if len(flat) else np.zeros(0)
+    return np.split(values, np.cumsum(list_lengths(column)))[:-1]
+
+
+def list_lengths(column: pa.Array) -> Ints:
+    """The length of each of a column's lists, or 0 for a null."""
+    return filled(pa.chunked_array([column.value_lengths().cast(pa.int64())]), np.int64, 0)
 
 
 def _bits(mask: Mask | None) -> pa.Buffer | None:

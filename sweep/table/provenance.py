@@ -14,6 +14,9 @@ from sweep.model.models import Script
 
 FORMAT_VERSION = 1
 
+# Every table is written with these keys, but can be read without them.
+OPTIONAL_KEYS = frozenset({"description", "platform", "git_commit", "git_dirty"})
+
 PACKAGES = ("dial-sweep", "llvmlite", "numpy", "pyarrow")
 GIT_SECONDS = 5
 

@@ -10,29 +10,25 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sweep import disk
 from sweep.config.config import Config
 from sweep.errors import SweepError, UsageError, printable
-from sweep.model.cells import Column
-from sweep.table import arrays
-from sweep.table.figures import figures_schema
+from sweep.table import checksums
 from sweep.table.provenance import provenance, recipe
-from sweep.table.read import ATTRS_KEY, PathLike, read_metadata
+from sweep.table.read import ATTRS_KEY, TYPES, TYPES_KEY, PathLike, open_table
+from sweep.table.schema import settings, table_schema
+from sweep.table.source import Source
 
 HISTORY = "history"
 
 # Rows wait in memory until they fill a row group, by either measure.
 GROUP_ROWS = 1 << 17
 GROUP_BYTES = 1 << 25
-
-# Without this, pandas would make `trials` floats in just those tables that have an exact row.
-_TRIALS = {"name": "trials", "pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
-_PANDAS_TYPES = {"index_columns": [], "columns": [_TRIALS | {"field_name": "trials"}]}
 
 _FIXES = {
     errno.ENOSPC: "free some space",
@@ -45,28 +41,26 @@ class TableWriter:
     """A context in which to write every cell's figures, in order.
 
     The table takes its name on a clean exit. `moved_to` then says where the file that had the
-    name was kept, if it was anything but an earlier run of this same config.
+    name was kept, if it was anything but a table of this same config and these same rows.
     """
 
     def __init__(self, path: PathLike, config: Config) -> None:
         self.path, self.config = Path(path), config
         self.moved_to: Path | None = None
         self._target = Path(os.path.realpath(path)) if os.path.islink(path) else self.path
-        settings = {**config.cells.dials, **config.cells.derived}
-        self._settings = {name: _setting(column) for name, column in settings.items()}
+        self._settings = settings(config)
         self._waiting: list[pa.Table] = []
         self._waiting_bytes = self._written = self._received = 0
         self._undo = ExitStack()
 
     def __enter__(self) -> Self:
         self._metadata = provenance(self.config)
-        fields = [(name, rows(slice(0)).type) for name, rows in self._settings.items()]
-        self._schema = pa.schema([*fields, *figures_schema(self.config.model.series)])
+        self._schema = table_schema(self.config)
         with disk_errors(self.path), ExitStack() as undo:
             self._check_place()
             self._partial = self._new_partial()
             undo.callback(_quietly, self._partial.unlink)
-            self._file = open(self._partial, "xb")
+            self._file = open(self._partial, "x+b")
             undo.callback(_quietly, self._file.close)
             self._parquet = pq.ParquetWriter(
                 self._file,
@@ -96,14 +90,18 @@ class TableWriter:
                 self._finish()
 
     def _check_place(self) -> None:
-        target, history = self._target, self._target.parent / HISTORY
+        target = self._target
         if target.exists() and not target.is_file():
             raise UsageError(
                 printable(f"{self.path} is not a file; name one, such as results/NAME.parquet")
             )
         target.parent.mkdir(parents=True, exist_ok=True)
+        self._check_history(self._replaces_another)
+
+    def _check_history(self, needed: Callable[[], bool] = lambda: True) -> None:
+        history = self._target.parent / HISTORY
         usable = not history.exists() or (history.is_dir() and os.access(history, os.W_OK))
-        if not usable and self._replaces_another():
+        if not usable and needed():
             raise SweepError(
                 printable(f"can't keep the earlier {self.path}: {history} is no writable folder")
             )
@@ -127,15 +125,19 @@ class TableWriter:
         assert self._received == len(self.config.cells), "every cell must have its row"
         self._flush()
         self._parquet.add_key_value_metadata(
-            {ATTRS_KEY: json.dumps({"sweep": self._metadata}), b"pandas": json.dumps(_PANDAS_TYPES)}
+            {ATTRS_KEY: json.dumps({"sweep": self._metadata}), TYPES_KEY: TYPES}
         )
         self._parquet.close()
+        checksums.add(self._file)
         self._file.flush()
         os.fsync(self._file.fileno())
         self._file.close()
-        kept = _keep(self._target) if self._replaces_another() else None
+        kept = None
+        if self._replaces_another(self._partial):
+            self._check_history()
+            kept = _keep(self._target)
         try:
-            os.replace(self._partial, self._target)
+            disk.replace(self._partial, self._target)
         except OSError:
             if kept:
                 _quietly(kept.unlink)
@@ -143,9 +145,19 @@ class TableWriter:
         self.moved_to = kept
         _sync(self._target.parent)
 
-    def _replaces_another(self) -> bool:
+    def _replaces_another(self, finished: Path | None = None) -> bool:
+        """Whether the file in place is anything but a sound table of this config.
+
+        It must also have the rows of the `finished` table: a Python model can read files.
+        """
         try:
-            return not recipe(self.config).items() <= read_metadata(self._target).items()
+            with open_table(self._target, warn=False) as old:
+                if old.doubtful or not recipe(self.config).items() <= old.metadata.items():
+                    return True
+                if finished is None:
+                    return False
+                with open_table(finished) as new:
+                    return not _same_rows(old, new)
         except UsageError:
             return self._target.exists()
 
@@ -164,20 +176,19 @@ def disk_errors(place: Path) -> Iterator[None]:
         raise SweepError(printable(message)) from None
 
 
-def _setting(column: Column) -> Callable[[slice], pa.Array]:
-    """Gives a dial's or a derived name's column for some cells. Its type follows from them all."""
-    shown: Any = column.shown
-    kinds = set(map(type, shown))
-    if str in kinds:
-        return lambda cells: arrays.texts(*_used(shown, column.codes[cells]))
-    whole = kinds == {int} and min(shown) >= -(2**63) and max(shown) < 2**63
-    values = np.array(shown, np.bool_ if kinds == {bool} else np.int64 if whole else np.float64)
-    return lambda cells: arrays.numbers(values[column.codes[cells]])
-
-
-def _used(words: tuple[str, ...], codes: Any) -> tuple[list[str], Any]:
-    used, codes = np.unique(codes, return_inverse=True)
-    return [words[code] for code in used.tolist()], codes
+def _same_rows(one: Source, other: Source) -> bool:
+    """Compares a batch at a time. The two need not be cut into batches at the same rows."""
+    if len(one) != len(other) or not one.schema.equals(other.schema):
+        return False
+    theirs, spare = other.batches(other.schema.names), None
+    for batch in one.batches(one.schema.names):
+        while len(batch):
+            spare = spare or next(theirs)
+            count = min(len(batch), len(spare))
+            if not batch.slice(0, count).equals(spare.slice(0, count)):
+                return False
+            batch, spare = batch.slice(count), spare.slice(count)
+    return True
 
 
 def _keep(table: Path) -> Path:

@@ -11,7 +11,6 @@ from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
 from sweep.views.digits import NO_FIGURE, estimate, figure, label
 from sweep.views.layout import Field, lay_out
 from sweep.views.ranking import NO_CELL, Ranking
-from sweep.views.results import failures
 
 WIDTH = 80
 RUNNERS_UP = 5
@@ -134,7 +133,7 @@ class Answer:
     @property
     def notes(self) -> list[str]:
         """What else bears on the ranking."""
-        ranking, table, notes = self.ranking, self.ranking.results.table, []
+        ranking, results, notes = self.ranking, self.ranking.results, []
         if len(ranking.cases) > MAX_CASES:
             notes.append(f"The set-up table shows {MAX_CASES} of its {len(ranking.cases):,} rows.")
         if count := int((ranking.rows == NO_CELL).any(axis=1).sum()):
@@ -142,11 +141,11 @@ class Answer:
             settings = counted(count, "setting")
             notes.append(f"Ranked last, with no cell for some value of {across}: {settings}.")
         if count := int(np.isinf(ranking.scores.miss).sum()):
-            why = "failed" if count == len(failures(table)) else "failed or lacked a wanted figure"
+            why = "failed" if count == len(results.failures) else "failed or lacked a wanted figure"
             notes.append(f"{counted(count, 'cell')} {why}, which counts as missing the targets.")
-        sampled = "trials" in table.column_names and table["trials"].null_count < len(table)
-        bare = [w.column for w in ranking.targets.want if not ranking.results.interval(w.column)]
-        if sampled and bare:
+        bare = [w.column for w in ranking.targets.want if not results.interval(w.column)]
+        has_trials = "trials" in results.source.types
+        if bare and has_trials and results.column("trials").null_count < len(results):
             notes.append(f"With no interval, taken at face value: {label(', '.join(bare))}.")
         return notes
 

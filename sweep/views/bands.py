@@ -14,7 +14,7 @@ from sweep.errors import ConfigError, Problem, did_you_mean
 from sweep.model.cells import Cells
 from sweep.rules.parse import Expression
 from sweep.stats.bins import Floats
-from sweep.views.results import Results, is_numeric
+from sweep.views.results import Results
 
 EDGE = 1e-12
 VERDICTS = ("meets", "unsure", "misses")
@@ -71,8 +71,8 @@ def bands_of(results: Results, targets: Targets, cells: Cells) -> list[Band]:
 
 def _misfits(results: Results, targets: Targets, cells: Cells) -> list[Problem]:
     """Targets from an edited config may speak of things that this table doesn't have."""
-    table, rerun = results.table, "run the config again, so that the table has it"
-    numeric = [name for name in table.column_names if is_numeric(table, name)]
+    rerun = "run the config again, so that the table has it"
+    numeric = [name for name in results.source.types if results.is_numeric(name)]
     problems = [
         Problem(f"the table has no {kind} `{name}`", fix=did_you_mean(name, known) or rerun)
         for kind, names, known in [

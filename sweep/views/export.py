@@ -1,7 +1,9 @@
 """Tables as CSV, TSV and Excel workbooks."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,13 @@ import pyarrow.compute as pc
 
 from sweep.errors import UsageError, printable
 from sweep.model.kinds import Distribution
+from sweep.table.source import Source
+from sweep.views.bar import Bar
 from sweep.views.files import replacing
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 MIN_WIDTH, MAX_WIDTH = 10, 40
-_BATCH = 4096
 _TEXTS = (pa.string(), pa.large_string())
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -23,34 +26,39 @@ Row = Sequence[Any]
 
 
 def export(
-    table: pa.Table,
+    table: Source,
     path: Path,
-    source: Path,
+    origin: Path,
     dials: Sequence[str] = (),
     numbers: Sequence[Distribution] = (),
 ) -> list[str]:
-    """Write the table read from `source` in the format that `path` ends with. Gives notes."""
+    """Write the table read from `origin` in the format that `path` ends with. Gives notes."""
     suffix = path.suffix.lower()
     if suffix not in (*DELIMITERS, ".xlsx"):
         raise UsageError(printable(f"can't export to {path}; end its name in .csv, .tsv or .xlsx"))
-    flat = table.select([field.name for field in table.schema if not field.type.num_fields])
-    with replacing(path, source) as draft:
+    with replacing(path, origin) as draft, closing(Bar()) as bar:
+        rows = bar.track(_rows(table, table.scalars), len(table), "cells")
         if suffix == ".xlsx":
-            return _write_workbook(
-                draft, flat, dials, _outcomes(table, dials, numbers) if numbers else None
-            )
-        with draft.open("w", encoding=_encoding(flat), newline="") as file:
+            sheets = {"cells": (table.scalars, rows)}
+            if numbers:
+                dials = [name for name in dials if name in table.types]
+                # A dial may itself be called `value`.
+                own = [f"the {n}" if n in dials else n for n in ("record", "value", "probability")]
+                sheets["distributions"] = [*dials, *own], _outcomes(table, dials, numbers, bar)
+            return _write_workbook(draft, sheets, bar)
+        with draft.open("w", encoding=_encoding(table), newline="") as file:
             writer = csv.writer(file, delimiter=DELIMITERS[suffix])
-            writer.writerow(map(_inert, flat.column_names))
-            writer.writerows(map(_inert, row) for row in _rows(flat))
+            writer.writerow(map(_inert, table.scalars))
+            writer.writerows(map(_inert, row) for row in rows)
     return ["Distributions are left out: an .xlsx holds them."] if numbers else []
 
 
-def _encoding(table: pa.Table) -> str:
+def _encoding(table: Source) -> str:
     """Excel knows UTF-8 only by a byte order mark, which trips other readers: add it if need be."""
-    texts = [pc.unique(column).drop_null() for column in table.columns if column.type in _TEXTS]
-    words = [word for text in texts for word in text.to_pylist()]
-    return "utf-8" if all(map(str.isascii, table.column_names + words)) else "utf-8-sig"
+    texts = [name for name, kind in table.types.items() if kind in _TEXTS]
+    columns = (column for batch in table.batches(texts) for column in batch.columns)
+    words = (word for column in columns for word in column.unique().to_pylist() if word)
+    return "utf-8" if all(map(str.isascii, chain(table.scalars, words))) else "utf-8-sig"
 
 
 def _inert(value: Any) -> Any:
@@ -60,47 +68,51 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if value.replace("\0", "").lstrip().startswith(_FORMULA_STARTS) else value
 
 
-def _rows(table: pa.Table) -> Iterator[Row]:
-    for batch in table.to_batches(_BATCH):
+def _rows(table: Source, columns: Sequence[str]) -> Iterator[Row]:
+    for batch in table.batches(columns):
         yield from zip(*map(_entries, batch.columns), strict=True)
 
 
 def _entries(column: pa.Array) -> list[Any]:
     """A spreadsheet has no infinity, and Excel takes "-inf" for a formula, so those are empty."""
     if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_finite(column), column, None)
+        column = pc.if_else(pc.is_finite(column), column, pa.nulls(len(column), column.type))
     return list(column.to_pylist())
 
 
 def _outcomes(
-    table: pa.Table, dials: Sequence[str], numbers: Sequence[Distribution]
+    table: Source, dials: Sequence[str], numbers: Sequence[Distribution], bar: Bar
 ) -> Iterator[Row]:
     """A row for each value of each number in each cell."""
-    for name, *lists in numbers:
-        for *setting, values, probs in _rows(table.select([*dials, *lists])):
-            for value, probability in zip(values or (), probs or (), strict=True):
-                yield *setting, name, value, probability
+    cells = ((name, row) for name, *lists in numbers for row in _rows(table, [*dials, *lists]))
+    total = len(numbers) * len(table)
+    for name, (*setting, values, probs) in bar.track(cells, total, "distributions"):
+        for value, probability in zip(values or (), probs or (), strict=True):
+            yield *setting, name, value, probability
 
 
 def _write_workbook(
-    path: Path, flat: pa.Table, dials: Sequence[str], outcomes: Iterable[Row] | None
+    path: Path, sheets: Mapping[str, tuple[Row, Iterable[Row]]], bar: Bar
 ) -> list[str]:
+    """`sheets` gives each title's header and rows."""
     import xlsxwriter
 
-    if flat.num_columns > SHEET_COLUMNS:
+    if any(len(header) > SHEET_COLUMNS for header, _ in sheets.values()):
         raise UsageError(f"a sheet holds at most {SHEET_COLUMNS:,} columns; export to .csv")
+    # The rows wait in temporary files, in the draft's own folder, which is known to take them.
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     book = xlsxwriter.Workbook(path, options)
-    sheets = _add_sheets(book, "cells", flat.column_names, _rows(flat))
-    if outcomes is not None:
-        # A dial may itself be called `value`.
-        own = [f"the {n}" if n in dials else n for n in ("record", "value", "probability")]
-        sheets += _add_sheets(book, "distributions", [*dials, *own], outcomes)
     try:
+        names = [name for title in sheets for name in _add_sheets(book, title, *sheets[title])]
+        bar.wait("compressing")
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         raise OSError(*error.args) from None
-    more = ", ".join(f"`{name}`" for name in sheets if " " in name)
+    finally:
+        for sheet in book.worksheets():
+            with suppress(OSError):
+                sheet.row_data_fh.close()  # Windows can't remove a file that is open
+    more = ", ".join(f"`{name}`" for name in names if name not in sheets)
     return [f"A sheet holds {SHEET_ROWS:,} rows, so the rows go on in {more}."] if more else []
 
 

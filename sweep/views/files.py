@@ -1,27 +1,37 @@
 """Writes a view's file whole, or not at all."""
 
 import os
-import tempfile
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sweep import disk
 from sweep.errors import SweepError, UsageError, printable
 
 
 @contextmanager
 def replacing(path: Path, table: Path) -> Iterator[Path]:
-    """Gives a file to write, which takes `path`'s place if all goes well, but never `table`'s."""
+    """Gives a file to write, which takes `path`'s place if all goes well, but never `table`'s.
+
+    It is alone in a new folder, which may take other temporary files.
+    """
     try:
         if path.suffix.lower() == ".parquet" or (path.exists() and path.samefile(table)):
             raise UsageError(printable(f"{path} is a table's name; write to another file"))
         if path.is_dir():
             raise UsageError(printable(f"{path} is a folder; name a file in it"))
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".sweep-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
+        # On Windows, `tempfile` tries name after name where it may not write, for hours, and a
+        # file made in one of its folders stays private when it is moved out.
+        draft = path.parent / f".sweep-{os.urandom(6).hex()}" / path.name
+        draft.parent.mkdir()
+        try:
+            draft.touch()  # a refusal shows here, and not in a library's `tempfile`
             yield draft
-            os.replace(draft, path)
+            disk.replace(draft, path)
+        finally:
+            shutil.rmtree(draft.parent, ignore_errors=True)
     except OSError as error:
         hint = "; if another program has it open, close it" * isinstance(error, PermissionError)
         raise SweepError(

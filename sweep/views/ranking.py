@@ -14,7 +14,7 @@ from sweep.stats.bins import Floats
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.views.bands import MISSES, VERDICTS, Band, bands_of
 from sweep.views.groups import best_of, reduced
-from sweep.views.results import Results, failures
+from sweep.views.results import Results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -86,14 +86,14 @@ class Ranking:
 
     def table(self) -> pa.Table:
         """A row for each setting and case."""
-        source, (settings, cases) = self.results.table, self.rows.shape
+        settings, cases = self.rows.shape
         rows = self.rows.ravel()
         origins = dict.fromkeys(self.fixed, np.repeat(self.examples, cases))
         origins |= dict.fromkeys(self.targets.across, np.tile(self.cases, settings))
         taken = pa.array(rows, mask=rows == NO_CELL)
         columns = {"rank": np.repeat(np.arange(settings) + 1, cases)}
         for name in [*self.results.dials, *(want.column for want in self.targets.want)]:
-            columns[name] = source[name].take(origins.get(name, taken))
+            columns[name] = self.results.column(name).take(origins.get(name, taken))
         columns["miss"] = np.where(rows == NO_CELL, np.inf, self.scores.miss[rows])
         columns["worst_miss"] = np.repeat(self.worst, cases)
         columns["verdict"] = pa.array(VERDICTS).take(self.verdicts.ravel())
@@ -127,7 +127,7 @@ def rank_results(
         raise UsageError("there are no rows to rank")
     cells = replace(results.cells, constants={**results.cells.constants, **(constants or {})})
     bands = bands_of(results, targets, cells)
-    scores = Scores.of(bands, list(failures(results.table)))
+    scores = Scores.of(bands, list(results.failures))
 
     # From here on, work in cell order, so that the first of equals is the first cell.
     ordered = np.argsort(results.order, kind="stable")

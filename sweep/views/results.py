@@ -1,8 +1,9 @@
 """A table beside the config that made it: what every view starts from."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +15,10 @@ from sweep.model.cells import Cells
 from sweep.model.kinds import Distribution, Figure
 from sweep.stats.bins import Floats
 from sweep.stats.groups import Indexes, grouped_as_met
+from sweep.table import arrays
 from sweep.table.provenance import stored_config
-from sweep.table.read import read_metadata, read_table
+from sweep.table.read import PathLike, open_table
+from sweep.table.source import InMemory, Source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,14 +26,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Results:
-    """Rows of a sweep's table. They may be only some of its cells, in any order."""
+    """Rows of a sweep's table, read as they are needed. They may be some cells, in any order."""
 
-    table: pa.Table
+    source: Source
     config: Config
 
     @classmethod
-    def read(cls, path: str | Path) -> "Results":
-        return cls(read_table(Path(path)), stored_config(read_metadata(Path(path))))
+    @contextmanager
+    def open(cls, path: PathLike) -> Iterator["Results"]:
+        with open_table(path) as file:
+            yield cls(file, file.config)
 
     @classmethod
     def of_frame(cls, frame: "DataFrame") -> "Results":
@@ -50,20 +55,25 @@ class Results:
                 columns[str(name)] = pa.array(values, from_pandas=True)
             except pa.ArrowException:
                 continue  # a column of the user's own, which no target can read
-        return cls(pa.table(columns), config)
+        return cls(InMemory(pa.table(columns)), config)
 
     def __len__(self) -> int:
-        return int(self.table.num_rows)
+        return len(self.source)
 
     @property
     def dials(self) -> list[str]:
         return list(self.config.cells.dials)
 
+    def require_dials(self) -> None:
+        for name in self.dials:
+            if name not in self.source.types:
+                raise UsageError(f"the table has lost the dial `{name}`; keep every dial's column")
+
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """The records' columns that the table still has, with no reference to one that it lacks."""
-        known, names, found = self.config.model.figures, set(self.table.column_names), {}
-        for figure in (known[name] for name in self.table.column_names if name in known):
+        known, names, found = self.config.model.figures, set(self.source.types), {}
+        for figure in (known[name] for name in self.source.types if name in known):
             if figure.interval and not names.issuperset(figure.interval):
                 figure = replace(figure, interval=None, summary=False)
             if (lists := figure.distribution) and not {lists.values, lists.probs} <= names:
@@ -87,18 +97,17 @@ class Results:
     @cached_property
     def order(self) -> Indexes:
         """Each row's cell, by its number in the whole sweep."""
+        self.require_dials()
         every = self.config.cells
         stacked = []
         for name, dial in every.dials.items():
-            if name not in self.table.column_names:
-                raise UsageError(f"the table has lost the dial `{name}`; keep every dial's column")
             known = {value: code for code, value in enumerate(dial.shown)}
-            own = [known.get(value, len(known)) for value in self.table[name].to_pylist()]
+            own = [known.get(value, len(known)) for value in self.column(name).to_pylist()]
             cells = np.array([known[value] for value in dial.shown])[dial.codes]
             stacked.append(np.concatenate([cells, np.array(own, np.intp)]))
         order = grouped_as_met(stacked, len(every) + len(self))[0][len(every) :]
         if (strays := np.flatnonzero(order >= len(every))).size:
-            row = self.table.select(self.dials).slice(strays[0], 1).to_pylist()[0]
+            row = self.source.read(self.dials, strays[:1]).to_pylist()[0]
             raise UsageError(printable(f"this sweep has no cell {row}; leave the dials unchanged"))
         return order
 
@@ -107,10 +116,16 @@ class Results:
         """Each row's dials and derived names, as the model saw them."""
         return self.config.cells.take(self.order)
 
-    def numbers(self, column: str) -> Floats:
+    def column(self, name: str) -> pa.ChunkedArray:
+        return self.source.read([name]).column(0)
+
+    def numbers(self, name: str) -> Floats:
         """A column, with NaN for null."""
+        column = self.column(name)
+        if column.type == pa.float64() and len(column):
+            return arrays.filled(column, np.float64, np.nan)
         # `to_numpy` would import pandas, which costs more than a small sweep does.
-        return np.array(self.table[column].to_pylist(), np.float64)
+        return np.array(column.to_pylist(), np.float64)
 
     def estimates(self, column: str) -> tuple[Floats, Floats, Floats]:
         """A column and the ends of its interval, which closes on it where there is none."""
@@ -120,14 +135,18 @@ class Results:
         low, high = map(self.numbers, ends)
         return values, np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
 
+    def is_numeric(self, column: str) -> bool:
+        tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_null
+        return any(test(self.source.types[column]) for test in tests)
 
-def is_numeric(table: pa.Table, column: str) -> bool:
-    kind = table.schema.field(column).type
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind))
+    @cached_property
+    def failures(self) -> dict[int, str]:
+        """The error of each row that has one."""
+        return failures(self.source.read(["error"])) if "error" in self.source.types else {}
 
 
 def failures(table: pa.Table) -> dict[int, str]:
     """The error of each row that has one."""
-    if "error" not in table.column_names or table["error"].null_count == table.num_rows:
+    if table["error"].null_count == table.num_rows:
         return {}
     return {row: text for row, text in enumerate(table["error"].to_pylist()) if text is not None}

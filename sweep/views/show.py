@@ -1,11 +1,14 @@
 """Chooses the rows and columns that `sweep show` prints."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sweep.config.advice import misspelt_words, mistyped_tests
 from sweep.errors import ConfigError, Problem, RuleError, UsageError, did_you_mean, printable
@@ -14,6 +17,8 @@ from sweep.rules.parse import Expression, parse_expression
 from sweep.rules.syntax.snippet import Snippet
 from sweep.runner.summary import counted
 from sweep.stats.groups import Indexes
+from sweep.table import arrays
+from sweep.table.source import Source
 from sweep.views.digits import assignments
 from sweep.views.results import Results
 from sweep.views.terminal import Rows, error_notes, summary_columns
@@ -23,25 +28,25 @@ MAX_ROWS = 1000
 Match = tuple[Indexes, list[str], list[str]]
 
 
-def show(results: Results, where: str = "", sort: str = "", columns: str = "") -> Rows:
+def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: str = "") -> Rows:
     """`sort` and `columns` list names with commas. A `-` before one sorts largest first."""
-    table = results.table
-    order = [(name.removeprefix("-"), name.startswith("-")) for name in _listed(sort, table)]
-    _require("--sort", [name for name, _ in order], _scalars(table))
+    source = results.source
+    order = [(name.removeprefix("-"), name.startswith("-")) for name in _listed(sort, source.types)]
+    _require("--sort", [name for name, _ in order], source.scalars)
     numbers = {number.name: number.values for number in results.distributions}
-    chosen = _listed(columns, table)
-    _require("--columns", chosen, [*table.column_names, *numbers])
-    chosen = [name if name in table.column_names else numbers[name] for name in chosen]
+    chosen = _listed(columns, source.types)
+    _require("--columns", chosen, [*source.types, *numbers])
+    chosen = [name if name in source.types else numbers[name] for name in chosen]
+    results.require_dials()
 
-    everything: Match = np.arange(len(results)), [], []
-    rows, read, slips = matching(results, where) if where.strip() else everything
-    table = table.take(rows)
+    rows, read, slips = matching(results, where)
+    summary = describe_rows(results, rows)
     if order:
-        table = table.sort_by(
-            [(name, "descending" if down else "ascending") for name, down in order]
-        )
-    notes = [describe_rows(table, len(results)), *slips, *error_notes(table)]
-    if len(table) > MAX_ROWS:
+        rows = _sorted(source, rows, order)
+    failed = results.failures
+    errors = [failed[row] for row in rows[np.isin(rows, list(failed))].tolist()]
+    notes = [summary, *slips, *error_notes(errors)]
+    if len(rows) > MAX_ROWS:
         notes.append(
             f"These are the first {MAX_ROWS:,}. Narrow with --where, or use `sweep export`."
         )
@@ -50,38 +55,53 @@ def show(results: Results, where: str = "", sort: str = "", columns: str = "") -
         chosen = [*summary_columns(results), *read, *(name for name, _ in order)]
     keys = [name for name in results.dials if name not in chosen or not columns]
     rest = [name for name in dict.fromkeys(chosen) if name not in keys]
-    return Rows(replace(results, table=table.slice(0, MAX_ROWS)), keys, rest, notes)
+    return Rows.read(results, rows[:MAX_ROWS], keys, rest, notes)
 
 
-def matching(results: Results, where: str) -> Match:
-    """The rows for which an expression holds, the columns that it reads, and its likely slips.
+def matching(results: Results, where: Sequence[str]) -> Match:
+    """The rows for which every expression holds, the columns that they read, and likely slips.
 
-    A null is `None`. A row on which that makes the expression fail doesn't match.
+    As with `and`, each is tried only on the rows that those before it have left.
     """
-    table, cells = results.table, results.config.cells
-    options = {name: dial.names for name, dial in cells.dials.items() if dial.names}
-    aliases = {f"{name}_name": name for name in options}
-    names = [*table.column_names, *aliases, *cells.constants]
-    expression = parse_expression(Snippet(where, "--where"), names)
-    read = [name for name in names if name in expression.names]
-    own = {
-        name: table[aliases.get(name, name)].to_pylist()
-        for name in read
-        if name in table.column_names or name in aliases
-    }
-    rows = []
-    for row in range(len(results)):
-        values = {name: column[row] for name, column in own.items()}
-        try:
-            if expression.evaluate({**cells.constants, **values}):
-                rows.append(row)
-        except RuleError as error:
-            if None not in values.values():
-                at = f", where {assignments(values):.200}" if values else ""
-                place = expression.snippet.place(1)
-                raise ConfigError(Problem(error.message + at, place)) from None
-    read = [name for name in own if name in _scalars(table)]
-    return np.array(rows, np.intp), read, _slips(expression, cells)
+    source, cells = results.source, results.config.cells
+    columns = {f"{name}_name": name for name, dial in cells.dials.items() if dial.names}
+    columns = {name: name for name in source.types} | columns
+    names = [*columns, *cells.constants]
+    tests = [parse_expression(Snippet(text, "--where"), names) for text in where if text.strip()]
+    rows, read = np.arange(len(results)), []
+    for test in tests:
+        own = {name: column for name, column in columns.items() if name in test.names}
+        values = _values(source, own, rows)
+        rows = rows[np.fromiter((_holds(test, row, cells) for row in values), np.bool_)]
+        read += [name for name in own if name in source.scalars]
+    return rows, read, [slip for test in tests for slip in _slips(test, cells)]
+
+
+def _values(source: Source, columns: Mapping[str, str], rows: Indexes) -> Iterator[dict[str, Any]]:
+    """For each row, the value of each name, which `columns` maps to its column."""
+    if not columns:
+        yield from repeat({}, len(rows))
+        return
+    for batch in source.batches(list(set(columns.values())), rows):
+        for row in zip(*(batch[column].to_pylist() for column in columns.values()), strict=True):
+            yield dict(zip(columns, row, strict=True))
+
+
+def _holds(test: Expression, values: dict[str, Any], cells: Cells) -> bool:
+    """A null is `None`. A row on which that makes the expression fail doesn't match."""
+    try:
+        return bool(test.evaluate({**cells.constants, **values}))
+    except RuleError as error:
+        if None in values.values():
+            return False
+        at = f", where {assignments(values):.200}" if values else ""
+        raise ConfigError(Problem(error.message + at, test.snippet.place(1))) from None
+
+
+def _sorted(source: Source, rows: Indexes, order: list[tuple[str, bool]]) -> Indexes:
+    keys = [(name, "descending" if down else "ascending") for name, down in order]
+    places = pc.sort_indices(source.read([name for name, _ in order], rows), keys)
+    return rows[arrays.filled(pa.chunked_array([places]), np.int64, 0)] if len(rows) else rows
 
 
 def _slips(expression: Expression, cells: Cells) -> list[str]:
@@ -93,15 +113,11 @@ def _slips(expression: Expression, cells: Cells) -> list[str]:
     return [f"{slip.message}; {slip.fix}" for slip in slips]
 
 
-def _listed(text: str, table: pa.Table) -> list[str]:
+def _listed(text: str, columns: Iterable[str]) -> list[str]:
     """Names between commas. A label, and so a column's name, may itself hold a comma."""
-    awkward = [re.escape(name) for name in table.column_names if "," in name]
+    awkward = [re.escape(name) for name in columns if "," in name]
     names = re.findall("|".join([*(rf"\s*-?{name}" for name in awkward), "[^,]+"]), text)
     return [name.strip() for name in names if name.strip()]
-
-
-def _scalars(table: pa.Table) -> list[str]:
-    return [field.name for field in table.schema if not field.type.num_fields]
 
 
 def _require(flag: str, names: Sequence[str], known: Sequence[str]) -> None:
@@ -113,15 +129,18 @@ def _require(flag: str, names: Sequence[str], known: Sequence[str]) -> None:
             raise UsageError(printable(f"{flag} can't use `{name}`; {fix}"))
 
 
-def describe_rows(table: pa.Table, total: int) -> str:
-    """How many rows there are, and what their figures rest on."""
-    count = counted(total, "cell")
-    parts = [count if len(table) == total else f"{len(table):,} of {count}"]
-    trials = set(table["trials"].to_pylist()) - {None, 0}
-    if exact := table["method"].to_pylist().count("exact"):
-        parts.append("exact" if exact == len(table) else f"{exact:,} exact")
+def describe_rows(results: Results, rows: Indexes | None = None) -> str:
+    """How many rows there are, or these are, and what their figures rest on."""
+    shown, count = len(results if rows is None else rows), counted(len(results), "cell")
+    parts = [count if shown == len(results) else f"{shown:,} of {count}"]
+    trials, exact = set(), 0
+    for batch in results.source.batches(["trials", "method"], rows):
+        trials |= set(batch["trials"].unique().to_pylist()) - {None, 0}
+        exact += batch["method"].to_pylist().count("exact")
+    if exact:
+        parts.append("exact" if exact == shown else f"{exact:,} exact")
     if trials:
         span = f"{min(trials):,} to " * (len(trials) > 1) + counted(max(trials), "trial")
-        each = f" a {'sampled ' * bool(exact)}cell" * (len(table) > 1)
+        each = f" a {'sampled ' * bool(exact)}cell" * (shown > 1)
         parts.append(f"{span}{each}, with 95% intervals")
     return ", ".join(parts) + "."

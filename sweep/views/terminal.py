@@ -1,62 +1,85 @@
 """A table's rows in the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 from rich.text import Text
 
 from sweep.errors import printable
+from sweep.model.kinds import Figure
 from sweep.runner.summary import counted
+from sweep.stats.groups import Indexes
 from sweep.views.digits import estimate, figure, label
-from sweep.views.histogram import BLOCKS, PLAIN_BLOCKS, histograms
+from sweep.views.histogram import Bars, histograms
 from sweep.views.layout import Field, lay_out
 from sweep.views.results import Results, failures
 
 MAX_ERRORS = 3
-PREVIEW_COLUMNS = 4
+PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 4
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A Rich renderable of these `columns` of a table, each row led by its `keys`."""
+    """A Rich renderable of some `fields` of a table, each row led by its `keys`."""
 
-    results: Results
-    keys: Sequence[str]
-    columns: Sequence[str]
+    keys: list[Field]
+    fields: list[Field]
     notes: Sequence[str] = ()
 
+    @classmethod
+    def read(
+        cls,
+        results: Results,
+        rows: Indexes,
+        keys: Sequence[str],
+        columns: Sequence[str],
+        notes: Sequence[str] = (),
+    ) -> "Rows":
+        if not len(rows):
+            return cls([], [], notes)
+        known = {name: results.figures.get(name) for name in [*keys, *columns]}
+        lists = {name: f.distribution for name, f in known.items() if f and f.distribution}
+        ends = [end for f in known.values() if f and f.interval for end in f.interval]
+        table = results.source.read([*(known.keys() - lists.keys()), *ends, "error"], rows)
+        bars, failed = histograms(results.source, list(lists.values()), rows), failures(table)
+        fields = {
+            name: bars[lists[name]] if name in lists else _field(table, name, known[name], failed)
+            for name in known
+        }
+        return cls([fields[name] for name in keys], [fields[name] for name in columns], notes)
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        rule, blocks = ("-", PLAIN_BLOCKS) if options.ascii_only else ("─", BLOCKS)
-        keys = [self._field(name, blocks) for name in self.keys]
-        fields = [self._field(name, blocks) for name in self.columns]
-        for line in lay_out(keys, fields, options.max_width, rule) if len(self.results) else ():
+        rule, fields = "─", self.fields
+        if options.ascii_only:
+            rule, fields = "-", [one.plain() if isinstance(one, Bars) else one for one in fields]
+        for line in lay_out(self.keys, fields, options.max_width, rule):
             yield Segment(line + "\n")
         yield from (Text(printable(note), style="dim") for note in self.notes)
 
-    def _field(self, name: str, blocks: str) -> Field:
-        table, known = self.results.table, self.results.figures.get(name)
-        if known and known.distribution:
-            return histograms(table, known.distribution, blocks)
-        values = table[name].to_pylist()
-        if known and known.interval:
-            ends = (table[end].to_pylist() for end in known.interval)
-            texts = list(map(estimate, values, *ends))
-            for row in failures(table):
-                texts[row] = "failed"
-        elif known and pa.types.is_floating(table[name].type):  # a dial's value is never rounded
-            texts = list(map(figure, values))
-        else:
-            texts = list(map(label, values))
-        return Field(label(name), texts, right=not any(isinstance(v, str) for v in values))
+
+def _field(table: pa.Table, name: str, known: Figure | None, failed: Collection[int]) -> Field:
+    values = table[name].to_pylist()
+    if known and known.interval:
+        ends = (table[end].to_pylist() for end in known.interval)
+        texts = list(map(estimate, values, *ends))
+        for row in failed:
+            texts[row] = "failed"
+    elif known and pa.types.is_floating(table[name].type):  # a dial's value is never rounded
+        texts = list(map(figure, values))
+    else:
+        texts = list(map(label, values))
+    return Field(label(name), texts, right=not any(isinstance(v, str) for v in values))
 
 
 def preview(results: Results) -> Rows:
-    """These rows, with their dials and their first few figures."""
-    return Rows(results, results.dials, summary_columns(results)[:PREVIEW_COLUMNS])
+    """The first few rows, with their dials and their first few figures."""
+    rows = np.arange(min(len(results), PREVIEW_ROWS))
+    return Rows.read(results, rows, results.dials, summary_columns(results)[:PREVIEW_COLUMNS])
 
 
 def summary_columns(results: Results) -> list[str]:
@@ -64,12 +87,12 @@ def summary_columns(results: Results) -> list[str]:
     return [name for name, figure in results.figures.items() if figure.summary]
 
 
-def error_notes(table: pa.Table) -> Iterator[str]:
+def error_notes(errors: Iterable[str]) -> Iterator[str]:
     """Why rows failed, in full. Errors whose first lines agree are given once."""
     alike = defaultdict(list)
-    for error in failures(table).values():
+    for error in errors:
         alike[error.partition("\n")[0]].append(error)
-    for errors in list(alike.values())[:MAX_ERRORS]:
-        yield f"{counted(len(errors), 'cell')} failed: {errors[0]}"
+    for same in list(alike.values())[:MAX_ERRORS]:
+        yield f"{counted(len(same), 'cell')} failed: {same[0]}"
     if rest := sum(map(len, list(alike.values())[MAX_ERRORS:])):
         yield f"{rest:,} more failed; `sweep export` writes every error."

@@ -1,8 +1,16 @@
+import errno
+import io
 import os
+import re
+import sys
 
 import pandas as pd
+import pytest
+from typer.testing import CliRunner
 
-from tests.views.tables import CASES, config_file, sweep, true_republic
+from sweep.cli.app import build
+from sweep.errors import SweepError
+from tests.views.tables import CASES, COIN, config_file, dictated, played, sweep, true_republic
 
 
 def test_show_filters_sorts_and_picks_columns(tmp_path):
@@ -39,3 +47,82 @@ def test_a_report_never_replaces_a_config(tmp_path):
     done = sweep("report", tmp_path / "any.parquet", "--out", config)
     assert (done.returncode, config.read_text(encoding="utf-8")) == (2, "precious")
     assert "end its name in .html" in done.stderr
+
+
+def invoke(*words):
+    return CliRunner().invoke(build(), list(map(str, words)), catch_exceptions=False)
+
+
+def test_show_joins_every_where(tmp_path):
+    table = dictated(tmp_path, "dials: {a: 1..9}")
+    said = invoke("show", table, "--where", "a > 3", "--where", "a < 6").stdout
+    assert [line.split()[0] for line in said.splitlines()[2:-1]] == ["4", "5"]
+
+
+def test_trace_joins_every_where(tmp_path):
+    config = config_file(tmp_path, COIN)
+    said = invoke(
+        "trace", config, "--where", "turns == 1 or turns ≥ 6 # rare", "--where", "not won"
+    )
+    joined = invoke("trace", config, "--where", "(turns == 1 or turns >= 6) and (not won)")
+    assert said.stdout == joined.stdout
+    assert re.search(r"Recorded:\n  won = False\n  turns = [16]\n", said.stdout)
+    with pytest.raises(SweepError, match="no trial"):
+        invoke("trace", config, "--trials", "50", "--where", "won", "--where", "not won")
+
+
+def test_an_error_in_a_trace_points_into_the_where_that_has_it(tmp_path):
+    with pytest.raises(SweepError, match=r"--where:1:5: .*\n 1 \| 2 < truns\n"):
+        invoke("trace", config_file(tmp_path, COIN), "--where", "won", "--where", "2 < truns")
+
+
+class Failing(io.StringIO):
+    def __init__(self, number):
+        super().__init__()
+        self.number = number
+
+    def write(self, text):
+        raise OSError(self.number, os.strerror(self.number))
+
+
+def status_with(stream, monkeypatch, *words):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit) as end:
+        patch.setattr(sys, "stdout", stream)
+        patch.setattr(sys, "stderr", stream)
+        build()(list(words))
+    return end.value.code
+
+
+@pytest.mark.parametrize("number", [errno.EPIPE, errno.EINVAL], ids=["posix", "windows"])
+def test_a_closed_pipe_changes_no_status_and_stops_no_work(workdir, monkeypatch, number):
+    config_file(workdir, COIN + "trials: 9\ntargets: {want: {won_rate: {min: 0.1}}}")
+    for command in [
+        "run game.yaml --out t.parquet --engine python --jobs 1",
+        "check game.yaml --engine python --jobs 1",
+        "trace game.yaml",
+        "reproduce t.parquet",
+        "show t.parquet",
+        "rank t.parquet --out rank.csv",
+        "export t.parquet t.csv",
+        "report t.parquet",
+    ]:
+        assert status_with(Failing(number), monkeypatch, *command.split()) == 0, command
+    assert all((workdir / name).exists() for name in ("rank.csv", "t.csv", "t.html"))
+
+
+def test_output_that_is_lost_to_a_full_disk_is_still_an_error(tmp_path, monkeypatch):
+    with pytest.raises(OSError, match=os.strerror(errno.ENOSPC)):
+        status_with(Failing(errno.ENOSPC), monkeypatch, "show", str(dictated(tmp_path, "")))
+
+
+@pytest.mark.parametrize("command", ["show", "rank", "export t.xlsx", "report", "reproduce"])
+def test_every_command_tells_of_damage(workdir, command):
+    table = played(workdir, COIN + "trials: 9\ntargets: {want: {won_rate: {min: 0.1}}}")
+    sound, (name, *rest) = table.read_bytes(), command.split()
+    table.write_bytes(sound.replace(b"index_columns", b"indux_columns"))
+    done = invoke(name, table, *rest)
+    assert done.exit_code == 0
+    assert done.stderr.count(f"warning: {table} is damaged: its rows are sound") == 1
+    table.write_bytes(sound.replace(b"turns_p25", b"2urns_p25", 1))
+    with pytest.raises(SweepError, match="damaged"):
+        invoke(name, table, *rest)

@@ -12,10 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sweep import api, disk
 from sweep.config.config import Overrides
 from sweep.config.load import load_config, parse_config
 from sweep.errors import SweepError, UsageError
 from sweep.model.records import series_of
+from sweep.table import read as reading
 from sweep.table import write
 from sweep.table.figures import sampled_figures
 from sweep.table.provenance import provenance, stored_config
@@ -128,6 +130,60 @@ def test_the_same_config_replaces_its_table(table):
     assert os.listdir(table.parent) == [table.name]
 
 
+def test_a_model_that_reads_an_edited_file_loses_no_table(tmp_path):
+    (tmp_path / "duel.py").write_text(
+        "from pathlib import Path\n"
+        "def play(rng):\n"
+        "    return {'r': int(Path(__file__).with_name('cards.csv').read_text())}\n"
+    )
+    (game := tmp_path / "duel.yaml").write_text(
+        "model: {python: 'duel.py:play', record: {r: number}}\ntrials: 5"
+    )
+    for card in "112":
+        (tmp_path / "cards.csv").write_text(card)
+        latest = api.run(game, out=tmp_path / "duel.parquet", jobs=1, quiet=True)
+    kept = [pd.read_parquet(path).r_mean[0] for path in (tmp_path / "history").iterdir()]
+    assert (kept, latest.r_mean[0]) == ([1], 2)
+
+
+def written_in_pieces(path, rows, size):
+    with TableWriter(path, config()) as writer:
+        for first in range(0, len(rows), size):
+            writer.write(first, rows.slice(first, size))
+    return writer
+
+
+@pytest.mark.parametrize("row", [0, 4, 7])
+@pytest.mark.parametrize(
+    "change", [{}, {"x_sd": 9.0}, {"x_probs": [0.5]}, {"error": "no"}], ids=str
+)
+def test_any_other_row_keeps_the_table_however_both_are_cut(table, monkeypatch, row, change):
+    monkeypatch.setattr(write, "GROUP_ROWS", 1)
+    monkeypatch.setattr(reading, "BATCH_VALUES", 50)
+    monkeypatch.setattr(reading.TableFile, "whole", lambda _: pytest.fail("it may not fit"))
+    same = figures(config())
+    before = written_in_pieces(table, same, 3).path.read_bytes()
+    rows = same.to_pylist()
+    rows[row] |= change
+    kept = written_in_pieces(table, pa.Table.from_pylist(rows, same.schema), 5).moved_to
+    assert kept.read_bytes() == before if change else kept is None
+
+
+@pytest.mark.parametrize("edit", [lambda df: df.assign(notes="mine"), lambda df: df[:3]])
+def test_a_table_that_the_user_edited_is_kept(table, edit):
+    edit(pd.read_parquet(table)).to_parquet(table)
+    before = table.read_bytes()
+    assert written(table, config()).moved_to.read_bytes() == before
+
+
+def test_other_rows_with_nowhere_to_go_leave_the_earlier_table(table):
+    (table.parent / "history").touch()
+    before = written(table, config()).path.read_bytes()
+    with pytest.raises(SweepError, match="history is no writable folder"):
+        written_in_pieces(table, figures(config()).take(list(range(8))[::-1]), 8)
+    assert table.read_bytes() == before
+
+
 def test_every_table_of_another_config_is_kept(table):
     for seed in (1, 2, 3):
         before = table.read_bytes()
@@ -155,6 +211,25 @@ def failing(number):
     return fail
 
 
+def refusing(monkeypatch, times):
+    """Refuse the next renames, as Windows does while a virus scanner has the file open."""
+    refusals, allowed = [failing(errno.EACCES)] * times, os.replace
+    monkeypatch.setattr(os, "replace", lambda *a: (refusals.pop() if refusals else allowed)(*a))
+    return refusals
+
+
+def test_a_rename_that_is_refused_for_a_moment_is_tried_again(table, monkeypatch):
+    refusals = refusing(monkeypatch, 3)
+    written(table, config(seed=1))
+    assert (refusals, stored_config(read_metadata(table)).seed) == ([], 1)
+
+
+def test_a_rename_that_can_never_work_is_not_tried_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(disk.time, "sleep", lambda _: pytest.fail("it waited"))
+    with pytest.raises(FileNotFoundError):
+        disk.replace(tmp_path / "absent", tmp_path / "new")
+
+
 @pytest.mark.parametrize(
     ("step", "number", "advice"),
     [("fsync", errno.ENOSPC, "free some space"), ("replace", errno.EACCES, "close any program")],
@@ -162,6 +237,7 @@ def failing(number):
 def test_a_failed_write_leaves_the_earlier_table_alone(table, monkeypatch, step, number, advice):
     before = table.read_bytes()
     monkeypatch.setattr(os, step, failing(number))
+    monkeypatch.setattr(disk, "PAUSES", [0, 0])
     with pytest.raises(SweepError, match=f"can't write .*game.parquet.*{advice}"):
         written(table, config(seed=1))
     assert [path for path in table.parent.rglob("*") if path.is_file()] == [table]

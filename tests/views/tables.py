@@ -12,7 +12,10 @@ from sweep import api
 from sweep.config.load import load_config
 from sweep.model.records import series_of
 from sweep.table.figures import figures_schema
+from sweep.table.read import open_table
+from sweep.table.source import InMemory
 from sweep.table.write import TableWriter
+from sweep.views.results import Results
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -54,6 +57,11 @@ def dictated(folder, config, **columns):
     with TableWriter(folder / "game.parquet", config) as writer:
         writer.write(0, pa.table(arrays, schema=schema))
     return folder / "game.parquet"
+
+
+def results_of(table):
+    with open_table(table) as file:
+        return Results(InMemory(file.whole()), file.config)
 
 
 def true_republic(folder):

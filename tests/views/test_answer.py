@@ -2,15 +2,14 @@ import pytest
 
 from sweep.views.answer import Answer
 from sweep.views.ranking import rank_results
-from sweep.views.results import Results
-from tests.views.tables import CASES, dictated, played, true_republic
+from tests.views.tables import CASES, dictated, played, results_of, true_republic
 
 HALF = "targets: {want: {won_rate: {min: 0.4, max: 0.6}}"
 TWO = "dials: {a: [1, 2]}\n" + HALF + "}"
 
 
 def lines_of(table):
-    return Answer(rank_results(Results.read(table))).text().splitlines()
+    return Answer(rank_results(results_of(table))).text().splitlines()
 
 
 def said(table):

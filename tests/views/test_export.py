@@ -1,15 +1,25 @@
 import csv
+import errno
+import io
 import json
+import os
+import sys
+import tempfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from sweep import disk
 from sweep.errors import SweepError, UsageError
+from sweep.table.source import InMemory
+from sweep.views import bar
 from sweep.views import export as exporting
 from sweep.views.export import export
 from sweep.views.results import Results
+from tests.table.test_files import refusing
 from tests.views.tables import dictated, true_republic
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1+1", " =1+1"]
@@ -17,9 +27,9 @@ AWKWARD = ['a, "b"', "two\nlines", "骰子é", "<r>&</r>", "http://example.inval
 
 
 def exported(table, name):
-    results = Results.read(table)
-    notes = export(results.table, table.parent / name, table, results.dials, results.distributions)
-    return table.parent / name, notes
+    path = table.parent / name
+    with Results.open(table) as results:
+        return path, export(results.source, path, table, results.dials, results.distributions)
 
 
 def rows_of(path):
@@ -67,7 +77,7 @@ def test_formulas_in_a_workbook_are_text(tmp_path):
 
 
 def test_a_header_is_never_a_formula(tmp_path):
-    table, source = pa.table({"=1+1": [1]}), tmp_path / "game.parquet"
+    table, source = InMemory(pa.table({"=1+1": [1]})), tmp_path / "game.parquet"
     for name in ("out.csv", "out.xlsx"):
         export(table, tmp_path / name, source)
     assert rows_of(tmp_path / "out.csv")[0] == ["'=1+1"]
@@ -126,14 +136,74 @@ def test_an_unknown_format_lists_the_known_ones(dice):
         exported(dice, "out.xls")
 
 
-def test_a_failed_write_leaves_the_earlier_file_and_no_litter(dice, monkeypatch):
-    path, _ = exported(dice, "out.csv")
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_failed_write_leaves_the_earlier_file_and_no_litter(dice, monkeypatch, name):
+    path, _ = exported(dice, name)
     before, files = path.read_bytes(), set(path.parent.iterdir())
 
-    def full_disk(_):
+    def full_disk(*_):
+        yield [1]
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(exporting, "_rows", full_disk)
     with pytest.raises(SweepError, match=r"can't write .*No space left"):
-        exported(dice, "out.csv")
+        exported(dice, name)
     assert (path.read_bytes(), set(path.parent.iterdir())) == (before, files)
+
+
+def test_a_rename_that_is_refused_for_a_moment_is_tried_again(dice, monkeypatch):
+    refusals = refusing(monkeypatch, 2)
+    assert rows_of(exported(dice, "out.csv")[0])[1][0] == "-1"
+    assert not refusals
+
+
+@pytest.mark.parametrize("step", ["mkdir", "touch"])
+def test_an_unwritable_folder_is_tried_once_and_never_by_tempfile(dice, monkeypatch, step):
+    tried, allowed = [], getattr(Path, step)
+
+    def refuse(path, *args, **options):
+        if path.exists():
+            return allowed(path, *args, **options)
+        tried.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(Path, step, refuse)
+    for name in ("mkdtemp", "mkstemp"):
+        monkeypatch.setattr(tempfile, name, lambda *_, **__: pytest.fail("it would hang"))
+    with pytest.raises(SweepError, match=r"can't write .*Access is denied"):
+        exported(dice, "out.xlsx")
+    assert len(tried) == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes")
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_an_export_is_never_made_in_a_private_folder(dice, monkeypatch, name):
+    """On Windows it would keep that folder's permissions."""
+    (folder := dice.with_name("usual")).mkdir()
+    (file := folder / "usual").touch()
+    modes, replace = [], disk.replace
+
+    def watch(draft, path):
+        modes.extend([draft.parent.stat().st_mode, draft.stat().st_mode])
+        replace(draft, path)
+
+    monkeypatch.setattr(disk, "replace", watch)
+    exported(dice, name)
+    assert modes == [folder.stat().st_mode, file.stat().st_mode]
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_long_export_has_a_bar_on_a_terminal_only(dice, monkeypatch, terminal):
+    class Screen(io.StringIO):
+        def isatty(self):
+            return terminal
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", screen := Screen())
+    monkeypatch.setattr(bar, "BAR_AFTER_SECONDS", 0)
+    monkeypatch.setattr(bar, "UPDATE_SECONDS", 0)
+    exported(dice, "out.xlsx")
+    seen = screen.getvalue()
+    stages = ["0%", "cells", "distributions", "compressing"]
+    assert [stage for stage in stages if stage in seen] == stages * terminal
+    assert terminal or not seen

@@ -8,7 +8,7 @@ from sweep.errors import UsageError
 from sweep.views.results import Results
 from sweep.views.show import matching, show
 from sweep.views.terminal import preview
-from tests.views.tables import dictated, played, true_republic
+from tests.views.tables import dictated, played, results_of, true_republic
 
 FOUR = "constants: {goal: 0.4}\ndials: {a: 1..2, board: {options: {short: 5, long: 9}}}"
 
@@ -20,8 +20,9 @@ def printed(renderable, encoding="utf-8"):
     return file.read().splitlines()
 
 
-def shown(table, **options):
-    return printed(show(Results.read(table), **options))
+def shown(table, *where, encoding="utf-8", **options):
+    with Results.open(table) as results:
+        return printed(show(results, where, **options), encoding)
 
 
 def body(lines):
@@ -66,7 +67,7 @@ def test_a_flat_die_has_a_flat_histogram_and_a_peak_shows(tmp_path):
 
 def test_a_console_without_unicode_gets_plain_bars(tmp_path):
     table = dictated(tmp_path, "", turns_values=[[1, 2]], turns_probs=[[0.5, 0.5]])
-    assert "@@" in printed(show(Results.read(table), columns="turns"), "cp1252")
+    assert "@@" in shown(table, columns="turns", encoding="cp1252")
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_a_console_without_unicode_gets_plain_bars(tmp_path):
     ],
 )
 def test_where_chooses_rows_and_passes_over_nulls(four, where, rows):
-    assert matching(Results.read(four), where)[0].tolist() == rows
+    assert matching(results_of(four), [where])[0].tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_where_chooses_rows_and_passes_over_nulls(four, where, rows):
 )
 def test_a_slip_is_named_with_its_fix(four, options, message):
     with pytest.raises(UsageError, match=message):
-        shown(four, **options)
+        shown(four, options.pop("where", ""), **options)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_errors_are_given_in_full_below_the_rows(four):
 
 
 def test_a_filter_that_matches_nothing_says_so(four):
-    assert shown(four, where="a > 5")[-1] == "0 of 4 cells."
+    assert shown(four, "a > 5")[-1] == "0 of 4 cells."
 
 
 def test_a_long_table_is_cut_and_says_so(tmp_path):
@@ -137,9 +138,9 @@ def test_markup_and_control_characters_stay_text(tmp_path):
 
 
 def test_a_preview_has_only_the_first_rows(tmp_path):
-    results = Results.read(true_republic(tmp_path))
-    lines = printed(preview(Results(results.table.slice(0, 3), results.config)))
-    assert [[row[0], *row[-3:]] for row in body(lines)] == [["3", "1", "0", "0"]] * 3
+    with Results.open(dictated(tmp_path, "dials: {a: 1..9}", won_rate=[0.5] * 9)) as results:
+        lines = printed(preview(results))
+    assert [line.split()[:2] for line in lines[2:]] == [[a, "0.5"] for a in "12345"]
 
 
 @pytest.mark.parametrize(
@@ -150,4 +151,26 @@ def test_a_preview_has_only_the_first_rows(tmp_path):
     ],
 )
 def test_a_slip_that_matches_no_row_is_pointed_out(four, where, said):
-    assert shown(four, where=where) == ["0 of 4 cells.", said]
+    assert shown(four, where) == ["0 of 4 cells.", said]
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        (["a == 2", "board == 'long'"], [3]),
+        (["a == 1 or a == 2", "won_rate < 0.4 # low"], [0]),
+        (["a != 1", "1 / (a - 1) > 0"], [2, 3]),
+        (["a > 5", "goal"], []),
+        (["goal", " "], [0, 1, 2, 3]),
+    ],
+)
+def test_every_where_must_hold(four, where, rows):
+    assert matching(results_of(four), where)[0].tolist() == rows
+
+
+@pytest.mark.parametrize(("bad", "column"), [("2 < won_rat", 5), ("1 / (a - 1)", 1)])
+def test_an_error_points_into_the_where_that_has_it(four, bad, column):
+    with pytest.raises(UsageError) as raised:
+        shown(four, "a > 0", bad, "a < 9")
+    place = raised.value.problems[0].place
+    assert (place.file, place.text, place.column) == ("--where", bad, column)

@@ -13,7 +13,7 @@ from sweep.views.digits import label
 from sweep.views.ranking import Ranking
 from sweep.views.report.effects import effects
 from sweep.views.report.excerpt import Excerpt, levels
-from sweep.views.results import Results, failures
+from sweep.views.results import Results
 
 MAX_ERROR = 600
 
@@ -38,7 +38,7 @@ def page_data(
             {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
             | {key: _plain(values[rows]) for key, values in series.items()}
         )
-    errors = failures(results.table)
+    errors = results.failures
     return {
         "count": len(rows),
         "dials": [_axis(name, dial) for name, dial in cells.dials.items()],
@@ -71,8 +71,10 @@ def _axis(name: str, column: Column) -> dict[str, Any]:
 
 def _numbers(results: Results, rows: Indexes, position: dict[int, int]) -> list[dict[str, Any]]:
     records, cells = [], [position[row] for row in rows.tolist()]
+    columns = [name for number in results.distributions for name in (number.values, number.probs)]
+    table = results.source.read(columns, rows) if columns else {}
     for number in results.distributions:
-        lists = (results.table[name].take(rows) for name in (number.values, number.probs))
+        lists = table[number.values], table[number.probs]
         outcomes = zip(*(column.to_pylist() for column in lists), strict=True)
         records.append({"name": number.name, "outcomes": dict(zip(cells, outcomes, strict=True))})
     return records

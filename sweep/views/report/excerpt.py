@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from sweep.model.cells import Column
 from sweep.runner.summary import counted
+from sweep.stats.bins import Ints
 from sweep.stats.groups import Indexes, grouped_as_met
+from sweep.table.arrays import list_lengths
 from sweep.views.results import Results
 
 # A number takes up to 11 bytes in the page. These keep it small enough to mail.
@@ -15,6 +16,8 @@ MAX_FIGURES = 900_000
 MAX_OUTCOMES = 100_000
 MAX_CELLS = 150_000
 MAX_MEASURES = 600
+# Distributions are read for more and more rows, by this factor, until the page is full.
+_GROWTH = 32
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt
     measures = every
     if size(every) * len(results) > MAX_FIGURES or len(every) > MAX_MEASURES:
         measures = list(dict.fromkeys([*wanted, *results.headlines]))[:MAX_MEASURES]
-    if dropped := [name for name in every if name not in measures]:
+    kept = set(measures)
+    if dropped := [name for name in every if name not in kept]:
         names = ", ".join(dropped[:8]) + ", ..." * (len(dropped) > 8)
         left_out.append(f"It leaves out {counted(len(dropped), 'lesser measure')}: {names}.")
 
@@ -79,12 +83,24 @@ def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[st
 
 def _distributed(results: Results, rows: Indexes, featured: list[int]) -> Indexes:
     """The featured rows, then those that differ from the first of them in the fewest dials."""
-    sizes = np.zeros(len(results), np.int64)
-    for number in results.distributions:
-        sizes += pc.list_value_length(results.table[number.values]).fill_null(0).to_numpy()
     distance = np.zeros(len(results), np.int64)
     for dial in results.cells.dials.values():
         distance += dial.codes != dial.codes[featured[0]]
     distance[featured] = 0
     nearest = rows[np.argsort(distance[rows], kind="stable")]
-    return nearest[np.cumsum(sizes[nearest]) <= MAX_OUTCOMES]
+    sizes = np.zeros(0, np.int64)
+    while len(sizes) < len(nearest) and sizes.sum() <= MAX_OUTCOMES:
+        more = nearest[len(sizes) : max(1, len(sizes)) * _GROWTH]
+        sizes = np.concatenate([sizes, _sizes(results, more)])
+    return nearest[: np.searchsorted(np.cumsum(sizes), MAX_OUTCOMES, "right")]
+
+
+def _sizes(results: Results, rows: Indexes) -> Ints:
+    """How many values each of these distinct rows has in its distributions."""
+    sizes, done, order = np.zeros(len(rows), np.int64), 0, np.argsort(rows)
+    columns = [number.values for number in results.distributions]
+    for batch in results.source.batches(columns, rows[order]) if columns else ():
+        own, done = order[done : done + len(batch)], done + len(batch)
+        for column in batch.columns:
+            sizes[own] += list_lengths(column)
+    return sizes

@@ -15,14 +15,14 @@ from plotly.offline import get_plotlyjs
 
 from sweep.errors import UsageError, printable
 from sweep.runner.summary import counted
-from sweep.table.read import read_metadata
+from sweep.table.read import open_table
 from sweep.views.answer import Answer
 from sweep.views.files import replacing
 from sweep.views.ranking import NO_CELL, Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
 from sweep.views.report.lead import extremes, gauges
-from sweep.views.results import Results, failures
+from sweep.views.results import Results
 from sweep.views.show import describe_rows
 from sweep.views.terminal import error_notes
 
@@ -37,28 +37,35 @@ def write_report(table: Path, path: Path) -> list[str]:
     """Write the page about a table. Gives notes on what it leaves out."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(printable(f"can't write a report to {path}; end its name in .html"))
-    results = Results.read(table)
-    if not len(results) or len(results.figures) < len(results.config.model.figures):
-        raise UsageError(printable(f"{table} has lost rows or columns; remake it with `sweep run`"))
-    with replacing(path, table) as draft:
-        ranking = rank_results(results) if results.config.targets else None
-        featured = _featured(results, ranking)
-        wanted = [band.want.column for band in ranking.bands] if ranking else []
-        part = excerpt(results, wanted, featured)
-        answer = ranking and Answer(ranking)
-        text = _render(
-            config=results.config,
-            summary=describe_rows(results.table, len(results)),
-            answer=answer,
-            gauges=_gauges(answer) if answer else [],
-            extremes={} if answer else extremes(results),
-            errors=list(error_notes(results.table)),
-            left_out=part.left_out,
-            provenance=_provenance(results, read_metadata(table)),
-            data=_packed(page_data(results, ranking, part, featured)),
-        )
-        draft.write_text(text, encoding="utf-8")
-    return part.left_out
+    with open_table(table) as file:
+        results = Results(file, file.config)
+        if not len(results) or len(results.figures) < len(results.config.model.figures):
+            fix = "remake it with `sweep run`"
+            raise UsageError(printable(f"{table} has lost rows or columns; {fix}"))
+        with replacing(path, table) as draft:
+            text, left_out = _page(results, file.metadata)
+            draft.write_text(text, encoding="utf-8")
+    return left_out
+
+
+def _page(results: Results, metadata: Mapping[str, Any]) -> tuple[str, list[str]]:
+    ranking = rank_results(results) if results.config.targets else None
+    featured = _featured(results, ranking)
+    wanted = [band.want.column for band in ranking.bands] if ranking else []
+    part = excerpt(results, wanted, featured)
+    answer = ranking and Answer(ranking)
+    text = _render(
+        config=results.config,
+        summary=describe_rows(results),
+        answer=answer,
+        gauges=_gauges(answer) if answer else [],
+        extremes={} if answer else extremes(results),
+        errors=list(error_notes(results.failures.values())),
+        left_out=part.left_out,
+        provenance=_provenance(results, metadata),
+        data=_packed(page_data(results, ranking, part, featured)),
+    )
+    return text, part.left_out
 
 
 def _featured(results: Results, ranking: Ranking | None) -> list[int]:
@@ -67,7 +74,7 @@ def _featured(results: Results, ranking: Ranking | None) -> list[int]:
         rows = ranking.rows[0][ranking.rows[0] != NO_CELL]
         rows = rows[np.isfinite(ranking.scores.miss[rows])]
     else:
-        rows = np.setdiff1d(np.arange(len(results)), list(failures(results.table)))
+        rows = np.setdiff1d(np.arange(len(results)), list(results.failures))
         for dial in sorted(results.cells.dials.values(), key=lambda dial: -len(dial.values))[1:]:
             rows = rows[dial.codes[rows] == dial.codes[rows[:1]]]
     spaced = np.linspace(0, len(rows) - 1, min(len(rows), MAX_FEATURED)).round().astype(int)

@@ -1,12 +1,11 @@
 import pytest
 
 from sweep.views.report.effects import Effect, effects
-from sweep.views.results import Results
-from tests.views.tables import dictated
+from tests.views.tables import dictated, results_of
 
 
 def effects_on_won(folder, config, **figures):
-    return effects(Results.read(dictated(folder, config, **figures)), ["won_rate"])["won_rate"]
+    return effects(results_of(dictated(folder, config, **figures)), ["won_rate"])["won_rate"]
 
 
 def test_a_dial_is_not_blamed_for_what_pruning_ties_it_to(tmp_path):

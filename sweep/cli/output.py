@@ -1,0 +1,56 @@
+"""How the commands print."""
+
+import errno
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from sweep.errors import printable
+
+if TYPE_CHECKING:
+    from rich.console import ConsoleRenderable
+
+
+def say(what: "str | ConsoleRenderable", err: bool = False) -> None:
+    """Print it. If the reader has gone, as `head` does, the command carries on without."""
+    stream = sys.stderr if err else sys.stdout
+    try:
+        if not isinstance(what, str):
+            _render(what, err)
+        elif stream is not None:
+            print(printable(what), file=stream, flush=True)
+    except OSError as error:
+        # On Windows a closed pipe can be EINVAL.
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+            raise
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Tell of a damaged table once, as sweep's other warnings are told. Also a decorator."""
+    from sweep.table.read import DamageWarning
+
+    usual, told = warnings.showwarning, set()
+
+    def show(message: Warning | str, category: type[Warning], *where: object) -> None:
+        if category is not DamageWarning:
+            usual(message, category, *where)  # type: ignore[arg-type]
+        elif str(message) not in told:
+            told.add(str(message))
+            say(f"warning: {message}", err=True)
+
+    with warnings.catch_warnings(action="always", category=DamageWarning):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
+
+
+def _render(what: "ConsoleRenderable", err: bool) -> None:
+    from rich.console import Console
+
+    class Piped(Console):
+        def on_broken_pipe(self) -> None:
+            """Rich would end the process."""
+
+    Piped(stderr=err).print(what, crop=False)

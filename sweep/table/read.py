@@ -225,7 +225,7 @@ def _reading(name: str) -> Iterator[None]:
         yield
     except PermissionError as error:
         raise UsageError(f"can't read {name}: {error.strerror}") from None
-    except (OSError, ValueError, pa.ArrowException):
+    except (OSError, KeyError, ValueError, pa.ArrowException):
         raise _damaged(name) from None
 
 

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from sweep.cli.app import build
 from sweep.errors import SweepError
+from tests.table.test_damage import spoil
 from tests.views.tables import CASES, COIN, config_file, dictated, played, sweep, true_republic
 
 
@@ -118,11 +119,11 @@ def test_output_that_is_lost_to_a_full_disk_is_still_an_error(tmp_path, monkeypa
 @pytest.mark.parametrize("command", ["show", "rank", "export t.xlsx", "report", "reproduce"])
 def test_every_command_tells_of_damage(workdir, command):
     table = played(workdir, COIN + "trials: 9\ntargets: {want: {won_rate: {min: 0.1}}}")
-    sound, (name, *rest) = table.read_bytes(), command.split()
-    table.write_bytes(sound.replace(b"index_columns", b"indux_columns"))
+    name, *rest = command.split()
+    spoil(table, b"index_columns", b"indux_columns")
     done = invoke(name, table, *rest)
     assert done.exit_code == 0
     assert done.stderr.count(f"warning: {table} is damaged: its rows are sound") == 1
-    table.write_bytes(sound.replace(b"turns_p25", b"2urns_p25", 1))
+    spoil(table, b"turns_p25", b"2urns_p25")
     with pytest.raises(SweepError, match="damaged"):
         invoke(name, table, *rest)

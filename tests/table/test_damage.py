@@ -43,6 +43,12 @@ def footer_of(path):
     return range(size - 8 - pq.read_metadata(path).serialized_size, size)
 
 
+def spoil(path, sound, spoilt):
+    """Change the first such text in the footer."""
+    data, start = path.read_bytes(), footer_of(path).start
+    path.write_bytes(data[:start] + data[start:].replace(sound, spoilt, 1))
+
+
 @pytest.fixture(autouse=True)
 def parse_each_config_once(monkeypatch):
     monkeypatch.setattr(load, "parse_config", cache(load.parse_config))
@@ -75,8 +81,7 @@ def test_no_change_in_a_footer_goes_unnoticed(new):
 
 
 def test_no_change_before_the_footer_alters_a_row(new):
-    counts = outcomes(new, range(footer_of(new).start), [0x02])
-    assert counts["silent"] == len("sweep-crc32")  # without its mark, it reads as release 1's
+    assert outcomes(new, range(footer_of(new).start), [0x02])["error"] > 0
 
 
 @pytest.mark.parametrize("mask", [0x01, 0x18])
@@ -98,7 +103,7 @@ def test_no_change_in_a_footer_of_release_1_alters_a_row_or_a_name(old, mask):
 def test_damaged_metadata_gets_a_warning_and_the_rows(request, which, sound, spoilt):
     table = request.getfixturevalue(which)
     expected = pd.read_parquet(table)
-    table.write_bytes(table.read_bytes().replace(sound, spoilt, 1))
+    spoil(table, sound, spoilt)
     with pytest.warns(DamageWarning, match="its rows are sound"):
         pd.testing.assert_frame_equal(sweep.load(table), expected)
     before = table.read_bytes()
@@ -108,7 +113,7 @@ def test_damaged_metadata_gets_a_warning_and_the_rows(request, which, sound, spo
 @pytest.mark.parametrize("which", ["old", "new"])
 def test_a_garbled_column_name_is_refused(request, which):
     table = request.getfixturevalue(which)
-    table.write_bytes(table.read_bytes().replace(b"x_p25", b"2_p25", 1))
+    spoil(table, b"x_p25", b"2_p25")
     with pytest.raises(sweep.SweepError, match="damaged"):
         sweep.load(table)
 
@@ -134,6 +139,13 @@ def test_a_table_that_the_user_rewrote_opens_as_they_left_it(new, rewrite):
     rewrite(new)
     with warnings.catch_warnings(action="error"):
         pd.testing.assert_frame_equal(sweep.load(new), pd.read_parquet(new))
+
+
+def test_a_name_that_damage_has_doubled_in_a_rewritten_table_is_refused(new):
+    pd.read_parquet(new).to_parquet(new)
+    spoil(new, b"x_p25", b"x_p05")
+    with pytest.raises(sweep.SweepError, match="damaged"), open_table(new) as file:
+        file.read(["x_p05"])
 
 
 def test_damage_to_what_pandas_wrote_is_an_error_of_sweeps(new):

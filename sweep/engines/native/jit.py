@@ -1,8 +1,6 @@
 """From LLVM text to machine code for this processor."""
 
 import ctypes
-import re
-import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from sweep.engines.interface import Declined
+from sweep.engines.native import libm
+from sweep.engines.native.library.machine import LIBM_PREFIX
 
 _LLVM = threading.Lock()
 
@@ -27,8 +27,14 @@ def machine_code(text: str, entry: str) -> MachineCode:
     try:
         import llvmlite.binding as llvm
     except (ImportError, OSError) as error:
+        if isinstance(error, ModuleNotFoundError):
+            advice = "an Intel Mac gets it with Python 3.13 or older"
+            raise Declined(f"llvmlite, the compiler, is not installed ({advice})") from None
         raise Declined(f"LLVM does not load here ({error})") from None
     with _LLVM:
+        for name in libm.ARITIES:
+            if f"@{LIBM_PREFIX}{name}(" in text:
+                llvm.add_symbol(LIBM_PREFIX + name, libm.address(name))
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         machine = llvm.Target.from_default_triple().create_target_machine(
@@ -44,11 +50,6 @@ def machine_code(text: str, entry: str) -> MachineCode:
         passes = llvm.create_pass_builder(machine, tuning)
         passes.getModulePassManager().run(module, passes)
         engine = llvm.create_mcjit_compiler(module, machine)
-        if sys.platform == "win32":
-            llvm.load_library_permanently("ucrtbase.dll")
-        for name in re.findall(r"declare \w+ @(\w+)\(", text):
-            if not llvm.address_of_symbol(name):  # LLVM would end the process
-                raise Declined(f"the C library's {name}() can't be found here")
         engine.finalize_object()
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
         return MachineCode(signature(engine.get_function_address(entry)), engine)

@@ -4,11 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+from sweep.engines.native.libm import ARITIES
+
 Word: TypeAlias = Any
 Boxed: TypeAlias = Any  # a word of the rules, with its shape
 Static: TypeAlias = int  # known when the call is translated
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# LLVM knows no function by such a name, so it can neither fold a call nor choose a library for it.
+LIBM_PREFIX = "libm."
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,15 @@ def _on_floats(instruction: str, arity: int, declaration: str = "", end: str = "
     return Operation(";".join([*casts, instruction, last.format("$" + "abcd"[arity])]), declaration)
 
 
-def _float_call(name: str, arity: int) -> Operation:
+def _float_call(name: str, arity: int, attributes: str = "") -> Operation:
     args = ", ".join(f"double ${letter}" for letter in "abc"[:arity])
-    # LLVM must not fold or rewrite these: only the C library gives the bits that Python gets.
-    exact = "" if name.startswith("llvm.") else " nobuiltin nounwind memory(none)"
-    declaration = f"declare double @{name}({', '.join(['double'] * arity)}){exact}"
+    declaration = f"declare double @{name}({', '.join(['double'] * arity)}){attributes}"
     return _on_floats(f"call double @{name}({args})", arity, declaration)
+
+
+def _libm_call(name: str) -> Operation:
+    """A call of the C function that Python uses, as no other is sure to give the same bits."""
+    return _float_call(LIBM_PREFIX + name, ARITIES[name], " nounwind memory(none)")
 
 
 def _float_test(predicate: str) -> Operation:
@@ -101,6 +109,4 @@ fabs, ffloor, fceil, frint, fsqrt = (
     _float_call(f"llvm.{name}.f64", 1) for name in ("fabs", "floor", "ceil", "rint", "sqrt")
 )
 fcopysign = _float_call("llvm.copysign.f64", 2)
-ffma = _float_call("fma", 3)
-flog, fexp = _float_call("log", 1), _float_call("exp", 1)
-fpow, fmod = _float_call("pow", 2), _float_call("fmod", 2)
+ffma, flog, fexp, fpow, fmod = map(_libm_call, ("fma", "log", "exp", "pow", "fmod"))

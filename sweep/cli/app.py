@@ -12,6 +12,7 @@ import typer
 
 from sweep.cli import INTERRUPTED, configs, report, running, trace, views
 from sweep.errors import SweepError, printable
+from sweep.shell import arguments
 
 CLEAN_UP_SECONDS = 2.0
 COMMANDS = (
@@ -51,7 +52,8 @@ def _flush() -> None:
 
 def _status() -> int | str | None:
     try:
-        build()(prog_name="sweep")
+        # Left to fetch the words itself, Typer expands `*`, `~` and `%` in them on Windows.
+        build()(arguments(sys.argv[1:]), prog_name="sweep")
     except SystemExit as end:
         if end.code == INTERRUPTED:  # Typer's word for it
             raise KeyboardInterrupt from None

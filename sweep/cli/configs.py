@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from sweep.errors import UsageError, printable
+from sweep.shell import command
 
 
 def new(
@@ -27,22 +28,21 @@ def new(
     if list_examples or (name is None and example is None):
         print(_listing())
     elif name is None:
-        raise UsageError(f"name the new config: sweep new NAME --from {example}")
+        raise UsageError(f"name the new config: {command('new', 'NAME', '--from', example)}")
     elif example is None:
-        raise UsageError(f"choose an example: sweep new {name} --from EXAMPLE\n\n{_listing()}")
+        hint = command("new", name, "--from", "EXAMPLE")
+        raise UsageError(f"choose an example: {hint}\n\n{_listing()}")
     else:
         written = copy_example(example, re.sub(r"\.ya?ml$", "", name), Path("configs"))
         for path in written:
             print(printable(f"Wrote {path}"))
-        config = written[0].as_posix()
-        config = config if re.fullmatch(r"[\w./-]+", config) else f'"{config}"'
-        print(printable(f"Next: sweep run {config}"))
+        print(f"Next: {command('run', written[0])}")
 
 
 def schema() -> None:
     """Print the config's JSON Schema, which gives editors completion.
 
-    Example: sweep schema > configs/schema.json
+    Example: sweep schema
     """
     from sweep.config.examples import schema_text
 

@@ -1,9 +1,7 @@
 """Words cells, and a failed cell's error with the command that replays it."""
 
-import shlex
-import subprocess
-import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +10,7 @@ from sweep.config.config import Config, Overrides
 from sweep.config.yaml.scalars import spell
 from sweep.engines.interface import Failure
 from sweep.model.cells import Cells, Column, Scalar
+from sweep.shell import command as command
 
 SHOWN_VALUES = 8
 
@@ -27,12 +26,6 @@ def dial_values(dial: Column) -> str:
     return ", ".join(words) + (f", ... ({count:,} values)" if count > SHOWN_VALUES else "")
 
 
-def command(*words: object) -> str:
-    """A `sweep` command, quoted for this system's shell."""
-    texts = ["sweep", *map(str, words)]
-    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
-
-
 def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Failure) -> str:
     sets = {name.strip(): text for name, _, text in (s.partition("=") for s in overrides.sets)}
     for name, dial in config.cells.dials.items():
@@ -44,7 +37,7 @@ def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Fai
             sets[name] = spell(dial.shown[code])
     flags = [word for name, text in sets.items() for word in ("--set", f"{name}={text}")]
     flags += [] if overrides.seed is None else ["--seed", str(config.seed)]
-    replay = command("trace", config.file, *flags, "--trial", failure.trial)
+    replay = command("trace", Path(config.file), *flags, "--trial", failure.trial)
     line = "" if failure.line is None else f"line {failure.line}, "
     return f"{line}trial {failure.trial}: {failure.message}\n  replay: {replay}"
 

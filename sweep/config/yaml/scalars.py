@@ -136,5 +136,8 @@ def spell(value: Scalar) -> str:
         return str(value).lower()
     if isinstance(value, str):
         word = re.fullmatch(r"\w{1,100}", value) and not _NUMBER.fullmatch(value)
-        return value if word and value not in _WORDS and not _doubt(value) else quoted(value)
+        if word and value not in _WORDS and not _doubt(value):
+            return value
+        # Single quotes, as every shell passes them on from inside double ones.
+        return "'" + value.replace("'", "''") + "'" if value.isprintable() else quoted(value)
     return re.sub(r"^(-?\d+)e", r"\1.0e", str(value))

@@ -10,6 +10,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -41,9 +42,22 @@ def install(extra: str) -> None:
     if not any(TOOLS.glob("pip*")):
         venv.create(VENV, with_pip=True)
     pip = [PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
+    # An older wheel beats a newer source, which needs a compiler. These two need far more.
+    pip += ["--prefer-binary", "--only-binary", "llvmlite,pyarrow"]
     if subprocess.call([*pip, "-e", f".[{extra}]" if extra else "."], cwd=ROOT):
-        sys.exit(f"The install failed, as pip says above. To start afresh, delete {VENV}.")
+        sys.exit(f"The install failed, as pip says above. {advice(sysconfig.get_platform())}")
     stamp.write_text(wanted)
+
+
+def advice(platform: str) -> str:
+    """What to do about a failed install, on a Python that was built for this platform."""
+    if platform in ("win-arm64", "win32"):
+        return (
+            "pyarrow, which sweep needs, has no build for an ARM or 32-bit Python on Windows. "
+            'Install the "Windows installer (64-bit)" from python.org, which Windows 11 on ARM '
+            f"runs too. Then delete {VENV}, and run start.py with that Python."
+        )
+    return f"To start afresh, delete {VENV}."
 
 
 def call(words: list, folder: Path) -> int:

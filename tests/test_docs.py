@@ -5,14 +5,11 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import sweep
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.shells import PAGES, ROOT, commands, portable
 
 
 def blocks(page):
@@ -58,6 +55,32 @@ def test_a_config_in_the_docs_runs(page, text, workdir):
     df = sweep.run("game.yaml", trials=200, method=method, jobs=1, quiet=True)
     assert len(df) > 0
     assert df.error.isna().all()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_can_be_pasted_into_any_shell(page):
+    assert [command for command in commands(page) if not portable(command)] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sweep run a.yaml  # no comment in zsh or cmd",
+        "sweep show a.parquet --where 'n > 1'",  # cmd has no single quotes
+        'sweep run a.yaml --set "w=\\"a b\\""',
+        "sweep show game(1).parquet",
+        "sweep schema > schema.json",  # PowerShell 5.1 writes UTF-16
+        "pip install .[cluster]",  # a pattern in zsh
+        "sweep new a && sweep run a.yaml",  # not in PowerShell 5.1
+        "NAME=1 sweep run a.yaml",
+        "sweep run a.yaml \\",
+        ".venv\\Scripts\\activate",
+    ],
+)
+def test_a_command_that_some_shell_misreads_is_caught(command, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"```sh\n{command}\n```\n\n```console\n$ {command}\noutput\n```\n")
+    assert [portable(found) for found in commands(page)] == [False, False]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

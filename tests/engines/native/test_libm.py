@@ -3,6 +3,7 @@
 import ctypes
 import math
 
+import numpy as np
 import pytest
 
 from sweep.engines.interface import Declined
@@ -30,6 +31,7 @@ def assert_same_bits(expression):
     native = NativeSampler(model, cells, 0, Limits())
     python = PythonSampler(model, cells, 0, Limits())
     assert counted(native, cells, range(8000)) == counted(python, cells, range(8000))
+    assert not any(piece.replayed for piece in native.sample(np.arange(1), range(8000)))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,6 @@ def test_both_engines_give_the_same_bits(expression):
 def test_another_function_of_the_same_name_is_not_called():
     import llvmlite.binding as llvm
 
-    # LLVM can't forget a symbol, so the stand-in is one that lasts as long as the process.
     llvm.add_symbol("exp", libm.address("log"))
     assert_same_bits("exp(y)")
 

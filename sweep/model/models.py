@@ -1,14 +1,18 @@
 """A model: one trial of the game, and what to measure in it."""
 
+import ast
 import sys
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
 from sweep.rules.parse import Rules
@@ -71,6 +75,16 @@ class Script:
     function: str
     sources: Mapping[str, str]
     folder: str | None = None
+
+    def packages(self) -> set[str]:
+        """The top-level names that its modules import, its own among them."""
+        names: set[str] = set()
+        for file, text in self.sources.items():
+            # A module that doesn't parse imports nothing, and is reported when it is run.
+            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(text.removeprefix("\ufeff"))
+                names.update(parts[0] for parts in imported(tree, file))
+        return names
 
 
 @dataclass(frozen=True)

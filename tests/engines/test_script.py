@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 import textwrap
@@ -57,6 +58,7 @@ SPLIT_MODELS = {
         def play():
             from numpy.random import rand
             return {'x': rand()}""",
+    "numpy, by exec": "exec('import numpy')\ndef play(): return {'x': numpy.random.rand()}",
     "chance at import": """
         import random, numpy
         BASE = random.random() + numpy.random.rand()
@@ -152,6 +154,70 @@ def test_a_model_finds_data_beside_it_and_skips_its_main_block(tmp_path):
         def play(): return {'x': int(Path(__file__).with_name('n.txt').read_text())}
         if __name__ == '__main__': raise SystemExit"""
     assert values(source, folder=os.fspath(tmp_path)) == [8]
+
+
+def test_a_script_sees_an_empty_command_line(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["sweep", "run", "--sides", "9"])
+    source = """
+        import argparse
+        parser = argparse.ArgumentParser()
+        parser.add_argument('--sides', type=int, default=6)
+        args = parser.parse_args()
+        def play(): return {'x': args.sides + parser.parse_args().sides}"""
+    assert values(source) == [12]
+    assert sys.argv == ["sweep", "run", "--sides", "9"]
+
+
+@pytest.fixture
+def beside(workdir):
+    """A model's folder, apart from the working one, whose data/n.txt holds 8."""
+    (workdir / "model/data").mkdir(parents=True)
+    (workdir / "model/data/n.txt").write_text("8")
+    return workdir / "model"
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "open('data/n.txt').read()",
+        "open(file=Path('data/n.txt'), mode='rb').read()",
+        "Path('data', 'n.txt').read_text()",
+        "pandas.read_csv('data/n.txt', header=None)[0][0]",
+        "numpy.loadtxt('data/n.txt')",
+        "open(next(filter(os.path.exists, ['no', 'data/n.txt']))).read()",
+        "Path('data/n.txt').is_file() and open('data/n.txt').read()",
+        "open('data/' + os.listdir('data')[0]).read()",
+        "open(glob.glob('data/*.txt')[0]).read()",
+    ],
+    ids=range(9),
+)
+def test_a_relative_path_is_read_from_the_working_folder_or_else_the_models(beside, reading):
+    source = "import glob, os, numpy, pandas\nfrom pathlib import Path\n"
+    source += f"N = int({reading})\ndef play(): return {{'x': 10 * N + int({reading})}}"
+    originals = open, io.open, os.stat
+    assert values(source, folder=str(beside)) == [88]
+    assert (open, io.open, os.stat) == originals
+    (beside.parent / "data").mkdir()
+    (beside.parent / "data/n.txt").write_text("3")
+    assert values(source, folder=str(beside)) == [33]
+
+
+@pytest.mark.parametrize("mode", ["w", "a", "x", "w+"])
+def test_a_model_writes_in_the_working_folder(beside, mode):
+    source = f"""
+        import os
+        if not os.path.exists('data'): os.mkdir('data')
+        with open('data/n.txt', '{mode}') as file: file.write('5')
+        def play(): return {{'x': 1}}"""
+    assert values(source, folder=str(beside)) == [1]
+    assert [(f / "data/n.txt").read_text() for f in (beside.parent, beside)] == ["5", "8"]
+
+
+@pytest.mark.parametrize("arguments", ["'nowhere.txt'", "'data/n.txt', 'r+'"])
+def test_a_file_that_is_not_found_keeps_its_name(beside, arguments):
+    found = failure(f"def play(): open({arguments})", folder=str(beside))
+    assert found.message.endswith(f": {arguments.split(',')[0]}")
 
 
 def test_a_copied_game_rolls_new_dice():

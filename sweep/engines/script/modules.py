@@ -16,7 +16,6 @@ from sweep.model.models import Script
 # The module name of a model whose file name is no identifier (`my-game.py`) or is taken.
 _FALLBACK_NAME = "sweep_model"
 _TAKEN_NAMES = {*sys.stdlib_module_names, "numpy", "sweep"}
-_IMPORTED = re.compile(r"\bfrom\s+(\w*)[\w.]*\s+import\b|\bimport\s+([^;#\n]+)")
 
 
 class Modules(MetaPathFinder, Loader):
@@ -35,8 +34,8 @@ class Modules(MetaPathFinder, Loader):
             self._packages |= {name[: dot.start()] for dot in re.finditer(r"\.", name)}
         self._names = sorted({*self._files, *self._packages})
         self._modules: dict[str, ModuleType] = {}
-        numpy_free = {*sys.stdlib_module_names, *self._names, ""} - {"importlib"}
-        self.uses_packages = not set(_imported(script)) <= numpy_free
+        numpy_free = {*sys.stdlib_module_names, *self._names} - {"importlib"}
+        self.uses_packages = not script.packages() <= numpy_free
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -80,11 +79,3 @@ class Modules(MetaPathFinder, Loader):
 
 def _module_name(file: str) -> str:
     return ".".join(PurePosixPath(file).with_suffix("").parts).removesuffix(".__init__")
-
-
-def _imported(script: Script) -> Iterator[str]:
-    """The top-level names that the sources import. Words in a comment may add to them."""
-    for source in script.sources.values():
-        for package, modules in _IMPORTED.findall(source):
-            yield from (re.split(r"[\s.]", name.strip())[0] for name in modules.split(","))
-            yield package

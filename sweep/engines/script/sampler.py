@@ -20,6 +20,7 @@ from sweep.chance.dice import ONE, Chance
 from sweep.chance.stream import seed_word
 from sweep.engines.interface import Outcomes
 from sweep.engines.python import Play, TrialSampler
+from sweep.engines.script.data import reading_from
 from sweep.engines.script.modules import Modules
 from sweep.engines.script.snapshot import Snapshot
 from sweep.errors import RuleError, did_you_mean
@@ -66,13 +67,15 @@ class ScriptSampler(TrialSampler):
             _ONE_AT_A_TIME,
             open(os.devnull, "w", encoding="utf-8", errors="replace") as nowhere,
             self.modules.installed(),
+            reading_from(self.script.folder),
         ):
-            streams = sys.stdin, sys.stdout, sys.stderr
+            saved = sys.argv, sys.stdin, sys.stdout, sys.stderr
+            sys.argv = [self.script.file]  # sweep's own flags are not the script's
             sys.stdin, sys.stdout, sys.stderr = io.StringIO(), prints or nowhere, prints or nowhere
             try:
                 yield
             finally:
-                sys.stdin, sys.stdout, sys.stderr = streams
+                sys.argv, sys.stdin, sys.stdout, sys.stderr = saved
 
     def player(self, chance: Chance | None = None) -> Play:
         chance = chance or Chance()

@@ -9,14 +9,17 @@ from typing import Any
 
 from sweep.config.advice import dial_warnings, misspelt_words, mistyped_tests, slips
 from sweep.config.config import Config, Overrides, Targets
+from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
 from sweep.config.sections.code import read_expression, read_rules
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
+from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
-from sweep.config.space.dials import DialReader
+from sweep.config.space.dials import DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
+from sweep.config.space.order import in_order_of_use
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import read_text, tidy
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
@@ -103,6 +106,7 @@ class _Reader:
         self.options: Mapping[str, list[str]] = {}
         self.reads: set[str] = set()
         self.rules: Rules | None = None
+        self.script: Script | None = None
         self.expandable = not problems  # after an error, expanding would only add false ones
 
     def config(self, scripts: Path | Script | None) -> Config:
@@ -144,7 +148,7 @@ class _Reader:
             precision=precision,
             limits=limits,
             targets=targets,
-            warnings=self.warnings(space, cells),
+            warnings=(*self.warnings(space, cells), *self.file_warnings(scripts)),
         )
 
     def name(self) -> str:
@@ -158,7 +162,7 @@ class _Reader:
         return name
 
     def limits(self) -> Limits:
-        if self.top.limits and not self.top.limits.empty:
+        if self.top.limits and not self.top.limits.null:
             with self.problems.caught():
                 return Limits(**dict(read_shape(LimitsShape, self.top.limits, self.problems)))
         return Limits()
@@ -166,30 +170,26 @@ class _Reader:
     def space(self) -> Space:
         problems, before = self.problems, len(self.problems)
         values = Values(set(self.inputs), problems)
-        constants = {name: values.read(node) for name, (_, node) in self.constants.items()}
-        reader, dials = DialReader(constants, values, problems), []
-        for key, node in self.dials.values():
-            with problems.caught():
-                dials.append(reader.read(key, node))
-                self.reads |= dials[-1].form.reads
-        self.options, self.inputs = reader.options, reader.names
+        constants = {name: values.constant(node) for name, (_, node) in self.constants.items()}
+        reader = DialReader(constants, self.dials, values, problems)
+        dials = reader.read_all()
+        self.reads.update(*(dial.form.reads for dial in dials))
+        self.options, self.inputs = reader.options, [*reader.names, *self.derived]
         derived, require = {}, []
         for name, (_, node) in self.derived.items():
             with problems.caught():
-                derived[name] = self.expression(node)
-            self.inputs.append(name)
+                derived[name] = self.expression(node, may_be_text=True)
+        uses = {name: expression.names for name, expression in derived.items()}
+        order = in_order_of_use(uses, lambda name: self.derived[name][1], problems)
         for node in _require_items(self.top.require, problems):
             with problems.caught():
                 require.append(self.expression(node))
         self.check_names()
         self.expandable &= len(problems) == before
-        return Space(constants, dials, derived, require)
+        return Space(constants, dials, {name: derived[name] for name in order}, require)
 
-    def expression(self, node: Node) -> Expression:
-        expression = read_expression(node, [*self.inputs, *self.derived], self.options)
-        if later := sorted(expression.names.difference(self.inputs)):
-            message = f"`{later[0]}` is not worked out until after this"
-            raise node.error(message, "a derived name may use only those above it")
+    def expression(self, node: Node, may_be_text: bool = False) -> Expression:
+        expression = read_expression(node, self.inputs, self.options, may_be_text)
         self.reads |= expression.names
         return expression
 
@@ -228,6 +228,7 @@ class _Reader:
             raise shape.python.error("this model's source is not at hand", "run the config's file")
         script = read_script(shape.python, scripts) if isinstance(scripts, Path) else scripts
         self.reads |= parameters(script, shape.python, self.inputs, self.problems)
+        self.script = script
         return ScriptModel((), script)
 
     def records(self, shape: ModelShape, variables: set[str] | None) -> dict[Record, Text] | None:
@@ -247,13 +248,14 @@ class _Reader:
 
     def targets(self, columns: dict[str, Figure] | None) -> Targets | None:
         node = self.top.targets
-        if node is None or node.empty:
+        if node is None or node.null:
             return None
         wanted = columns and {name: f for name, f in columns.items() if f.form != "list"}
         return read_targets(node, wanted, self.dials, self.inputs, self.options, self.problems)
 
     def warnings(self, space: Space, cells: Cells) -> tuple[Problem, ...]:
         found = dial_warnings(self.dials, cells, self.reads, self.rules)
+        found += quoted_ranges(space.dials)
         # `--set` drops values on purpose, so a test against a dropped one is no misspelling.
         words = {
             dial.name if dial.options is None else f"{dial.name}_name": dial.words
@@ -265,9 +267,18 @@ class _Reader:
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
         return (*self.overridden.warnings.found, *found)
 
+    def file_warnings(self, folder: Path | Script | None) -> list[Problem]:
+        """Warnings about the files beside a config that was read from the disk."""
+        if not isinstance(folder, Path):
+            return []
+        if self.script:  # it may well open a sheet that a constant names
+            return import_notes(self.script)
+        values = (node for _, node in self.constants.values())
+        return list(dict.fromkeys(named_sheets(values, folder)))
+
 
 def _require_items(node: Node | None, problems: Problems) -> tuple[Node, ...]:
-    if node is None or node.empty:
+    if node is None or node.null:
         return ()
     if isinstance(node, Items):
         return node.items

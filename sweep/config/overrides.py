@@ -50,7 +50,7 @@ class Overridden:
                     known.append(name_of(key))
                     if known[-1] == name:
                         if old.span.source.file == "--set":
-                            raise flag.error(f"{key} is set twice", f"write `--set {name}=A,B`")
+                            raise flag.error(f"{key} is set twice", "give all its values in one")
                         fit = _for_dial if heading.text == "dials" else _for_constant
                         in_file = dict.fromkeys(map(_sample_value, _choices(old)))
                         new = self.typed_like(key, in_file, fit(key, old, self.values(flag)))
@@ -93,7 +93,7 @@ class Overridden:
         padded = " " * len(name) + (f"[{text}]" if is_list else f" {text}")
         node = compose(padded, flag.span.source, self.problems)
         if node.empty:
-            raise flag.error(f"`{name}` is given no values", f"write `--set {name}=3,4,5`")
+            raise flag.error(f"`{name}` is given no values", "put one after the `=`")
         return node
 
     def text(self, written: str) -> str:
@@ -182,7 +182,7 @@ def _sample_value(node: Node) -> Scalar | None:
 
 
 def _is_single(node: Node) -> bool:
-    if not isinstance(node, Text) or (node.plain and node.text in ("null", "~")):
+    if not isinstance(node, Text) or node.null:
         return False
     return not range_ends(node) and len(split_commas(node)) == 1
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from sweep.config.config import Overrides
-from sweep.config.load import parse_config
+from sweep.config.load import load_config, parse_config
 from sweep.errors import ConfigError
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = sorted([*ROOT.glob("configs/*.yaml"), *ROOT.glob("tests/cases/*.yaml")])
 MODEL = "model: {rules: x = die(6), record: {x: number}}\n"
+SCRIPTED = "model: {python: %s, record: {x: number}}\ndials: {players: 2..3}\n"
 
 
 def load(text, *sets, **flags):
@@ -20,6 +21,13 @@ def load(text, *sets, **flags):
     if "model:" not in text:
         text = f"{text}\n{MODEL}"
     return parse_config(text, "game.yaml", Overrides(sets=sets, **flags))
+
+
+def load_files(folder, files, python="game.py:play", **flags):
+    for name, text in {**files, "game.yaml": SCRIPTED % python}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_config(folder / "game.yaml", Overrides(**flags))
 
 
 def problems(text, *sets, **flags):

@@ -34,6 +34,26 @@ def test_a_bound_may_use_constants_and_earlier_dials():
     assert rows(config) == [(2, 1), (2, 2), (3, 1), (3, 2), (3, 3)]
 
 
+def test_a_dial_moves_up_ahead_of_the_first_that_uses_it():
+    config = load("""
+        dials:
+          a: 1
+          seat: 1..players
+          b: {by: z, values: {p: 0}}
+          players: 1..2
+          z: {options: {p: 1}}
+        derived: {half: whole // 2, other: 0, whole: 2 * seat}
+    """)
+    assert list(config.cells.dials) == ["a", "players", "seat", "z", "b"]
+    assert [row[1:3] for row in rows(config)] == [(1, 1), (2, 1), (2, 2)]
+    assert list(config.cells.derived) == ["whole", "half", "other"]
+    assert column(config, "half") == [1, 1, 2]
+
+
+def test_a_later_dial_does_not_hide_a_function_from_a_bound():
+    assert rows(load("dials:\n  a: 1..max(1, 2)\n  max: 7, 8")) == [(1, 7), (1, 8), (2, 7), (2, 8)]
+
+
 def test_options_give_a_name_to_the_table_and_a_value_to_the_model():
     config = load("""
         dials:
@@ -163,11 +183,13 @@ def test_two_rules_may_guard_each_other():
         ("  c: a..2", "a..2", "where a=3, b=p: a step of 1 leads away from 2"),
         ("  c: 0..a / 2", "0..a", "needs a step"),
         ("  c: 1..b", "b", "numbers, not 'p'"),
-        ("  c: 1..d\n  d: 3", "d", "not an earlier dial"),
+        ("  c: 1..d\nderived: {d: 3}", "d", "`d` is not a dial"),
+        ("  c: 1..d\n  d: c..3", "c..3", "`d` depends on itself: it uses `c`, which uses `d`"),
+        ("  c: {by: c, values: {1: 1}}", "{1: 1", "`c` depends on itself"),
         ("  c: {by: aa, values: {1: 1}}", "aa", "did you mean `a`?"),
         ("  c: {by: a, values: {1..2: 1, 3: x}}", "c:", "must be of one type"),
         ("derived: {c: a if a > 1 else b}", "a if", "must be of one type"),
-        ("derived: {c: d, d: 1}", "d, d", "only those above it"),
+        ("derived: {c: d, d: e, e: c + 1}", "c + 1", "it uses `c`, which uses `d`, which uses `e`"),
         ("derived: {c: '[a]'}", "[a]", "not a list"),
         ("derived:\n  c: [a, a]", "[a, a]", "in quotes"),
         ("derived: {c: 2 ** (62 + a)}", "2 **", "64-bit"),

@@ -233,6 +233,25 @@ def test_a_dial_in_fair_use_gets_no_warning(rules, rest):
     assert load(with_rules(rules, rest=rest)).warnings == ()
 
 
+@pytest.mark.parametrize(
+    ("model", "value", "warned"),
+    [
+        ("rules: x = 1", "cards.csv", ["cards.csv"]),
+        ("rules: x = 1", "{a: [data/Cards.XLSX]}", ["data/Cards.XLSX"]),
+        ("rules: x = 1", "[absent.csv, game.py, data]", []),
+        ("python: game.py:play", "cards.csv", []),
+    ],
+)
+def test_a_constant_that_names_a_sheet_gets_a_warning(tmp_path, model, value, warned):
+    (tmp_path / "data").mkdir()
+    for name in ("cards.csv", "data/Cards.XLSX", "game.py"):
+        (tmp_path / name).write_text("def play(c): ...")
+    path = tmp_path / "game.yaml"
+    path.write_text(f"model:\n  {model}\n  record: {{x: number}}\nconstants:\n  c: {value}")
+    said = [f"`{name}` is only text here: the file is not read" for name in warned]
+    assert [warning.message for warning in load_config(path).warnings] == said
+
+
 TARGETS = """\
 model: {rules: x = won = a + b, record: {x: number, won: flag}}
 constants: {slack: 0.25}

@@ -1,19 +1,13 @@
+from pathlib import Path
+
 import pytest
 
-from sweep.config.config import Overrides
-from sweep.config.load import load_config, parse_config
+from sweep.config.load import parse_config
 from sweep.errors import ConfigError
 from sweep.model.models import Script
+from tests.config.support import load_files
 
-CONFIG = "model: {python: %s, record: {x: number}}\ndials: {players: 2..3}\n"
 PLAY = "def play(rng, players):\n    return {'x': players}\n"
-
-
-def load_files(folder, files, python="game.py:play", **flags):
-    for name, text in {**files, "game.yaml": CONFIG % python}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return load_config(folder / "game.yaml", Overrides(**flags))
 
 
 def test_a_model_and_its_helpers_are_read_and_not_run(tmp_path):
@@ -80,3 +74,34 @@ def test_a_stored_config_never_reads_the_disk(tmp_path):
     assert parse_config(config.resolved, config.file, script=stored).model.script == stored
     with pytest.raises(ConfigError, match="source is not at hand"):
         parse_config(config.resolved, config.file)
+
+
+def test_an_import_matches_case_on_a_disk_that_does_not(tmp_path, monkeypatch):
+    files = {
+        "game.py": f"from cards import Deck\nimport Cards.hand\n{PLAY}",
+        "cards/__init__.py": "from .deck import Deck",
+        "cards/deck.py": "class Deck: ...",
+        "cards/hand.py": "",
+    }
+
+    def in_any_case(method):
+        def call(path, *args, **named):
+            return method(tmp_path / str(path.relative_to(tmp_path)).lower(), *args, **named)
+
+        return call
+
+    with monkeypatch.context() as patch:
+        for name in ("is_file", "open"):
+            patch.setattr(Path, name, in_any_case(getattr(Path, name)))
+        assert (tmp_path / "game.py").write_text("") == 0 and (tmp_path / "GAME.py").is_file()
+        sources = load_files(tmp_path, files).model.sources
+    assert list(sources) == ["cards/__init__.py", "cards/deck.py", "game.py"]
+
+
+def test_packages_come_from_imports_and_not_from_words():
+    sources = {
+        "game.py": "import os.path, kit.a as b\n# import scipy\ndef f():\n  from numpy import pi",
+        "kit/a.py": "from . import c",
+        "broken.py": "import pandas as",
+    }
+    assert Script("game.py", "play", sources).packages() == {"os", "kit", "numpy"}

@@ -183,6 +183,74 @@ def test_a_doubtful_constant_is_refused(typed, at, said):
     assert pointed(problem).startswith(at)
 
 
+CARD_TEXT = [
+    "Portland, OR",
+    "Draw two cards, then discard one.",
+    "Pay 1,000 gold",
+    "No, thanks",
+    "2d6, 3d6",
+    "“We ride, now.”",
+    "Wait.. what?",
+    "1.0.2",
+    "10.4.0.1",
+]
+
+
+@pytest.mark.parametrize("text", CARD_TEXT)
+def test_prose_and_versions_are_text_inside_a_constant(text):
+    config = load(f"constants:\n  c:\n    - {text}\n    - name: {text}\n      {text}: 1")
+    assert config.cells.constants["c"] == [text, {"name": text, text: 1}]
+
+
+@pytest.mark.parametrize("text", ["Pay 1,000 gold", "Draw 1,000, then stop", "1.0.2", ""])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "constants:\n  c: {}",
+        "dials:\n  a: {}",
+        "dials:\n  a:\n    - {}",
+        "dials:\n  a:\n    options:\n      p:\n        name: {}",
+    ],
+)
+def test_they_are_refused_as_a_whole_constant_or_in_a_dial(place, text):
+    assert refusal(place.format(text)).place.line == place.count("\n") + 1
+
+
+def test_an_empty_value_inside_a_constant_is_none():
+    config = load("""
+        constants:
+          c:
+            notes:
+            later:  # to do
+            list:
+              -
+              - {a: , b: 1}
+            long: Draw two,
+              then stop
+    """)
+    assert config.cells.constants["c"] == {
+        "notes": None,
+        "later": None,
+        "list": [None, {"a": None, "b": 1}],
+        "long": "Draw two, then stop",
+    }
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("1,000", "0,5, 1,5", "1.000.000", "(3, 4)", "true, false", "3-6", "no", "None"),
+        *("#ff0000", "Card #1", "n * 2", "max(n, 2)", "range(1, 5)", "1..n", "n..n"),
+    ],
+)
+def test_what_could_be_misread_is_still_refused_inside_a_constant(typed):
+    assert refusal(f"constants:\n  n: 3\n  c:\n    key: {typed}").place.line == 4
+
+
+def test_numbers_with_commas_are_still_a_list_inside_a_constant():
+    assert load("constants:\n  c:\n    key: 1, 2..3").cells.constants["c"] == {"key": [1, 2, 3]}
+
+
 @pytest.mark.parametrize(
     ("name", "said"),
     [

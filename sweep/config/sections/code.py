@@ -1,9 +1,14 @@
 """Hands a config's rules and expressions to the checker, each with its place in the file."""
 
+import ast
 import math
+import re
+import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
+from sweep.config.yaml.layout import USUAL_WIDTH
 from sweep.config.yaml.nodes import Node, Text
 from sweep.config.yaml.scalars import literal
 from sweep.errors import did_you_mean
@@ -13,51 +18,92 @@ from sweep.rules.syntax.snippet import Snippet
 # Each options dial's option names.
 Options = Mapping[str, Collection[str]]
 
+_COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
+_LOGIC = re.compile(r"\b(?:and|or|if|else)\b")
+
 
 def read_rules(node: Node, inputs: Collection[str], options: Options) -> Rules:
     fix = "write `rules: |`, and indent the rules on the lines below"
     if not isinstance(node, Text) or not node.text.strip():
         raise node.error("`rules` must hold the text of one trial", fix)
-    if node.style == ">":
-        raise node.error("`>` folds the rules' lines into one", "write `|` in place of `>`")
-    if node.wrapped:
+    if node.joins or _folds_statements(node):
+        if node.style == ">":
+            raise node.error("`>` folds the rules' lines into one", "write `|` in place of `>`")
         raise node.error("without `|`, YAML folds the rules' lines into one", fix)
     return parse_rules(_snippet(node), inputs, options)
 
 
-def read_expression(node: Node, names: Collection[str], options: Options) -> Expression:
+def _folds_statements(node: Text) -> bool:
+    """Whether rules with no line break of their own were typed as one statement on each line."""
+    if "\n" in node.text.strip() or not (folds := node.folds):
+        return False
+    starts = [fold.next_word.index_in_text for fold in folds]
+    lines = [node.text[start:end] for start, end in pairwise([0, *starts, None])]
+    whole = _statements(node.text)
+    return whole is None or len(_statements("\n".join(lines)) or ()) > len(whole)
+
+
+def _statements(code: str) -> list[ast.stmt] | None:
+    """Those that do more than give a value, or None if this is not Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(Snippet(code).plain()).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return [statement for statement in body if not isinstance(statement, ast.Expr)]
+
+
+def read_expression(
+    node: Node, names: Collection[str], options: Options, may_be_text: bool = False
+) -> Expression:
     """An expression. A lone number may take any of the config's forms, such as `35%`."""
     if not isinstance(node, Text):
-        fix = "put the whole expression in quotes"
+        fix = "put the whole expression in quotes" if may_be_text else "write one, with no brackets"
         raise node.error(f"an expression is needed here, but YAML reads this as {node}", fix)
     if not node.text.strip():
         raise node.error("an expression is missing here", "write one, or remove the line")
-    if node.plain and any(line.lstrip().startswith("-") for line in node.typed_lines[1:]):
+    if node.plain and _swallows_an_item(node):
         fix = "give each item a `- ` at the same indentation; to subtract, end the line with `-`"
         raise node.error(f"these lines run together as {node}", fix)
     if (
-        node.style in ("'", '"')
+        may_be_text
+        and node.style in ("'", '"')
         and node.text.isidentifier()
         and node.text not in (*names, "True", "False")
     ):
         fix = did_you_mean(node.text, names) or f"for the word itself, write `'\"{node.text}\"'`"
         raise node.error(f"YAML takes these quotes, and nothing is called {node}", fix)
-    snippet, value = _snippet(node), literal(node)
+    snippet = _snippet(node)
+    value = literal(replace(node, style="") if node.text.endswith("%") else node)
     if isinstance(value, (int, float)) and math.isfinite(value):
         snippet = replace(snippet, text=repr(value))
     return parse_expression(snippet, names, options)
 
 
+def _swallows_an_item(node: Text) -> bool:
+    """Whether a line that starts with `-` is a list's next item, indented too far."""
+    joins = set(node.joins)
+    for fold in node.folds:
+        if node.text[at := fold.next_word.index_in_text] != "-":
+            continue
+        before, after = node.text[:at], node.text[at:]
+        sides = _LOGIC.split(before)[-1], _LOGIC.split(after)[0]
+        two_tests = all(map(_COMPARISON.search, sides))
+        if fold in joins or (two_tests and fold.column <= USUAL_WIDTH):
+            return True
+    return False
+
+
 def _snippet(node: Text) -> Snippet:
-    source, line, column = node.span.source, node.span.line, node.span.column
-    if node.style in ("|", ">"):
+    source = node.span.source
+    if node.style == "|":
         typed = next((text for text in node.typed_lines[1:] if text.strip()), "")
         first = next(text for text in node.text.split("\n") if text.strip())
-        line, column = line + 1, _indent(typed) - _indent(first) + 1
-    else:
-        # Past an opening quote, or an anchor.
-        column = max(column, node.typed_lines[0].find(node.text[:1], column - 1) + 1)
-    return Snippet(node.text, source.file, line, column, source.lines)
+        column = _indent(typed) - _indent(first) + 1
+        return Snippet(node.text, source.file, node.span.line + 1, column, source.lines)
+    words = tuple((word.index_in_text, word.line, word.column) for word in node.words)
+    line = node.span.line + (node.style == ">")
+    return Snippet(node.text, source.file, line, node.words[0].column, source.lines, words)
 
 
 def _indent(line: str) -> int:

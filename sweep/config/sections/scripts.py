@@ -1,14 +1,17 @@
 """Reads a Python model, and the modules beside it that it imports, without running any."""
 
 import ast
+import os
+import unicodedata
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from importlib.util import decode_source
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from sweep.config.yaml.files import read_bytes
 from sweep.config.yaml.nodes import Node, Problems, Source, Text
 from sweep.errors import ConfigError, Place, Problem, did_you_mean
+from sweep.model.imports import imported
 from sweep.model.models import Script
 from sweep.rules.syntax.scopes import assigned_in, own_nodes
 
@@ -35,16 +38,20 @@ def read_script(node: Node, folder: Path) -> Script:
                 message = f"a model may import at most {MAX_MODULES} modules from its own folder"
                 raise node.error(message, "install the larger libraries as packages")
             sources[name] = _source(path.parent / name)
-            tree = _parsed(sources[name], str(path.parent / name))
-            waiting += (f for f in _imported(tree, name) if _exists(path.parent, f))
+            tree = parsed(sources[name], str(path.parent / name))
+            waiting += (f for f in _files(imported(tree, name)) if _exists(path.parent, f))
     return Script(path.name, function, dict(sorted(sources.items())), str(path.parent.absolute()))
+
+
+def source_of(script: Script, file: str) -> Source:
+    lines = script.sources.get(file, "").split("\n")
+    return Source(str(Path(script.folder or "", file)), tuple(lines))
 
 
 def parameters(script: Script, node: Node, inputs: Collection[str], problems: Problems) -> set[str]:
     """The inputs that the model's function takes: all of them, where only running could tell."""
-    text = script.sources.get(script.file, "")
-    source = Source(str(Path(script.folder or "", script.file)), tuple(text.split("\n")))
-    tree = _parsed(text, source.file)
+    source = source_of(script, script.file)
+    tree = parsed(source.text, source.file)
     nodes = list(own_nodes(tree.body))
     functions = [n for n in nodes if isinstance(n, (ast.FunctionDef, ast.ClassDef))]
     found = [function for function in functions if function.name == script.function]
@@ -86,7 +93,7 @@ def _source(path: Path) -> str:
         raise ConfigError(problem) from None
 
 
-def _parsed(text: str, file: str) -> ast.Module:
+def parsed(text: str, file: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -98,26 +105,23 @@ def _parsed(text: str, file: str) -> ast.Module:
         raise ConfigError(Problem(message, place, "correct the Python")) from None
 
 
-def _imported(tree: ast.Module, file: str) -> Iterator[str]:
-    """Every file under the model's folder that this module's imports could load."""
-    package = PurePosixPath(file).parent.parts
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            modules = [alias.name.split(".") for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.level <= len(package):
-            base = package[: len(package) - node.level + 1] if node.level else ()
-            base += tuple(node.module.split(".")) if node.module else ()
-            modules = [[*base, alias.name] for alias in node.names]
-        else:
-            continue
-        for parts in modules:
-            for length in range(1, len(parts) + 1):
-                stem = "/".join(parts[:length])
-                yield from (f"{stem}.py", f"{stem}/__init__.py")
+def _files(modules: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    """Every file under the model's folder that importing these could load."""
+    for parts in modules:
+        for length in range(1, len(parts) + 1):
+            stem = "/".join(parts[:length])
+            yield from (f"{stem}.py", f"{stem}/__init__.py")
 
 
 def _exists(folder: Path, file: str) -> bool:
+    """As Python's import has it: the case must match, even on a disk that ignores case."""
     try:
-        return (folder / file).is_file()
+        if not (folder / file).is_file():
+            return False
+        for part in file.split("/"):
+            if part not in (unicodedata.normalize("NFC", name) for name in os.listdir(folder)):
+                return False
+            folder /= part
     except OSError:
         return False
+    return True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sweep.config.sections.records import column_named
 from sweep.config.sections.shapes import TargetsShape, WantShape, read_shape
 from sweep.config.space.expand import evaluated, place_of
 from sweep.config.space.grid import Grid, first_fault, in_cell
-from sweep.config.yaml.nodes import Node, Pairs, Problems
+from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
 from sweep.config.yaml.values import listed, name_of, named
 from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
 from sweep.model.cells import Cells
@@ -35,7 +36,8 @@ def read_targets(
     """`columns` holds those that may be wanted, or is None if a fault has left them unknown."""
     shape = read_shape(TargetsShape, node, problems)
     if shape.want.empty or (isinstance(shape.want, Pairs) and not shape.want.pairs):
-        problems.add(shape.want, "`want` is empty", "add a column: `turns_mean: {max: 20}`")
+        fix = f"add a column: `{next(iter(columns or ()), 'turns_mean')}: {{max: 1}}`"
+        problems.add(shape.want, "`want` is empty", fix)
     wants = []
     for key, value in named(shape.want, problems).values():
         column, share = key.text, False
@@ -60,7 +62,9 @@ def _dials(
     node: Node | None, dials: Collection[str], taken: Collection[str], problems: Problems
 ) -> tuple[str, ...]:
     names: list[str] = []
-    for item in listed(node) if node else []:
+    if isinstance(node, Text) and not node.null:
+        node = replace(node, style="")  # no name holds a comma, so quotes change nothing
+    for item in listed(node) if node and not node.null else []:
         with problems.caught():
             name = name_of(item)
             if name not in dials:
@@ -96,7 +100,8 @@ def _check_band(want: Want, grid: Grid, cells: Cells) -> None:
         cell = int(bounds[-1].argmax())
         if want.share and (bound := bounds[-1][cell]) >= _PERCENTAGE:
             message = f"a rate lies between 0 and 1, so a bound of {bound:g} means nothing"
-            raise refusal(cell, Problem(message, place_of(end), f"for percent, write `{bound:g}%`"))
+            fix = f"for percent, write `{bound:g}%`" if bound <= 100 else "write one such as `50%`"
+            raise refusal(cell, Problem(message, place_of(end), fix))
     low, high = bounds[0], bounds[-1]
     if (crossed := (low > high) & ~np.isclose(low, high, _TOLERANCE, _TOLERANCE)).any():
         cell = int(crossed.argmax())

@@ -1,8 +1,9 @@
-"""A dial as written: its forms, and the values that it gives once the earlier dials are set."""
+"""A dial as written: its forms, and the values that it gives once those that it uses are set."""
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -17,8 +18,9 @@ from sweep.config.sections.shapes import (
     keys_of,
     read_shape,
 )
+from sweep.config.space.order import in_order_of_use
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
-from sweep.config.yaml.scalars import INT64, spell
+from sweep.config.yaml.scalars import INT64, Position, spell
 from sweep.config.yaml.values import Values, listed, name_of, range_ends
 from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
 from sweep.model.cells import Scalar
@@ -26,6 +28,7 @@ from sweep.rules.parse import Expression
 
 # A range takes a float for the simple fraction next to it, so that steps of 0.1 or 1/3 don't drift.
 _MAX_DENOMINATOR, _TOLERANCE = 10**6, 1e-14
+_RANGE_OR_LIST = re.compile(r"-?\w[^.]*(\.\d+ *)?\.\.[^.].*|-?[\d.]+%?(, +-?[\d.]+%?)+")
 _TO_OPTIONS = "name each value under `options`: `{options: {first: ..., second: ...}}`"
 _REPEAT_FIX = "remove one; a list that the model should get whole goes under `constants`"
 MIXED_FIX = f"quote them all to make them text, or {_TO_OPTIONS}"
@@ -64,7 +67,8 @@ class Range:
         if len(numbers) == 3:
             whole = isinstance(start, int) and isinstance(gap, int)
         elif not whole:
-            fix = f"write `{{from: {start}, to: {end}, step: 0.1}}`"
+            size = min(0.1, 10.0 ** math.floor(math.log10(abs(end - start) or 1)))
+            fix = f"write `{{from: {start}, to: {end}, step: {math.copysign(size, end - start)}}}`"
             fix += ", or divide with `//`" if self.reads else ""
             raise self.node.error(f"the range from {start} to {end} needs a step", fix)
         if not step:
@@ -157,6 +161,18 @@ def column_kind(value: Any) -> str:
     return kind_of(value)
 
 
+def quoted_ranges(dials: Iterable[Dial]) -> Iterator[Problem]:
+    """Warnings for `a: '1..min(b, 3)'`. A program adds such quotes when it writes inside `{ }`."""
+    forms = [dial.form for dial in dials]
+    for form in forms:
+        node = form.node
+        if isinstance(form, By):
+            forms += {id(branch): branch for branch in form.branches.values()}.values()
+        elif isinstance(node, Text) and not node.plain and _RANGE_OR_LIST.fullmatch(node.text):
+            fix = "for several values, remove the quotes or write `{from: 1, to: 6}` or `[1, 2]`"
+            yield Problem(f"in quotes, {node} is one text", node.place, fix)
+
+
 def option_names(node: Node) -> list[str] | None:
     """The names of a dial's options, if it has options."""
     options = node.get("options") if isinstance(node, Pairs) else None
@@ -164,29 +180,48 @@ def option_names(node: Node) -> list[str] | None:
 
 
 class DialReader:
-    """Reads a config's dials in order: each may use the constants and the dials before it."""
+    """Reads a config's dials. Each may use the constants and the other dials."""
 
-    def __init__(self, constants: Collection[str], values: Values, problems: Problems) -> None:
-        self.values, self.problems = values, problems
-        self.names = list(constants)
-        self.earlier: list[str] = []
-        self.options: dict[str, list[str]] = {}
+    def __init__(
+        self,
+        constants: Collection[str],
+        entries: Mapping[str, tuple[Text, Node]],
+        values: Values,
+        problems: Problems,
+    ) -> None:
+        self.entries, self.values, self.problems = entries, values, problems
+        self.options = {
+            name: option_names(node) or []
+            for name, (_, node) in entries.items()
+            if isinstance(node, Pairs) and _shape_of(node) is OptionsShape
+        }
+        # The dial behind each name that a dial gives.
+        self.givers = {f"{name}_name": name for name in self.options} | {n: n for n in entries}
+        self.names = [*constants, *self.givers]
+        self.above = list(constants)
 
-    def read(self, key: Text, node: Node) -> Dial:
-        name = name_of(key)
-        try:
-            if node.empty:
-                fix = "give it values, such as `[1, 2, 3]`; one that starts with `#` needs quotes"
-                raise key.error(f"the dial {key} has no values", fix)
-            if isinstance(node, Pairs) and _shape_of(node) is OptionsShape:
-                self.names.append(f"{name}_name")
-                options = self.read_options(node)
-                self.options[name] = list(options)
-                return Dial(name, key, Listed(node, tuple(options)), options)
-            return Dial(name, key, self.form(node))
-        finally:
-            self.names.append(name)
-            self.earlier.append(name)
+    def read_all(self) -> list[Dial]:
+        """The valid dials, each after those that it uses."""
+        dials = {}
+        for name, (key, node) in self.entries.items():
+            with self.problems.caught():
+                dials[name] = self.read(name, key, node)
+            self.above += [name, f"{name}_name"] if name in self.options else [name]
+        uses = {
+            name: [self.givers[used] for used in dial.form.reads if used in self.givers]
+            for name, dial in dials.items()
+        }
+        order = in_order_of_use(uses, lambda name: dials[name].form.node, self.problems)
+        return [dials[name] for name in order]
+
+    def read(self, name: str, key: Text, node: Node) -> Dial:
+        if node.empty:
+            fix = "give it values, such as `[1, 2, 3]`; one that starts with `#` needs quotes"
+            raise key.error(f"the dial {key} has no values", fix)
+        if isinstance(node, Pairs) and name in self.options:
+            options = self.read_options(node)
+            return Dial(name, key, Listed(node, tuple(options)), options)
+        return Dial(name, key, self.form(node))
 
     def read_options(self, node: Pairs) -> dict[str, Any]:
         options = read_shape(OptionsShape, node, self.problems).options
@@ -206,9 +241,11 @@ class DialReader:
             raise node.error("this dial has no values", "give it some, such as `[1, 2, 3]`")
         parts: list[Scalar | Range] = []
         seen: set[Scalar | Range] = set()
+        entry = isinstance(node, Items) or len(items) > 1
+        position = Position(entry, beside=self.first_type(items) if entry else None)
         for item in items:
             with self.problems.caught():
-                part = self.part(item)
+                part = self.part(item, position)
                 if parts and _kind(part) != _kind(parts[0]):
                     kinds = f"this is {_kind(part)} and the first is {_kind(parts[0])}"
                     raise item.error(f"a dial's values must be of one type, but {kinds}", MIXED_FIX)
@@ -218,7 +255,18 @@ class DialReader:
                 parts.append(part)
         return Listed(node, tuple(parts))
 
-    def part(self, node: Node) -> Scalar | Range:
+    def first_type(self, items: Sequence[Node]) -> type | None:
+        """The type of the first of a dial's values that is valid, with float for any number."""
+        for item in items:
+            if isinstance(item, Pairs) or range_ends(item):
+                return float
+            with suppress(ConfigError):
+                if isinstance(item, Text) and not item.null:
+                    found = type(self.values.scalar(item, Position()))
+                    return float if found is int else found
+        return None
+
+    def part(self, node: Node, position: Position) -> Scalar | Range:
         if isinstance(node, Items) or (
             isinstance(node, Pairs) and _shape_of(node) is not RangeShape
         ):
@@ -234,36 +282,42 @@ class DialReader:
                 fix = "write `{from: 2, to: 10, step: 2}`"
                 raise node.error(f"{node} is not a range: `..` takes no step", fix)
             return self.range(node, ends)
-        value: Scalar = self.values.scalar(node)
+        value: Scalar = self.values.scalar(node, position)
         try:
             column_kind(value)
         except RuleError as error:
-            raise node.error(error.message, f"quote it to make it text, or {_TO_OPTIONS}") from None
+            raise node.error(error.message, position.fix(_TO_OPTIONS, None)) from None
         return value
 
     def range(self, node: Node, bounds: Sequence[Node]) -> Range:
         problems, read = Problems(), []
         for bound in bounds:
             with problems.caught():
-                if isinstance(bound, Text) and bound.text in self.values.inputs:
-                    self.check_earlier(bound, self.names)
-                read.append(read_expression(bound, self.names, self.options))
+                read.append(self.bound(bound))
         problems.check()
         found = Range(node, tuple(read))
         if not found.reads:
             found.evaluate({})
         return found
 
-    def check_earlier(self, node: Node, known: Collection[str]) -> str:
+    def bound(self, node: Node) -> Expression:
+        if isinstance(node, Text) and node.text in self.values.inputs:
+            self.check_dial(node, self.names)
+        # Names above come first, so that a dial called `max` below doesn't hide max() here.
+        with suppress(ConfigError):
+            return read_expression(node, self.above, self.options)
+        return read_expression(node, self.names, self.options)
+
+    def check_dial(self, node: Node, known: Collection[str]) -> str:
         name = name_of(node)
         if name in known:
             return name
         if name in self.values.inputs:
-            raise node.error(f"{node} is not an earlier dial", "make it a dial above this one")
-        raise node.error(f"no dial is called {node}", did_you_mean(name, known) or "add it above")
+            raise node.error(f"{node} is not a dial", "use a dial here, or make it one")
+        raise node.error(f"no dial is called {node}", did_you_mean(name, known) or "add that dial")
 
     def by(self, shape: ByShape) -> By:
-        dial, table = self.check_earlier(shape.by, self.earlier), shape.values
+        dial, table = self.check_dial(shape.by, self.entries), shape.values
         if not isinstance(table, Pairs):
             fix = "write `values: {3: [3, 4], 4: 4..6}`"
             raise table.error(f"`values` needs an entry for each value of `{dial}`", fix)

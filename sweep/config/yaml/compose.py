@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from sweep.config.yaml.files import MAX_FILE_BYTES
+from sweep.config.yaml.layout import USUAL_WIDTH, Margin, gaps_of
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Span, Text
 from sweep.config.yaml.scalars import COMMA_FIX
 from sweep.errors import ConfigError, Problem
@@ -22,6 +23,10 @@ _TABBED = re.compile(r" *\t(?=\s*[^\s#])")
 # `1,000` or `2,5%` in a list is likely one number. So is `0,5`, if the other commas have spaces.
 _ONE_NUMBER = re.compile(r",0\d|(^|\.\.)-?[1-9](,\d{3})+(\.\d+)?$|^-?\d+,\d+\s*%$")
 _ONE_IF_SPACED = re.compile(r"-?\d+(\.\.\d+)?,\d+|-?[1-9]\d?\d?(,\d{3})+")
+# A program that quotes every value tags those that aren't text. These say nothing more than that.
+_STANDARD = "tag:yaml.org,2002:"
+_UNQUOTING_TAGS = {_STANDARD + name for name in ("int", "float", "bool", "null")}
+_PLAIN_DATA_TAGS = {_STANDARD + name for name in ("str", "timestamp", "seq", "map")}
 _QUOTE_IT = "put the whole value in quotes"
 # PyYAML's errors have no codes, so its words pick the fix. Other words get the general one.
 _SYNTAX_FIXES = {
@@ -32,7 +37,7 @@ _SYNTAX_FIXES = {
     "expected ',' or ']'": "close the list with `]`, and quote any item that holds punctuation",
     "expected ',' or '}'": "close it with `}`, and quote any value that holds punctuation",
     "expected <block end>": "indent this line like its neighbours; if a value starts with a "
-    f"quote or a bracket and goes on after it, {_QUOTE_IT}",
+    f"quote or a bracket and goes on after it, {_QUOTE_IT} of a kind that it doesn't hold",
     "unexpected end of stream": "close the quotes",
     "found character '`'": "remove the ``` lines of Markdown; text that starts with ` needs quotes",
     "escape": "use single quotes, or `/` in a path",
@@ -74,6 +79,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, source: Source) -> Problem:
     mark = (opened and error.context_mark) or error.problem_mark
     place = source.place(mark.line + 1, mark.column + 1) if mark else source.place(1, 1)
     fix = next((fix for cause, fix in _SYNTAX_FIXES.items() if cause in said), _QUOTE_IT)
+    if not opened and place.text[place.column - 1 :].startswith(","):
+        fix = 'put a list in brackets, `["a", "b"]`, or each item on its own line after `- `'
     return Problem(f"this is not valid YAML: {said}", place, fix)
 
 
@@ -91,6 +98,8 @@ class _Composer:
         self.text, self.source, self.problems = text, source, problems
         self.anchors: dict[str, tuple[Node, int, int] | None] = {}  # with its size and height
         self.size = self.deepest = 0
+        self.margin = Margin()
+        self.indents = [len(line) - len(line.lstrip()) for line in text.split("\n")]
 
     def document(self) -> Node:
         roots = []
@@ -107,19 +116,20 @@ class _Composer:
         end = last.index if end is None else end
         return Span(self.source, first.line + 1, first.column + 1, first.index, end, last.line + 1)
 
-    def node(self, depth: int) -> Node:
+    def node(self, depth: int, in_flow: bool = False, is_key: bool = False) -> Node:
         event = self.parser.get_event()
         here = Node(self.span(event))
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event.anchor or "", here, depth)
-        if event.tag:
-            raise here.error("a value that starts with `!` is a YAML tag", f"{_QUOTE_IT}, or `not`")
+        if event.tag and event.tag not in _UNQUOTING_TAGS | _PLAIN_DATA_TAGS:
+            fix = f"in an expression, write `not` for `!`; for text, {_QUOTE_IT}"
+            raise here.error("a value that starts with `!` is a YAML tag", fix)
         if event.anchor:
             self.anchors[event.anchor] = None
         size, deepest, self.deepest = self.size, self.deepest, 0
         self.count(here, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
-            node: Node = self.scalar(event, here)
+            node: Node = self.scalar(event, here, in_flow, is_key)
         else:
             node = self.collection(event, depth)
         if event.anchor:
@@ -146,21 +156,48 @@ class _Composer:
         self.count(here, size, depth + height)
         return node
 
-    def scalar(self, event: Any, here: Node) -> Text:
+    def scalar(self, event: Any, here: Node, in_flow: bool, is_key: bool) -> Text:
         if re.search("[\ud800-\udfff]", event.value):
             raise here.error("this escape is half of a character", "type the character itself")
         self.size += len(event.value) // 100  # so that aliases can't multiply a long text
-        return Text(here.span, event.value, event.style or "")
+        style = event.style or ""
+        if event.tag:
+            style = "" if event.tag in _UNQUOTING_TAGS else style or "'"
+        # Outside brackets, a program starts a value on the line of its key or its dash.
+        wrappable = in_flow or not self.starts_line(here)
+        node = Text(here.span, event.value, style, self.margin if wrappable else None)
+        if style in ("|", ">") or (style == '"' and node.folds):
+            self.margin.reach(USUAL_WIDTH)  # PyYAML writes neither, unless it quotes everything
+        elif style != '"' and not is_key and " " in node.text and self.margin.column < USUAL_WIDTH:
+            gaps = gaps_of(node.text, node.words, self.source.lines)
+            self.margin.reach(max((gap.column for gap in gaps if not gap.broken), default=0))
+        return node
+
+    def is_indented_list(self, key: Node, value: Node) -> bool:
+        """PyYAML puts a list's dashes right under its key, so a person wrote or edited this."""
+        if not isinstance(value, Items) or value.span.line <= key.span.line:
+            return False
+        return self.text[value.span.start] == "-" and value.span.column > key.span.column
+
+    def starts_line(self, node: Node) -> bool:
+        return node.span.column - 1 <= self.indents[node.span.line - 1]
 
     def collection(self, event: Any, depth: int) -> Node:
-        children = []
+        children: list[Node] = []
+        flow, mapping = bool(event.flow_style), isinstance(event, yaml.MappingStartEvent)
         while not self.parser.check_event(yaml.CollectionEndEvent):
-            children.append(self.node(depth + 1))
+            is_key = mapping and len(children) % 2 == 0
+            here = Node(self.span(self.parser.peek_event()))
+            if flow and (is_key or not mapping) and not self.starts_line(here):
+                self.margin.reach(here.span.column - 2)
+            children.append(self.node(depth + 1, flow, is_key))
+            if mapping and not is_key and not flow and self.is_indented_list(*children[-2:]):
+                self.margin.reach(USUAL_WIDTH)
         end = self.parser.get_event().end_mark.index
-        span = self.span(event, end if event.flow_style else children[-1].span.end)
-        if isinstance(event, yaml.MappingStartEvent):
-            return Pairs(span, self.pairs(children, bool(event.flow_style)))
-        if event.flow_style:
+        span = self.span(event, end if flow else children[-1].span.end)
+        if mapping:
+            return Pairs(span, self.pairs(children, flow))
+        if flow:
             self.check_commas(children)
         return Items(span, tuple(children))
 
@@ -173,7 +210,7 @@ class _Composer:
             elif (first := own.setdefault(_identity(key), key)) is not key:
                 fix = f"keep this one or the one on line {first.span.line}"
                 self.problems.add(key, f"the key {key} appears twice", fix)
-            elif flow and value.empty:
+            elif flow and value.empty and self.text[value.span.start - 1] != ":":
                 self.problems.add(key, f"{key} has no value", _lone_key_fix(key.text))
             elif key.plain and key.text == "<<":
                 for pair in self.merged(value):

@@ -1,12 +1,16 @@
 """A YAML document as nodes that keep their text as typed, and know their place in the file."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from sweep.config.yaml.layout import Gap, Margin, Word, gaps_of, words_of
 from sweep.errors import ConfigError, Place, Problem
 
 MAX_PROBLEMS = 50
+NULLS = ("", "~", "null", "Null", "NULL")
 _QUOTED_LENGTH = 60
 
 
@@ -16,6 +20,10 @@ class Source:
 
     file: str
     lines: tuple[str, ...]
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
 
     def place(self, line: int, column: int) -> Place:
         line = min(line, len(self.lines))
@@ -47,16 +55,25 @@ class Node:
         """Whether nothing at all was typed here."""
         return False
 
+    @property
+    def null(self) -> bool:
+        """Whether this is empty, or `null`, which is how a program writes that."""
+        return False
+
     def error(self, message: str, fix: str) -> ConfigError:
         return ConfigError(Problem(message, self.place, fix))
 
 
 @dataclass(frozen=True, eq=False)
 class Text(Node):
-    """A scalar. `style` is the quote or block sign that opened it, or "" for none."""
+    """A scalar. `style` is the quote or block sign that opened it, or "" for none.
+
+    `margin` is its file's, if a program could have wrapped it there.
+    """
 
     text: str
     style: str = ""
+    margin: Margin | None = field(default=None, repr=False)
 
     @property
     def plain(self) -> bool:
@@ -67,19 +84,45 @@ class Text(Node):
         return self.plain and not self.text
 
     @property
-    def wrapped(self) -> bool:
-        """Whether YAML joined several lines to make this."""
-        return self.style != "|" and self.span.last_line > self.span.line
+    def null(self) -> bool:
+        return self.plain and self.text in NULLS
 
     @property
     def typed_lines(self) -> tuple[str, ...]:
         return self.span.source.lines[self.span.line - 1 : self.span.last_line]
 
+    @cached_property
+    def words(self) -> tuple[Word, ...]:
+        line, column = self.span.line, self.span.column
+        return tuple(words_of(self.text, self.style, self.typed_lines, line, column))
+
+    @property
+    def folds(self) -> list[Gap]:
+        """The line breaks that YAML read as spaces."""
+        if self.span.last_line == self.span.line:
+            return []
+        return [gap for gap in gaps_of(self.text, self.words, self.span.source.lines) if gap.broken]
+
+    @property
+    def joins(self) -> list[Gap]:
+        """The folds that are not there to wrap a full line, and so were likely not meant."""
+        return [gap for gap in self.folds if not (self.margin and self.margin.wraps(gap))]
+
+    @property
+    def rest_of_line(self) -> str:
+        """The start of what was typed after this, on its last line."""
+        return self.span.source.text[self.span.end : self.span.end + _QUOTED_LENGTH].split("\n")[0]
+
     def part(self, start: int, end: int) -> "Text":
         """A stretch of this text, trimmed, at its own place."""
-        text = self.text[start:end]
-        column = self.span.column + end - len(text.lstrip())
-        return Text(replace(self.span, column=column), text.strip())
+        text, span = self.text[start:end], self.span
+        start = end - len(text.lstrip())
+        index, line, column = 0, span.line, span.column
+        if span.last_line > span.line:
+            found = bisect_right(self.words, start, key=lambda word: word.index_in_text)
+            index, line, column, _ = self.words[max(0, found - 1)]
+        span = replace(span, line=line, column=column + start - index)
+        return Text(span, text.strip(), margin=self.margin)
 
     def __str__(self) -> str:
         text = " ".join(self.text.split())

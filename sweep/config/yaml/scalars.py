@@ -4,16 +4,18 @@ import json
 import math
 import re
 from fractions import Fraction
+from typing import NamedTuple
 
-from sweep.config.yaml.nodes import Node, Text
+from sweep.config.yaml.nodes import NULLS, Node, Text
+from sweep.errors import ConfigError
 from sweep.model.cells import Scalar
 
 MAX_DIGITS = 300
 INT64 = range(-(2**63), 2**63)
 COMMA_FIX = "write one number as 1000 or 0.5; between values, put a space after the comma"
 
-_WORDS: dict[str, Scalar | None] = {"~": None, "": None}
-for _word, _value in {"null": None, "true": True, "false": False}.items():
+_WORDS: dict[str, Scalar | None] = dict.fromkeys(NULLS)
+for _word, _value in {"true": True, "false": False}.items():
     _WORDS |= dict.fromkeys((_word, _word.title(), _word.upper()), _value)
 
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
@@ -25,25 +27,73 @@ _NUMBER = re.compile(
 )
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,\s'’][0-9]{3})+")
 _TEXT_FIX = "for text, put it in quotes"
-# Unquoted text that was very likely meant as something else: a pattern, a message and a fix.
-_AMBIGUITIES = (
-    (r"yes|no|on|off", "could be a word or a truth value", "write `true` or `false`"),
-    (r"\.nan", "is not a number that can be compared", "use a real number, or `null`"),
-    (r"[-+]?\d[\d.]*(,\d[\d.]*)+%?", "could be one number or several", COMMA_FIX),
-    (
+_VERSION = re.compile(r"(?![1-9]\d{0,2}(\.\d{3})+$)\d+(\.\d+){2,}")
+
+
+class Ambiguity(NamedTuple):
+    """Unquoted text that was very likely meant as something else."""
+
+    pattern: str
+    message: str
+    fix: str
+    gives: type | None  # the type of value that the fix gives; None for any
+    entry_fix: str = ""  # the fix for a key or a list's item, if that must differ
+
+
+_EACH_APART = "write each value as an entry of its own"
+_LIST_OR_TEXT = Ambiguity(
+    r".*,.*", "could be a list or one text", "write a list as `[a, b]`", None, _EACH_APART
+)
+AMBIGUITIES = (
+    Ambiguity(
+        r"yes|no|on|off", "could be a word or a truth value", "write `true` or `false`", bool
+    ),
+    Ambiguity(r"\.nan", "is not a number that can be compared", "write a real number", float),
+    Ambiguity(
+        r"[-+]?\d[\d.]*(,\d[\d.]*)+%?",
+        "could be one number or several",
+        COMMA_FIX,
+        float,
+        f"write one number as 1000 or 0.5, or {_EACH_APART}",
+    ),
+    Ambiguity(
         r"-?[\d.]+\s*(-|–|—|−|…|\.\.\.+|\sto\s)\s*-?[\d.]+|-?\d+\s*\.\.|\.\.\s*-?\d+|range\(.*\)",
         "looks like a range",
         "write a range as `3..6`",
+        float,
     ),
-    (r".*,.*", "could be a list or one text", "write a list as `[a, b]`"),
-    (
+    _LIST_OR_TEXT,
+    Ambiguity(
         r"[-+(]?\d[-+\d\s;.'’_]*(?<![-+])\)?(?<!\d{4}-\d\d-\d\d)",
         "is not a number",
         "write a number as 1000 or 0.5, and a list as `[3, 4, 5]`",
+        float,
+        f"write a number as 1000 or 0.5, or {_EACH_APART}",
     ),
-    (r".*[\xa0\xad\u200b\u2060\u202f\ufeff].*", "holds an invisible character", "type it afresh"),
-    (r"[“”„‘].*[”“’]", "has curly quotes, which YAML keeps", "use straight quotes, or none"),
+    Ambiguity(
+        r".*[\xa0\xad\u200b\u2060\u202f\ufeff].*",
+        "holds an invisible character",
+        "type it afresh",
+        None,
+    ),
+    Ambiguity(
+        r"[“”„‘].*[”“’]", "has curly quotes, which YAML keeps", "use straight quotes, or none", str
+    ),
 )
+
+
+class Position(NamedTuple):
+    """Where a scalar stands, which decides what it may be, and which fixes would work there."""
+
+    entry: bool = False  # it is a key, or an item of a list
+    in_data: bool = False  # it is inside a constant's list or mapping
+    beside: type | None = None  # the type of a dial's other values: bool, float or str
+
+    def fix(self, rewrite: str, gives: type | None) -> str:
+        """The rewrite, and the offer of quotes, leaving out any that would mix a dial's types."""
+        fixes = [rewrite] if None in (self.beside, gives) or self.beside is gives else []
+        fixes += [_TEXT_FIX] if self.beside in (None, str) else []
+        return "; ".join(fixes) or "make it of the same type as the dial's other values"
 
 
 def number(text: str) -> int | float | None:
@@ -81,36 +131,52 @@ def literal(node: Text) -> Scalar | None:
     try:
         value = number(node.text)
     except ValueError as error:
-        raise node.error(f"{node} {error}", f"correct the number; {_TEXT_FIX}") from None
+        raise node.error(f"{node} {error}", "correct the number") from None
     return node.text if value is None else value
 
 
-def scalar(node: Text) -> Scalar | None:
+def scalar(node: Text, position: Position) -> Scalar | None:
     """As `literal`, but it refuses text that was likely meant as something else."""
-    value = literal(node)
+    try:
+        value = literal(node)
+    except ConfigError as error:
+        fix = position.fix("correct the number", None)
+        raise node.error(error.problems[0].message, fix) from None
     if not (node.plain and isinstance(value, str)):
         return value
-    if node.wrapped:
-        raise node.error(f"these lines run together as {node}", "start each item with `- `")
-    if re.match(r" #\d", node.typed_lines[0][node.span.column - 1 + len(value) :]):
+    found = _ambiguity(value)
+    prose = position.in_data and found is _LIST_OR_TEXT and _has_a_word(value)
+    if node.joins and not prose:
+        fix = "start each item with `- `, or inside `[ ]` end it with a comma"
+        raise node.error(f"these lines run together as {node}", position.fix(fix, None))
+    if re.match(r" #\d", node.rest_of_line):
         raise node.error(f"`#` starts a comment, which leaves only {node}", _TEXT_FIX)
-    if found := _ambiguity(value):
-        raise node.error(f"{node} {found[0]}", f"{found[1]}; {_TEXT_FIX}")
+    if found and not (prose or (position.in_data and _VERSION.fullmatch(value))):
+        fix = (position.entry and found.entry_fix) or found.fix
+        raise node.error(f"{node} {found.message}", position.fix(fix, found.gives))
     return value
 
 
-def _ambiguity(text: str) -> tuple[str, str] | None:
-    found = (row for row in _AMBIGUITIES if re.fullmatch(row[0], text[:MAX_DIGITS], re.IGNORECASE))
-    return next((row[1:] for row in found), None)
+def _ambiguity(text: str) -> Ambiguity | None:
+    text = text[:MAX_DIGITS]
+    return next((a for a in AMBIGUITIES if re.fullmatch(a.pattern, text, re.IGNORECASE)), None)
 
 
-def real(node: Node) -> int | float:
+def _has_a_word(text: str) -> bool:
+    """Whether anything between its commas has a letter, and is no number, truth value or null."""
+    parts = (part.strip(" ()") for part in text.split(","))
+    return any(
+        re.search(r"[^\W\d_]", p) and p not in _WORDS and not _NUMBER.fullmatch(p) for p in parts
+    )
+
+
+def real(node: Node, example: str = "0.5") -> int | float:
     """A setting that can only be a number, so quotes and thousands separators can't mislead."""
     text = node.text.strip() if isinstance(node, Text) else ""
     value = literal(Text(node.span, text))
     if isinstance(value, bool) or not isinstance(value, (int, float)) or math.isinf(value):
         shown = "nothing" if node.empty else node
-        raise node.error(f"a number is needed here, not {shown}", "write it as 1000, 1e6 or 0.5")
+        raise node.error(f"a number is needed here, not {shown}", f"write one such as {example}")
     return value
 
 
@@ -118,9 +184,9 @@ def count(node: Node) -> int:
     """A setting that can only be a whole number, which makes `1,000,000` safe to read."""
     if isinstance(node, Text) and _GROUPED.fullmatch(node.text):
         node = Text(node.span, re.sub(r"\D", "", node.text))
-    value = real(node)
+    value = real(node, "1000")
     if value != int(value) or (isinstance(node, Text) and re.search(r"\.\d{3}$", node.text)):
-        raise node.error(f"a whole number is needed here, not {node}", "write it as 1000 or 1e6")
+        raise node.error(f"a whole number is needed here, not {node}", "write one such as 1000")
     return int(value)
 
 

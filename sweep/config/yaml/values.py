@@ -10,7 +10,7 @@ from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
-from sweep.config.yaml.scalars import literal, number, scalar
+from sweep.config.yaml.scalars import Position, literal, number, scalar
 from sweep.rules.builtins import FUNCTIONS
 
 _RANGE = re.compile(r"(.*?[^.])\.\.([^.].*)")
@@ -19,6 +19,7 @@ _AMBIGUOUS_COMMAS = re.compile(
     r"\d,(0\d|\d{3}(?!\d))|^[^,]*\d,\d+\s*%?$|^(?=.*\d,\d).*,\s|,\s*[\"'\[{]"
 )
 _LONGEST_FORMULA = 200
+_ALONE = Position()
 
 
 def name_of(node: Node) -> str:
@@ -31,7 +32,7 @@ def name_of(node: Node) -> str:
 def named(node: Node | None, problems: Problems) -> dict[str, tuple[Text, Node]]:
     """A section's entries by name, each with its key."""
     entries: dict[str, tuple[Text, Node]] = {}
-    if node is None or node.empty:
+    if node is None or node.null:
         return entries
     if not isinstance(node, Pairs):
         fix = "write a `name: value` on each line, with a space after the colon and no `-`"
@@ -50,7 +51,8 @@ def check_name(key: Text, problems: Problems) -> None:
         problems.add(key, f"{key} is a word of the rules language", f"rename it: `{name.lower()}_`")
     elif not name.isidentifier() or name.startswith("_"):
         better = re.sub(r"\W+", "_", name).strip("_")
-        fix = f"write `{better}`" if better.isidentifier() else "rename it"
+        usable = better.isidentifier() and not keyword.iskeyword(better)
+        fix = f"write `{better}`" if usable else "rename it"
         message = f"{key} can't be a name: use letters, digits and `_`, and start with a letter"
         problems.add(key, message, fix)
 
@@ -58,7 +60,7 @@ def check_name(key: Text, problems: Problems) -> None:
 def split_commas(node: Text) -> list[Text]:
     """`3, 4, 5` with no brackets, as its items. Text with an ambiguous comma stays whole."""
     text, depth, cuts = node.text, 0, []
-    for at, character in enumerate(text if node.plain and not node.wrapped else ""):
+    for at, character in enumerate(text if node.plain and not node.joins else ""):
         depth += (character in "([{") - (character in ")]}")
         if character == "," and not depth:
             cuts.append(at)
@@ -106,11 +108,19 @@ class Values:
         self.inputs, self.problems = inputs, problems
         self.items_left = MAX_ITEMS
 
-    def read(self, node: Node) -> Any:
+    def constant(self, node: Node) -> Any:
+        """As `read`, but what is nested in it may be a card's text, or be left empty."""
+        return self.read(node, holds_data=True)
+
+    def read(self, node: Node, position: Position = _ALONE, holds_data: bool = False) -> Any:
         """Any YAML value. Its faults are noted, and read as None."""
         with self.problems.caught():
             if isinstance(node, Pairs):
-                return {key: self.read(value) for key, value in self.keyed(node).items()}
+                inner = Position(in_data=holds_data)
+                pairs = self.keyed(node, holds_data).items()
+                return {key: self.read(value, inner, holds_data) for key, value in pairs}
+            if node.empty and position.in_data and not _is_commented_out(node):
+                return None
             if node.empty:
                 fix = "give one, or write `null`; a value that starts with `#` needs quotes"
                 raise node.error("a value is missing here", fix)
@@ -120,15 +130,19 @@ class Values:
                     raise node.error("`None` would be text here, unlike in the rules", fix)
                 items = split_commas(node)
                 if len(items) == 1 or not all(_numeric(item.text) for item in items):
-                    return self.expanded(node) or self.scalar(node)
-            return [v for item in listed(node) for v in self.expanded(item) or [self.read(item)]]
+                    return self.expanded(node, position) or self.scalar(node, position)
+            inner, found = Position(entry=True, in_data=holds_data), []
+            for item in listed(node):
+                found += self.expanded(item, inner) or [self.read(item, inner, holds_data)]
+            return found
         return None
 
-    def scalar(self, node: Text) -> Any:
-        value = scalar(node)
+    def scalar(self, node: Text, position: Position) -> Any:
+        value = scalar(node, position)
         if node.plain and isinstance(value, str) and self.is_formula(value):
-            fix = "to compute it, move it to `derived`; for text, put it in quotes"
-            raise node.error(f"{node} would be text, not worked out", fix)
+            alone = position == _ALONE
+            fix = "to compute it, move it to `derived`" if alone else "write its result"
+            raise node.error(f"{node} would be text, not worked out", position.fix(fix, float))
         return value
 
     def is_formula(self, text: str) -> bool:
@@ -145,8 +159,11 @@ class Values:
         product = any(isinstance(node, (ast.Mult, ast.Pow)) for node in nodes)
         return product or (known and not re.match(r"\d{4}-\d\d-\d\d", text))
 
-    def expanded(self, node: Node) -> list[int]:
+    def expanded(self, node: Node, position: Position) -> list[int]:
         """A range's numbers, or none if this is no range."""
+        ends = range_ends(node) if position.in_data else None
+        if ends and not any(re.search(r"^\W*\d", e.text) or e.text in self.inputs for e in ends):
+            return []  # prose, such as `Wait.. what?`
         numbers = whole_range(node)
         if numbers is None:
             return []
@@ -156,12 +173,13 @@ class Values:
         self.items_left -= len(numbers)
         return list(numbers)
 
-    def keyed(self, node: Pairs) -> dict[Any, Node]:
+    def keyed(self, node: Pairs, in_data: bool = False) -> dict[Any, Node]:
         """A mapping's nodes by what its keys read as. A range gives a key for each number."""
         found: dict[Any, tuple[Text, Node]] = {}
+        position = Position(entry=True, in_data=in_data)
         for key, value in node.pairs:
             with self.problems.caught():
-                for read in self.expanded(key) or [_key(key)]:
+                for read in self.expanded(key, position) or [_key(key, position)]:
                     first = found.setdefault(read, (key, value))[0]
                     if first is not key:
                         message = f"{key} repeats the key {first} of line {first.span.line}"
@@ -169,9 +187,14 @@ class Values:
         return {key: value for key, (_, value) in found.items()}
 
 
-def _key(node: Text) -> Any:
+def _key(node: Text, position: Position) -> Any:
     """A key such as `no` or `on` is text, though as a value it is refused as ambiguous."""
-    return literal(node) if node.text[:1].isalpha() else scalar(node)
+    return literal(node) if node.text[:1].isalpha() else scalar(node, position)
+
+
+def _is_commented_out(node: Node) -> bool:
+    """Whether a value is empty only because it starts with `#`, as a colour does."""
+    return isinstance(node, Text) and bool(re.match(r"\s+#\w", node.rest_of_line))
 
 
 def _numeric(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Code inside a config file, and the way back from it to that file's lines."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from sweep.errors import Place
@@ -19,7 +20,9 @@ _PIECES = re.compile(
 class Snippet:
     """Rules or an expression. Its first line is the file's `line`; each starts at `column`.
 
-    `lines` holds the whole file, for quoting in errors.
+    `lines` holds the whole file, for quoting in errors. Where quotes or wrapping lay the text out
+    otherwise in the file, `words` gives each word's index in the text, then its line and column
+    there. The text's lines are then still numbered on from `line`, and `place` converts.
     """
 
     text: str
@@ -27,9 +30,10 @@ class Snippet:
     line: int = 1
     column: int = 1
     lines: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    words: tuple[tuple[int, int, int], ...] = field(default=(), compare=False, repr=False)
 
     def place(self, line: int, offset: int = 0) -> Place:
-        """The spot on the file's `line` that is `offset` characters into the plain text."""
+        """The spot in the file that is `offset` characters into the plain text's `line`."""
         own = self.text.split("\n")
         start = sum(len(text) + 1 for text in own[: line - self.line])
         for piece in _PIECES.finditer(self.text):
@@ -37,11 +41,18 @@ class Snippet:
                 break
             if piece.start() >= start:
                 offset += len(piece[0]) - len(_plain_piece(piece))
+        column = self.column + offset
+        if self.words:
+            ahead = self.text[start + offset :].split("\n")[0]
+            index = start + offset + (len(ahead) - len(ahead.lstrip()) if ahead.strip() else 0)
+            found = bisect_right(self.words, index, key=lambda word: word[0])
+            first, line, column = self.words[max(0, found - 1)]
+            column += max(0, index - first)
         if 0 < line <= len(self.lines):
             text = self.lines[line - 1]
         else:
             text = own[line - self.line] if 0 <= line - self.line < len(own) else ""
-        return Place(self.file, line, min(self.column + offset, len(text) + 1), text)
+        return Place(self.file, line, min(column, len(text) + 1), text)
 
     def plain(self) -> str:
         """The text with a word processor's characters made plain, outside string literals."""

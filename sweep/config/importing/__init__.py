@@ -1,0 +1,1 @@
+"""What a Python model would do as it is imported, judged from its source alone."""

@@ -202,7 +202,7 @@ def _content(node: Node) -> Any:
     if isinstance(node, Items):
         return tuple(map(_content, node.items))
     assert isinstance(node, Text)
-    return node.plain, node.text
+    return node.plain, node.text, bool(node.joins)
 
 
 def _emitted(root: Node) -> str:

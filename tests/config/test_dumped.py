@@ -163,6 +163,13 @@ def test_a_dump_that_quotes_everything_keeps_its_types(style):
     assert cells.inputs(3) == {**data["constants"], "a": 2.5, "b": 2, "d": 0.35}
 
 
+def test_a_narrow_dump_with_a_long_flag_is_stored_as_it_ran():
+    data = {"dials": {"a": 1, "b": ["long sword"]}, "model": {"record": {"x": "number"}}}
+    data["model"]["rules"] = "x = a + len(b) + 1"
+    config = load(yaml.safe_dump(data, width=5), "a=1,2,3,4,5,6,7,8,9")
+    assert gist(parse_config(config.resolved, "game.yaml")) == gist(config)
+
+
 def test_null_stands_for_an_empty_section():
     text = "dials:\nconstants:\nderived:\nrequire:\nprecision:\nlimits:\n"
     text += "targets: {want: {x_mean: {max: 4}}, across: , adjust: }"

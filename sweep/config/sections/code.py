@@ -58,7 +58,7 @@ def read_expression(
 ) -> Expression:
     """An expression. A lone number may take any of the config's forms, such as `35%`."""
     if not isinstance(node, Text):
-        fix = "put the whole expression in quotes" if may_be_text else "write one, with no brackets"
+        fix = "write one value with no brackets; an expression that holds commas goes in quotes"
         raise node.error(f"an expression is needed here, but YAML reads this as {node}", fix)
     if not node.text.strip():
         raise node.error("an expression is missing here", "write one, or remove the line")
@@ -103,7 +103,7 @@ def _snippet(node: Text) -> Snippet:
         return Snippet(node.text, source.file, node.span.line + 1, column, source.lines)
     words = tuple((word.index_in_text, word.line, word.column) for word in node.words)
     line = node.span.line + (node.style == ">")
-    return Snippet(node.text, source.file, line, node.words[0].column, source.lines, words)
+    return Snippet(node.text, source.file, line, node.span.column, source.lines, words)
 
 
 def _indent(line: str) -> int:

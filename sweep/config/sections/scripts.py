@@ -23,7 +23,8 @@ def read_script(node: Node, folder: Path) -> Script:
     text = node.text.strip() if isinstance(node, Text) else ""
     file, _, function = (part.strip() for part in text.rpartition(":"))
     if not file.endswith(".py") or not function.isidentifier():
-        raise node.error("`python` must name a file and a function", "write `game.py:play`")
+        example = text if text.endswith(".py") else "game.py"
+        raise node.error("`python` must name a file and a function", f"write `{example}:play`")
     path = folder / file.replace("\\", "/")
     try:
         read_bytes(path)
@@ -59,7 +60,7 @@ def parameters(script: Script, node: Node, inputs: Collection[str], problems: Pr
     if not found and not bound & {script.function, "*"}:
         fix = did_you_mean(script.function, [function.name for function in functions])
         message = f"{script.file} has no function `{script.function}`"
-        raise node.error(message, fix or f"add `def {script.function}(rng, ...):` to it")
+        raise node.error(message, fix or f"add `def {script.function}(rng):` to it")
     if len(found) != 1 or isinstance(found[0], ast.ClassDef) or found[0].decorator_list:
         return set(inputs)
     args = found[0].args

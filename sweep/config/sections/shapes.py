@@ -40,7 +40,8 @@ def _read(reader: Callable[[Node], Any], schema_type: Any) -> BeforeValidator:
 
 def _text(node: Node) -> str:
     if not isinstance(node, Text):
-        raise node.error(f"text is needed here, not {node}", "put it in quotes")
+        fix = "write it with no brackets, or if they are part of the text, put it in quotes"
+        raise node.error(f"text is needed here, not {node}", fix)
     return node.text.strip()
 
 

@@ -29,7 +29,7 @@ _UNQUOTING_TAGS = {_STANDARD + name for name in ("int", "float", "bool", "null")
 _PLAIN_DATA_TAGS = {_STANDARD + name for name in ("str", "timestamp", "seq", "map")}
 _QUOTE_IT = "put the whole value in quotes"
 # PyYAML's errors have no codes, so its words pick the fix. Other words get the general one.
-_SYNTAX_FIXES = {
+SYNTAX_FIXES = {
     "mapping values are not allowed": "indent this key like its neighbours, and check that the "
     "line above has its `: `; text that holds `: ` needs quotes, and rules need `rules: |`",
     "could not find expected ':'": "write `key: value`, with a space after the colon; "
@@ -78,7 +78,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, source: Source) -> Problem:
     opened = re.search("flow (seq|map)|quoted|simple key", error.context or "")
     mark = (opened and error.context_mark) or error.problem_mark
     place = source.place(mark.line + 1, mark.column + 1) if mark else source.place(1, 1)
-    fix = next((fix for cause, fix in _SYNTAX_FIXES.items() if cause in said), _QUOTE_IT)
+    fix = next((fix for cause, fix in SYNTAX_FIXES.items() if cause in said), _QUOTE_IT)
     if not opened and place.text[place.column - 1 :].startswith(","):
         fix = 'put a list in brackets, `["a", "b"]`, or each item on its own line after `- `'
     return Problem(f"this is not valid YAML: {said}", place, fix)

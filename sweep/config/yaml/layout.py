@@ -15,7 +15,8 @@ from yaml.scanner import Scanner
 USUAL_WIDTH = 80
 
 # What comes before a scalar's text: an anchor, a tag, and a quote or a block's header.
-_OPENING = re.compile(r"""(?:[&!]\S*\s+(?:#.*\s+)*)*(?:["']|[|>].*)?""")
+_PROPERTIES = r"(?:[&!]\S*\s+(?:#.*\s+)*)*"
+_OPENINGS = {"": "", "'": "'?", '"': '"?', "|": ".*", ">": ".*"}
 _WORDS = {
     '"': re.compile(r'\\(?:x..|u.{4}|U.{8}|.|\n)|[^\s\\"]+'),
     "'": re.compile(r"''|[^\s']+"),
@@ -43,7 +44,7 @@ class Gap(NamedTuple):
 def words_of(text: str, style: str, lines: Sequence[str], line: int, column: int) -> Iterator[Word]:
     """The words of a scalar that was typed on `lines`, starting at this line and column."""
     typed = "\n".join(lines)
-    opening = _OPENING.match(typed, column - 1)
+    opening = re.compile(_PROPERTIES + _OPENINGS[style]).match(typed, column - 1)
     index = passed = line_start = 0
     end = len(text.rstrip())
     for found in _WORDS.get(style, _UNQUOTED_WORDS).finditer(

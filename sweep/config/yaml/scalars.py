@@ -74,7 +74,7 @@ AMBIGUITIES = (
         r".*[\xa0\xad\u200b\u2060\u202f\ufeff].*",
         "holds an invisible character",
         "type it afresh",
-        None,
+        str,
     ),
     Ambiguity(
         r"[“”„‘].*[”“’]", "has curly quotes, which YAML keeps", "use straight quotes, or none", str

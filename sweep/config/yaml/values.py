@@ -140,7 +140,7 @@ class Values:
     def scalar(self, node: Text, position: Position) -> Any:
         value = scalar(node, position)
         if node.plain and isinstance(value, str) and self.is_formula(value):
-            alone = position == _ALONE
+            alone = not (position.entry or position.in_data)
             fix = "to compute it, move it to `derived`" if alone else "write its result"
             raise node.error(f"{node} would be text, not worked out", position.fix(fix, float))
         return value

@@ -1,0 +1,223 @@
+"""For each error of the config reader, a config that has it, and the edit that its fix asks for.
+
+A case is (words of the fix, config). In the config, `«old→new»` is the edit, and `$1` in it pastes
+the fix's first `code`, as a user would. A line may be a `--set` flag, and `== NAME` starts another
+file. A config with no `model` gets a small one.
+"""
+
+PYTHON = "model: {python: game.py:play, record: {x: number}}\n"
+PLAY = "\n== game.py\ndef play(): ..."
+RULES = "model:\n  record: {x: number}\n  rules:"
+OPTIONS = "dials: {a: {options: {long: 1, short: 2}}}\n"
+
+
+def record(text, rest=""):
+    return f"model:\n  rules: x = x_a = won = turns = 1\n  record: {text}\n{rest}"
+
+
+def want(text, rest=""):
+    return record("{won: flag}", f"dials: {{ab: 1..2}}\ntargets: {{want: {text}{rest}}}")
+
+
+YAML = [
+    ("in brackets", 'dials:\n  s: «"a", "b", "c"→$1»'),
+    ("in brackets", "dials:\n  s: «'a', b→['a', b]»"),
+    ("its own line", 'dials:\n  s:\n    - "a"«,→\n    -» "b"'),
+    ("of a kind that it doesn't hold", """require: «"a" != "b"→'"a" != "b"'»"""),
+    ("indent this line", "dials:\n    a: 1\n«  →    »b: 2"),
+    ("indent this key", "dials:\n  a: 1\n«   →  »b: 2"),
+    ("needs quotes", "description: «Note: this→'Note: this'»"),
+    ("space after the colon", "seed: 1\ntrials:«→ »5\nname: a"),
+    ("close the list", "dials:\n  a: [1, 2«→]»\n  b: 3"),
+    ("close it with", "dials:\n  a: {from: 1, to: 2«→}»\n  b: 3"),
+    ("close the quotes", "description: 'open«→'»"),
+    ("Markdown", "«```yaml\n→»seed: 1"),
+    ("single quotes", """description: «"C:\\dice"→'C:\\dice'»"""),
+    ("next line", "require:« →\n  »- 1 < 2"),
+    ("in quotes", "description: «@home→'@home'»"),
+    ("escapes", 'description: "«\\UFFFFFFFF→\\U0001F3B2»"'),
+    ("the character itself", 'description: "«\\ud83c\\udfb2→🎲»"'),
+    ("delete it", "description: a«\x1b→»"),
+    ("with spaces", "dials:\n«\t→  »a: 1"),
+    ("remove the `---`", "seed: 1\n«---\n→»trials: 2"),
+    ("write `not`", "dials: {a: [true, false]}\nrequire: «!→$1 »a"),
+    ("in quotes", "description: «!wow→'!wow'»"),
+    ("flatten", "constants: {a: «" + "[" * 50 + "1" + "]" * 50 + "→[1]»}"),
+    (
+        "use ranges",
+        "constants:\n  a: &a [" + "0, " * 500 + "]\n  b: «[" + "*a, " * 500 + "]→1..250000»",
+    ),
+    ("mark a value", "constants: {a: «→$1 »1, c: *b}"),
+    ("remove it", "constants: {a: &a [1«, *a→»]}"),
+    ("in quotes", "constants: {a: {«[1, 2]→'[1, 2]'»: 3}}"),
+    ("write", "constants: {a: &anchor {b: 1}, c: {«<<: 1→$1»}}"),
+    ("keep this one", "«seed: 1\n→»seed: 2"),
+    ("space after the colon", "constants: {a: {cost:«→ »1}}"),
+    ("no comma", "constants: {a: {gold: 1«,→»000}}"),
+    ("in `[ ]`", "dials: {a: «p, q→[p, q]»}"),
+    ("as 1000", "dials: {a: [1«,→»000]}"),
+    ("space after the comma", "dials: {a: [1,«→ »500]}"),
+]
+
+VALUES = [
+    ("a real number", "dials: {cap: [3, «.nan→4»]}"),
+    ("correct the number", "dials: {a: [1, 1/«0→2»]}"),
+    ("correct the number", "derived: {a: 1/«0→2»}"),
+    ("the same type", "dials: {a: [1, «yes→2»]}"),
+    ("start each item", "dials:\n  a:\n    «timid\n    →- timid\n    - »bold"),
+    ("end it with a comma", "dials:\n  a: [p«→,»\n    q]"),
+    ("in quotes", "dials:\n  a: «Card #1→'Card #1'»"),
+    ("such as 1000", "trials: «many→1000»"),
+    ("such as 1000", record("{x: {kind: number, size: «2.5→1000»}}")),
+    ("such as 0.5", record("{won: flag}", "precision: {won_rate: «fine→0.5»}")),
+    ("one word", "dials: {players: 1, b: {by: «[players]→$1», values: {1: 1}}}"),
+    ("no `-`", "dials:\n  «- →»a: 1"),
+    ("rename or remove", "dials: {fire: 1, «ﬁre→ice»: 2}"),
+    ("rename it", "dials: {«class→$1»: 1}"),
+    ("rename it", "dials: {«None→$1»: 1}"),
+    ("write", "dials: {«hand size→$1»: 1}"),
+    ("rename it", "dials: {«_class→kind»: 1}"),
+    ("write it as", "constants: {n: 6, a: «1..n→$1»}"),
+    ("write", "constants: {a: «6..1→$1»}"),
+    ("shorten", "constants: {a: 1..«10000000→10»}"),
+    ("`null`", "constants:\n  a: «→$1»"),
+    ("`null`", "constants: {a: [«None→$1»]}"),
+    ("move it to", "«constants→$1»: {a: 2 * 3}"),
+    ("its result", "dials: {a: [1, «2 * 3→6»]}"),
+    ("keep one", "constants: {a: {1: p«, 1.0: q→»}}"),
+]
+
+DIALS = [
+    ("such as", "dials:\n  a: «→$1»"),
+    ("such as", "dials:\n  a: «[]→$1»"),
+    ("under `options`", "dials: {a: {options: «[1, 2]→{first: 1, second: 2}»}}"),
+    ("under `options`", "dials: {a: «[[1], [2]]→{options: {first: [1], second: [2]}}»}"),
+    ("under `options`", "dials: {a: «[1, null]→{options: {first: 1, second: null}}»}"),
+    ("a range is", "dials: {a: «{min: 1, max: 6}→$3»}"),
+    ("rename or remove", "dials: {a: {options: {1: 1, «'1'→b»: 2}}}"),
+    ("quote them all", "dials: {a: «[1, two]→['1', 'two']»}"),
+    ("quote them all", "dials: {a: 1..2, b: {by: a, values: {1: «1→'1'», 2: p}}}"),
+    ("remove one", "dials: {a: [1, 2«, 1→»]}"),
+    ("goes under", "«dials→$1»: {a: [1..4, 3]}"),
+    ("write", "dials: {a: «2..10..2→$1»}"),
+    ("write", "dials: {a: «0.1..0.3→$1»}"),
+    ("write", "dials: {a: «0.3..0.1→$1»}"),
+    ("step: 0.01", "dials: {a: «0.01..0.05→$1»}"),
+    ("divide with", "dials: {a: 1..3, b: 0..a «/→$2» 2}"),
+    ("swap the ends", "dials: {a: «6..3→3..6»}"),
+    ("write", "dials: {a: «6..3→$1»}"),
+    ("the gap", "dials: {a: {from: 1, to: 3, step: «0→1»}}"),
+    ("correct this bound", "dials: {a: {from: «true→1», to: 3}}"),
+    ("add `2: ...`", "dials: {a: 1..2, b: {by: a, values: {1: 1«→, 2: 1»}}}"),
+    ("write", "dials:\n  a: 3..4\n  b: {by: a, «values: [1]→$1»}"),
+    ("did you mean", "dials: {seat: 1, b: {by: «seet→$1», values: {1: 1}}}"),
+    ("add that dial", "dials: {«→seat: 1, »b: {by: seat, values: {1: 1}}}"),
+    ("make it one", "dials: {a: 1..b«}\nderived: {→, »b: 2}"),
+    ("without `a`", "derived: {a: b, b: «a + →»1}"),
+    ("use fewer values", "dials: {a: 1..10«**12→»}"),
+    ("whole numbers alone", "dials: {a: [«0.5→1», 9007199254740993]}"),
+    ("correct the expression", "dials: {a: 0..1}\nderived: {b: 1 / «a→(a + 1)»}"),
+    ("a `require` rule", "dials: {a: 0..1}\nderived: {b: 1 / a}«→\nrequire: a > 0»"),
+    ("loosen a rule", "dials: {a: 1..2}\nrequire: a > «2→1»"),
+]
+
+SECTIONS = [
+    ("it needs a", "«# model: none→model: {rules: x = 1, record: {x: flag}}»"),
+    ("add one", "seed: 1\n«# model: none→model: {rules: x = 1, record: {x: flag}}»"),
+    ("give it one", "model: {rules: x = 1, «python: a.py:f, →»record: {x: flag}}"),
+    ("what to measure", "model:\n  rules: turns = 1\n  «→$2»"),
+    ("use letters", "name: «a/b→a_b»"),
+    ("rename one", "constants: {«a→b»: 1}\ndials: {a: 2}"),
+    ("a space after it", "require:\n  -«→ »1 < 2"),
+    ("in quotes", "description: «[draft]→'[draft]'»"),
+    ("no brackets", "method: «[exact]→exact»"),
+    ("pairs", "limits: «→{steps: »5«→}»"),
+    ("add it", "dials: {a: {from: 1«→, to: 2»}}"),
+    ("did you mean", "«trails→$1»: 5"),
+    ("directly under", "«→$2\n  »steps: 5"),
+    ("top level", record("{x: flag}", "«  →»seed: 1")),
+    ("did you mean", "method: «Exact→$1»"),
+    ("write", "method: «guess→$3»"),
+    ("at least 1", "trials: «0→1»"),
+    ("at most 1,000,000,000", "limits:\n  cells: «1e10→1,000,000,000»"),
+    ("write", "model:\n  record: {x: number}\n  «rules: []→$1\n    x = 1»"),
+    ("in place of", RULES + " «>→$1»\n    x = 1\n    y = 2"),
+    ("rules: |", RULES + "«→ |»\n    x = 1\n    y = 2"),
+    ("no brackets", "derived:\n  a: «[1 + 2]→1 + 2»"),
+    ("no brackets", "dials: {a: {from: «[1]→1», to: 2}}"),
+    ("remove the line", "derived:\n  a: 1«\n  b:→»"),
+    ("same indentation", "require:\n  - 1 < 2\n«    →  »- 2 < 3"),
+    ("end the line with", "derived:\n  a: 3«\n    -→ -\n   » 1"),
+    ("the word itself", "derived:\n  a: «'easy'→$1»"),
+    ("did you mean", "dials: {seat: 1}\nderived: {a: '«seet→$1»'}"),
+    ("name a variable", record("{«→$1»}")),
+    ("write", record("{x: «[]→$3»}")),
+    ("write", record("{x: «mean→$4»}")),
+    ("in quotes", record("{x: [«[a]→'[a]'»]}")),
+    ("rename it", "dials: {«rank→$1»: 1}"),
+    ("variable's name", record("{x: {kind: flag, when: won« > 0→»}}")),
+    ("did you mean", record("{«wom→$1»: flag}")),
+    ("remove one", record("{x: [a, b«, a→»]}")),
+    ("record it as", record("{x: «1..2000→$1»}")),
+    ("rename one", record("{x: [a], «x_a→won»: flag}")),
+    ("smaller `size`", record("{x: {kind: 1..100, size: «1000→2»}}")),
+    ("did you mean", "precision: {«x→$1»: 0.1}"),
+    ("such as 0.01", "precision: {x_mean: «0→0.01»}"),
+    ("percentage points", record("{won: flag}", "precision: {won_rate: «2→$1»}")),
+    ("add a column", want("{«→$1»}")),
+    ("give it a", want("{won_rate: {«→$1: 0»}}")),
+    ("swap", want("{won_rate: {«min: 1, max: 0→min: 0, max: 1»}}")),
+    ("for percent", want("{won_rate: {min: «35→$1»}}")),
+    ("such as", want("{won_rate: {min: «350→$1»}}")),
+    ("did you mean", want("{won_rate: {min: 0}}", ", across: «abb→$1»")),
+    ("keep one", want("{won_rate: {min: 0}}", ", across: ab«, adjust: ab→»")),
+]
+
+FLAGS = [
+    ("write it as", "dials: {players: 2}\n«--set players→$1»"),
+    ("after the `=`", "constants: {a: 2}\n--set a=«→3»"),
+    ("in one", "dials: {a: 2}\n--set a=1«\n--set a=→,»2"),
+    ("did you mean", "dials: {seat: 2}\n--set «seet→$1»=1"),
+    ("write", "dials: {a: true}\n--set a=«flase→$2»"),
+    ("did you mean", OPTIONS + "--set a=«lang→$1»"),
+    ("remove one", OPTIONS + "--set a=long«,long→»"),
+    ("move it to", "«constants→$1»: {a: 2}\n--set a=3,4"),
+    ("in `[ ]`", "constants: {a: [2]}\n--set a=«3→[3]»"),
+]
+
+SCRIPTS = [
+    ("write", "model: {record: {x: flag}, python: «duel.py→$1»}\n== duel.py\ndef play(): ..."),
+    ("write", "model: {record: {x: flag}, python: «play→$1»}" + PLAY),
+    ("did you mean", "model: {record: {x: flag}, python: «gam.py→$1»:play}" + PLAY),
+    ("did you mean", "model: {record: {x: flag}, python: game.py:«plya→$1»}" + PLAY),
+    ("add", PYTHON + "== game.py\n«→$1 pass»"),
+    ("a default", PYTHON + "== game.py\ndef play(rng, n«→=1»): ..."),
+    ("correct the Python", PYTHON + "== game.py\ndef play(«→)»: ..."),
+    ("as UTF-8", PYTHON + "== game.py\ndef play(): '«\udce9→é»'"),
+    ("as plain text in UTF-8", "description: caf«\udce9→é»"),
+    ("use `sample`", PYTHON + "method: «exact→$1»" + PLAY),
+    ("rename it", PYTHON + "dials: {«rng→luck»: 1}" + PLAY),
+]
+
+CASES = [*YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
+
+# Words in the source of the problems that have no case: warnings, which refuse nothing, and errors
+# whose fix is no edit of a config.
+EXEMPT = [
+    "check that the model expects it",
+    "the config never mentions",
+    "is one text",
+    "is only text here",
+    "if __name__",
+    "move it inside",
+    "check the path",
+    "check that it is the right file",
+    "give a config: YAML",
+    "is a folder",
+    "has no `targets`",
+    "source is not at hand",
+    "install the larger libraries",
+    "don't fit in memory",
+    "use ranges for long lists",
+    "MAX_PROBLEMS",
+]

@@ -23,7 +23,7 @@ from sweep.table import arrays
 from sweep.table.compare import compare
 from sweep.table.provenance import provenance, stored_config
 from sweep.table.read import read_metadata, read_table
-from sweep.table.write import _setting
+from sweep.table.schema import settings
 
 SHOWN_ROWS = 5
 SHOWN_COLUMNS = 12
@@ -58,8 +58,8 @@ def _remade(config: Config, stored: pa.Table, progress: Progress) -> pa.Table:
         for plan, cells in _plans(config, stored):
             pieces += evaluate(session, cells, plan, None, status, watch)
     table = in_cell_order(pieces)
-    for at, (name, column) in enumerate({**config.cells.dials, **config.cells.derived}.items()):
-        table = table.add_column(at, name, _setting(column)(slice(None)))
+    for at, (name, rows) in enumerate(settings(config).items()):
+        table = table.add_column(at, name, rows(slice(None)))
     return table
 
 

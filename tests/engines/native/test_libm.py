@@ -10,7 +10,7 @@ from sweep.engines.interface import Declined
 from sweep.engines.native import jit, libm
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
-from sweep.model.limits import Limits
+from sweep.model.models import Limits
 from tests.models import build, counted
 
 DOUBLE_TO_DOUBLE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)

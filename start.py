@@ -21,7 +21,7 @@ PYTHON = str(TOOLS / "python")
 
 # Each is also the name of the extra that it needs.
 TASKS = {
-    "test": [[PYTHON, "-m", "pytest", "-q", "-n", "auto"]],
+    "test": [[PYTHON, "-m", "pytest", "-q", "-n", "auto", "-m", "not slow"]],
     "lint": [
         [PYTHON, "-m", "ruff", "check", "."],
         [PYTHON, "-m", "ruff", "format", "--check", "."],

@@ -7,9 +7,15 @@ from typing import Any
 from sweep.config.yaml.nodes import Node, Problems, Text
 from sweep.errors import Problem, did_you_mean
 from sweep.model.cells import Cells
+from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
 from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
+
+_ARITHMETIC = (
+    *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
+    *(ast.BinOp, ast.operator, ast.Name, ast.Load, ast.Constant),
+)
 
 
 def dial_warnings(
@@ -82,6 +88,18 @@ def slips(code: Code[Any]) -> Iterator[Problem]:
                 for variable in sorted(own & code.assigned - _loop_targets(node)):
                     message = f"{name}() sets its own `{variable}`, and never reads it"
                     yield _at(code, node, message, f"to set the game's, add `global {variable}`")
+
+
+def endless_loops(rules: Rules) -> Iterator[Problem]:
+    """Loops that can't end once they have begun."""
+    for node, watch in watches(rules.analysis).items():
+        if isinstance(node, ast.While) and watch.stuck:
+            # What is only put in order, or worked with, is all but surely a number.
+            numbers = all(isinstance(part, _ARITHMETIC) for part in ast.walk(node.test))
+            compares = numbers and isinstance(node.test, ast.Compare)
+            if compares or not watch.stuck.scalars:
+                message = f"{watch.stuck.reason}, so once it begins it never ends"
+                yield _at(rules, node, message, "add the line that ends it")
 
 
 def _at(code: Code[Any], node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:

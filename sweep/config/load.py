@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from sweep.config.advice import dial_warnings, misspelt_words, mistyped_tests, slips
+from sweep.config.advice import dial_warnings, endless_loops, misspelt_words, mistyped_tests, slips
 from sweep.config.config import Config, Overrides, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
@@ -32,6 +32,7 @@ from sweep.model.records import Record, recorded_names
 from sweep.rules.parse import Expression, Rules
 
 MAX_NAME_BYTES = 150
+FIRST_STOP = 1_000  # with `precision`, a cell plays at least this many trials
 
 _NO_OVERRIDES = Overrides()
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
@@ -145,7 +146,7 @@ class _Reader:
             seed=top.seed,
             method=top.method,
             precision=precision,
-            limits=limits,
+            limits=replace(limits, trials=min(top.trials, FIRST_STOP) if precision else top.trials),
             targets=targets,
             warnings=(*self.warnings(space, cells), *self.file_warnings(scripts)),
         )
@@ -264,6 +265,7 @@ class _Reader:
         codes: list[Rules | Expression] = [self.rules] if self.rules else []
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
+        found += endless_loops(self.rules) if self.rules else ()
         return (*self.overridden.warnings.found, *found)
 
     def file_warnings(self, folder: Path | Script | None) -> list[Problem]:

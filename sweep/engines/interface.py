@@ -44,6 +44,7 @@ class Outcomes:
     trials: int
     failures: Mapping[int, Failure] = field(default_factory=dict)
     replayed: int = 0
+    strained: bool = False
 
 
 class Sampler(Protocol):

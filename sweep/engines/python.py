@@ -34,7 +34,7 @@ class TrialSampler:
         self.cells, self.limits = cells, limits
         self.keys = cells.keys(seed)
         self.recorder = Recorder(model.records)
-        self.halted = False
+        self.halted = self.strained = False
 
     def player(self) -> Play:
         """A way to play trials, for one thread. It raises RuleError for a trial that fails."""
@@ -76,19 +76,21 @@ class TrialSampler:
         for series, value in pairs:
             piece.counts[at, series, value] += 1
         piece.trials += 1
+        piece.strained = self.strained
         return True
 
 
 class PythonSampler(TrialSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
-        self.rules, self.code = model.rules, compile_guarded(model.rules.core)
-        self.needed = model.rules.reads | recorded_names(model.records)
+        self.rules, self.code = model.rules, compile_guarded(model.rules.core, model.rules.analysis)
+        self.recorded = recorded_names(model.records)
+        self.needed = model.rules.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 
     def player(self, chance: Chance | None = None) -> Play:
         chance = chance or Chance()
-        runtime = Runtime(self.limits.steps, chance)
+        runtime = Runtime(self.limits.steps, chance, self.limits.leeway)
         self.runtimes.add(runtime)
 
         cell: Mapping[str, Any] = {}
@@ -102,8 +104,12 @@ class PythonSampler(TrialSampler):
                 cell = inputs
                 changing = {n for n, x in variables.items() if self.rules.analysis.may_change(n, x)}
             variables.update({name: fresh(inputs[name]) for name in changing})
-            runtime.run(self.code, variables)
-            return variables
+            try:
+                runtime.run(self.code, variables)
+                return {name: variables[name] for name in self.recorded if name in variables}
+            finally:
+                self.strained |= runtime.loop_caps.strained
+                variables.clear()  # a `def` or a generator holds them, in a cycle
 
         return play
 
@@ -119,11 +125,19 @@ class Piece:
     def __init__(self) -> None:
         self.counts: Counter[tuple[int, int, float]] = Counter()
         self.failures: dict[int, Failure] = {}
-        self.trials = 0
+        self.trials, self.strained = 0, False
         self.due = time.monotonic() + PIECE_SECONDS
 
     def outcomes(self) -> Outcomes:
         keys = np.array(list(self.counts), np.float64).reshape(-1, 3)
         counts = np.array(list(self.counts.values()), np.int64)
         cell, series = keys[:, 0].astype(np.int64), keys[:, 1].astype(np.int64)
-        return Outcomes(cell, series, keys[:, 2].copy(), counts, self.trials, self.failures)
+        return Outcomes(
+            cell,
+            series,
+            keys[:, 2].copy(),
+            counts,
+            self.trials,
+            self.failures,
+            strained=self.strained,
+        )

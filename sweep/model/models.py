@@ -1,12 +1,13 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
+import math
 import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -16,6 +17,7 @@ from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
 from sweep.rules.parse import Rules
+from sweep.rules.runtime.loop_caps import Leeway
 
 Engine = Literal["native", "python", "script", "exact"]
 
@@ -27,6 +29,15 @@ class Limits:
     steps: int = 1_000_000
     states: int = 1_000_000
     cells: int = 10_000_000
+    # The fewest trials that a cell plays, or 0 for a table from before the caps on a loop's pace.
+    trials: int = field(default=10_000, compare=False, repr=False)
+
+    @property
+    def leeway(self) -> Leeway:
+        least = max(1, self.steps / Limits.steps)
+        return Leeway(
+            least, least * max(1, Limits.trials / self.trials) if self.trials else math.inf
+        )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from typing import Any
 from sweep.chance.bag import Bag
 from sweep.rules.runtime import operations as op
 from sweep.rules.runtime.operations import Operations
-from sweep.rules.runtime.sets import Set
 
 
 class Gives(Enum):
@@ -67,6 +66,7 @@ class Builtin:
     changes: bool = False  # the value whose method it is
     drops_keys: bool = False  # of a dict
     compares: bool = False  # or hashes, its first parameter
+    scans: bool = False  # it counts the items that it goes through, in `Operations.scanned`
     tokens: bool = False  # what it gives holds only tokens, which can't be changed
     looks_up: bool = False  # one item, as `[]` does
     may_give: str = ""  # this parameter's own value, in spite of `gives`
@@ -91,8 +91,8 @@ class Builtin:
 
 _TABLE = (
     Builtin("abs x", SCALAR, abs),
-    Builtin("all items", SCALAR, all),
-    Builtin("any items", SCALAR, any),
+    Builtin("all items", SCALAR, capped=op.scanning(all), scans=True),
+    Builtin("any items", SCALAR, capped=op.scanning(any), scans=True),
     Builtin("bool x?", SCALAR, bool),
     Builtin("ceil x", SCALAR, math.ceil),
     Builtin("dict items?", NEW, capped=Operations.paired),  # and any keyword
@@ -105,16 +105,16 @@ _TABLE = (
     Builtin("len items", SCALAR, len),
     Builtin("list items?", NEW, capped=Operations.listed),
     Builtin("log x base?", SCALAR, math.log),
-    Builtin("max items ... * key default", ITEM, op.extreme(max)),
-    Builtin("min items ... * key default", ITEM, op.extreme(min)),
+    Builtin("max items ... * key default", ITEM, capped=op.extreme(max), scans=True),
+    Builtin("min items ... * key default", ITEM, capped=op.extreme(min), scans=True),
     Builtin("print ... * sep end", SCALAR),  # only `sweep trace` gives it a meaning
     Builtin("range start stop? step?", NEW, op.numbers, tokens=True),
     Builtin("reversed items", ITERATOR, reversed),
     Builtin("round x ndigits?=", SCALAR, op.rounded),
-    Builtin("set items?", NEW, capped=lambda caps, items=(): caps.made(Set(items)), tokens=True),
+    Builtin("set items?", NEW, capped=Operations.distinct, tokens=True),
     Builtin("sorted items * key reverse", NEW, capped=Operations.sorted),
     Builtin("sqrt x", SCALAR, math.sqrt),
-    Builtin("sum items start?=", NEW, capped=Operations.sum, may_give="start"),
+    Builtin("sum items start?=", NEW, capped=Operations.sum, scans=True, may_give="start"),
     Builtin("tuple items?", NEW, capped=lambda caps, items=(): tuple(caps.listed(items))),
     Builtin("zip ...", ITERATOR, op.zipped),
     Builtin("Bag tokens?=", NEW, capped=lambda c, tokens=(): c.made(Bag(tokens)), tokens=True),
@@ -128,17 +128,24 @@ _TABLE = (
     Builtin(".append item", SCALAR, op.append, changes=True),
     Builtin(".clear", SCALAR, changes=True, drops_keys=True),
     Builtin(".copy", NEW, capped=lambda caps, items: caps.made(items.copy())),
-    Builtin(".count item", SCALAR, compares=True),
+    Builtin(".count item", SCALAR, capped=Operations.count, scans=True),
     Builtin(".discard item", SCALAR, changes=True, compares=True),
     Builtin(".draw n?=", NEW, chance=True, changes=True, tokens=True),
     Builtin(".extend items", SCALAR, capped=Operations.extend, changes=True),
     Builtin(".get key default?", ITEM, compares=True, looks_up=True),
-    Builtin(".index item start? stop?", SCALAR, compares=True),
-    Builtin(".insert position item", SCALAR, op.insert, changes=True),
+    Builtin(".index item start? stop?", SCALAR, capped=Operations.index, scans=True),
+    Builtin(".insert position item", SCALAR, capped=Operations.insert, changes=True, scans=True),
     Builtin(".items", ITERATOR),
     Builtin(".keys", ITERATOR, tokens=True),
-    Builtin(".pop position? default?", ITEM, changes=True, drops_keys=True, compares=True),
-    Builtin(".remove item", SCALAR, changes=True, compares=True),
+    Builtin(
+        ".pop position? default?",
+        ITEM,
+        capped=Operations.pop,
+        changes=True,
+        drops_keys=True,
+        scans=True,
+    ),
+    Builtin(".remove item", SCALAR, capped=Operations.remove, changes=True, scans=True),
     Builtin(".reverse", SCALAR, changes=True),
     Builtin(".sort * key reverse", SCALAR, op.sort, changes=True),
     Builtin(".values", ITERATOR),

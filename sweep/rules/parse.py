@@ -93,9 +93,11 @@ def _checked(
         # Only the compiler sees a stray `break` or a late `global`. Nothing is run.
         to_code(tree)
         if not problems:
-            compile_guarded(core := lower(tree, prints=True))
-            if isinstance(core, ast.Module):
-                _check_calls(Analysis(core), checker)
+            core = lower(tree, prints=True)
+            analysis = Analysis(core) if isinstance(core, ast.Module) else None
+            compile_guarded(core, analysis)
+            if analysis:
+                _check_calls(analysis, checker)
     except SyntaxError as error:
         place = snippet.place(error.lineno or snippet.line, max(0, (error.offset or 1) - 1))
         if not any(problem.place and problem.place.line == place.line for problem in problems):

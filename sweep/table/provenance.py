@@ -3,6 +3,7 @@
 import platform
 import subprocess
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata as installed
 from pathlib import Path
@@ -13,6 +14,7 @@ from sweep.config.config import Config
 from sweep.model.models import Script
 
 FORMAT_VERSION = 1
+CAPS_VERSION = 2  # tables with none were made without the caps on a loop's pace
 
 # Every table is written with these keys, but can be read without them.
 OPTIONAL_KEYS = frozenset({"description", "platform", "git_commit", "git_dirty"})
@@ -30,6 +32,7 @@ def provenance(config: Config) -> dict[str, Any]:
         "config_file": config.file,
         "config_written": config.written,
         **recipe(config),
+        "caps_version": CAPS_VERSION,
         "versions": {"python": platform.python_version()} | {p: _version(p) for p in PACKAGES},
         "platform": f"{platform.system()} {platform.machine()}",
         **_git(config),
@@ -52,7 +55,10 @@ def stored_config(metadata: Mapping[str, Any]) -> Config:
 
     model = metadata["python_model"]
     script = Script(model["file"], model["function"], model["sources"]) if model else None
-    return parse_config(metadata["config_resolved"], metadata["config_file"], script=script)
+    config = parse_config(metadata["config_resolved"], metadata["config_file"], script=script)
+    if "caps_version" in metadata:
+        return config
+    return replace(config, limits=replace(config.limits, trials=0))
 
 
 def _version(package: str) -> str | None:

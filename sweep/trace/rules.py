@@ -9,6 +9,7 @@ from typing import Any
 
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
+from sweep.model.models import Limits
 from sweep.rules.core import as_written, call
 from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
@@ -31,11 +32,11 @@ def narrate_rules(
     sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
-    rules, steps = sampler.rules, sampler.limits.steps
+    rules, limits = sampler.rules, sampler.limits
     lines = rules.snippet.text.rstrip().split("\n")
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
     transcript = Transcript(say, len(str(rules.snippet.line + len(lines))) + 1, widest)
-    plain, printing = (_Narrator(rules, steps, transcript, prints) for prints in (False, True))
+    plain, printing = (_Narrator(rules, limits, transcript, prints) for prints in (False, True))
     ending = plain.play(inputs, state)
     # The checker can't see every way for a print to matter: list(g) would use up a generator.
     prints = any(map(is_print, ast.walk(rules.tree)))
@@ -82,14 +83,14 @@ def _after(name: str, at: ast.stmt, *assigning: ast.AST) -> ast.stmt:
 class _Narrator:
     """Plays a trial, and tells every line that it runs but those whose count is in `untold`."""
 
-    def __init__(self, rules: Rules, steps: int, transcript: Transcript, prints: bool) -> None:
+    def __init__(self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool) -> None:
         self.rules, self.transcript = rules, transcript
         self.untold = range(sys.maxsize)
         self.lines_run = 0
         hooked = _Hooks().visit(copy.deepcopy(rules.tree))
         self._code = compile_guarded(lower(hooked, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
-        self._runtime = Runtime(steps, self._chance)
+        self._runtime = Runtime(limits.steps, self._chance, limits.leeway)
         hooks = (self._done, self._called, self._test, self._returns, self._print, self._say)
         self._runtime.builtins |= {hook.__name__: hook for hook in hooks}
         self._printing = False

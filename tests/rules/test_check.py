@@ -184,5 +184,5 @@ def test_a_mistake_in_an_expression_is_refused(text, words):
 
 def test_an_expression_sees_its_names_inside_comprehensions():
     found = expression(" sum(n * players for n in board) ")
-    assert found.names == {"players", "board"}
+    assert found.reads == {"players", "board"}
     assert found.evaluate({"players": 2, "board": [1, 2]}) == 6

@@ -4,24 +4,28 @@ import ctypes
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.engines.interface import Halted, Outcomes
+from sweep.chance.caps import MAX_SCANNED
+from sweep.engines.interface import Failure, Halted, Outcomes
 from sweep.engines.native import words
 from sweep.engines.native.compiler.program import ENTRY, CompiledRules, compile_rules
 from sweep.engines.native.image import Image, address_of, as_floats
 from sweep.engines.native.jit import machine_code
 from sweep.engines.native.library.trials import OUT_ROWS
-from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
+from sweep.engines.python import PIECE_SECONDS, Piece, Play, PythonSampler
 from sweep.model.cells import Cells
 from sweep.model.models import Limits, RulesModel
+from sweep.rules.runtime.loop_caps import out_of_steps, too_much_scanning
 from sweep.stats.groups import Indexes
 
 FIRST_BUDGET = 1 << 4
 LARGEST_BUDGET = 1 << 26
+ENDLESS = 1 << 62
 
 
 class Context(ctypes.Structure):
@@ -63,7 +67,7 @@ class NativeSampler:
         self.program = program = compile_rules(model.rules, model.records, cells)
         self.code = machine_code(program.text, ENTRY)
         self.python = PythonSampler(model, cells, seed, limits)
-        self.step_limit = min(limits.steps, 1 << 62)
+        self.step_limit = min(limits.steps, ENDLESS)
         self.image = image = Image(program.numbers)
         self.literals = {offset: image.word(value) for offset, value in program.literals.items()}
         self.codes = {name: column.codes for name, column in cells.varying().items()}
@@ -72,6 +76,10 @@ class NativeSampler:
             for name, values in program.inputs.items()
         }
         self.lock = threading.Lock()
+        # Replays share the GIL anyway, and one that runs away can take most of a gigabyte.
+        self.replaying = threading.Lock()
+        # The C library keeps freed memory for the thread that used it, so one thread does these.
+        self.large_replays = ThreadPoolExecutor(1)
         self.spaces = [Workspace(program, self.literals)]
         self.idle = list(self.spaces)
 
@@ -93,7 +101,11 @@ class NativeSampler:
                 self.idle.append(self.spaces[-1])
             space = self.idle.pop()
             space.context.step_limit = self.step_limit
-        context = space.context
+        context, limits = space.context, self.python.limits
+        context.half_steps = min(limits.steps // 2, ENDLESS)
+        context.least_scans, context.most_scans = (
+            int(min(MAX_SCANNED * factor, ENDLESS)) for factor in limits.leeway
+        )
         context.rows, context.cell, context.cells = address_of(rows), 0, len(which)
         context.trial = context.first_trial = trials.start
         context.last_trial = trials.stop
@@ -113,9 +125,7 @@ class NativeSampler:
                 raise Halted
             if trapped:
                 play = play or self.python.player()
-                cell, trial = int(which[context.cell]), context.trial
-                inputs = self.python.cells.inputs(cell)
-                finished = self.python.run_trial(play, inputs, cell, trial, replays, context.cell)
+                finished = self._settle(context, play, int(which[context.cell]), replays)
                 context.trial += 1
                 if not finished or context.trial == context.last_trial:
                     context.cell, context.trial = context.cell + 1, context.first_trial
@@ -129,6 +139,24 @@ class NativeSampler:
                 break
         cell, series, found, count = space.counts()
         finished, context.finished = context.finished, 0
-        yield Outcomes(cell, series, as_floats(found), count, finished)
+        strained, context.strained = bool(context.strained), 0
+        yield Outcomes(cell, series, as_floats(found), count, finished, strained=strained)
         if play:
             yield replace(replays.outcomes(), replayed=replays.trials)
+
+    def _settle(self, context: Context, play: Play, cell: int, piece: Piece) -> bool:
+        """Count the trial that trapped into the piece. False if it failed."""
+        python, trial = self.python, context.trial
+        if context.out_of_steps:
+            error = out_of_steps(python.limits.steps, context.out_of_steps)
+        elif context.out_of_scans:
+            error = too_much_scanning(python.limits.leeway, context.out_of_scans)
+        else:
+            args = play, python.cells.inputs(cell), cell, trial, piece, context.cell
+            with self.replaying:
+                if context.top - context.base < context.end - context.top:
+                    return python.run_trial(*args)
+                return self.large_replays.submit(python.run_trial, *args).result()
+        context.out_of_steps = context.out_of_scans = 0
+        piece.failures[context.cell] = Failure(trial, error.message, error.line)
+        return False

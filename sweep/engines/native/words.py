@@ -11,6 +11,8 @@ Strings are numbered in sorted order, so ints, strings and None compare in token
 
 from typing import NamedTuple
 
+from sweep.chance.caps import SURELY_REPLAYED
+
 INT, FLOAT, STR, TUPLE, NONE, LIST, RANGE, DICT, SET, BAG = (1 << bit for bit in range(10))
 ANY = (1 << 10) - 1
 NUMBER = INT | FLOAT
@@ -19,7 +21,7 @@ SEQUENCE = LIST | TUPLE | RANGE
 CONTAINER = SEQUENCE | DICT | SET | BAG
 
 # Only the pages that a trial touches are ever resident. It must end before the cap on bulk.
-ARENA_WORDS = 1 << 23
+ARENA_WORDS = SURELY_REPLAYED
 OVERREAD = 8  # words past an array's end that may be read, and ignored
 INT_LIMIT = 1 << 47
 FLOAT_OFFSET = 1 << 48
@@ -45,6 +47,8 @@ SLOT_FIELDS = ("key", "value")
 # One thread's state, shared with the sampler. The compiled rules' own slots follow these.
 CONTEXT_FIELDS = (
     *("state", "dice", "steps", "step_limit", "depth"),  # the trial; a limit of -1 halts it
+    *("scanned", "least_scans", "most_scans", "strained", "half_steps", "long_loop"),  # loop caps
+    *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     *("given", "tallies", "touched", "touches", "out", "emitted"),

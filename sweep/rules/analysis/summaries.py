@@ -83,6 +83,11 @@ class Analysis:
         return name in self._escapes and escape.height(value) > self._escapes[name]
 
     @cached_property
+    def keeps_iterators(self) -> bool:
+        """Whether any generator or other iterator may outlast the expression that makes it."""
+        return escape.keeps_iterators(self.core)
+
+    @cached_property
     def _escapes(self) -> dict[str, float]:
         return escape.depths(self.core) if self.effects(self.core).changes else {}
 

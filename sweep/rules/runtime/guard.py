@@ -8,28 +8,24 @@ import ast
 import copy
 import warnings
 from types import CodeType
-from typing import TypeVar
 
+from sweep.rules.analysis.loops import watch_of
+from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import SCALAR
-from sweep.rules.core import builtin, call, callee, function, is_global, is_number, load
+from sweep.rules.core import builtin, call, callee, function, is_global, is_number, load, template
 from sweep.rules.runtime.operations import Operations
 from sweep.rules.syntax.scopes import assigned_in
 
 FILENAME = "<sweep rules>"
 CAPPED = frozenset(Operations().operators())
 
-Node = TypeVar("Node", bound=ast.AST)
 
-
-def guard(node: Node) -> Node:
-    """A capped copy of a statement or a tree of the core."""
-    guarded: Node = _Guard().visit(copy.deepcopy(node))
-    return ast.fix_missing_locations(guarded)
-
-
-def compile_guarded(core: ast.Module | ast.Expression) -> CodeType:
-    """Whole rules or an expression, ready for `Runtime.run`."""
-    return to_code(guard(core))
+def compile_guarded(
+    core: ast.Module | ast.Expression, analysis: Analysis | None = None
+) -> CodeType:
+    """Code for `Runtime.run`. The `analysis` is of the whole core, where this is only a part."""
+    analysis = analysis or Analysis(core if isinstance(core, ast.Module) else ast.Module([], []))
+    return to_code(ast.fix_missing_locations(_Guard(analysis).visit(copy.deepcopy(core))))
 
 
 def to_code(guarded: ast.Module | ast.Expression) -> CodeType:
@@ -65,12 +61,21 @@ def _tamed(node: ast.expr) -> ast.expr:
 
 
 class _Guard(ast.NodeTransformer):
-    printing = False
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.printing = analysis, False
 
-    def visit_loop(self, node: ast.While | ast.For) -> ast.AST:
+    def visit_loop(self, node: ast.While | ast.For) -> list[ast.stmt]:
+        watch, mark = watch_of(self.analysis, node), f"#mark {node.lineno}:{node.col_offset}"
         self.generic_visit(node)
-        node.body.insert(0, _statement("step", node))
-        return node
+        checks = template("_step()", node)
+        if watch:
+            checks += template(f"_watch(MARK, {node.lineno * watch.nests})", node, MARK=mark)
+        if watch and watch.stuck:
+            tested = (load(name, node) for name in watch.stuck.scalars)
+            reason = ast.Constant(watch.stuck.reason)
+            checks.append(ast.Expr(call("_stuck", node, load(mark, node), reason, *tested)))
+        node.body[:0] = checks
+        return [*template("MARK = _mark()" if watch else "", node, MARK=mark), node]
 
     visit_While = visit_For = visit_loop
 
@@ -119,7 +124,7 @@ class _Guard(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         sides, op = [node.left, *node.comparators], node.ops[0]
-        if isinstance(op, (ast.In, ast.NotIn)) and not _is_flat(node.left):
+        if isinstance(op, (ast.In, ast.NotIn)):
             found = call("_contains", node, *sides)  # the checker allows no chain with `in`
             return found if isinstance(op, ast.In) else ast.UnaryOp(ast.Not(), found)
         # A comparison walks no further than its left side goes.

@@ -1,15 +1,17 @@
 """Runs guarded code on CPython."""
 
+import gc
 import sys
 from collections.abc import Callable
 from types import CodeType, MethodType
 from typing import Any
 
-from sweep.chance.caps import MAX_DEPTH
+from sweep.chance.caps import MAX_DEPTH, STUCK_STEPS
 from sweep.chance.dice import Chance
 from sweep.errors import RuleError, Runaway
 from sweep.rules.builtins import BUILTINS, NEW
 from sweep.rules.runtime.guard import FILENAME
+from sweep.rules.runtime.loop_caps import Leeway, LoopCaps, Mark, out_of_steps
 from sweep.rules.runtime.messages import message_of
 from sweep.rules.runtime.operations import Operations
 
@@ -24,18 +26,25 @@ FAULTS = (
 FRAMES_PER_CALL = 30
 sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * FRAMES_PER_CALL))
 
+COLLECT_AFTER_ITEMS = 2_000_000
 TOO_DEEP = f"calls may nest at most {MAX_DEPTH} deep; use a loop"
 
 
 class Runtime:
     """All that guarded code can reach, and its count of steps. One thread may use it at a time."""
 
-    def __init__(self, steps: int, chance: Chance | None = None) -> None:
+    def __init__(
+        self, steps: int, chance: Chance | None = None, leeway: Leeway | None = None
+    ) -> None:
         self.limit = self.steps_left = steps
         self.depth = 0
         self.in_game = chance is not None  # an expression's cap is fixed
         self.operations = Operations()
+        self.loop_caps = LoopCaps(self.operations, leeway or Leeway(), FILENAME)
+        self.long_loop: int | None = None  # the line of the last to take over half of the steps
+        self.collected = 0
         table = self.operations.table()
+        table |= {"mark": self.mark, "watch": self.watch, "stuck": self.stuck}
         table |= {"step": self.step, "enter": self.enter, "leave": self.leave}
         for name, entry in BUILTINS.items():
             if entry.capped:
@@ -53,6 +62,12 @@ class Runtime:
         Gives an expression's value. Raises RuleError, with its line, for any fault of the rules.
         """
         self.steps_left, self.depth, self.operations.bulk = self.limit, 0, 0
+        self.long_loop = None
+        self.loop_caps.begin()
+        # Python looks for cycles by the number of objects, however large they are.
+        if self.operations.built > self.collected + COLLECT_AFTER_ITEMS:
+            self.collected = self.operations.built
+            gc.collect(1)
         variables["__builtins__"] = self.builtins
         try:
             return eval(code, variables)
@@ -62,12 +77,26 @@ class Runtime:
     def step(self) -> bool:
         self.steps_left -= 1
         if self.steps_left < 0:
-            raise self.out_of_steps()
+            raise self.out_of_steps(self.long_loop)
         return True
 
-    def out_of_steps(self) -> Runaway:
-        advice = "; check that the game can end, or raise `limits.steps`" * self.in_game
-        return Runaway(f"no end after {self.limit:,} steps (loop passes and calls){advice}")
+    def mark(self) -> Mark:
+        return Mark(self.steps_left, self.operations.scanned, self.operations.dealt)
+
+    def watch(self, mark: Mark, line: int) -> None:
+        """On each pass of a loop that may not end. Unless `line` is 0, it can take the blame."""
+        if line and mark.steps_left - self.steps_left > self.limit // 2:
+            self.long_loop = line
+        self.loop_caps.check(mark)
+
+    def stuck(self, mark: Mark, reason: str, *tested: Any) -> None:
+        scalars = all(isinstance(value, int | float | str | None) for value in tested)
+        if scalars and mark.steps_left - self.steps_left > STUCK_STEPS:
+            limit = f"{self.limit:,} steps or any number"
+            raise Runaway(f"no end after {limit}, as {reason}; add the line that ends it")
+
+    def out_of_steps(self, line: int | None) -> Runaway:
+        return out_of_steps(self.limit, line, self.in_game)
 
     def enter(self) -> None:
         self.step()
@@ -81,20 +110,23 @@ class Runtime:
     def _making(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def make(*args: Any, **named: Any) -> Any:
             value = function(*args, **named)
-            return self.operations.made(value) if type(value) is list else value
+            if type(value) is list:
+                self.operations.dealt += len(self.operations.made(value))
+            return value
 
         return make
 
 
 def explain(fault: BaseException) -> RuleError:
     """A fault of guarded code in the designer's terms, with the innermost line of the rules."""
-    line = getattr(fault, "line", None)
-    frames = fault.__traceback__
+    line, frames = None, fault.__traceback__
     while frames is not None:
         if frames.tb_frame.f_code.co_filename == FILENAME:
             line = frames.tb_lineno
         frames = frames.tb_next
-    return (Runaway if isinstance(fault, Runaway) else RuleError)(message_of(fault), line)
+    if isinstance(fault, Runaway):
+        return Runaway(fault.message, fault.line or line)
+    return RuleError(message_of(fault), line)
 
 
 def fresh(value: Any) -> Any:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, ItemsView, Iterable
-from itertools import islice
-from operator import and_, or_, sub, xor
+from contextlib import suppress
+from itertools import count, islice
+from operator import and_, itemgetter, or_, sub, xor
 from typing import Any
 
 from sweep.chance.bag import Bag
@@ -14,6 +15,7 @@ from sweep.chance.caps import (
     MAX_INT_BITS,
     MAX_ITEMS,
     MAX_RANGE,
+    QUICK_SCAN,
     check_size,
 )
 from sweep.chance.nesting import Vast, tame
@@ -30,10 +32,14 @@ _TOO_BIG = f"a whole number may have at most {MAX_INT_BITS} bits (about 1e301)"
 
 
 class Operations:
-    """Each operation that could run away. It counts the bulk that one trial has built."""
+    """Each operation that could run away.
+
+    It counts the `bulk` that one trial has built. For `LoopCaps` it keeps running totals of items:
+    `scanned`, `dealt` by chance, and `built` where the native engine would allocate them too.
+    """
 
     def __init__(self) -> None:
-        self.bulk = 0
+        self.bulk = self.scanned = self.dealt = self.built = 0
 
     def operators(self) -> dict[str, Binary]:
         """Those that could run away, by their names in `ast`."""
@@ -50,7 +56,7 @@ class Operations:
             "iAdd": self.add_to,
             "slice": slice,
             "tame": tame,
-            "contains": _contains,
+            "contains": self.contains,
             "room": _room,
             "spliced": lambda items: _Spliced(items, self),
             "made": self.made,
@@ -66,12 +72,19 @@ class Operations:
             if not -_INT_LIMIT < value < _INT_LIMIT:
                 raise RuleError(_TOO_BIG)
         elif isinstance(value, Bag):
-            self.charge(len(value.kinds), KEYED_BULK)
+            self.build(len(value.kinds), KEYED_BULK)
         elif isinstance(value, (dict, Set)):
-            self.charge(len(value), KEYED_BULK)
-        elif isinstance(value, _SEQUENCES):
+            self.build(len(value), KEYED_BULK)
+        elif isinstance(value, (list, tuple)):
+            self.build(len(value))
+        elif isinstance(value, str):
             self.charge(len(value))
         return value
+
+    def build(self, items: int, each: int = 1) -> None:
+        self.built += items
+        if items > BULK:
+            self.charge(items, each)
 
     def charge(self, items: int, each: int = 1) -> None:
         if items > BULK:
@@ -107,15 +120,66 @@ class Operations:
 
         return combine
 
-    def sum(self, items: Iterable[Any], start: Any = 0) -> Any:
-        # Python's own sum compensates floats from 3.12 on, and so differs between versions.
+    def sum(self, items: Any, start: Any = 0) -> Any:
+        # Python's own sum compensates floats from 3.12 on, so it serves only for whole numbers.
+        if type(items) in (list, tuple, range) and type(start) is int:
+            with suppress(TypeError, OverflowError):
+                if type(total := sum(items, start)) is int:
+                    self.scanned += len(items)
+                    return self.made(total)
         for item in items:
             start = self.add(start, item)
+            self.scanned += 1
         return start
+
+    def contains(self, item: Any, items: Any) -> bool:
+        item = tame(item)
+        if type(items) in (list, tuple) and len(items) > BULK:
+            try:
+                return bool(self.index(items, item) >= 0)
+            except ValueError:
+                self.scanned += len(items) // QUICK_SCAN
+                return False
+        if type(item) is Vast and isinstance(items, ItemsView):
+            items = list(items)  # the view knows only real tuples
+        return item in items
+
+    def count(self, items: Any, item: Any) -> Any:
+        self.skim(items)
+        return items.count(tame(item))
+
+    def index(self, items: Any, item: Any, *bounds: Any) -> Any:
+        position = items.index(tame(item), *bounds)
+        self.skim(() if bounds else items, None, position)
+        return position
+
+    def insert(self, items: Any, position: Any, item: Any) -> None:
+        _room(items, 1).insert(position, item)
+        self.skim(items, position)
+
+    def pop(self, items: Any, *args: Any) -> Any:
+        item = items.pop(*map(tame, args[:1]), *args[1:])
+        self.skim(items if args else (), *args[:1])
+        return item
+
+    def remove(self, items: Any, item: Any) -> None:
+        items.remove(tame(item))
+        self.skim(items)
+
+    def skim(self, items: Any, start: Any = None, stop: Any = None) -> None:
+        """Count a quick pass over that slice of a long list."""
+        if type(items) in (list, tuple) and len(items) > BULK:
+            self.scanned += len(range(len(items))[start:stop]) // QUICK_SCAN
+
+    def distinct(self, items: Any = ()) -> Set:
+        made: Set = self.made(Set(items))
+        if type(items) is tuple:  # the native engine lays a written set out once
+            self.built -= len(made)
+        return made
 
     def listed(self, items: Iterable[Any] = ()) -> list[Any]:
         found = list(islice(items, MAX_ITEMS + 1))
-        self.charge(len(found))
+        self.build(len(found))
         return found
 
     def sorted(self, items: Iterable[Any], **how: Any) -> list[Any]:
@@ -183,15 +247,26 @@ def _linked(items: Any) -> Any:
     return _Link(items) if type(items) in (zip, enumerate) else items
 
 
-def _contains(item: Any, items: Any) -> bool:
-    item = tame(item)
-    if type(item) is Vast and isinstance(items, ItemsView):
-        items = list(items)  # the view knows only real tuples
-    return item in items
+def scanning(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of an iterable, made to count the items that it takes."""
+
+    def scan(caps: Operations, items: Any, **named: Any) -> Any:
+        taken = count()
+        value = function(map(itemgetter(0), zip(iter(items), taken, strict=False)), **named)
+        caps.scanned += next(taken)
+        return value
+
+    return scan
 
 
 def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *items, key=None, **how: pick(*items, key=_taming(key), **how)
+    scan = scanning(pick)
+
+    def call(caps: Operations, *items: Any, key: Any = None, **how: Any) -> Any:
+        how["key"] = _taming(key)
+        return scan(caps, *items, **how) if len(items) == 1 else pick(*items, **how)
+
+    return call
 
 
 def _taming(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
@@ -236,10 +311,6 @@ def _room(items: Any, more: int = 0) -> Any:
 
 def append(items: Any, item: Any) -> None:
     _room(items, 1).append(item)
-
-
-def insert(items: Any, position: Any, item: Any) -> None:
-    _room(items, 1).insert(position, item)
 
 
 def sort(items: Any, **how: Any) -> None:

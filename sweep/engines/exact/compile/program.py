@@ -15,7 +15,7 @@ from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import builtin, call, callee, load, template
 from sweep.rules.parse import Rules
-from sweep.rules.runtime.guard import guard, to_code
+from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.syntax import scopes
 
 # The engine's own variables: a call's frozen inputs, its value, and its frozen results.
@@ -156,7 +156,7 @@ class _Builder:
             rewriter = FoldRewriter(statement, analysis, program.spare, program.define)
             statement = rewriter.visit(copy.deepcopy(statement))
         node.source = ast.fix_missing_locations(statement)
-        node.code = to_code(ast.Module([guard(statement)], []))
+        node.code = compile_guarded(ast.Module([statement], []), analysis)
         return self.add(node)
 
     def fork(self, node: Node, kills: Collection[str] = ()) -> Ends:

@@ -75,7 +75,10 @@ class Replayer:
             if name in program.numbers:
                 self.builtins[name] = partial(self._ask, program.numbers[name])
             else:
-                exec(compile_guarded(ast.Module([function.node], [])), self.variables)
+                exec(
+                    compile_guarded(ast.Module([function.node], []), program.analysis),
+                    self.variables,
+                )
                 self.builtins[name] = self.variables.pop(name)
         # What earlier cells worked out: outcomes, the work they took, the odds used, and bulk.
         self.memo: dict[
@@ -158,7 +161,7 @@ class Replayer:
             for group, frozen in altered:
                 _restore(variables, group, frozen)
             allowed = runtime.steps_left = min(limit, budget.left // STEP + 1)
-            runtime.depth = depth
+            runtime.depth, runtime.long_loop = depth, None
             runtime.operations.bulk = self.steps_in_calls = 0
             try:
                 exec(code, variables)

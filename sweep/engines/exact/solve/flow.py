@@ -238,7 +238,7 @@ class Walk:
 
     def _check_steps(self, node: Node, states: States) -> None:
         if states.steps.max() > self.flow.replayer.limits.steps:
-            raise Overrun(self.flow.replayer.runtime.out_of_steps().message, node.line)
+            raise Overrun(self.flow.replayer.runtime.out_of_steps(None).message, node.line)
 
     def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
         """Leave the loop's games here, if few enough remain."""

@@ -118,6 +118,7 @@ def _zip(at: Codegen, node: ast.AST, *args: Result) -> Cursor:
 def _any_is(wanted: bool, at: Codegen, node: ast.AST, items: Result) -> Value:
     answer = at.out.slot(int(not wanted))
     with each(at, cursor(at, node, items)) as (item, done):
+        at.scan()
         decides = at.out.compare("ne" if wanted else "eq", at.truth(at.settled(item)), 0)
         with at.out.when(decides):
             at.out.store(answer, int(wanted))
@@ -129,6 +130,7 @@ def _sum(at: Codegen, node: ast.AST, items: Result, start: Result = ZERO) -> Val
     total = at.variable(node, "total")
     at.write(total, at.settled(start))
     with each(at, cursor(at, node, items)) as (item, _):
+        at.scan()
         at.write(total, binary(at, node, ast.Add(), at.read(total), at.settled(item)))
     return at.read(total)
 
@@ -156,6 +158,8 @@ def _extreme(
     items = args[0] if len(args) == 1 else Parts(node, [at.kept(arg) for arg in args])
     best, score = at.variable(node, "best"), at.variable(node, "score")
     with each(at, cursor(at, node, items)) as (item, _):
+        if len(args) == 1:
+            at.scan()
         rival = at.settled(item)
         rating, so_far = key(rival) if key else rival, at.peek(score)
         first = out.compare("eq", so_far.ref, UNSET)

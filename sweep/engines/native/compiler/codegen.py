@@ -12,12 +12,13 @@ from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.types import NEVER, NOTHING, WHOLE, Site, Type, Value
 from sweep.engines.native.image import scalar_word
 from sweep.engines.native.ir import TRAP, Function, Ref
-from sweep.engines.native.library import containers, lists, memory, order
+from sweep.engines.native.library import caps, containers, lists, memory, order
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import (
     CONTAINER,
     CONTEXT_FIELDS,
     INT,
+    INT_LIMIT,
     NONE_WORD,
     RANGE,
     TUPLE,
@@ -87,6 +88,7 @@ class Codegen:
         self.may_set_up = self.may_play = False  # when the code being written can run
         self.line: int | None = None
         self.gaps: list[Declined] = []
+        self.counts_scans = any(watch.scans for watch in facts.watches.values())
 
     def value(self, node: ast.expr) -> Value:
         return self.settled(emit(node, self))
@@ -119,6 +121,15 @@ class Codegen:
 
     def test(self, node: ast.expr, yes: str, no: str) -> None:
         self.out.test(node, yes, no, lambda part: self.truth(self.value(part)))
+
+    def scan(self) -> None:
+        """Count one item that a built-in goes through, if any loop's cap needs that."""
+        if self.counts_scans:
+            self.call(caps.scan)
+
+    def skim(self, items: Value, start: Value | Ref = 0, stop: Value | Ref = INT_LIMIT) -> None:
+        if self.counts_scans:
+            self.call(caps.skim, items, start, stop)
 
     def gap(self, reason: str) -> Value:
         """Valid Python with no native form. If it's still met on the last pass, we decline."""

@@ -18,7 +18,7 @@ from sweep.engines.native.compiler.methods import METHODS
 from sweep.engines.native.compiler.operators import binary, compare
 from sweep.engines.native.compiler.texts import spelt_out, tabulated, text_or
 from sweep.engines.native.compiler.types import NEVER, TRUTH, Value
-from sweep.engines.native.library import containers, lists, numbers, trials
+from sweep.engines.native.library import caps, containers, lists, numbers
 from sweep.engines.native.words import FLOAT, LIST, NUMBER, RANGE, STR, TUPLE
 from sweep.errors import RuleError
 from sweep.rules.core import builtin, callee
@@ -187,7 +187,7 @@ def _applied(at: Codegen, function: ast.Lambda, *args: Value) -> Value | Parts:
 
 def _key(at: Codegen, function: ast.Lambda) -> Key:
     def call(item: Value) -> Value:
-        at.call(trials.poll)
+        at.call(caps.poll)
         return at.settled(_applied(at, function, item))
 
     return call

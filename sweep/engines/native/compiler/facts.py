@@ -1,6 +1,7 @@
 """What the passes have learnt of the rules so far."""
 
-from collections.abc import Hashable
+import ast
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from sweep.engines.interface import Declined
@@ -16,6 +17,7 @@ from sweep.engines.native.compiler.types import (
 )
 from sweep.engines.native.image import CONTAINER_KINDS, is_direct
 from sweep.engines.native.words import DICT, INT_LIMIT, STR
+from sweep.rules.analysis.loops import Watch
 
 MOST_FIELDS = 32  # a larger dict or tuple is a table, not a record, so its entries share a type
 
@@ -23,7 +25,8 @@ MOST_FIELDS = 32  # a larger dict or tuple is a table, not a record, so its entr
 class Facts:
     """Types by key, sites and strings. `learnt` is set whenever any of them widens."""
 
-    def __init__(self) -> None:
+    def __init__(self, watches: Mapping[ast.While | ast.For, Watch]) -> None:
+        self.watches = watches
         self.types: dict[Hashable, Type] = {}
         self.sites: dict[Hashable, Site] = {}
         self.texts = {""}

@@ -16,7 +16,7 @@ from sweep.engines.native.compiler.codegen import (
 from sweep.engines.native.compiler.texts import spelt_out
 from sweep.engines.native.compiler.types import WHOLE, Type, Value, union
 from sweep.engines.native.ir import TRAP, Ref
-from sweep.engines.native.library import containers, dicts, lists, memory, trials
+from sweep.engines.native.library import caps, containers, dicts, lists, memory
 from sweep.engines.native.words import ANY, BAG, DICT, LIST, SEQUENCE, SET, UNSET
 
 
@@ -118,7 +118,7 @@ def _generator(node: ast.GeneratorExp, at: Codegen) -> Cursor:
             source = first if loop is loops[0] else cursor(at, loop, emit(loop.iter, at))
             out.place(again)
             bind(at, loop.target, source.advance(outer))
-            at.call(trials.step)
+            at.call(caps.step, loop.iter.lineno)
             for condition in loop.ifs:
                 at.test(condition, kept := out.label(), again)
                 out.place(kept)

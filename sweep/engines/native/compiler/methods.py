@@ -25,6 +25,8 @@ def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[...,
         values = [at.settled(arg) for arg in args]
         put_in(at, items, LIST, values[-1].type if adds else NEVER)
         at.call(function, items, *values)
+        if function in (containers.insert, containers.remove):
+            at.skim(items, *values[:-1])
         return NONE_VALUE
 
     return call
@@ -35,9 +37,11 @@ def _searching(function: Callable[..., Any], of_text: Callable[..., int]) -> Cal
         value, ends = at.settled(item), [at.settled(bound) for bound in bounds]
 
         def searched() -> Value:
-            if not ends:
-                return at.call(function, items, value)
-            return at.call(lists.index_between, items, value, *[*ends, _FAR_END][:2])
+            if ends:
+                return at.call(lists.index_between, items, value, *[*ends, _FAR_END][:2])
+            found = at.call(function, items, value)
+            at.skim(items, 0, _FAR_END if function is containers.count else found)
+            return found
 
         return text_or(at, node, of_text, [items, value], searched, ends)
 
@@ -89,7 +93,10 @@ def _pop(at: Codegen, node: ast.AST, items: Value, *args: Result) -> Value:
     given = [at.settled(arg) for arg in args]
     index, default = [*given, *[Value(-1, WHOLE), Value(UNSET, NEVER)][len(given) :]]
     gives = items.type.at(index) | default.type
-    return at.call(containers.pop, items, index, default, len(given), gives=gives)
+    item = at.call(containers.pop, items, index, default, len(given), gives=gives)
+    if given:
+        at.skim(items, index)
+    return item
 
 
 def _sort(

@@ -11,8 +11,19 @@ from sweep.engines.native.compiler.loops import each, held, put_in, spread
 from sweep.engines.native.compiler.texts import LONGEST_TEXT, tabulated, text_or
 from sweep.engines.native.compiler.types import NEVER, REAL, Type, Value
 from sweep.engines.native.ir import Ref
-from sweep.engines.native.library import containers, dicts, lists, memory, numbers, order
-from sweep.engines.native.words import BAG, DICT, FLOAT, INT, LIST, NUMBER, SET, STR, TUPLE
+from sweep.engines.native.library import caps, containers, dicts, lists, memory, numbers, order
+from sweep.engines.native.words import (
+    BAG,
+    DICT,
+    FLOAT,
+    INT,
+    INT_LIMIT,
+    LIST,
+    NUMBER,
+    SET,
+    STR,
+    TUPLE,
+)
 
 _BINARY: dict[type[ast.operator], Callable[..., Any]] = {
     ast.Add: containers.add,
@@ -166,6 +177,11 @@ def _contains(at: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
     within = at.settled(items)
 
     def searched() -> Value:
+        if at.counts_scans:
+            with at.out.when(at.call(caps.is_long, within).ref):
+                position = at.call(lists.find, within.only(LIST | TUPLE), item).ref
+                absent = at.out.compare("slt", position, 0)
+                at.skim(within, 0, at.out.pick(absent, INT_LIMIT, position))
         return at.call(containers.contains, within, item)
 
     return text_or(at, key, operator.contains, [within, item], searched).ref

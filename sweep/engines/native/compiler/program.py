@@ -17,6 +17,7 @@ from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import CONTAINER, UNSET
 from sweep.model.cells import Cells
 from sweep.model.records import Record, recorded_names, series_of
+from sweep.rules.analysis.loops import watches
 from sweep.rules.parse import Rules
 
 ENTRY = "run"
@@ -47,7 +48,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
     used = sorted(values.keys() & {*rules.analysis.mentions, *recorded_names(records)})
-    facts, library, series = Facts(), Library(), len(series_of(records))
+    facts, library, series = Facts(watches(rules.analysis)), Library(), len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
     for name in used:
         facts.widen((name, "input"), facts.type_of_any(values[name], (name, "input")))

@@ -9,7 +9,8 @@ from sweep.engines.native.compiler.expressions import item_of
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
 from sweep.engines.native.compiler.operators import in_place
 from sweep.engines.native.compiler.types import Value
-from sweep.engines.native.library import trials
+from sweep.engines.native.ir import Ref
+from sweep.engines.native.library import caps
 from sweep.rules.analysis.liveness import is_read_outside_loops
 
 
@@ -78,6 +79,7 @@ def _branch(at: Codegen, node: ast.If) -> None:
 def _loop(at: Codegen, node: ast.While | ast.For) -> None:
     out, before = at.out, set(at.assigned)
     top, done, end = out.label(), out.label(), out.label()
+    steps, scanned = at.call(caps.steps_taken), at.call(caps.items_scanned)
     if isinstance(node, ast.For):
         source = cursor(at, node, emit(node.iter, at))
         out.place(top)
@@ -87,7 +89,8 @@ def _loop(at: Codegen, node: ast.While | ast.For) -> None:
         out.place(top)
         at.test(node.test, inside, done)
         out.place(inside)
-    at.call(trials.step)
+    at.call(caps.step, node.lineno)
+    _watch(at, node, steps, scanned)
     at.loops.append((top, end))
     block(at, node.body)
     at.loops.pop()
@@ -97,6 +100,22 @@ def _loop(at: Codegen, node: ast.While | ast.For) -> None:
     block(at, node.orelse)
     at.assigned = before
     out.place(end)
+
+
+def _watch(at: Codegen, node: ast.While | ast.For, steps: Value, scanned: Value) -> None:
+    """The checks on each pass of a loop that may not end, given the counts at its start."""
+    if not (watch := at.facts.watches.get(node)):
+        return
+    if watch.nests:
+        at.call(caps.watch_steps, steps, node.lineno)
+    if watch.scans:
+        at.call(caps.watch_scans, scanned, node.lineno)
+    if watch.stuck:
+        scalars: Ref = 1
+        for name in watch.stuck.scalars:
+            scalar = at.call(caps.is_scalar, at.value(ast.Name(name)))
+            scalars = at.out.binary("and", scalars, scalar.ref)
+        at.call(caps.stuck, steps, scalars)
 
 
 def function(at: Codegen, node: ast.FunctionDef) -> None:
@@ -116,11 +135,11 @@ def function(at: Codegen, node: ast.FunctionDef) -> None:
     at.declare(node)
     for arg, word in zip(node.args.args, out.params, strict=True):
         bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
-    at.call(trials.step)
+    at.call(caps.step, node.lineno)
     if nests:
-        at.call(trials.nest, 1)
+        at.call(caps.nest, 1)
     block(at, node.body)
     out.place(end)
     if nests:
-        at.call(trials.nest, -1)
+        at.call(caps.nest, -1)
     out.finish(at.peek(result).ref)

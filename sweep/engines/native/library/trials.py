@@ -1,7 +1,7 @@
-"""The loop over cells and trials, the count of steps, and the tally of what each trial gave."""
+"""The loop over cells and trials, and the tally of what each trial gave."""
 
-from sweep.chance.caps import MAX_DEPTH
 from sweep.chance.stream import GAMMA
+from sweep.engines.native.library.caps import poll
 from sweep.engines.native.library.containers import subscript
 from sweep.engines.native.library.dice import mix
 from sweep.engines.native.library.machine import (
@@ -27,23 +27,6 @@ from sweep.engines.native.words import DICT, INT, LIST, TUPLE, UNSET
 
 # Counts go out as rows of cell, series, word and count. Past this many, Python takes them.
 OUT_ROWS = 1 << 16
-
-
-def step() -> Word:
-    ctx.steps += 1
-    if ctx.steps > ctx.step_limit:
-        trap()
-
-
-def poll() -> Word:
-    if ctx.step_limit < 0:
-        trap()
-
-
-def nest(change: Word) -> Word:
-    ctx.depth += change
-    if ctx.depth > MAX_DEPTH // 2:  # deeper, CPython's own stack may have a say
-        trap()
 
 
 def input_at(position: Word) -> Word:
@@ -129,10 +112,10 @@ def drive(width: Static, slots: Static) -> Word:
     """Run on from `ctx.cell` and `ctx.trial`, to the end, the budget of steps, or a trap."""
     while ctx.cell < ctx.cells and ctx.budget > 0:
         ctx.row = ctx.rows + 8 * width * ctx.cell
-        ctx.top, ctx.dirty, ctx.steps, ctx.depth = ctx.base, ctx.end, 0, 0
+        ctx.top, ctx.dirty, ctx.steps, ctx.depth, ctx.long_loop = ctx.base, ctx.end, 0, 0, 0
         barrier()
         set_up()
-        key, steps, dirty = ctx.row[0], ctx.steps, ctx.dirty
+        key, steps, dirty, long_loop = ctx.row[0], ctx.steps, ctx.dirty, ctx.long_loop
         changing = (ctx.top - dirty) >> 3 if dirty < ctx.top else 0
         pristine = allocate(changing)
         move_words(pristine, dirty, changing)
@@ -142,7 +125,7 @@ def drive(width: Static, slots: Static) -> Word:
             if changing:
                 move_words(dirty, pristine, changing)
             poll()  # a trial may take no step, and yet be slow
-            ctx.top, ctx.steps = top, steps
+            ctx.top, ctx.steps, ctx.long_loop = top, steps, long_loop
             ctx.state = mix(key + (ctx.trial + 1) * GAMMA)
             play()
             ctx.trial += 1

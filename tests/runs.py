@@ -84,9 +84,11 @@ def started(*words, module="sweep", **options):
             process.kill()
 
 
-def wait_until(condition):
+def wait_until(condition, running=None):
+    """Fails at once if the process `running`, which is to bring it about, has ended."""
     deadline = time.monotonic() + TIMEOUT
     while not (found := condition()):
+        assert running is None or running.poll() is None or condition(), running.communicate()
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return found

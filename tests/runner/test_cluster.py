@@ -62,7 +62,7 @@ def dask(folder, *words, **settings):
 def scheduler(folder, **settings):
     file = folder / "scheduler.json"
     with dask(folder, "scheduler", "--port", 0, "--scheduler-file", file, **settings) as process:
-        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"), process)
         yield json.loads(file.read_text())["address"], process
 
 
@@ -104,7 +104,7 @@ def test_a_python_model_gives_the_local_table_though_a_worker_is_killed(cluster,
     ):
         await_workers(cluster, 2)
         process = stack.enter_context(started("run", config, "--cluster", cluster))
-        wait_until(lambda: {child.pid for child in descendants(doomed)} & {*signed_in()})
+        wait_until(lambda: {child.pid for child in descendants(doomed)} & {*signed_in()}, process)
         children = descendants(doomed)
         doomed.kill()
         wait_until(lambda: all(map(gone, children)))
@@ -118,7 +118,7 @@ def test_an_interrupt_stops_the_work_on_the_cluster(cluster, workdir):
     Path("hold").touch()
     config = scripted(HELD, constants={"folder": str(workdir)})
     with started("run", config, "--cluster", cluster) as process:
-        player = psutil.Process(wait_until(signed_in)[0])
+        player = psutil.Process(wait_until(signed_in, process)[0])
         process.terminate()
         _, notes = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 130 and "Traceback" not in notes
@@ -145,7 +145,7 @@ def test_a_task_that_dask_gives_up_on_is_an_error(workdir):
         dask(workdir, "worker", address, "--nthreads", 1, "--no-nanny") as doomed,
         started("run", config, "--cluster", address) as process,
     ):
-        assert wait_until(signed_in)[0] in {child.pid for child in descendants(doomed)}
+        assert wait_until(signed_in, process)[0] in {child.pid for child in descendants(doomed)}
         doomed.kill()
         _, notes = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 1
@@ -177,7 +177,7 @@ def test_a_scheduler_with_no_workers_and_one_that_dies_are_clear_errors(workdir,
             dask(workdir, "worker", address, "--nthreads", 1, "--no-nanny"),
             started("run", config, "--cluster", address) as process,
         ):
-            wait_until(signed_in)
+            wait_until(signed_in, process)
             doomed.kill()
             _, notes = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 1

@@ -92,7 +92,7 @@ class _HostedJob:
             worker.close()
 
     def _expire(self, token: str) -> None:
-        while token in _hosted:
+        while not self._engines.halted:
             time.sleep(IDLE_SECONDS)
             with _lock:
                 if not self.busy and time.monotonic() > self.used_at + IDLE_SECONDS:

@@ -12,7 +12,7 @@ TERM = 40  # one term in working out the odds of a roll or a draw
 WORK_PER_STATE = 800
 # A low `limits.states` caps the states, but leaves a long game with few of them room to end.
 LEAST_WORK = 150_000 * WORK_PER_STATE
-# What cells leave for later ones stands for about this much work at most, which bounds its memory.
+# The cache that cells share is dropped after this much work, which bounds its memory.
 MEMO_WORK = 150_000 * RUN
 
 

@@ -15,6 +15,7 @@ from sweep.engines.exact.compile.plans import Layout, Plan
 from sweep.engines.exact.compile.program import Program, recorded
 from sweep.engines.exact.run.frozen import thaw
 from sweep.engines.exact.run.replay import Aliased, Overrun, Replayer
+from sweep.engines.exact.solve.accuracy import UNDERFLOW, masses, moment_errors, rate_error
 from sweep.engines.exact.solve.bounds import Bounds, Spans, span_of
 from sweep.engines.exact.solve.diagnosis import over_budget
 from sweep.engines.exact.solve.flow import Flow, Horizon
@@ -28,16 +29,17 @@ MAX_REMAINDER = 1e-15
 FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
 EVERYTHING = Horizon(cutoff=None, depth=MAX_DEPTH + 1)
 
-# A game is followed until the remainder is under this share of each figure, down to the faintest.
+# Games are followed until no figure's relative error is over this, if the budget allows.
 RELATIVE = 1e-11
-FAINTEST = 1e-250
-# An outcome that no game has shown is looked for down to here.
+# If it doesn't, the cell is declined where an error may be over this.
+TOLERABLE = 1e-9
+# The search for an outcome that no game has shown stops at this probability.
 UNSEEN = 1e-60
 # The share of the budget for a search that may find nothing: a last turn, or an unseen outcome.
 SEARCH = 0.04
-# The power of a number whose mean each of these figures rests on.
+# The moment that each of these figures needs.
 POWERS = {"mean": 1, "standard deviation": 2}
-# From this share, the next attempt goes so much further that any figure with a limit nears it.
+# An error over this that a much longer attempt fails to halve means that the moment diverges.
 GROSS = 1e-4
 
 
@@ -101,10 +103,12 @@ class ExactSolver:
         if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
             with self._searching():
                 best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
-        return self._refined(best).solution
+        solution = self._refined(best).solution
+        self._vouch_for(solution)
+        return solution
 
     def _refined(self, best: _Attempt) -> _Attempt:
-        """Follow the game further, while the remainder is much beside a figure and work is left."""
+        """Follow the game further, while some figure's error is too large and work is left."""
         with contextlib.suppress(_Unaffordable):
             for figure in ("rate", *POWERS):
                 doubt = self._doubt(best, figure)
@@ -113,10 +117,20 @@ class ExactSolver:
                     before, doubt = doubt, self._doubt(best, figure)
                     if figure in POWERS and before > GROSS and doubt > before / 2:
                         raise _unbounded(figure)
-        for figure in POWERS:
-            if self._doubt(best, figure, least=1.0) > 100 * RELATIVE:
-                raise _unbounded(figure)
         return best
+
+    def _vouch_for(self, solution: Solution) -> None:
+        """Decline the cell if the remainder, or underflow, could show in a figure."""
+        for series, mass in masses(self.series, solution):
+            if mass < UNDERFLOW or solution.remainder > TOLERABLE * mass:
+                raise Declined(
+                    f"`{series.name}` is recorded in so few games (about {mass:.0e} of them) that "
+                    "exact can't follow enough of those; record it in more games, "
+                    "or raise `limits.states`"
+                )
+        for figure, power in POWERS.items():
+            if max(moment_errors(self.series, solution, power, least=1.0), default=0) > TOLERABLE:
+                raise _unbounded(figure)
 
     def _closer(self, best: _Attempt, share: float) -> _Attempt:
         """An attempt that should leave no more than this share of the remainder."""
@@ -132,12 +146,12 @@ class ExactSolver:
         self.budget.left -= kept
         with contextlib.suppress(Declined, Overrun):
             yield
-        # Where the work ran out depends on the memo, so what is left must not.
+        # Charge the whole share: the point at which a search stops varies with what is cached.
         self.budget.left = kept
         self.replayer.choices.paid = set()
 
     def _attempt(self, horizon: Horizon) -> _Attempt:
-        """Follow the cell to a horizon, starting again whenever two variables turn out to share."""
+        """Follow the cell to a horizon. Restart when two variables turn out to be aliases."""
         while True:
             before = self.budget.left
             self.replayer.begin(self.fixed, horizon.depth)
@@ -151,7 +165,7 @@ class ExactSolver:
             except (OutOfWork, TooManyStates) as excess:
                 raise over_budget(flow, crowded=isinstance(excess, TooManyStates)) from None
             except Overrun as overrun:
-                # Far tails of several loops together may pass a cap that no trial ever will.
+                # Only absurdly rare games may be this long, so decline and let sampling try.
                 if not flow.cut_short:
                     raise
                 raise Declined(f"in some games, {overrun.message}", overrun.line) from None
@@ -168,7 +182,7 @@ class ExactSolver:
         )
 
     def _bulk(self, ended: States) -> int:
-        """The most that one game could have built: a line runs at most once between two steps."""
+        """A bound on the items that one game builds. A line runs at most once for each step."""
         passes, main = int(ended.steps.max()) + 1, set(self.program.main.nodes)
         once = {node for node in main if not node.looped}
         return sum(n * (1 if node in once else passes) for node, n in self.replayer.bulk.items())
@@ -195,12 +209,12 @@ class ExactSolver:
                     proven.append((low >= seen[0], high <= seen[-1]))
                 else:
                     proven.append((False, False))
-        # What wasn't followed may be too rare for a float, and is still not nothing.
+        # A remainder that underflows must still say that some games were cut off.
         remainder = max(flow.remainder, math.ulp(0.0)) if flow.cuts else 0.0
         return Solution(tuple(values), tuple(probs), tuple(proven), remainder)
 
     def _unfollowed(self, flow: Flow, number: int) -> tuple[float, float]:
-        """Bounds on any new value that the remainder could give a record; crossed if none."""
+        """Bounds on any new value that the remainder could give a record; low > high if none."""
         main, starts = self.program.main, {}
         for index, (codes, records) in flow.cuts.items():
             if number in records:
@@ -223,25 +237,11 @@ class ExactSolver:
             if series.record.name in attempt.unsettled
         )
 
-    def _doubt(self, attempt: _Attempt, figure: str, least: float = 0.0) -> float:
-        """The largest share of such a figure that the remainder could be, at the values seen.
-
-        A number's figure counts as no smaller than `least`.
-        """
-        solution, weights = attempt.solution, [1.0]
-        if not solution.remainder:
-            return 0.0
-        for series, values, probs in zip(self.series, solution.values, solution.probs, strict=True):
-            if figure == "rate" and series.kind.outcomes:
-                weights += probs.tolist()
-            elif figure != "rate" and series.kind.outcomes is None and values.any():
-                top = float(np.abs(values).max())
-                sizes = np.abs(values) / top
-                floor = min(least / top, 1.0)
-                if POWERS[figure] == 2:
-                    sizes, floor = sizes * sizes, floor * floor
-                weights.append(max(math.fsum(probs * sizes), floor))
-        return solution.remainder / min(weight for weight in weights if weight > FAINTEST)
+    def _doubt(self, attempt: _Attempt, figure: str) -> float:
+        """The largest relative error that the remainder could cause in a figure of this sort."""
+        if figure in POWERS:
+            return max(moment_errors(self.series, attempt.solution, POWERS[figure]), default=0.0)
+        return rate_error(self.series, attempt.solution)
 
 
 def _unbounded(figure: str) -> Declined:

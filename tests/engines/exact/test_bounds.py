@@ -51,6 +51,7 @@ LINE
 def followed(rules, horizon):
     """The solution at this horizon, with no attempt to go further."""
     alone = {"MAX_REMAINDER": 2, "RELATIVE": float("inf"), "SEARCH": 0, "FIRST_HORIZON": horizon}
+    alone["TOLERABLE"] = float("inf")
     with patch.multiple(solver, **alone), patch("sweep.engines.exact.solve.flow.INNER", 1):
         return solve(rules, ["x", "y"], states=3000)
 

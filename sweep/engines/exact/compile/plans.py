@@ -1,4 +1,4 @@
-"""Which columns a line takes and gives, once it is known which variables share containers."""
+"""Which columns of the state a line reads and writes, given which variables are aliases."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -9,7 +9,11 @@ from sweep.engines.exact.solve.states import Group
 
 @dataclass(frozen=True)
 class Layout:
-    """A routine's columns. `fixed` inputs need none, and each of `shared` has one between them."""
+    """How a routine's variables map to columns of the state.
+
+    `fixed` inputs never change, so they need no column. Each group in `shared` holds variables that
+    may refer to the same container, and is stored as one column so that the aliasing survives.
+    """
 
     fixed: frozenset[str]
     shared: frozenset[Group] = frozenset()
@@ -24,10 +28,10 @@ class Layout:
 
 @dataclass
 class Way:
-    """One way out of a line.
+    """One outgoing edge of a line.
 
     `gives` are the columns that the line rewrites, and `keeps` those that pass through.
-    `beside` are kept ones that it read, with which what it gives may now share a container.
+    `beside` are the kept columns that it read, which must be checked for new aliases.
     """
 
     live: Collection[str]

@@ -1,4 +1,4 @@
-"""The rules as graphs of lines, with the variables that are live at each."""
+"""The rules as control-flow graphs, with the variables that are live at each node."""
 
 import ast
 import copy
@@ -25,9 +25,11 @@ WAY = "_way"
 
 @dataclass(eq=False)
 class Node:
-    """A line to run, a loop's start, pass or return to its head, or the end.
+    """A node of a control-flow graph: a line to run, a marker in a loop, or the routine's end.
 
-    A line leaves by way 0, or by way 1 if it sets `_way`. `nexts` and `kills` go by way.
+    A loop's markers are `start` before it, `pass` on entering its body, and `again` on its back
+    edge. A *way* is an outgoing edge: a line leaves by way 0, or by way 1 if it sets `_way`.
+    `nexts` and `kills` have an entry for each way.
     """
 
     role: Literal["line", "start", "pass", "again", "end"]
@@ -67,7 +69,7 @@ class Routine:
 
 
 def held_by(name: str) -> str:
-    """The variable that keeps hold of the caller's containers that came in by this input."""
+    """The variable that lists the containers in this input, so their changes can be returned."""
     return f"#held {name}"
 
 
@@ -121,7 +123,7 @@ Ends = list[tuple[Node, int]]
 
 
 class _Builder:
-    """Lays out one routine. `open` holds the ways that lead to whatever comes next."""
+    """Builds one routine's graph. `open` holds the edges that await the next node."""
 
     def __init__(self, program: Program, routine: Routine) -> None:
         self.program, self.analysis, self.nodes = program, program.analysis, routine.nodes
@@ -138,7 +140,7 @@ class _Builder:
         return node
 
     def own(self, text: str, reads: set[str], writes: set[str], **parts: str) -> None:
-        """A line of the engine's own."""
+        """Add a line that the engine needs and the user didn't write."""
         code = to_code(ast.Module(template(text, ast.parse("pass").body[0], **parts), []))
         self.add(Node("line", None, None, code, reads, writes, kills=[writes]))
 
@@ -160,12 +162,12 @@ class _Builder:
         return self.add(node)
 
     def fork(self, node: Node, kills: Collection[str] = ()) -> Ends:
-        """Give a line its second way, and give that way's end."""
+        """Make a line a two-way branch, and return its second edge."""
         node.kills, node.nexts = [set(kills), set()], [-1, -1]
         return [(node, 1)]
 
     def test(self, test: ast.expr) -> Ends:
-        """Leave open the ways on which this is true, and give those on which it is false."""
+        """Branch on a condition. Its true edges are left open, and its false edges returned."""
         if isinstance(test, ast.Constant) and test.value:
             return []
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
@@ -248,7 +250,7 @@ class _Builder:
 
 
 def _scanned(analysis: Analysis, node: ast.AST) -> set[str]:
-    """The variables that this may go through from end to end, rather than just look into."""
+    """The variables that this may iterate over, which costs more than indexing them."""
     parts = list(analysis.code(node))
     looked = {part.value for part in parts if isinstance(part, ast.Subscript)}
     calls = (part for part in parts if isinstance(part, ast.Call))

@@ -1,4 +1,4 @@
-"""Rewrites that keep a line's meaning, and let its outcomes merge or be remembered sooner."""
+"""Rewrites that keep a line's meaning, but let more states merge or share a cached result."""
 
 import ast
 import copy
@@ -12,7 +12,7 @@ from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import ITEM, SCALAR
 from sweep.rules.core import builtin, call, callee, load, template
 
-# A function over a comprehension, as a loop: its start, its work for each ITEM, and its result.
+# Each reduction as a loop: the initial value, the update for each ITEM, and the result.
 _FOLDS = {
     "sum": ("0", "SO_FAR = _Add(SO_FAR, ITEM)", "SO_FAR"),
     "len": ("0", "ITEM\nSO_FAR += 1", "SO_FAR"),
@@ -56,7 +56,7 @@ def cursor_of(items: ast.expr) -> ast.expr:
 def hoisted(
     line: ast.stmt, analysis: Analysis, unassigned: set[str], spare: Callable[[], str]
 ) -> list[ast.stmt]:
-    """The line, after lines that work out parts of it, if it then reads fewer variables.
+    """Split subexpressions off into temporaries, if the line then reads fewer variables.
 
     `pool(min(armies, 3), 6)` is then rolled for three numbers of dice, and not for every army;
     `squares[turn % 2] += 1` is run for two seats, and not for every turn. A bag that is made to
@@ -100,7 +100,7 @@ def _is_remainder(node: ast.expr) -> bool:
 
 
 def _is_plain(arg: ast.expr, analysis: Analysis) -> bool:
-    """Whether this only works out a value, which is no iterator."""
+    """Whether this has no side effects, and its value can be kept in a variable."""
     return (isinstance(arg, ast.Compare) or _reduces(arg)) and analysis.effects(arg).pure
 
 
@@ -118,7 +118,7 @@ def _rolls(node: ast.Call, analysis: Analysis) -> bool:
 
 
 def _changes_last(value: ast.expr, targets: list[ast.expr], analysis: Analysis) -> bool:
-    """Whether nothing is changed before the outermost call, so that no argument can see it."""
+    """Whether only the outermost call has side effects, so its arguments can be moved up."""
     roots = [value, *targets] if isinstance(value, ast.Call) else targets
     parts = [part for root in roots for part in ast.iter_child_nodes(root)]
     effects = map(analysis.effects, parts if value in roots else [value, *parts])

@@ -1,4 +1,4 @@
-"""Chance by replay: a line is run again and again, until every choice has gone every way."""
+"""Enumerates chance by replay: a depth-first search that reruns a line for each outcome."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
@@ -14,15 +14,16 @@ from sweep.engines.exact.run.frozen import PLAIN
 from sweep.engines.exact.run.odds import Options
 from sweep.errors import RuleError
 
-# After this many runs of a line, it is given up if it looks to need the budget twice over.
+# After this many runs, a line is abandoned if it is on course to need twice the budget.
 LOOK_AHEAD = 50_000
 
 
 class Choices(Chance):
-    """Makes the choices on its trail, and then the first of each new one.
+    """A source of chance that repeats the choices in `trail`, then takes each first option.
 
-    `weight` is the probability of this run's choices so far. Worked-out odds outlive a cell, but
-    each cell pays for those it uses, once, so that the cells before it can't show.
+    `weight` is the probability of this run's choices so far. Distributions of rolls and draws are
+    cached across cells, but each cell is charged once for each that it uses. So whether a cell fits
+    the budget never depends on which cells came before it.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -56,7 +57,7 @@ class Choices(Chance):
         return False
 
     def _done(self) -> float:
-        """The share of the runs that are done, if every choice leads to as many as the others."""
+        """An estimate of the share of runs that are done, supposing a balanced search tree."""
         done = 1.0
         for options, taken in reversed(self.trail):
             done = (taken + done) / len(options)
@@ -93,7 +94,7 @@ class Choices(Chance):
         return options
 
     def _positions(self, items: Sequence[Any]) -> Options:
-        """One position for each distinct item. A container is itself alone, whatever it equals."""
+        """One position for each distinct item. Containers are told apart by identity."""
         if isinstance(items, range):
             self.budget.hold(len(items))
             return [(at, 1 / len(items)) for at in range(len(items))]

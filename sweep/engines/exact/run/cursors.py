@@ -1,4 +1,4 @@
-"""A `for` loop's place in what it walks, as a plain value that can be frozen.
+"""Iterators for `for` loops, as plain values that can be stored in a state.
 
 A cursor is a tuple that starts with its kind. One that walks a list or a dict holds that very
 container, so that it sees changes as Python's iterators do.
@@ -56,7 +56,7 @@ def start(items: Any) -> Cursor:
 
 
 def snapshot(items: Iterable[Any]) -> Cursor:
-    """A cursor for items that nothing can change. It forgets each, so that states merge."""
+    """A cursor over items that can't change. It drops those it has passed, so states merge."""
     if isinstance(items, range):
         return "rest", items
     rest = tuple(islice(items, MAX_PASSES + 1))
@@ -79,7 +79,7 @@ def unrolled(runtime: Runtime, n: Any, sides: Any) -> Cursor:
 
 
 def deal(choices: Choices, cursor: Cursor) -> Cursor:
-    """If a pool's cursor has run out of faces, give it all the dice that show the next."""
+    """If a pool's cursor has no face ready, roll for the next lowest and how many show it."""
     kind, ready, *waiting = cursor
     if ready or not waiting:
         return cursor

@@ -31,13 +31,13 @@ MISSING = Sealed([...])  # the value of a variable that is unset, or dead
 
 
 class Shared(Exception):
-    """A container was met again, below the freezer's floor. The argument is its number."""
+    """Two values that must be separate share a container. The argument is its number."""
 
 
 class Freezer:
     """Freezes values that may share containers, which it numbers in `held` as it meets them.
 
-    Raising `floor` to `len(held)` starts on values that must share nothing with those before.
+    Containers numbered below `floor` belong to earlier columns; meeting one again raises `Shared`.
     """
 
     __slots__ = ("floor", "held", "items", "numbers")
@@ -127,7 +127,7 @@ def refill(box: Any, contents: Frozen, held: list[Any]) -> None:
         box.kinds, box.size = list(items[:half]), sum(items[half:])
         box.counts = dict(zip(box.kinds, items[half:], strict=True))
     else:
-        # With its keys as they were, a dict must stay fit for a loop that is walking it.
+        # Clearing a dict would break a loop over it, so do that only if its keys have changed.
         if box and repr(list(box)) != repr(list(items[:half])):
             box.clear()
         box.update(zip(items[:half], items[half:], strict=True))

@@ -59,7 +59,10 @@ def _count_hands(budget: Budget, counts: list[int], n: int) -> int:
 def _hands(
     budget: Budget, kinds: Kinds, n: int, most: list[int], ways_of: Callable[[int, int, int], int]
 ) -> list[tuple[tuple[Any, ...], int]]:
-    """Hands of n, and the ways to get each. `ways_of` takes a count, how many of it, and room."""
+    """Each hand of n, and the number of ways to get it.
+
+    `ways_of(count, k, room)` counts the ways to fill k of `room` places with a kind of that count.
+    """
     partial: list[tuple[tuple[Any, ...], int]] = [((), 1)]
     whole = []
     later = sum(most)

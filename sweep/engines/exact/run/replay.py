@@ -36,7 +36,7 @@ from sweep.model.models import Limits
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, TOO_DEEP, Runtime, explain
 
-# The way out for games that a call didn't follow to its end.
+# The edge taken by games that were cut off inside a call.
 LOST = -1
 
 # (way, the columns that it gives) → [probability, most steps]
@@ -77,7 +77,7 @@ class Replayer:
             else:
                 exec(compile_guarded(ast.Module([function.node], [])), self.variables)
                 self.builtins[name] = self.variables.pop(name)
-        # What earlier cells worked out: outcomes, the work they took, the odds used, and bulk.
+        # Shared by cells: a line's outcomes, their cost, the odds they used, and the items built.
         self.memo: dict[
             Hashable, dict[Frozen, tuple[Successors, int, dict[Hashable, int], int]]
         ] = {}
@@ -91,7 +91,7 @@ class Replayer:
         self.passed = [[name for name in r.outer if name not in fixed] for r in routines]
         self.answers: dict[tuple[int, int, Frozen], Options] = {}
         self.wanted: dict[tuple[int, int], dict[Frozen, None]] = {}
-        self.too_deep: list[bool] = []  # for each call not followed, whether it repeats one above
+        self.too_deep: list[bool] = []  # for each call cut off, whether its inputs are a repeat
         self.asked: set[tuple[int, Frozen]] = set()
         self.bulk: dict[Node, int] = {}  # the most that one run of a line has built
         self.steps_in_calls = 0
@@ -101,7 +101,7 @@ class Replayer:
         self.memo, self.choices.known = {}, {}
 
     def outcomes(self, plan: Plan, depth: int, keys: list[Frozen]) -> list[Successors | None]:
-        """What a line does from each of these values of the columns it takes; None if it must wait.
+        """A line's outcomes for each of these inputs, or None where it needs an unsolved call.
 
         The work charged is the same whether or not an earlier cell has left the answer.
         """
@@ -228,7 +228,7 @@ class Replayer:
         return Sealed(self.recorders[number].read(self.variables))
 
     def _ask(self, number: int, *args: Any) -> Any:
-        """Call a routine: choose one of its results, and do to the variables what it did."""
+        """Call a routine: choose one of its results, and apply that result's side effects."""
         routine, runtime, variables = self.program.routines[number], self.runtime, self.variables
         self.called, depth = True, runtime.depth
         if passed := self.passed[number]:

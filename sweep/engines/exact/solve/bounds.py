@@ -1,6 +1,6 @@
 """Bounds on what the games that weren't followed could still record, by interval arithmetic.
 
-A variable has a span only if it is sure to be a number. Whatever isn't understood has none.
+A span is an interval. A variable has one only if the analysis can prove that it is a number.
 """
 
 import ast
@@ -87,7 +87,7 @@ class Bounds:
         return spans
 
     def _only_grows(self, name: str) -> bool:
-        """Whether functions only ever add a written number to this global."""
+        """Whether functions change this global only by adding a constant that isn't negative."""
         for function in self.program.analysis.functions.values():
             for node in ast.walk(function.node):
                 match node:
@@ -191,7 +191,7 @@ def _operate(op: ast.operator, a: Span | None, b: Span | None) -> Span | None:
 
 
 def _cancels(op: ast.operator, x: float, y: float) -> bool:
-    """Whether this corner is infinity less infinity, which the other corners bound."""
+    """Whether these ends give infinity less infinity. The other pairs of ends then suffice."""
     opposed = (isinstance(op, ast.Add) and x == -y) or (isinstance(op, ast.Sub) and x == y)
     return opposed and abs(x) == inf
 

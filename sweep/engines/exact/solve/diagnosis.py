@@ -10,9 +10,9 @@ from sweep.engines.interface import Declined
 from sweep.rules.core import as_written, callee
 
 NAMED = 3
-FEW = 100  # states, which only a very long game could make costly
-LONG = 200  # passes, short of which a loop that no game has left is nothing odd
-VERY_LONG = 2_000  # passes, beyond which the length is to blame even if games do leave
+FEW = 100  # with no more states than this, the game's length is to blame
+LONG = 200  # passes after which a loop that games aren't leaving is suspect
+VERY_LONG = 2_000  # passes after which a loop is to blame even if games do leave
 _OTHERWISE = "raise `limits.states`, or use `method: sample`"
 _ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
 # By the kind of value that grew, or the call that has too many outcomes.
@@ -65,9 +65,9 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
 
 
 def _grown(walk: Walk) -> list[tuple[int, str, str]]:
-    """The variables with the most values, among the states in hand and those that they led to.
+    """The variables with the most distinct values in the current and waiting states.
 
-    Each comes with its count before it, and the tag of one such value after.
+    Each entry is the count, the name, and the type tag of one of the values.
     """
     found: dict[str, tuple[int, str, str]] = {}
     for frontier in (walk.frontier, *walk.waiting.values()):

@@ -1,8 +1,8 @@
 """Pushes one cell's states through the program, merging those that are equal.
 
-The waiting node that comes first in the text always goes next, so branches meet before they go on
-and a loop's passes stay in step. A walk yields when it needs the results of some calls; `Flow.run`
-keeps the stack of walks, so that recursion in the rules is none here.
+Nodes are taken from a worklist in source order, so branches join before they go on, and all games
+make a loop's nth pass together. A `Walk` is a generator that yields when it needs the results of
+calls. `Flow.run` keeps the stack of walks, so recursive rules need no recursion here.
 """
 
 from collections import defaultdict
@@ -108,7 +108,7 @@ class Flow:
         return top.ended()
 
     def _starting(self, routine: Routine, inputs: Mapping[str, Any], size: int = 1) -> States:
-        """The state on entry, so many times over."""
+        """`size` copies of the state in which a routine starts."""
         columns = {}
         for group in self.layouts[routine].groups(routine.nodes[0].live):
             values = tuple(inputs.get(name, MISSING) for name in group)
@@ -148,10 +148,10 @@ class Flow:
 
 
 class Walk:
-    """States on their way through one routine, from `origins` calls.
+    """Moves states through one routine, for a batch of `origins` calls at once.
 
-    `lost` is the probability, for each call, that wasn't followed to the end, and `losing` says
-    whether there is any, however small. A `probe` only looks ahead, and leaves no cuts.
+    For each call, `lost` is the probability that was cut off, and `losing` whether any was, even if
+    it underflows. A `probe` only explores, and doesn't add to the cell's `cuts`.
     """
 
     def __init__(
@@ -165,7 +165,7 @@ class Walk:
         self.lost: NDArray[np.float64] = np.zeros(origins)
         self.losing = np.zeros(origins, np.bool_)
         self.index = 0
-        self.frontier = Frontier(self.budget)  # the states in hand, for saying what grew
+        self.frontier = Frontier(self.budget)  # the current states, kept for error messages
 
     def put(self, index: int, states: States) -> None:
         if index not in self.waiting:
@@ -208,7 +208,7 @@ class Walk:
         states = table.thinned(states)
         slots = table.slots(states)
         new, keys = table.unknown(states, slots)
-        each = 1  # outcomes for an input, going by the last batch
+        each = 1  # outcomes for each input, as estimated from the last batch
         for first in range(0, len(keys), BATCH):
             self.budget.foresee((len(keys) - first) * each * RUN)
             found = yield from self._outcomes(table.plan, keys[first : first + BATCH])
@@ -241,7 +241,7 @@ class Walk:
             raise Overrun(self.flow.replayer.runtime.out_of_steps().message, node.line)
 
     def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
-        """Leave the loop's games here, if few enough remain."""
+        """Cut off the games that are still in the loop, if they are rare enough."""
         flow, cutoff = self.flow, self.flow.horizon.cutoff
         outermost = self.on_top and not node.looped
         if cutoff is None or not loop.drained(cutoff if outermost else cutoff * INNER):
@@ -258,7 +258,7 @@ class Walk:
         return deciding(self.routine.nodes[loop.head : loop.again], self.layout)
 
     def _lose(self, states: States, loop: LoopRun | None) -> None:
-        """Give up on states: those at the end of a loop's pass, or else those in a call."""
+        """Add states to the remainder. They were cut off in `loop`, or in a call if it is None."""
         flow = self.flow
         self.budget.spend(VISIT + len(states))
         self.lost += states.mass(len(self.lost))
@@ -282,7 +282,7 @@ class Walk:
     def _seek_trap(self, loop: LoopRun, states: States) -> Steps:
         """Raise RuleError if a few passes ahead show states from which the loop is never left.
 
-        States that agree on all that steers the loop go the same ways, so one stands for them all.
+        States that agree on every variable that affects a branch are explored as one.
         """
         groups = [group for group in self._steering(loop) if group in states.columns]
         numbers: dict[tuple[int, ...], int] = {}

@@ -1,4 +1,4 @@
-"""What can be told of a `while` loop from the states that come round to its head."""
+"""Watches a `while` loop's passes, to tell whether it drains, repeats or never ends."""
 
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from sweep.engines.exact.compile.program import Node
 from sweep.engines.exact.solve.states import ORIGIN, Group, States, joined
 from sweep.graphs import reachable
 
-# Passes are kept to see whether the states repeat: enough for a round of a large table.
+# Recent passes are kept to detect cycles: enough for each of a dozen players to take a turn.
 KEPT_PASSES = 12
 KEPT_ROWS = 500_000
 
@@ -32,7 +32,7 @@ class LoopRun:
         self.recent: deque[States] = deque(maxlen=KEPT_PASSES)
 
     def passed(self, states: States, again: int) -> bool:
-        """Note one more pass. True if it is time to ask why games aren't leaving."""
+        """Count a pass. True if few games have left since the last check."""
         self.again, self.left = again, states.mass(len(self.entering))
         self.passes += 1
         if self.passes < FIRST_CHECK // 2 or self.passes & (self.passes - 1):
@@ -52,10 +52,11 @@ class LoopRun:
         return bool((self.left <= cutoff * self.entering).all())
 
     def repeats(self, states: States, groups: Iterable[Group], budget: Budget) -> tuple[bool, bool]:
-        """Judging by these columns alone: are these states all old, and is an old pass all here?
+        """Compare these states with those of recent passes, looking only at the given columns.
 
-        If the columns settle their own future, the first means that nothing new can come of going
-        on, and the second that the loop has no last pass.
+        Gives two facts, which hold for all later passes if no other column affects these:
+        - every state has been seen before, so further passes can reach no new state;
+        - every state of some earlier pass has come back, so the loop has no last pass.
         """
         groups = [group for group in (*groups, ORIGIN) if group in states.columns]
         parts = [part.take(slice(None), groups) for part in (states, *self.recent)]
@@ -67,7 +68,7 @@ class LoopRun:
 
 
 def deciding(nodes: Sequence[Node], layout: Layout, names: Iterable[str] = ()) -> list[Group]:
-    """The columns that decide these variables, and the way that games take through these nodes."""
+    """A backward slice: the columns that can affect these variables, or any branch here."""
     forks = (node.reads for node in nodes if len(node.nexts) > 1)
     found = set(layout.groups(set(names).union(*forks)))
     size = 0

@@ -96,7 +96,7 @@ def joined(parts: Sequence[States]) -> States:
 
 
 class Pairs:
-    """Numbers pairs of codes, new ones after the old: by table while one fits, then by search."""
+    """Gives each pair of codes a lasting number: by a dense table, or if large by binary search."""
 
     def __init__(self) -> None:
         self.table: NDArray[np.int32] | None = np.full((1, 1), -1, np.int32)

@@ -1,4 +1,4 @@
-"""What one line does to each value of the columns that it takes, worked out once."""
+"""A line's transition table: its outcomes for each distinct input, computed once."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -20,7 +20,7 @@ _WAY, _STEPS, _CODES = 0, 1, 2
 
 
 class Transitions:
-    """Each distinct input has a slot, and each slot a run of rows in the arrays of outcomes."""
+    """A sparse table. Each distinct input has a number, its slot, and a run of outcome rows."""
 
     def __init__(self, plan: Plan, books: Mapping[Group, Codebook], budget: Budget) -> None:
         self.plan, self.books, self.budget = plan, books, budget
@@ -94,7 +94,7 @@ class Transitions:
         self.steps |= any(steps)
 
     def follow(self, states: States, slots: Codes) -> Iterator[tuple[int, States]]:
-        """The states after the line, by way. Those that are lost are given as they were before."""
+        """The states after the line, for each way out. Those cut off in a call are unchanged."""
         firsts = self.runs[0][slots]
         if not self.branches:
             yield from self._parted(states, None, firsts)
@@ -114,7 +114,7 @@ class Transitions:
     def _parted(
         self, states: States, rows: Codes | None, at: Codes
     ) -> Iterator[tuple[int, States]]:
-        """`at` is the outcome for each of `rows`, which are all the rows in order if None."""
+        """Give state `rows[i]` outcome `at[i]`, and split by way. None stands for every row."""
         self.budget.spend(len(at) * (2 + len(states.columns)) // 8)
         if len(self.ways) == 1:
             (way,) = self.ways

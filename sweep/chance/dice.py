@@ -28,14 +28,16 @@ class Chance:
         self.stream = stream or Stream()
 
     def die(self, sides: Any) -> Any:
-        """One roll of 1 to `sides`, or one of those faces."""
+        """One roll of 1 to `sides`, or one of those faces, or a key of a dict by its weight."""
+        if isinstance(sides, dict):
+            return self._weighted(sides)
         return self._face(faces_of(sides))
 
     def roll(
         self, n: int, sides: Any, *, highest: int | None = None, lowest: int | None = None
     ) -> Any:
         """The sum of n dice, or of the highest or lowest few (all, if there are fewer)."""
-        n, faces = _dice(n), faces_of(sides)
+        n, faces = _dice(n), list(sides) if isinstance(sides, dict) else faces_of(sides)
         if highest is not None and lowest is not None:
             raise RuleError("roll() keeps the highest dice or the lowest, not both")
         if not isinstance(faces, range):
@@ -47,10 +49,14 @@ class Chance:
             kept = range(max(0, n - whole(highest, "`highest`", 0)), n)
         if lowest is not None:
             kept = range(min(n, whole(lowest, "`lowest`", 0)))
+        if isinstance(sides, dict):
+            return _added(Chance.pool(self, n, sides), kept)
         return self._total(n, faces, kept)
 
     def pool(self, n: int, sides: Any) -> list[Any]:
         """The faces of n dice, sorted."""
+        if isinstance(sides, dict):
+            return sorted([self._weighted(sides) for _ in range(_dice(n))], key=token_order)
         return self._pool(_dice(n), faces_of(sides))
 
     def randint(self, a: int, b: int) -> int:
@@ -66,6 +72,10 @@ class Chance:
         if not isinstance(p, (int, float)) or not 0 <= p <= 1:
             raise RuleError(f"chance() takes a probability from 0 to 1, not {show(p)}")
         return self._happens(p)
+
+    def uniform(self) -> float:
+        """A number from 0 up to 1, as `random.random()` gives."""
+        return self._fraction()
 
     def shuffled(self, items: Iterable[Any]) -> list[Any]:
         """A new list of the items, in random order."""
@@ -87,14 +97,27 @@ class Chance:
         return faces[self.stream.below(len(faces))]
 
     def _happens(self, p: float) -> bool:
-        return (self.stream.word() >> 11) * 2.0**-53 < p
+        return self._fraction() < p
+
+    def _fraction(self) -> float:
+        return (self.stream.word() >> 11) * 2.0**-53
+
+    def _weighted(self, weights: dict[Any, Any]) -> Any:
+        """From the last face back, each takes its share of the weight up to and including it."""
+        total, faces = 0.0, []
+        for face, weight in weights.items():
+            if not isinstance(weight, (int, float)) or not 0 <= weight <= MAX_SIDES:
+                raise RuleError(f"the weight of {show(face)} must be 0 or more, not {show(weight)}")
+            if weight:
+                total += weight
+                faces.append((face, weight / total))
+        if not faces:
+            raise RuleError("a die needs at least one face with a weight above 0")
+        return next(face for face, share in reversed(faces) if self._happens(share))
 
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
         """The sum, from the lowest up, of the dice whose sorted positions are `kept`."""
-        total = 0
-        for face in self._pool(n, faces)[kept.start : kept.stop]:
-            total += face
-        return total
+        return _added(self._pool(n, faces), kept)
 
     def _pool(self, n: int, faces: Sequence[Any]) -> list[Any]:
         sides = len(faces)
@@ -132,6 +155,13 @@ def faces_of(sides: Any) -> Sequence[Any]:
     if whole(sides, "a die's sides", 1) > MAX_SIDES:
         raise RuleError("a die may have at most 2**62 sides")
     return range(1, int(sides) + 1)
+
+
+def _added(faces: list[Any], kept: range) -> Any:
+    total = 0
+    for face in faces[kept.start : kept.stop]:
+        total += face
+    return total
 
 
 def _dice(n: Any) -> int:

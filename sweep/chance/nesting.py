@@ -4,13 +4,14 @@ Each pass of `t = (t, t)` costs one step, but doubles the work of hashing or com
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS, MAX_NESTING
+from sweep.chance.objects import CLASSED, DictInstance, Instance, ListInstance, is_of
 from sweep.errors import RuleError
 
-_NESTS = frozenset((list, tuple, dict))
+_NESTS = frozenset((list, tuple, dict)) | CLASSED
 _NO_KEY = f"a key or a token may nest at most {MAX_NESTING} deep, and hold {MAX_ITEMS:,} items"
 
 
@@ -30,7 +31,10 @@ def _weight(box: Any, depth: int, known: dict[int, int]) -> int:
     """The items within, each as often as it appears; or just some number over MAX_ITEMS."""
     if depth > MAX_NESTING:
         return MAX_ITEMS + 1
-    weight, items = len(box), box.values() if type(box) is dict else box
+    items = box.values() if isinstance(box, dict) else box
+    if type(box) is Instance:
+        items = _compared(box)
+    weight = len(items)
     if _NESTS.isdisjoint(map(type, items)):
         return weight
     for item in items:
@@ -43,19 +47,43 @@ def _weight(box: Any, depth: int, known: dict[int, int]) -> int:
     return weight
 
 
+def _compared(instance: Instance) -> list[Any]:
+    """The attributes that comparing or hashing it may look into."""
+    cls = instance.cls
+    names = () if cls.role == "method" else cls.compared or cls.ordered or ()
+    return [instance.attributes.get(name) for name in names]
+
+
 def _equal(a: Any, b: Any, depth: int, known: set[tuple[int, int]]) -> bool:
     """Python's `a is b or a == b`, but it walks each pair of containers only once."""
     if a is b or (id(a), id(b)) in known:
         return True
-    if type(a) is not type(b) or type(a) not in _NESTS:
-        return bool(a == b)
-    if len(a) != len(b) or (type(a) is dict and a.keys() != b.keys()):
-        return False
-    for key in a if type(a) is dict else range(len(a)):
-        if not _equal(a[key], b[key], _deeper(depth), known):
+    keys: Iterable[Any]
+    if type(a) is Instance and a.cls.role == "instance" and a.cls.compared and is_of(b, a.cls):
+        keys = a.cls.compared
+    elif isinstance(a, dict) and isinstance(b, dict):
+        if type(a) is DictInstance and a.cls.compared is not None and is_of(b, a.cls):
+            pairs = ((a.get(key, 0), b.get(key, 0)) for key in (*a, *b))
+            return all(_equal(ours, theirs, _deeper(depth), known) for ours, theirs in pairs)
+        if a.keys() != b.keys():
             return False
+        keys = a
+    elif _alike(a, b):
+        if len(a) != len(b):
+            return False
+        keys = range(len(a))
+    else:
+        return bool(a == b)
+    if not all(_equal(a[key], b[key], _deeper(depth), known) for key in keys):
+        return False
     known.add((id(a), id(b)))
     return True
+
+
+def _alike(a: Any, b: Any) -> bool:
+    """Whether these are sequences that compare item by item."""
+    both_tuples = isinstance(a, tuple) and isinstance(b, tuple)
+    return both_tuples or (type(a) is type(b) and type(a) in (list, ListInstance))
 
 
 def _deeper(depth: int) -> int:
@@ -68,7 +96,8 @@ def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[["Vast", Any], Any
     def order(self: "Vast", other: Any) -> Any:
         a, b, depth = self.value, _bare(other), 0
         known: set[tuple[int, int]] = set()
-        while type(a) is type(b) and type(a) in (list, tuple):
+        while type(a) is Instance or _alike(a, b):
+            a, b = a.sides(b) if type(a) is Instance else (a, b)
             depth = _deeper(depth)
             unequal = (p for p in zip(a, b, strict=False) if not _equal(p[0], p[1], depth, known))
             a, b = next(unequal, (len(a), len(b)))

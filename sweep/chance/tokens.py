@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sweep.chance.nesting import check_key
+from sweep.chance.objects import CLASSED, Instance
 from sweep.errors import RuleError
 
 _KINDS = {
@@ -16,6 +17,10 @@ _KINDS = {
     "Set": "a set",
     "Vast": "a vast value",
     **{name: f"a {name}" for name in ("Bag", "dict", "list", "range", "slice", "tuple")},
+    "Instance": "an instance",
+    "DictInstance": "a dict",
+    "ListInstance": "a deque",
+    "TupleInstance": "a tuple",
     "dict_keys": "a dict's keys",
     "dict_values": "a dict's values",
     "dict_items": "a dict's items",
@@ -23,7 +28,7 @@ _KINDS = {
 
 
 def token_order(token: Any) -> tuple[Any, ...]:
-    """A sort key: numbers, then strings, then tuples, then None."""
+    """A sort key: numbers, then strings, then tuples, then None, then instances."""
     if isinstance(token, (int, float)):
         if token != token:
             raise RuleError("a token can't be nan")
@@ -35,6 +40,12 @@ def token_order(token: Any) -> tuple[Any, ...]:
         return 2, tuple(map(token_order, token))
     if token is None:
         return (3,)
+    if type(token) is Instance and token.cls.role == "instance":
+        check_key(token)
+        hash(token)
+        cls = token.cls
+        within = token.serial if cls.compared is None else token_order(token.key(cls.compared))
+        return 4, cls.number, within
     raise RuleError(
         f"a token must be a number, text or a tuple, not {kind_of(token)}; "
         "for a card with attributes, use its name and look them up"
@@ -43,6 +54,9 @@ def token_order(token: Any) -> tuple[Any, ...]:
 
 def kind_of(value: Any) -> str:
     """What sort of thing a value is, for a message."""
+    if type(value) in CLASSED:
+        cls = value.cls
+        return f"a {cls.name}" if cls.role == "instance" else f"the {cls.role} {cls.name}"
     name = type(value).__name__
     return kind_named(name) if name in _KINDS or isinstance(value, Iterator) else f"a {name}"
 

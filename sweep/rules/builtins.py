@@ -1,14 +1,18 @@
-"""The one table of built-in functions and methods: all that the rules can call."""
+"""The one table of the core's built-in functions and methods. `library/` builds the rest on them."""
 
-import ast
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from sweep.chance.bag import Bag
+from sweep.chance import notation
+from sweep.rules.runtime import classes, texts
 from sweep.rules.runtime import operations as op
+from sweep.rules.signature import Signature
 from sweep.rules.runtime.operations import Operations
 
 
@@ -23,45 +27,23 @@ SCALAR, NEW, ITERATOR, ITEM = Gives
 
 
 @dataclass(frozen=True)
-class Signature:
-    """`params` go by position, the first `required` of them always, and `more` allows for others.
-
-    `keywords` are the names that may be written out.
-    """
-
-    params: tuple[str, ...]
-    required: int
-    keywords: tuple[str, ...] = ()
-    more: bool = False
-
-    @classmethod
-    def of(cls, function: ast.FunctionDef) -> "Signature":
-        names = tuple(arg.arg for arg in function.args.args)
-        return cls(names, len(names) - len(function.args.defaults), names)
-
-    def bind(self, call: ast.Call) -> dict[str, ast.expr]:
-        """The arguments of a checked call by name, in the order that they are evaluated."""
-        bound = dict(zip(self.params, call.args, strict=False))
-        return bound | {keyword.arg or "": keyword.value for keyword in call.keywords}
-
-
-@dataclass(frozen=True)
 class Builtin:
     """`usage` is its name, with a dot for a method, and then its parameters.
+
+    A name that starts with `_` is for the front end and the library alone.
 
     There `?` marks an optional one, `=` one that can be named, `...` any number more, and `*` the
     start of those that must be named. A `key` takes a function.
 
-    It is defined by one of: `means`, a lambda in the rules language, which serves every engine;
-    `run`, a function that can't run away; `capped`, one that takes the `Operations` first; with
-    `chance`, the method of `Chance` of its name; or with none of these, the value's own method.
+    It is defined by one of: `run`, a function that can't run away; `capped`, one that takes the
+    `Operations` first; with `chance`, the method of `Chance` of its name; or with none of these,
+    the value's own method.
     """
 
     usage: str
     gives: Gives
     run: Callable[..., Any] | None = None
     capped: Callable[..., Any] | None = None
-    means: str = ""
     chance: bool = False
     changes: bool = False  # the value whose method it is
     drops_keys: bool = False  # of a dict
@@ -69,24 +51,51 @@ class Builtin:
     scans: bool = False  # it counts the items that it goes through, in `Operations.scanned`
     tokens: bool = False  # what it gives holds only tokens, which can't be changed
     looks_up: bool = False  # one item, as `[]` does
+    copies: bool = False  # what it gives has the class of its first argument
+    sees_identity: bool = False  # it can tell one container from an equal one
     may_give: str = ""  # this parameter's own value, in spite of `gives`
 
     @property
     def name(self) -> str:
-        return self.usage.split()[0].lstrip(".")
+        return self.usage.split()[0].lstrip("._")
 
     @property
     def method(self) -> bool:
         return self.usage.startswith(".")
 
-    @property
+    @cached_property
     def signature(self) -> Signature:
         positional, _, named = (part.split() for part in self.usage.partition("*"))
         params = [word for word in positional[1:] if word != "..."]
         keywords = [word.rstrip("?=") for word in params if "=" in word] + named
         required = sum("?" not in word for word in params)
         names = tuple(word.rstrip("?=") for word in params)
-        return Signature(names, required, tuple(keywords), "..." in positional)
+        more_named = "..." in named
+        keywords = [word for word in keywords if word != "..."]
+        return Signature(names, required, tuple(keywords), "..." in positional, more_named)
+
+
+def _of_text(usage: str, gives: Gives = SCALAR) -> Builtin:
+    run = texts.method(usage.split()[0])
+    return Builtin(f".{usage}", gives, capped=lambda caps, *a, **k: caps.made(run(*a, **k)))
+
+
+_TEXT_USAGES = (
+    *("capitalize", "casefold", "lower", "swapcase", "title", "upper"),
+    *("isalnum", "isalpha", "isdigit", "islower", "isnumeric", "isspace", "istitle", "isupper"),
+    *("strip chars?", "lstrip chars?", "rstrip chars?", "removeprefix text", "removesuffix text"),
+    *("startswith text", "endswith text", "find text start? stop?", "rfind text start? stop?"),
+    *("center width fill?", "ljust width fill?", "rjust width fill?", "zfill width"),
+    "replace old new count?",
+)
+_SPLITS = ("split sep?= maxsplit?=", "rsplit sep?= maxsplit?=", "splitlines")
+TEXT_METHODS = (
+    *map(_of_text, _TEXT_USAGES),
+    *(_of_text(usage, NEW) for usage in (*_SPLITS, "partition sep", "rpartition sep")),
+)
+# Those of `math` that the C library computes, and their numbers of arguments.
+C_MATHS = dict.fromkeys(("acos", "asin", "atan", "cos", "log10", "log2", "sin", "tan", "tanh"), 1)
+C_MATHS["atan2"] = 2
 
 
 _TABLE = (
@@ -95,25 +104,31 @@ _TABLE = (
     Builtin("any items", SCALAR, capped=op.scanning(any), scans=True),
     Builtin("bool x?", SCALAR, bool),
     Builtin("ceil x", SCALAR, math.ceil),
-    Builtin("dict items?", NEW, capped=Operations.paired),  # and any keyword
-    Builtin("divmod a b", NEW, means="lambda a, b: (a // b, a % b)"),
+    Builtin("chr code", SCALAR, chr),
+    Builtin("dict items? * ...", NEW, capped=Operations.paired),
     Builtin("enumerate items start?=", ITERATOR, op.enumerated),
     Builtin("exp x", SCALAR, math.exp),
     Builtin("float x?", SCALAR, float),
     Builtin("floor x", SCALAR, math.floor),
     Builtin("int x?", SCALAR, capped=lambda caps, x=0: caps.made(int(x))),
+    Builtin("isinstance value classes", SCALAR),  # the front end turns it into `_isa`
+    Builtin("iter items", ITERATOR, iter),
     Builtin("len items", SCALAR, len),
     Builtin("list items?", NEW, capped=Operations.listed),
     Builtin("log x base?", SCALAR, math.log),
     Builtin("max items ... * key default", ITEM, capped=op.extreme(max), scans=True),
     Builtin("min items ... * key default", ITEM, capped=op.extreme(min), scans=True),
-    Builtin("print ... * sep end", SCALAR),  # only `sweep trace` gives it a meaning
+    Builtin("next items default?", ITEM, op.first),
+    Builtin("ord letter", SCALAR, ord),
+    Builtin("print ... * sep end flush", SCALAR),  # only `sweep trace` gives it a meaning
     Builtin("range start stop? step?", NEW, op.numbers, tokens=True),
+    Builtin("repr x", SCALAR, capped=lambda caps, x: caps.text(x, quoted=True)),
     Builtin("reversed items", ITERATOR, reversed),
     Builtin("round x ndigits?=", SCALAR, op.rounded),
     Builtin("set items?", NEW, capped=Operations.distinct, tokens=True),
     Builtin("sorted items * key reverse", NEW, capped=Operations.sorted),
     Builtin("sqrt x", SCALAR, math.sqrt),
+    Builtin("str x?", SCALAR, capped=Operations.text),
     Builtin("sum items start?=", NEW, capped=Operations.sum, scans=True, may_give="start"),
     Builtin("tuple items?", NEW, capped=lambda caps, items=(): tuple(caps.listed(items))),
     Builtin("zip ...", ITERATOR, op.zipped),
@@ -136,6 +151,7 @@ _TABLE = (
     Builtin(".index item start? stop?", SCALAR, capped=Operations.index, scans=True),
     Builtin(".insert position item", SCALAR, capped=Operations.insert, changes=True, scans=True),
     Builtin(".items", ITERATOR),
+    Builtin(".join items", SCALAR, capped=lambda c, x, items: c.made(texts.joined(x, c.listed(items)))),
     Builtin(".keys", ITERATOR, tokens=True),
     Builtin(
         ".pop position? default?",
@@ -149,8 +165,27 @@ _TABLE = (
     Builtin(".reverse", SCALAR, changes=True),
     Builtin(".sort * key reverse", SCALAR, op.sort, changes=True),
     Builtin(".values", ITERATOR),
+    *TEXT_METHODS,
+    *(Builtin(f"_{name}{' x' * n}", SCALAR, getattr(math, name)) for name, n in C_MATHS.items()),
+    Builtin("_hypot ...", SCALAR, math.hypot),
+    Builtin("_deepcopy x", NEW, capped=Operations.deepcopy, copies=True, sees_identity=True),
+    Builtin("_drained items", ITEM, capped=Operations.drained, copies=True),
+    Builtin("_drop x name", SCALAR, classes.drop, changes=True, drops_keys=True),
+    Builtin("_extra x", ITEM, attrgetter("extra")),
+    Builtin("_fail message ...", SCALAR, classes.fail),
+    Builtin("_has x name", SCALAR, classes.has),
+    Builtin("_isa x kinds", SCALAR, classes.isa),
+    Builtin("_new class ... * ...", NEW, capped=Operations.new),
+    Builtin("_printing", SCALAR, capped=lambda caps: caps.describe is not None),
+    Builtin("_raise name ...", SCALAR, classes.raised),
+    Builtin("_same a b", SCALAR, classes.same, sees_identity=True),
+    Builtin("_sequence items", ITEM, classes.sequence, copies=True),
+    Builtin("_shallow x", NEW, capped=lambda caps, x: caps.made(classes.shallow(x)), copies=True),
+    Builtin("_store instance name value", ITEM, classes.store, changes=True),
+    Builtin("_terms text", NEW, notation.terms, tokens=True),
+    Builtin("_uniform", SCALAR, chance=True),
 )
 
 BUILTINS = {entry.name: entry for entry in _TABLE}
-FUNCTIONS = {name: entry for name, entry in BUILTINS.items() if not entry.method}
+FUNCTIONS = {name: entry for name, entry in BUILTINS.items() if entry.usage[0] not in "._"}
 METHODS = {name: entry for name, entry in BUILTINS.items() if entry.method}

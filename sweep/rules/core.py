@@ -1,10 +1,12 @@
-"""The core: the small language that every engine sees. `lower.py` makes it from what users write.
+"""The core: the small language that every engine sees. `lower/` makes it from what users write.
 
 It is a Python tree whose nodes keep the user's lines, and in which:
 
 - a name says what it is: `x` is a global, `.x` a `def`'s local, `3.x` a lambda's or a generator's,
-  `#...` a temporary, and `_max` a built-in. Users can write only the first kind;
-- a method is a built-in whose first argument is its value, so there are no attributes;
+  `#...` a temporary, `$...` the front end's own global or `def`, and `_max` a built-in. Users can
+  write only the first kind, and their `_x` is `'_x`;
+- a method is a built-in or a `def` whose first argument is its value, and an attribute is an item;
+- a function that is held as a value is an instance, and a call of it is a switch on its class;
 - a `def` is at the top level, takes all its arguments by position, and always returns a value;
 - a lambda is a `key=`, or is called at once to name its arguments;
 - the only comprehension is the generator, an assignment has one target, and there is no `global`.
@@ -23,7 +25,14 @@ def is_global(name: str) -> bool:
 
 def as_written(name: str) -> str:
     """A variable as the user wrote it, or "" for a temporary."""
-    return "" if "#" in name else name.rpartition(".")[2]
+    if "#" in name or "$" in name:
+        return ""
+    return name.rpartition(".")[2].lstrip("'").replace(":", ".")  # `Card:count` is a class's
+
+
+def is_dotted(node: ast.Subscript) -> bool:
+    """Whether this item was written as an attribute. Only its errors differ."""
+    return getattr(node, "dotted", False)
 
 
 def callee(node: ast.AST) -> str:

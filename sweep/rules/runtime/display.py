@@ -1,12 +1,15 @@
-"""Values as `sweep trace` prints them: as Python would, but cut short where they are long."""
+"""Values as text: as Python would write them, but for `sweep trace` cut short where long."""
 
 import re
 import reprlib
-from collections.abc import Iterator, MappingView
+from collections.abc import Callable, Iterator, MappingView
 from itertools import islice
 from typing import Any
 
 from sweep.chance.bag import Bag
+from sweep.chance.caps import MAX_ITEMS, MAX_NESTING, check_size
+from sweep.chance.objects import DictInstance, Instance, ListInstance, TupleInstance
+from sweep.errors import RuleError
 from sweep.rules.runtime.sets import Set
 
 VALUE_WIDTH = 400
@@ -14,23 +17,34 @@ MOST_ITEMS = 60
 
 _ADDRESS = re.compile(r" at 0x\w+(?=>)")  # in an object's default text; it varies between runs
 
+# Gives the text of a value whose class has a `__repr__`.
+Describe = Callable[[Any], str]
+
 
 class _Display(reprlib.Repr):
-    def __init__(self) -> None:
+    def __init__(self, describe: Describe | None, levels: int, items: int, width: int) -> None:
         super().__init__()
-        self.maxlevel = 3
-        self.maxlist = self.maxtuple = self.maxdict = MOST_ITEMS
-        self.maxstring = self.maxother = self.maxlong = VALUE_WIDTH
+        self.describe, self.maxlevel = describe, levels
+        self.maxlist = self.maxtuple = self.maxdict = items
+        self.maxstring = self.maxother = self.maxlong = width
+        self.shown = 0
+
+    def repr1(self, x: Any, level: int) -> str:
+        self.shown += 1
+        check_size(self.shown)
+        return super().repr1(x, level)
 
     def repr_dict(self, items: dict[Any, Any], level: int) -> str:
         if items and level <= 0:
             return "{...}"
         # In the dict's own order, which the rules can see: the library would sort it.
-        pairs = islice(items.items(), MOST_ITEMS)
+        pairs = islice(items.items(), self.maxdict)
         shown = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in pairs]
-        return "{" + ", ".join(shown + ["..."] * (len(items) > MOST_ITEMS)) + "}"
+        return "{" + ", ".join(shown + ["..."] * (len(items) > self.maxdict)) + "}"
 
     def repr_instance(self, value: Any, level: int) -> str:
+        if isinstance(value, (Instance, DictInstance, ListInstance, TupleInstance)):
+            return self.classed(value, level)
         if isinstance(value, Bag):
             return f"Bag({self.repr_dict(dict(value.items_in_order()), level)})"
         if isinstance(value, Set) and value:
@@ -41,11 +55,35 @@ class _Display(reprlib.Repr):
             return "<iterator>"
         return _ADDRESS.sub("", super().repr_instance(value, level))
 
+    def classed(self, value: Any, level: int) -> str:
+        cls = value.cls
+        if cls.role != "instance":
+            return f"<{cls.role} {cls.name}>"
+        if cls.own_text and self.describe:
+            return self.describe(value)
+        if isinstance(value, dict):
+            return f"{cls.name}({self.repr_dict(value, level)})"
+        if isinstance(value, list):
+            return f"{cls.name}({self.repr_list(value, level)})"
+        if level <= 0:
+            return f"{cls.name}(...)"
+        known = value.attributes if cls.base == "object" else dict(zip(cls.fields, value, strict=True))
+        names = known if cls.fields is None else [name for name in cls.fields if name in known]
+        shown = (f"{name}={self.repr1(known[name], level - 1)}" for name in names)
+        return f"{cls.name}({', '.join(shown)})"
 
-_DISPLAY = _Display()
 
-
-def display(value: Any) -> str:
+def display(value: Any, describe: Describe | None = None) -> str:
     """A value as short text. It never consumes an iterator."""
-    text = _DISPLAY.repr(value)
+    text = _Display(describe, 3, MOST_ITEMS, VALUE_WIDTH).repr(value)
     return text if len(text) <= VALUE_WIDTH else f"{text[:VALUE_WIDTH]}..."
+
+
+def in_full(value: Any) -> str:
+    """A value as `repr` gives it."""
+    return _Display(_undescribed, MAX_NESTING, MAX_ITEMS, 2 * MAX_ITEMS).repr(value)
+
+
+def _undescribed(value: Any) -> str:
+    fix = "join the texts of the items: `', '.join(str(x) for x in items)`"
+    raise RuleError(f"outside print(), a {value.cls.name} has no text inside another value; {fix}")

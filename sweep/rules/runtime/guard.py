@@ -12,7 +12,7 @@ from types import CodeType
 from sweep.rules.analysis.loops import watch_of
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import SCALAR
-from sweep.rules.core import builtin, call, callee, function, is_global, is_number, load, template
+from sweep.rules.core import builtin, call, callee, function, is_dotted, is_global, is_number, load, template
 from sweep.rules.runtime.operations import Operations
 from sweep.rules.syntax.scopes import assigned_in
 
@@ -107,6 +107,9 @@ class _Guard(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
+        if is_dotted(node):
+            reading = ast.Constant(isinstance(node.ctx, ast.Load))
+            node.value = call("_dotted", node, node.value, node.slice, reading)
         sliced = isinstance(node.slice, ast.Slice)
         if not sliced:
             node.slice = _tamed(node.slice)
@@ -156,8 +159,9 @@ class _Guard(ast.NodeTransformer):
             self.generic_visit(node)
             self.printing = False
             return call("_print", node, function([], node))
+        printing, self.printing = self.printing, self.printing or callee(node) == "_raise"
         self.generic_visit(node)
-        entry = builtin(node)
+        self.printing, entry = printing, builtin(node)
         if entry and entry.method and not (entry.run or entry.capped or entry.chance):
             value, *args = node.args
             node.args = [*map(_tamed, args[:1]), *args[1:]] if entry.compares else args

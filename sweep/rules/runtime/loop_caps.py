@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import KEYED_BULK, MAX_DEALT, MAX_HELD, MAX_SCANNED, SURELY_REPLAYED
+from sweep.chance.objects import CLASSED, Instance
 from sweep.errors import Runaway
 from sweep.rules.runtime.operations import Operations
 from sweep.rules.runtime.sets import Set
 
 HEADER = 8  # the words that a container takes before its items
-_HOLDERS = frozenset((list, tuple, dict, Set, Bag))
+_HOLDERS = frozenset((list, tuple, dict, Set, Bag)) | CLASSED
 
 
 class Leeway(NamedTuple):
@@ -96,10 +97,12 @@ def _size(values: Iterable[Any]) -> tuple[int, int]:
         box = waiting.pop()
         if id(box) not in seen:
             seen.add(id(box))
+            box = box.attributes if type(box) is Instance else box
             count = len(box.kinds if type(box) is Bag else box)
-            words += HEADER + count * (1 if type(box) in (list, tuple) else KEYED_BULK)
+            words += HEADER + count * (1 if isinstance(box, (list, tuple)) else KEYED_BULK)
             items += count
-            inner = box.values() if type(box) is dict else () if type(box) in (Set, Bag) else box
+            inner = box.values() if isinstance(box, dict) else box
+            inner = () if type(box) in (Set, Bag) else inner
             if not _HOLDERS.isdisjoint(map(type, inner)):
                 waiting += (item for item in inner if type(item) in _HOLDERS)
     return words, items

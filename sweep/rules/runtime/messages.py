@@ -40,6 +40,7 @@ _REWORDED = {
     ),
     r"can't multiply sequence": "a list or text can be repeated only a whole number of times",
     r"dictionary (keys )?changed": "a loop changed its dict's keys; loop over list(...) of it",
+    r"substring not found": "the text doesn't hold that; test with `in` first",
     r"Set\.add\(\)": "a set's add() takes no count; a Bag's does",
 }
 
@@ -61,6 +62,8 @@ def message_of(fault: BaseException) -> str:
     if isinstance(fault, NameError):
         variable = re.findall(r"'(.*?)'", text)[0]  # CPython gives a local's name nowhere else
         name, local = as_written(variable), variable.startswith(".")
+        if not name:  # the front end's own, which holds a default
+            return "a function or a class is used before the line that defines it"
         hint = f"; to change the outer one, start the function with `global {name}`" * local
         return f"`{name}` is used before it is set{hint}"
     for theirs, ours in _REWORDED.items():

@@ -1,7 +1,7 @@
 """Python's operators, built-ins and methods, under the caps."""
 
 import re
-from collections.abc import Callable, ItemsView, Iterable
+from collections.abc import Callable, ItemsView, Iterable, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from operator import and_, itemgetter, or_, sub, xor
@@ -21,7 +21,9 @@ from sweep.chance.caps import (
 from sweep.chance.nesting import Vast, tame
 from sweep.chance.tokens import kind_of, whole
 from sweep.errors import RuleError, Runaway
-from sweep.rules.runtime.display import display
+from sweep.rules.runtime import classes, texts
+from sweep.rules.runtime.display import Describe
+from sweep.chance.objects import Instance, new
 from sweep.rules.runtime.sets import Set
 
 Binary = Callable[[Any, Any], Any]
@@ -40,6 +42,7 @@ class Operations:
 
     def __init__(self) -> None:
         self.bulk = self.scanned = self.dealt = self.built = 0
+        self.describe: Describe | None = None  # set while `sweep trace` runs a print
 
     def operators(self) -> dict[str, Binary]:
         """Those that could run away, by their names in `ast`."""
@@ -63,7 +66,8 @@ class Operations:
             "fetch": lambda items, index: (items, index, items[index]),
             "update": _update,
             "join": self.join,
-            "format": _format,
+            "format": self.format,
+            "dotted": classes.dotted,
         }
 
     def made(self, value: Any) -> Any:
@@ -89,9 +93,12 @@ class Operations:
     def charge(self, items: int, each: int = 1) -> None:
         if items > BULK:
             check_size(items)
-            self.bulk += items * each
-            if self.bulk > MAX_BULK_ITEMS:
-                raise Runaway(f"one trial may build at most {MAX_BULK_ITEMS:,} items in all")
+            self.spend(items * each)
+
+    def spend(self, bulk: int) -> None:
+        self.bulk += bulk
+        if self.bulk > MAX_BULK_ITEMS:
+            raise Runaway(f"one trial may build at most {MAX_BULK_ITEMS:,} items in all")
 
     def add(self, a: Any, b: Any) -> Any:
         total = a + b
@@ -100,7 +107,7 @@ class Operations:
         return self.made(total)
 
     def add_to(self, a: Any, b: Any) -> Any:
-        if type(a) is not list:
+        if not isinstance(a, list):
             return self.add(a, b)
         self.extend(a, b)
         return a
@@ -134,7 +141,7 @@ class Operations:
 
     def contains(self, item: Any, items: Any) -> bool:
         item = tame(item)
-        if type(items) in (list, tuple) and len(items) > BULK:
+        if isinstance(items, (list, tuple)) and len(items) > BULK:
             try:
                 return bool(self.index(items, item) >= 0)
             except ValueError:
@@ -168,7 +175,7 @@ class Operations:
 
     def skim(self, items: Any, start: Any = None, stop: Any = None) -> None:
         """Count a quick pass over that slice of a long list."""
-        if type(items) in (list, tuple) and len(items) > BULK:
+        if isinstance(items, (list, tuple)) and len(items) > BULK:
             self.scanned += len(range(len(items))[start:stop]) // QUICK_SCAN
 
     def distinct(self, items: Any = ()) -> Set:
@@ -193,6 +200,27 @@ class Operations:
     def join(self, *parts: str) -> str:
         self.charge(sum(map(len, parts)))
         return "".join(parts)
+
+    def format(self, value: Any, spec: str, conversion: int, said: bool) -> str:
+        return texts.formatted(value, spec, conversion, self.describe, said)
+
+    def text(self, value: Any = "", quoted: bool = False) -> Any:
+        return self.made(texts.text_of(value, self.describe, quoted))
+
+    def new(self, cls: tuple[Any, ...], /, *items: Any, **attributes: Any) -> Any:
+        self.built += 1
+        return new(cls, *items, **attributes)
+
+    def drained(self, items: Any) -> Any:
+        return self.listed(items) if classes.is_lazy(items) else items
+
+    def deepcopy(self, value: Any) -> Any:
+        copies: dict[int, Any] = {}
+        twin = classes.deep(value, copies)
+        sizes = [1 if type(part) is Instance else 1 + len(part) for part in copies.values()]
+        self.built += sum(sizes)
+        self.spend(sum(sizes) if sum(sizes) > BULK else 0)
+        return twin
 
     def extend(self, items: Any, more: Any) -> None:
         if not isinstance(items, list):
@@ -344,6 +372,16 @@ def _shift(a: Any, b: Any) -> Any:
     return a << b
 
 
+def first(items: Any, *default: Any) -> Any:
+    if not isinstance(items, Iterator):
+        raise RuleError(f"next() takes an iterator, not {kind_of(items)}; for a list, write `[0]`")
+    for item in items:
+        return item
+    if not default:
+        raise RuleError("next() found nothing; `next(items, None)` allows for that")
+    return default[0]
+
+
 def rounded(x: Any, ndigits: Any = None) -> Any:
     if ndigits is not None and abs(whole(ndigits, "round()'s digits")) > 400:
         raise RuleError("round() takes at most 400 digits")
@@ -355,14 +393,3 @@ def numbers(*bounds: Any) -> range:
     if found[MAX_RANGE:]:
         raise RuleError(f"a range may hold at most {MAX_RANGE:,} numbers")
     return found
-
-
-def _format(value: Any, spec: str, conversion: int, printing: bool) -> str:
-    if re.search(r"\d{4}|n$", spec):
-        raise RuleError(f"the format `{spec[:20]}` is not allowed")
-    if not (value is None or isinstance(value, (int, float, str))):
-        if not printing:
-            raise RuleError(f"outside print(), an f-string can't hold {kind_of(value)}")
-        return format(display(value), spec)
-    convert = {ord("r"): repr, ord("a"): ascii, ord("s"): str}.get(conversion)
-    return format(convert(value) if convert else value, spec)

@@ -4,105 +4,76 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from sweep.chance import notation
 from sweep.chance.caps import MAX_INT_BITS
-from sweep.errors import Problem, did_you_mean
-from sweep.rules.builtins import BUILTINS, FUNCTIONS, METHODS, Signature
-from sweep.rules.core import is_number
-from sweep.rules.syntax import scopes, unset
-from sweep.rules.syntax.snippet import Snippet
-
-TO_PYTHON = "do without it, or write the game as a Python model (`model.python`)"
+from sweep.errors import RuleError, did_you_mean
+from sweep.rules import library
+from sweep.rules.builtins import FUNCTIONS, METHODS
+from sweep.rules.signature import Signature
+from sweep.rules.syntax import scopes, subset, unset
+from sweep.rules.syntax.namespace import Namespace
+from sweep.rules.syntax.report import Report
 
 # Python reads `50% + bonus` as 50 % (+bonus).
 _PERCENT_THEN_SIGN = re.compile(rb"(?<![^\W\d])\d%\s*[-+]")
-_ALLOWED = (
-    *(ast.Module, ast.Expression, ast.Assign, ast.AugAssign, ast.If, ast.While, ast.For),
-    *(ast.Break, ast.Continue, ast.Pass, ast.Return, ast.BoolOp, ast.BinOp, ast.UnaryOp),
-    *(ast.IfExp, ast.Dict, ast.Set, ast.List, ast.Tuple, ast.Subscript, ast.Slice, ast.Compare),
-    *(ast.JoinedStr, ast.FormattedValue, ast.Expr),
-    *(ast.expr_context, ast.boolop, ast.operator, ast.unaryop, ast.cmpop),
-)
-_CALLED = {
-    "AnnAssign": "a type annotation",
-    "ClassDef": "`class`",
-    "Delete": "`del`",
-    "FunctionDef": "a `def` that is not at the top level",
-    "ImportFrom": "`import`",
-    "Lambda": "a `lambda` anywhere but after `key=`",
-    "NamedExpr": "`:=`",
-    "Starred": "unpacking with `*`",
-}
-_INSTEAD = {
-    "Delete": "use `.pop(...)`",
-    "Import": "die(), roll(), sqrt() and the like need no import",
-    "ImportFrom": "die(), roll(), sqrt() and the like need no import",
-}
+_NEVER_CALLED = ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.Dict
+_IN_CLASSES = ("property", "staticmethod", "classmethod", "super", "object")
 
 
 class Checker(ast.NodeVisitor):
-    """Walks a tree once, and gathers its problems and the global names that it reads."""
+    """Walks a tree once, and gathers its problems and the global variables that it reads.
+
+    The front end's later stages refuse what only they can see, such as a class's shape.
+    """
 
     def __init__(
         self,
         tree: ast.Module | ast.Expression,
-        snippet: Snippet,
+        report: Report,
         inputs: Collection[str],
         options: Mapping[str, Collection[str]],
     ) -> None:
-        self.snippet, self.inputs, self.options = snippet, inputs, options
+        self.report, self.inputs, self.options = report, inputs, options
+        self.refuse, self.outside = report.refuse, report.outside
         self.expression = isinstance(tree, ast.Expression)
         self.top = tree.body if isinstance(tree, ast.Module) else []
-        self.functions = scopes.definitions(tree)
-        self.assigned = scopes.assigned_in(self.top)
-        for function in self.functions.values():
-            self.assigned |= scopes.declared_global(function) & scopes.assigned_in(function.body)
-        # What a refused statement would have named, so that its uses aren't refused as well.
-        self.excused = {
-            getattr(node, "asname", None) or node.name
-            for node in ast.walk(tree)
-            if isinstance(node, (ast.alias, ast.ClassDef, ast.FunctionDef))
-        } - {*self.functions, *FUNCTIONS}
+        self.names = Namespace(tree, inputs)
+        self.members = members(tree)
         self.scopes: list[set[str]] = []
+        self.class_scope: set[str] = set()  # which the scopes within a class don't see
+        self.in_class = False
         self.reads: set[str] = set()
-        self.problems: list[Problem] = []
-        self.lines = snippet.plain().split("\n")
 
-    def refuse(self, node: ast.AST, message: str, fix: str = "") -> None:
-        line, offset = getattr(node, "lineno", self.snippet.line), getattr(node, "col_offset", 0)
-        text = self.lines[min(line - self.snippet.line, len(self.lines) - 1)]
-        offset = len(text.encode()[:offset].decode(errors="ignore"))  # the parser counts bytes
-        self.problems.append(Problem(message, self.snippet.place(line, offset), fix))
-
-    def outside(self, node: ast.AST, what: str, instead: str = "") -> None:
-        self.refuse(node, f"{what} is not part of the rules language", self.otherwise(instead))
-
-    def otherwise(self, fix: str) -> str:
-        """A likely fix, and the way out if that isn't it."""
-        if self.expression:
-            return fix or "do without it"
-        return (
-            f"{fix}{' If not,' if fix.endswith('?') else '; else'} {TO_PYTHON}"
-            if fix
-            else TO_PYTHON
-        )
+    def is_local(self, name: str) -> bool:
+        return name in self.class_scope or any(name in scope for scope in self.scopes)
 
     def is_variable(self, name: str) -> bool:
-        return any(name in names for names in (*self.scopes, self.assigned, self.inputs))
+        return self.is_local(name) or name in self.names.variables
 
-    def visit_all(self, nodes: Iterable[ast.AST], scope: ast.AST | None = None) -> None:
+    def is_builtin(self, node: ast.AST, name: str) -> bool:
+        own = name in self.names.functions or name in self.names.classes
+        hidden = own or self.is_variable(name) or name in self.names.imports
+        return isinstance(node, ast.Name) and node.id == name and not hidden
+
+    def path(self, node: ast.AST) -> str:
+        root = node.value if isinstance(node, ast.Attribute) else node
+        return "" if self.is_local(getattr(root, "id", "")) else self.names.path(node)
+
+    def visit_all(self, nodes: Iterable[ast.AST | None], scope: ast.AST | None = None) -> None:
+        outer = self.class_scope
+        if scope:
+            self.class_scope = set()
         self.scopes.append(scopes.locals_of(scope) if scope else set())
-        for node in nodes:
+        for node in filter(None, nodes):
             self.visit(node)
         self.scopes.pop()
+        self.class_scope = outer
 
     def generic_visit(self, node: ast.AST) -> None:
-        kind = type(node).__name__
-        if not isinstance(node, _ALLOWED):
-            self.outside(node, _CALLED.get(kind, f"`{kind.lower()}`"), _INSTEAD.get(kind, ""))
+        if type(node) in subset.SYNTAX:
+            self.outside(node, *subset.SYNTAX[type(node)])
         elif isinstance(getattr(node, "op", None), ast.MatMult):
             self.outside(node, "`@`")
-        elif isinstance(node, ast.Dict) and None in node.keys:
-            self.outside(node, "unpacking with `**`")
         else:
             super().generic_visit(node)
 
@@ -111,6 +82,8 @@ class Checker(ast.NodeVisitor):
         for problem in unset.unset_updates(node, self.inputs):
             self.refuse(*problem)
 
+    # Names
+
     def visit_Constant(self, node: ast.Constant) -> None:
         if not (node.value is None or isinstance(node.value, (int, float, str))):
             self.outside(node, f"`{ast.unparse(node)}`")
@@ -118,58 +91,205 @@ class Checker(ast.NodeVisitor):
             self.refuse(node, f"a whole number may have at most {MAX_INT_BITS} bits")
 
     def check_name(self, node: ast.AST, name: str) -> bool:
-        if name.startswith("_") and name != "_":
-            self.refuse(node, f"a name may not start with `_`, as `{name}` does", "rename it")
-            return False
-        return True
+        if subset.is_special(name):
+            self.outside(node, f"`{name}`", subset.NAMES.get(name, ""))
+        return not subset.is_special(name)
 
-    def visit_Name(self, node: ast.Name) -> None:
-        name = node.id
-        if not self.check_name(node, name):
+    def visit_Name(self, node: ast.Name, called: bool = False) -> None:
+        name, names, reading = node.id, self.names, isinstance(node.ctx, ast.Load)
+        if (name == "__name__" and reading) or (name == "__slots__" and self.is_local(name)):
             return
-        local = any(name in scope for scope in self.scopes)
-        if not local and name in self.functions and not isinstance(node.ctx, ast.Load):
-            self.refuse(node, f"`{name}` names both a function and a variable", "rename one")
-        elif not local and self.is_variable(name):
-            if isinstance(node.ctx, ast.Load):
-                self.reads.add(name)
-        elif not local and (name in self.functions or name in FUNCTIONS):
-            self.refuse(node, f"`{name}` is a function, not a value", f"call it: `{name}(...)`")
-        elif not local and name not in self.excused:
-            known = {*self.inputs, *self.assigned, "True", "False", "None"}.union(*self.scopes)
+        if not self.check_name(node, name) or self.is_local(name):
+            return
+        if name in names.functions or name in names.classes or name in names.imports:
+            what = "an import" if name in names.imports else "a class"
+            what = "a function" if name in names.functions else what
+            if not reading:
+                self.refuse(node, f"`{name}` names both {what} and a variable", "rename one")
+            elif names.imports.get(name) in library.MODULES:
+                self.refuse(node, f"`{name}` is a module", f"name a part of it: `{name}.something`")
+        elif name in names.variables:
+            self.reads.update([name] * reading)
+        elif name in ("print", "isinstance") and not called:
+            self.outside(node, f"`{name}` as a value", "write a `def` that calls it")
+        elif name in library.functions():
+            if self.expression and name in FUNCTIONS and FUNCTIONS[name].chance:
+                self.refuse(node, f"{name}() uses chance, which only the rules may", "move it there")
+        elif not (self.in_class and name in _IN_CLASSES):
+            self.refuse_unknown(node, called)
+
+    def refuse_unknown(self, node: ast.Name, called: bool) -> None:
+        name, names = node.id, self.names
+        module = next((m for m in library.MODULES if name in (m, *library.exports(m))), "")
+        if name in subset.NAMES:
+            self.outside(node, f"`{name}`", subset.NAMES[name])
+        elif called:
+            near = did_you_mean(name, {*library.functions(), *names.functions, *names.classes})
+            near = f"add `from {module} import {name}`" if module and not self.expression else near
+            self.refuse(node, f"there is no function `{name}`", self.report.otherwise(near))
+        else:
+            known = {*names.variables, *names.classes, "True", "False", "None"}.union(*self.scopes)
             fix = did_you_mean(name, known) or f'for a word, use quotes: "{name}"'
+            fix = f"add `import {name}`" if module == name and not self.expression else fix
             self.refuse(node, f"nothing is called `{name}`", fix)
 
-    def visit_AugAssign(self, node: ast.AugAssign) -> None:
-        self.generic_visit(node)
-        target = node.target
-        if isinstance(target, ast.Name) and not any(target.id in scope for scope in self.scopes):
-            self.reads.add(target.id)
+    def visit_Attribute(self, node: ast.Attribute, called: bool = False) -> None:
+        module, _, name = self.path(node).partition(".")
+        if module:
+            self.check_export(node, module, name)
+            if not isinstance(node.ctx, ast.Load):
+                self.refuse(node, "a module can't be changed", "use a variable of your own")
+            return
+        self.visit(node.value)
+        if not (called and node.attr in subset.SPECIAL_METHODS):
+            self.check_name(node, node.attr)
 
-    def visit_Global(self, node: ast.Global) -> None:
+    def check_export(self, node: ast.AST, module: str, name: str) -> None:
+        if name not in (known := library.exports(module)):
+            near = subset.NAMES.get(f"{module}.{name}") or did_you_mean(name, known)
+            self.outside(node, f"`{module}.{name}`", near)
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        for alias in node.names:
+            module = alias.name if isinstance(node, ast.Import) else node.module or ""
+            module = "." * getattr(node, "level", 0) + module
+            if module not in library.MODULES and module not in library.DECLARATIONS:
+                fix = subset.MODULES.get(module.partition(".")[0])
+                fix = fix or f"they can import only {', '.join(library.MODULES)}"
+                self.outside(node, f"the module `{module}`", fix)
+            elif isinstance(node, ast.ImportFrom) and alias.name != "*":
+                self.check_export(alias, module, alias.name)
+            name = alias.asname or alias.name
+            if name in self.inputs or name in self.names.functions or name in self.names.classes:
+                self.refuse(alias, f"the name `{name}` is taken", "import it `as` another name")
+
+    visit_ImportFrom = visit_Import
+
+    def visit_Global(self, node: ast.Global | ast.Nonlocal) -> None:
         for name in node.names:
             self.check_name(node, name)
 
-    def visit_Attribute(self, node: ast.Attribute) -> None:
-        if node.attr in METHODS and isinstance(node.ctx, ast.Load):
-            self.refuse(node, f"`.{node.attr}` must be called", f"write `.{node.attr}(...)`")
-        else:
-            self.outside(node, f"`.{node.attr}`", f'for a dict, write `["{node.attr}"]`')
+    visit_Nonlocal = visit_Global
+
+    # Statements
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        self.visit_all([*node.targets, None if is_type(node.value, self.names) else node.value])
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        typed = node.value and is_type(node.value, self.names)
+        self.visit_all([node.target, None if typed else node.value])
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        self.generic_visit(node)
+        if isinstance(node.target, ast.Name) and not self.is_local(node.target.id):
+            self.reads.add(node.target.id)
+
+    def visit_Delete(self, node: ast.Delete) -> None:
+        self.generic_visit(node)
+        names = (x.id for x in node.targets if isinstance(x, ast.Name))
+        self.reads.update(name for name in names if not self.is_local(name))
+
+    def visit_Raise(self, node: ast.Raise) -> None:
+        match node.exc:
+            case ast.Call(ast.Name(name), args, []) if self.is_exception(name):
+                self.visit_all(args)
+            case ast.Name(name) if self.is_exception(name):
+                pass
+            case _:
+                self.refuse(node, "`raise` takes an exception", 'write `raise ValueError("why")`')
+
+    def is_exception(self, name: str) -> bool:
+        return is_exception(name, self.names)
 
     def visit_Expr(self, node: ast.Expr) -> None:
-        if isinstance(node.value, ast.Compare) and isinstance(node.value.ops[0], ast.Eq):
-            self.refuse(node, "this line compares, and drops the answer", "to assign, write `=`")
-        if not scopes.is_print(node):
-            self.generic_visit(node)
+        match node.value:
+            case ast.Constant():
+                pass  # a docstring, or `...`
+            case ast.Compare(ops=[ast.Eq(), *_]):
+                self.refuse(node, "this line compares, and drops the answer", "to assign, write `=`")
+                self.generic_visit(node)
+            case ast.Attribute(attr=name) if name in METHODS:
+                self.refuse(node, f"`.{name}` must be called", f"write `.{name}(...)`")
+            case ast.Call() as call:
+                self.visit_Call(call, alone=True)
+            case _:
+                self.generic_visit(node)
+
+    def visit_MatchClass(self, node: ast.MatchClass) -> None:
+        self.generic_visit(node)
+        for name in node.kwd_attrs:
+            self.check_name(node, name)
+        if node.patterns:
+            self.outside(node, "a class pattern by position", "name each part: `Card(cost=0)`")
+
+    def visit_MatchOr(self, node: ast.MatchOr) -> None:
+        self.generic_visit(node)
+        if scopes.bound_in([node]):
+            self.outside(node, "a name within `|` in a pattern", "write a `case` for each")
+
+    def check_definition(self, node: ast.FunctionDef | ast.ClassDef) -> None:
+        names, what = self.names, "function" if isinstance(node, ast.FunctionDef) else "class"
+        if node not in self.top:
             return
-        assert isinstance(node.value, ast.Call)
-        self.check_function(node.value.func, printing=True)
-        self.check_arguments(node.value, "print", FUNCTIONS["print"].signature)
+        last = names.classes.get(node.name) or names.functions.get(node.name, node)
+        if last is not node:
+            self.refuse(node, f"`{node.name}` is defined twice", "rename or remove one")
+        if node.name in self.inputs or node.name == "print":
+            self.refuse(node, f"the name `{node.name}` is taken", f"rename the {what}")
+
+    def visit_FunctionDef(self, node: ast.FunctionDef, method: bool = False) -> None:
+        self.check_definition(node)
+        if not (method and node.name in subset.SPECIAL_METHODS):
+            self.check_name(node, node.name)
+        if node.name == "print":
+            self.refuse(node, "the name `print` is taken", "rename the function")
+        self.visit_all(node.decorator_list)
+        self.check_parameters(node)
+        self.visit_all(node.body, node)
+
+    def visit_Lambda(self, node: ast.Lambda) -> None:
+        self.check_parameters(node)
+        self.visit_all([node.body], node)
+
+    def check_parameters(self, node: ast.FunctionDef | ast.Lambda) -> None:
+        for arg in scopes.parameters(node.args):
+            self.check_name(arg, arg.arg)
+        self.visit_all([*node.args.defaults, *node.args.kw_defaults])
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> None:
+        if node not in self.top:
+            self.outside(node, "a class that is not at the top level", "move it there")
+            self.names.variables.add(node.name)
+            return
+        self.check_definition(node)
+        self.check_name(node, node.name)
+        if self.is_exception(node.name):
+            return  # it is only ever raised, which ends the trial
+        self.in_class = True
+        self.visit_all(base for base in node.bases if not is_type(base, self.names))
+        self.visit_all(node.decorator_list)
+        self.class_scope = scopes.bound_in(node.body)
+        for statement in node.body:
+            if isinstance(statement, ast.FunctionDef):
+                self.visit_FunctionDef(statement, method=True)
+            else:
+                self.visit(statement)
+        self.class_scope, self.in_class = set(), False
+
+    # Expressions
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> None:
+        if self.expression:
+            self.outside(node, "`:=` in an expression")
+            self.names.variables.add(node.target.id)
+        self.generic_visit(node)
 
     def visit_BinOp(self, node: ast.BinOp) -> None:
         self.generic_visit(node)
         if isinstance(node.op, ast.Mod):
-            line = self.lines[(node.left.end_lineno or node.lineno) - self.snippet.line].encode()
+            number = (node.left.end_lineno or node.lineno) - self.report.snippet.line
+            line = self.report.lines[number].encode()
             if _PERCENT_THEN_SIGN.match(line, (node.left.end_col_offset or 1) - 1):
                 fix = "write 50% as 0.5; for a remainder, put a space before the `%`"
                 self.refuse(node, "`%` gives a remainder here, not a percentage", fix)
@@ -179,8 +299,11 @@ class Checker(ast.NodeVisitor):
         sides = [node.left, *node.comparators]
         for left, op, right in zip(sides, node.ops, node.comparators, strict=False):
             if isinstance(op, (ast.Is, ast.IsNot)):
-                if not (isinstance(right, ast.Constant) and right.value is None):
-                    self.refuse(node, "`is` works only with None", "compare with `==` or `!=`")
+                if any(type(getattr(x, "value", None)) in (int, float, str) for x in (left, right)):
+                    message = "`is` doesn't work on numbers or text"
+                    self.refuse(node, message, "compare with `==` or `!=`")
+                if len(node.ops) > 1 and getattr(right, "value", 0) is not None:
+                    self.refuse(node, "`is` can't be chained", "join the tests with `and`")
             elif isinstance(op, (ast.Eq, ast.NotEq)):
                 self.check_option(left, [right])
                 self.check_option(right, [left])
@@ -192,42 +315,13 @@ class Checker(ast.NodeVisitor):
     def check_option(self, dial: ast.expr, others: list[ast.expr]) -> None:
         if not isinstance(dial, ast.Name) or dial.id not in self.options:
             return
-        if any(dial.id in names for names in (*self.scopes, self.assigned)):
+        if self.is_local(dial.id) or dial.id in self.names.assigned:
             return
         for other in others:
             if isinstance(other, ast.Constant) and other.value in self.options[dial.id]:
                 message = f"`{dial.id}` holds the option's value, not its name {other.value!r}"
                 self.refuse(dial, message, f"compare `{dial.id}_name`")
                 return
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
-        if node not in self.top:
-            self.generic_visit(node)
-            return
-        if self.functions[node.name] is not node:
-            self.refuse(node, f"`{node.name}` is defined twice", "rename or remove one")
-        if node.name in self.inputs or node.name == "print":
-            self.refuse(node, f"the name `{node.name}` is taken", "rename the function")
-        if node.decorator_list or node.returns or getattr(node, "type_params", None):
-            self.outside(node, "a decorator or a type annotation")
-        self.check_name(node, node.name)
-        self.check_parameters(node)
-        self.visit_all(node.body, node)
-
-    def check_parameters(self, node: ast.FunctionDef | ast.Lambda) -> None:
-        args = node.args
-        if args.posonlyargs or args.kwonlyargs or args.vararg or args.kwarg:
-            self.outside(node, "`*` or `/` among parameters")
-        for arg in args.args:
-            self.check_name(arg, arg.arg)
-            if arg.annotation:
-                self.outside(arg, "a type annotation")
-        for default in args.defaults:
-            self.visit(default)
-            plain = default.operand if isinstance(default, ast.UnaryOp) else default
-            if not (is_number(plain) or isinstance(default, ast.Constant)):
-                fix = "default to None, and set it in the function"
-                self.refuse(default, "a default must be a plain number, text or None", fix)
 
     def visit_comprehension_of(self, node: ast.AST) -> None:
         assert isinstance(node, scopes.COMPREHENSIONS)
@@ -242,88 +336,129 @@ class Checker(ast.NodeVisitor):
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_comprehension_of
 
-    def visit_Call(self, node: ast.Call) -> None:
-        if not isinstance(node.func, ast.Attribute):
-            name = getattr(node.func, "id", "")
-            self.check_arguments(node, name, self.check_function(node.func))
-            return
-        name = node.func.attr
-        self.visit(node.func.value)
-        if name not in METHODS:
-            alone = f"write {name}(...) by itself" if name in FUNCTIONS else ""
-            self.outside(node, f"`.{name}()`", alone or did_you_mean(name, METHODS))
-        elif self.expression and METHODS[name].changes:
-            self.refuse(node, f"an expression may not change anything, as `.{name}()` does")
-        self.check_arguments(node, name, METHODS[name].signature if name in METHODS else None)
+    # Calls
 
-    def check_function(self, node: ast.expr, printing: bool = False) -> Signature | None:
-        """The signature of what this names, if it may be called."""
-        if not isinstance(node, ast.Name):
-            self.refuse(node, "only a function's name can be called", "to multiply, write `*`")
-        elif self.is_variable(node.id) and (node.id in FUNCTIONS or node.id in self.functions):
-            message = f"`{node.id}` is a variable here, which hides the function {node.id}()"
-            self.refuse(node, message, "give the variable another name")
-        elif self.is_variable(node.id):
-            self.refuse(
-                node, f"`{node.id}` is not a function", "index with `[]`; multiply with `*`"
-            )
-        elif node.id in self.functions:
-            return Signature.of(self.functions[node.id])
-        elif node.id in self.excused:
-            pass
-        elif node.id not in FUNCTIONS:
-            fix = self.otherwise(did_you_mean(node.id, {*FUNCTIONS, *self.functions}))
-            self.refuse(node, f"there is no function `{node.id}`", fix)
-        elif node.id == "print" and not printing:
-            self.refuse(node, "print() gives no value", "put it on a line of its own in the rules")
-        elif self.expression and FUNCTIONS[node.id].chance:
-            self.refuse(node, f"{node.id}() uses chance, which only the rules may", "move it there")
+    def visit_Call(self, node: ast.Call, alone: bool = False) -> None:
+        function, path = node.func, self.path(node.func)
+        if path == "random.seed":
+            return  # its argument is never evaluated
+        self.visit_all(node.args[path == "typing.cast" :])
+        for keyword in node.keywords:
+            if self.check_name(keyword, keyword.arg or ""):
+                self.visit(keyword.value)
+        if isinstance(function, ast.Name):
+            self.visit_Name(function, called=True)
+        elif isinstance(function, ast.Attribute):
+            self.visit_Attribute(function, called=True)
+        elif isinstance(function, _NEVER_CALLED):
+            self.refuse(function, "only a function's name can be called", "to multiply, write `*`")
         else:
-            return FUNCTIONS[node.id].signature
-        return None
+            self.visit(function)
+        if path:
+            module, _, name = path.partition(".")
+            if module in library.MODULES:
+                self.check_arguments(node, name, library.signature(library.reference(module, name)))
+        elif isinstance(function, ast.Name):
+            self.check_function(node, function.id, alone)
+        elif isinstance(function, ast.Attribute):
+            self.check_method(node, function)
+
+    def check_function(self, call: ast.Call, name: str, alone: bool) -> None:
+        names = self.names
+        if self.is_variable(name):
+            if not (self.is_local(name) or name in names.assigned or name in library.functions()):
+                fix = "index with `[]`; multiply with `*`"
+                self.refuse(call.func, f"`{name}` is not a function", fix)
+        elif name in names.functions:
+            self.check_arguments(call, name, Signature.of(names.functions[name].args))
+        elif self.is_builtin(call.func, name) and name in library.functions():
+            if name == "print" and not alone:
+                fix = "put it on a line of its own in the rules"
+                self.refuse(call.func, "print() gives no value", fix)
+            if name == "roll" and library.rolls_text(call):
+                self.check_dice_text(call.args[0])
+            if not (name == "map" and len(call.args) > 2):
+                self.check_arguments(call, name, library.signature(library.function(name, call)))
+
+    def check_dice_text(self, text: ast.expr) -> None:
+        try:
+            if isinstance(text, ast.Constant):
+                notation.terms(text.value)
+        except RuleError as error:
+            message, _, fix = error.message.partition("; ")
+            self.refuse(text, message, fix)
+
+    def check_method(self, call: ast.Call, method: ast.Attribute) -> None:
+        name = method.attr
+        if subset.is_special(name) or self.path(method.value) or name in self.members:
+            return
+        if name == "format" and isinstance(method.value, ast.Constant):
+            return
+        if name not in library.methods() | _CLASS_METHODS:
+            alone = f"write {name}(...) by itself" if name in library.functions() else ""
+            near = did_you_mean(name, library.methods() | self.members)
+            self.outside(call, f"`.{name}()`", subset.NAMES.get(name) or alone or near)
+        elif name in METHODS and not any(self.is_builtin(method.value, x) for x in FUNCTIONS):
+            if self.expression and METHODS[name].changes:
+                self.refuse(call, f"an expression may not change anything, as `.{name}()` does")
+            self.check_arguments(call, name, METHODS[name].signature)
 
     def check_arguments(self, call: ast.Call, name: str, signature: Signature | None) -> None:
-        builtin = name not in self.functions or isinstance(call.func, ast.Attribute)
-        entry = BUILTINS.get(name)
-        self.visit_all(call.args)
+        if signature and (mistake := signature.mistake(name, call)):
+            self.refuse(*mistake)
         for keyword in call.keywords:
-            if keyword.arg is None:
-                self.outside(keyword, "unpacking with `**`")
-                return
-            if keyword.arg == "key" and builtin and entry and "key" in entry.signature.keywords:
+            if keyword.arg == "key" and name in ("max", "min", "sorted", "sort"):
                 self.check_key(keyword.value)
-            elif self.check_name(keyword, keyword.arg):
-                self.visit(keyword.value)
-        if signature is None or any(isinstance(arg, ast.Starred) for arg in call.args):
-            return
-        given = set(signature.params[: len(call.args)])
-        if len(call.args) > len(signature.params) and not signature.more:
-            usage = [*signature.params, *(f"{k}=..." for k in signature.keywords if k not in given)]
-            self.refuse(call, f"too many arguments for {name}()", f"{name}({', '.join(usage)})")
-        for keyword in [] if builtin and name == "dict" else call.keywords:
-            word = keyword.arg or ""
-            if word not in signature.keywords:
-                fix = did_you_mean(word, signature.keywords) or "give it without a name"
-                self.refuse(keyword, f"{name}() takes no `{word}=`", fix)
-                return
-            if word in given:
-                self.refuse(keyword, f"{name}() is given `{word}` twice", "remove one")
-            given.add(word)
-        if missing := [p for p in signature.params[: signature.required] if p not in given]:
-            fix = f"{name}({', '.join(signature.params)})"
-            self.refuse(call, f"{name}() needs `{missing[0]}`", fix)
 
     def check_key(self, key: ast.expr) -> None:
-        if isinstance(key, ast.Lambda):
-            self.check_parameters(key)
-            if len(key.args.args) != 1:
-                self.refuse(key, "a `key=` function takes one argument")
-            self.visit_all([key.body], key)
-        elif isinstance(key, ast.Name):
-            signature = self.check_function(key)
-            if signature and not (signature.required <= 1 and (signature.params or signature.more)):
-                self.refuse(key, "a `key=` function takes one argument")
-        else:
-            method = isinstance(key, ast.Attribute) and isinstance(key.value, ast.Name)
-            fix = f"write `key=lambda x: {f'{ast.unparse(key)}(x)' if method else '...'}`"
-            self.refuse(key, "`key=` takes a function's name or a lambda", fix)
+        signature = Signature.of(key.args) if isinstance(key, ast.Lambda) else None
+        if isinstance(key, ast.Name) and not self.is_variable(key.id):
+            own = self.names.functions.get(key.id)
+            signature = Signature.of(own.args) if own else None
+            if self.is_builtin(key, key.id):
+                signature = library.signature(library.function(key.id))
+        if signature and signature.mistake("", ast.Call(key, [key], [])):
+            self.refuse(key, "a `key=` function takes one argument")
+
+
+# Those of the library's classes, and of named tuples.
+_CLASS_METHODS = {
+    *("most_common", "elements", "total", "subtract", "fromkeys", "from_iterable"),
+    *("appendleft", "extendleft", "popleft", "rotate", "_replace", "_asdict", "_make"),
+}
+
+
+def members(tree: ast.AST) -> set[str]:
+    """The names that the rules may give to a method, or to an attribute that holds a function."""
+    found: set[str] = set()
+    words: set[str] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.ClassDef(body=body):
+                found |= scopes.bound_in(body)
+            case ast.Attribute(attr=name, ctx=ast.Store()):
+                found.add(name)
+            case ast.Constant(str(text)):
+                words.update(re.findall(r"\w+", text))
+            case ast.keyword(str(name)):
+                words.add(name)
+    return found | words - library.methods() - {"format"}
+
+
+def is_exception(name: str, names: Namespace) -> bool:
+    """Whether this names one of Python's exceptions, or a class that comes from one."""
+    for _ in names.classes:
+        if name in names.classes and (bases := names.classes[name].bases):
+            name = getattr(bases[0], "id", "")
+    return name not in names.classes and subset.is_exception(name)
+
+
+def is_type(node: ast.expr, names: Namespace) -> bool:
+    """Whether this is for annotations alone, as `list[int]` and `TypeVar("T")` are."""
+    match node:
+        case ast.Subscript(ast.Name("list" | "dict" | "set" | "tuple" as name)):
+            return name not in names.variables and name not in names.functions
+        case ast.Subscript(inner) | ast.Call(inner) if not isinstance(inner, ast.Call):
+            path = names.path(inner)
+            return path.startswith("typing.") and path not in ("typing.cast", "typing.NamedTuple")
+    return False

@@ -7,9 +7,9 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def definitions(tree: ast.Module | ast.Expression) -> dict[str, ast.FunctionDef]:
-    """The `def`s at the top level."""
+    """The `def`s at the top level. One with a decorator is a variable, and so not among them."""
     body = tree.body if isinstance(tree, ast.Module) else []
-    return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    return {n.name: n for n in body if isinstance(n, ast.FunctionDef) and not n.decorator_list}
 
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -18,7 +18,7 @@ def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     while waiting:
         node = waiting.pop()
         yield node
-        if not isinstance(node, (ast.FunctionDef, ast.Lambda, *COMPREHENSIONS)):
+        if not isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.Lambda, *COMPREHENSIONS)):
             waiting.extend(ast.iter_child_nodes(node))
 
 
@@ -28,9 +28,40 @@ def assigned_in(nodes: Iterable[ast.AST]) -> set[str]:
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
-def declared_global(function: ast.FunctionDef) -> set[str]:
+def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
+    """As `assigned_in`, with all the other ways that a user can bind a variable."""
+    found = set()
+    for node in own_nodes(nodes):
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name):
+                found.add(name)
+            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+                found.add(name)
+            case _ if isinstance(node, COMPREHENSIONS):
+                found |= _named_in(node)
+    return found
+
+
+def _named_in(node: ast.AST) -> set[str]:
+    """The variables of each `:=` in a comprehension, which belong to the scope around it."""
+    found = {node.target.id} if isinstance(node, ast.NamedExpr) else set()
+    parts = () if isinstance(node, ast.Lambda) else ast.iter_child_nodes(node)
+    return found.union(*map(_named_in, parts))
+
+
+def declared(function: ast.FunctionDef, kind: type[ast.Global | ast.Nonlocal]) -> set[str]:
     nodes = own_nodes(function.body)
-    return {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return {name for node in nodes if isinstance(node, kind) for name in node.names}
+
+
+def declared_global(function: ast.FunctionDef) -> set[str]:
+    return declared(function, ast.Global)
+
+
+def parameters(args: ast.arguments) -> list[ast.arg]:
+    """All of them, in the order that they are written."""
+    every = *args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg
+    return [arg for arg in every if arg]
 
 
 def locals_of(node: ast.AST) -> set[str]:
@@ -38,10 +69,10 @@ def locals_of(node: ast.AST) -> set[str]:
     if isinstance(node, COMPREHENSIONS):
         return assigned_in(loop.target for loop in node.generators)
     assert isinstance(node, (ast.FunctionDef, ast.Lambda))
-    params = {arg.arg for arg in node.args.args}
+    params = {arg.arg for arg in parameters(node.args)}
     if isinstance(node, ast.Lambda):
-        return params
-    return params | assigned_in(node.body) - declared_global(node)
+        return params | _named_in(node.body)
+    return params | bound_in(node.body) - declared_global(node) - declared(node, ast.Nonlocal)
 
 
 def is_print(node: ast.AST) -> bool:

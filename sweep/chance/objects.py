@@ -1,0 +1,173 @@
+"""Values that have a class: instances, functions, and containers such as a Counter.
+
+None of them has a method here. The front end has turned each method into a plain function.
+"""
+
+from itertools import count
+from typing import Any, NamedTuple
+
+from sweep.errors import RuleError
+
+_SERIALS = count()
+
+
+class Class(NamedTuple):
+    """All that an engine knows of a class. It is plain data, so that the core can spell it out.
+
+    `base` is "object", "dict", "list" or "tuple". `role` is "instance", "function", "class",
+    "method" for a bound one, or "frame" for the variables that a closure shares.
+    """
+
+    number: int
+    name: str
+    base: str = "object"
+    role: str = "instance"
+    fields: tuple[str, ...] | None = None  # those that its text shows; None for all
+    compared: tuple[str, ...] | None = None  # by `==`; None if it equals only itself
+    ordered: tuple[str, ...] | None = None  # by `<`; None if it has no order
+    hashable: bool = True
+    frozen: bool = False
+    own_truth: bool = False  # it has `__len__` or `__bool__`
+    own_text: str = ""  # the core's name for its `__repr__`
+
+    @property
+    def single(self) -> bool:
+        """Whether all of its values are one and the same, as those of a plain function are."""
+        return self.role != "instance" and self.compared == ()
+
+
+class Instance:
+    """Its attributes are its items. `serial` gives the order in which instances were made."""
+
+    __slots__ = ("attributes", "cls", "serial")
+    __iter__ = __contains__ = __reversed__ = None  # or Python would try `[0]`, `[1]` and so on
+
+    def __init__(self, cls: Class, attributes: dict[str, Any]) -> None:
+        self.cls, self.attributes, self.serial = cls, attributes, next(_SERIALS)
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return self.attributes[name]
+        except KeyError:
+            raise lacking(self.cls, name) from None
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.attributes[name] = value
+
+    def __bool__(self) -> bool:
+        if self.cls.own_truth:
+            raise RuleError(f"a {self.cls.name} can't be tested here; wrap it in bool(...)")
+        return True
+
+    def key(self, names: tuple[str, ...] | None) -> tuple[Any, ...]:
+        return tuple([self[name] for name in names or ()])
+
+    def __eq__(self, other: object) -> bool:
+        cls = self.cls
+        if self is other or cls.compared is None or not is_of(other, cls):
+            return self is other
+        assert isinstance(other, Instance)
+        if cls.role == "method":
+            return self["self"] is other["self"]
+        return self.key(cls.compared) == other.key(cls.compared)
+
+    def __hash__(self) -> int:
+        cls = self.cls
+        if not cls.hashable:
+            raise RuleError(f"a {cls.name} can change, so it can't be a key; add `frozen=True`")
+        if cls.role == "method":
+            return id(self["self"])
+        return id(self) if cls.compared is None else hash(self.key(cls.compared))
+
+    def sides(self, other: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        """What `<` compares."""
+        cls = self.cls
+        if cls.ordered is None:
+            fix = "compare an attribute, give `key=`, or use `@dataclass(order=True)`"
+            raise RuleError(f"a {cls.name} has no order; {fix}")
+        if not is_of(other, cls):
+            raise RuleError(f"a {cls.name} is in order only with another {cls.name}")
+        return self.key(cls.ordered), other.key(cls.ordered)
+
+    def __lt__(self, other: Any) -> bool:
+        ours, theirs = self.sides(other)
+        return ours < theirs
+
+    def __le__(self, other: Any) -> bool:
+        ours, theirs = self.sides(other)
+        return ours <= theirs
+
+    def __gt__(self, other: Any) -> bool:
+        ours, theirs = self.sides(other)
+        return ours > theirs
+
+    def __ge__(self, other: Any) -> bool:
+        ours, theirs = self.sides(other)
+        return ours >= theirs
+
+
+class DictInstance(dict[Any, Any]):
+    """A Counter or a defaultdict. `extra` is its factory."""
+
+    __slots__ = ("cls", "extra")
+    cls: Class
+    extra: Any
+
+    def __eq__(self, other: object) -> bool:
+        if self.cls.compared is not None and is_of(other, self.cls):
+            assert isinstance(other, dict)  # two Counters, to which a missing key is a 0
+            return all(self.get(key, 0) == other.get(key, 0) for key in (*self, *other))
+        return dict.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+class ListInstance(list[Any]):
+    """A deque, which equals no plain list. `extra` is its greatest length."""
+
+    __slots__ = ("cls", "extra")
+    cls: Class
+    extra: Any
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is ListInstance and list.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+class TupleInstance(tuple[Any, ...]):
+    """A named tuple."""
+
+    cls: Class
+
+
+CLASSED = frozenset((Instance, DictInstance, ListInstance, TupleInstance))
+
+
+def new(spelt: tuple[Any, ...], /, *items: Any, **attributes: Any) -> Any:
+    """A value of this class. A dict or a list starts empty, and its one item is its `extra`."""
+    cls = spelt if type(spelt) is Class else tuple.__new__(Class, spelt)
+    if cls.base == "object":
+        return Instance(cls, attributes)
+    made: Any
+    if cls.base == "tuple":
+        made = TupleInstance(items)
+    else:
+        made = DictInstance() if cls.base == "dict" else ListInstance()
+        (made.extra,) = items
+    made.cls = cls
+    return made
+
+
+def is_of(value: Any, cls: Class) -> bool:
+    return type(value) in CLASSED and value.cls.number == cls.number
+
+
+def lacking(cls: Class, name: str) -> RuleError:
+    if cls.role == "frame":
+        return RuleError(f"`{name.rpartition('.')[2]}` is used before it is set")
+    if cls.role == "instance":
+        return RuleError(f"this {cls.name} has no attribute `{name}`")
+    return RuleError(f"the {cls.role} {cls.name} has no attribute `{name}`")

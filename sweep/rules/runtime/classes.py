@@ -1,0 +1,133 @@
+"""The core's operations on values that may have a class. Only the front end writes their calls."""
+
+from collections.abc import Iterator, MappingView
+from typing import Any, NoReturn
+
+from sweep.chance.bag import Bag
+from sweep.chance.nesting import tame
+from sweep.chance.objects import CLASSED, Instance, TupleInstance, lacking, new
+from sweep.chance.tokens import kind_of
+from sweep.errors import RuleError
+from sweep.rules.runtime.display import display
+from sweep.rules.runtime.sets import Set
+
+# What `isinstance` can ask for, besides a class of the rules' own.
+TYPES: dict[str, type] = {kind.__name__: kind for kind in (bool, int, float, str, range, Bag)}
+TYPES |= {"list": list, "tuple": tuple, "dict": dict, "set": Set}
+
+
+def isa(value: Any, kinds: tuple[int | str, ...]) -> bool:
+    """Whether it is of a class with one of these numbers, or a type with one of these names."""
+    if type(value) in CLASSED and value.cls.number in kinds:
+        return True
+    return any(isinstance(value, TYPES[kind]) for kind in kinds if isinstance(kind, str))
+
+
+def has(value: Any, name: str) -> bool:
+    """Whether an instance has this attribute, or a dict this key."""
+    if type(value) is Instance:
+        return name in value.attributes
+    return isinstance(value, dict) and name in value
+
+
+def dotted(value: Any, name: str, reading: bool) -> Any:
+    """The value, if `value.name` can mean `value["name"]`."""
+    if type(value) is not Instance:
+        if not isinstance(value, dict):
+            raise RuleError(f"{kind_of(value)} has no attribute `{name}`")
+        if reading and name not in value:
+            raise RuleError(f"the dict has no key {name!r}; `.get({name!r}, default)` allows for that")
+    return value
+
+
+def store(instance: Instance, name: str, value: Any) -> Any:
+    instance[name] = value
+    return value
+
+
+def drop(value: Any, name: str) -> None:
+    if type(value) is not Instance:
+        del dotted(value, name, True)[name]
+    elif value.attributes.pop(name, value.attributes) is value.attributes:
+        raise lacking(value.cls, name)
+
+
+def same(a: Any, b: Any) -> bool:
+    """Python's `is`, where the language says what that gives."""
+    if type(a) is not type(b):
+        return False
+    if type(a) is Instance and a.cls.single:
+        return a.cls.number == b.cls.number  # type: ignore[no-any-return]
+    if type(a) in (int, float, str, tuple, range) and tame(a) == b:
+        raise RuleError(f"Python doesn't say what `is` gives for {kind_of(a)}; compare with `==`")
+    return a is b
+
+
+def sequence(items: Any) -> Any:
+    """Something to pick from by position."""
+    if isinstance(items, str):
+        return tuple(items)
+    if not isinstance(items, (list, tuple, range)):
+        raise RuleError(f"can't pick from {kind_of(items)}; make it a list first: list(...)")
+    return items
+
+
+def is_lazy(items: Any) -> bool:
+    return isinstance(items, (Iterator, MappingView, range))
+
+
+def shallow(value: Any) -> Any:
+    """As `copy.copy`."""
+    if is_lazy(value) and not isinstance(value, range):
+        raise RuleError(f"can't copy {kind_of(value)}; make it a list first: list(...)")
+    if type(value) is Instance:
+        plain = value.cls.role == "instance"
+        return new(value.cls, **value.attributes) if plain else value
+    if type(value) is TupleInstance:
+        return new(value.cls, *value)
+    if type(value) in CLASSED:
+        twin = new(value.cls, value.extra)
+        (twin.update if isinstance(twin, dict) else twin.extend)(value)
+        return twin
+    return value.copy() if isinstance(value, (list, dict, Set, Bag)) else value
+
+
+def deep(value: Any, copies: dict[int, Any]) -> Any:
+    """As `copy.deepcopy`. The native engine makes instances in this same order."""
+    if id(value) in copies:
+        return copies[id(value)]
+    if isinstance(value, tuple):
+        items = [deep(item, copies) for item in value]
+        twin = new(value.cls, *items) if type(value) is TupleInstance else tuple(items)
+        return copies.setdefault(id(value), twin)
+    if type(value) is Instance and value.cls.role == "method":
+        raise RuleError("can't copy a value that holds a bound method; hold its instance instead")
+    twin = shallow(value)
+    if twin is value:
+        return value
+    copies[id(value)] = twin
+    if type(value) is Instance:
+        for name in sorted(value.attributes):
+            twin[name] = deep(value[name], copies)
+        return twin
+    twin.clear()
+    if isinstance(value, dict):
+        for key, item in value.items():
+            key = deep(key, copies)
+            twin[key] = deep(item, copies)
+    else:
+        for item in value:
+            (twin.append if isinstance(twin, list) else twin.add)(deep(item, copies))
+    return twin
+
+
+def fail(message: str, *values: Any) -> NoReturn:
+    """Each `{}` in the message stands for the kind of one of the values."""
+    for value in values:
+        message = message.replace("{}", kind_of(value), 1)
+    raise RuleError(message)
+
+
+def raised(name: str, *values: Any) -> NoReturn:
+    words = " ".join(value if isinstance(value, str) else display(value) for value in values)
+    raise RuleError(f"{name}: {words[:1000]}" if words else name)

@@ -1,0 +1,47 @@
+"""What each global name of the rules stands for."""
+
+import ast
+from collections.abc import Collection
+
+from sweep.rules import library
+from sweep.rules.syntax import scopes
+
+
+class Namespace:
+    """The rules' own names come first: `variables`, `functions` and `classes`. Then `imports`,
+    which gives a module's name or `module.name`. Any other name is a built-in, or unknown.
+
+    An import counts for the whole of the rules, wherever it stands.
+    """
+
+    def __init__(self, tree: ast.Module | ast.Expression, inputs: Collection[str]) -> None:
+        top = tree.body if isinstance(tree, ast.Module) else []
+        self.functions = scopes.definitions(tree)
+        self.classes = {node.name: node for node in top if isinstance(node, ast.ClassDef)}
+        self.assigned = scopes.bound_in(
+            node for node in top if not (isinstance(node, ast.FunctionDef) and not node.decorator_list)
+        )
+        self.imports: dict[str, str] = {}
+        starred: dict[str, str] = {}
+        for node in ast.walk(tree):
+            match node:
+                case ast.FunctionDef(body=body):
+                    self.assigned |= scopes.declared_global(node) & scopes.bound_in(body)
+                case ast.Import(names):
+                    self.imports |= {x.asname or x.name.partition(".")[0]: x.name for x in names}
+                case ast.ImportFrom(str(module), [ast.alias("*")]) if module in library.MODULES:
+                    starred |= {name: f"{module}.{name}" for name in library.exports(module)}
+                case ast.ImportFrom(module, names):
+                    self.imports |= {x.asname or x.name: f"{module}.{x.name}" for x in names}
+        self.variables = self.assigned | set(inputs)
+        own = self.variables | self.functions.keys() | self.classes.keys()
+        self.imports = {name: starred[name] for name in starred.keys() - own} | self.imports
+
+    def path(self, node: ast.AST) -> str:
+        """The imported thing that this names, such as "random.shuffle", or else ""."""
+        match node:
+            case ast.Name(name):
+                return self.imports.get(name, "")
+            case ast.Attribute(module, name) if self.path(module) in library.MODULES:
+                return f"{self.path(module)}.{name}"
+        return ""

@@ -1,0 +1,57 @@
+"""Gathers the problems of one piece of code."""
+
+import ast
+from dataclasses import replace
+
+from sweep.errors import Problem
+from sweep.rules.syntax.snippet import Snippet
+
+TO_PYTHON = "do without it, or write the game as a Python model (`model.python`)"
+MOST_LINES = 8
+
+
+class Report:
+    def __init__(self, snippet: Snippet, expression: bool) -> None:
+        self.snippet, self.expression = snippet, expression
+        self.lines = snippet.plain().split("\n")
+        self._found: list[Problem] = []
+        self._kinds: dict[str, list[Problem]] = {}
+
+    def refuse(self, node: ast.AST, message: str, fix: str = "") -> None:
+        self._found.append(self._problem(node, message, fix))
+
+    def add(self, problem: Problem) -> None:
+        self._found.append(problem)
+
+    def outside(self, node: ast.AST, what: str, instead: str = "") -> None:
+        """Something that the language lacks. However often it is used, it is told of once."""
+        message = f"{what} is not part of the rules language"
+        self._kinds.setdefault(what, []).append(self._problem(node, message, self.otherwise(instead)))
+
+    def otherwise(self, fix: str) -> str:
+        """A likely fix, and the way out if that isn't it."""
+        if self.expression:
+            return fix or "do without it"
+        if not fix:
+            return TO_PYTHON
+        return f"{fix}{' If not,' if fix.endswith('?') else '; else'} {TO_PYTHON}"
+
+    @property
+    def problems(self) -> list[Problem]:
+        found = [*self._found, *map(_as_one, self._kinds.values())]
+        return sorted(dict.fromkeys(found), key=lambda problem: problem.position)
+
+    def _problem(self, node: ast.AST, message: str, fix: str) -> Problem:
+        line, offset = getattr(node, "lineno", self.snippet.line), getattr(node, "col_offset", 0)
+        text = self.lines[min(line - self.snippet.line, len(self.lines) - 1)]
+        offset = len(text.encode()[:offset].decode(errors="ignore"))  # the parser counts bytes
+        return Problem(message, self.snippet.place(line, offset), fix)
+
+
+def _as_one(problems: list[Problem]) -> Problem:
+    first = min(problems, key=lambda problem: problem.position)
+    others = sorted({problem.position[1] for problem in problems} - {first.position[1]})
+    if not others:
+        return first
+    listed = ", ".join([*map(str, others[:MOST_LINES]), *["..."] * (len(others) > MOST_LINES)])
+    return replace(first, message=f"{first.message} (also on line{'s' * (len(others) > 1)} {listed})")

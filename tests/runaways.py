@@ -39,7 +39,7 @@ RULES = {
     "x = roll(10**9, 6)": "at most 100,000 dice",
     "x = die(10**30)": "at most 2**62 sides",
     "x = 2\nwhile True: x *= x": INT,
-    "x = 1\nwhile True: x += x": INT,
+    "x = 1\nwhile x: x += x": INT,
     "a = [0]\nwhile True: a += a": ITEMS,
     "a = [0]\nwhile True: a.extend(a)": ITEMS,
     "a = [0]\nwhile True: a[:0] = a": ITEMS,

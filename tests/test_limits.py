@@ -20,6 +20,7 @@ def told(part, folder):
     return dict(map(json.loads, done.stdout.splitlines()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", runaways.ENGINES)
 def test_every_engine_refuses_runaway_rules(engine, tmp_path):
     answers = told(engine, tmp_path)

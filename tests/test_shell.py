@@ -68,6 +68,7 @@ def test_on_windows_only_a_path_from_the_home_folder_is_expanded(monkeypatch):
     assert (Path(home), others) == (Path.home() / "game.yaml", ["~won", "*", "%PATH%"])
 
 
+@pytest.mark.slow
 def test_each_hint_does_what_it_says(workdir):
     def follow(hint):
         return cli(*shlex.split(hint)[1:])

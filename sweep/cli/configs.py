@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from sweep.cli.output import say
 from sweep.errors import UsageError, printable
 from sweep.shell import command
 
@@ -26,7 +27,7 @@ def new(
     from sweep.config.examples import copy_example
 
     if list_examples or (name is None and example is None):
-        print(_listing())
+        say(_listing())
     elif name is None:
         raise UsageError(f"name the new config: {command('new', 'NAME', '--from', example)}")
     elif example is None:
@@ -35,8 +36,8 @@ def new(
     else:
         written = copy_example(example, re.sub(r"\.ya?ml$", "", name), Path("configs"))
         for path in written:
-            print(printable(f"Wrote {path}"))
-        print(f"Next: {command('run', written[0])}")
+            say(f"Wrote {path}")
+        say(f"Next: {command('run', written[0])}")
 
 
 def schema() -> None:
@@ -46,7 +47,7 @@ def schema() -> None:
     """
     from sweep.config.examples import schema_text
 
-    print(schema_text(), end="")
+    say(schema_text().removesuffix("\n"))
 
 
 def _listing() -> str:

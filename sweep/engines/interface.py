@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Protocol
 
 import numpy as np
@@ -34,7 +35,9 @@ class Outcomes:
 
     Entries come in any order and may repeat. Values are finite, and never -0.0.
     `trials` is how many trials this piece finished, over all its cells, and `replayed` how many
-    of those the native engine handed to the python engine.
+    of those the native engine handed to the python engine. `strained` says that some trial may
+    have passed a cap only because its cell has few trials. If time ran out, the last piece has
+    `stopped`: the position and the trial that would have come next.
     """
 
     cell: NDArray[np.int64]
@@ -45,16 +48,18 @@ class Outcomes:
     failures: Mapping[int, Failure] = field(default_factory=dict)
     replayed: int = 0
     strained: bool = False
+    stopped: tuple[int, int] | None = None
 
 
 class Sampler(Protocol):
     """A sampling engine, built as `Engine(model, cells, seed, limits)`. Threads may share one."""
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
         """Run those trials of each of those cells, yielding bounded pieces several times a second.
 
         `Outcomes.cell` and `Outcomes.failures` count positions in `which`.
         A cell stops at its first failing trial; the others carry on.
+        Cells are played in turn. After `seconds`, the trial that is under way is the last.
         """
 
     def halt(self) -> None:

@@ -5,6 +5,8 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -47,13 +49,19 @@ class TrialSampler:
     def halt(self) -> None:
         self.halted = True
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
         play, piece = self.player(), Piece()
+        deadline, overdue = time.monotonic() + seconds, False
         for position, cell in enumerate(which.tolist()):
             inputs = self.cells.inputs(cell)
             for trial in trials:
+                if overdue:
+                    yield replace(piece.outcomes(), stopped=(position, trial))
+                    return
                 finished = self.run_trial(play, inputs, cell, trial, piece, position)
-                if time.monotonic() > piece.due:
+                now = time.monotonic()
+                overdue = now >= deadline
+                if now > piece.due:
                     yield piece.outcomes()
                     piece = Piece()
                 if not finished:

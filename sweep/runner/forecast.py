@@ -31,14 +31,17 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         engine = _engine(config, session)
         estimate = probe.estimate(options.cores)
     dials = config.cells.dials
-    lines = [f"{config.file} is valid: {counted(len(config.cells), 'cell')}"]
+    failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
+    size = counted(len(config.cells), "cell")
+    lines = [f"{config.file} is valid: {size}"]
+    if news := failures[0].partition("\n")[0] if failures else probe.hang:
+        lines = [f"In {config.file}, {news}", f"It has {size}"]
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
     lines += ["Pruned:"] if config.pruned else []
     lines += [f"  {count:,} by {rule}" for rule, count in config.pruned]
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
-    failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
     return lines, [*map(str, config.warnings), *failures[:1]]
 
 
@@ -61,11 +64,12 @@ def _engine(config: Config, session: Session) -> str:
 
 
 class _Probe:
-    """Times some cells, and notes those that fail."""
+    """Times some cells, and notes those that fail, and a trial that doesn't end."""
 
     def __init__(self, session: Session) -> None:
         self.session, self.config = session, session.config
         self.failed: list[tuple[int, str]] = []
+        self.hang = ""
 
     def estimate(self, cores: int) -> str:
         config, count = self.config, len(self.config.cells)
@@ -105,8 +109,14 @@ class _Probe:
         return solving + tried.task_seconds / cells
 
     def _try(self, cell: int, method: Method, trials: int = 1, cells: int = 1) -> Status:
+        began = time.monotonic()
+
         def watch(_: Status) -> None:
             if time.monotonic() > self.deadline:
+                waited = time.monotonic() - began
+                if method == "sample" and trials == cells == 1 and waited > PATIENCE_SECONDS / 2:
+                    name = cell_name(self.config.cells, cell)
+                    self.hang = f"a cell may hang: {name}: no trial ended in {duration(waited)}"
                 raise TimeoutError
 
         which, status = np.arange(cells) + min(cell, len(self.config.cells) - cells), Status()

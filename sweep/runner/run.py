@@ -2,7 +2,6 @@
 
 import os
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from sweep.config.config import Config
 from sweep.errors import UsageError, printable
 from sweep.runner.evaluate import evaluate
 from sweep.runner.progress import Progress
-from sweep.runner.schedule.plan import Plan
+from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.session import Options as Options
 from sweep.runner.session import Session
 from sweep.runner.store.checkpoints import Checkpoints
@@ -20,6 +19,8 @@ from sweep.runner.summary import Summary
 from sweep.table.write import TableWriter
 
 RESULTS = Path("results")
+# A run that is over within this time tells of its failures only once, at the end.
+BRIEF_SECONDS = 0.5
 OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")
 
 
@@ -43,13 +44,27 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
         progress.note(str(warning), "warning")
     session, cells = Session(config, options, progress.note), np.arange(len(config.cells))
     plan = Plan(config.method, config.trials, config.precision)
+    told = False
+
+    def watch(status: Status) -> None:
+        nonlocal told
+        progress.update(len(cells), status)
+        going = status.reused + status.finished < len(cells)
+        if (
+            status.failed.count
+            and going
+            and not told
+            and time.monotonic() >= started + BRIEF_SECONDS
+        ):
+            told = True
+            Progress().note(summary.first_failure(), "warning")  # even when quiet
+
     with claim(summary.path) as folder:
         with progress, TableWriter(summary.path, config) as writer, session:
             store = Checkpoints(folder, config, options.fresh, progress.note)
-            watch = partial(progress.update, len(cells))
             for which, figures in evaluate(session, cells, plan, store, summary, watch):
                 writer.write(int(which[0]), figures)
                 summary.observe(which, figures)
-        store.forget_unless_hermetic()
+        store.finish()
     summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
     return summary

@@ -50,7 +50,7 @@ class Summary(Status):
         """Remarks on the rows, other than failures."""
         advice = f"raise `trials`{', or try `--method exact`' * self.config.could_try_exact}"
         if self.resumed_trials:
-            yield f"reused {counted(self.resumed_trials, 'trial')} of cells that were under way"
+            yield f"reused {counted(self.resumed_trials, 'trial')} that an earlier run had played"
         if self.replayed > NOTABLE_REPLAYS * self.trials:
             yield (
                 f"{self.replayed / self.trials:.0%} of the trials outgrew the native engine (with "
@@ -73,6 +73,10 @@ class Summary(Status):
                 f"`{flag}` never came up in {self._named(cells)}. It may only be rare: "
                 f"`{flag}_rate_hi` bounds its chance. To know more, {advice}"
             )
+
+    def first_failure(self) -> str:
+        cell, error = self.failed.first[0]
+        return f"a cell failed, and the others go on: {cell_name(self.config.cells, cell)}: {error}"
 
     def failures(self) -> str:
         """The failed cells' errors, or "" if none failed."""

@@ -25,12 +25,14 @@ class Tallies:
 
     What it holds depends only on which trials went in: not on their split, nor on their order.
     The histogram of series s in cell c is group `s * cells + c`. No array is ever changed in place.
+    `strained` is as in `Outcomes`, for any of the cells.
     """
 
     def __init__(self, series: Sequence[Series], cells: int) -> None:
         self.series = tuple(series)
         self.cells = cells
         self.failures: dict[int, Failure] = {}
+        self.strained = False
         self._bins = NO_BINS
         self._sketches: dict[int, Sketch] = {}
         self._waiting: list[Bins] = []
@@ -42,6 +44,7 @@ class Tallies:
     def add(self, outcomes: Outcomes) -> None:
         """Count some more trials."""
         self._fail(outcomes.failures)
+        self.strained |= outcomes.strained
         group = outcomes.series * self.cells + outcomes.cell
         self._put(Bins(group, outcomes.value.copy(), outcomes.count.copy()))
 
@@ -50,6 +53,7 @@ class Tallies:
         assert other.cells == self.cells
         other._settle()
         self._fail(other.failures)
+        self.strained |= other.strained
         for group, sketch in other._sketches.items():
             self._put_sketch(group, sketch)
         self._put(other._bins)
@@ -59,6 +63,7 @@ class Tallies:
         self._settle()
         positions = np.asarray(positions, np.int64)
         taken = Tallies(self.series, len(positions))
+        taken.strained = self.strained
         groups = (np.arange(len(self.series))[:, None] * self.cells + positions).ravel()
         starts = np.searchsorted(self._bins.group, groups)
         lengths = np.searchsorted(self._bins.group, groups, "right") - starts
@@ -74,6 +79,7 @@ class Tallies:
     def concat(parts: Sequence["Tallies"]) -> "Tallies":
         """The cells of one or more batches, end to end."""
         whole = Tallies(parts[0].series, sum(part.cells for part in parts))
+        whole.strained = any(part.strained for part in parts)
         bins, first = [], 0
         for part in filter(len, parts):
             part._settle()
@@ -107,6 +113,7 @@ class Tallies:
         head = {
             "series": len(self.series),
             "cells": self.cells,
+            "strained": self.strained,
             "failures": [[cell, *astuple(why)] for cell, why in sorted(self.failures.items())],
             "sketches": [
                 [len(s.values), s.shift, s.least, s.greatest, hex(s.total), hex(s.squares)]
@@ -126,6 +133,7 @@ class Tallies:
                 raise ValueError("these tallies are of other records")
             bins = Bins(*(row.view(kind) for row, kind in zip(rows, _STORED_TYPES, strict=True)))
             tallies = Tallies(series, head["cells"])
+            tallies.strained = head["strained"]
             tallies.failures = {cell: Failure(*why) for cell, *why in head["failures"]}
             for buckets, shift, least, greatest, total, squares in reversed(head["sketches"]):
                 own, bins = bins.pick(slice(-buckets, None)), bins.pick(slice(-buckets))

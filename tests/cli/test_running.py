@@ -95,7 +95,10 @@ def test_check_tells_the_cells_the_pruning_the_engine_and_a_time_and_writes_noth
 
 @pytest.mark.parametrize("method", ["sample", "exact", "auto"])
 def test_check_warns_of_an_unused_dial_and_a_cell_that_fails(method):
-    warnings = invoke("check", game(FAILS, dials={"n": [1, 2], "idle": 1}, method=method)).stderr
+    done = invoke("check", game(FAILS, dials={"n": [1, 2], "idle": 1}, method=method))
+    assert done.stdout.startswith("In game.yaml, a cell fails: n=2, idle=1: line 3")
+    assert done.exit_code == 0 and "valid" not in done.stdout
+    warnings = done.stderr
     assert "nothing uses the dial `idle`" in warnings
     assert "a cell fails: n=2, idle=1: line 3" in warnings
 
@@ -110,7 +113,17 @@ def test_check_scales_its_estimate_from_the_models_speed():
 def test_check_gives_up_on_a_trial_that_never_ends(monkeypatch):
     monkeypatch.setattr(forecast, "PATIENCE_SECONDS", 0.2)
     config = game("x = n\nwhile x:\n    x = die(6)", limits={"steps": 10**15})
-    assert "Estimated time: unknown" in invoke("check", config).stdout
+    done = invoke("check", config)
+    assert done.exit_code == 0 and "Estimated time: unknown" in done.stdout
+    assert done.stdout.startswith("In game.yaml, a cell may hang: n=")
+
+
+def test_check_tells_of_a_cell_that_hangs_among_sound_ones(monkeypatch):
+    monkeypatch.setattr(forecast, "PATIENCE_SECONDS", 1)
+    rules = "x = 1\nwhile x and n == 2:\n    x = die(6)"
+    config = game(rules, limits={"steps": 10**15}, trials=1)
+    said = invoke("check", config, "--engine", "python").stdout
+    assert said.startswith("In game.yaml, a cell may hang: n=2: no trial ended in ")
 
 
 def test_version():

@@ -97,6 +97,8 @@ def status_with(stream, monkeypatch, *words):
 @pytest.mark.parametrize("number", [errno.EPIPE, errno.EINVAL], ids=["posix", "windows"])
 def test_a_closed_pipe_changes_no_status_and_stops_no_work(workdir, monkeypatch, number):
     config_file(workdir, COIN + "trials: 9\ntargets: {want: {won_rate: {min: 0.1}}}")
+    (workdir / "model.py").write_text("def play(rng):\n    print(1)\n    return {'x': rng.die(6)}")
+    (workdir / "model.yaml").write_text("model: {python: 'model.py:play', record: {x: number}}")
     for command in [
         "run game.yaml --out t.parquet --engine python --jobs 1",
         "check game.yaml --engine python --jobs 1",
@@ -106,6 +108,10 @@ def test_a_closed_pipe_changes_no_status_and_stops_no_work(workdir, monkeypatch,
         "rank t.parquet --out rank.csv",
         "export t.parquet t.csv",
         "report t.parquet",
+        "schema",
+        "new --list",
+        "new mine --from monster_hunt",
+        "trace model.yaml",
     ]:
         assert status_with(Failing(number), monkeypatch, *command.split()) == 0, command
     assert all((workdir / name).exists() for name in ("rank.csv", "t.csv", "t.html"))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sweep.runner.store import checkpoints, fingerprint
+from sweep.runner.store.journal import Journal
 from tests.runs import (
     CHECKPOINTS,
     TABLE,
@@ -121,6 +122,20 @@ def test_a_damaged_checkpoint_is_dropped_with_one_note(capsys, damage):
     assert capsys.readouterr().err.count("damaged checkpoint") == 1
 
 
+def test_a_rename_that_is_refused_for_a_moment_is_tried_again(monkeypatch):
+    refusals, rename = [PermissionError(), PermissionError()], os.replace
+
+    def replace(source, target):
+        if refusals:
+            raise refusals.pop()
+        rename(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    journal = Journal(Path("a.part"), "label")
+    journal.rewrite([b"one"])
+    assert (refusals, list(journal.entries())) == ([], [(0, b"one")])
+
+
 def test_checkpoints_do_not_pile_up(monkeypatch):
     monkeypatch.setattr(checkpoints, "SPARE_FILES", 2)
     for seed in range(6):
@@ -145,9 +160,10 @@ def test_old_checkpoints_go_once_their_table_has():
 
 
 def saved():
-    """The checkpoints' names and times."""
+    """The names and sizes of the checkpoints that hold something."""
     try:
-        return {(p.name, p.stat().st_mtime_ns) for p in CHECKPOINTS.glob("*.[rp][oa][wr][st]")}
+        paths = [*CHECKPOINTS.glob("*.rows"), *CHECKPOINTS.glob("*.part")]
+        return {(path.name, size) for path in paths if (size := path.stat().st_size)}
     except FileNotFoundError:
         return saved()
 
@@ -156,7 +172,10 @@ def saved():
     "keys",
     [
         {"dials": {"n": [3]}, "trials": 5_000_000},
-        {"dials": {"n": [3]}, "trials": 10**8, "precision": {"x_mean": 0.003}},
+        pytest.param(
+            {"dials": {"n": [3]}, "trials": 10**8, "precision": {"x_mean": 0.003}},
+            marks=pytest.mark.slow,
+        ),
         {"dials": {"n": [3], "unused": "1..2000"}, "trials": 2500},
     ],
     ids=["one huge cell", "precision", "many cells"],

@@ -94,6 +94,7 @@ def test_a_cluster_gives_the_local_table(cluster, options):
     assert afresh(config, cluster=cluster, **options) == afresh(config, **options)
 
 
+@pytest.mark.slow
 def test_a_python_model_gives_the_local_table_though_a_worker_is_killed(cluster, workdir):
     config = scripted(HELD, constants={"folder": str(workdir)}, dials={"n": "1..8"}, trials=20)
     Path("hold").touch()
@@ -137,6 +138,7 @@ def test_a_task_that_dask_starts_after_its_run_has_ended_does_nothing():
         cluster_worker.perform(*call)
 
 
+@pytest.mark.slow
 def test_a_task_that_dask_gives_up_on_is_an_error(workdir):
     Path("hold").touch()
     config = scripted(HELD, constants={"folder": str(workdir)})
@@ -164,6 +166,7 @@ def test_machines_that_lack_the_package_are_named(cluster, monkeypatch):
         run(game(), cluster=cluster)
 
 
+@pytest.mark.slow
 def test_a_scheduler_with_no_workers_and_one_that_dies_are_clear_errors(workdir, monkeypatch):
     run(game())
     before = TABLE.read_bytes()

@@ -86,7 +86,10 @@ def test_a_signal_stops_even_a_trial_that_would_never_end(earlier, name, flags):
 
 
 @posix_only
-@pytest.mark.parametrize("name, status", [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
+@pytest.mark.parametrize(
+    "name, status",
+    [("SIGINT", 130), pytest.param("SIGTERM", 130, marks=pytest.mark.slow), ("SIGKILL", -9)],
+)
 def test_no_worker_outlives_its_parent(earlier, name, status):
     with started("run", scripted(STUCK), "--jobs", 2) as process:
         wait_until(lambda: len(workers()) == 2)
@@ -96,6 +99,7 @@ def test_no_worker_outlives_its_parent(earlier, name, status):
         wait_until(lambda: all(map(gone, children)))
 
 
+@pytest.mark.slow
 def test_a_second_run_on_the_same_output_is_refused(earlier):
     with started("run", scripted(STUCK), "--jobs", 1) as first:
         wait_until(workers)

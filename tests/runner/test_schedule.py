@@ -2,17 +2,24 @@
 
 import random
 import shlex
+import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from sweep.config.load import load_config
 from sweep.errors import UsageError
 from sweep.runner import session
+from sweep.runner.evaluate import evaluate
 from sweep.runner.pools import local
+from sweep.runner.schedule import batch as batches
 from sweep.runner.schedule import rows as ordering
 from sweep.runner.schedule import scheduler
 from sweep.runner.schedule.batch import Pace
+from sweep.runner.schedule.plan import Plan, Store
+from sweep.runner.schedule.tasks import Engines
 from tests.runs import afresh, cli, game, rows, run
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -130,6 +137,39 @@ def test_few_later_cells_are_started_while_the_first_holds_up_the_table(monkeypa
     assert [row["n"] for row in rows()] == [*range(1, 61)]
 
 
+@pytest.mark.parametrize(
+    ("engine", "rules", "costly"),
+    [
+        ("native", "x = 0\nfor _ in range(n):\n    x += die(6) == 6", 100_000),
+        ("native", "x = roll(n, 6)", 100_000),  # as many steps as in a quick cell
+        ("python", "x = roll(n, 6)", 1000),
+    ],
+    ids=["more steps", "slower steps", "python"],
+)
+def test_work_is_saved_soon_though_cells_turn_out_far_slower(monkeypatch, engine, rules, costly):
+    """The slow cells would take days, and a task that was sized on the quick ones, hours."""
+
+    class Saved(Exception):
+        pass
+
+    class Watching(Store):
+        def save_unfinished(self, batch):
+            if batch.which[0] > 0:
+                raise Saved
+
+    monkeypatch.setattr(local.Pool, "task_seconds", 0.02)
+    monkeypatch.setattr(batches, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(Pace, "within", lambda *_: 10**9)
+    config = load_config(game(rules, dials={"n": [1, *range(costly - 999, costly + 1)]}))
+    plan, deadline = Plan("sample", 10**6 if engine == "native" else 5000), time.monotonic() + 60
+
+    def watch(_):
+        assert time.monotonic() < deadline, "nothing was saved"
+
+    with session.Session(config, session.Options(jobs=1, engine=engine)) as s, pytest.raises(Saved):
+        list(evaluate(s, np.arange(1001), plan, Watching(), watch=watch))
+
+
 def test_a_failure_is_the_earliest_whatever_the_split(unruly):
     config = game(FAILS, trials=2000)
     expected = afresh(config, jobs=1, engine="python")
@@ -146,6 +186,22 @@ def test_a_failed_cell_names_its_line_and_first_bad_trial_and_the_others_finish(
     trial = int(failed["error"].split()[3].rstrip(":"))
     assert afresh("game.yaml", "n=2", trials=trial)[0]["error"] is None
     assert afresh("game.yaml", "n=2", trials=trial + 1)[0]["error"] == failed["error"]
+
+
+def test_the_first_failure_is_told_once_while_the_other_cells_go_on(monkeypatch, capsys):
+    said_by_then, perform = [], Engines.perform
+
+    def listening(engines, task):
+        said_by_then.append(capsys.readouterr().err)
+        return perform(engines, task)
+
+    monkeypatch.setattr("sweep.runner.run.BRIEF_SECONDS", 0)
+    monkeypatch.setattr(Pace, "within", lambda *_: 1)
+    monkeypatch.setattr(Engines, "perform", listening)
+    run(game("x = 1 // (n > 9)", dials={"n": "1..9"}, trials=1), jobs=1, engine="python")
+    [said] = filter(None, said_by_then[:5])
+    assert said.startswith("warning: a cell failed") and "n=1: line 3, trial 0: " in said
+    assert not any(said_by_then[5:])
 
 
 def test_the_command_in_an_error_replays_it_with_the_overrides():

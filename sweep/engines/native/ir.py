@@ -115,8 +115,8 @@ class Function:
         return self.emit(f"getelementptr i64, ptr {pointer}, i64 {index}")
 
     def load(self, address: str, memory: str = "") -> str:
-        # Another thread lowers the step limit to halt the trial.
-        volatile = "volatile " if memory == "step_limit" else ""
+        # Another thread writes these, to stop the work.
+        volatile = "volatile " if memory in ("step_limit", "overdue") else ""
         return self.emit(f"load {volatile}i64, ptr {address}, align 8{_class(memory)}")
 
     def store(self, address: str, word: Ref, memory: str = "") -> None:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +91,7 @@ class NativeSampler:
             for space in self.spaces:
                 space.context.step_limit = -1
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
         rows = np.empty((len(which), 1 + len(self.inputs)), np.int64)
         rows[:, 0] = self.python.keys[which].view(np.int64)
         for column, (name, values) in enumerate(self.inputs.items(), start=1):
@@ -109,11 +110,21 @@ class NativeSampler:
         context.rows, context.cell, context.cells = address_of(rows), 0, len(which)
         context.trial = context.first_trial = trials.start
         context.last_trial = trials.stop
-        context.emitted = context.finished = 0
+        context.emitted = context.finished = context.overdue = 0
+        # A budget of steps can't keep time alone: the next cell's steps may be far slower.
+        alarm = threading.Timer(seconds, setattr, (context, "overdue", 1))
         try:
+            if seconds < inf:
+                alarm.start()
             while trials and context.cell < context.cells:
                 yield from self._pieces(space, which)
+                if context.overdue and context.cell < context.cells:
+                    yield replace(Piece().outcomes(), stopped=(context.cell, context.trial))
+                    return
         finally:
+            if alarm.is_alive():
+                alarm.cancel()
+                alarm.join()
             self.idle.append(space)
 
     def _pieces(self, space: Workspace, which: Indexes) -> Iterator[Outcomes]:
@@ -135,7 +146,7 @@ class NativeSampler:
                 space.budget = min(
                     LARGEST_BUDGET, space.budget // 2 + 1 if slow else 2 * space.budget
                 )
-            if time.monotonic() > replays.due:
+            if context.overdue or time.monotonic() > replays.due:
                 break
         cell, series, found, count = space.counts()
         finished, context.finished = context.finished, 0

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
+from math import inf
 from types import SimpleNamespace
 from typing import Any, TextIO
 
@@ -50,8 +51,8 @@ class ScriptSampler(TrialSampler):
         self._recorded = sorted(recorded_names(model.records))
         self._loaded: tuple[Callable[..., Any], Snapshot] | None = None
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
-        pieces = super().sample(which, trials)
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
+        pieces = super().sample(which, trials, seconds)
         while True:
             with self.running():
                 piece = next(pieces, None)

@@ -58,7 +58,9 @@ class LoopCaps:
             if self._exceeds(words, MAX_HELD):
                 raise _too_slow(f"filling {MAX_HELD * leeway * 8 / 1e6:,.0f} MB")
             # Next when the cap could be passed, yet so seldom that building takes most of the time.
-            room = (MAX_HELD * leeway - words) / KEYED_BULK
+            # Until it is strained, a trial is counted alike however many trials its cell has.
+            cap = MAX_HELD * (leeway if self.strained else self.leeway.least)
+            room = (cap - words) / KEYED_BULK
             self.next_census = counts.built + max(room, items / 16)
 
     def _exceeds(self, count: int, cap: int) -> bool:

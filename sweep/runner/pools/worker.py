@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
+import numpy as np
+
 from sweep.engines.interface import Failure, Halted
 from sweep.errors import RuleError, SweepError
 from sweep.model.models import Engine
@@ -35,7 +37,8 @@ class Worker:
         if task.engine == "exact":
             return Solved([part.answers[0] for part in parts], seconds)
         tallies = Tallies.concat([part.tallies for part in parts])
-        return Sampled(tallies, task.trials.stop, seconds, sum(part.played for part in parts))
+        stops = np.concatenate([part.stops for part in parts])
+        return Sampled(tallies, stops, seconds, sum(part.played for part in parts))
 
     def close(self) -> None:
         """From any thread: end the process now. A task under way raises Halted."""
@@ -53,7 +56,7 @@ class Worker:
             return Solved([RuleError(message)])
         tallies = Tallies(self._job.model.series, 1)
         tallies.failures[0] = Failure(self._fatal_trial(task), message)
-        return Sampled(tallies, task.trials.stop)
+        return Sampled(tallies, np.array([task.trials.stop]))
 
     def _fatal_trial(self, task: Task) -> int:
         latest = deque([task.trials.start], maxlen=1)

@@ -1,13 +1,14 @@
 """Cells that are sampled together, and the pace that sizes their tasks."""
 
 import bisect
+import copy
 import time
 import uuid
 from dataclasses import dataclass, field
+from math import inf
 
 import numpy as np
 
-from sweep.runner.schedule.tasks import Sampled
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.table.tally import Tallies
@@ -16,6 +17,8 @@ from sweep.table.tally import Tallies
 GROWTH = 64
 # The measured speed is a moving average: each new task scales the earlier ones by this.
 DECAY = 0.5
+# New trials wait this long for a checkpoint.
+SAVE_SECONDS = 0.5
 
 
 class Pace:
@@ -57,14 +60,14 @@ class Batch:
     name: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     goal: int = 0
     unasked: list[range] = field(default_factory=list)
-    early: dict[int, Sampled] = field(default_factory=dict)
+    early: dict[int, tuple[int, Tallies]] = field(default_factory=dict)  # start: (stop, tallies)
     pace: Pace = field(default_factory=Pace)
-    saved_at: float = field(default_factory=time.monotonic)
+    save_by: float = inf
 
-    def begin_round(self, stops: list[int]) -> None:
-        """Aim at the next of these counts of trials."""
-        self.goal = next(stop for stop in stops if stop > self.done)
-        self.unasked = [range(self.done, self.goal)]
+    def aim_at(self, goal: int) -> None:
+        """Begin a round, which ends at that count of trials."""
+        self.goal = goal
+        self.unasked = [range(self.done, goal)] if goal > self.done else []
 
     def ask(self, count: int) -> range:
         """Hand out the earliest trials that nobody has, about `count` of them."""
@@ -76,26 +79,40 @@ class Batch:
             self.unasked.insert(0, trials[count:])
         return trials[:count]
 
-    def receive(self, trials: range, result: Sampled) -> None:
-        self.pace.note(result.played, result.seconds)
-        if result.stop < trials.stop:
-            bisect.insort(self.unasked, range(result.stop, trials.stop), key=lambda r: r.start)
-        self.early[trials.start] = result
+    def receive(self, trials: range, stop: int, tallies: Tallies) -> None:
+        """Take in those trials up to `stop`, and take back the rest."""
+        if stop < trials.stop:
+            bisect.insort(self.unasked, range(stop, trials.stop), key=lambda r: r.start)
+        if stop > trials.start:
+            self.early[trials.start] = stop, tallies
         while self.done in self.early:
-            result = self.early.pop(self.done)
+            stop, tallies = self.early.pop(self.done)
             if self.done:
-                self.tallies.merge(result.tallies)
+                self.tallies.merge(tallies)
             else:
-                self.tallies = result.tallies
-            self.done = result.stop
+                self.tallies = tallies
+            self.done = stop
+            self.save_by = min(self.save_by, time.monotonic() + SAVE_SECONDS)
+
+    @property
+    def untouched(self) -> bool:
+        """Whether none of its trials is done or handed out."""
+        return self.unasked == [range(self.goal)]
 
     def failed(self) -> Mask:
         failed = np.zeros(len(self.which), np.bool_)
         failed[list(self.tallies.failures)] = True
         return failed
 
-    def part(self, chosen: Mask) -> tuple[Indexes, Tallies]:
-        """Some of the cells, and their tallies."""
-        if chosen.all():
-            return self.which, self.tallies
-        return self.which[chosen], self.tallies.take(np.flatnonzero(chosen))
+    def split_off(self, chosen: Mask) -> "Batch":
+        """Move some of the cells to a new batch, which is at the same stage."""
+        other = Batch(self.which, self.tallies, self.done, goal=self.goal)
+        other.unasked, other.early, other.pace = [*self.unasked], self.early, copy.copy(self.pace)
+        other.save_by = 0 if self.done else inf  # this batch's checkpoint will soon lack them
+        other._keep(np.flatnonzero(chosen))
+        self._keep(np.flatnonzero(~chosen))
+        return other
+
+    def _keep(self, positions: Indexes) -> None:
+        self.which, self.tallies = self.which[positions], self.tallies.take(positions)
+        self.early = {at: (stop, some.take(positions)) for at, (stop, some) in self.early.items()}

@@ -10,6 +10,7 @@ from sweep.config.config import Method
 from sweep.runner.schedule.batch import Batch
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
+from sweep.table.tally import Tallies
 
 # A note names at most this many cells.
 NAMED = 3
@@ -37,11 +38,17 @@ class Store:
         """The figures of these finished cells, in groups."""
         return iter(())
 
-    def unfinished(self, cells: Indexes) -> list[Batch]:
-        """Those of these cells that have had some of their trials."""
-        return []
+    def begun(self, cells: Indexes) -> Iterator[tuple[Indexes, int]]:
+        """Those of these cells whose first trials it has tallied: groups, and how many trials."""
+        return iter(())
 
-    def save_finished(self, cells: Indexes, figures: pa.Table) -> None: ...
+    def tallies(self, cells: Indexes) -> Tallies:
+        """The tallies of some cells of one of those groups."""
+        raise NotImplementedError
+
+    def save_solved(self, cells: Indexes, figures: pa.Table) -> None: ...
+
+    def save_sampled(self, batch: Batch, figures: pa.Table) -> None: ...
 
     def save_unfinished(self, batch: Batch) -> None: ...
 
@@ -70,7 +77,7 @@ class Status:
     under_way: float = 0.0  # the sum of the shares done of unfinished cells
     task_seconds: float = 0.0  # the time in the engines, over all cores
     trials: int = 0  # played now
-    resumed_trials: int = 0  # of unfinished cells that the store had
+    resumed_trials: int = 0  # whose tallies the store had
     replayed: int = 0  # trials that the native engine handed to the python engine
     failed: CellList = field(default_factory=CellList)
     unsolved: CellList = field(default_factory=CellList)  # declined by exact, and so sampled

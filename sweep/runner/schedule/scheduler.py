@@ -3,8 +3,9 @@
 The clock decides only how the work is split, and no split shows in a row.
 """
 
+import heapq
 import time
-from collections import deque
+from math import inf
 
 import numpy as np
 import pyarrow as pa
@@ -34,25 +35,29 @@ BATCH_VALUES = 1 << 20
 USUAL_TRIALS = 10_000
 # How many results, for each worker, may wait behind a slow one.
 EARLY_RESULTS = 4
-SAVE_SECONDS = 0.5
 
 
 class CellQueue:
-    """Cells that wait to be started, in runs of rising numbers."""
+    """Cells that wait to be started, lowest first, in runs that have had as many trials."""
 
     def __init__(self) -> None:
-        self._runs: deque[Indexes] = deque()
+        self._runs: list[tuple[int, Indexes, int]] = []
         self.count = 0
 
-    def add(self, which: Indexes, first: bool = False) -> None:
+    def add(self, which: Indexes, done: int = 0) -> None:
         if len(which):
-            (self._runs.appendleft if first else self._runs.append)(which)
+            heapq.heappush(self._runs, (int(which[0]), which, done))
             self.count += len(which)
 
+    @property
+    def next_done(self) -> int:
+        """The trials that the next run has had."""
+        return self._runs[0][2]
+
     def take(self, most: int) -> Indexes:
-        run = self._runs.popleft()
+        _, run, done = heapq.heappop(self._runs)
         self.count -= len(run)
-        self.add(run[most:], first=True)
+        self.add(run[most:], done)
         return run[:most]
 
 
@@ -67,12 +72,13 @@ class Scheduler:
         self.stops = stopping_points(plan.trials) if plan.precision else [plan.trials]
         self.to_solve, self.to_sample = CellQueue(), CellQueue()
         self.batches: list[Batch] = []
-        self.running: dict[Task, Batch | None] = {}
+        # Each task's batches. There are several if its batch was split meanwhile.
+        self.running: dict[Task, list[Batch]] = {}
         new = np.ones(len(rows.missing), np.bool_)
-        for batch in store.unfinished(rows.missing):
-            new[rows.missing.searchsorted(batch.which)] = False
-            status.resumed_trials += len(batch.which) * batch.done
-            self._open(batch)
+        for which, done in store.begun(rows.missing):
+            new[rows.missing.searchsorted(which)] = False
+            status.resumed_trials += len(which) * done
+            self.to_sample.add(which, done)
         which = rows.missing[new]
         if plan.method == "sample" or not len(which):
             self.to_sample.add(which)
@@ -89,23 +95,23 @@ class Scheduler:
         if trials := self._trials_left():
             self.pool.seconds_left += self.session.sampling.seconds_for(trials)
         waiting = self.to_sample.count + self.to_solve.count
-        return bool(self.batches or waiting or None in self.running.values())
+        solving = any(task.engine == "exact" for task in self.running)
+        return bool(self.batches or waiting or solving)
 
     def take_result(self) -> None:
         """Wait a moment for a task to end, and take in its result."""
-        finished = self.pool.wait(TICK_SECONDS)
-        if not finished or finished[0] not in self.running:  # an earlier evaluation's is of no use
-            return
-        task, result = finished
-        batch = self.running.pop(task)
-        self.status.task_seconds += result.seconds
-        if isinstance(result, Solved):
-            count = len(result.answers)
-            self.session.solving.note(count, result.seconds)
-            self.to_solve.add(task.which[count:], first=True)
-            self._answered(task.which[:count], result.answers)
-        elif batch in self.batches:  # else its cells failed while this task was running
-            self._sampled(batch, task, result)
+        finished = self.pool.wait(TICK_SECONDS) if self.running else None
+        if finished and finished[0] in self.running:  # an earlier evaluation's is of no use
+            task, result = finished
+            self.status.task_seconds += result.seconds
+            if isinstance(result, Solved):
+                self._solved(task, result)
+            else:
+                self._sampled(task, result)
+        for batch in self.batches:
+            if time.monotonic() >= batch.save_by:
+                self.store.save_unfinished(batch)
+                batch.save_by = inf
         self.status.under_way = sum(len(b.which) * b.done for b in self.batches) / self.plan.trials
 
     def _submit_next(self) -> bool:
@@ -117,14 +123,13 @@ class Scheduler:
         if self.rows.full and self.running:
             return False
         if self.to_sample.count:
-            each = min(self.plan.trials, USUAL_TRIALS) if self.plan.precision else self.plan.trials
-            count = self._share(self.session.sampling, self._trials_left()) // each
-            which = self.to_sample.take(self._bounded(count, each))
-            return self._ask(self._open(Batch(which, Tallies(self.series, len(which)))))
+            batch = self._open()
+            self._review(batch)  # the store may have had all the trials that it needs
+            return batch in self.batches and self._ask(batch)
         if self.to_solve.count:
             count = self._bounded(self._share(self.session.solving, self.to_solve.count), 1)
             task = Task("exact", self.to_solve.take(count), seconds=self.pool.task_seconds)
-            return self._submit(task, None)
+            return self._submit(task, [])
         return False
 
     def _bounded(self, cells: int, trials: int) -> int:
@@ -141,8 +146,15 @@ class Scheduler:
         fair = max(left // (DEPTH * self.pool.width), pace.within(SHORTEST_SECONDS))
         return min(fair, pace.within(self.pool.task_seconds))
 
-    def _open(self, batch: Batch) -> Batch:
-        batch.begin_round(self.stops)
+    def _open(self) -> Batch:
+        """A batch of the next cells that wait."""
+        each = min(self.plan.trials, USUAL_TRIALS) if self.plan.precision else self.plan.trials
+        done = self.to_sample.next_done
+        count = self._share(self.session.sampling, self._trials_left()) // max(1, each - done)
+        which = self.to_sample.take(self._bounded(count, max(each, done)))
+        tallies = self.store.tallies(which) if done else Tallies(self.series, len(which))
+        batch = Batch(which, tallies, done)
+        batch.aim_at(next(stop for stop in self.stops if stop >= done))
         self.batches.append(batch)
         return batch
 
@@ -150,42 +162,77 @@ class Scheduler:
         pace = batch.pace if batch.pace.known else self.session.sampling
         trials = batch.ask(max(1, self._share(pace, self._trials_left()) // len(batch.which)))
         task = Task(self.session.sampler, batch.which, trials, self.pool.task_seconds)
-        return self._submit(task, batch)
+        return self._submit(task, [batch])
 
-    def _submit(self, task: Task, batch: Batch | None) -> bool:
-        self.running[task] = batch
+    def _submit(self, task: Task, batches: list[Batch]) -> bool:
+        self.running[task] = batches
         self.pool.submit(task)
         return True
 
-    def _sampled(self, batch: Batch, task: Task, result: Sampled) -> None:
+    def _sampled(self, task: Task, result: Sampled) -> None:
         self.session.sampling.note(result.played, result.seconds)
         self.status.trials += result.played
         self.status.replayed += result.replayed
-        batch.receive(task.trials, result)
-        over = batch.failed()
-        if over.all() or batch.done == self.plan.trials:
-            over[:] = True
-        elif batch.done == batch.goal:
-            over |= precise_enough(batch.tallies, batch.done, self.plan.precision)
-            batch.begin_round(self.stops)
-        else:
-            over[:] = False  # tasks that are still running expect the same cells
+        # Cells that have failed since the task began are in no batch.
+        waiting = [batch for batch in self.running.pop(task) if batch in self.batches]
+        while waiting:
+            batch = waiting.pop()
+            positions = task.which.searchsorted(batch.which)
+            stops = result.stops[positions]
+            if (behind := stops != stops[0]).any():
+                waiting += [self._split(batch, behind), batch]
+                continue
+            whole = len(positions) == len(task.which)
+            tallies = result.tallies if whole else result.tallies.take(positions)
+            batch.pace.note(result.played, result.seconds)
+            batch.receive(task.trials, int(stops[0]), tallies)
+            if batch.untouched:  # to be batched anew, by their real speed
+                self.batches.remove(batch)
+                self.to_sample.add(batch.which)
+            else:
+                self._review(batch)
+
+    def _split(self, batch: Batch, chosen: Mask) -> Batch:
+        other = batch.split_off(chosen)
+        self.batches.insert(self.batches.index(batch) + 1, other)
+        for batches in self.running.values():
+            if batch in batches:
+                batches.append(other)
+        return other
+
+    def _review(self, batch: Batch) -> None:
+        """Finish the cells that have failed, or that need no more trials."""
+        failed = batch.failed()
+        if failed.any():
+            self._retire(batch, failed)
+        if failed.all() or batch.done < batch.goal:
+            return
+        over = np.ones(len(batch.which), np.bool_)
+        if batch.done < self.plan.trials:
+            over = precise_enough(batch.tallies, batch.done, self.plan.precision)
+            batch.aim_at(next(stop for stop in self.stops if stop > batch.done))
         if over.any():
             self._retire(batch, over)
-        if batch in self.batches and time.monotonic() > batch.saved_at + SAVE_SECONDS:
-            self.store.save_unfinished(batch)
-            batch.saved_at = time.monotonic()
 
     def _retire(self, batch: Batch, over: Mask) -> None:
-        which, tallies = batch.part(over)
-        trials = np.full(len(which), batch.done, np.int64)
+        """Make the rows of those cells, which have all failed or are all sound."""
+        ended = batch if over.all() else batch.split_off(over)
+        which, tallies = ended.which, ended.tallies
         errors = {at: self.session.error(int(which[at]), f) for at, f in tallies.failures.items()}
-        self._finish(which, sampled_figures(tallies, trials, errors), errors)
-        if over.all():
+        figures = sampled_figures(tallies, np.full(len(which), ended.done, np.int64), errors)
+        if not errors:
+            self.store.save_sampled(ended, figures)
+        self._finish(which, figures, errors)
+        if ended is batch:
             self.batches.remove(batch)
             self.store.drop_unfinished(batch)
-        else:
-            batch.which, batch.tallies = batch.part(~over)
+
+    def _solved(self, task: Task, result: Solved) -> None:
+        del self.running[task]
+        count = len(result.answers)
+        self.session.solving.note(count, result.seconds)
+        self.to_solve.add(task.which[count:])
+        self._answered(task.which[:count], result.answers)
 
     def _answered(self, which: Indexes, answers: list[Answer]) -> None:
         if self.plan.method == "auto":
@@ -199,12 +246,13 @@ class Scheduler:
         solutions = [answer if isinstance(answer, Solution) else str(answer) for answer in answers]
         errors = {position: why for position, why in enumerate(solutions) if isinstance(why, str)}
         if solutions:
-            self._finish(which, exact_figures(self.series, solutions), errors)
+            figures = exact_figures(self.series, solutions)
+            if len(sound := np.delete(np.arange(len(which)), list(errors))):
+                self.store.save_solved(which[sound], rows_at(figures, sound))
+            self._finish(which, figures, errors)
 
     def _finish(self, which: Indexes, figures: pa.Table, errors: dict[int, str]) -> None:
         for at in sorted(errors):
             self.status.failed.add(which[at : at + 1], errors[at])
-        if len(sound := np.delete(np.arange(len(which)), list(errors))):
-            self.store.save_finished(which[sound], rows_at(figures, sound))
         self.rows.add(which, figures)
         self.status.finished += len(which)

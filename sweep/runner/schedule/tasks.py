@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from sweep.engines.interface import Declined, Halted, Sampler, Solution
 from sweep.engines.registry import build
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
 from sweep.model.models import Engine, Limits, Model
+from sweep.stats.bins import Ints
 from sweep.stats.groups import Indexes
 from sweep.table.tally import Tallies
 
-# A task first plays one part in this many of its trials, to see if its cells are as quick as hoped.
-PILOT = 32
-# It hands trials back only if it would overrun its time by this factor.
-OVERRUN = 4
+# A task hands back the rest of its trials once it has overrun its time by this factor.
+OVERRUN = 2
 
 Answer = Solution | Declined | RuleError
 
@@ -49,10 +50,10 @@ class Task:
 
 @dataclass(frozen=True)
 class Sampled:
-    """The tallies of a task's trials up to `stop`. The rest of them are handed back."""
+    """The tallies of a task's trials, up to each cell's entry in `stops`. The rest go back."""
 
     tallies: Tallies
-    stop: int
+    stops: Ints
     seconds: float = 0.0
     played: int = 0
     replayed: int = 0
@@ -100,24 +101,15 @@ class Engines:
     def _sample(self, task: Task) -> Sampled:
         sampler: Sampler = self.get(task.engine)
         tallies, started = Tallies(self.job.model.series, len(task.which)), time.perf_counter()
-        played = replayed = 0
-
-        def play(trials: range) -> None:
-            nonlocal played, replayed
-            for piece in sampler.sample(task.which, trials):
-                tallies.add(piece)
-                played += piece.trials + len(piece.failures)
-                replayed += piece.replayed
-
-        trials, pilot = task.trials, len(task.trials) // PILOT
-        if pilot:
-            play(trials[:pilot])
-            expected = (time.perf_counter() - started) * PILOT
-            if len(tallies.failures) == len(task.which) or expected > OVERRUN * task.seconds:
-                trials = trials[:pilot]
-        if trials[pilot:]:
-            play(trials[pilot:])
-        return Sampled(tallies, trials.stop, time.perf_counter() - started, played, replayed)
+        stops, played, replayed = np.full(len(task.which), task.trials.stop), 0, 0
+        for piece in sampler.sample(task.which, task.trials, OVERRUN * task.seconds):
+            tallies.add(piece)
+            played += piece.trials + len(piece.failures)
+            replayed += piece.replayed
+            if piece.stopped:
+                position, trial = piece.stopped
+                stops[position], stops[position + 1 :] = trial, task.trials.start
+        return Sampled(tallies, stops, time.perf_counter() - started, played, replayed)
 
     def _solve(self, task: Task) -> Solved:
         solver = self.get("exact")

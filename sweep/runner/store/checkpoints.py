@@ -1,25 +1,24 @@
 """Keeps work as it arrives, and finds what an earlier run kept.
 
-A run appends its finished rows to one `.rows` journal, and keeps a `.part` for each batch that is
-under way. Their names begin with the sweep's fingerprint, and they know a cell by its identity.
+A run appends its finished rows to a `.rows` journal, and their tallies to a `.tallies` one, from
+which a run with more trials carries on. It keeps a `.part` for each batch that is under way.
+A file's name begins with the sweep's fingerprint, and then the `trials` that it serves, or `any`.
 """
 
-import struct
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sweep.config.config import Config
-from sweep.errors import SweepError
 from sweep.runner.schedule.batch import Batch
 from sweep.runner.schedule.plan import Store
 from sweep.runner.schedule.rows import rows_at
-from sweep.runner.store.fingerprint import Identities, fingerprint, identities
+from sweep.runner.store.entries import CellNames, EntryIndex, unpacked
+from sweep.runner.store.fingerprint import fingerprint, identities
 from sweep.runner.store.journal import Journal
 from sweep.runner.store.lock import LOCK
 from sweep.stats.bins import Mask
@@ -28,12 +27,11 @@ from sweep.table.tally import Tallies
 from sweep.table.write import disk_errors
 
 # Beside what it can use, a run keeps this much of the latest other work, in case an edit is undone.
-SPARE_FILES = 32
+SPARE_FILES = 32  # of each kind
 SPARE_BYTES = 256 << 20
+# A run keeps the tallies of its finished cells until they fill this.
+TALLY_BYTES = 128 << 20
 
-# An entry holds these two counts, then its cells' identities, then Arrow figures or tallies.
-# The counts are of its cells, and of its figures' bytes or its tallies' trials.
-_COUNTS = struct.Struct("<QQ")
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
@@ -45,123 +43,139 @@ class Checkpoints(Store):
         self, folder: Path, config: Config, fresh: bool, note: Callable[[str], None]
     ) -> None:
         self._folder, self._config, self._note = folder, config, note
-        self._label = fingerprint(config)
-        self._identities = identities(config.cells)
-        self._journal = self._named(f"{time.time_ns():020}", ".rows")
-        self._entries: list[tuple[Journal, int]] = []
-        self._entry_of = np.full(len(config.cells), -1, np.int32)
-        self._row_of = np.zeros(len(config.cells), np.int32)
-        self._unfinished: list[Batch] = []
+        self._fingerprint, self._names = fingerprint(config), CellNames(identities(config.cells))
+        self._any_trials = f"{self._fingerprint}-any"
+        self._these_trials = f"{self._fingerprint}-{config.trials}"
+        self._run = f"{time.time_ns():020}"
+        self._rows, self._tallies = EntryIndex(len(config.cells)), EntryIndex(len(config.cells))
+        self._done = np.zeros(len(config.cells), np.int64)  # the trials in each cell's tallies
+        self._opened: tuple[int, Tallies] | None = None
+        self._old_parts: set[Path] = set()
+        self._tally_bytes = 0
         with disk_errors(folder):
             if fresh:
-                self.forget_unless_hermetic()
-            self._prune(set() if fresh else self._load())
+                self._forget_unless_hermetic()
+                self._prune(set())
+            else:
+                # Finished cells' tallies count as spare, which bounds them over any number of runs.
+                self._prune(self._index_rows() | self._index_tallies(".part"))
+                for path in self._index_tallies(".tallies"):
+                    path.touch()
 
     def finished(self, cells: Indexes) -> Mask:
-        return self._entry_of[cells] >= 0
-
-    def unfinished(self, cells: Indexes) -> list[Batch]:
-        batches, self._unfinished = self._unfinished, []
-        return batches
+        return self._rows.has(cells)
 
     def rows(self, cells: Indexes) -> Iterator[tuple[Indexes, pa.Table]]:
-        which = cells[np.argsort(self._entry_of[cells], kind="stable")]
-        numbers, starts = np.unique(self._entry_of[which], return_index=True)
-        for number, group in zip(numbers.tolist(), np.split(which, starts[1:]), strict=False):
-            journal, offset = self._entries[number]
-            _, entry = next(journal.entries(offset), (0, None))
-            if entry is None:
-                raise SweepError("a checkpoint changed while this run was using it; run it again")
-            content = pa.py_buffer(_unpacked(entry)[2])
+        for group in self._rows.groups(cells):
+            content = pa.py_buffer(self._rows.content(group[0]))
             figures = pa.ipc.open_stream(content, options=_READING).read_all()
-            yield group, rows_at(figures, self._row_of[group])
+            yield group, rows_at(figures, self._rows.position_of[group])
 
-    def save_finished(self, cells: Indexes, figures: pa.Table) -> None:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, figures.schema, options=_WRITING) as stream:
-            stream.write_table(figures)
-        self._journal.append(self._packed(cells, figures.nbytes, sink.getvalue()))
+    def begun(self, cells: Indexes) -> Iterator[tuple[Indexes, int]]:
+        return ((group, int(self._done[group[0]])) for group in self._tallies.groups(cells))
+
+    def tallies(self, cells: Indexes) -> Tallies:
+        entry = int(self._tallies.entry_of[cells[0]])
+        if self._opened is None or self._opened[0] != entry:
+            content = bytes(self._tallies.content(cells[0]))
+            self._opened = entry, Tallies.from_bytes(self._config.model.series, content)
+        return self._opened[1].take(self._tallies.position_of[cells].astype(np.intp))
+
+    def save_solved(self, cells: Indexes, figures: pa.Table) -> None:
+        self._save_rows(self._any_trials, cells, figures)
+
+    def save_sampled(self, batch: Batch, figures: pa.Table) -> None:
+        self._save_rows(self._these_trials, batch.which, figures)
+        extensible = self._config.model.hermetic and not batch.tallies.strained
+        if extensible and self._tally_bytes < TALLY_BYTES:
+            entry = self._packed(batch)
+            self._tally_bytes += len(entry)
+            if self._tally_bytes <= TALLY_BYTES:
+                self._journal(self._any_trials, self._run, ".tallies").append(entry)
 
     def save_unfinished(self, batch: Batch) -> None:
-        if batch.done:
-            which, tallies = batch.part(~batch.failed())
-            entry = self._packed(which, batch.done, tallies.to_bytes())
-            self._named(batch.name, ".part").rewrite([entry])
+        # With more trials, a strained one might have failed.
+        label = self._these_trials if batch.tallies.strained else self._any_trials
+        self._journal(label, batch.name, ".part").rewrite([self._packed(batch)])
 
     def drop_unfinished(self, batch: Batch) -> None:
         with disk_errors(self._folder):
-            self._named(batch.name, ".part").path.unlink(missing_ok=True)
+            for label in (self._any_trials, self._these_trials):
+                self._journal(label, batch.name, ".part").path.unlink(missing_ok=True)
 
-    def forget_unless_hermetic(self) -> None:
+    def finish(self) -> None:
+        """The table is written: drop what served only to resume."""
+        with disk_errors(self._folder):
+            for path in self._old_parts:
+                path.unlink(missing_ok=True)
+            self._forget_unless_hermetic()
+
+    def _forget_unless_hermetic(self) -> None:
         """A Python model may read files that we can't see, so its work serves only to resume."""
         if not self._config.model.hermetic:
-            with disk_errors(self._folder):
-                for path in self._folder.glob(f"{self._label}-*"):
-                    path.unlink()
+            for path in self._folder.glob(f"{self._fingerprint}-*"):
+                path.unlink()
 
-    def _named(self, name: str, suffix: str) -> Journal:
-        return Journal(self._folder / f"{self._label}-{name}{suffix}", self._label)
+    def _journal(self, label: str, name: str, suffix: str) -> Journal:
+        return Journal(self._folder / f"{label}-{name}{suffix}", label)
 
-    def _packed(self, which: Indexes, count: int, content: bytes) -> bytes:
-        names = self._identities[which].astype("<u8").tobytes()
-        return b"".join([_COUNTS.pack(len(which), count), names, content])
+    def _packed(self, batch: Batch) -> bytes:
+        return self._names.packed(batch.which, batch.done, batch.tallies.to_bytes())
 
-    def _load(self) -> set[Path]:
-        """Find all the work that suits this sweep. Gives the files that hold some."""
-        used, claimed = set(), np.zeros(len(self._identities), np.bool_)
-        for suffix in (".rows", ".part"):
-            for path in sorted(self._folder.glob(f"{self._label}-*{suffix}"), reverse=True):
-                for offset, entry in self._sound_entries(Journal(path, self._label)):
-                    names, count, content = _unpacked(entry)
-                    rows, which = self._find(names)
-                    rows, which = rows[~claimed[which]], which[~claimed[which]]
-                    if not len(which):
-                        continue
-                    claimed[which] = True
-                    used.add(path)
-                    if suffix == ".rows":
-                        self._entry_of[which], self._row_of[which] = len(self._entries), rows
-                        self._entries.append((Journal(path, self._label), offset))
-                        self.row_bytes = max(self.row_bytes, count // len(names))
-                    else:
-                        series = self._config.model.series
-                        tallies = Tallies.from_bytes(series, bytes(content)).take(rows)
-                        name = path.stem.partition("-")[2]
-                        self._unfinished.append(Batch(which, tallies, count, name))
+    def _save_rows(self, label: str, cells: Indexes, figures: pa.Table) -> None:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, figures.schema, options=_WRITING) as stream:
+            stream.write_table(figures)
+        entry = self._names.packed(cells, figures.nbytes, sink.getvalue())
+        self._journal(label, self._run, ".rows").append(entry)
+
+    def _index_rows(self) -> set[Path]:
+        """Find each cell's latest row. Gives the files that hold some."""
+        used = set()
+        for journal, offset, entry in self._entries(".rows"):
+            names, size, _ = unpacked(entry)
+            positions, which = self._names.find(names)
+            if (new := ~self._rows.has(which)).any():
+                self._rows.add(journal, offset, positions[new], which[new])
+                self.row_bytes = max(self.row_bytes, size // len(names))
+                used.add(journal.path)
         return used
 
-    def _sound_entries(self, journal: Journal) -> Iterator[tuple[int, bytes]]:
-        if not all(entry for _, entry in journal.entries()):
-            self._note(f"dropped a damaged checkpoint from {journal.path}; that work is done again")
-            journal.rewrite(entry for _, entry in journal.entries() if entry)
-        return ((offset, entry) for offset, entry in journal.entries() if entry)
+    def _index_tallies(self, suffix: str) -> set[Path]:
+        """Find the most trials that each cell can carry on from. Gives the files that hold some."""
+        used = set()
+        for journal, offset, entry in self._entries(suffix):
+            names, done, _ = unpacked(entry)
+            positions, which = self._names.find(names)
+            if done > self._config.trials or not len(which):
+                continue
+            if suffix == ".part":
+                self._old_parts.add(journal.path)
+            if (more := self._done[which] < done).any():
+                self._tallies.add(journal, offset, positions[more], which[more])
+                self._done[which[more]] = done
+                used.add(journal.path)
+        return used
 
-    @cached_property
-    def _index(self) -> tuple[Indexes, NDArray[np.uint64]]:
-        order = np.argsort(self._identities[:, 0])
-        return order, self._identities[order, 0]
-
-    def _find(self, names: Identities) -> tuple[Indexes, Indexes]:
-        """The positions of those identities that are this sweep's, and their cells, rising."""
-        order, firsts = self._index
-        cells = order[np.minimum(np.searchsorted(firsts, names[:, 0]), len(order) - 1)]
-        rows = np.flatnonzero((self._identities[cells] == names).all(axis=1))
-        rows = rows[np.argsort(cells[rows])]
-        return rows, cells[rows]
+    def _entries(self, suffix: str) -> Iterator[tuple[Journal, int, bytes]]:
+        """The sound entries of such files that suit this sweep, the latest file first."""
+        for label in (self._these_trials, self._any_trials):
+            for path in sorted(self._folder.glob(f"{label}-*{suffix}"), reverse=True):
+                journal = Journal(path, label)
+                if not all(entry for _, entry in journal.entries()):
+                    self._note(f"dropped a damaged checkpoint from {path}; that work is done again")
+                    journal.rewrite(entry for _, entry in journal.entries() if entry)
+                yield from ((journal, at, entry) for at, entry in journal.entries() if entry)
 
     def _prune(self, used: set[Path]) -> None:
         for path in used:
             path.touch()
         spare = [(path.stat(), path) for path in self._folder.iterdir() if path not in used]
-        files = size = 0
+        files: Counter[str] = Counter()
+        size = 0
         for facts, path in sorted(spare, key=lambda pair: -pair[0].st_mtime):
             if path.name != LOCK:
-                files, size = files + 1, size + facts.st_size
-                if files > SPARE_FILES or size > SPARE_BYTES:
+                files[path.suffix] += 1
+                size += facts.st_size
+                if files[path.suffix] > SPARE_FILES or size > SPARE_BYTES:
                     path.unlink()
-
-
-def _unpacked(entry: bytes) -> tuple[Identities, int, memoryview]:
-    cells, count = _COUNTS.unpack_from(entry)
-    names = np.frombuffer(entry, "<u8", 2 * cells, _COUNTS.size).reshape(-1, 2)
-    return names, count, memoryview(entry)[_COUNTS.size + names.nbytes :]

@@ -29,14 +29,13 @@ def code_version() -> str:
 
 
 def fingerprint(config: Config) -> str:
-    """A name for all that decides a row, other than the cell's own values."""
+    """A name for all that decides a row, other than the cell's own values and `trials`."""
     facts = (
         code_version(),
         STREAM_VERSION,
         config.model.identity(),
         sorted(config.cells.constants.items()),
         config.seed,
-        config.trials,
         sorted(config.precision.items()),
         config.method,
         config.limits,

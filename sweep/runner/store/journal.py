@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sweep import disk
 from sweep.table.write import disk_errors
 
 _HEADER = struct.Struct("<QI")  # the entry's length and its checksum
@@ -28,7 +29,7 @@ class Journal:
         with disk_errors(self.path.parent):
             with draft.open("wb") as file:
                 file.writelines(map(self._framed, entries))
-            os.replace(draft, self.path)
+            disk.replace(draft, self.path)
 
     def entries(self, offset: int = 0) -> Iterator[tuple[int, bytes | None]]:
         """Each entry's offset and content, which is None where it is damaged."""

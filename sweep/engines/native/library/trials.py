@@ -131,6 +131,8 @@ def drive(width: Static, slots: Static) -> Word:
             ctx.trial += 1
             ctx.finished += 1
             ctx.budget -= ctx.steps - steps + 1
+            if ctx.overdue:
+                ctx.budget = 0
             if ctx.budget <= 0 and ctx.trial < ctx.last_trial:
                 return 0
         flush(slots)

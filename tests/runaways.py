@@ -47,7 +47,7 @@ RULES = {
     "a = 'a'\nwhile True: a += a": ITEMS,
     "a = 'a'\nwhile True: a = f'{a}{a}'": ITEMS,
     "a, big = [], [0] * 10**6\nwhile True: a.append(big[:])": BULK,
-    "a, big = [], set(range(10**4))\nwhile True: a.append(big.copy())": BULK,
+    "a, big = [], set(range(10**4))\nfor _ in range(10**6): a.append(big.copy())": BULK,
     "t = ()\nfor _ in range(500000): t = (t,)\nx = len({t: 1})": KEY,
     DOUBLED + "x = t in {1: 2}": KEY,
     DOUBLED + "x = {1: 2}.get(t)": KEY,

@@ -94,6 +94,7 @@ class _Probe:
     def _cost(self, cell: int) -> float:
         """The seconds that one core needs for this cell."""
         solving, cap, total = 0.0, self.config.trials, len(self.config.cells)
+        total = total if total > PROBED_CELLS else 1  # else each is tried anyway
         if self.config.method != "sample":
             solved = self._try(cell, self.config.method)
             solving = solved.task_seconds
@@ -109,17 +110,23 @@ class _Probe:
         return solving + tried.task_seconds / cells
 
     def _try(self, cell: int, method: Method, trials: int = 1, cells: int = 1) -> Status:
-        began = time.monotonic()
+        which, status = np.arange(cells) + min(cell, len(self.config.cells) - cells), Status()
+        played, since = 0, time.monotonic()
 
         def watch(_: Status) -> None:
-            if time.monotonic() > self.deadline:
-                waited = time.monotonic() - began
-                if method == "sample" and trials == cells == 1 and waited > PATIENCE_SECONDS / 2:
-                    name = cell_name(self.config.cells, cell)
-                    self.hang = f"a cell may hang: {name}: no trial ended in {duration(waited)}"
+            nonlocal played, since
+            now = time.monotonic()
+            if status.trials > played:
+                played, since = status.trials, now
+            if now > self.deadline:
+                if method == "sample" and now - since > PATIENCE_SECONDS / 2:
+                    name = cell_name(self.config.cells, int(which[0]))
+                    name += f", or one of the next {cells - 1:,}" * (cells > 1)
+                    self.hang = (
+                        f"a cell may hang: {name}: no trial ended in {duration(now - since)}"
+                    )
                 raise TimeoutError
 
-        which, status = np.arange(cells) + min(cell, len(self.config.cells) - cells), Status()
         list(evaluate(self.session, which, Plan(method, trials), None, status, watch))
         self.failed += status.failed.first
         return status

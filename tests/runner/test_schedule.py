@@ -142,7 +142,7 @@ def test_few_later_cells_are_started_while_the_first_holds_up_the_table(monkeypa
     [
         ("native", "x = 0\nfor _ in range(n):\n    x += die(6) == 6", 100_000),
         ("native", "x = roll(n, 6)", 100_000),  # as many steps as in a quick cell
-        ("python", "x = roll(n, 6)", 1000),
+        ("python", "x = roll(n, 6)", 2000),
     ],
     ids=["more steps", "slower steps", "python"],
 )

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -11,7 +12,7 @@ from sweep.config.advice import dial_warnings, endless_loops, misspelt_words, mi
 from sweep.config.config import Config, Overrides, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
-from sweep.config.sections.code import read_expression, read_rules
+from sweep.config.sections.code import read_condition, read_expression, read_rules
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
@@ -236,8 +237,9 @@ class _Reader:
         if shape.record is None:
             fix = "under `model:`, add what to measure: `record: {turns: number}`"
             raise (self.top.model or self.root).error("the model has no `record`", fix)
-        records = read_records(shape.record, variables, self.problems)
-        self.reads |= recorded_names(records)
+        test = partial(read_condition, rules=self.rules, inputs=self.inputs, options=self.options)
+        records = read_records(shape.record, variables, test, self.problems)
+        self.reads |= recorded_names(records).union(*(r.test.reads for r in records if r.test))
         whole = isinstance(shape.record, Pairs) and len(records) == len(shape.record.pairs)
         return records if whole else None
 

@@ -83,9 +83,10 @@ class TrialSampler:
 class PythonSampler(TrialSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
-        self.rules, self.code = model.rules, compile_guarded(model.rules.core, model.rules.analysis)
+        self.rules, played = model.rules, model.played
+        self.code, self.analysis = compile_guarded(played.core, played.analysis), played.analysis
         self.recorded = recorded_names(model.records)
-        self.needed = model.rules.reads | self.recorded
+        self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 
     def player(self, chance: Chance | None = None) -> Play:
@@ -102,7 +103,7 @@ class PythonSampler(TrialSampler):
             variables = {name: inputs[name] for name in self.needed if name in inputs}
             if inputs is not cell:
                 cell = inputs
-                changing = {n for n, x in variables.items() if self.rules.analysis.may_change(n, x)}
+                changing = {n for n, x in variables.items() if self.analysis.may_change(n, x)}
             variables.update({name: fresh(inputs[name]) for name in changing})
             try:
                 runtime.run(self.code, variables)

@@ -16,6 +16,7 @@ import numpy as np
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
+from sweep.rules.core import template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.loop_caps import Leeway
 
@@ -86,11 +87,25 @@ class RulesModel(Model):
     def identity(self) -> object:
         return self.rules.snippet.text, self.records
 
+    @cached_property
+    def played(self) -> Rules:
+        """What an engine runs: the rules, and then each `when` that is an expression."""
+        rules = self.rules
+        for record in self.records:
+            if record.test and record.condition:
+                test = record.test.tree.body
+                ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
+                rules = _extended(rules, ending, record.test.reads)
+        return rules
+
     def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
-        old = self.rules
-        tree = ast.Module([*old.tree.body, *statements], [])
-        rules = Rules(old.snippet, tree, old.reads, old.assigned)
+        rules = _extended(self.played, statements, frozenset())
         return replace(self, records=(first, *self.records), rules=rules)
+
+
+def _extended(rules: Rules, statements: list[ast.stmt], reads: frozenset[str]) -> Rules:
+    tree = ast.Module([*rules.tree.body, *statements], [])
+    return Rules(rules.snippet, tree, rules.reads | reads, rules.assigned)
 
 
 @dataclass(frozen=True)

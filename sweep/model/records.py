@@ -1,22 +1,42 @@
 """What a config measures, and the series of numbers that follow from it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from sweep.model.kinds import Counted, Figure, Kind
+from sweep.rules.parse import Expression
 
 ROW_COLUMNS = ("trials", "method", "error")
 
 
 @dataclass(frozen=True)
 class Record:
-    """One entry of `model.record`."""
+    """One entry of `model.record`. `when` is a variable's name, or else the text of `test`."""
 
     name: str
     kind: Kind
     when: str | None = None
     size: int | None = None
+    test: Expression | None = field(default=None, compare=False, repr=False)
+    # False only for a table of release 1, in which any list in `when` was one condition.
+    by_entry: bool = True
+
+    @cached_property
+    def condition(self) -> str | None:
+        """The variable that holds the value of `when`, once a trial is over."""
+        return f"#when {self.name}" if self.test else self.when
+
+    def picks_entries(self, condition: Any) -> bool:
+        """Whether this value of `when` applies to a `size` entry by entry."""
+        sized = self.by_entry and self.size is not None
+        return sized and are_truths(condition) and len(condition) == self.size
+
+
+def are_truths(value: Any) -> bool:
+    """Whether this is a list of nothing but True and False."""
+    return isinstance(value, (list, tuple)) and all(isinstance(item, bool) for item in value)
 
 
 @dataclass(frozen=True)
@@ -47,4 +67,4 @@ def series_of(records: Iterable[Record]) -> list[Series]:
 
 def recorded_names(records: Iterable[Record]) -> set[str]:
     """The variables that these records read."""
-    return {name for record in records for name in (record.name, record.when) if name}
+    return {name for record in records for name in (record.name, record.condition) if name}

@@ -16,6 +16,7 @@ from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.check import Checker
 from sweep.rules.syntax.read import read_tree
+from sweep.rules.syntax.scopes import definitions
 from sweep.rules.syntax.snippet import Snippet
 
 EXPRESSION_STEPS = 1_000_000
@@ -56,9 +57,9 @@ class Expression(Code[ast.Expression]):
         return self.snippet.place(self.snippet.line)
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
-        """Its value, given one for each of its names. Raises RuleError. Not for two threads."""
+        """Its value, given the names that it needs. Raises RuleError. Not for two threads."""
         code, runtime = self._compiled
-        return runtime.run(code, {name: values[name] for name in self.reads})
+        return runtime.run(code, {name: values[name] for name in self.reads if name in values})
 
     @cached_property
     def _compiled(self) -> tuple[CodeType, Runtime]:
@@ -82,11 +83,29 @@ def parse_expression(
     return Expression(*_checked(snippet, "eval", names, options or {}))
 
 
+def parse_condition(
+    snippet: Snippet, rules: Rules, inputs: Collection[str], options: Mapping[str, Collection[str]]
+) -> Expression:
+    """An expression that is read after the rules. It may call a `def` that has no chance."""
+    options = {name: words for name, words in options.items() if name not in rules.assigned}
+    test = Expression(*_checked(snippet, "eval", {*inputs, *rules.assigned}, options, rules))
+    for name in rules.analysis.callees(test.core):
+        if rules.analysis.functions[name].effects.chance:
+            message = f"{name}() uses chance, which only the rules may"
+            raise ConfigError(Problem(message, test.place, "keep its result in a variable there"))
+    return test
+
+
 def _checked(
-    snippet: Snippet, mode: str, inputs: Collection[str], options: Mapping[str, Collection[str]]
+    snippet: Snippet,
+    mode: str,
+    inputs: Collection[str],
+    options: Mapping[str, Collection[str]],
+    after: Rules | None = None,
 ) -> tuple[Snippet, Any, frozenset[str], frozenset[str]]:
     tree = read_tree(snippet, mode)
     checker = Checker(tree, snippet, inputs, options)
+    checker.functions |= definitions(after.tree) if after else {}
     checker.visit(tree)
     problems = checker.problems
     try:

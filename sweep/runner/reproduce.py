@@ -46,9 +46,19 @@ def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[s
         unequal, close = compare(config.model.series, stored, remade)
         lines = list(_differences(config, stored, remade, unequal))
         if not lines:
-            return True, [f"{path} reproduces: {_kind_of_match(len(stored), int(close.sum()))}."]
+            match = _kind_of_match(len(stored), int(close.sum()))
+            return True, [f"{path} reproduces: {match}.", *_old_meanings(config)]
     causes = (f"  {cause}" for cause in _causes(config, then, provenance(config)))
     return False, [f"{path} does not reproduce.", *lines, "Likely cause:", *causes]
+
+
+def _old_meanings(config: Config) -> Iterator[str]:
+    for record in config.model.records:
+        if record.when and record.size and not record.by_entry:
+            yield (
+                f"If `{record.when}` is a list of {record.size} True and False, this table counted "
+                f"every entry of `{record.name}`, as release 1 did. A new run counts only the True."
+            )
 
 
 def _remade(config: Config, stored: pa.Table, progress: Progress) -> pa.Table:

@@ -9,6 +9,7 @@ import numpy as np
 
 from sweep.config.config import Config
 from sweep.errors import UsageError, printable
+from sweep.runner.conditions import IdleConditions
 from sweep.runner.evaluate import evaluate
 from sweep.runner.progress import Progress
 from sweep.runner.schedule.plan import Plan
@@ -43,6 +44,7 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
         progress.note(str(warning), "warning")
     session, cells = Session(config, options, progress.note), np.arange(len(config.cells))
     plan = Plan(config.method, config.trials, config.precision)
+    conditions = IdleConditions(config)
     with claim(summary.path) as folder:
         with progress, TableWriter(summary.path, config) as writer, session:
             store = Checkpoints(folder, config, options.fresh, progress.note)
@@ -50,6 +52,9 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
             for which, figures in evaluate(session, cells, plan, store, summary, watch):
                 writer.write(int(which[0]), figures)
                 summary.observe(which, figures)
+                conditions.observe(which, figures)
         store.forget_unless_hermetic()
+    for doubt in conditions.warnings():
+        progress.note(doubt, "warning")
     summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
     return summary

@@ -14,7 +14,7 @@ from sweep.config.config import Config
 from sweep.model.models import Script
 
 FORMAT_VERSION = 1
-CAPS_VERSION = 2  # tables with none were made without the caps on a loop's pace
+CAPS_VERSION = 2  # tables with none were made by release 1
 
 # Every table is written with these keys, but can be read without them.
 OPTIONAL_KEYS = frozenset({"description", "platform", "git_commit", "git_dirty"})
@@ -58,7 +58,14 @@ def stored_config(metadata: Mapping[str, Any]) -> Config:
     config = parse_config(metadata["config_resolved"], metadata["config_file"], script=script)
     if "caps_version" in metadata:
         return config
-    return replace(config, limits=replace(config.limits, trials=0))
+    return _as_in_release_1(config)
+
+
+def _as_in_release_1(config: Config) -> Config:
+    """With no cap on a loop's pace, and with any list in `when` as one condition."""
+    records = tuple(replace(record, by_entry=False) for record in config.model.records)
+    model, limits = replace(config.model, records=records), replace(config.limits, trials=0)
+    return replace(config, model=model, limits=limits)
 
 
 def _version(package: str) -> str | None:

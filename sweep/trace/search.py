@@ -15,7 +15,7 @@ from sweep.engines.registry import build
 from sweep.errors import ConfigError, RuleError, SweepError, UsageError, printable
 from sweep.model.kinds import Flag
 from sweep.model.records import Record, recorded_names
-from sweep.rules.core import load, template
+from sweep.rules.core import is_global, load, template
 from sweep.rules.parse import parse_expression
 from sweep.rules.syntax.snippet import Snippet
 
@@ -31,7 +31,7 @@ class Search:
         self._inputs, records = config.cells.inputs(0), config.model.records
         self._recorded = recorded_names(records)
         options = {name: c.names for name, c in config.cells.dials.items() if c.names is not None}
-        names = {*self._recorded, *self._inputs}
+        names = {*filter(is_global, self._recorded), *self._inputs}
         self._test = parse_expression(Snippet(self.where, "--where"), names, options)
         labels = {
             r.name: [k for k in r.kind.codes or () if isinstance(k, str)]
@@ -43,7 +43,8 @@ class Search:
         # As in the table, a variable recorded with `when` counts only in those trials, unless the
         # expression speaks of that condition itself.
         named = self._test.reads
-        self._conditions = sorted({r.when for r in records if r.when and r.name in named} - named)
+        asked = (r for r in records if r.name in named and not (r.test and r.test.reads & named))
+        self._conditions = sorted({r.condition for r in asked if r.condition} - named)
 
     def first(self, trials: range, sampler: TrialSampler, play: Play) -> int:
         """The first of these trials that matches. Raises SweepError if there is none."""

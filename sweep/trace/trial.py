@@ -7,6 +7,7 @@ from typing import Any
 from sweep.chance.stream import trial_state
 from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
+from sweep.engines.recording import is_counted
 from sweep.engines.registry import build
 from sweep.errors import RuleError, UsageError, printable
 from sweep.rules.runtime.display import display
@@ -82,7 +83,10 @@ def _heading(config: Config, trial: int, search: Search | None) -> Iterator[str]
 
 def _recorded(config: Config, variables: Mapping[str, Any]) -> Iterator[str]:
     for record in config.model.records:
-        if record.when is None or variables[record.when]:
-            yield f"{record.name} = {display(variables[record.name])}"
-        else:
+        if not is_counted(record, variables):
             yield f"{record.name} is not counted, as {record.when} is false"
+            continue
+        line = f"{record.name} = {display(variables[record.name])}"
+        if record.condition and record.picks_entries(condition := variables[record.condition]):
+            line += f", counted where {record.when} is true: {display(condition)}"
+        yield line

@@ -167,7 +167,7 @@ def test_labels_are_text_as_typed():
         ("{wom: flag}", "did you mean `won`?"),
         ("{local: flag}", "never set it"),
         ("{x: {kind: flag, when: lost}}", "never set it"),
-        ("{x: {kind: flag, when: x > 1}}", "not a variable's name"),
+        ("{x > 1: flag}", "not a variable's name"),
         ("{x: Number}", "did you mean `number`?"),
         ("{x: mean}", "write `number`, `flag`, or labels"),
         ("{x: []}", "what to measure"),

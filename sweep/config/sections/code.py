@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -12,7 +13,7 @@ from sweep.config.yaml.layout import USUAL_WIDTH
 from sweep.config.yaml.nodes import Node, Text
 from sweep.config.yaml.scalars import literal
 from sweep.errors import did_you_mean
-from sweep.rules.parse import Expression, Rules, parse_expression, parse_rules
+from sweep.rules.parse import Expression, Rules, parse_condition, parse_expression, parse_rules
 from sweep.rules.syntax.snippet import Snippet
 
 # Each options dial's option names.
@@ -20,6 +21,7 @@ Options = Mapping[str, Collection[str]]
 
 _COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
 _LOGIC = re.compile(r"\b(?:and|or|if|else)\b")
+_VARIABLE = re.compile(r"\b\w+\b(?!\s*\()")
 
 
 def read_rules(node: Node, inputs: Collection[str], options: Options) -> Rules:
@@ -78,6 +80,18 @@ def read_expression(
     if isinstance(value, (int, float)) and math.isfinite(value):
         snippet = replace(snippet, text=repr(value))
     return parse_expression(snippet, names, options)
+
+
+def read_condition(
+    node: Node, rules: Rules | None, inputs: Collection[str], options: Options
+) -> Expression:
+    """A record's `when`. With no rules to go by, any name may be one that the model gives."""
+    if not isinstance(node, Text) or node.empty:
+        return read_expression(node, inputs, options)  # which says what is wrong with it
+    if rules:
+        return parse_condition(_snippet(node), rules, inputs, options)
+    names = _VARIABLE.findall(unicodedata.normalize("NFKC", node.text))
+    return parse_expression(_snippet(node), names)
 
 
 def _swallows_an_item(node: Text) -> bool:

@@ -1,7 +1,7 @@
 """Reads `model.record` and `precision`, and checks the table's columns against each other."""
 
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from sweep.config.sections.shapes import RecordShape, read_shape
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
@@ -10,6 +10,7 @@ from sweep.config.yaml.values import listed, name_of, named, whole_range
 from sweep.errors import did_you_mean
 from sweep.model.kinds import KINDS, Figure, Kind, Label, Labels
 from sweep.model.records import ROW_COLUMNS, Record, series_of
+from sweep.rules.parse import Expression
 
 MAX_LABELS = 1_000
 MAX_COLUMNS = 20_000
@@ -20,7 +21,10 @@ _KINDS = f"write {_WORDS}, or labels such as `[win, loss]` or `1..6`"
 
 
 def read_records(
-    node: Node, variables: Collection[str] | None, problems: Problems
+    node: Node,
+    variables: Collection[str] | None,
+    condition: Callable[[Node], Expression],
+    problems: Problems,
 ) -> dict[Record, Text]:
     """Each sound record, and its key. `variables` holds those that the model has, if known."""
 
@@ -39,13 +43,24 @@ def read_records(
         problems.add(node, "`record` is empty", "name a variable to measure: `turns: number`")
     for key, value in named(node, problems).values():
         with problems.caught():
-            name, when, size = variable(key), None, None
+            name, when, size, test = variable(key), None, None, None
             if isinstance(value, Pairs):
                 shape = read_shape(RecordShape, value, problems)
                 value, size = shape.kind, shape.size
-                when = variable(shape.when) if shape.when else None
-            records[Record(name, _kind(value), when, size)] = key
+                if shape.when and _is_name(shape.when, variables):
+                    when = variable(shape.when)
+                elif shape.when:
+                    test = condition(shape.when)
+                    when = test.snippet.text.strip()
+            records[Record(name, _kind(value), when, size, test)] = key
     return records
+
+
+def _is_name(node: Node, variables: Collection[str] | None) -> bool:
+    """A Python model's result may have any key, even `None`."""
+    if not isinstance(node, Text) or not node.text.isidentifier():
+        return False
+    return variables is None or node.text not in ("True", "False", "None")
 
 
 def _kind(node: Node) -> Kind:

@@ -86,7 +86,9 @@ class RecordShape(Shape):
     """What to measure in one variable."""
 
     kind: Annotated[Node, _node(_Kind)] = Field(description="number, flag, or a list of labels.")
-    when: Annotated[Node, _node(str)] | None = _field("Count only trials where this is true.")
+    when: Annotated[Node, _node(str)] | None = _field(
+        "Count only trials where this expression is true."
+    )
     size: Annotated[int, Field(ge=1, le=MAX_SIZE), _COUNT] | None = _field(
         "The variable is a list of at most this many entries."
     )

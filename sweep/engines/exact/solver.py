@@ -63,7 +63,7 @@ class ExactSolver:
     def __init__(self, model: RulesModel, limits: Limits) -> None:
         self.series = model.series
         try:
-            self.program = Program(model.rules, model.records)
+            self.program = Program(model.played, model.records)
         except RecursionError:
             raise Declined("a line is nested too deeply for exact; split it up") from None
         self.budget = Budget(limits.states)

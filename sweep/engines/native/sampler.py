@@ -64,7 +64,7 @@ class NativeSampler:
     """Raises Declined for a model that it can't compile."""
 
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
-        self.program = program = compile_rules(model.rules, model.records, cells)
+        self.program = program = compile_rules(model.played, model.records, cells)
         self.code = machine_code(program.text, ENTRY)
         self.python = PythonSampler(model, cells, seed, limits)
         self.step_limit = min(limits.steps, ENDLESS)

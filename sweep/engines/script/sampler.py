@@ -7,7 +7,7 @@ import os
 import random
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from types import SimpleNamespace
@@ -20,6 +20,7 @@ from sweep.chance.dice import ONE, Chance
 from sweep.chance.stream import seed_word
 from sweep.engines.interface import Outcomes
 from sweep.engines.python import Play, TrialSampler
+from sweep.engines.recording import is_counted
 from sweep.engines.script.data import reading_from
 from sweep.engines.script.modules import Modules
 from sweep.engines.script.snapshot import Snapshot
@@ -47,7 +48,9 @@ class ScriptSampler(TrialSampler):
         super().__init__(model, cells, seed, limits)
         self.script, self.records, self.seed = model.script, model.records, seed
         self.modules = Modules(model.script)
-        self._recorded = sorted(recorded_names(model.records))
+        self._recorded = recorded_names(model.records).union(
+            *(record.test.reads for record in model.records if record.test)
+        )
         self._loaded: tuple[Callable[..., Any], Snapshot] | None = None
 
     def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
@@ -91,7 +94,7 @@ class ScriptSampler(TrialSampler):
             try:
                 snapshot.restore()
                 self._seed_globals(state)
-                return self._results(call(inputs))
+                return self._results(call(inputs), inputs)
             except KeyboardInterrupt:
                 raise
             except BaseException as fault:  # `sys.exit()` too
@@ -115,18 +118,31 @@ class ScriptSampler(TrialSampler):
             # The extra 1 keeps NumPy from giving the same numbers as `random` for this seed.
             np.random.seed((state >> 32, state & 0xFFFFFFFF, 1))
 
-    def _results(self, returned: Any) -> dict[str, Any]:
+    def _results(self, returned: Any, inputs: Mapping[str, Any]) -> dict[str, Any]:
         function = self.script.function
         if not isinstance(returned, Mapping):
             kind = "None" if returned is None else f"a value of type {type(returned).__name__}"
             example = f'{{"{self.records[0].name}": ...}}'
             raise RuleError(f"{function}() must return a dict such as {example}, not {kind}")
         results = {name: _plain(returned[name]) for name in self._recorded if name in returned}
+
+        def require(names: Iterable[str]) -> None:
+            for name in sorted(set(names) - results.keys()):
+                hint = did_you_mean(name, map(str, returned)) or "add it, or don't record it"
+                raise RuleError(f"{function}() returned no `{name}`; {hint}")
+
         for record in self.records:
-            needed = record.name if not record.when or results.get(record.when) else record.when
-            if needed not in results:
-                hint = did_you_mean(needed, map(str, returned)) or "add it, or don't record it"
-                raise RuleError(f"{function}() returned no `{needed}`; {hint}")
+            if (name := record.condition) and record.test:
+                try:
+                    results[name] = record.test.evaluate({**inputs, **results})
+                except RuleError as error:
+                    require(record.test.reads - inputs.keys())
+                    raise RuleError(f"`when: {record.when}` fails: {error.message}") from None
+            elif name and name not in results:
+                require({name} - inputs.keys())
+                results[name] = inputs[name]
+            if record.name not in results and is_counted(record, results):
+                require([record.name])
         return results
 
     def _explain(self, fault: BaseException) -> RuleError:
@@ -225,6 +241,8 @@ def _plain(value: Any) -> Any:
     value = _from_numpy(value)
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {_from_numpy(key): _plain(item) for key, item in value.items()}
     if isinstance(value, (numbers.Real, Decimal)) and not isinstance(value, int):
         return float(value)
     return value

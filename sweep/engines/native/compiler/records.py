@@ -14,10 +14,13 @@ def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
     first, given = 0, []
     for one in records:
         size = one.size or 1
-        if one.when is None:
+        if one.condition is None:
             given.append((first, size, _measure(at, one, first), int(one.size is not None)))
         else:
-            counted = at.call(order.truth, at.value(ast.Name(one.when)))
+            condition = at.value(ast.Name(one.condition))
+            if one.size and one.by_entry and condition.type.members.bools:
+                at.call(trials.trap_truths, condition, size)
+            counted = at.call(order.truth, condition)
             at.call(trials.give, first + size, counted)
             at.call(trials.give_none, first, size)
             with at.out.when(counted.ref):

@@ -54,6 +54,16 @@ def give_each(first: Word, size: Word, items: Boxed, codes: Boxed, outcomes: Sta
         give(first + i, measure(at(items, i), codes, outcomes) if i < items.size else UNSET)
 
 
+def trap_truths(condition: Boxed, size: Word) -> Word:
+    """Trap on what may be a list of `size` True and False, as a word doesn't tell True from 1."""
+    if not isa(condition, LIST | TUPLE) or condition.size != size:
+        return 0
+    for i in range(size):
+        if not less_unsigned(at(condition, i), 2):
+            return 0
+    trap()
+
+
 def give_none(first: Word, size: Word) -> Word:
     for i in range(size):
         give(first + i, UNSET)

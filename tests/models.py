@@ -31,7 +31,11 @@ def counted(sampler, cells, trials):
     """A sampler's counts by (cell, series, value), and its failures by cell."""
     counts, failures = Counter(), {}
     for piece in sampler.sample(np.arange(len(cells)), trials):
-        keys = zip(piece.cell.tolist(), piece.series.tolist(), piece.value.tolist(), strict=True)
+        series = piece.series.tolist()
+        if piece.keys:
+            pairs = zip(series, piece.key.tolist(), strict=True)
+            series = [one if at < 0 else (one, piece.keys[at]) for one, at in pairs]
+        keys = zip(piece.cell.tolist(), series, piece.value.tolist(), strict=True)
         for key, count in zip(keys, piece.count.tolist(), strict=True):
             counts[key] += count
         failures |= piece.failures

@@ -1,6 +1,6 @@
 """What every engine takes and gives."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.errors import LineError
+from sweep.model.keys import Key
+from sweep.model.records import Series
 from sweep.stats.groups import Indexes
+
+NO_TRIAL = -1  # of a failure that no one trial is to blame for
 
 
 class Declined(LineError):
@@ -32,6 +36,8 @@ class Failure:
 class Outcomes:
     """Counts from some trials: `count[i]` of them gave `value[i]` for `series[i]` in `cell[i]`.
 
+    In a series with `per`, that is for the key `keys[key[i]]`; in the others, `key[i]` is -1.
+
     Entries come in any order and may repeat. Values are finite, and never -0.0.
     `trials` is how many trials this piece finished, over all its cells, and `replayed` how many
     of those the native engine handed to the python engine.
@@ -43,6 +49,8 @@ class Outcomes:
     count: NDArray[np.int64]
     trials: int
     failures: Mapping[int, Failure] = field(default_factory=dict)
+    key: NDArray[np.int64] | None = None
+    keys: Sequence[Key] = ()
     replayed: int = 0
     strained: bool = False
 
@@ -68,9 +76,17 @@ class Solution:
     Probabilities are shares of all games, so they sum to less than 1 for a series that some games
     don't give. `remainder` is the probability of the games that were not followed to their end.
     `proven` says, for each series, whether its least and its greatest value hold for those too.
+
+    A series with `per` has no values in its own place. Each of its keys has a further place, after
+    those of all the series, and `keys` gives the series' number and the key for each of those.
     """
 
     values: tuple[NDArray[np.float64], ...]
     probs: tuple[NDArray[np.float64], ...]
     proven: tuple[tuple[bool, bool], ...]
     remainder: float = 0.0
+    keys: tuple[tuple[int, Key], ...] = ()
+
+    def owners(self, series: Sequence[Series]) -> list[Series]:
+        """The series of each of its places."""
+        return [*series, *(series[number] for number, _ in self.keys)]

@@ -12,9 +12,10 @@ import numpy as np
 from sweep.chance.dice import Chance
 from sweep.chance.stream import trial_state
 from sweep.engines.interface import Failure, Halted, Outcomes
-from sweep.engines.recording import Recorder
+from sweep.engines.recording import Channel, Recorder
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
+from sweep.model.keys import Key
 from sweep.model.models import Limits, Model, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.runtime.guard import compile_guarded
@@ -124,21 +125,28 @@ class Piece:
     """Outcomes, as they gather."""
 
     def __init__(self) -> None:
-        self.counts: Counter[tuple[int, int, float]] = Counter()
+        self.counts: Counter[tuple[int, Channel, float]] = Counter()
         self.failures: dict[int, Failure] = {}
         self.trials, self.strained = 0, False
         self.due = time.monotonic() + PIECE_SECONDS
 
     def outcomes(self) -> Outcomes:
-        keys = np.array(list(self.counts), np.float64).reshape(-1, 3)
-        counts = np.array(list(self.counts.values()), np.int64)
-        cell, series = keys[:, 0].astype(np.int64), keys[:, 1].astype(np.int64)
+        codes: dict[Key, int] = {}
+        places = [
+            (cell, one, -1)
+            if isinstance(one, int)
+            else (cell, one[0], codes.setdefault(one[1], len(codes)))
+            for cell, one, _ in self.counts
+        ]
+        cell, series, key = np.array(places, np.int64).reshape(-1, 3).T
         return Outcomes(
             cell,
             series,
-            keys[:, 2].copy(),
-            counts,
+            np.array([value for _, _, value in self.counts], np.float64),
+            np.array(list(self.counts.values()), np.int64),
             self.trials,
             self.failures,
+            key,
+            list(codes),
             strained=self.strained,
         )

@@ -13,7 +13,7 @@ from sweep.chance.tokens import show
 from sweep.errors import RuleError
 from sweep.stats.bins import Bins, Floats, Ints, Mask
 from sweep.stats.histograms import QUANTILES, Numbers, frequencies
-from sweep.stats.intervals import wilson
+from sweep.stats.intervals import joint_z, wilson
 from sweep.stats.sketch import MAX_VALUES, Sketch
 
 # `precision` trusts a mean's interval only after this many trials, which meet a 1-in-1,000 jackpot
@@ -36,6 +36,7 @@ class Figure:
     moment: bool = False  # it is a mean or an sd, or an end of one's interval
     extreme: bool = False  # an exact row has it only where it is proven
     percent: int | None = None  # which quantile it is
+    per: str | None = None  # it lists the figures of each of these keys
 
 
 class Distribution(NamedTuple):
@@ -62,6 +63,8 @@ class Kind(ABC):
 
     # Whether a rate of 0 deserves the note that the outcome may only be rare.
     event: ClassVar[bool] = False
+    # Whether its first figure orders the keys of a record with `per`.
+    ranked: ClassVar[bool] = False
 
     @property
     def outcomes(self) -> int | None:
@@ -92,13 +95,20 @@ class Kind(ABC):
         """For each cell that has bins, whether `precision` may go by its intervals."""
         return True
 
+    def simultaneous(
+        self, bins: Bins, sketches: Mapping[int, Sketch], count: Ints
+    ) -> tuple[Floats, Floats]:
+        """For a `ranked` kind: ends for its first figure, such that `count` hold at once."""
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Number(Kind):
+    ranked = True
+
     def measure(self, name: str, value: Any) -> float:
         if not isinstance(value, (int, float)):
-            listed = isinstance(value, (list, tuple))
-            hint = "; for a list, give the record a `size`" if listed else ""
+            hint = _for_many(value)
             raise RuleError(f"`{name}` is recorded as a number, but is {show(value)}{hint}")
         if not abs(value) <= sys.float_info.max:
             raise RuleError(f"`{name}` is {show(value)}, and only finite numbers can be recorded")
@@ -107,7 +117,7 @@ class Number(Kind):
     def figures(self, name: str) -> list[Figure]:
         lists = Distribution(name, f"{name}_values", f"{name}_probs")
         return [
-            *_estimate(Figure(f"{name}_mean", moment=True)),
+            *estimate(Figure(f"{name}_mean", moment=True)),
             Figure(f"{name}_sd", moment=True),
             Figure(f"{name}_min", extreme=True),
             *(Figure(f"{name}_{end}", summary=p == 50, percent=p) for end, p in QUANTILES.items()),
@@ -128,6 +138,11 @@ class Number(Kind):
         numbers = Numbers(bins, sketches)
         behind = numbers.trials_behind_variance() >= MIN_TRIALS_BEHIND_VARIANCE
         return behind & (numbers.total >= MIN_TRIALS_FOR_A_MEAN)
+
+    def simultaneous(
+        self, bins: Bins, sketches: Mapping[int, Sketch], count: Ints
+    ) -> tuple[Floats, Floats]:
+        return Numbers(bins, sketches).reaching(joint_z(count))
 
 
 class Rates(Kind):
@@ -154,15 +169,23 @@ class Rates(Kind):
 
 @dataclass(frozen=True)
 class Flag(Rates):
-    event, first, outcomes = True, 1, 2
+    event, ranked, first, outcomes = True, True, 1, 2
 
     def measure(self, name: str, value: Any) -> float:
         if isinstance(value, (int, float)) and value in (0, 1):
             return float(value == 1)
-        raise RuleError(f"`{name}` is a flag, so it must be True or False, not {show(value)}")
+        raise RuleError(
+            f"`{name}` is a flag, so it must be True or False, not {show(value)}{_for_many(value)}"
+        )
 
     def figures(self, name: str) -> list[Figure]:
-        return _estimate(Figure(f"{name}_rate", share=True))
+        return estimate(Figure(f"{name}_rate", share=True))
+
+    def simultaneous(
+        self, bins: Bins, sketches: Mapping[int, Sketch], count: Ints
+    ) -> tuple[Floats, Floats]:
+        _, hits, total = frequencies(bins, 2)
+        return wilson(hits[1], total, joint_z(count))
 
 
 @dataclass(frozen=True)
@@ -211,14 +234,21 @@ class Labels(Rates):
 
     def figures(self, name: str) -> list[Figure]:
         rates = (Figure(f"{name}_{x.text}_rate", share=True, label=x.text) for x in self.labels)
-        return [figure for rate in rates for figure in _estimate(rate)]
+        return [figure for rate in rates for figure in estimate(rate)]
 
 
 # The kinds that a config names by a word.
 KINDS: dict[str, Kind] = {"number": Number(), "flag": Flag()}
 
 
-def _estimate(figure: Figure) -> list[Figure]:
+def _for_many(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; for a dict, give the record a `per`"
+    listed = isinstance(value, (list, tuple))
+    return "; for a list, give the record a `size` or a `per`" if listed else ""
+
+
+def estimate(figure: Figure) -> list[Figure]:
     """The figure, and the ends of its interval."""
     ends = f"{figure.name}_lo", f"{figure.name}_hi"
     bounds = (Figure(end, "bound", figure.share, moment=figure.moment) for end in ends)

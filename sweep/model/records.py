@@ -1,11 +1,12 @@
 """What a config measures, and the series of numbers that follow from it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from sweep.model.kinds import Counted, Figure, Kind
+from sweep.model.kinds import Counted, Figure, Kind, estimate
 from sweep.rules.parse import Expression
 
 ROW_COLUMNS = ("trials", "method", "error")
@@ -19,6 +20,7 @@ class Record:
     kind: Kind
     when: str | None = None
     size: int | None = None
+    per: str | None = None
     test: Expression | None = field(default=None, compare=False, repr=False)
     # False only for a table of release 1, in which any list in `when` was one condition.
     by_entry: bool = True
@@ -27,6 +29,11 @@ class Record:
     def condition(self) -> str | None:
         """The variable that holds the value of `when`, once a trial is over."""
         return f"#when {self.name}" if self.test else self.when
+
+    @property
+    def has_counted(self) -> bool:
+        """Whether a series tallies its `when`. With `per`, each key has its own share instead."""
+        return self.when is not None and self.per is None
 
     def picks_entries(self, condition: Any) -> bool:
         """Whether this value of `when` applies to a `size` entry by entry."""
@@ -41,15 +48,35 @@ def are_truths(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Series:
-    """One number that a trial may give: the unit that engines count and tables summarise."""
+    """One number that a trial may give, or with `per`, one for each key.
+
+    It is the unit that engines count and tables summarise.
+    """
 
     name: str
     kind: Kind
     record: Record
 
+    @property
+    def per(self) -> str | None:
+        return self.record.per
+
     @cached_property
     def figures(self) -> list[Figure]:
-        return self.kind.figures(self.name)
+        """Its columns in the table."""
+        own = self.kind.figures(self.name)
+        if not self.per:
+            return own
+        ends = ("lowest", "highest") if self.kind.ranked else ()
+        extremes = (replace(own[0], name=f"{self.name}_{end}") for end in ends)
+        return [Figure(self.name, "list", per=self.per), *chain(*map(estimate, extremes))]
+
+    @cached_property
+    def fields(self) -> dict[str, Figure]:
+        """With `per`: each key's figures, by their endings, as columns of a row for each key."""
+        [counted] = Counted().figures(self.name)
+        figures = [replace(counted, summary=True), *self.kind.figures(self.name)]
+        return {f.name.removeprefix(f"{self.name}_"): f for f in figures if not f.distribution}
 
 
 def series_of(records: Iterable[Record]) -> list[Series]:
@@ -60,7 +87,7 @@ def series_of(records: Iterable[Record]) -> list[Series]:
             found.append(Series(record.name, record.kind, record))
         for position in range(record.size or 0):
             found.append(Series(f"{record.name}_{position}", record.kind, record))
-        if record.when is not None:
+        if record.has_counted:
             found.append(Series(record.name, Counted(), record))
     return found
 

@@ -36,7 +36,7 @@ class IdleConditions:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._records = [r for r in config.model.records if r.when is not None]
+        self._records = [r for r in config.model.records if r.has_counted]
         self._always: dict[Record, list[int]] = {}  # the first and the last such cell
         self._sometimes_false: set[Record] = set()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sweep.config.config import Config, Overrides
 from sweep.config.yaml.scalars import spell
-from sweep.engines.interface import Failure
+from sweep.engines.interface import NO_TRIAL, Failure
 from sweep.model.cells import Cells, Column, Scalar
 from sweep.shell import command as command
 
@@ -27,6 +27,8 @@ def dial_values(dial: Column) -> str:
 
 
 def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Failure) -> str:
+    if failure.trial == NO_TRIAL:
+        return failure.message
     sets = {name.strip(): text for name, _, text in (s.partition("=") for s in overrides.sets)}
     for name, dial in config.cells.dials.items():
         code = dial.codes[cell]

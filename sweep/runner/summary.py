@@ -34,7 +34,7 @@ class Summary(Status):
         if self.config.precision:
             self.capped.add(cells[trials == self.config.trials])
         for series in self.config.model.series:
-            if series.kind.event:
+            if series.kind.event and not series.per:
                 rate = filled(figures[series.figures[0].name], np.float64, 1)
                 if len(missed := cells[(rate == 0) & (trials > 0)]):
                     self.no_hit[series.name].add(missed)

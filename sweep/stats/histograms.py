@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sweep.stats.bins import Bins, Floats, Ints, Runs
-from sweep.stats.intervals import student_t
+from sweep.stats.intervals import student_t, t_beyond
 from sweep.stats.sketch import Sketch
 
 QUANTILES = {"p05": 5, "p25": 25, "median": 50, "p75": 75, "p95": 95}
@@ -20,6 +20,8 @@ TOLERANCE = 1e-12
 
 _WHOLE = 1 << 55  # exact shares are ranked as whole parts of this
 _LARGEST = sys.float_info.max
+# Among many keys, some rare one repeats its value by luck. That says nothing of its spread.
+_MIN_TRIALS_FOR_A_CONSTANT = 30
 
 
 class Numbers:
@@ -59,6 +61,15 @@ class Numbers:
         high = np.where(several, self._unscaled(self.mean + reach), np.inf)
         spread = self.least, *self._quantiles(self.bins.weight, n, 0), self.greatest
         return [self._unscaled(self.mean), low, high, self._unscaled(sd), *spread]
+
+    def reaching(self, z: Floats) -> tuple[Floats, Floats]:
+        """From counts of trials: each mean's interval, at the level of the normal quantile z."""
+        n = self.total
+        spread = (n > 1) & ((self.squares > 0) | (n >= _MIN_TRIALS_FOR_A_CONSTANT))
+        freedom = np.maximum(n - 1, 1)
+        reach = t_beyond(z, freedom) * np.sqrt(self.squares / freedom / n)
+        low, high = self._unscaled(self.mean - reach), self._unscaled(self.mean + reach)
+        return np.where(spread, low, -np.inf), np.where(spread, high, np.inf)
 
     def exact(self, proven: Ints) -> list[Floats]:
         """The same from probabilities. `proven` has a pair for every cell."""

@@ -24,6 +24,12 @@ _T_SERIES = (
     Z * (((3 * _Z2 + 19) * _Z2 + 17) * _Z2 - 15) / 384,
     Z * ((((79 * _Z2 + 776) * _Z2 + 1482) * _Z2 - 1920) * _Z2 - 945) / 92160,
 )
+# The normal quantiles that leave 2.5%, half of that, a quarter of it, ...
+_JOINT_Z = (
+    *(Z, 2.2414, 2.4977, 2.7344, 2.9552, 3.1628, 3.3594, 3.5463),
+    *(3.7250, 3.8963, 4.0612, 4.2201, 4.3739, 4.5228, 4.6673),
+)
+_HALVINGS = 16
 
 
 def student_t(freedom: Ints) -> Floats:
@@ -34,9 +40,27 @@ def student_t(freedom: Ints) -> Floats:
     return np.where(freedom < len(_T), np.take(_T, freedom, mode="clip"), series)
 
 
-def wilson(hits: Floats, n: Floats) -> tuple[Floats, Floats]:
+def joint_z(count: Ints) -> Floats:
+    """As Z, for bounds of which `count` must hold at once (Bonferroni), rounding that count up."""
+    return np.take(_JOINT_Z, np.frexp(count - 1)[1], mode="clip")
+
+
+def t_beyond(z: Floats, freedom: Ints) -> Floats:
+    """At least the quantile of Student's t that matches the normal's z.
+
+    It is Wallace's bound (Annals of Mathematical Statistics, 1959): t² = f (exp(z² / (f - ½)) - 1).
+    """
+    power = z * z / (np.maximum(freedom, 1) - 0.5)
+    grown = power / (2**_HALVINGS - power)  # just over exp(power / 2 ** _HALVINGS) - 1
+    for _ in range(_HALVINGS):
+        grown *= 2 + grown
+    return np.where(freedom > 0, np.sqrt(freedom * grown), np.inf)
+
+
+def wilson(hits: Floats, n: Floats, z: Floats | float = Z) -> tuple[Floats, Floats]:
     """Wilson's score interval for a rate, which always holds hits / n."""
-    rate, centre = hits / n, hits + _Z2 / 2
-    reach = Z * np.sqrt(rate * (n - hits) + _Z2 / 4)
-    low, high = (centre - reach) / (n + _Z2), (centre + reach) / (n + _Z2)
+    z2 = z * z
+    rate, centre = hits / n, hits + z2 / 2
+    reach = z * np.sqrt(rate * (n - hits) + z2 / 4)
+    low, high = (centre - reach) / (n + z2), (centre + reach) / (n + z2)
     return np.clip(low, 0.0, rate), np.clip(high, rate, 1.0)

@@ -1,12 +1,13 @@
 """Arrow arrays to and from their buffers: pyarrow's own conversions import pandas, slowly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sweep.model.kinds import Lists, Statistics
 from sweep.stats.bins import Floats, Ints, Mask
 
 FLOAT_LIST = pa.list_(pa.field("element", pa.float64()))
@@ -32,6 +33,27 @@ def lists(items: Floats, lengths: Ints) -> pa.Array:
     """The items, cut into lists of these lengths. A length of 0 gives null."""
     buffers = [_bits(lengths > 0), _offsets(lengths)]
     return pa.Array.from_buffers(FLOAT_LIST, len(lengths), buffers, children=[numbers(items)])
+
+
+def struct_lists(kind: pa.DataType, fields: list[pa.Array], lengths: Ints, valid: Mask) -> pa.Array:
+    """Structs of these fields, cut into lists of these lengths, or null where not `valid`."""
+    items = pa.StructArray.from_arrays(fields, fields=list(kind.value_type))
+    buffers = [_bits(valid), _offsets(lengths)]
+    return pa.Array.from_buffers(kind, len(lengths), buffers, children=[items])
+
+
+def placed(statistics: Statistics, cells: int) -> Iterator[pa.Array]:
+    """Columns over all the cells, from the figures of those that have some."""
+    found, columns = statistics
+    for figures in columns:
+        if isinstance(figures, Lists):
+            lengths = np.zeros(cells, np.int64)
+            lengths[found] = figures.lengths
+            yield lists(figures.items, lengths)
+        else:
+            column = np.full(cells, np.nan)
+            column[found] = figures
+            yield numbers(column, ~np.isnan(column))
 
 
 def present(column: pa.ChunkedArray) -> Mask:

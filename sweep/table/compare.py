@@ -1,14 +1,14 @@
 """Whether two tables hold the same rows: sampled ones bit for bit, exact ones within rounding."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sweep.model.kinds import Distribution
+from sweep.model.kinds import Distribution, Figure
 from sweep.model.records import Series
 from sweep.stats.bins import Mask
 from sweep.stats.histograms import TOLERANCE
@@ -27,7 +27,10 @@ def compare(series: Sequence[Series], old: pa.Table, new: pa.Table) -> tuple[dic
     """
     shared = (f.name for f in new.schema if old.column_names.count(f.name) == 1)
     names = [name for name in shared if old[name].type == new[name].type]
-    unequal = {name: _unequal(name, old[name], new[name]) for name in names}
+    unequal = {
+        name: _unequal(name, old[name].combine_chunks(), new[name].combine_chunks())
+        for name in names
+    }
     close = np.zeros(len(new), np.bool_)
     if len(names) == new.num_columns:
         changed = np.logical_or.reduce(list(unequal.values()))
@@ -40,9 +43,8 @@ def compare(series: Sequence[Series], old: pa.Table, new: pa.Table) -> tuple[dic
     return unequal, close
 
 
-def _unequal(name: str, old: pa.ChunkedArray, new: pa.ChunkedArray) -> Mask:
+def _unequal(name: str, a: pa.Array, b: pa.Array) -> Mask:
     """The rows where two columns of one type differ in any bit."""
-    a, b = old.combine_chunks(), new.combine_chunks()
     differs = _mask(pc.xor(a.is_null(), b.is_null()))
     if name == "error":  # its wording holds paths, and changes with Python's version
         return differs
@@ -51,7 +53,12 @@ def _unequal(name: str, old: pa.ChunkedArray, new: pa.ChunkedArray) -> Mask:
     differs |= _mask(pc.not_equal(a.value_lengths(), b.value_lengths()))
     rows = np.flatnonzero(~differs)
     a, b = a.take(rows), b.take(rows)
-    items = _mask(pc.not_equal(_bits(a.flatten()), _bits(b.flatten())), null=True)
+    was, now = a.flatten(), b.flatten()
+    if pa.types.is_struct(was.type):
+        fields = zip(was.flatten(), now.flatten(), strict=True)
+        items = np.logical_or.reduce([_unequal("", *pair) for pair in fields])
+    else:
+        items = _mask(pc.not_equal(_bits(was), _bits(now)), null=True)
     differs[rows[a.value_parent_indices().to_numpy()[items]]] = True
     return differs
 
@@ -71,24 +78,52 @@ def _agreeing(series: Sequence[Series], old: Row, new: Row) -> Iterator[str]:
         yield from ["error", *names]  # a cell that was declined may now be solved
         return
     for one in series:
-        moments = (new[f.name] or 0 for f in one.figures if f.moment and f.form != "bound")
-        scale = math.hypot(*moments)  # the outcomes' root mean square
-        lists = next((f.distribution for f in one.figures if f.distribution), None)
-        alike = lists is not None and _same_distribution(lists, old, new)
-        for figure in one.figures:
-            was, now = old[figure.name], new[figure.name]
-            if was is None or now is None:
-                agrees = figure.extreme and was is None
-            elif figure.distribution:
-                agrees = alike
-            else:
-                slack = RELATIVE * scale if figure.moment else PROBABILITY * figure.share
-                agrees = math.isclose(was, now, rel_tol=RELATIVE, abs_tol=slack)
-                if lists and alike and figure.percent:
-                    # At a tie, a tiny change in the probabilities moves a quantile a whole value.
-                    agrees |= was == _quantile(lists, old, figure.percent)
-            if agrees:
-                yield figure.name
+        if not one.per:
+            yield from _agreeing_figures(one.figures, old, new, _scale(one.figures, new))
+        elif old[one.name] is not None and new[one.name] is not None:
+            was, now = _by_key(one, old), _by_key(one, new)
+            if all(_same_key(one, was.get(key), now.get(key)) for key in was | now):
+                yield one.name
+            scale = max((_scale(one.fields.values(), row) for row in now.values()), default=0)
+            yield from _agreeing_figures(one.figures[1:], old, new, scale)
+
+
+def _scale(figures: Iterable[Figure], row: Row) -> float:
+    """The outcomes' root mean square."""
+    return math.hypot(*(row[f.name] or 0 for f in figures if f.moment and f.form != "bound"))
+
+
+def _by_key(series: Series, row: Row) -> dict[str, Row]:
+    fields = series.fields.items()
+    return {one["key"]: {f.name: one[end] for end, f in fields} for one in row[series.name] if one}
+
+
+def _same_key(series: Series, old: Row | None, new: Row | None) -> bool:
+    """A missing key counts as one that no game has."""
+    figures = list(series.fields.values())
+    if old is None or new is None:
+        return bool(((old or new or {})[series.fields["counted"].name] or 0) <= PROBABILITY)
+    agreeing = set(_agreeing_figures(figures, old, new, _scale(figures, new)))
+    return all(f.name in agreeing or old[f.name] == new[f.name] for f in figures)
+
+
+def _agreeing_figures(figures: Sequence[Figure], old: Row, new: Row, scale: float) -> Iterator[str]:
+    lists = next((f.distribution for f in figures if f.distribution), None)
+    alike = lists is not None and _same_distribution(lists, old, new)
+    for figure in figures:
+        was, now = old[figure.name], new[figure.name]
+        if was is None or now is None:
+            agrees = figure.extreme and was is None
+        elif figure.distribution:
+            agrees = alike
+        else:
+            slack = RELATIVE * scale if figure.moment else PROBABILITY * figure.share
+            agrees = math.isclose(was, now, rel_tol=RELATIVE, abs_tol=slack)
+            if lists and alike and figure.percent:
+                # At a tie, a tiny change in the probabilities moves a quantile a whole value.
+                agrees |= was == _quantile(lists, old, figure.percent)
+        if agrees:
+            yield figure.name
 
 
 def _same_distribution(lists: Distribution, old: Row, new: Row) -> bool:

@@ -1,24 +1,30 @@
 """The rows of the table, less their dials: the records' columns, `trials`, `method` and `error`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from sweep.engines.interface import Solution
-from sweep.model.kinds import Lists, Statistics
+from sweep.model.kinds import Figure
 from sweep.model.records import ROW_COLUMNS, Series
 from sweep.stats.bins import Bins, Ints
 from sweep.table import arrays
+from sweep.table.keyed import KeyedBins, exact_keys, keyed_type, sampled_keys
 from sweep.table.tally import Tallies
 
 
 def figures_schema(series: Sequence[Series]) -> pa.Schema:
     """The names and types of the columns that these series give."""
-    figures = (figure for one in series for figure in one.figures)
-    fields = [(f.name, arrays.FLOAT_LIST if f.form == "list" else pa.float64()) for f in figures]
+    fields = [(figure.name, _type(one, figure)) for one in series for figure in one.figures]
     fields += zip(ROW_COLUMNS, (pa.int64(), pa.string(), pa.string()), strict=True)
     return pa.schema(fields)
+
+
+def _type(series: Series, figure: Figure) -> pa.DataType:
+    if figure.per:
+        return keyed_type(series)
+    return arrays.FLOAT_LIST if figure.form == "list" else pa.float64()
 
 
 def sampled_figures(tallies: Tallies, trials: Ints, errors: Mapping[int, str]) -> pa.Table:
@@ -28,11 +34,14 @@ def sampled_figures(tallies: Tallies, trials: Ints, errors: Mapping[int, str]) -
     sound[list(errors)] = False
     columns: list[pa.Array] = []
     for number, series in enumerate(tallies.series):
+        if series.per:
+            columns += sampled_keys(series, tallies.keyed(number, sound), trials, sound)
+            continue
         bins, sketches = tallies.histograms(number)
         if errors:
             bins = bins.pick(sound[bins.group])
             sketches = {cell: sketch for cell, sketch in sketches.items() if sound[cell]}
-        columns += _placed(series.kind.sampled(bins, sketches), tallies.cells)
+        columns += arrays.placed(series.kind.sampled(bins, sketches), tallies.cells)
     counted = arrays.numbers(np.where(sound, trials, 0).astype(np.int64))
     return _table(tallies.series, columns, counted, "sample", errors)
 
@@ -49,7 +58,12 @@ def exact_figures(series: Sequence[Series], solutions: Sequence[Solution | str])
         proven = np.zeros((cells, 2), np.int64)
         for cell, solution in solved.items():
             proven[cell] = solution.proven[number]
-        columns += _placed(one.kind.exact(_solved_bins(solved, number), proven, remainders), cells)
+        if one.per:
+            sound = np.isin(np.arange(cells), list(solved))
+            columns += exact_keys(one, _solved_keys(solved, number), proven, remainders, sound)
+        else:
+            bins = _solved_bins(solved, number)
+            columns += arrays.placed(one.kind.exact(bins, proven, remainders), cells)
     return _table(series, columns, pa.nulls(cells, pa.int64()), "exact", errors)
 
 
@@ -64,18 +78,19 @@ def _solved_bins(solved: Mapping[int, Solution], series: int) -> Bins:
     )
 
 
-def _placed(statistics: Statistics, cells: int) -> Iterator[pa.Array]:
-    """Columns over all the cells, from the figures of those that have some."""
-    present, columns = statistics
-    for figures in columns:
-        if isinstance(figures, Lists):
-            lengths = np.zeros(cells, np.int64)
-            lengths[present] = figures.lengths
-            yield arrays.lists(figures.items, lengths)
-        else:
-            column = np.full(cells, np.nan)
-            column[present] = figures
-            yield arrays.numbers(column, ~np.isnan(column))
+def _solved_keys(solved: Mapping[int, Solution], series: int) -> KeyedBins:
+    places = [
+        (cell, key, s.values[place], s.probs[place])
+        for cell, s in solved.items()
+        for place, (number, key) in enumerate(s.keys, len(s.values) - len(s.keys))
+        if number == series and s.probs[place].any()
+    ]
+    span = max(1, len(places))  # each place has a code of its own
+    groups = np.array([cell * span + code for code, (cell, *_) in enumerate(places)], np.int64)
+    _, keys, values, probs = zip(*places, strict=True) if places else ((), (), (), ())
+    group = np.repeat(groups, [len(some) for some in values])
+    bins = Bins(group, np.concatenate([[], *values]), np.concatenate([[], *probs]))
+    return KeyedBins.of(bins, {}, span, keys)
 
 
 def _table(

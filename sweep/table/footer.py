@@ -35,7 +35,7 @@ def is_consistent(footer: pq.FileMetaData) -> bool:
             if (
                 not end <= start <= chunk.data_page_offset < start + chunk.total_compressed_size
                 or (chunk.physical_type, chunk.compression) != (column.physical_type, "ZSTD")
-                or column.max_definition_level != (3 if listed else 1)  # each may be null
+                or column.max_definition_level not in ((3, 4) if listed else (1,))  # may be null
                 or not (listed or chunk.num_values == group.num_rows)
                 or chunk.num_values < group.num_rows
             ):

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sweep.stats.bins import Floats, Ints, Mask
+from sweep.model.kinds import Statistics
+from sweep.stats.bins import Floats, Ints, Mask, run_starts
+from sweep.table.keyed import sampled_extremes
 from sweep.table.tally import Tallies
 
 # Stored tables depend on these.
@@ -34,10 +36,22 @@ def _half_widths(
     """Each wanted column, the cells that have it, and their half-widths (inf if untrusted)."""
     for number, series in enumerate(tallies.series):
         if wanted := [figure for figure in series.figures if figure.name in precision]:
-            histograms = tallies.histograms(number)
-            cells, columns = series.kind.sampled(*histograms)
-            found = dict(zip((figure.name for figure in series.figures), columns, strict=True))
-            trusted = series.kind.trusted(*histograms)
+            (cells, columns), trusted = _statistics(tallies, number)
+            names = (figure.name for figure in series.figures if not figure.per)
+            found = dict(zip(names, columns, strict=True))
             for figure in wanted:
                 low, high = (np.asarray(found[end]) for end in figure.interval or ())
                 yield figure.name, cells, np.where(trusted, high / 2 - low / 2, np.inf)
+
+
+def _statistics(tallies: Tallies, number: int) -> tuple[Statistics, Mask | bool]:
+    """A series' figures, and whether each cell's intervals can be trusted."""
+    series = tallies.series[number]
+    if not series.per:
+        histograms = tallies.histograms(number)
+        return series.kind.sampled(*histograms), series.kind.trusted(*histograms)
+    found = tallies.keyed(number)
+    each = np.broadcast_to(series.kind.trusted(found.bins, found.sketches), len(found.cell))
+    extremes = sampled_extremes(series, found)
+    assert extremes  # or the config would have had no such column
+    return extremes, np.logical_and.reduceat(each, run_starts(found.cell))

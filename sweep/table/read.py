@@ -1,5 +1,6 @@
 """Opens a table, or says why it can't be."""
 
+import itertools
 import json
 import os
 import warnings
@@ -155,10 +156,9 @@ class TableFile(Source):
     @cached_property
     def _leaves(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
-        for number, column in enumerate(self._file.schema):
-            # A list's items are at NAME.list.element.
-            name = column.path.rsplit(".", 2 * column.max_repetition_level)[0]
-            found.setdefault(name, []).append(number)
+        numbers = itertools.count()
+        for field in self.schema:
+            found.setdefault(field.name, []).extend(itertools.islice(numbers, _width(field.type)))
         return found
 
     def _cross_check(self) -> bool:
@@ -212,6 +212,11 @@ def read_frame(path: PathLike) -> "pd.DataFrame":
     """A table's rows and metadata, in pandas."""
     with open_table(path) as file:
         return file.frame()
+
+
+def _width(kind: pa.DataType) -> int:
+    """How many Parquet columns hold a column of this type."""
+    return sum(_width(kind.field(number).type) for number in range(kind.num_fields)) or 1
 
 
 def _between(rows: Indexes, start: int, end: int) -> Indexes:

@@ -2,20 +2,27 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from sweep.engines.interface import Failure, Outcomes
+from sweep.engines.interface import NO_TRIAL, Failure, Outcomes
+from sweep.errors import RuleError
+from sweep.model.keys import MAX_KEYS, Key, check_keys
 from sweep.model.records import Series
-from sweep.stats.bins import NO_BINS, Bins, places_in_runs, run_starts
+from sweep.stats.bins import NO_BINS, Bins, Ints, Mask, places_in_runs, run_starts
 from sweep.stats.groups import Indexes
 from sweep.stats.sketch import MAX_VALUES, Sketch
+from sweep.table.keyed import KeyedBins
 
 # New bins wait until they outnumber this and the settled ones, so that sorting stays amortised.
 MIN_WAITING = 1 << 16
+
+# A group's number ends in the code of its key, which is below this.
+CODES = 1 << 30
 
 _STORED_TYPES = ("<i8", "<f8", "<i8")
 
@@ -24,7 +31,8 @@ class Tallies:
     """A histogram for each series in each cell, or a sketch where that has too many values.
 
     What it holds depends only on which trials went in: not on their split, nor on their order.
-    The histogram of series s in cell c is group `s * cells + c`. No array is ever changed in place.
+    The histogram of series s in cell c is group `(s * cells + c) * CODES`, plus with `per` its
+    key's code. No array is ever changed in place.
     """
 
     def __init__(self, series: Sequence[Series], cells: int) -> None:
@@ -35,6 +43,8 @@ class Tallies:
         self._sketches: dict[int, Sketch] = {}
         self._waiting: list[Bins] = []
         self._waiting_bins = 0
+        self._codes: dict[Key, int] = {}  # in the order of the codes, from 0
+        self._texts: set[str] = set()
 
     def __len__(self) -> int:
         return self.cells
@@ -42,30 +52,40 @@ class Tallies:
     def add(self, outcomes: Outcomes) -> None:
         """Count some more trials."""
         self._fail(outcomes.failures)
-        group = outcomes.series * self.cells + outcomes.cell
+        group = (outcomes.series * self.cells + outcomes.cell) * CODES
+        if outcomes.keys:
+            group += np.append(self._coded(outcomes.keys), 0)[outcomes.key]
         self._put(Bins(group, outcomes.value.copy(), outcomes.count.copy()))
+        self._check_keys()
 
     def merge(self, other: "Tallies") -> None:
         """Take in other trials of the same cells. `other` keeps what it has."""
         assert other.cells == self.cells
         other._settle()
         self._fail(other.failures)
-        for group, sketch in other._sketches.items():
+        bins, sketches = self._adopted(other, 0)
+        for group, sketch in sketches.items():
             self._put_sketch(group, sketch)
-        self._put(other._bins)
+        self._put(bins)
+        self._check_keys()
 
     def take(self, positions: Indexes) -> "Tallies":
         """Those cells alone, in that order."""
         self._settle()
         positions = np.asarray(positions, np.int64)
         taken = Tallies(self.series, len(positions))
-        groups = (np.arange(len(self.series))[:, None] * self.cells + positions).ravel()
+        taken._codes, taken._texts = dict(self._codes), set(self._texts)
+        groups = (np.arange(len(self.series))[:, None] * self.cells + positions).ravel() * CODES
+        moves = np.arange(len(groups)) * CODES - groups
         starts = np.searchsorted(self._bins.group, groups)
-        lengths = np.searchsorted(self._bins.group, groups, "right") - starts
+        lengths = np.searchsorted(self._bins.group, groups + CODES) - starts
         bins = self._bins.pick(np.repeat(starts, lengths) + places_in_runs(lengths))
-        taken._bins = bins._replace(group=np.repeat(np.arange(len(groups)), lengths))
-        for group in np.flatnonzero(np.isin(groups, list(self._sketches))).tolist():
-            taken._sketches[group] = self._sketches[int(groups[group])]
+        taken._bins = bins._replace(group=bins.group + np.repeat(moves, lengths))
+        sketched = np.array(sorted(self._sketches), np.int64)
+        starts, ends = sketched.searchsorted(groups), sketched.searchsorted(groups + CODES)
+        for at in np.flatnonzero(starts < ends).tolist():
+            for group in sketched[starts[at] : ends[at]].tolist():
+                taken._sketches[group + int(moves[at])] = self._sketches[group]
         for cell in np.flatnonzero(np.isin(positions, list(self.failures))).tolist():
             taken.failures[cell] = self.failures[int(positions[cell])]
         return taken
@@ -77,11 +97,9 @@ class Tallies:
         bins, first = [], 0
         for part in filter(len, parts):
             part._settle()
-            series, cell = np.divmod(part._bins.group, part.cells)
-            bins.append(part._bins._replace(group=series * whole.cells + first + cell))
-            for group, sketch in part._sketches.items():
-                number, position = divmod(group, part.cells)
-                whole._sketches[number * whole.cells + first + position] = sketch
+            own, sketches = whole._adopted(part, first)
+            bins.append(own)
+            whole._sketches |= sketches
             whole.failures |= {first + cell: why for cell, why in part.failures.items()}
             first += part.cells
         whole._bins = Bins.joined(bins).by_group()
@@ -89,15 +107,28 @@ class Tallies:
 
     def histograms(self, series: int) -> tuple[Bins, dict[int, Sketch]]:
         """One series' bins, grouped by cell, and its sketches, whose buckets are among the bins."""
+        bins, sketches = self._of_series(series)
+        by_cell = {group // CODES: sketch for group, sketch in sketches.items()}
+        return bins._replace(group=bins.group // CODES), by_cell
+
+    def keyed(self, series: int, cells: Mask | None = None) -> KeyedBins:
+        """The same for a series with `per`, grouped by cell and key: in all cells, or in these."""
+        bins, sketches = self._of_series(series)
+        if cells is not None and not cells.all():
+            bins = bins.pick(cells[bins.group // CODES])
+            sketches = {group: s for group, s in sketches.items() if cells[group // CODES]}
+        return KeyedBins.of(bins, sketches, CODES, list(self._codes))
+
+    def _of_series(self, series: int) -> tuple[Bins, dict[int, Sketch]]:
         self._settle()
-        first = series * self.cells
-        own = range(first, first + self.cells)
+        first = series * self.cells * CODES
+        own = range(first, first + self.cells * CODES)
         bins = self._bins.pick(slice(*np.searchsorted(self._bins.group, [own.start, own.stop])))
         sketches = {group: sketch for group, sketch in self._sketches.items() if group in own}
         if sketches:
             bins = Bins.joined([bins, *_buckets(sketches)]).by_group()
-        by_cell = {group - first: sketch for group, sketch in sketches.items()}
-        return bins._replace(group=bins.group - first), by_cell
+        sketches = {group - first: sketch for group, sketch in sketches.items()}
+        return bins._replace(group=bins.group - first), sketches
 
     def to_bytes(self) -> bytes:
         """The tallies as plain data, with a checksum."""
@@ -108,6 +139,7 @@ class Tallies:
             "series": len(self.series),
             "cells": self.cells,
             "failures": [[cell, *astuple(why)] for cell, why in sorted(self.failures.items())],
+            "keys": list(self._codes),
             "sketches": [
                 [len(s.values), s.shift, s.least, s.greatest, hex(s.total), hex(s.squares)]
                 for s in sketches.values()
@@ -127,6 +159,7 @@ class Tallies:
             bins = Bins(*(row.view(kind) for row, kind in zip(rows, _STORED_TYPES, strict=True)))
             tallies = Tallies(series, head["cells"])
             tallies.failures = {cell: Failure(*why) for cell, *why in head["failures"]}
+            tallies._coded(map(_key_from_json, head["keys"]))
             for buckets, shift, least, greatest, total, squares in reversed(head["sketches"]):
                 own, bins = bins.pick(slice(-buckets, None)), bins.pick(slice(-buckets))
                 tallies._sketches[int(own.group[0])] = Sketch(
@@ -140,6 +173,49 @@ class Tallies:
     def __getstate__(self) -> object:
         self._settle()  # smaller to send, and the sorting is done by the worker
         return self.__dict__
+
+    def _coded(self, keys: Iterable[Key]) -> Ints:
+        codes = []
+        for key in keys:
+            if key not in self._codes:
+                self._codes[key] = len(self._codes)
+                self._texts.add(str(key))
+            codes.append(self._codes[key])
+        return np.array(codes, np.int64)
+
+    def _adopted(self, other: "Tallies", first: int) -> tuple[Bins, dict[int, Sketch]]:
+        """The bins and sketches of settled tallies, numbered as these cells from `first` on."""
+        codes = self._coded(other._codes)
+        with_keys = np.array([one.per is not None for one in self.series])
+
+        def moved(groups: Ints) -> Ints:
+            if other.cells == self.cells and not len(codes):
+                return groups
+            series, cell = np.divmod(groups // CODES, other.cells)
+            code = np.where(with_keys[series], codes[groups % CODES], 0) if len(codes) else 0
+            renumbered: Ints = (series * self.cells + first + cell) * CODES + code
+            return renumbered
+
+        sketched = moved(np.array(list(other._sketches), np.int64)).tolist()
+        sketches = dict(zip(sketched, other._sketches.values(), strict=True))
+        return other._bins._replace(group=moved(other._bins.group)), sketches
+
+    def _check_keys(self) -> None:
+        """Fail each cell whose keys a table can't list. More trials could never mend that."""
+        if len(self._texts) == len(self._codes) <= MAX_KEYS:
+            return
+        keys, alike = list(self._codes), len(self._texts) < len(self._codes)
+        for number, series in enumerate(self.series):
+            if not series.per:
+                continue
+            groups = self._of_series(number)[0].group
+            cell, code = np.divmod(groups[run_starts(groups)], CODES)
+            for start, end in pairwise([*run_starts(cell).tolist(), len(cell)]):
+                try:
+                    if alike or end - start > MAX_KEYS:
+                        check_keys(series.name, [keys[at] for at in code[start:end].tolist()])
+                except RuleError as error:
+                    self._fail({int(cell[start]): Failure(NO_TRIAL, error.message)})
 
     def _fail(self, failures: Mapping[int, Failure]) -> None:
         for cell, failure in failures.items():
@@ -182,6 +258,10 @@ class Tallies:
             sketch = Sketch.of(np.sort(value[start:end]), weight[start:end])
             self._put_sketch(int(group[start]), sketch)
         return bins.pick(~single)
+
+
+def _key_from_json(key: Any) -> Any:
+    return tuple(map(_key_from_json, key)) if isinstance(key, list) else key
 
 
 def _buckets(sketches: Mapping[int, Sketch]) -> list[Bins]:

@@ -7,7 +7,7 @@ from typing import Any
 from sweep.chance.stream import trial_state
 from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
-from sweep.engines.recording import is_counted
+from sweep.engines.recording import is_counted, keyed_entries
 from sweep.engines.registry import build
 from sweep.errors import RuleError, UsageError, printable
 from sweep.rules.runtime.display import display
@@ -87,6 +87,8 @@ def _recorded(config: Config, variables: Mapping[str, Any]) -> Iterator[str]:
             yield f"{record.name} is not counted, as {record.when} is false"
             continue
         line = f"{record.name} = {display(variables[record.name])}"
-        if record.condition and record.picks_entries(condition := variables[record.condition]):
+        if record.condition and record.per:
+            line += f", of which these count: {display(dict(keyed_entries(record, variables)))}"
+        elif record.condition and record.picks_entries(condition := variables[record.condition]):
             line += f", counted where {record.when} is true: {display(condition)}"
         yield line

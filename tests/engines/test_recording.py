@@ -48,7 +48,7 @@ def test_a_variable_isnt_needed_when_its_condition_is_false():
         *((NUMBER, value, "only finite numbers") for value in (math.inf, math.nan, 10**400)),
         (NUMBER, "3", "recorded as a number, but is '3'"),
         (NUMBER, None, "but is None"),
-        (NUMBER, [1], "give the record a `size`"),
+        (NUMBER, [1], "give the record a `size` or a `per`"),
         (FLAG, 2, "True or False, not 2"),
         (FLAG, "yes", "True or False, not 'yes'"),
         (LABELS, "lose", "`x` is 'lose', which is not among its labels"),

@@ -43,17 +43,27 @@ def read_records(
         problems.add(node, "`record` is empty", "name a variable to measure: `turns: number`")
     for key, value in named(node, problems).values():
         with problems.caught():
-            name, when, size, test = variable(key), None, None, None
+            name, when, size, per, test = variable(key), None, None, None, None
             if isinstance(value, Pairs):
                 shape = read_shape(RecordShape, value, problems)
                 value, size = shape.kind, shape.size
+                per = _per(shape.per, size) if shape.per else None
                 if shape.when and _is_name(shape.when, variables):
                     when = variable(shape.when)
                 elif shape.when:
                     test = condition(shape.when)
                     when = test.snippet.text.strip()
-            records[Record(name, _kind(value), when, size, test)] = key
+            records[Record(name, _kind(value), when, size, per, test)] = key
     return records
+
+
+def _per(node: Node, size: int | None) -> str:
+    if not isinstance(node, Text) or not name_of(node).isidentifier():
+        raise node.error("`per` takes one word, for what the keys are", "write one such as `card`")
+    if size is not None:
+        fix = "remove `size`; with `per`, a list may have any length"
+        raise node.error("a record can't have both `per` and `size`", fix)
+    return name_of(node)
 
 
 def _is_name(node: Node, variables: Collection[str] | None) -> bool:
@@ -104,10 +114,16 @@ def figure_columns(
         if name in ("trials", "method"):
             fix += "; the setting of that name goes at the top level, with no indentation"
         problems.add(inputs[name], message, fix)
-    owners, figures = dict(inputs), {}
+    owners, figures = dict(inputs), dict[str, Figure]()
     for record, key in records.items():
         with problems.caught():
-            for figure in (figure for series in series_of([record]) for figure in series.figures):
+            if record.per and record.name in RESERVED:
+                message = f"{key} is the name of a column that sweep makes itself"
+                raise key.error(message, "rename the variable")
+            series = series_of([record])
+            own = {figure.name: figure for one in series for figure in one.figures}
+            # A row for each key has these, beside the dials and the other records' figures.
+            for figure in [*own.values(), *(series[0].fields.values() if record.per else ())]:
                 if (column := figure.name) in owners:
                     other = f"{owners[column]} on line {owners[column].span.line}"
                     message = f"{key} makes a column `{column}`, and so does {other}"
@@ -115,7 +131,8 @@ def figure_columns(
                 if len(owners) >= MAX_COLUMNS:
                     message = f"a table may have at most {MAX_COLUMNS:,} columns"
                     raise key.error(message, "use fewer labels, or a smaller `size`")
-                owners[column], figures[column] = key, figure
+                owners[column] = key
+            figures |= own
     return figures
 
 
@@ -129,6 +146,10 @@ def column_named(key: Text, columns: Mapping[str, Figure], purpose: str) -> str:
             return column
     main = [column for column, figure in columns.items() if figure.interval]
     longer = [column for column in main if column.startswith(f"{name}_")]
+    stem = name.rpartition("_")[0]
+    if f"{stem}_highest" in main and name.endswith(("_rate", "_mean")):
+        fix = f"use `{stem}_lowest` or `{stem}_highest`"
+        raise key.error(f"{key} has a value for each key, so it is not {purpose}", fix)
     fix = f"did you mean `{longer[0]}`?" if longer else did_you_mean(name, columns)
     raise key.error(f"{key} is not {purpose}", fix or f"use one such as {', '.join(main[:5])}")
 

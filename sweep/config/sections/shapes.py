@@ -92,6 +92,9 @@ class RecordShape(Shape):
     size: Annotated[int, Field(ge=1, le=MAX_SIZE), _COUNT] | None = _field(
         "The variable is a list of at most this many entries."
     )
+    per: Annotated[Node, _node(str)] | None = _field(
+        "The variable is a dict or a list. This names its keys: card, turn, seat."
+    )
 
 
 class ModelShape(Shape):

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -21,9 +22,11 @@ from sweep.engines.exact.solve.diagnosis import over_budget
 from sweep.engines.exact.solve.flow import Flow, Horizon
 from sweep.engines.exact.solve.states import States
 from sweep.engines.interface import Declined, Solution
+from sweep.model.keys import Key, check_keys
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import series_of
 from sweep.rules.runtime.interpreter import fresh
+from sweep.stats.bins import Floats
 
 MAX_REMAINDER = 1e-15
 FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
@@ -188,9 +191,10 @@ class ExactSolver:
         return sum(n * (1 if node in once else passes) for node, n in self.replayer.bulk.items())
 
     def _solution(self, flow: Flow, ended: States | None) -> Solution:
-        values, probs, proven = [], [], []
+        values, probs, proven = list[Floats](), [], []
+        keyed: dict[tuple[int, Key], dict[float, float]] = {}
         for number, record in enumerate(self.program.records):
-            shares: list[dict[float, float]] = [{} for _ in series_of([record])]
+            shares: dict[Any, dict[float, float]] = defaultdict(dict)
             if ended:
                 group = (recorded(number),)
                 codes, readings = ended.columns[group], flow.books[self.program.main][group].values
@@ -199,8 +203,11 @@ class ExactSolver:
                     for series, value in readings[code][1]:
                         shares[series][value] = shares[series].get(value, 0.0) + weights[code]
             low, high = self._unfollowed(flow, number)
-            for series, share in zip(series_of([record]), shares, strict=True):
-                seen = sorted(share)
+            if record.per:
+                check_keys(record.name, [key for _, key in shares])
+                keyed |= {(len(values), key): share for (_, key), share in shares.items()}
+            for position, series in enumerate(series_of([record])):
+                seen = sorted(share := shares[position])
                 values.append(np.array(seen, np.float64))
                 probs.append(np.array([share[value] for value in seen], np.float64))
                 if low > high:
@@ -209,9 +216,13 @@ class ExactSolver:
                     proven.append((low >= seen[0], high <= seen[-1]))
                 else:
                     proven.append((False, False))
+        for (number, _), share in keyed.items():
+            values.append(np.array(seen := sorted(share), np.float64))
+            probs.append(np.array([share[value] for value in seen], np.float64))
+            proven.append(proven[number])
         # A remainder that underflows must still say that some games were cut off.
         remainder = max(flow.remainder, math.ulp(0.0)) if flow.cuts else 0.0
-        return Solution(tuple(values), tuple(probs), tuple(proven), remainder)
+        return Solution(tuple(values), tuple(probs), tuple(proven), remainder, tuple(keyed))
 
     def _unfollowed(self, flow: Flow, number: int) -> tuple[float, float]:
         """Bounds on any new value that the remainder could give a record; low > high if none."""
@@ -226,6 +237,8 @@ class ExactSolver:
                 starts[index] = spans
         if not starts:
             return math.inf, -math.inf
+        if self.program.records[number].per:
+            return -math.inf, math.inf
         spans = Bounds(self.program, self.fixed).at(main, starts, len(main.nodes) - 1)
         return spans.get(self.program.records[number].name, (-math.inf, math.inf))
 
@@ -233,7 +246,7 @@ class ExactSolver:
         """Whether the remainder might hold a label that no game showed, or a second value."""
         return any(
             len(values) < (series.kind.outcomes or 2)
-            for series, values in zip(self.series, attempt.solution.values, strict=True)
+            for series, values in zip(self.series, attempt.solution.values, strict=False)
             if series.record.name in attempt.unsettled
         )
 

@@ -16,10 +16,12 @@ from sweep.engines.native import words
 from sweep.engines.native.compiler.program import ENTRY, CompiledRules, compile_rules
 from sweep.engines.native.image import Image, address_of, as_floats
 from sweep.engines.native.jit import machine_code
+from sweep.engines.native.key_tables import KeyTables
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, Play, PythonSampler
 from sweep.model.cells import Cells
 from sweep.model.models import Limits, RulesModel
+from sweep.model.records import Series
 from sweep.rules.runtime.loop_caps import out_of_steps, too_much_scanning
 from sweep.stats.groups import Indexes
 
@@ -35,7 +37,9 @@ class Context(ctypes.Structure):
 class Workspace:
     """The memory that one thread's compiled code writes."""
 
-    def __init__(self, program: CompiledRules, literals: dict[int, int]) -> None:
+    def __init__(
+        self, program: CompiledRules, literals: dict[int, int], series: list[Series]
+    ) -> None:
         slots = program.series * program.slots
         self.words = np.zeros(program.context_size + 16, np.int64)  # spare, to share no cache line
         self.words[list(literals)] = list(literals.values())
@@ -51,6 +55,7 @@ class Workspace:
         for name, array in self.arrays.items():
             setattr(self.context, name, address_of(array))
         self.context.end = self.context.base + 8 * words.ARENA_WORDS
+        self.keyed = KeyTables(series, program.numbers, self.arrays["given"])
         self.budget = FIRST_BUDGET
 
     def counts(self) -> NDArray[np.int64]:
@@ -80,7 +85,8 @@ class NativeSampler:
         self.replaying = threading.Lock()
         # The C library keeps freed memory for the thread that used it, so one thread does these.
         self.large_replays = ThreadPoolExecutor(1)
-        self.spaces = [Workspace(program, self.literals)]
+        self.series = model.series
+        self.spaces = [Workspace(program, self.literals, self.series)]
         self.idle = list(self.spaces)
 
     def halt(self) -> None:
@@ -97,10 +103,11 @@ class NativeSampler:
             rows[:, column] = values[self.codes[name][which]] if name in self.codes else values[0]
         with self.lock:
             if not self.idle:
-                self.spaces.append(Workspace(self.program, self.literals))
+                self.spaces.append(Workspace(self.program, self.literals, self.series))
                 self.idle.append(self.spaces[-1])
             space = self.idle.pop()
             space.context.step_limit = self.step_limit
+        space.keyed.clear()  # of work that was halted
         context, limits = space.context, self.python.limits
         context.half_steps = min(limits.steps // 2, ENDLESS)
         context.least_scans, context.most_scans = (
@@ -118,7 +125,7 @@ class NativeSampler:
 
     def _pieces(self, space: Workspace, which: Indexes) -> Iterator[Outcomes]:
         context, replays, play = space.context, Piece(), None
-        while context.cell < context.cells and context.emitted < OUT_ROWS:
+        while context.cell < context.cells and context.emitted < OUT_ROWS and not space.keyed.full:
             context.budget, started = space.budget, time.monotonic()
             trapped = self.code.run(space.address)
             if self.python.halted:
@@ -141,6 +148,7 @@ class NativeSampler:
         finished, context.finished = context.finished, 0
         strained, context.strained = bool(context.strained), 0
         yield Outcomes(cell, series, as_floats(found), count, finished, strained=strained)
+        yield from space.keyed.take()
         if play:
             yield replace(replays.outcomes(), replayed=replays.trials)
 

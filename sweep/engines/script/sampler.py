@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
+from enum import Enum
 from types import SimpleNamespace
 from typing import Any, TextIO
 
@@ -234,6 +235,12 @@ def _from_numpy(value: Any) -> Any:
     return value.tolist() if isinstance(value, (np.generic, np.ndarray)) else value
 
 
+def _plain_key(key: Any) -> Any:
+    if isinstance(key, tuple):
+        return tuple(map(_plain_key, key))
+    return key.name if isinstance(key, Enum) else _from_numpy(key)
+
+
 def _plain(value: Any) -> Any:
     """A result in the rules' own types."""
     if type(value) in (int, float, bool, str):
@@ -242,7 +249,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     if isinstance(value, Mapping):
-        return {_from_numpy(key): _plain(item) for key, item in value.items()}
+        return {_plain_key(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (set, frozenset)):
+        return set(map(_plain_key, value))
     if isinstance(value, (numbers.Real, Decimal)) and not isinstance(value, int):
         return float(value)
     return value

@@ -32,6 +32,8 @@ BATCH_SERIES = 1 << 15
 BATCH_VALUES = 1 << 20
 # With `precision`, batches are sized as if each cell will need this many trials.
 USUAL_TRIALS = 10_000
+# With `per`, they are sized as if each cell will have this many keys.
+USUAL_KEYS = 100
 # How many results, for each worker, may wait behind a slow one.
 EARLY_RESULTS = 4
 SAVE_SECONDS = 0.5
@@ -129,7 +131,10 @@ class Scheduler:
 
     def _bounded(self, cells: int, trials: int) -> int:
         """That many cells, or as many as a batch has room for."""
-        values = sum(min(trials, series.kind.outcomes or MAX_VALUES) for series in self.series)
+        values = sum(
+            min(trials, series.kind.outcomes or MAX_VALUES) * (USUAL_KEYS if series.per else 1)
+            for series in self.series
+        )
         return max(1, min(cells, BATCH_SERIES // len(self.series), BATCH_VALUES // values))
 
     def _trials_left(self) -> int:

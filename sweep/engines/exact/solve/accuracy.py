@@ -20,7 +20,7 @@ UNDERFLOW = 1e-290
 
 def masses(series: Sequence[Series], solution: Solution) -> Iterator[tuple[Series, float]]:
     """Each series that some game gives, with the probability of those games."""
-    for one, probs in zip(series, solution.probs, strict=True):
+    for one, probs in zip(solution.owners(series), solution.probs, strict=True):
         if mass := math.fsum(probs):
             yield one, mass
 
@@ -28,7 +28,7 @@ def masses(series: Sequence[Series], solution: Solution) -> Iterator[tuple[Serie
 def rate_error(series: Sequence[Series], solution: Solution) -> float:
     """The remainder, relative to the rarest outcome or the rarest series."""
     weights = [1.0, *(mass for _, mass in masses(series, solution))]
-    for one, probs in zip(series, solution.probs, strict=True):
+    for one, probs in zip(solution.owners(series), solution.probs, strict=True):
         if one.kind.outcomes:
             weights += probs.tolist()
     return solution.remainder / min(weight for weight in weights if weight > FAINTEST)
@@ -43,7 +43,9 @@ def moment_errors(
     where the values are smaller than that.
     """
     errors = []
-    for one, values, probs in zip(series, solution.values, solution.probs, strict=True):
+    for one, values, probs in zip(
+        solution.owners(series), solution.values, solution.probs, strict=True
+    ):
         weight = 0.0
         if solution.remainder and one.kind.outcomes is None and values.any():
             top = float(np.abs(values).max())

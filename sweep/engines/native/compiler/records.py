@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen
-from sweep.engines.native.library import order, trials
-from sweep.engines.native.words import INT, INT_LIMIT, NUMBER
+from sweep.engines.native.compiler.types import Value
+from sweep.engines.native.library import keyed, order, trials
+from sweep.engines.native.words import DICT, INT, INT_LIMIT, NUMBER
 from sweep.model.records import Record
 
 
 def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
-    first, given = 0, []
+    first, given, with_keys = 0, [], []
     for one in records:
         size = one.size or 1
-        if one.condition is None:
+        if one.per:
+            _give_entries(at, one, first)
+            with_keys.append(first)
+        elif one.condition is None:
             given.append((first, size, _measure(at, one, first), int(one.size is not None)))
         else:
             condition = at.value(ast.Name(one.condition))
@@ -25,23 +29,38 @@ def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
             at.call(trials.give_none, first, size)
             with at.out.when(counted.ref):
                 given += [(first, size, _measure(at, one, first), 1), (first + size, 1, INT, 0)]
-        first += size + (one.when is not None)
+        first += size + one.has_counted
     for series in given:
         at.call(trials.tally_given, *series, slots)
+    for first in with_keys:
+        at.call(keyed.tally_entries, first)
+
+
+def _give_entries(at: Codegen, one: Record, series: int) -> None:
+    condition = at.value(ast.Name(one.condition)) if one.condition else at.literal(True, one)
+    at.call(keyed.clear_entries, series)
+    with at.out.when(at.call(keyed.is_counted, condition).ref):
+        items = at.value(ast.Name(one.name))
+        how = _codes(at, one), one.kind.outcomes or 0, int(items.type.only(DICT).members.bools)
+        at.call(keyed.give_entries, series, items, condition, *how)
 
 
 def _measure(at: Codegen, one: Record, first: int) -> int:
     """Give the record's series, and say which kinds of number they may be."""
-    value, codes = at.value(ast.Name(one.name)), NONE_VALUE
-    if one.kind.codes is not None:
-        codes = at.literal({key: n for key, n in one.kind.codes.items() if _fits(key)}, one)
-    how = value, codes, one.kind.outcomes or 0
+    value = at.value(ast.Name(one.name))
+    how = value, _codes(at, one), one.kind.outcomes or 0
     if one.size is None:
         at.call(trials.give, first, at.call(trials.measure, *how))
     else:
         at.call(trials.give_each, first, one.size, *how)
     measured = value.type if one.size is None else value.type.members
     return measured.kinds & NUMBER if one.kind.outcomes is None else INT
+
+
+def _codes(at: Codegen, one: Record) -> Value:
+    if one.kind.codes is None:
+        return NONE_VALUE
+    return at.literal({key: n for key, n in one.kind.codes.items() if _fits(key)}, one)
 
 
 def _fits(label: Any) -> bool:

@@ -1,0 +1,45 @@
+"""Records with `per`: the native engine counts what the python engine does."""
+
+from sweep.engines.native.library import keyed
+from sweep.engines.native.sampler import NativeSampler
+from sweep.engines.python import PythonSampler
+from sweep.model.kinds import Flag, Label, Labels, Number
+from sweep.model.records import Record
+from tests.engines.native.agreement import LIMITS, compare
+from tests.models import build, counted
+
+
+def test_every_kind_of_key_and_of_condition():
+    labels = Labels((Label("a", "a"), Label("2", 2)))
+    records = [
+        Record("x", Number(), per="key"),
+        Record("picked", labels, "picker", per="key"),
+        Record("last", Flag()),
+    ]
+    rules = """
+        keys = [0, -5, 2.0, 2, 0.5, "a", "", None, (), (1, "a"), (-8192, 8191, "b")]
+        x = {die(keys): die([1, 1.0, -0.0, 2.5, None]) for _ in range(4)}
+        picked = [["a", None, 2], (2, 2), {2: "a", 0: 2, -1: 2}][die(3) - 1]
+        picker = [[1, 0, "a"], (), {2: 1, 0: 0}, {0, 1}, Bag([2]), 0, "yes", [0]][die(8) - 1]
+        last = True
+    """
+    seen = compare(*build(rules, records), trials=150)
+    assert (seen.replayed, seen.failed) == (0, 0)
+
+
+def test_what_a_word_cant_hold_is_replayed_and_counted_once():
+    rules = """
+        x = {"a": 1, die([True, 1, (1, 2, 3, 4), (8192,), ((1,),), (0.5,), (True,), "b"]): 2}
+        last = 2 ** (20 * die(3)) if n else die([1, "bad"])
+    """
+    seen = compare(*build(rules, [Record("x", Number(), per="key"), "last"], n=[0, 1]), trials=60)
+    assert seen.replayed and seen.failed and seen.finished > seen.replayed
+
+
+def test_a_full_table_loses_nothing():
+    rules = "first = die(10**9)\nx = [first + i for i in range(9_000)]"
+    model, cells = build(rules, [Record("x", Number(), per="key")], n=[0, 1])
+    native, python = (engine(model, cells, 0, LIMITS) for engine in (NativeSampler, PythonSampler))
+    counts, _ = counted(native, cells, range(5))
+    assert len(counts) > keyed.MOST_ROWS
+    assert counts == counted(python, cells, range(5))[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from sweep.config.config import Config
 from sweep.errors import UsageError, printable
+from sweep.runner.conditions import IdleConditions
 from sweep.runner.evaluate import evaluate
 from sweep.runner.progress import Progress
 from sweep.runner.schedule.plan import Plan, Status
@@ -44,6 +45,7 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
         progress.note(str(warning), "warning")
     session, cells = Session(config, options, progress.note), np.arange(len(config.cells))
     plan = Plan(config.method, config.trials, config.precision)
+    conditions = IdleConditions(config)
     told = False
 
     def watch(status: Status) -> None:
@@ -65,6 +67,9 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
             for which, figures in evaluate(session, cells, plan, store, summary, watch):
                 writer.write(int(which[0]), figures)
                 summary.observe(which, figures)
+                conditions.observe(which, figures)
         store.finish()
+    for doubt in conditions.warnings():
+        progress.note(doubt, "warning")
     summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
     return summary

@@ -5,7 +5,7 @@ import math
 import sys
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -73,7 +73,9 @@ class Model(ABC):
         """What a table must hold of it, beyond the config's text."""
         return None
 
-    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
+    def followed_by(
+        self, statements: list[ast.stmt], reads: Collection[str], first: Record
+    ) -> Self:
         """With one more record, whose variable these statements set after any rules."""
         return replace(self, records=(first, *self.records))
 
@@ -95,17 +97,14 @@ class RulesModel(Model):
             if record.test and record.condition:
                 test = record.test.tree.body
                 ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
-                rules = _extended(rules, ending, record.test.reads)
+                rules = rules.followed_by(ending, record.test.reads)
         return rules
 
-    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
-        rules = _extended(self.played, statements, frozenset())
+    def followed_by(
+        self, statements: list[ast.stmt], reads: Collection[str], first: Record
+    ) -> Self:
+        rules = self.played.followed_by(statements, reads)
         return replace(self, records=(first, *self.records), rules=rules)
-
-
-def _extended(rules: Rules, statements: list[ast.stmt], reads: frozenset[str]) -> Rules:
-    tree = ast.Module([*rules.tree.body, *statements], [])
-    return Rules(rules.snippet, tree, rules.reads | reads, rules.assigned)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from sweep.chance.bag import Bag
 from sweep.chance import notation
+from sweep.chance.bag import Bag
 from sweep.rules.runtime import classes, texts
 from sweep.rules.runtime import operations as op
-from sweep.rules.signature import Signature
 from sweep.rules.runtime.operations import Operations
+from sweep.rules.signature import Signature
 
 
 class Gives(Enum):
@@ -151,7 +151,9 @@ _TABLE = (
     Builtin(".index item start? stop?", SCALAR, capped=Operations.index, scans=True),
     Builtin(".insert position item", SCALAR, capped=Operations.insert, changes=True, scans=True),
     Builtin(".items", ITERATOR),
-    Builtin(".join items", SCALAR, capped=lambda c, x, items: c.made(texts.joined(x, c.listed(items)))),
+    Builtin(
+        ".join items", SCALAR, capped=lambda c, x, items: c.made(texts.joined(x, c.listed(items)))
+    ),
     Builtin(".keys", ITERATOR, tokens=True),
     Builtin(
         ".pop position? default?",

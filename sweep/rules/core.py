@@ -13,6 +13,7 @@ It is a Python tree whose nodes keep the user's lines, and in which:
 """
 
 import ast
+import copy
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -82,10 +83,15 @@ def template(text: str, at: ast.AST, **parts: ast.AST | str) -> list[Any]:
             part = parts.get(node.id, node)
             if isinstance(part, str):
                 return ast.copy_location(ast.Name(part, node.ctx), at)
-            return part
+            return copy.copy(part) if isinstance(part, ast.Name) else part
 
     tree = ast.parse(text)
     for node in ast.walk(tree):
         ast.copy_location(node, at)
     Fill().visit(tree)
     return tree.body
+
+
+def expression(text: str, at: ast.AST, **parts: ast.AST | str) -> Any:
+    """As `template`, for one expression."""
+    return template(text, at, **parts)[0].value

@@ -7,16 +7,17 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from sweep.chance.objects import Instance
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from sweep.model.models import Limits
-from sweep.rules.core import as_written, call
+from sweep.rules.core import as_written, call, expression
 from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.display import display
 from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
-from sweep.rules.syntax.scopes import assigned_in, is_print
+from sweep.rules.syntax.scopes import bound_in, is_print
 from sweep.trace.transcript import Say, Transcript, innermost_frame, narrated_chance
 
 # Of a longer trial, only this many lines are told from its start and from its end.
@@ -26,6 +27,8 @@ LAST_LINES = 50
 MAX_WATCHED_ITEMS = 10_000  # a larger container is shown only when it is assigned
 SHORT_VALUE = 30  # one that reads longer is told by the items that changed, if they are few
 FEW_ITEMS = 4
+
+_SIMPLE = ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Delete, ast.Assert
 
 
 def narrate_rules(
@@ -50,14 +53,21 @@ def narrate_rules(
 
 
 class _Hooks(ast.NodeTransformer):
-    """Adds the narrator's calls. Their names start with `_`, so the rules can't clash with them."""
+    """Adds the narrator's calls. Their names start with `!`, so the rules can't clash with them."""
 
     def visit(self, node: ast.AST) -> Any:
-        if not isinstance(node, (ast.Module, ast.stmt)) or is_print(node):
+        if not isinstance(node, (ast.Module, ast.stmt, ast.match_case)) or is_print(node):
+            return node
+        if isinstance(node, ast.ClassDef):
+            node.body = [self.visit(x) if isinstance(x, ast.FunctionDef) else x for x in node.body]
             return node
         self.generic_visit(node)
         if isinstance(node, (ast.If, ast.While)):
-            node.test = _hook("test", node, node.test)
+            node.test = _hook("test", node, expression("not not X", node.test, X=node.test))
+        elif isinstance(node, ast.Match):
+            node.subject = _hook("matches", node, node.subject)
+        elif isinstance(node, ast.match_case):
+            node.body.insert(0, _after("done", node.pattern, node.pattern))
         elif isinstance(node, ast.For):
             node.body.insert(0, _after("done", node, node.target))
         elif isinstance(node, ast.FunctionDef):
@@ -66,17 +76,21 @@ class _Hooks(ast.NodeTransformer):
             node.value = _hook("returns", node, node.value or ast.Constant(None))
         elif isinstance(node, (ast.Break, ast.Continue)):
             return [_after("done", node), node]
-        elif isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr)):
+        elif isinstance(node, _SIMPLE) and not _is_docstring(node):
             return [node, _after("done", node, node)]
         return node
 
 
-def _hook(name: str, at: ast.stmt, argument: ast.expr) -> ast.expr:
-    return call(f"_{name}", at, ast.Constant(at.lineno), argument)
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _after(name: str, at: ast.stmt, *assigning: ast.AST) -> ast.stmt:
-    names = ast.Constant(" ".join(sorted(assigned_in(assigning))))
+def _hook(name: str, at: ast.stmt | ast.pattern, argument: ast.expr) -> ast.expr:
+    return call(f"!{name}", at, ast.Constant(at.lineno), argument)
+
+
+def _after(name: str, at: ast.stmt | ast.pattern, *assigning: ast.AST) -> ast.stmt:
+    names = ast.Constant(" ".join(sorted(bound_in(assigning))))
     return ast.copy_location(ast.Expr(_hook(name, at, names)), at)
 
 
@@ -88,18 +102,28 @@ class _Narrator:
         self.untold = range(sys.maxsize)
         self.lines_run = 0
         hooked = _Hooks().visit(copy.deepcopy(rules.tree))
-        self._code = compile_guarded(lower(hooked, prints))
+        self._code = compile_guarded(lower(hooked, rules.inputs, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
         self._runtime = Runtime(limits.steps, self._chance, limits.leeway)
-        hooks = (self._done, self._called, self._test, self._returns, self._print, self._say)
+        hooks = (
+            self._done,
+            self._called,
+            self._test,
+            self._returns,
+            self._matches,
+            self._print,
+            self._say,
+        )
         self._runtime.builtins |= {hook.__name__: hook for hook in hooks}
         self._printing = False
+        self._variables: dict[str, Any] = {}
         self._print_steps = 0
         self._seen: dict[int, dict[str, bytes | None]] = {}  # by depth of calls; 0 is the globals
 
     def play(self, inputs: Mapping[str, Any], state: int) -> object:
         """Gives something that is equal for two plays only if they ended alike."""
         variables = fresh({name: inputs[name] for name in self.rules.reads if name in inputs})
+        self._variables = variables
         self._seen = {0: {name: _frozen(value) for name, value in variables.items()}}
         self._chance.stream.state, self.lines_run = state, 0
         self._print_steps, failure = self._runtime.limit, None
@@ -153,6 +177,10 @@ class _Narrator:
         self._ran(line, lambda: iter([*self._changes(""), f"returns {display(value)}"]))
         return value
 
+    def _matches(self, line: int, value: Any) -> Any:
+        self._ran(line, lambda: iter([*self._changes(""), display(value)]))
+        return value
+
     def _changes(self, assigned: str) -> Iterator[str]:
         """Notes on the variables in reach that were just assigned, or have changed."""
         frame = innermost_frame([FILENAME])
@@ -170,8 +198,17 @@ class _Narrator:
                 names.discard(name)
 
     def _own(self, variables: Mapping[str, Any]) -> list[tuple[str, Any]]:
-        named = ((as_written(name), value) for name, value in variables.items())
-        return [(n, v) for n, v in named if n and n[0] != "_" and not callable(v)]
+        found = []
+        for name, value in variables.items():
+            role = value.cls.role if isinstance(value, Instance) else "instance"
+            if role == "frame":  # it holds the variables that an inner function shares
+                found += self._own(value.attributes)
+            elif as_written(name) and name[0] != "_" and not callable(value) and role != "value":
+                found.append((as_written(name), value))
+        return [pair for pair in dict(found).items() if pair[0] != "_"]
+
+    def _describe(self, value: Any) -> str:
+        return str(self._variables[value.cls.own_text](value))
 
     def _print(self, speak: Callable[[], None]) -> None:
         """Run a print on an allowance of its own, and never let it fail the trial."""
@@ -179,7 +216,7 @@ class _Narrator:
         before = runtime.steps_left, runtime.depth, runtime.operations.bulk
         if not printing:
             runtime.steps_left = self._print_steps
-        self._printing = True
+        self._printing, runtime.operations.describe = True, self._describe
         try:
             speak()
         except FAULTS as fault:
@@ -187,12 +224,17 @@ class _Narrator:
                 self.transcript.remark(f"a print failed: {explain(fault)}")
         self._printing = printing
         if not printing:
-            self._print_steps = runtime.steps_left
+            self._print_steps, runtime.operations.describe = runtime.steps_left, None
             runtime.steps_left, runtime.depth, runtime.operations.bulk = before
 
-    def _say(self, *values: Any, sep: str | None = " ", end: str | None = "\n") -> None:
+    def _say(
+        self, *values: Any, sep: str | None = " ", end: str | None = "\n", flush: bool = False
+    ) -> None:
         if self.lines_run not in self.untold:
-            words = (value if isinstance(value, str) else display(value) for value in values)
+            words = (
+                value if isinstance(value, str) else display(value, self._describe)
+                for value in values
+            )
             self.transcript.speak(f"{(' ' if sep is None else sep).join(words)}{end or ''}")
 
 
@@ -217,6 +259,12 @@ def _differences(name: str, frozen: bytes | None, value: Any) -> list[str]:
         keys = list(range(len(value)))
     elif isinstance(value, dict) and isinstance(before, dict) and before.keys() <= value.keys():
         keys, before = list(value), dict.fromkeys(value, ...) | before
+    elif isinstance(value, Instance) and isinstance(before, Instance):
+        old, new = (
+            {key: display(item) for key, item in x.attributes.items()} for x in (before, value)
+        )
+        notes = [f"{name}.{key} = {text}" for key, text in new.items() if old.get(key) != text]
+        return notes if len(notes) <= FEW_ITEMS and old.keys() <= new.keys() else whole
     changed = [key for key in keys or () if display(before[key]) != display(value[key])]
     items = [f"{name}[{display(key)}] = {display(value[key])}" for key in changed]
     return items if 0 < len(items) <= FEW_ITEMS else whole

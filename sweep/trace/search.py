@@ -89,12 +89,12 @@ class Search:
     def _native(self) -> Sampler | None:
         """A compiled sampler of the rules whose first series flags a match, if one can be had."""
         config, flag = self.config, "#matches"
-        body = self._test.core.body
+        body = self._test.tree.body
         test = ast.BoolOp(
             ast.And(), [*(load(c, body) for c in self._conditions), body, ast.Constant(True)]
         )
         ending = template("FLAG = True if TEST else False", body, FLAG=flag, TEST=test)
-        model = config.model.followed_by(ending, Record(flag, Flag()))
+        model = config.model.followed_by(ending, self._test.reads, Record(flag, Flag()))
         try:
             return cast(Sampler, build("native", model, config.cells, config.seed, config.limits))
         except Declined:

@@ -80,7 +80,11 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         return faces
 
     dice: list[Any] = []  # behind the latest roll
-    names = ["draw", *(name for name, signature in FUNCTIONS.items() if signature.chance)]
+    names = [
+        "draw",
+        "uniform",
+        *(name for name, signature in FUNCTIONS.items() if signature.chance),
+    ]
     methods = {name: narrated(name) for name in names} | {"_pool": pool}
     chance: Chance = type("NarratedChance", (Chance,), methods)()
     return chance

@@ -80,7 +80,13 @@ class Analysis:
 
     def may_change(self, name: str, value: Any) -> bool:
         """Whether the rules may change any container in this input."""
+        if self.sees_identity:  # so it is treated alike: each trial gets a copy with no aliases
+            return escape.height(value) > 0
         return name in self._escapes and escape.height(value) > self._escapes[name]
+
+    @cached_property
+    def sees_identity(self) -> bool:
+        return any(entry.sees_identity for entry in map(builtin, ast.walk(self.core)) if entry)
 
     @cached_property
     def keeps_iterators(self) -> bool:

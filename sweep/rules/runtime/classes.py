@@ -36,7 +36,9 @@ def dotted(value: Any, name: str, reading: bool) -> Any:
         if not isinstance(value, dict):
             raise RuleError(f"{kind_of(value)} has no attribute `{name}`")
         if reading and name not in value:
-            raise RuleError(f"the dict has no key {name!r}; `.get({name!r}, default)` allows for that")
+            raise RuleError(
+                f"the dict has no key {name!r}; `.get({name!r}, default)` allows for that"
+            )
     return value
 
 

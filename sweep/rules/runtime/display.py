@@ -67,7 +67,9 @@ class _Display(reprlib.Repr):
             return f"{cls.name}({self.repr_list(value, level)})"
         if level <= 0:
             return f"{cls.name}(...)"
-        known = value.attributes if cls.base == "object" else dict(zip(cls.fields, value, strict=True))
+        known = (
+            value.attributes if cls.base == "object" else dict(zip(cls.fields, value, strict=True))
+        )
         names = known if cls.fields is None else [name for name in cls.fields if name in known]
         shown = (f"{name}={self.repr1(known[name], level - 1)}" for name in names)
         return f"{cls.name}({', '.join(shown)})"

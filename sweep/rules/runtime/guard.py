@@ -12,7 +12,17 @@ from types import CodeType
 from sweep.rules.analysis.loops import watch_of
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import SCALAR
-from sweep.rules.core import builtin, call, callee, function, is_dotted, is_global, is_number, load, template
+from sweep.rules.core import (
+    builtin,
+    call,
+    callee,
+    function,
+    is_dotted,
+    is_global,
+    is_number,
+    load,
+    template,
+)
 from sweep.rules.runtime.operations import Operations
 from sweep.rules.syntax.scopes import assigned_in
 

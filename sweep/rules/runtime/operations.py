@@ -1,6 +1,5 @@
 """Python's operators, built-ins and methods, under the caps."""
 
-import re
 from collections.abc import Callable, ItemsView, Iterable, Iterator
 from contextlib import suppress
 from itertools import count, islice
@@ -19,11 +18,11 @@ from sweep.chance.caps import (
     check_size,
 )
 from sweep.chance.nesting import Vast, tame
+from sweep.chance.objects import Instance, new
 from sweep.chance.tokens import kind_of, whole
 from sweep.errors import RuleError, Runaway
 from sweep.rules.runtime import classes, texts
 from sweep.rules.runtime.display import Describe
-from sweep.chance.objects import Instance, new
 from sweep.rules.runtime.sets import Set
 
 Binary = Callable[[Any, Any], Any]

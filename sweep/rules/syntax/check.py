@@ -32,13 +32,15 @@ class Checker(ast.NodeVisitor):
         report: Report,
         inputs: Collection[str],
         options: Mapping[str, Collection[str]],
+        after: ast.Module | None = None,
     ) -> None:
+        """An expression that is read `after` some rules sees their names."""
         self.report, self.inputs, self.options = report, inputs, options
         self.refuse, self.outside = report.refuse, report.outside
         self.expression = isinstance(tree, ast.Expression)
         self.top = tree.body if isinstance(tree, ast.Module) else []
-        self.names = Namespace(tree, inputs)
-        self.members = members(tree)
+        self.names = Namespace(after or tree, inputs)
+        self.members, self.keys = members(after or tree)
         self.scopes: list[set[str]] = []
         self.class_scope: set[str] = set()  # which the scopes within a class don't see
         self.in_class = False
@@ -114,7 +116,9 @@ class Checker(ast.NodeVisitor):
             self.outside(node, f"`{name}` as a value", "write a `def` that calls it")
         elif name in library.functions():
             if self.expression and name in FUNCTIONS and FUNCTIONS[name].chance:
-                self.refuse(node, f"{name}() uses chance, which only the rules may", "move it there")
+                self.refuse(
+                    node, f"{name}() uses chance, which only the rules may", "move it there"
+                )
         elif not (self.in_class and name in _IN_CLASSES):
             self.refuse_unknown(node, called)
 
@@ -207,7 +211,9 @@ class Checker(ast.NodeVisitor):
             case ast.Constant():
                 pass  # a docstring, or `...`
             case ast.Compare(ops=[ast.Eq(), *_]):
-                self.refuse(node, "this line compares, and drops the answer", "to assign, write `=`")
+                self.refuse(
+                    node, "this line compares, and drops the answer", "to assign, write `=`"
+                )
                 self.generic_visit(node)
             case ast.Attribute(attr=name) if name in METHODS:
                 self.refuse(node, f"`.{name}` must be called", f"write `.{name}(...)`")
@@ -394,7 +400,7 @@ class Checker(ast.NodeVisitor):
             return
         if name == "format" and isinstance(method.value, ast.Constant):
             return
-        if name not in library.methods() | _CLASS_METHODS:
+        if name not in library.methods() | _CLASS_METHODS | self.keys - {"format"}:
             alone = f"write {name}(...) by itself" if name in library.functions() else ""
             near = did_you_mean(name, library.methods() | self.members)
             self.outside(call, f"`.{name}()`", subset.NAMES.get(name) or alone or near)
@@ -428,8 +434,8 @@ _CLASS_METHODS = {
 }
 
 
-def members(tree: ast.AST) -> set[str]:
-    """The names that the rules may give to a method, or to an attribute that holds a function."""
+def members(tree: ast.AST) -> tuple[set[str], set[str]]:
+    """The names that the rules may give to a method or an attribute, and to a dict's key."""
     found: set[str] = set()
     words: set[str] = set()
     for node in ast.walk(tree):
@@ -438,11 +444,12 @@ def members(tree: ast.AST) -> set[str]:
                 found |= scopes.bound_in(body)
             case ast.Attribute(attr=name, ctx=ast.Store()):
                 found.add(name)
+                words.add(name)
             case ast.Constant(str(text)):
                 words.update(re.findall(r"\w+", text))
             case ast.keyword(str(name)):
                 words.add(name)
-    return found | words - library.methods() - {"format"}
+    return found, words
 
 
 def is_exception(name: str, names: Namespace) -> bool:

@@ -19,7 +19,9 @@ class Namespace:
         self.functions = scopes.definitions(tree)
         self.classes = {node.name: node for node in top if isinstance(node, ast.ClassDef)}
         self.assigned = scopes.bound_in(
-            node for node in top if not (isinstance(node, ast.FunctionDef) and not node.decorator_list)
+            node
+            for node in top
+            if not (isinstance(node, ast.FunctionDef) and not node.decorator_list)
         )
         self.imports: dict[str, str] = {}
         starred: dict[str, str] = {}

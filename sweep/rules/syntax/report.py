@@ -26,7 +26,9 @@ class Report:
     def outside(self, node: ast.AST, what: str, instead: str = "") -> None:
         """Something that the language lacks. However often it is used, it is told of once."""
         message = f"{what} is not part of the rules language"
-        self._kinds.setdefault(what, []).append(self._problem(node, message, self.otherwise(instead)))
+        self._kinds.setdefault(what, []).append(
+            self._problem(node, message, self.otherwise(instead))
+        )
 
     def otherwise(self, fix: str) -> str:
         """A likely fix, and the way out if that isn't it."""
@@ -54,4 +56,6 @@ def _as_one(problems: list[Problem]) -> Problem:
     if not others:
         return first
     listed = ", ".join([*map(str, others[:MOST_LINES]), *["..."] * (len(others) > MOST_LINES)])
-    return replace(first, message=f"{first.message} (also on line{'s' * (len(others) > 1)} {listed})")
+    return replace(
+        first, message=f"{first.message} (also on line{'s' * (len(others) > 1)} {listed})"
+    )

@@ -1,0 +1,38 @@
+"""Lowers checked rules to the core. Each feature is written here once, for every engine.
+
+1. `desugar` rewrites syntax that needs to know nothing of names, and `classes` reads each class.
+2. `closures` resolves names, and lifts every function and method to the top level.
+3. `statements` and the layers under it (`operators`, `members`, `calls`, `flow`) work out which
+   classes each value may have, and write each attribute, call and operator as a switch on those.
+"""
+
+import ast
+import copy
+from collections.abc import Collection
+
+from sweep.rules.lower.program import Program, Refuse
+from sweep.rules.lower.sources import Sources
+from sweep.rules.lower.statements import Statements
+
+RESULT = "#result"
+
+
+def lower(
+    tree: ast.Module | ast.Expression,
+    inputs: Collection[str],
+    prints: bool = False,
+    refuse: Refuse = lambda *_: None,
+) -> ast.Module:
+    """The core of a checked tree, whose last statement puts an expression's value in RESULT.
+
+    Its prints are dropped, unless they are asked for.
+    """
+    if isinstance(tree, ast.Expression):
+        at = tree.body
+        result = ast.copy_location(ast.Assign([ast.Name(RESULT, ast.Store())], at), at)
+        tree = ast.Module([result], [])
+    program = Program(refuse, prints)
+    sources = Sources(program)
+    body = sources.read_rules(copy.deepcopy(tree), inputs)
+    core = Statements(program, sources, inputs).settle(body)
+    return ast.fix_missing_locations(ast.Module(core, []))

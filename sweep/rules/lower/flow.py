@@ -1,0 +1,201 @@
+"""Which classes each value may have, and the means to write a switch on them.
+
+The analysis takes no account of order. It keeps a set of classes for each variable, attribute and
+result, and one for the items of all containers together. Each pass writes the core anew from what
+is known, and widens those sets, until a pass learns nothing.
+"""
+
+import ast
+import copy
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from sweep.rules.core import call, function, is_global, load
+from sweep.rules.lower.program import Program
+from sweep.rules.lower.sources import Sources
+
+Node = TypeVar("Node", bound=ast.AST)
+Key = TypeVar("Key", bound=Hashable)
+
+Classes = frozenset[int]  # their numbers
+PLAIN = 0  # stands for every value that has no class
+ONLY_PLAIN, NO_CLASSES = frozenset([PLAIN]), Classes()
+ITEMS = "items"
+
+
+class Flow:
+    """Writes new nodes, and leaves those that it reads as they were."""
+
+    def __init__(self, program: Program, sources: Sources, inputs: Collection[str]) -> None:
+        self.program, self.sources, self.inputs = program, sources, inputs
+        self.known: dict[Hashable, Classes] = {}
+        self.learnt = False
+        self.tracking = False  # until a first pass has met a class, every value is plain
+        self.begin()
+
+    def begin(self) -> None:
+        """Start a pass."""
+        self.classes: dict[ast.AST, Classes] = {}
+        self.narrowed: dict[str, Classes] = {}
+        self.problems: list[tuple[ast.AST, str, str]] = []
+        self.function = ""  # the one being written
+        self.module = ""  # of the library, if its text is being written
+        self.count = 0
+        self.learnt = False
+
+    def refuse(self, node: ast.AST, message: str, fix: str) -> None:
+        if not self.module:
+            self.problems.append((node, message, fix))
+
+    # What is known
+
+    def of(self, node: ast.AST) -> Classes:
+        return self.classes.get(node, ONLY_PLAIN) if self.tracking else ONLY_PLAIN
+
+    def typed(self, node: Node, classes: Iterable[int]) -> Node:
+        self.classes[node] = frozenset(classes)
+        return node
+
+    def fact(self, key: Hashable) -> Classes:
+        return self.known.get(key, NO_CLASSES)
+
+    def widen(self, key: Hashable, classes: Classes) -> None:
+        if not classes <= self.fact(key):
+            self.known[key], self.learnt = self.fact(key) | classes, True
+
+    @property
+    def items(self) -> Classes:
+        return self.fact(ITEMS) | ONLY_PLAIN
+
+    def held(self, node: Node) -> Node:
+        """Note that the value is put in a container."""
+        self.widen(ITEMS, self.of(node))
+        return node
+
+    def variable(self, name: str) -> Hashable:
+        return "variable", "" if is_global(name) else self.function, name
+
+    def read(self, name: str) -> Classes:
+        if name in self.narrowed:
+            return self.narrowed[name]
+        return self.fact(self.variable(name)) | (ONLY_PLAIN if name in self.inputs else NO_CLASSES)
+
+    # Writing
+
+    def visit(self, node: ast.AST) -> Any:
+        return getattr(self, f"visit_{type(node).__name__}", self.copied)(node)
+
+    def copied(self, node: Node) -> Node:
+        fields: dict[str, Any] = {}
+        for name, value in ast.iter_fields(node):
+            if isinstance(value, list):
+                value = [self.visit(x) if isinstance(x, ast.AST) else x for x in value]
+            elif isinstance(value, ast.AST) and value._fields:
+                value = self.visit(value)
+            fields[name] = value
+        return ast.copy_location(type(node)(**fields), node)
+
+    def temporary(self, statement: bool = False) -> str:
+        """A lambda's parameter, or a variable for a `statement` to set."""
+        self.count += 1
+        return f"#t{self.count}" if statement and not self.function else f"t{self.count}.#"
+
+    @contextmanager
+    def assuming(self, known: Mapping[str, Classes]) -> Iterator[None]:
+        outer, self.narrowed = self.narrowed, self.narrowed | dict(known)
+        yield
+        self.narrowed = outer
+
+    def let(self, values: list[ast.expr], body: Callable[..., ast.expr]) -> ast.expr:
+        """Evaluate written values once, in order. `body` gets a name for each, not yet written."""
+        settled = [_is_settled(value) for value in values]
+        names = [
+            x if known else load(self.temporary(), x)
+            for x, known in zip(values, settled, strict=True)
+        ]
+        bound = {n.id: x for n, x in zip(names, values, strict=True) if n is not x}  # type: ignore[attr-defined]
+        classes = {
+            n.id: self.of(x) for n, x in zip(names, values, strict=True) if isinstance(n, ast.Name)
+        }
+        with self.assuming(classes):
+            result = body(*names)
+        return self.applied(bound, result)
+
+    def applied(self, bound: dict[str, ast.expr], body: ast.expr) -> ast.expr:
+        """The body, with these names for values. A lambda is left out if it isn't needed."""
+        if len(bound) == 1:
+            ((name, value),) = bound.items()
+            uses = [n for n in ast.walk(body) if isinstance(n, ast.Name) and n.id == name]
+            if len(uses) == 1 and uses[0] is body:
+                return value
+            if len(uses) == 1 and _put_first(body, uses[0], value):
+                return body
+        if not bound:
+            return body
+        whole = ast.Call(function(bound, body), list(bound.values()), [])
+        return self.typed(ast.copy_location(whole, body), self.of(body))
+
+    def grouped(self, value: ast.AST, key: Callable[[int], Key]) -> dict[Key, Classes]:
+        """The value's classes, by what each makes of something. A plain value's group is last."""
+        groups: dict[Key, Classes] = {}
+        for number in sorted(self.of(value) or ONLY_PLAIN):
+            groups[key(number)] = groups.get(key(number), NO_CLASSES) | {number}
+        return dict(sorted(groups.items(), key=lambda group: PLAIN in group[1]))
+
+    def switch(
+        self, value: ast.expr, key: Callable[[int], Key], write: Callable[[Key, Any], ast.expr]
+    ) -> ast.expr:
+        """Write an expression for each group of a written value's classes."""
+        groups = self.grouped(value, key)
+
+        def either(test: ast.expr, one: ast.expr, other: ast.expr) -> ast.expr:
+            whole = ast.copy_location(ast.IfExp(test, one, other), test)
+            return self.typed(whole, self.of(one) | self.of(other))
+
+        result = self.let([value], lambda name: self.branches(name, groups, write, either))
+        return result if self.of(value) else self.typed(result, ())
+
+    def branches(
+        self,
+        name: Any,
+        groups: Mapping[Key, Classes],
+        write: Callable[[Key, Any], Any],
+        either: Callable[[ast.expr, Any, Any], Any],
+    ) -> Any:
+        """The tests halve the groups, so that their depth stays low however many there are."""
+        keys = list(groups)
+        if len(keys) == 1:
+            known = {name.id: groups[keys[0]] & self.read(name.id)} if hasattr(name, "id") else {}
+            with self.assuming(known):
+                return write(keys[0], name)
+        first, rest = ({key: groups[key] for key in half} for half in _halves(keys))
+        numbers = tuple(sorted(NO_CLASSES.union(*first.values())))
+        test = call("_isa", name, copy.copy(name), ast.Constant(numbers))
+        return either(test, *(self.branches(name, half, write, either) for half in (first, rest)))
+
+
+def _halves(keys: list[Key]) -> tuple[list[Key], list[Key]]:
+    return keys[: len(keys) // 2], keys[len(keys) // 2 :]
+
+
+def _is_settled(node: ast.expr) -> bool:
+    """Whether no expression can change what this gives. Only a call can set a global."""
+    return isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and not is_global(node.id))
+
+
+def _put_first(node: ast.expr, old: ast.expr, new: ast.expr) -> bool:
+    """Replace a part of an expression, if that is the first to be evaluated."""
+    match node:
+        case ast.Call(ast.Name(), [first, *_] as args):
+            if first is old:
+                args[0] = new
+        case ast.Subscript(first):
+            if first is old:
+                node.value = new
+        case ast.BinOp(first) | ast.Compare(first):
+            if first is old:
+                node.left = new
+        case _:
+            return False
+    return first is old or _put_first(first, old, new)

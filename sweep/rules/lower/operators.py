@@ -1,0 +1,190 @@
+"""Expressions other than calls. Most stay as they are, unless a class has a say in them."""
+
+import ast
+from typing import Any
+
+from sweep.rules.core import call, callee, expression
+from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
+from sweep.rules.lower.members import Members
+
+SPECIAL: dict[type[ast.AST], str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.BitOr: "or", ast.BitAnd: "and"},
+    **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.UAdd: "pos", ast.USub: "neg"},
+}
+_BELOW = {ast.Lt: True, ast.LtE: True, ast.Gt: False, ast.GtE: False}
+
+
+def special_name(op: ast.AST, prefix: str = "") -> str:
+    return f"__{prefix}{SPECIAL.get(type(op), '')}__"
+
+
+class Operators(Members):
+    def test(self, node: ast.expr) -> ast.expr:
+        """A condition, of which only the truth is used."""
+        if isinstance(node, ast.BoolOp):
+            return ast.copy_location(ast.BoolOp(node.op, list(map(self.test, node.values))), node)
+        return self.truth(self.visit(node))
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        values = list(map(self.visit, node.values))
+        classes = Classes().union(*map(self.of, values))
+        if not any(number and self.program.classes[number].own_truth for number in classes):
+            return self.typed(ast.copy_location(ast.BoolOp(node.op, values), node), classes)
+        found = values.pop()
+        for value in reversed(values):
+
+            def body(name: ast.expr, rest: ast.expr = found) -> ast.expr:
+                sides = (self.visit(name), rest)[:: 1 if isinstance(node.op, ast.Or) else -1]
+                whole = ast.copy_location(ast.IfExp(self.test(name), *sides), node)
+                return self.typed(whole, classes)
+
+            found = self.let([value], body)
+        return found  # type: ignore[no-any-return]
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        test, one, other = self.test(node.test), self.visit(node.body), self.visit(node.orelse)
+        classes = self.of(one) | self.of(other)
+        if callee(node.test) == "_unset":
+            classes = self.of(one) | self.of(other) - {self.program.absent.number}
+        return self.typed(ast.copy_location(ast.IfExp(test, one, other), node), classes)
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        def plain(value: ast.expr) -> ast.expr:
+            return ast.copy_location(ast.UnaryOp(node.op, value), node)
+
+        if isinstance(node.op, ast.Not):
+            return plain(self.test(node.operand))
+        return self.by_special(self.visit(node.operand), (special_name(node.op),), plain)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        def plain(left: ast.expr) -> ast.expr:
+            return ast.copy_location(ast.BinOp(left, node.op, self.visit(node.right)), node)
+
+        return self.by_special(self.visit(node.left), (special_name(node.op),), plain, node.right)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        if len(node.ops) > 1:
+            return self.copied(node)
+        (op,), (right,) = node.ops, node.comparators
+
+        def plain(left: ast.expr, other: ast.expr) -> ast.expr:
+            return ast.copy_location(ast.Compare(left, [op], [other]), node)
+
+        def negated(value: ast.expr, wanted: bool) -> ast.expr:
+            return ast.copy_location(ast.UnaryOp(ast.Not(), value), node) if wanted else value
+
+        if type(op) in _BELOW and (found := self.as_chance(node.left, _BELOW[type(op)], right)):
+            return found
+        left = self.visit(node.left)
+        if isinstance(op, (ast.Is, ast.IsNot)) and not _is_none(right):
+            if _is_none(node.left):
+                return plain(self.visit(right), left)
+            return negated(call("_same", node, left, self.visit(right)), isinstance(op, ast.IsNot))
+        if not isinstance(op, (ast.In, ast.NotIn)):
+            names = (special_name(op),)
+            return self.by_special(left, names, lambda x: plain(x, self.visit(right)), right)
+        items = self.visit(right)
+        if not any(self.special(number, "__contains__") for number in self.of(items)):
+            return plain(left, items)
+
+        def body(item: ast.expr, within: ast.expr) -> ast.expr:
+            def searched(x: ast.expr) -> ast.expr:
+                return ast.copy_location(ast.Compare(self.visit(item), [ast.In()], [x]), node)
+
+            found = self.by_special(self.visit(within), ("__contains__",), searched, item)
+            return negated(negated(found, True), isinstance(op, ast.In))
+
+        return self.let([left, items], body)
+
+    def as_chance(self, left: ast.expr, below: bool, right: ast.expr) -> ast.expr | None:
+        """`random() < p` and the like, as `chance(p)`, which the exact engine can follow."""
+        if callee(right) == "_uniform":
+            left, below, right = right, not below, left
+        if callee(left) != "_uniform" or callee(right) == "_uniform":
+            return None
+        found = self.call_library("random", "_below", left, right)
+        return found if below else ast.copy_location(ast.UnaryOp(ast.Not(), found), left)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        def plain(value: ast.expr) -> ast.expr:
+            found = ast.Subscript(self.indexed(value), self.visit(node.slice), ast.Load())
+            sliced = isinstance(node.slice, ast.Slice)
+            return self.typed(ast.copy_location(found, node), ONLY_PLAIN if sliced else self.items)
+
+        value = self.visit(node.value)
+        if isinstance(node.slice, ast.Slice):
+            return plain(value)
+        found = self.by_special(value, ("__getitem__",), plain, node.slice)
+        return found if self.of(value) else self.typed(found, ())
+
+    def indexed(self, value: ast.expr) -> ast.expr:
+        """The written value, if it has items. In the core an instance's attributes are its items."""
+
+        def is_instance(number: int) -> bool:
+            return number != PLAIN and self.program.classes[number].base == "object"
+
+        def write(refused: bool, name: ast.expr) -> ast.expr:
+            message = "{} has no items to pick with `[]`"
+            return self.failure(message, name, name) if refused else self.visit(name)  # type: ignore[no-any-return]
+
+        if self.module or not self.of(value) or not all(map(is_instance, self.of(value))):
+            return value
+        return self.switch(value, is_instance, write)
+
+    def holding(self, node: Any) -> ast.expr:
+        made = self.copied(node)
+        for part in ast.iter_child_nodes(made):
+            self.held(part)
+        return made  # type: ignore[no-any-return]
+
+    visit_List = visit_Tuple = visit_Dict = holding
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
+        loops = []
+        for loop in node.generators:
+            items, target = self.visit(loop.iter), self.target(loop.target, self.items)
+            loops.append(ast.comprehension(target, items, list(map(self.test, loop.ifs)), 0))
+        return ast.copy_location(ast.GeneratorExp(self.held(self.visit(node.elt)), loops), node)
+
+    def target(self, node: ast.expr, classes: Classes) -> ast.expr:
+        """A target in which no class has a say, as it is given a value of these classes."""
+        made: ast.expr
+        match node:
+            case ast.Name(name):
+                self.widen(self.variable(name), classes)
+                made = ast.Name(name, ast.Store())
+            case ast.Tuple(parts) | ast.List(parts):
+                made = type(node)([self.target(part, self.items) for part in parts], ast.Store())  # type: ignore[call-arg]
+            case ast.Attribute(owner, name):
+                made = self.item_target(self.visit(owner), name)
+                self.store(made.value, name, self.typed(ast.Constant(None), classes))
+            case ast.Subscript(owner, index):
+                made = ast.Subscript(
+                    self.indexed(self.visit(owner)), self.visit(index), ast.Store()
+                )
+                self.held(made.slice)
+                self.widen("items", classes)
+        return ast.copy_location(made, node)
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        def plain(value: ast.expr) -> ast.expr:
+            classed = self.of(value) - {PLAIN}
+            if not classed:
+                return value
+            # Outside print(), an f-string holds no container, but it does hold an instance.
+            text = "_str(X) if _isa(X, KINDS) else X"
+            kinds = ast.Constant(tuple(sorted(classed)))
+            return self.let([value], lambda x: self.visit(expression(text, node, X=x, KINDS=kinds)))
+
+        quoted = node.conversion in (ord("r"), ord("a"))
+        spec = self.visit(node.format_spec) if node.format_spec else None
+        value = self.visit(node.value)
+        if self.of(value) - {PLAIN} and quoted:
+            value, conversion = self.as_text(value, lambda x: call("_repr", node, x), True), -1
+        else:
+            value, conversion = self.as_text(value, plain), node.conversion
+        return ast.copy_location(ast.FormattedValue(value, conversion, spec), node)
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None

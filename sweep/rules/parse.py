@@ -144,7 +144,7 @@ def _checked(
     if report.problems:
         raise ConfigError(*report.problems)
     public = frozenset(name for name in assigned if name == "_" or not name.startswith("_"))
-    return snippet, tree, reads, frozenset() if after else public, given
+    return snippet, tree, reads - (assigned - public), frozenset() if after else public, given
 
 
 def _check_core(tree: ast.Module | ast.Expression, inputs: Collection[str], report: Report) -> None:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,21 @@ def _bits(value: float) -> int:
     return int.from_bytes(struct.pack("<d", value), "little")
 
 
+@dataclass(frozen=True)
+class Struct:
+    """A dict, and the word that holds the value of each key that it could have."""
+
+    items: dict[str, Any]
+    places: Mapping[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Stands for the one array that all structs with these places share."""
+
+    places: Mapping[str, int]
+
+
 class Image:
     """Memory that compiled code only reads. It lasts as long as this object."""
 
@@ -56,8 +72,13 @@ class Image:
         self.numbers = numbers
         self.blocks: list[NDArray[np.int64]] = []
         self.used = self.start = 0
+        self.layouts: dict[int, int] = {}  # the address of each, by the id of its places
 
     def word(self, value: Any) -> int:
+        if isinstance(value, Layout):
+            return self._layout(value.places)
+        if isinstance(value, Struct):
+            return self._struct(value)
         if type(value) not in CONTAINER_KINDS:
             return scalar_word(value, self.numbers)
         items = [self.word(item) for item in value]
@@ -70,6 +91,22 @@ class Image:
         fields = [header[name] for name in words.DICT_FIELDS[: len(header)]]
         return tag(CONTAINER_KINDS[type(value)]) | self._store(fields)
 
+    def _layout(self, places: Mapping[str, int]) -> int:
+        if id(places) not in self.layouts:
+            size = len(words.STRUCT_FIELDS) + len(places)
+            self.layouts[id(places)] = self._store(
+                [size, *(places.get(t, 0) for t in self.numbers)]
+            )
+        return self.layouts[id(places)]
+
+    def _struct(self, value: Struct) -> int:
+        keys = [self.word(key) for key in value.items]
+        header = [len(keys), self._store(keys), len(keys), 0, self._layout(value.places)]
+        values = [
+            self.word(value.items[key]) if key in value.items else UNSET for key in value.places
+        ]
+        return tag(DICT) | self._store(header + values)
+
     def _slots(self, table: dict[Any, Any], keys: list[int], values: list[int]) -> dict[str, int]:
         hashes = [self._hash(key) for key in table]
         count = 1 << (2 * len(keys) + 1).bit_length()
@@ -81,7 +118,13 @@ class Image:
             while slots[2 * (home % count)] != UNSET:
                 home, crowded = home + 1, True
             slots[2 * (home % count) : 2 * (home % count) + 2] = key, value
-        return {"slots": self._store(slots), "mask": count - 1, "crowded": crowded, "version": 0}
+        return {
+            "slots": self._store(slots),
+            "mask": count - 1,
+            "crowded": crowded,
+            "version": 0,
+            "layout": 0,
+        }
 
     def _direct(self, keys: list[int], values: list[int]) -> dict[str, int]:
         direct = [UNSET] * (2 * max(keys, default=0) + 2)  # so that few look-ups fall beyond it

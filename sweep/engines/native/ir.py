@@ -10,14 +10,20 @@ from contextlib import contextmanager
 from itertools import count
 
 from sweep.engines.native import words
-from sweep.engines.native.words import ADDRESS, FLOAT, INT, INT_LIMIT, signed, tag
+from sweep.engines.native.words import FLOAT, INT, INT_LIMIT, POINTER, signed, tag
 from sweep.graphs import reachable
 
 Ref = int | str  # a constant, or a register
 
 TRAP = "trap"
 _RESULT = "{i64, i1}"
-_FIELDS = (words.BAG_FIELDS, words.DICT_FIELDS, words.SLOT_FIELDS, words.CONTEXT_FIELDS)
+_FIELDS = (
+    words.BAG_FIELDS,
+    words.DICT_FIELDS,
+    words.SLOT_FIELDS,
+    words.OBJECT_FIELDS,
+    words.CONTEXT_FIELDS,
+)
 OFFSETS = {name: offset for fields in _FIELDS for offset, name in enumerate(fields)}
 
 # Memory of one class never overlaps another's within a trial, which lets LLVM keep it in registers.
@@ -88,7 +94,7 @@ class Function:
         if kinds & possible & FLOAT:  # a float is what no other kind is
             return self.binary("xor", self.isa(word, possible & ~kinds, possible), 1)
         found: Ref = 0
-        for kind in (1 << bit for bit in range(10) if kinds & possible & 1 << bit):
+        for kind in (kind for kind in words.KINDS if kinds & possible & kind):
             if kind == INT:
                 test = self.compare("ult", self.binary("add", word, INT_LIMIT), 2 * INT_LIMIT)
             else:
@@ -108,7 +114,7 @@ class Function:
         """Of a field of a container or an address, or of the context if None."""
         if base is None:
             return self.emit(f"getelementptr inbounds i64, ptr %ctx, i64 {offset}")
-        return self.element(self.binary("and", base, ADDRESS), offset)
+        return self.element(self.binary("and", base, POINTER), offset)
 
     def element(self, start: Ref, index: Ref) -> str:
         pointer = self.emit(f"inttoptr i64 {start} to ptr")

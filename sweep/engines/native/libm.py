@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from sweep.engines.interface import Declined
+from sweep.rules.builtins import C_MATHS
 
-ARITIES = {"exp": 1, "log": 1, "pow": 2, "fmod": 2, "fma": 3}
+ARITIES = {"exp": 1, "log": 1, "pow": 2, "fmod": 2, "fma": 3, **C_MATHS}
 PROBES = 1000
 
 
@@ -34,7 +35,7 @@ def _agrees(name: str, found: int) -> bool:
         return True
     arity, python = ARITIES[name], getattr(math, name)
     function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * arity)(found)
-    probes = ((n / 97, 1.37)[:arity] for n in range(1, PROBES + 1))
+    probes = ((n / (PROBES if name in C_MATHS else 97), 1.37)[:arity] for n in range(1, PROBES + 1))
     return all(function(*probe) == python(*probe) for probe in probes)
 
 

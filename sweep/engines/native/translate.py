@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sweep.engines.native.ir import OFFSETS, TRAP, Function, Ref
 from sweep.engines.native.library.machine import Operation
-from sweep.engines.native.words import CONTAINER, INT, SLOT_FIELDS, KindMasks, signed, tag
+from sweep.engines.native.words import ADDRESSED, INT, SLOT_FIELDS, KindMasks, signed, tag
 
 
 class Operand(NamedTuple):
@@ -44,6 +44,13 @@ def _definitions(module: str) -> dict[str, ast.FunctionDef]:
     return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
 
 
+@cache
+def sorts_of(function: Callable[..., Any]) -> list[str]:
+    """Whether each parameter is "Boxed", "Static" or a "Word"."""
+    node = _definitions(function.__module__)[function.__name__]
+    return [getattr(param.annotation, "id", "") for param in node.args.args]
+
+
 class Library:
     """Writes calls of the library. `hooks` are the compiled rules, which the library calls.
 
@@ -59,7 +66,7 @@ class Library:
         if not out.live:
             return "0"
         node = _definitions(function.__module__)[function.__name__]
-        sorts = [getattr(param.annotation, "id", "") for param in node.args.args]
+        sorts = sorts_of(function)
         args = [
             Operand(arg.ref, _tidy(arg.shape) if sort == "Boxed" else KindMasks())
             for arg, sort in zip(args, sorts, strict=True)
@@ -90,7 +97,7 @@ def _reassigned(node: ast.FunctionDef) -> list[str]:
 
 
 def _tidy(shape: KindMasks) -> KindMasks:
-    return shape if shape.kinds & CONTAINER else KindMasks(shape.kinds, 0, 0)
+    return shape if shape.kinds & ADDRESSED else KindMasks(shape.kinds, 0, 0)
 
 
 class _Translator:

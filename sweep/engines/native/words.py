@@ -3,22 +3,25 @@
 | top 16 bits | kind |
 |---|---|
 | 0000, FFFF | an int, as itself, within ±2**47; a bool is 0 or 1 |
-| 7FF2 to 7FF9 | a string's number, None, or a container's address |
+| 7FF2 to 7FFB | a string's number, None, or the address of a container or an instance |
 | any other | a float's bits plus 2**48; nan traps, which frees the patterns above |
 
 Strings are numbered in sorted order, so ints, strings and None compare in token order as words.
+Text that the rules make but never look into is *unread*: its word holds only a bound on its length.
 """
 
 from typing import NamedTuple
 
 from sweep.chance.caps import SURELY_REPLAYED
 
-INT, FLOAT, STR, TUPLE, NONE, LIST, RANGE, DICT, SET, BAG = (1 << bit for bit in range(10))
-ANY = (1 << 10) - 1
+KINDS = tuple(1 << bit for bit in range(12))
+INT, FLOAT, STR, TUPLE, NONE, LIST, RANGE, DICT, SET, BAG, OBJECT, UNREAD = KINDS
+ANY = sum(KINDS)
 NUMBER = INT | FLOAT
 PLAIN = INT | STR | NONE  # equal only as equal words
 SEQUENCE = LIST | TUPLE | RANGE
 CONTAINER = SEQUENCE | DICT | SET | BAG
+ADDRESSED = CONTAINER | OBJECT
 
 # Only the pages that a trial touches are ever resident. It must end before the cap on bulk.
 ARENA_WORDS = SURELY_REPLAYED
@@ -26,6 +29,10 @@ OVERREAD = 8  # words past an array's end that may be read, and ignored
 INT_LIMIT = 1 << 47
 FLOAT_OFFSET = 1 << 48
 ADDRESS = (1 << 48) - 1
+# An address's low bits are free. A container with CLASSED has its class's number just before it,
+# and before that its extra word. A Counter and a deque also have an equality of their own.
+CLASSED, OWN_EQUALITY = 1, 2
+POINTER = ADDRESS & ~7
 
 
 def tag(kind: int) -> int:
@@ -41,7 +48,14 @@ UNSET = 0x7FFF << 48
 # that is laid out with small ints for keys also has a `direct` array of values, `span` long.
 LIST_FIELDS = ("size", "data", "room")
 BAG_FIELDS = (*LIST_FIELDS, "ends", "total")
-DICT_FIELDS = (*LIST_FIELDS, "slots", "mask", "crowded", "version", "direct", "span")
+# A dict with a few known strings for keys is a *struct*. Its values follow STRUCT_FIELDS, and its
+# `layout` gives its words in all, and then for each string's number the word of its value, or 0.
+STRUCT_FIELDS = (*LIST_FIELDS, "version", "layout")
+DICT_FIELDS = (*STRUCT_FIELDS, "slots", "mask", "crowded", "direct", "span")
+# An instance's attributes follow these. `ctx.classes` has a row of CLASS_FIELDS for each `cls`.
+OBJECT_FIELDS = ("cls", "hash")
+CLASS_FIELDS = ("flags", "words", "compared", "ordered", "places")  # the last three list words
+HASHABLE, OWN_TRUTH, INSTANCE, METHOD, SINGLE = (1 << bit for bit in range(5))
 SLOT_FIELDS = ("key", "value")
 
 # One thread's state, shared with the sampler. The compiled rules' own slots follow these.
@@ -49,6 +63,7 @@ CONTEXT_FIELDS = (
     *("state", "dice", "steps", "step_limit", "depth"),  # the trial; a limit of -1 halts it
     *("scanned", "least_scans", "most_scans", "strained", "half_steps", "long_loop"),  # loop caps
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
+    "classes",
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     "overdue",  # another thread sets it, to make this trial the last

@@ -58,7 +58,7 @@ def bound_within(node: ast.AST) -> set[str]:
     return {name for scope in inner for name in scopes.locals_of(scope)}
 
 
-def is_read_outside_loops(name: str, statements: Sequence[ast.stmt]) -> bool:
+def is_read_outside_loops(name: str, statements: Sequence[ast.AST]) -> bool:
     """Whether these read the variable at a place that runs at most once."""
     waiting = list[ast.AST](statements)
     while waiting:
@@ -67,6 +67,8 @@ def is_read_outside_loops(name: str, statements: Sequence[ast.stmt]) -> bool:
                 return True
             case ast.For(iter=items) | ast.GeneratorExp(_, [ast.comprehension(iter=items), *_]):
                 waiting.append(items)
+            case ast.Call(ast.Lambda(body=body), args):
+                waiting += [body, *args]
             case _ if not isinstance(node, (ast.While, ast.Lambda, ast.FunctionDef)):
                 waiting += ast.iter_child_nodes(node)
     return False

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS
+from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Parts, Result
 from sweep.engines.native.compiler.loops import (
     backwards,
@@ -21,17 +22,17 @@ from sweep.engines.native.compiler.loops import (
 from sweep.engines.native.compiler.operators import binary, update
 from sweep.engines.native.compiler.texts import text_or
 from sweep.engines.native.compiler.types import NEVER, REAL, TRUTH, WHOLE, Type, Value
-from sweep.engines.native.ir import TRAP
+from sweep.engines.native.ir import TRAP, Ref
 from sweep.engines.native.library import (
     bags,
     containers,
     dice,
-    dicts,
     lists,
     memory,
     numbers,
     order,
 )
+from sweep.engines.native.library.machine import libm_call
 from sweep.engines.native.words import (
     ARENA_WORDS,
     BAG,
@@ -40,17 +41,18 @@ from sweep.engines.native.words import (
     INT,
     LIST,
     NONE,
-    NUMBER,
     SET,
     TUPLE,
     UNSET,
 )
+from sweep.rules.builtins import C_MATHS
 
-Key = Callable[[Value], Value]
+Key = Callable[[Value], Value | Parts]
 
 ZERO, ONE = Value(0, WHOLE), Value(1, WHOLE)
 # The python engine caps the pairs given to dict(), repeats too. At this cost the arena ends first.
 PAIR_WORDS = ARENA_WORDS // MAX_ITEMS + 1
+LONGEST_KEY = 4
 LARGEST_TABLE = 4096  # of a roll's totals: it must stay in the processor's nearest cache
 
 
@@ -63,7 +65,7 @@ def _number(
         value = at.settled(x)
 
         def computed() -> Value:
-            return at.call(function, value, gives=gives or value.type.only(NUMBER))
+            return at.call(function, value, gives=gives or value.type.as_number)
 
         return text_or(at, node, of_text, [value], computed) if of_text else computed()
 
@@ -157,14 +159,26 @@ def _extreme(
         return leader
     items = args[0] if len(args) == 1 else Parts(node, [at.kept(arg) for arg in args])
     best, score = at.variable(node, "best"), at.variable(node, "score")
+    scores = [at.variable(node, "score", n) for n in range(LONGEST_KEY if key else 0)]
     with each(at, cursor(at, node, items)) as (item, _):
         if len(args) == 1:
             at.scan()
         rival = at.settled(item)
-        rating, so_far = key(rival) if key else rival, at.peek(score)
-        first = out.compare("eq", so_far.ref, UNSET)
-        better = at.choose(first, lambda: ONE, lambda: beats(rating, so_far)).ref
-        for variable, value in ((best, rival), (score, rating)):
+        rating = key(rival) if key else rival
+        first = out.compare("eq", at.peek(best).ref, UNSET)
+        if ratings := _whole_numbers(rating):  # such a tuple need not be made
+            better: Ref = 0
+            for value, kept in reversed(list(zip(ratings, scores, strict=False))):
+                so_far = Value(at.peek(kept).ref, WHOLE)
+                differs = out.compare("ne", value.ref, so_far.ref)
+                better = out.pick(differs, beats(value, so_far).ref, better)
+            better = out.binary("or", first, better)
+            updates = list(zip(scores, ratings, strict=False))
+        else:
+            whole = at.settled(rating)
+            better = at.choose(first, lambda: ONE, lambda: beats(whole, at.peek(score))).ref
+            updates = [(score, whole)]
+        for variable, value in ((best, rival), *updates):
             at.write(
                 variable, Value(out.pick(better, value.ref, at.peek(variable).ref), value.type)
             )
@@ -173,6 +187,32 @@ def _extreme(
     found, fallback = at.peek(best), at.settled(default)
     word = out.pick(out.compare("eq", found.ref, UNSET), fallback.ref, found.ref)
     return Value(word, found.type | fallback.type)
+
+
+def _whole_numbers(rating: Value | Parts) -> list[Value]:
+    """The items of a short tuple that holds only ints, and else none."""
+    items = rating.items if isinstance(rating, Parts) else []
+    found = [item for item in items if isinstance(item, Value) and not item.type.kinds & ~INT]
+    return found if len(found) == len(items) <= LONGEST_KEY else []
+
+
+def _next(at: Codegen, node: ast.AST, items: Result, default: Result | None = None) -> Value:
+    fallback = None if default is None else at.settled(default)
+    if not isinstance(items, Cursor) or items.span or items.view:
+        return at.trap()
+    start, done, assigned = at.out.label(), at.out.label(), set(at.assigned)
+    found = at.merge(
+        (start, lambda: at.settled(items.advance(done))), (done, lambda: fallback or at.trap())
+    )
+    at.assigned = assigned
+    return found
+
+
+def _of_libm(name: str, at: Codegen, node: ast.AST, *args: Result) -> Value:
+    operation = libm_call(name)
+    bits = [at.call(numbers.finite_real, at.settled(arg)).ref for arg in args]
+    at.out.declarations.add(operation.declaration)
+    return at.call(numbers.finite_box, at.out.template(operation.instructions, *bits), gives=REAL)
 
 
 def sort(
@@ -205,7 +245,10 @@ def make_set(at: Codegen, node: ast.AST, items: Result | None = None) -> Value:
 
 def make_dict(at: Codegen, node: ast.AST, items: Result | None = None, /, **named: Result) -> Value:
     site = at.facts.site(node, DICT)
-    made = at.made(at.call(dicts.new_dict, gives=site.type))
+    if isinstance(items, Value) and items.type.kinds == DICT:
+        made, items = fields.copy_dict(at, node, items), None
+    else:
+        made = fields.new_dict(at, site)
     if isinstance(items, Value) and items.type.kinds & DICT:
         update(at, made, items)
     elif items is not None:
@@ -222,10 +265,7 @@ def make_dict(at: Codegen, node: ast.AST, items: Result | None = None, /, **name
 
 def put(at: Codegen, table: Value, key: Result, value: Result) -> None:
     """Fill in a dict that is being made."""
-    name, item = at.settled(key), at.settled(value)
-    for site in table.type.sites:
-        at.facts.put(site, name.type, item.type)
-    at.call(dicts.put, table, name, item)
+    fields.write(at, table, at.settled(key), at.settled(value))
 
 
 def _bag(at: Codegen, node: ast.AST, tokens: Result | None = None) -> Value:
@@ -236,7 +276,7 @@ def _bag(at: Codegen, node: ast.AST, tokens: Result | None = None) -> Value:
 
 
 def _faces(sides: Value) -> Type:
-    return sides.type.only(INT) | sides.type.only(~DICT).values
+    return sides.type.only(INT).as_number | sides.type.members
 
 
 def _die(at: Codegen, node: ast.AST, sides: Result) -> Value:
@@ -301,11 +341,13 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "float": _number(numbers.as_float, REAL, float),
     "floor": _number(numbers.floor, WHOLE),
     "int": _number(numbers.as_int, WHOLE, int),
+    "iter": lambda at, node, items: Cursor(cursor(at, node, items).advance),
     "len": _len,
     "list": partial(_sequence, LIST),
     "log": _log,
     "max": partial(_extreme, True),
     "min": partial(_extreme, False),
+    "next": _next,
     "range": _range,
     "reversed": backwards,
     "round": _round,
@@ -322,4 +364,6 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "randint": _randint,
     "roll": _roll,
     "shuffled": _shuffled,
+    "uniform": lambda at, node: at.call(dice.uniform, gives=REAL),
+    **{name: partial(_of_libm, name) for name in C_MATHS},
 }

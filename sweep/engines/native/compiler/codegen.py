@@ -12,9 +12,10 @@ from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.types import NEVER, NOTHING, WHOLE, Site, Type, Value
 from sweep.engines.native.image import scalar_word
 from sweep.engines.native.ir import TRAP, Function, Ref
-from sweep.engines.native.library import caps, containers, lists, memory, order
-from sweep.engines.native.translate import Library, Operand
+from sweep.engines.native.library import caps, containers, copies, lists, memory, order
+from sweep.engines.native.translate import Library, Operand, sorts_of
 from sweep.engines.native.words import (
+    ADDRESSED,
     CONTAINER,
     CONTEXT_FIELDS,
     INT,
@@ -63,6 +64,19 @@ class Cursor:
 Result = Value | Parts | Cursor
 
 
+@dataclass(frozen=True)
+class Named:
+    """A lambda's argument. It waits in a slot, as a generator may resume from anywhere."""
+
+    slot: str
+    type: Type
+
+
+# These compare what their first argument holds, at any depth. Others look only at its surface.
+_COMPARING = {order.equal, order.less, lists.find, lists.index_between}
+_COMPARING |= {containers.contains, containers.count, containers.index_of, containers.remove}
+
+
 @singledispatch
 def emit(node: ast.AST, at: "Codegen") -> Result:
     """Write the code for an expression. Each kind of node registers its own form."""
@@ -78,7 +92,7 @@ class Codegen:
         self.numbers = {text: number for number, text in enumerate(sorted(facts.texts))}
         self.out = Function("")
         self.functions: dict[str, Function] = {}
-        self.scope: dict[str, Variable | Result] = {}
+        self.scope: dict[str, Variable | Named | Result] = {}
         self.assigned: set[Variable] = set()  # those that are surely set by now
         self.loops: list[tuple[str, str]] = []  # where `continue` and `break` go
         self.known_at: dict[str, set[Variable]] = {}  # `assigned`, at each `def`
@@ -108,6 +122,16 @@ class Codegen:
 
     def call(self, function: Callable[..., Any], *args: Value | Ref, gives: Type = WHOLE) -> Value:
         """Call the library."""
+        for position, arg in enumerate(args if self.facts.unread else ()):
+            if isinstance(arg, Value) and sorts_of(function)[position] == "Boxed":
+                deep = position or function in _COMPARING
+                self.facts.look_into(arg.type.reach() if deep else arg.type.sites)
+        return self.call_blindly(function, *args, gives=gives)
+
+    def call_blindly(
+        self, function: Callable[..., Any], *args: Value | Ref, gives: Type = WHOLE
+    ) -> Value:
+        """Call a function that reads no text."""
         if not self.out.live:
             return Value("0", gives)
         operands = [
@@ -134,6 +158,9 @@ class Codegen:
     def gap(self, reason: str) -> Value:
         """Valid Python with no native form. If it's still met on the last pass, we decline."""
         self.gaps.append(Declined(reason, self.line))
+        return self.trap()
+
+    def trap(self) -> Value:
         self.out.jump(TRAP)
         return UNREACHED
 
@@ -196,7 +223,7 @@ class Codegen:
         gives = self.facts.type_of(value, key)
         if not gives.kinds & CONTAINER:
             return Value(scalar_word(value, self.numbers), gives)
-        return self.own(self.fixed(value, gives))
+        return self.own(self.fixed(self.facts.laid_out(value, key), gives))
 
     def fixed(self, value: Any, gives: Type) -> Value:
         """A container that the sampler lays out once, for all trials and threads."""
@@ -211,14 +238,14 @@ class Codegen:
             return value
         for site in sites:
             site.direct = False  # a copy has no such array
-        twin = self.call(containers.clone, value, gives=value.type)
+        twin = self.call(copies.clone, value, gives=value.type)
         return self.made(twin, sites)
 
     def made(self, value: Value, sites: Iterable[Site] | None = None) -> Value:
         """Every new container passes through here, so that the set-up knows what to restore."""
         sites = value.type.sites if sites is None else sites
         if self.may_set_up and any(site.changes_in_trials for site in sites):
-            with self.out.when(self.out.isa(value.ref, CONTAINER, value.type.kinds)):
+            with self.out.when(self.out.isa(value.ref, ADDRESSED, value.type.kinds)):
                 self.call(memory.mark_dirty, value)
         return value
 

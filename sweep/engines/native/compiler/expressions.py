@@ -5,25 +5,33 @@ from typing import Any
 
 from sweep.chance.caps import BULK
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler.builtins import BUILTINS, ZERO, Key, make_dict, put
+from sweep.engines.native.compiler import classes, fields
+from sweep.engines.native.compiler.builtins import BUILTINS, Key, make_dict, put
+from sweep.engines.native.compiler.classes import CLASS_BUILTINS
 from sweep.engines.native.compiler.codegen import (
     NONE_VALUE,
     Codegen,
+    Cursor,
+    Named,
     Parts,
     Result,
     Variable,
     emit,
 )
+from sweep.engines.native.compiler.conditions import FAILURES
+from sweep.engines.native.compiler.formats import TEXT_BUILTINS
 from sweep.engines.native.compiler.methods import METHODS
 from sweep.engines.native.compiler.operators import binary, compare
-from sweep.engines.native.compiler.texts import spelt_out, tabulated, text_or
+from sweep.engines.native.compiler.texts import spelt_out, text_or
 from sweep.engines.native.compiler.types import NEVER, TRUTH, Value
-from sweep.engines.native.library import caps, containers, lists, numbers
-from sweep.engines.native.words import FLOAT, LIST, NUMBER, RANGE, STR, TUPLE
+from sweep.engines.native.library import caps, lists, numbers
+from sweep.engines.native.words import LIST, RANGE, STR, TUPLE
 from sweep.errors import RuleError
-from sweep.rules.core import builtin, callee
+from sweep.rules.analysis.liveness import is_read_outside_loops
+from sweep.rules.core import builtin, callee, variables
 from sweep.rules.runtime.sets import Set
 
+_FORMS = BUILTINS | METHODS | CLASS_BUILTINS | TEXT_BUILTINS
 _UNKNOWN: Any = object()
 _UNARY = {ast.USub: numbers.negate, ast.UAdd: numbers.positive, ast.Invert: numbers.invert}
 
@@ -47,6 +55,8 @@ def _constant(node: ast.Constant, at: Codegen) -> Result:
 @emit.register
 def _name(node: ast.Name, at: Codegen) -> Result:
     found = at.scope[node.id]
+    if isinstance(found, Named):
+        return Value(at.out.load(found.slot), found.type)
     return at.read(found) if isinstance(found, Variable) else found
 
 
@@ -77,7 +87,7 @@ def _unary(node: ast.UnaryOp, at: Codegen) -> Result:
     value = at.value(node.operand)
     if isinstance(node.op, ast.Not):
         return Value(at.out.compare("eq", at.truth(value), 0), TRUTH)
-    return at.call(_UNARY[type(node.op)], value, gives=value.type.only(NUMBER))
+    return at.call(_UNARY[type(node.op)], value, gives=value.type.as_number)
 
 
 @emit.register
@@ -93,13 +103,6 @@ def _either(node: ast.BoolOp, at: Codegen) -> Result:
 
 
 @emit.register
-def _conditional(node: ast.IfExp, at: Codegen) -> Result:
-    yes, no = at.out.label(), at.out.label()
-    at.test(node.test, yes, no)
-    return at.merge((yes, lambda: at.value(node.body)), (no, lambda: at.value(node.orelse)))
-
-
-@emit.register
 def _comparison(node: ast.Compare, at: Codegen) -> Result:
     def from_link(left: Value, link: int) -> Value:
         right = emit(node.comparators[link], at)
@@ -107,7 +110,7 @@ def _comparison(node: ast.Compare, at: Codegen) -> Result:
             return Value(compare(at, (node, link), node.ops[link], left, right), TRUTH)
         middle = at.settled(right)
         holds = compare(at, (node, link), node.ops[link], left, middle)
-        return at.choose(holds, lambda: from_link(middle, link + 1), lambda: ZERO)
+        return at.choose(holds, lambda: from_link(middle, link + 1), lambda: Value(0, TRUTH))
 
     return from_link(at.value(node.left), 0)
 
@@ -137,26 +140,20 @@ def item_of(at: Codegen, node: ast.AST, items: Value, index: Value) -> Value:
             at, node, lambda t: t[position], [items], lambda: item_of(at, node, rest, index)
         )
     items = spelt_out(at, node, items)
-    return at.call(containers.subscript, items, index, gives=items.type.at(index))
-
-
-@emit.register
-def _f_string(node: ast.JoinedStr, at: Codegen) -> Result:
-    parts = []
-    for part in node.values:
-        if isinstance(part, ast.FormattedValue) and (part.format_spec or part.conversion != -1):
-            raise Declined("a format in an f-string has no native form", at.line)
-        parts.append(at.value(part.value if isinstance(part, ast.FormattedValue) else part))
-    if any(part.type.kinds & FLOAT or part.type.bools for part in parts):
-        return at.gap("an f-string of a float, True or False has no native form; use a tuple")
-    parts = parts or [at.literal("", node)]
-    return tabulated(at, node, lambda *args: "".join(map(str, args)), *parts)
+    return fields.read(at, items, index)
 
 
 @emit.register
 def _call(node: ast.Call, at: Codegen) -> Result:
     if isinstance(node.func, ast.Lambda):
-        return _applied(at, node.func, *map(at.value, node.args))
+        return _applied(at, node.func, *(_argument(at, arg) for arg in node.args))
+    match node:
+        case ast.Call(ast.Name("_isa"), [value, ast.Constant(tuple(wanted))]):
+            return Value(classes.is_a(at, at.value(value), wanted), TRUTH)
+        case ast.Call(ast.Name("_new")):
+            return classes.new(at, node)
+        case ast.Call(ast.Name(name)) if name in FAILURES:
+            return at.trap()  # the replay words it
     if function := at.analysis.functions.get(callee(node)):
         values = [at.value(arg) for arg in node.args]
         for param, value in zip(function.params, values, strict=True):
@@ -167,7 +164,7 @@ def _call(node: ast.Call, at: Codegen) -> Result:
         return at.literal(tokens, node)
     entry = builtin(node)
     assert entry is not None
-    if not (form := (METHODS if entry.method else BUILTINS).get(entry.name)):
+    if not (form := _FORMS.get(entry.name)):
         raise Declined(f"{entry.name}() has no native form", at.line)
     args: list[Result] = list(map(at.value, node.args[: entry.method]))
     args += [emit(arg, at) for arg in node.args[entry.method :]]
@@ -180,14 +177,31 @@ def _call(node: ast.Call, at: Codegen) -> Result:
     return form(at, node, *args, **named)
 
 
-def _applied(at: Codegen, function: ast.Lambda, *args: Value) -> Value | Parts:
-    at.scope.update(zip((arg.arg for arg in function.args.args), args, strict=True))
-    return at.kept(emit(function.body, at))
+def _argument(at: Codegen, node: ast.expr) -> Result:
+    result = emit(node, at)
+    return at.settled(result) if isinstance(result, Parts) else result
+
+
+def _applied(at: Codegen, function: ast.Lambda, *args: Result) -> Result:
+    """An iterator can be an argument if it is used once."""
+    for param, arg in zip(function.args.args, args, strict=True):
+        if isinstance(arg, Cursor) and not arg.span and _is_used_once(function, param.arg):
+            at.scope[param.arg] = arg
+            continue
+        value = at.settled(arg)
+        known = isinstance(value.ref, int)
+        at.scope[param.arg] = value if known else Named(at.out.slot(value.ref), value.type)
+    return emit(function.body, at)
+
+
+def _is_used_once(function: ast.Lambda, name: str) -> bool:
+    mentions = sum(variable.id == name for variable in variables(function.body))
+    return mentions == 1 and is_read_outside_loops(name, [function.body])
 
 
 def _key(at: Codegen, function: ast.Lambda) -> Key:
-    def call(item: Value) -> Value:
+    def call(item: Value) -> Value | Parts:
         at.call(caps.poll)
-        return at.settled(_applied(at, function, item))
+        return at.kept(_applied(at, function, item))
 
     return call

@@ -1,7 +1,7 @@
 """What the passes have learnt of the rules so far."""
 
 import ast
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from sweep.engines.interface import Declined
@@ -15,8 +15,8 @@ from sweep.engines.native.compiler.types import (
     Type,
     union,
 )
-from sweep.engines.native.image import CONTAINER_KINDS, is_direct
-from sweep.engines.native.words import DICT, INT_LIMIT, STR
+from sweep.engines.native.image import CONTAINER_KINDS, Struct, is_direct
+from sweep.engines.native.words import DICT, INT_LIMIT, OBJECT, STR
 from sweep.rules.analysis.loops import Watch
 
 MOST_FIELDS = 32  # a larger dict or tuple is a table, not a record, so its entries share a type
@@ -25,8 +25,11 @@ MOST_FIELDS = 32  # a larger dict or tuple is a table, not a record, so its entr
 class Facts:
     """Types by key, sites and strings. `learnt` is set whenever any of them widens."""
 
-    def __init__(self, watches: Mapping[ast.While | ast.For, Watch]) -> None:
-        self.watches = watches
+    def __init__(self, watches: Mapping[ast.While | ast.For, Watch], read: set[Hashable]) -> None:
+        """`read` holds the key of each place whose text the rules are known to look into."""
+        self.watches, self.read = watches, read
+        self.unread: dict[Site, Hashable] = {}
+        self.met: set[frozenset[Site]] = set()  # sites whose fields one piece of code reaches
         self.types: dict[Hashable, Type] = {}
         self.sites: dict[Hashable, Site] = {}
         self.texts = {""}
@@ -41,7 +44,25 @@ class Facts:
         return self.types[key]
 
     def site(self, key: Hashable, kind: int) -> Site:
-        return self.sites.setdefault((key, kind), Site(kind))
+        if (key, kind) not in self.sites:
+            self.sites[key, kind] = Site(kind)
+        return self.sites[key, kind]
+
+    def meet(self, *types: Type) -> None:
+        """Note that these instances, and these dicts, had best share a layout."""
+        for kind in (DICT, OBJECT):
+            self.met.add(
+                frozenset(site for one in types for site in one.sites if site.kind == kind)
+            )
+
+    def look_into(self, sites: Iterable[Site]) -> None:
+        """Note that any unread text among these is read after all, as are its parts."""
+        for site in sites:
+            if site in self.unread:
+                self.read.update(self.unread[part] for part in site.type.reach())
+
+    def widen_extra(self, site: Site, more: Type) -> None:
+        site.extra = self._wider(site.extra, more)
 
     def hold(self, site: Site, values: Type, field: str | int | None = None) -> None:
         """Note that the site's containers may hold these values, at this field or anywhere."""
@@ -87,19 +108,26 @@ class Facts:
         if type(value) not in CONTAINER_KINDS:
             raise Declined(f"the value {str(value)[:20]} does not fit a machine word")
         site = self.site(key, CONTAINER_KINDS[type(value)])
-        small = len(value) <= MOST_FIELDS
         if isinstance(value, dict):
             site.keys = self._wider(site.keys, self.type_of_any(value, (site, "keys")))
             site.direct = site.direct is not False and is_direct(value)
-        if isinstance(value, dict) and small and all(isinstance(name, str) for name in value):
-            for name, item in value.items():
-                self.hold(site, self.type_of(item, (site, name, "field")), name)
-        elif isinstance(value, tuple) and small:
-            for position, item in enumerate(value):
-                self.hold(site, self.type_of(item, (site, position)), position)
+        if _has_fields(value):
+            for field, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self.hold(site, self.type_of(item, (site, field, "field")), field)
         else:
             self.hold(site, self.type_of_any(value.values() if site.kind == DICT else value, site))
         return site.type
+
+    def laid_out(self, value: Any, key: Hashable) -> Any:
+        """A value whose type is known under this key, with a `Struct` for each dict that is one."""
+        if not isinstance(value, (list, tuple, dict)):
+            return value
+        site, fields = self.site(key, CONTAINER_KINDS[type(value)]), _has_fields(value)
+        pairs = value.items() if isinstance(value, dict) else enumerate(value)
+        items = {n: self.laid_out(x, (site, n, "field") if fields else site) for n, x in pairs}
+        if isinstance(value, dict):
+            return items if site.places is None else Struct(items, site.places)
+        return type(value)(items.values())
 
     def type_of_any(self, values: Any, key: Hashable) -> Type:
         return union({self.type_of(value, key) for value in values})
@@ -109,3 +137,8 @@ class Facts:
             return known
         self.learnt = True
         return known | more
+
+
+def _has_fields(value: Any) -> bool:
+    named = isinstance(value, dict) and all(isinstance(name, str) for name in value)
+    return (named or isinstance(value, tuple)) and len(value) <= MOST_FIELDS

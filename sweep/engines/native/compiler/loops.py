@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from sweep.engines.interface import Declined
+from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.codegen import (
     Codegen,
     Cursor,
@@ -177,8 +178,8 @@ def unpacked(at: Codegen, key: Hashable, result: Result, count: int) -> list[Val
     ]
 
 
-def bind(at: Codegen, target: ast.expr, result: Result) -> None:
-    """Assign to a name, an item, a slice, or a tuple of those."""
+def bind(at: Codegen, target: ast.expr, result: Result, fresh: bool = False) -> None:
+    """Assign to a name, an item, a slice, or a tuple of those. A `fresh` list can be taken over."""
     if isinstance(target, (ast.Tuple, ast.List)):
         parts = unpacked(at, target, result, len(target.elts))
         for part, item in zip(target.elts, parts, strict=True):
@@ -200,14 +201,15 @@ def bind(at: Codegen, target: ast.expr, result: Result) -> None:
     ends = [at.value(end or ast.Constant(None)) for end in (target.slice.lower, target.slice.upper)]
     middle = spread(at, target, value)
     put_in(at, items, LIST, middle.type.members)
+    if fresh and not (target.slice.lower or target.slice.upper):
+        at.call(memory.adopt, at.call(lists.only_list, items), middle)
+        return
     at.call(memory.adopt, items, at.call(lists.spliced, items, *ends, middle))
 
 
 def assign_item(at: Codegen, items: Value, index: Value, value: Value) -> None:
     put_in(at, items, LIST, value.type)
-    for site in items.type.only(DICT).sites:
-        at.facts.put(site, index.type, value.type)
-    at.call(containers.assign, items, index, value)
+    fields.write(at, items, index, value)
 
 
 def put_in(at: Codegen, items: Value, kinds: int, values: Type) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.builtins import ONE, ZERO, Key, sort
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Result
 from sweep.engines.native.compiler.loops import cursor, put_in, viewing
@@ -56,11 +57,14 @@ def _add(at: Codegen, node: ast.AST, items: Value, token: Result, n: Result | No
 
 
 def _copy(at: Codegen, node: ast.AST, items: Value) -> Value:
+    if items.type.kinds == DICT:
+        return fields.copy_dict(at, node, items)
     gives = NEVER
     for source in items.type.only(LIST | DICT | SET | BAG).sites:
         site = at.facts.site(node, source.kind)
         at.facts.copy(source, site)
         gives |= site.type
+    at.facts.meet(items.type.only(DICT), gives)
     return at.made(at.call(containers.copy, items, gives=gives))
 
 
@@ -85,7 +89,7 @@ def _get(
     direct = all(site.direct for site in items.type.sites)
     if direct and (items.type.kinds, name.type.kinds) == (DICT, INT):
         return at.call(dicts.get_direct, items, name, fallback, gives=gives)
-    return at.call(dicts.get, items, name, fallback, gives=gives)
+    return Value(fields.get(at, items, name, fallback), gives)
 
 
 def _pop(at: Codegen, node: ast.AST, items: Value, *args: Result) -> Value:

@@ -6,9 +6,17 @@ import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.codegen import Codegen, Cursor, Result
 from sweep.engines.native.compiler.loops import each, held, put_in, spread
-from sweep.engines.native.compiler.texts import LONGEST_TEXT, tabulated, text_or
+from sweep.engines.native.compiler.texts import (
+    LONGEST_TEXT,
+    Part,
+    longest_of,
+    made_text,
+    tabulated,
+    text_or,
+)
 from sweep.engines.native.compiler.types import NEVER, REAL, Type, Value
 from sweep.engines.native.ir import Ref
 from sweep.engines.native.library import caps, containers, dicts, lists, memory, numbers, order
@@ -23,6 +31,7 @@ from sweep.engines.native.words import (
     SET,
     STR,
     TUPLE,
+    UNREAD,
 )
 
 _BINARY: dict[type[ast.operator], Callable[..., Any]] = {
@@ -39,6 +48,7 @@ _BINARY: dict[type[ast.operator], Callable[..., Any]] = {
     ast.BitOr: containers.either,
     ast.BitXor: containers.one_of,
 }
+_TEXT = STR | UNREAD
 _ON_INTS = (ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _ON_SETS = (ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
 
@@ -57,15 +67,22 @@ def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> 
         gives |= at.holding(key, kind, members) if made & kind else NEVER
 
     def computed() -> Value:
-        return at.made(at.call(_BINARY[type(op)], a, b, gives=gives))
+        at.facts.look_into(a.type.sites | b.type.sites)
+        return at.made(at.call_blindly(_BINARY[type(op)], a, b, gives=gives))
 
     def merged() -> Value:
-        table = at.made(at.call(dicts.new_dict, gives=at.facts.site(key, DICT).type))
+        table = fields.new_dict(at, at.facts.site(key, DICT))
         return update(at, update(at, table, a), b)
 
     # Tokens that may be numbers or labels are added as numbers. Tables of them would never end.
     if isinstance(op, ast.Add) and not gives.kinds & NUMBER:
-        return text_or(at, key, operator.add, [a, b], computed)
+        if key in at.facts.read or not (a.type.kinds & _TEXT and b.type.kinds & _TEXT):
+            return text_or(at, key, operator.add, [a, b], computed)
+        parts = [Part(side, _TEXT, longest_of(side.type)) for side in (a, b)]
+        test, a = at.out.isa(a.ref, _TEXT, a.type.kinds), a.only(~_TEXT)
+        return at.choose(
+            test, lambda: made_text(at, key, parts, computed), computed if a.type.kinds else at.trap
+        )
     if isinstance(op, ast.BitOr) and shared & DICT:
         return at.choose(at.out.isa(a.ref, DICT, a.type.kinds), merged, computed)
     if isinstance(op, ast.Mult):
@@ -94,7 +111,12 @@ def update(at: Codegen, table: Value, other: Value) -> Value:
 def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
     left, right = a.type.kinds & NUMBER, b.type.kinds & NUMBER
     if isinstance(op, _ON_INTS) or not (left and right):
-        return Type(left & right & INT, bools=a.type.bools and b.type.bools)
+        logic = isinstance(op, _ON_SETS) and a.type.bools and b.type.bools
+        return Type(
+            left & right & INT,
+            bools=logic,
+            only_bools=logic and a.type.only_bools and b.type.only_bools,
+        )
     if isinstance(op, ast.Div):
         return REAL
     fraction = isinstance(op, ast.Pow) and (b.constant is None or b.constant < 0)

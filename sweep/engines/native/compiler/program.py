@@ -1,7 +1,7 @@
 """Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,10 @@ from sweep.engines.interface import Declined
 from sweep.engines.native.compiler import statements
 from sweep.engines.native.compiler.codegen import Codegen, Variable
 from sweep.engines.native.compiler.facts import Facts
+from sweep.engines.native.compiler.layouts import class_table, lay_out
 from sweep.engines.native.compiler.records import record
 from sweep.engines.native.compiler.types import Value
-from sweep.engines.native.ir import Function, module_text
+from sweep.engines.native.ir import OFFSETS, Function, module_text
 from sweep.engines.native.library import trials
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import CONTAINER, UNSET
@@ -48,45 +49,75 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
     used = sorted(values.keys() & {*rules.analysis.mentions, *recorded_names(records)})
-    facts, library, series = Facts(watches(rules.analysis)), Library(), len(series_of(records))
+    series = len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
-    for name in used:
-        facts.widen((name, "input"), facts.type_of_any(values[name], (name, "input")))
-    # Scalars that never vary are written into the code, where LLVM can fold them.
-    fixed = {
-        name: values[name][0]
-        for name in used
-        if len(values[name]) == 1
-        and name not in rules.assigned
-        and not facts.type((name, "input")).kinds & CONTAINER
+    read: set[Hashable] = set()
+    while not (
+        compiler := _Compiler(rules, records, {n: values[n] for n in used}, read, slots)
+    ).infer():
+        pass
+    lay_out(facts := compiler.facts)
+    at = compiler.generated(writing=True)
+    assert not facts.learnt
+    at.literals[OFFSETS["classes"]] = class_table(facts)
+    inputs = {
+        name: [facts.laid_out(value, (name, "input")) for value in values[name]]
+        for name in compiler.inputs
     }
-    inputs = {name: values[name] for name in used if name not in fixed}
+    text = _module(at.library, 1 + len(inputs), slots)
+    if text.count("\n") > MOST_INSTRUCTIONS:
+        raise Declined("the rules are too long to compile; move tables into `constants`")
+    return CompiledRules(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
 
-    def generated(writing: bool) -> Codegen:
-        facts.learnt = False
-        at = Codegen(facts, library, rules.analysis, recorded_names(records))
+
+class _Compiler:
+    """Passes over the rules, for these `values` of the inputs. See `Facts` for `read`."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        records: Sequence[Record],
+        values: Mapping[str, Sequence[Any]],
+        read: set[Hashable],
+        slots: int,
+    ) -> None:
+        self.rules, self.records, self.slots = rules, records, slots
+        self.facts = facts = Facts(watches(rules.analysis), read)
+        for name, given in values.items():
+            facts.widen((name, "input"), facts.type_of_any(given, (name, "input")))
+        # Scalars that never vary are written into the code, where LLVM can fold them.
+        self.fixed = {
+            name: given[0]
+            for name, given in values.items()
+            if len(given) == 1
+            and name not in rules.assigned
+            and not facts.type((name, "input")).kinds & CONTAINER
+        }
+        self.inputs = [name for name in values if name not in self.fixed]
+
+    def infer(self) -> bool:
+        """Learn every type. False if it must start again, as some unread text is read after all."""
+        facts, known = self.facts, len(self.facts.read)
+        for _ in range(MOST_PASSES):
+            gaps = self.generated(writing=False).gaps
+            if len(facts.read) > known:
+                return False
+            if not facts.learnt:
+                if gaps:
+                    raise gaps[0]
+                return True
+        raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
+
+    def generated(self, writing: bool) -> Codegen:
+        self.facts.learnt, self.facts.met = False, set()
+        at = Codegen(self.facts, Library(), self.rules.analysis, recorded_names(self.records))
         try:
-            _Pass(at, records, fixed, list(inputs), writing).run(slots)
+            _Pass(at, self.records, self.fixed, self.inputs, writing).run(self.slots)
         except Declined as declined:
             raise Declined(declined.message, declined.line or at.line) from None
         except RecursionError:
             raise Declined("this is nested too deeply to compile", at.line) from None
         return at
-
-    for _ in range(MOST_PASSES):
-        gaps = generated(writing=False).gaps
-        if not facts.learnt:
-            break
-    else:
-        raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
-    if gaps:
-        raise gaps[0]
-    at = generated(writing=True)
-    assert not facts.learnt
-    text = _module(library, 1 + len(inputs), slots)
-    if text.count("\n") > MOST_INSTRUCTIONS:
-        raise Declined("the rules are too long to compile; move tables into `constants`")
-    return CompiledRules(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
 
 
 def _module(library: Library, width: int, slots: int) -> str:

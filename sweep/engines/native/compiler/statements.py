@@ -5,6 +5,7 @@ import ast
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler.codegen import Codegen, Cursor, Variable, emit
+from sweep.engines.native.compiler.conditions import branch
 from sweep.engines.native.compiler.expressions import item_of
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
 from sweep.engines.native.compiler.operators import in_place
@@ -12,6 +13,7 @@ from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import Ref
 from sweep.engines.native.library import caps
 from sweep.rules.analysis.liveness import is_read_outside_loops
+from sweep.rules.core import callee
 
 
 def block(at: Codegen, statements: list[ast.stmt]) -> None:
@@ -33,7 +35,7 @@ def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
             if isinstance(result, Cursor) and _used_once(at, name, later):
                 at.scope[name] = result  # an iterator is no word, but it can wait in its slots
             else:
-                bind(at, target, result)
+                bind(at, target, result, fresh=callee(value) in ("_shuffled", "_list", "_sorted"))
         case ast.AugAssign(ast.Name() as target, op, value):
             bind(at, target, in_place(at, node, op, at.value(target), emit(value, at)))
         case ast.AugAssign(ast.Subscript(container, position) as target, op, value):
@@ -63,13 +65,15 @@ def _used_once(at: Codegen, name: str, later: list[ast.stmt]) -> bool:
 
 
 def _branch(at: Codegen, node: ast.If) -> None:
-    yes, no, end = at.out.label(), at.out.label(), at.out.label()
-    at.test(node.test, yes, no)
+    ways, end = branch(at, node.test), at.out.label()
     before, after = at.assigned, []
-    for label, body in ((yes, node.body), (no, node.orelse)):
+    for way, body in zip(ways, (node.body, node.orelse), strict=True):
         at.assigned = set(before)
-        at.out.place(label)
-        block(at, body)
+        at.out.place(way.label)
+        if way.possible:
+            block(at, body)
+        else:
+            at.trap()
         at.out.jump(end)
         after.append(at.assigned)
     at.assigned = after[0] & after[1]
@@ -113,7 +117,7 @@ def _watch(at: Codegen, node: ast.While | ast.For, steps: Value, scanned: Value)
     if watch.stuck:
         scalars: Ref = 1
         for name in watch.stuck.scalars:
-            scalar = at.call(caps.is_scalar, at.value(ast.Name(name)))
+            scalar = at.call_blindly(caps.is_scalar, at.value(ast.Name(name)))
             scalars = at.out.binary("and", scalars, scalar.ref)
         at.call(caps.stuck, steps, scalars)
 

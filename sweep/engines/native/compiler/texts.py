@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweep.engines.native.compiler.codegen import Codegen
 from sweep.engines.native.compiler.types import Type, Value
-from sweep.engines.native.library import containers, memory
-from sweep.engines.native.words import INT, NONE, PLAIN, STR
+from sweep.engines.native.ir import Ref
+from sweep.engines.native.library import containers, memory, texts
+from sweep.engines.native.words import INT, NONE, PLAIN, STR, UNREAD
+from sweep.errors import RuleError
 
 MOST_ENTRIES = 5000
 LONGEST_TEXT = 1000
@@ -16,17 +18,19 @@ FEWEST_NUMERALS, MOST_NUMERALS = 8, 101  # ints from 0 up that a table lists, as
 _ENDLESS = "this text can take too many values; use a tuple or a number"
 
 
-def _domains(values: Sequence[Value]) -> list[list[Any]]:
+def _domains(values: Sequence[Value], numerals: int) -> list[list[Any]]:
     """The arguments that a table lists, for each of these values."""
     domains: list[list[Any]] = []
     varying = []
     for value in values:
         domains.append([*sorted(value.type.texts), *[None] * bool(value.type.kinds & NONE)])
-        if value.constant is not None:
+        if value.type.only_bools:
+            domains[-1] += [False, True]
+        elif value.constant is not None:
             domains[-1].append(value.constant)
         elif value.type.kinds & INT:
             varying.append(domains[-1])
-    for number in range(MOST_NUMERALS if varying else 0):
+    for number in range(numerals if varying else 0):
         for domain in varying:
             domain.append(number)
         if number >= FEWEST_NUMERALS and math.prod(map(len, domains)) > MOST_ENTRIES:
@@ -36,9 +40,16 @@ def _domains(values: Sequence[Value]) -> list[list[Any]]:
     return domains
 
 
-def tabulated(at: Codegen, key: Hashable, function: Callable[..., Any], *values: Value) -> Value:
+def tabulated(
+    at: Codegen,
+    key: Hashable,
+    function: Callable[..., Any],
+    *values: Value,
+    numerals: int = MOST_NUMERALS,
+) -> Value:
     """`function` of strings and small ints. Where it raises, or of anything else, a trial traps."""
-    domains = _domains(values)
+    at.facts.look_into(site for value in values for site in value.type.sites)
+    domains = _domains(values, numerals)
     if math.prod(map(len, domains)) > MOST_ENTRIES:
         return at.gap(_ENDLESS)
     table: dict[Any, Any] = {}
@@ -46,7 +57,7 @@ def tabulated(at: Codegen, key: Hashable, function: Callable[..., Any], *values:
     for args in itertools.product(*domains):
         try:
             result = function(*args)
-        except (ValueError, TypeError, IndexError):
+        except (ValueError, TypeError, IndexError, OverflowError, RuleError):
             continue
         longest = max(longest, len(result) if isinstance(result, str) else 0)
         if longest > LONGEST_TEXT:
@@ -70,18 +81,50 @@ def text_or(
     at: Codegen,
     key: Hashable,
     function: Callable[..., Any],
-    texts: list[Value],
+    strings: list[Value],
     other: Callable[[], Value],
     numbers: Sequence[Value] = (),
 ) -> Value:
-    """`function` of the texts and numbers if the former are all strings, and else `other()`."""
-    if not all(text.type.kinds & STR for text in texts):
+    """`function` of the values if the former are all strings, and else `other()`."""
+    if all(text.type.kinds & (STR | UNREAD) for text in strings):
+        at.facts.look_into(site for text in strings for site in text.type.sites)
+    if not all(text.type.kinds & STR for text in strings):
         return other()
-    test = at.out.isa(texts[0].ref, STR, texts[0].type.kinds)
-    args = [*(text.only(STR) for text in texts), *(n.only(INT | NONE) for n in numbers)]
+    test = at.out.isa(strings[0].ref, STR, strings[0].type.kinds)
+    args = [*(text.only(STR) for text in strings), *(n.only(INT | NONE) for n in numbers)]
     return at.choose(test, lambda: tabulated(at, key, function, *args), other)
 
 
 def spelt_out(at: Codegen, key: Hashable, value: Value) -> Value:
     """The value, or if it is a string, a tuple of its characters."""
     return text_or(at, (key, "letters"), tuple, [value], lambda: value.only(~STR))
+
+
+class Part(NamedTuple):
+    """A value that goes into new text, the kinds that it may be, and a bound on its length."""
+
+    value: Value
+    kinds: int
+    longest: int
+
+
+def longest_of(given: Type) -> int:
+    return max(map(len, given.texts), default=0)
+
+
+def made_text(at: Codegen, key: Hashable, parts: list[Part], listed: Callable[[], Value]) -> Value:
+    """New text. It is `listed` in a table only if the rules look into it, which a log's never is."""
+    if key in at.facts.read:
+        return listed()
+    length: Ref = 0
+    for part in parts:
+        length = at.out.binary("add", length, at.call_blindly(texts.length_bound, *part).ref)
+    return unread(at, key, length, [part.value.type for part in parts])
+
+
+def unread(at: Codegen, key: Hashable, length: Ref, parts: list[Type]) -> Value:
+    site = at.facts.site(key, UNREAD)
+    at.facts.unread[site] = key
+    for part in parts:
+        at.facts.hold(site, part.only(UNREAD))
+    return at.call(texts.unread, length, gives=site.type)

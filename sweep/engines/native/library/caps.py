@@ -5,7 +5,7 @@ A replay to reach one of these could take hours, so the trial leaves its line fo
 
 from sweep.chance.caps import BULK, MAX_DEPTH, QUICK_SCAN, STUCK_STEPS
 from sweep.engines.native.library.machine import Boxed, Word, ctx, isa, pick, rarely, trap
-from sweep.engines.native.words import CONTAINER, LIST, TUPLE
+from sweep.engines.native.words import ADDRESSED, LIST, TUPLE
 
 
 def step(line: Word) -> Word:
@@ -48,7 +48,7 @@ def watch_scans(before: Word, line: Word) -> Word:
 
 
 def is_scalar(x: Boxed) -> Word:
-    return not isa(x, CONTAINER)
+    return not isa(x, ADDRESSED)
 
 
 def stuck(before: Word, scalars: Word) -> Word:

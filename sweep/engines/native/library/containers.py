@@ -26,12 +26,10 @@ from sweep.engines.native.library.machine import (
     at,
     isa,
     like,
-    may_be,
     may_hold,
     noinline,
     pick,
     trap,
-    within,
 )
 from sweep.engines.native.library.memory import (
     FIRST_ROOM,
@@ -44,8 +42,9 @@ from sweep.engines.native.library.memory import (
     remove_at,
 )
 from sweep.engines.native.library.numbers import minus, plus, times, whole
-from sweep.engines.native.library.order import find_token, slot_of
+from sweep.engines.native.library.order import find_token
 from sweep.engines.native.words import (
+    ADDRESSED,
     BAG,
     CONTAINER,
     DICT,
@@ -94,7 +93,7 @@ def contains(items: Boxed, item: Boxed) -> Word:
         return lookup(items, item, UNSET) != UNSET
     if isa(items, SET):
         return find_token(items, item) >= 0
-    if isa(items, SEQUENCE) and may_hold(items, CONTAINER):
+    if isa(items, SEQUENCE) and may_hold(items, ADDRESSED):
         return find(items, item) >= 0
     return count(items, item) > 0
 
@@ -235,19 +234,3 @@ def copy(items: Boxed) -> Word:
     if isa(items, SET):
         return copied(SET, items, FIRST_ROOM)
     return copied(LIST, only_list(items), FIRST_ROOM)
-
-
-@noinline
-def clone(x: Boxed) -> Word:
-    """A deep copy of an input or a literal. Those are trees."""
-    if not isa(x, CONTAINER):
-        return x
-    twin = copied(TUPLE, x, 0) if isa(x, TUPLE) else copy(x)
-    for i in range(x.size):
-        if isa(x, DICT):
-            if may_be(within(x, 0), CONTAINER):
-                slot = slot_of(like(x, x, twin), at(x, i), 0)
-                slot.value = clone(within(x, slot.value))
-        elif may_hold(x, CONTAINER):
-            twin.data[i] = clone(at(x, i))
-    return twin

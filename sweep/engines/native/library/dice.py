@@ -3,9 +3,10 @@
 import struct
 
 from sweep.chance.caps import MAX_DICE
-from sweep.chance.dice import HANDFUL_SPAN
+from sweep.chance.dice import HANDFUL_SPAN, MAX_SIDES
 from sweep.chance.stream import GAMMA, MIX_1, MIX_2
 from sweep.engines.native.library.bags import take
+from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
     Boxed,
@@ -13,6 +14,8 @@ from sweep.engines.native.library.machine import (
     Word,
     at,
     ctx,
+    fadd,
+    fdiv,
     fless,
     fless_equal,
     fmul,
@@ -26,11 +29,12 @@ from sweep.engines.native.library.machine import (
     shift_unsigned,
     to_float,
     trap,
+    within,
 )
-from sweep.engines.native.library.memory import insert_word, new
-from sweep.engines.native.library.numbers import ONE, fit, plus, product, real, whole
+from sweep.engines.native.library.memory import allocate, insert_word, new
+from sweep.engines.native.library.numbers import ONE, box, fit, plus, product, real, whole
 from sweep.engines.native.library.order import check_token, precedes
-from sweep.engines.native.words import BAG, INT, LIST, NONE, NUMBER
+from sweep.engines.native.words import BAG, DICT, INT, LIST, NONE, NUMBER, UNSET
 
 (EPSILON,) = struct.unpack("q", struct.pack("d", 2.0**-53))
 EACH_BYTE = 0x0101010101010101
@@ -69,7 +73,24 @@ def face_of(sides: Boxed, digit: Word) -> Word:
 
 
 def die(sides: Boxed) -> Word:
-    return face_of(sides, below(sides_of(sides)))
+    return weighted(sides) if isa(sides, DICT) else face_of(sides, below(sides_of(sides)))
+
+
+@noinline
+def weighted(weights: Boxed) -> Word:
+    top, total = ctx.top, 0
+    shares = allocate(weights.size)
+    for i in range(weights.size):
+        weight = real(within(weights, lookup(weights, at(weights, i), UNSET)))
+        if not (fless_equal(0, weight) and fless_equal(weight, to_float(MAX_SIDES))):
+            trap()
+        total = fadd(total, weight)
+        shares[i] = fdiv(weight, total) if fless(0, weight) else UNSET
+    ctx.top = top
+    for i in range(weights.size - 1, -1, -1):
+        if shares[i] != UNSET and fless(fraction(), shares[i]):
+            return weights.data[i]
+    return trap()
 
 
 def randint(a: Boxed, b: Boxed) -> Word:
@@ -79,7 +100,15 @@ def randint(a: Boxed, b: Boxed) -> Word:
 def chance(p: Boxed) -> Word:
     if not (fless_equal(0, real(p)) and fless_equal(real(p), ONE)):
         trap()
-    return fless(fmul(to_float(shift_unsigned(next_word(), 11)), EPSILON), real(p))
+    return fless(fraction(), real(p))
+
+
+def fraction() -> Word:
+    return fmul(to_float(shift_unsigned(next_word(), 11)), EPSILON)
+
+
+def uniform() -> Word:
+    return box(fraction())
 
 
 def handful(left: Word, sides: Word) -> Word:
@@ -103,8 +132,13 @@ def next_digit(sides: Word) -> Word:
 def pool(n: Boxed, sides: Boxed) -> Word:
     if not less_unsigned(whole(n), MOST_SORTED):
         trap()
-    count, rolled, done = sides_of(sides), new(LIST, n), 0
+    rolled, done = new(LIST, n), 0
     rolled.size = n
+    if isa(sides, DICT):
+        for i in range(n):
+            insert_face(rolled.data, i, sides, member(sides, weighted(sides)))
+        return rolled
+    count = sides_of(sides)
     while done < n:
         for _ in range(handful(n - done, count)):
             if isa(sides, INT):

@@ -1,4 +1,4 @@
-"""Dicts: keys in the order they came, beside an open-addressed table of keys and values."""
+"""Dicts: keys in the order they came, beside a hash table or a struct's values."""
 
 from sweep.engines.native.library.machine import (
     Boxed,
@@ -18,12 +18,21 @@ from sweep.engines.native.library.memory import (
     FIRST_ROOM,
     allocate,
     copied,
+    grow,
     new,
     push,
     remove_at,
+    set_word,
 )
-from sweep.engines.native.library.order import hash_of, slot_of
-from sweep.engines.native.words import ANY, DICT, PLAIN, UNSET
+from sweep.engines.native.library.order import hash_of, slot_of, value_of
+from sweep.engines.native.library.structs import (
+    clear_struct,
+    copy_struct,
+    is_struct,
+    place_of,
+    set_field,
+)
+from sweep.engines.native.words import ANY, DICT, OBJECT, PLAIN, STR, UNSET
 
 FIRST_SLOTS = 16
 
@@ -42,13 +51,17 @@ def empty_slots(table: Word, count: Word) -> Word:
 def new_dict() -> Word:
     table = new(DICT, FIRST_ROOM)
     table.version = 0
+    table.layout = 0
     empty_slots(table, FIRST_SLOTS)
     return table
 
 
 @noinline
 def copy_dict(table: Word) -> Word:
+    if table.layout:
+        return copy_struct(table)
     twin = copied(DICT, table, 0)
+    twin.layout = 0
     twin.slots = allocate(2 * table.mask + 2)
     move_words(twin.slots, table.slots, 2 * table.mask + 2)
     twin.mask = table.mask
@@ -76,12 +89,17 @@ def rehash(table: Boxed, count: Word, dropped: Word) -> Word:
 
 
 def lookup(table: Boxed, key: Boxed, default: Word) -> Word:
-    if not may_be(key, ANY ^ PLAIN) and not may_hold(table, ANY ^ PLAIN) and not table.crowded:
+    plain = not may_be(key, ANY ^ PLAIN) and not may_hold(table, ANY ^ PLAIN)
+    if plain and not is_struct(table) and not table.crowded:
         # Every key is in its first slot, so this is a look-up table, with no branch on the key.
         home = table.slots + 16 * (key & table.mask)
         return pick(home.key == key, home.value, default)
-    slot = slot_of(table, key, 0)
-    return pick(slot.key == UNSET, default, slot.value)
+    if isa(key, OBJECT) and not is_struct(table):
+        first = table.slots + 16 * (hash_of(key, 0) & table.mask)
+        if first.key == key:
+            return first.value
+    value = value_of(table, key, 0)
+    return pick(value == UNSET, default, value)
 
 
 def get_direct(table: Word, key: Word, default: Word) -> Word:
@@ -99,6 +117,9 @@ def get(table: Boxed, key: Boxed, default: Word) -> Word:
 
 @noinline
 def put(table: Boxed, key: Boxed, value: Word) -> Word:
+    if is_struct(table):
+        place = place_of(table, key) if isa(key, STR) else 0
+        return set_field(table, place, key, value) if place else trap()
     slot = slot_of(table, key, 0)
     if slot.key != UNSET:
         slot.value = value
@@ -112,15 +133,16 @@ def put(table: Boxed, key: Boxed, value: Word) -> Word:
 
 @noinline
 def pop_key(table: Boxed, key: Boxed, default: Word) -> Word:
-    slot = slot_of(table, key, 0)
-    if slot.key == UNSET:
+    value = value_of(table, key, 0)
+    if value == UNSET:
         return default if default != UNSET else trap()
-    position = 0
-    while table.data[position] != slot.key:
-        position += 1
-    remove_at(table, position)
-    table.version += 1
-    value = slot.value
+    if is_struct(table):
+        grow(table, table.size)
+        remove_key(table, key)
+        set_word(table, place_of(table, key), UNSET)
+        return value
+    slot = slot_of(table, key, 0)
+    remove_key(table, slot.key)
     if table.crowded:
         rehash(table, table.mask + 1, slot)
     else:
@@ -128,10 +150,18 @@ def pop_key(table: Boxed, key: Boxed, default: Word) -> Word:
     return value
 
 
+def remove_key(table: Word, word: Word) -> Word:
+    position = 0
+    while table.data[position] != word:
+        position += 1
+    remove_at(table, position)
+    table.version += 1
+
+
 def clear_dict(table: Word) -> Word:
     table.size = 0
     table.version += 1
-    empty_slots(table, FIRST_SLOTS)
+    return clear_struct(table) if table.layout else empty_slots(table, FIRST_SLOTS)
 
 
 @noinline

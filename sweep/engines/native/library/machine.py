@@ -45,7 +45,7 @@ def _float_call(name: str, arity: int, attributes: str = "") -> Operation:
     return _on_floats(f"call double @{name}({args})", arity, declaration)
 
 
-def _libm_call(name: str) -> Operation:
+def libm_call(name: str) -> Operation:
     """A call of the C function that Python uses, as no other is sure to give the same bits."""
     return _float_call(LIBM_PREFIX + name, ARITIES[name], " nounwind memory(none)")
 
@@ -109,4 +109,4 @@ fabs, ffloor, fceil, frint, fsqrt = (
     _float_call(f"llvm.{name}.f64", 1) for name in ("fabs", "floor", "ceil", "rint", "sqrt")
 )
 fcopysign = _float_call("llvm.copysign.f64", 2)
-ffma, flog, fexp, fpow, fmod = map(_libm_call, ("fma", "log", "exp", "pow", "fmod"))
+ffma, flog, fexp, fpow, fmod = map(libm_call, ("fma", "log", "exp", "pow", "fmod"))

@@ -12,7 +12,7 @@ from sweep.engines.native.library.machine import (
     tagged,
     trap,
 )
-from sweep.engines.native.words import ADDRESS, BAG, DICT
+from sweep.engines.native.words import BAG, DICT, POINTER
 
 LIST_HEADER = len(words.LIST_FIELDS)
 BAG_HEADER, DICT_HEADER = len(words.BAG_FIELDS), len(words.DICT_FIELDS)
@@ -119,18 +119,27 @@ def count_at(bag: Word, position: Word) -> Word:
     return bag.ends.data[position] - start_of(bag, position) if position >= 0 else 0
 
 
+def word_at(holder: Word, place: Word) -> Word:
+    """One of the words of an instance or a struct."""
+    return (holder & POINTER)[place]
+
+
+def set_word(holder: Word, place: Word, word: Word) -> Word:
+    (holder & POINTER)[place] = word
+
+
 def mark_dirty(container: Word) -> Word:
     """Note that trials change this container of the set-up, so each must get it back as it was."""
-    start = container & ADDRESS
+    start = container & POINTER
     ctx.dirty = pick(start < ctx.dirty, start, ctx.dirty)
 
 
-def deeper(weight: Word, container: Word) -> Word:
+def deeper(weight: Word, size: Word) -> Word:
     """Guards a walk through nested values, which may be cyclic or vast.
 
     The weight starts at 0 and multiplies by each size on the way down, so it bounds the walk.
     """
-    inside = (weight + 1) * (container.size + 1)
+    inside = (weight + 1) * (size + 1)
     if inside > HEAVIEST_VALUE or ctx.step_limit < 0:
         trap()
     return inside

@@ -262,3 +262,11 @@ def exp(x: Boxed) -> Word:
 
 def log(x: Boxed) -> Word:
     return box(finite(flog(real(x))))
+
+
+def finite_real(x: Boxed) -> Word:
+    return finite(real(x))
+
+
+def finite_box(bits: Word) -> Word:
+    return box(finite(bits))

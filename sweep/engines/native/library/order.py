@@ -1,5 +1,14 @@
 """Equality, Python's `<`, token order and hashing, for values of any kind."""
 
+from sweep.chance.stream import GAMMA
+from sweep.engines.native.library.instances import (
+    COMPARED,
+    FLAGS,
+    ORDERED,
+    attribute,
+    class_of,
+    require_all,
+)
 from sweep.engines.native.library.machine import (
     Boxed,
     Static,
@@ -14,28 +23,39 @@ from sweep.engines.native.library.machine import (
     may_hold,
     member,
     noinline,
+    pick,
     shift_unsigned,
     to_float,
     to_int,
     trap,
     within,
 )
-from sweep.engines.native.library.memory import count_at, deeper
+from sweep.engines.native.library.memory import count_at, deeper, word_at
 from sweep.engines.native.library.numbers import real
+from sweep.engines.native.library.structs import STRUCT_HEADER, is_struct, place_of
 from sweep.engines.native.words import (
+    ADDRESSED,
     BAG,
     CONTAINER,
     DICT,
     FLOAT,
+    HASHABLE,
+    INSTANCE,
     INT,
     INT_LIMIT,
     LIST,
+    METHOD,
+    NONE_WORD,
     NUMBER,
+    OBJECT,
+    OWN_EQUALITY,
+    OWN_TRUTH,
     PLAIN,
     RANGE,
     SET,
     STR,
     TUPLE,
+    UNREAD,
     UNSET,
 )
 
@@ -53,6 +73,8 @@ def truth(x: Boxed) -> Word:
         return x.total != 0
     if isa(x, CONTAINER):
         return x.size != 0
+    if isa(x, OBJECT | UNREAD):
+        return trap() if isa(x, UNREAD) or class_of(x)[FLAGS] & OWN_TRUTH else 1
     return isa(x, STR) and x & (INT_LIMIT - 1) != 0  # the empty string is number 0
 
 
@@ -60,24 +82,70 @@ def equal(a: Boxed, b: Boxed, weight: Word) -> Word:
     if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
         return fequal(real(a), real(b))
     if isa(a, CONTAINER) and isa(b, CONTAINER) and a != b and a >> 48 == b >> 48:
-        return equal_contents(a, b, deeper(weight, a))
+        return equal_contents(a, b, deeper(weight, a.size))
+    if isa(a, OBJECT) and isa(b, OBJECT) and a != b and a.cls == b.cls:
+        return equal_instances(a, b, weight)
+    if isa(a, UNREAD) or isa(b, UNREAD):
+        trap()
     return a == b
+
+
+@noinline
+def equal_instances(a: Boxed, b: Boxed, weight: Word) -> Word:
+    places = class_of(a)[COMPARED]
+    if places == NONE_WORD:
+        return 0
+    if class_of(a)[FLAGS] & METHOD:
+        return attribute(a, places, 0) == attribute(b, places, 0)
+    inside = deeper(weight, places.size)
+    require_all(a, places)
+    require_all(b, places)
+    for i in range(places.size):
+        if not equal(
+            within(a, attribute(a, places, i)), within(b, attribute(b, places, i)), inside
+        ):
+            return 0
+    return 1
 
 
 @noinline
 def equal_contents(a: Boxed, b: Boxed, weight: Word) -> Word:
     if isa(a, BAG) and isa(b, BAG):
         return a.total == b.total and equal_counts(a, b)
+    if isa(a, LIST) and (a ^ b) & OWN_EQUALITY:
+        return 0
+    if isa(a, DICT) and a & b & OWN_EQUALITY:
+        return counts_agree(a, b, weight) and counts_agree(b, a, weight)
     if a.size != b.size:
         return 0
+    if isa(a, DICT) and is_struct(a) and a.layout == b.layout:
+        for i in range(STRUCT_HEADER, a.layout[0]):
+            ours, theirs = word_at(a, i), word_at(b, i)
+            if ours == UNSET or theirs == UNSET:
+                if ours != theirs:
+                    return 0
+            elif not equal(within(a, ours), within(b, theirs), weight):
+                return 0
+        return 1
     for i in range(a.size):
         if isa(a, DICT):
-            ours, theirs = slot_of(a, at(a, i), weight), slot_of(b, at(a, i), weight)
-            if theirs.key == UNSET:
+            found = value_of(b, at(a, i), weight)
+            if found == UNSET:
                 return 0
-            if not equal(within(a, ours.value), within(b, theirs.value), weight):
+            if not equal(within(a, value_of(a, at(a, i), weight)), within(b, found), weight):
                 return 0
         elif not equal(at(a, i), at(b, i), weight):
+            return 0
+    return 1
+
+
+@noinline
+def counts_agree(a: Boxed, b: Boxed, weight: Word) -> Word:
+    """Whether one Counter has the other's count of each of its own keys."""
+    for i in range(a.size):
+        theirs = value_of(b, at(a, i), weight)
+        ours = within(a, value_of(a, at(a, i), weight))
+        if not (equal(ours, 0, 0) if theirs == UNSET else equal(ours, within(b, theirs), weight)):
             return 0
     return 1
 
@@ -94,12 +162,29 @@ def less(a: Boxed, b: Boxed, or_equal: Static, weight: Word) -> Word:
         return a <= b if or_equal else a < b
     if isa(a, LIST | TUPLE | SET) and isa(b, LIST | TUPLE | SET):
         return less_contents(a, b, or_equal, weight) if a >> 48 == b >> 48 else trap()
+    if isa(a, OBJECT) and isa(b, OBJECT):
+        return less_instances(a, b, or_equal, weight)
     return fless_equal(real(a), real(b)) if or_equal else fless(real(a), real(b))
 
 
 @noinline
+def less_instances(a: Boxed, b: Boxed, or_equal: Static, weight: Word) -> Word:
+    places = class_of(a)[ORDERED]
+    if places == NONE_WORD or a.cls != b.cls:
+        trap()
+    inside = deeper(weight, places.size)
+    require_all(a, places)
+    require_all(b, places)
+    for i in range(places.size):
+        ours, theirs = within(a, attribute(a, places, i)), within(b, attribute(b, places, i))
+        if not equal(ours, theirs, inside):
+            return less(ours, theirs, or_equal, inside)
+    return or_equal
+
+
+@noinline
 def less_contents(a: Boxed, b: Boxed, or_equal: Static, weight: Word) -> Word:
-    inside = deeper(weight, a)
+    inside = deeper(weight, a.size)
     if isa(a, SET):
         if weight:  # in a sort or a list: subsets are no total order, so the algorithm would show
             trap()
@@ -115,11 +200,23 @@ def less_contents(a: Boxed, b: Boxed, or_equal: Static, weight: Word) -> Word:
 
 def check_token(x: Boxed, weight: Word) -> Word:
     if isa(x, TUPLE):
-        inside = deeper(weight, x)
-        if may_hold(x, CONTAINER):
+        inside = deeper(weight, x.size)
+        if may_hold(x, ADDRESSED | UNREAD):
             check_items(x, inside)
-    elif isa(x, CONTAINER):
+    elif isa(x, OBJECT):
+        check_instance(x, weight)
+    elif isa(x, CONTAINER | UNREAD):
         trap()
+
+
+@noinline
+def check_instance(x: Boxed, weight: Word) -> Word:
+    places = class_of(x)[COMPARED]
+    if class_of(x)[FLAGS] & (HASHABLE | INSTANCE) != HASHABLE | INSTANCE:
+        trap()
+    if places != NONE_WORD:
+        for i in range(places.size):
+            check_token(within(x, attribute(x, places, i)), deeper(weight, places.size))
 
 
 @noinline
@@ -132,9 +229,25 @@ def precedes(a: Boxed, b: Boxed) -> Word:
     """Token order, for checked tokens."""
     if isa(a, TUPLE) and isa(b, TUPLE):
         return tuple_precedes(a, b)
+    if isa(a, OBJECT) and isa(b, OBJECT):
+        return instance_precedes(a, b)
     if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
         return fless(real(a), real(b))
     return a < b  # any number's word is below any other kind's
+
+
+@noinline
+def instance_precedes(a: Boxed, b: Boxed) -> Word:
+    places = class_of(a)[COMPARED]
+    if a.cls != b.cls:
+        return a.cls < b.cls
+    if places == NONE_WORD:
+        return a < b  # the arena gives out addresses in order
+    for i in range(places.size):
+        ours, theirs = within(a, attribute(a, places, i)), within(b, attribute(b, places, i))
+        if not equal(ours, theirs, 0):
+            return precedes(ours, theirs)
+    return 0
 
 
 @noinline
@@ -148,7 +261,7 @@ def tuple_precedes(a: Boxed, b: Boxed) -> Word:
 def token_position(tokens: Boxed, token: Boxed) -> Word:
     """How many of a set's or a bag's distinct tokens come before this one."""
     check_token(token, 0)
-    if may_hold(tokens, FLOAT | TUPLE) or tokens.size > SHORT:
+    if may_hold(tokens, FLOAT | TUPLE | OBJECT) or tokens.size > SHORT:
         return bisect(tokens, token)
     before = 0
     for i in range(tokens.size):
@@ -179,7 +292,26 @@ def find_token(tokens: Boxed, token: Boxed) -> Word:
 
 def hash_of(x: Boxed, weight: Word) -> Word:
     """Equal for equal keys. `Image` computes the same for the dicts that it lays out."""
+    if isa(x, OBJECT):
+        return x.hash if x.hash else hash_instance(x, weight)
     return x if isa(x, PLAIN) else hash_of_other(x, weight)
+
+
+@noinline
+def hash_instance(x: Boxed, weight: Word) -> Word:
+    """It is kept, as what it depends on can't change."""
+    places, flags, mixed = class_of(x)[COMPARED], class_of(x)[FLAGS], x
+    if not flags & HASHABLE:
+        trap()
+    if flags & METHOD:
+        mixed = attribute(x, places, 0)
+    elif places != NONE_WORD:
+        mixed = x.cls
+        for i in range(places.size):
+            part = hash_of(within(x, attribute(x, places, i)), deeper(weight, places.size))
+            mixed = mixed * HASH_FACTOR + part
+    x.hash = shift_unsigned(mixed * GAMMA, 32) | 1 << 32
+    return x.hash
 
 
 @noinline
@@ -187,7 +319,7 @@ def hash_of_other(x: Boxed, weight: Word) -> Word:
     if isa(x, TUPLE):
         mixed = 0
         for i in range(x.size):
-            mixed = mixed * HASH_FACTOR + hash_of(at(x, i), deeper(weight, x))
+            mixed = mixed * HASH_FACTOR + hash_of(at(x, i), deeper(weight, x.size))
         return mixed
     if isa(x, LIST | RANGE | DICT | SET | BAG):
         trap()
@@ -206,3 +338,15 @@ def slot_of(table: Boxed, key: Boxed, weight: Word) -> Word:
         if slot.key == key or slot.key == UNSET or equal(member(table, slot.key), key, weight):
             return slot
     return trap()
+
+
+def value_of(table: Boxed, key: Boxed, weight: Word) -> Word:
+    """A dict's value for this key, or UNSET."""
+    if is_struct(table):
+        if isa(key, STR):
+            place = place_of(table, key)
+            return word_at(table, place) if place else UNSET
+        hash_of(key, weight)  # which traps on what can be no key
+        return UNSET
+    slot = slot_of(table, key, weight)
+    return pick(slot.key == UNSET, UNSET, slot.value)

@@ -1,0 +1,205 @@
+"""The core's built-ins for values that have a class, and what a test of a class settles."""
+
+import ast
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sweep.chance.objects import Class
+from sweep.engines.native.compiler import fields
+from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Result
+from sweep.engines.native.compiler.loops import collected
+from sweep.engines.native.compiler.texts import spelt_out
+from sweep.engines.native.compiler.types import NEVER, TRUTH, WHOLE, Site, Type, Value, union
+from sweep.engines.native.ir import TRAP, Ref
+from sweep.engines.native.library import copies, instances, lists, memory, order
+from sweep.engines.native.words import (
+    ADDRESSED,
+    BAG,
+    CLASSED,
+    DICT,
+    FLOAT,
+    INT,
+    LIST,
+    NONE,
+    OBJECT,
+    OWN_EQUALITY,
+    RANGE,
+    SEQUENCE,
+    SET,
+    STR,
+    TUPLE,
+    UNREAD,
+    UNSET,
+)
+
+Wanted = tuple[int | str, ...]
+
+_KINDS = {"int": INT, "float": FLOAT, "str": STR | UNREAD, "list": LIST, "tuple": TUPLE}
+_KINDS |= {"range": RANGE, "dict": DICT, "set": SET, "Bag": BAG, "None": NONE}
+
+
+class Split(NamedTuple):
+    """What a value may be where a test of it holds, and where it doesn't."""
+
+    yes: Type
+    no: Type
+
+
+def split(given: Type, wanted: Wanted) -> Split:
+    kinds = sum({_KINDS.get(str(name), 0) for name in wanted})
+    rest = given.only(~kinds)
+    sites = {site for site in rest.sites if site.cls and site.cls.number in wanted}
+    others = rest.sites - sites
+    yes = union([given.only(kinds), *(site.type for site in sites)])
+    no = union([rest.only(~ADDRESSED), *(site.type for site in others)])
+    if "bool" in wanted and rest.bools:
+        return Split(yes | TRUTH, no.only(~INT) if rest.only_bools else no)
+    return Split(yes, no)
+
+
+def is_a(at: Codegen, value: Value, wanted: Wanted) -> Ref:
+    out, given = at.out, value.type
+    yes, no = split(given, wanted)
+    if not (yes.kinds and no.kinds):
+        return int(bool(yes.kinds))
+    if yes.kinds & no.kinds & INT:  # a word doesn't tell True from 1
+        out.jump_if(out.compare("ult", value.ref, 2), TRAP)
+    found = out.isa(value.ref, yes.kinds & ~no.kinds, given.kinds)
+    if shared := yes.kinds & no.kinds & ADDRESSED:
+        number = at.call_blindly(instances.class_number, value).ref
+        for low, high in _runs(yes.only(shared), no):
+            within = out.compare("ule", out.binary("sub", number, low), high - low)
+            found = out.binary("or", found, within)
+    return found
+
+
+def _runs(yes: Type, no: Type) -> list[list[int]]:
+    """Spans of class numbers that hold those of `yes`, and none of `no`."""
+    wanted, unwanted = ({site.cls.number for site in x.sites if site.cls} for x in (yes, no))
+    runs: list[list[int]] = []
+    last = 0
+    for number in sorted(wanted | unwanted):
+        if number in wanted and last in wanted:
+            runs[-1][1] = number
+        elif number in wanted:
+            runs.append([number, number])
+        last = number
+    return runs
+
+
+def new(at: Codegen, node: ast.Call) -> Value:
+    cls = Class(*ast.literal_eval(node.args[0]))
+    items = [at.value(arg) for arg in node.args[1:]]
+    if cls.base != "object":
+        return _new_container(at, node, cls, items)
+    named = {str(keyword.arg): at.value(keyword.value) for keyword in node.keywords}
+    site = at.facts.site(cls.number, OBJECT)
+    site.cls = cls
+    for name in (*(cls.compared or ()), *(cls.ordered or ())):
+        at.facts.hold(site, NEVER, name)
+    for name, value in named.items():
+        at.facts.hold(site, value.type, name)
+    places = site.places or {}
+    size = instances.OBJECT_HEADER + len(places)
+    made = at.call(instances.new_instance, cls.number, size, gives=site.type)
+    for name, place in places.items():
+        at.call(memory.set_word, made, place, named.get(name, UNSET))
+    return at.made(made)
+
+
+def _new_container(at: Codegen, node: ast.AST, cls: Class, items: list[Value]) -> Value:
+    kind = {"dict": DICT, "list": LIST, "tuple": TUPLE}[cls.base]
+    site, extra = at.facts.site(node, kind), NONE_VALUE if kind == TUPLE else items.pop()
+    site.cls = cls
+    at.facts.widen_extra(site, extra.type)
+    at.call(instances.begin_classed, cls.number, extra)
+    made = fields.new_dict(at, site) if kind == DICT else at.sequence(node, kind, items)
+    own_equality = kind == LIST or cls.compared is not None
+    return Value(at.out.binary("or", made.ref, CLASSED | OWN_EQUALITY * own_equality), site.type)
+
+
+def _extra(at: Codegen, node: ast.AST, x: Result) -> Value:
+    value = at.settled(x)
+    return at.call(instances.extra_of, value, gives=union(site.extra for site in value.type.sites))
+
+
+def _store(at: Codegen, node: ast.AST, instance: Result, name: Result, value: Result) -> Value:
+    holder, item = at.settled(instance), at.settled(value)
+    at.change(holder)
+    fields.write(at, holder, at.settled(name), item)
+    return item
+
+
+def _drop(at: Codegen, node: ast.AST, x: Result, name: Result) -> Value:
+    fields.drop(at, at.settled(x), at.settled(name))
+    return NONE_VALUE
+
+
+def _same(at: Codegen, node: ast.AST, one: Result, other: Result) -> Value:
+    out, a, b = at.out, at.settled(one), at.settled(other)
+    # A container that never changes is laid out once, so two of them could be one.
+    at.facts.change((a.type | b.type).only(LIST | DICT | SET), in_trials=False)
+    kinds = a.type.kinds & b.type.kinds
+    if kinds & INT and not (a.type.only_bools and b.type.only_bools):
+        if (a.type.only_bools and not b.type.bools) or (b.type.only_bools and not a.type.bools):
+            distinct = out.binary("xor", out.isa(a.ref, INT, a.type.kinds), 1)
+            return Value(out.binary("and", distinct, _identical(at, a, b, kinds & ~INT)), TRUTH)
+        return Value(_identical(at, a, b, kinds), TRUTH)
+    return Value(_identical(at, a, b, kinds & ~INT), TRUTH)
+
+
+def _identical(at: Codegen, a: Value, b: Value, kinds: int) -> Ref:
+    """Of two values of these `kinds`, only containers and instances can be told to be one."""
+    out = at.out
+    unsure = kinds & (INT | FLOAT | STR | TUPLE | RANGE)
+    if UNREAD & (a.type.kinds | b.type.kinds):
+        at.call(order.equal, a, b, 0)
+    with out.when(out.isa(a.ref, unsure, a.type.kinds)):
+        named = at.call(instances.class_number, a.only(unsure)).ref
+        with out.when(out.compare("eq", named, 0)):
+            out.jump_if(at.call(order.equal, a.only(unsure), b, 0).ref, TRAP)
+    return at.call_blindly(instances.is_same, a, b).ref
+
+
+def _drained(at: Codegen, node: ast.AST, items: Result) -> Value:
+    return collected(at, node, items) if isinstance(items, Cursor) else at.settled(items)
+
+
+def _sequence(at: Codegen, node: ast.AST, items: Result) -> Value:
+    value = spelt_out(at, node, at.settled(items))
+    return at.call(lists.only_sequence, value, gives=value.type.only(SEQUENCE))
+
+
+def _undirected(value: Value) -> list[Site]:
+    """The sites of a value that is copied. A copy has no `direct` array."""
+    sites = value.type.reach()
+    for site in sites:
+        site.direct = False
+    return sites
+
+
+def _shallow(at: Codegen, node: ast.AST, x: Result) -> Value:
+    value = at.settled(x)
+    _undirected(value)
+    return at.made(at.call_blindly(copies.shallow, value, gives=value.type))
+
+
+def _deepcopy(at: Codegen, node: ast.AST, x: Result) -> Value:
+    value, site = at.settled(x), at.facts.site(node, DICT)
+    at.facts.put(site, WHOLE, WHOLE)
+    sites, top = _undirected(value), fields.new_dict(at, site)
+    return at.made(at.call_blindly(copies.deep, value, top, 0, gives=value.type), sites)
+
+
+CLASS_BUILTINS: dict[str, Callable[..., Result]] = {
+    "deepcopy": _deepcopy,
+    "drained": _drained,
+    "drop": _drop,
+    "extra": _extra,
+    "has": lambda at, node, x, name: fields.has(at, at.settled(x), at.settled(name)),
+    "printing": lambda at, node: Value(0, TRUTH),
+    "same": _same,
+    "sequence": _sequence,
+    "shallow": _shallow,
+    "store": _store,
+}

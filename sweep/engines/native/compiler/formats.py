@@ -1,0 +1,136 @@
+"""Making text: f-strings, `str`, `join` and the other methods of text."""
+
+import ast
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+from sweep.chance import notation
+from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Parts, Result, emit
+from sweep.engines.native.compiler.loops import collected, held
+from sweep.engines.native.compiler.texts import (
+    Part,
+    longest_of,
+    made_text,
+    tabulated,
+    text_or,
+    unread,
+)
+from sweep.engines.native.compiler.types import WHOLE, Value
+from sweep.engines.native.library import numbers, texts
+from sweep.engines.native.words import ADDRESSED, FLOAT, INT, NONE, STR, UNREAD
+from sweep.errors import RuleError
+from sweep.rules.builtins import NEW, TEXT_METHODS, Builtin
+from sweep.rules.runtime.texts import formatted
+
+LETTERS = 128  # the codes that chr() lists
+# For each kind: a value to try a format on, and the most characters that any other may add.
+_SAMPLES: dict[int, tuple[Any, int]] = {
+    INT: (1, 80),
+    FLOAT: (1.5, 420),
+    NONE: (None, 0),
+    STR: ("", 0),
+}
+
+
+def _part(value: Value, spec: str, conversion: int) -> Part:
+    kinds, longest = 0, 0
+    for kind, (sample, more) in _SAMPLES.items():
+        try:
+            length = len(formatted(sample, spec, conversion, None, False))
+        except (ValueError, TypeError, RuleError):
+            continue
+        if value.type.kinds & kind and not spec.endswith("c"):
+            kinds, longest = kinds | kind, max(longest, length + (more if spec else min(more, 24)))
+    plain = not spec and conversion in (-1, ord("s"))
+    longest += longest_of(value.type) * (1 if conversion in (-1, ord("s")) else 10)
+    return Part(value, kinds | UNREAD * plain, longest)
+
+
+def _filled(at: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) -> Value:
+    def fill(*values: Any) -> str:
+        pairs = zip(values, fields, strict=True)
+        return "".join(formatted(x, spec, how, None, False) for x, (_, spec, how) in pairs)
+
+    def listed() -> Value:
+        types = [value.type for value, _, _ in fields]
+        if any(one.kinds & FLOAT or one.bools > one.only_bools for one in types):
+            return at.gap("an f-string of a float, True or False has no native form; use a tuple")
+        return tabulated(at, key, fill, *(value for value, _, _ in fields))
+
+    return made_text(at, key, [_part(*field) for field in fields], listed)
+
+
+@emit.register
+def _f_string(node: ast.JoinedStr, at: Codegen) -> Result:
+    fields = []
+    for part in node.values or [ast.Constant("")]:
+        match part:
+            case ast.FormattedValue(value, conversion, None | ast.JoinedStr([])):
+                fields.append((at.value(value), "", conversion))
+            case ast.FormattedValue(value, conversion, ast.JoinedStr([ast.Constant(str(spec))])):
+                fields.append((at.value(value), spec, conversion))
+            case ast.FormattedValue():
+                return at.gap("a format that varies has no native form")
+            case _:
+                fields.append((at.value(part), "", -1))
+    return _filled(at, node, fields)
+
+
+def _text(conversion: str, at: Codegen, node: ast.AST, x: Result | None = None) -> Value:
+    if x is None:
+        return at.literal("", node)
+    value = at.settled(x)
+    if value.type.kinds & ADDRESSED:
+        return at.gap("the text of a container or an instance has no native form; use a tuple")
+    if conversion == "s" and not value.type.kinds & ~(STR | UNREAD):
+        return value
+    return _filled(at, node, [(value, "", ord(conversion))])
+
+
+def _join(at: Codegen, node: ast.AST, between: Value, items: Result) -> Value:
+    parts = held(at, node, items)
+    if node in at.facts.read:
+        return at.gap("text that is joined and then read has no native form; use a tuple")
+    gap = at.call_blindly(texts.length_bound, between, STR | UNREAD, longest_of(between.type))
+    length = at.call_blindly(texts.joined_bound, parts, gap, longest_of(parts.type.members))
+    return unread(at, node, length.ref, [between.type, parts.type.members])
+
+
+def _method(entry: Builtin, at: Codegen, node: ast.AST, *args: Result, **named: Result) -> Value:
+    values = [at.settled(arg) for arg in (*args, *named.values())]
+    listed = entry.gives is NEW and "partition" not in entry.name
+
+    def call(text: Any, *given: Any) -> Any:
+        count = len(args) - 1
+        result = getattr(str, entry.name)(
+            text, *given[:count], **dict(zip(named, given[count:], strict=True))
+        )
+        return tuple(result) if listed else result
+
+    found = tabulated(at, node, call, values[0].only(STR | UNREAD), *values[1:])
+    return collected(at, node, found) if listed else found
+
+
+def _terms(at: Codegen, node: ast.Call, text: Result) -> Value:
+    value = at.settled(text)
+
+    def number() -> Value:
+        if not value.type.kinds & (INT | FLOAT):
+            return at.trap()
+        n = at.call(numbers.positive, value, gives=value.type.only(INT | FLOAT))
+        rest = [NONE_VALUE if x is None else at.literal(x, node) for x in notation.Term(1, 0)[2:]]
+        return at.settled(Parts(node, [Parts(node.args[0], [Value(1, WHOLE), n, *rest])]))
+
+    return text_or(at, node, notation.terms, [value], number)
+
+
+TEXT_BUILTINS: dict[str, Callable[..., Result]] = {
+    **{entry.name: partial(_method, entry) for entry in TEXT_METHODS},
+    "chr": lambda at, node, code: tabulated(at, node, chr, at.settled(code), numerals=LETTERS),
+    "join": _join,
+    "ord": lambda at, node, letter: tabulated(at, node, ord, at.settled(letter).only(STR | UNREAD)),
+    "repr": partial(_text, "r"),
+    "str": partial(_text, "s"),
+    "terms": _terms,
+}

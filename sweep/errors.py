@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUOTED_WIDTH = 160
@@ -75,9 +75,13 @@ class ConfigError(UsageError):
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.problems))
 
+    def placed(self, place: Place) -> "ConfigError":
+        """With this place for each problem that has none."""
+        return ConfigError(*(replace(p, place=p.place or place) for p in self.problems))
+
 
 class LineError(Exception):
-    """About the rules. `line` is the config file's, filled in by whoever ran them."""
+    """About the rules. `line` is that of their file, filled in by whoever ran them."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message, line)

@@ -52,6 +52,7 @@ def rank(
     from rich.console import Console
 
     from sweep.config.load import load_targets
+    from sweep.table.provenance import written_tables
     from sweep.table.read import open_table
     from sweep.table.source import InMemory
     from sweep.views import export
@@ -61,7 +62,8 @@ def rank(
 
     with open_table(table) as file:
         # A constant that is as it was written keeps the value that the run's `--set` gave it.
-        edits = load_targets(targets, file.metadata["config_written"]) if targets else ()
+        then = file.metadata["config_written"], written_tables(file.metadata)
+        edits = load_targets(targets, *then) if targets else ()
         ranking = rank_results(Results(file, file.config), *edits)
         say(Answer(ranking).text(Console().width))
         if out:

@@ -30,7 +30,10 @@ def dial_warnings(
             fix = "use it in the model, or remove it"
             found.add(key, f"nothing uses the dial {key}, so it changes no outcome", fix)
         elif name in replaced:
-            message = f"the rules replace the dial {key} on line {replaced[name]}, unread"
+            line = f"line {replaced[name]}"
+            if rules and rules.snippet.file != key.span.source.file:
+                line += f" of {rules.snippet.file}"
+            message = f"the rules replace the dial {key} on {line}, unread"
             found.add(key, message, "remove that line, or rename its variable")
         if isinstance(node, Text) and node.plain and node.text in inputs:
             message = f"the dial {key} is the word {node}, not the value of that name"

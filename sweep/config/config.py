@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
+from sweep.config.tables.table import Table
 from sweep.errors import Problem
 from sweep.model.cells import Cells
-from sweep.model.models import Limits, Model
+from sweep.model.models import Limits, Model, Script
 from sweep.rules.parse import Expression
 
 Method = Literal["sample", "exact", "auto"]
@@ -41,11 +43,22 @@ class Overrides:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """What a result holds in place of the files beside its config."""
+
+    script: Script | None = None
+    rules: str | None = None
+    tables: Mapping[str, str] = field(default_factory=dict)  # each one's rows, as text
+
+
+@dataclass(frozen=True)
 class Config:
     """A config with its overrides applied and its cells expanded.
 
     `written` is the file's text. `resolved` is YAML that gives this same config with no overrides.
     `pruned` pairs each `require` rule's text with the number of candidates that it took.
+    The values of `tables` are also among the cells' constants. `files` lists all that was read
+    from the disk, the config first.
     """
 
     name: str
@@ -63,6 +76,8 @@ class Config:
     limits: Limits = field(default_factory=Limits)
     targets: Targets | None = None
     warnings: tuple[Problem, ...] = ()
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
 
     @property
     def could_try_exact(self) -> bool:

@@ -8,20 +8,21 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sweep.config.advice import dial_warnings, endless_loops, misspelt_words, mistyped_tests, slips
-from sweep.config.config import Config, Overrides, Targets
+from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
-from sweep.config.sections.code import read_expression, read_rules
+from sweep.config.sections.code import read_expression, read_rules, read_rules_file, rules_file
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
 from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
-from sweep.config.space.dials import DialReader, quoted_ranges
+from sweep.config.space.dials import UNREAD, DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
+from sweep.config.tables.section import read_tables
 from sweep.config.yaml.compose import compose
-from sweep.config.yaml.files import read_text, tidy
+from sweep.config.yaml.files import path_beside, read_text, tidy
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
 from sweep.config.yaml.values import Values, check_name, named
 from sweep.errors import ConfigError, Problem
@@ -35,30 +36,32 @@ MAX_NAME_BYTES = 150
 FIRST_STOP = 1_000  # with `precision`, a cell plays at least this many trials
 
 _NO_OVERRIDES = Overrides()
+_NOTHING_STORED = Stored()
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
 def load_config(path: str | os.PathLike[str], overrides: Overrides = _NO_OVERRIDES) -> Config:
     """The config in a file. Raises ConfigError with all that is wrong with it."""
     path = Path(path)
-    return _Reader(read_text(path), str(path), overrides).config(path.parent)
+    return _Reader(read_text(path), str(path), overrides, path.parent).config()
 
 
 def parse_config(
-    text: str, file: str, overrides: Overrides = _NO_OVERRIDES, script: Script | None = None
+    text: str, file: str, overrides: Overrides = _NO_OVERRIDES, stored: Stored = _NOTHING_STORED
 ) -> Config:
-    """The config in some text. A Python model comes from `script`, never from the disk."""
-    return _Reader(tidy(text), file, overrides).config(script)
+    """The config in some text. The files that it names come from `stored`, never from the disk."""
+    return _Reader(tidy(text), file, overrides, stored).config()
 
 
 def load_targets(
-    path: str | os.PathLike[str], original: str = "{}"
+    path: str | os.PathLike[str], original: str = "{}", rows: Mapping[str, str] | None = None
 ) -> tuple[Targets, Mapping[str, Any]]:
     """A config's targets, and the constants that were edited since it read as `original`.
 
+    Tables count as constants, and `rows` has the text of theirs at that time.
     Its model's code is not read, nor its cells expanded.
     """
-    reader = _Reader(read_text(Path(path)), str(path), _NO_OVERRIDES)
+    reader = _Reader(read_text(Path(path)), str(path), _NO_OVERRIDES, Path(path).parent)
     constants = reader.space().constants
     targets = None
     with reader.problems.caught():
@@ -67,7 +70,9 @@ def load_targets(
     if targets is None:
         fix = "add some: `targets: {want: {turns_mean: {max: 20}}}`"
         raise ConfigError(Problem(f"{path} has no `targets`", fix=fix))
-    before = _Reader(original, str(path), _NO_OVERRIDES).space().constants
+    before = (
+        _Reader(original, str(path), _NO_OVERRIDES, Stored(tables=rows or {})).space().constants
+    )
     return targets, {k: v for k, v in constants.items() if k not in before or before[k] != v}
 
 
@@ -85,8 +90,9 @@ def name_fault(name: str) -> str:
 class _Reader:
     """One pass over a config. A section with a fault is left out, and the others still read."""
 
-    def __init__(self, text: str, file: str, overrides: Overrides) -> None:
-        self.text, self.file = text, file
+    def __init__(self, text: str, file: str, overrides: Overrides, beside: Path | Stored) -> None:
+        """`beside` is the config's folder, or what a result has stored of the files there."""
+        self.text, self.file, self.beside = text, file, beside
         self.problems = problems = Problems()
         root = None
         with problems.caught():
@@ -96,27 +102,32 @@ class _Reader:
             problems.add(root, message, "it needs a `model:`; `sweep new` writes one to start from")
         if not isinstance(root, Pairs):
             raise problems.error()
-        self.overridden = Overridden(root, overrides, problems)
-        self.root = self.overridden.root
+        self.table_entries, self.table_warnings = named(root.get("tables"), problems), Problems()
+        source = beside if isinstance(beside, Path) else beside.tables
+        tables = read_tables(self.table_entries, source, problems, self.table_warnings)
+        self.overridden = Overridden(root, tables, overrides, problems)
+        self.root, self.tables = self.overridden.root, self.overridden.tables
         self.top = read_shape(ConfigShape, self.root, problems)
         self.constants = named(self.top.constants, problems)
         self.dials = named(self.top.dials, problems)
         self.derived = named(self.top.derived, problems)
-        self.inputs = [*self.constants, *self.dials, *self.derived]
+        if "tables" not in (key.text for key, _ in root.pairs):  # it may be misspelt
+            self.table_entries = named(self.top.tables, problems)
+        self.inputs = [*self.table_entries, *self.constants, *self.dials, *self.derived]
         self.options: Mapping[str, list[str]] = {}
         self.reads: set[str] = set()
         self.rules: Rules | None = None
         self.script: Script | None = None
         self.expandable = not problems  # after an error, expanding would only add false ones
 
-    def config(self, scripts: Path | Script | None) -> Config:
+    def config(self) -> Config:
         top, problems = self.top, self.problems
         space, limits = self.space(), self.limits()
         model, columns, targets = None, None, None
         with problems.caught():
             shape = self.model_shape()
             with problems.caught():
-                model = self.model(shape, scripts)
+                model = self.model(shape)
             variables = {*self.rules.assigned, *self.inputs} if self.rules else None
             records = self.records(shape, variables)
             columns = self.columns(records)
@@ -148,8 +159,18 @@ class _Reader:
             precision=precision,
             limits=replace(limits, trials=min(top.trials, FIRST_STOP) if precision else top.trials),
             targets=targets,
-            warnings=(*self.warnings(space, cells), *self.file_warnings(scripts)),
+            warnings=(*self.warnings(space, cells), *self.file_warnings()),
+            tables=self.tables,
+            files=self.files(model),
         )
+
+    def files(self, model: Model) -> tuple[Path, ...]:
+        if not isinstance(folder := self.beside, Path):
+            return ()
+        home = Path(self.script.folder) if self.script and self.script.folder else folder
+        code = (home / file for file in model.sources)
+        sheets = (path_beside(folder, table.file) for table in self.tables.values())
+        return tuple(dict.fromkeys(path.absolute() for path in (Path(self.file), *code, *sheets)))
 
     def name(self) -> str:
         node = self.top.name
@@ -170,7 +191,9 @@ class _Reader:
     def space(self) -> Space:
         problems, before = self.problems, len(self.problems)
         values = Values(set(self.inputs), problems)
-        constants = {name: values.constant(node) for name, (_, node) in self.constants.items()}
+        constants: dict[str, Any] = dict.fromkeys(self.table_entries, UNREAD)
+        constants |= {name: table.value for name, table in self.tables.items()}
+        constants |= {name: values.constant(node) for name, (_, node) in self.constants.items()}
         reader = DialReader(constants, self.dials, values, problems)
         dials = reader.read_all()
         self.reads.update(*(dial.form.reads for dial in dials))
@@ -195,7 +218,8 @@ class _Reader:
 
     def check_names(self) -> None:
         owners = {f"{name}_name": f"the name of `{name}`'s option" for name in self.options}
-        sections = {"a constant": self.constants, "a dial": self.dials, "derived": self.derived}
+        sections = {"a table": self.table_entries, "a constant": self.constants}
+        sections |= {"a dial": self.dials, "derived": self.derived}
         for what, section in sections.items():
             for name, (key, _) in section.items():
                 check_name(key, self.problems)
@@ -208,12 +232,10 @@ class _Reader:
             raise self.root.error("the config has no `model`", "add one, with `rules` and `record`")
         return read_shape(ModelShape, self.top.model, self.problems)
 
-    def model(self, shape: ModelShape, scripts: Path | Script | None) -> Model:
+    def model(self, shape: ModelShape) -> Model:
         """The model, as yet with no records."""
         if shape.rules and not shape.python:
-            self.rules = read_rules(shape.rules, self.inputs, self.options)
-            self.reads |= self.rules.reads
-            return RulesModel((), self.rules)
+            return self.rules_model(shape.rules)
         if shape.rules or not shape.python:
             message = "a model takes `rules` or `python`, and only one of them"
             raise (shape.python or self.top.model or self.root).error(message, "give it one")
@@ -221,15 +243,28 @@ class _Reader:
             node = self.root.get("method") or shape.python
             fix = "use `sample`, or write the game in `rules`"
             self.problems.add(node, "a Python model can be sampled, but not solved exactly", fix)
-        for section in (self.constants, self.dials, self.derived):
+        for section in (self.table_entries, self.constants, self.dials, self.derived):
             if "rng" in section:
                 self.problems.add(section["rng"][0], "`rng` is a Python model's dice", "rename it")
-        if scripts is None:
-            raise shape.python.error("this model's source is not at hand", "run the config's file")
-        script = read_script(shape.python, scripts) if isinstance(scripts, Path) else scripts
+        beside = self.beside
+        script = read_script(shape.python, beside) if isinstance(beside, Path) else beside.script
+        if script is None:
+            raise _not_at_hand(shape.python)
         self.reads |= parameters(script, shape.python, self.inputs, self.problems)
         self.script = script
         return ScriptModel((), script)
+
+    def rules_model(self, node: Node) -> RulesModel:
+        if file := rules_file(node):
+            text = self.beside.rules if isinstance(self.beside, Stored) else None
+            if isinstance(self.beside, Stored) and text is None:
+                raise _not_at_hand(node)
+            folder = self.beside if isinstance(self.beside, Path) else Path(self.file).parent
+            self.rules = read_rules_file(node, folder / file, text, self.inputs, self.options)
+        else:
+            self.rules = read_rules(node, self.inputs, self.options)
+        self.reads |= self.rules.reads
+        return RulesModel((), self.rules, file)
 
     def records(self, shape: ModelShape, variables: set[str] | None) -> dict[Record, Text] | None:
         """The records, or None if any could not be read."""
@@ -266,16 +301,20 @@ class _Reader:
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
         found += endless_loops(self.rules) if self.rules else ()
-        return (*self.overridden.warnings.found, *found)
+        return (*self.table_warnings.found, *self.overridden.warnings.found, *found)
 
-    def file_warnings(self, folder: Path | Script | None) -> list[Problem]:
+    def file_warnings(self) -> list[Problem]:
         """Warnings about the files beside a config that was read from the disk."""
-        if not isinstance(folder, Path):
+        if not isinstance(folder := self.beside, Path):
             return []
         if self.script:  # it may well open a sheet that a constant names
             return import_notes(self.script)
         values = (node for _, node in self.constants.values())
         return list(dict.fromkeys(named_sheets(values, folder)))
+
+
+def _not_at_hand(node: Node) -> ConfigError:
+    return node.error("this model's source is not at hand", "run the config's file")
 
 
 def _require_items(node: Node | None, problems: Problems) -> tuple[Node, ...]:

@@ -1,7 +1,8 @@
 """Applies the command line's flags to a config's nodes, and to its text."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,38 +11,68 @@ import yaml
 
 from sweep.chance.tokens import kind_of
 from sweep.config.config import Overrides
-from sweep.config.space.dials import option_names
+from sweep.config.items import Item, find_item, node_of, with_item
+from sweep.config.space.dials import is_each, option_names
+from sweep.config.tables.table import Table
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Span, Text
 from sweep.config.yaml.scalars import literal, quoted, spell
-from sweep.config.yaml.values import listed, name_of, range_ends, split_commas, whole_range
+from sweep.config.yaml.values import (
+    Values,
+    listed,
+    name_of,
+    named,
+    range_ends,
+    split_commas,
+    whole_range,
+)
 from sweep.errors import ConfigError, did_you_mean
 from sweep.model.cells import Scalar
 
 
 class Overridden:
-    """A config's nodes with the flags in place. A flag's nodes point at the flag."""
+    """A config's nodes and tables with the flags in place. A flag's nodes point at the flag."""
 
-    def __init__(self, root: Pairs, overrides: Overrides, problems: Problems) -> None:
+    def __init__(
+        self, root: Pairs, tables: Mapping[str, Table], overrides: Overrides, problems: Problems
+    ) -> None:
         self.root, self.problems, self.warnings = root, problems, Problems()
+        self.tables = dict(tables)
+        self.items_set: set[tuple[Any, ...]] = set()
         self.swaps: list[tuple[Text, Node | None, Node]] = []  # a key, its old value, its new
         for name in ("trials", "seed", "method"):
             if (value := getattr(overrides, name)) is not None:
                 node = _flag(f"--{name}", str(value).strip())
                 self.root = self.swapped(self.root, replace(node, text=name), node)
-        for text in overrides.sets:
+        # A dial's values may be picked from a constant, and an item is set in a whole value.
+        dials = self.section("dials")
+        for text in sorted(overrides.sets, key=lambda t: (_head(t) in dials, _names_an_item(t))):
             with problems.caught():
                 self.set(text)
 
+    def section(self, heading: str) -> dict[str, tuple[Text, Node]]:
+        return named(self.root.get(heading), Problems())
+
+    def constant(self, name: str) -> Any:
+        """A table's or a constant's value so far. None if it has faults, which come out later."""
+        if name in self.tables:
+            return self.tables[name].value
+        faults, entry = Problems(), self.section("constants").get(name)
+        value = entry and Values((), faults).constant(entry[1])
+        return None if faults else value
+
     def swapped(self, pairs: Pairs, key: Text, new: Node) -> Pairs:
         key, old = next((pair for pair in pairs.pairs if pair[0].text == key.text), (key, None))
-        self.swaps.append((key, old, new))
+        old = next((first for swapped, first, _ in self.swaps if swapped is key), old)
+        self.swaps = [swap for swap in self.swaps if swap[0] is not key] + [(key, old, new)]
         return _with(pairs, key, new)
 
     def set(self, text: str) -> None:
         flag = _flag("--set", text)
         if "=" not in text or "\n" in text:
             raise flag.error("`--set` takes NAME=VALUES", "write it as `--set players=3,4,5`")
+        if _names_an_item(text) or _head(text) in self.section("tables"):
+            return self.set_item(flag)
         name = name_of(flag.part(0, text.index("=")))
         known = []
         for heading, section in self.root.pairs:
@@ -51,15 +82,99 @@ class Overridden:
                     if known[-1] == name:
                         if old.span.source.file == "--set":
                             raise flag.error(f"{key} is set twice", "give all its values in one")
-                        fit = _for_dial if heading.text == "dials" else _for_constant
-                        in_file = dict.fromkeys(map(_sample_value, _choices(old)))
-                        new = self.typed_like(key, in_file, fit(key, old, self.values(flag)))
+                        new = self.replacement(key, old, flag, heading.text == "dials")
                         self.root = _with(self.root, heading, self.swapped(section, key, new))
                         return
         fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
         if name in ("trials", "seed", "method"):
             fix = f"use `--{name}`"
         raise flag.error(f"no dial or constant is called `{name}`", fix)
+
+    def replacement(self, key: Text, old: Node, flag: Text, is_dial: bool) -> Node:
+        if is_dial and (words := self.each_words(old)):
+            return self.picked(key, words, flag)
+        in_file = dict.fromkeys(map(_sample_value, _choices(old)))
+        fit = _for_dial if is_dial else _for_constant
+        return self.typed_like(key, in_file, fit(key, old, self.values(flag)))
+
+    def each_words(self, dial: Node) -> list[str]:
+        """The values of a dial that has `each`, if they are text."""
+        choices, values = _choices(dial), []
+        for node in choices if any(map(is_each, choices)) else ():
+            source = node.get("each") if isinstance(node, Pairs) else None
+            found = self.constant(name_of(source)) if source else None
+            values += found if isinstance(found, dict | list) else [_sample_value(node)]
+        words = [value for value in values if isinstance(value, str)]
+        return words if len(words) == len(values) else []
+
+    def picked(self, key: Text, words: list[str], flag: Text) -> Node:
+        """Those of the words that a flag names. They need no quotes, whatever they hold."""
+        whole = flag.part(flag.text.index("=") + 1, len(flag.text))
+        new = whole if whole.text in words else self.values(flag)
+        if isinstance(new, Pairs):
+            return new
+        items = []
+        for item in [whole] if new is whole else listed(new):
+            if not isinstance(item, Text) or item.text not in words:
+                near = did_you_mean(item.text, words) if isinstance(item, Text) else ""
+                raise item.error(f"{key} has no value {item}", near or "`sweep check` lists them")
+            items.append(node_of(item.text, item.span))
+        return Items(new.span, tuple(items))
+
+    def set_item(self, flag: Text) -> None:
+        name, constants = _head(flag.text), self.section("constants")
+        known = [*self.section("tables"), *constants]
+        if name not in known:
+            fix = did_you_mean(name, known) or "only their items can be set with a `.`"
+            raise flag.error(f"no table or constant is called `{name}`", fix)
+        if not _names_an_item(flag.text):
+            fix = f"set one cell, as in `{name}.ROW.COLUMN=3`"
+            raise flag.error(f"`{name}` is a table, which comes from its file", fix)
+        if (value := self.constant(name)) is None and not (
+            name in constants and constants[name][1].null
+        ):
+            return
+        item = find_item(flag, value)
+        if (name, *item.path) in self.items_set:
+            raise flag.error(f"{flag.part(0, item.equals)} is set twice", "give it one value")
+        self.items_set.add((name, *item.path))
+        if table := self.tables.get(name):
+            self.tables[name] = self.edited(table, flag, item)
+            return
+        value = with_item(value, item.path, self.item_value(flag, item))
+        heading, section = next(p for p in self.root.pairs if p[0].text == "constants")
+        assert isinstance(section, Pairs)
+        new = node_of(value, flag.span)
+        self.root = _with(self.root, heading, self.swapped(section, constants[name][0], new))
+
+    def edited(self, table: Table, flag: Text, item: Item) -> Table:
+        if len(item.path) == 1:
+            fix = f"set one of its cells: `{flag.text[: item.equals].strip()}.COLUMN=3`"
+            raise flag.error("a whole row can't be set", fix)
+        if item.path[1] == table.key:
+            raise flag.error(f"`{table.key}` names the row", f"rename it in {table.file}")
+        cells = [row.get(item.path[1]) for row in table.rows] if len(item.path) == 2 else []
+        all_text = bool(cells) and all(isinstance(cell, str) for cell in cells)
+        value = with_item(table.value, item.path, self.item_value(flag, item, all_text))
+        rows = list(value.values()) if isinstance(value, dict) else value
+        return replace(table, rows=rows, written=table.written or table.rows)
+
+    def item_value(self, flag: Text, item: Item, as_text: bool = False) -> Any:
+        typed, key = flag.part(item.equals + 1, len(flag.text)), flag.part(0, item.equals)
+        if as_text and not typed.null and typed.text[0] not in "'\"":
+            return typed.text
+        node = self.values(flag, item.equals)
+        value = Values((), self.problems).constant(node)
+        if isinstance(value, list) and isinstance(item.value, Scalar):
+            fix = "give one value; to sweep it, make a dial, and assign that in the rules"
+            raise node.error(f"{key} holds one value, not a list", fix)
+        if isinstance(item.value, list) and isinstance(value, Scalar):
+            raise node.error(f"{key} holds a list", "put the value in `[ ]`")
+        # A number may stand for an empty cell in a column of text, so only its column tells.
+        if None not in (value, item.value) and kind_of(value) != kind_of(item.value) and item.value:
+            message = f"{node} is {kind_of(value)}, but {key} was {kind_of(item.value)}"
+            self.warnings.add(node, message, "check that the model expects it")
+        return value
 
     def typed_like(self, key: Text, in_file: Collection[Scalar | None], new: Node) -> Node:
         """A flag's values, as text where the file has them as text: a shell strips quotes."""
@@ -85,8 +200,9 @@ class Overridden:
             self.warnings.add(new, f"the config never mentions {new}", near)
         return new
 
-    def values(self, flag: Text) -> Node:
-        name, _, text = flag.text.partition("=")
+    def values(self, flag: Text, equals: int | None = None) -> Node:
+        equals = flag.text.index("=") if equals is None else equals
+        name, text = flag.text[:equals], flag.text[equals + 1 :]
         bare = re.sub(r"""\([^()]*\)|"(\\.|[^"\\])*"|'[^']*'""", "", text).strip()
         # The name becomes spaces, so that an error's column points into the flag as typed.
         is_list = "," in bare and not bare.startswith(("[", "{"))
@@ -126,6 +242,15 @@ class Overridden:
 
 def _flag(flag: str, text: str) -> Text:
     return Text(Span(Source(flag, (text,)), 1, 1, 0, len(text), 1), text)
+
+
+def _names_an_item(text: str) -> bool:
+    return "." in text.partition("=")[0]
+
+
+def _head(text: str) -> str:
+    """The name that a `--set` starts with."""
+    return unicodedata.normalize("NFKC", re.split("[.=]", text)[0].strip())
 
 
 def _with(pairs: Pairs, key: Text, value: Node) -> Pairs:

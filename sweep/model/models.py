@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from sweep.errors import LineError
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
@@ -64,6 +65,19 @@ class Model(ABC):
         """The text of each file that it needs beside the config."""
         return {}
 
+    @property
+    def rules_file(self) -> str | None:
+        """The file that holds its rules, as the config names it, unless the config holds them."""
+        return None
+
+    def line_name(self, line: int) -> str:
+        """A line of its rules, for a message."""
+        return f"{self.rules_file}, line {line}" if self.rules_file else f"line {line}"
+
+    def located(self, error: LineError) -> str:
+        """An error's message, after its place in the rules."""
+        return f"{self.line_name(error.line)}: {error.message}" if error.line else error.message
+
     @abstractmethod
     def identity(self) -> object:
         """Plain data that is equal for two models only if they play alike."""
@@ -80,8 +94,17 @@ class Model(ABC):
 @dataclass(frozen=True)
 class RulesModel(Model):
     rules: Rules
+    file: str | None = None
 
     reference = "python"
+
+    @property
+    def rules_file(self) -> str | None:
+        return self.file
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        return {self.file: self.rules.snippet.text} if self.file else {}
 
     def identity(self) -> object:
         return self.rules.snippet.text, self.records

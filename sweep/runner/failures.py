@@ -38,7 +38,7 @@ def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Fai
     flags = [word for name, text in sets.items() for word in ("--set", f"{name}={text}")]
     flags += [] if overrides.seed is None else ["--seed", str(config.seed)]
     replay = command("trace", Path(config.file), *flags, "--trial", failure.trial)
-    line = "" if failure.line is None else f"line {failure.line}, "
+    line = "" if failure.line is None else f"{config.model.line_name(failure.line)}, "
     return f"{line}trial {failure.trial}: {failure.message}\n  replay: {replay}"
 
 

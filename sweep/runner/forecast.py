@@ -33,6 +33,9 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     dials = config.cells.dials
     lines = [f"{config.file} is valid: {counted(len(config.cells), 'cell')}"]
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
+    for name, table in config.tables.items():
+        rows = f"{counted(len(table.rows), 'row')} from {table.file}"
+        lines.append(f"Table {name}: {rows}, with {', '.join(table.columns)}")
     lines += ["Pruned:"] if config.pruned else []
     lines += [f"  {count:,} by {rule}" for rule, count in config.pruned]
     if config.method != "exact":
@@ -43,14 +46,15 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
 
 
 def _engine(config: Config, session: Session) -> str:
-    declined = None if config.method == "sample" else session.exact_declines
+    refusal = None if config.method == "sample" else session.exact_declines
+    declined = refusal and config.model.located(refusal)
     if config.method == "exact":
         return f"exact, which can't take these rules: {declined}" if declined else "exact"
     if session.sampler == "script":
         return "your Python model, in worker processes"
     sampler = "native, as the rules compile to machine code"
     if session.fallback:
-        sampler = f"python, as the native engine declines: {session.fallback}"
+        sampler = f"python, as the native engine declines: {config.model.located(session.fallback)}"
     elif session.sampler == "python":
         sampler = "python, as asked"
     if config.method == "sample":

@@ -63,7 +63,8 @@ class Session:
         self.fallback: Declined | None = None
         self.solving = Pace()
         if options.engine == "native" and self.sampler != "native":
-            why = self.fallback or config.model.refusals["native"]
+            model = config.model
+            why = model.located(self.fallback) if self.fallback else model.refusals["native"]
             raise UsageError(
                 printable(f"the native engine can't run this model: {why}; leave out `--engine`")
             )
@@ -89,7 +90,8 @@ class Session:
             return self.config.model.reference
         self.fallback = self._declines("native")
         if self.fallback and self._options.engine == "auto":
-            self._note(f"these rules run on the slower python engine: {self.fallback}")
+            why = self.config.model.located(self.fallback)
+            self._note(f"these rules run on the slower python engine: {why}")
         return "python" if self.fallback else "native"
 
     @cached_property

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from sweep.chance.stream import STREAM_VERSION
-from sweep.config.config import Config
+from sweep.config.config import Config, Stored
+from sweep.config.tables.table import rows_to_text
 from sweep.model.models import Script
 
 FORMAT_VERSION = 1
@@ -25,6 +26,7 @@ GIT_SECONDS = 5
 
 def provenance(config: Config) -> dict[str, Any]:
     """The metadata for this config's table."""
+    edited = {name: rows_to_text(t.written) for name, t in config.tables.items() if t.written}
     return {
         "format_version": FORMAT_VERSION,
         "name": config.name,
@@ -32,6 +34,7 @@ def provenance(config: Config) -> dict[str, Any]:
         "config_file": config.file,
         "config_written": config.written,
         **recipe(config),
+        **({"tables_written": edited} if edited else {}),
         "caps_version": CAPS_VERSION,
         "versions": {"python": platform.python_version()} | {p: _version(p) for p in PACKAGES},
         "platform": f"{platform.system()} {platform.machine()}",
@@ -42,20 +45,36 @@ def provenance(config: Config) -> dict[str, Any]:
 
 def recipe(config: Config) -> dict[str, Any]:
     """The part of the metadata that decides the rows."""
-    return {
+    model = config.model
+    facts: dict[str, Any] = {
         "stream_version": STREAM_VERSION,
         "config_resolved": config.resolved,
-        "python_model": config.model.stored(),
+        "python_model": model.stored(),
     }
+    if model.rules_file:
+        facts["rules_text"] = model.sources[model.rules_file]
+    if config.tables:
+        facts["tables"] = {name: rows_to_text(t.rows) for name, t in config.tables.items()}
+    return facts
+
+
+def written_tables(metadata: Mapping[str, Any]) -> dict[str, str]:
+    """The text of each table's rows as its file had them, before any `--set`."""
+    return {**metadata.get("tables", {}), **metadata.get("tables_written", {})}
+
+
+def stored_files(metadata: Mapping[str, Any]) -> Stored:
+    model = metadata["python_model"]
+    script = Script(model["file"], model["function"], model["sources"]) if model else None
+    return Stored(script, metadata.get("rules_text"), metadata.get("tables", {}))
 
 
 def stored_config(metadata: Mapping[str, Any]) -> Config:
     """The config that made a table, from its metadata alone. No stored Python is run."""
     from sweep.config.load import parse_config  # readers of a table seldom need the loader
 
-    model = metadata["python_model"]
-    script = Script(model["file"], model["function"], model["sources"]) if model else None
-    config = parse_config(metadata["config_resolved"], metadata["config_file"], script=script)
+    stored = stored_files(metadata)
+    config = parse_config(metadata["config_resolved"], metadata["config_file"], stored=stored)
     if "caps_version" in metadata:
         return config
     return replace(config, limits=replace(config.limits, trials=0))
@@ -85,11 +104,18 @@ def _git(config: Config) -> dict[str, Any]:
         )
         return done.stdout.decode(errors="replace").strip()
 
+    def is_tracked(name: str) -> bool:
+        try:
+            return bool(git("--literal-pathspecs", "ls-files", "--", name))
+        except subprocess.CalledProcessError:  # it lies outside the repository
+            return False
+
     try:
         commit = git("rev-parse", "HEAD")
-        # Of untracked files only the config counts: tables themselves are often untracked.
+        # Only the config's own files count if untracked: results often are.
         changed = git("status", "--porcelain", "--untracked-files=no")
-        tracked = git("--literal-pathspecs", "ls-files", "--", file.name)
+        own = [str(path) for path in config.files[1:]]
+        tracked = all(is_tracked(name) for name in (file.name, *own))
     except (OSError, ValueError, subprocess.SubprocessError):
         return {"git_commit": None, "git_dirty": None}
     return {"git_commit": commit, "git_dirty": bool(changed) or not tracked}

@@ -44,7 +44,7 @@ def _tell(config: Config, trial: int, search: Search | None, say: Say) -> bool:
         variables = _NARRATORS[engine](sampler, config.cells.inputs(0), state, say)
         sampler.recorder.read(variables)
     except RuleError as error:
-        say(printable(f"\nThe trial failed: {error}"))
+        say(printable(f"\nThe trial failed: {config.model.located(error)}"))
         return False
     say("\nRecorded:")
     for line in _recorded(config, variables):
@@ -68,6 +68,8 @@ def _require_one_cell(config: Config) -> None:
 
 def _heading(config: Config, trial: int, search: Search | None) -> Iterator[str]:
     yield f"Trial {trial} of {cell_name(config.cells, 0)} (seed {config.seed})"
+    if config.model.rules_file:
+        yield f"The lines are those of {config.model.rules_file}."
     if search is not None:
         yield f"It is the first found with {search.where}."
     if config.method == "exact":

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import sweep
 from sweep.config.load import load_config, parse_config
+from sweep.table.provenance import recipe, stored_files
 from tests.config.support import ROOT, SHIPPED, column, load, pointed, problems, refusal
 
 EXAMPLES = int(os.environ.get("SWEEP_FUZZ_EXAMPLES", "100"))
@@ -52,7 +53,7 @@ def test_a_shipped_config_survives_a_dump(path):
     data, expected = yaml.safe_load(config.written), gist(config)
     for style in STYLES:
         text = yaml.safe_dump(data, **style)
-        again = parse_config(text, config.file, script=getattr(config.model, "script", None))
+        again = parse_config(text, config.file, stored=stored_files(recipe(config)))
         assert gist(again) == expected, style
 
 

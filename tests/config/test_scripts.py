@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from sweep.config.config import Stored
 from sweep.config.load import parse_config
 from sweep.errors import ConfigError
 from sweep.model.models import Script
@@ -71,7 +72,7 @@ def test_exact_is_refused(tmp_path):
 def test_a_stored_config_never_reads_the_disk(tmp_path):
     config = load_files(tmp_path, {"game.py": PLAY})
     stored = Script("game.py", "play", {"game.py": f"# older\n{PLAY}"})
-    assert parse_config(config.resolved, config.file, script=stored).model.script == stored
+    assert parse_config(config.resolved, config.file, stored=Stored(stored)).model.script == stored
     with pytest.raises(ConfigError, match="source is not at hand"):
         parse_config(config.resolved, config.file)
 

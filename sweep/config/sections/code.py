@@ -7,11 +7,13 @@ import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
+from sweep.config.yaml.files import read_text
 from sweep.config.yaml.layout import USUAL_WIDTH
 from sweep.config.yaml.nodes import Node, Text
 from sweep.config.yaml.scalars import literal
-from sweep.errors import did_you_mean
+from sweep.errors import ConfigError, did_you_mean
 from sweep.rules.parse import Expression, Rules, parse_expression, parse_rules
 from sweep.rules.syntax.snippet import Snippet
 
@@ -20,6 +22,28 @@ Options = Mapping[str, Collection[str]]
 
 _COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
 _LOGIC = re.compile(r"\b(?:and|or|if|else)\b")
+
+
+def rules_file(node: Node) -> str | None:
+    """The file that `rules: duel.py` names."""
+    text = node.text.strip() if isinstance(node, Text) else ""
+    if re.fullmatch(r"[^\n=#]+\.py:\w+", text):
+        fix = "for a function in a Python model, write `python:` in place of `rules:`"
+        raise node.error("`rules` takes a file's name alone", fix)
+    return text.replace("\\", "/") if re.fullmatch(r"(?i)[^\n=#]+\.py", text) else None
+
+
+def read_rules_file(
+    node: Node, path: Path, text: str | None, inputs: Collection[str], options: Options
+) -> Rules:
+    """The rules in a file of their own. It is read only if `text` isn't given."""
+    try:
+        text = read_text(path, "the rules") if text is None else text
+    except ConfigError as error:
+        raise error.placed(node.place) from None
+    if not text.strip():
+        raise node.error(f"{path} is empty", "write one trial of the game in it")
+    return parse_rules(Snippet(text, str(path), lines=tuple(text.split("\n"))), inputs, options)
 
 
 def read_rules(node: Node, inputs: Collection[str], options: Options) -> Rules:

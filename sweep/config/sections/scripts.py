@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from importlib.util import decode_source
 from pathlib import Path
 
-from sweep.config.yaml.files import read_bytes
+from sweep.config.yaml.files import path_beside, read_bytes
 from sweep.config.yaml.nodes import Node, Problems, Source, Text
 from sweep.errors import ConfigError, Place, Problem, did_you_mean
 from sweep.model.imports import imported
@@ -25,7 +25,7 @@ def read_script(node: Node, folder: Path) -> Script:
     if not file.endswith(".py") or not function.isidentifier():
         example = text if text.endswith(".py") else "game.py"
         raise node.error("`python` must name a file and a function", f"write `{example}:play`")
-    path = folder / file.replace("\\", "/")
+    path = path_beside(folder, file)
     try:
         read_bytes(path)
     except ConfigError as error:

@@ -82,6 +82,31 @@ class OptionsShape(Shape):
     options: Annotated[Node, _node(dict[str, Any])] = Field(description="Name: any value.")
 
 
+class EachShape(Shape):
+    """A value for each row, key or item."""
+
+    each: Annotated[Node, _node(str)] = Field(
+        description="A table that has a `key`, or a constant that is a mapping or a list."
+    )
+
+
+_Names = Annotated[Node, _node(list[str] | str | None)]
+
+
+class TableShape(Shape):
+    """Rows from a file."""
+
+    file: Annotated[Node, _node(str)] = Field(
+        description="A .csv, .tsv, .xlsx, .ods, .json or .yaml file, relative to the config."
+    )
+    sheet: Annotated[Node, _node(str | float | None)] | None = _field("A workbook's sheet.")
+    key: Annotated[Node, _node(str | None)] | None = _field(
+        "The column that names each row. With it, the table is a dict, and not a list."
+    )
+    blank: Annotated[Node, _node(_Scalar | None)] | None = _field("What an empty cell holds.")
+    text: _Names | None = _field("Columns to keep as text.")
+
+
 class RecordShape(Shape):
     """What to measure in one variable."""
 
@@ -97,7 +122,9 @@ class ModelShape(Shape):
 
     model_config = ConfigDict(json_schema_extra={"required": ["record"]})
 
-    rules: Annotated[Node, _node(str)] | None = _field("One trial, in the rules language.")
+    rules: Annotated[Node, _node(str)] | None = _field(
+        "One trial, in the rules language; or FILE.py, beside the config, that holds it."
+    )
     python: Annotated[Node, _node(str)] | None = _field("FILE.py:FUNCTION, beside the config.")
     record: Annotated[Node, _node(dict[str, _Kind | RecordShape])] | None = _field(
         "Variable: number, flag, or a list of labels."
@@ -128,9 +155,6 @@ class WantShape(Shape):
     )
 
 
-_Names = Annotated[Node, _node(list[str] | str | None)]
-
-
 class TargetsShape(Shape):
     """What the designer wants."""
 
@@ -139,7 +163,8 @@ class TargetsShape(Shape):
     adjust: _Names | None = _field("These dials may differ for each value of `across`.")
 
 
-_Dial = _Scalar | list[_Scalar | RangeShape] | RangeShape | ByShape | OptionsShape
+_Part = _Scalar | RangeShape | EachShape
+_Dial = _Part | list[_Part] | ByShape | OptionsShape
 
 
 class ConfigShape(Shape):
@@ -150,6 +175,9 @@ class ConfigShape(Shape):
     name: Annotated[Node, _node(str | float)] | None = _field("Names results/NAME.parquet.")
     description: Annotated[str, _read(_text, _Scalar | None)] = _field("Shown in reports.", "")
     model: Annotated[Node, _node(ModelShape)] | None = _field("The game.")
+    tables: Annotated[Node, _node(dict[str, str | TableShape] | None)] | None = _field(
+        "Name: a spreadsheet, whose rows the model sees as a constant."
+    )
     constants: Annotated[Node, _node(dict[str, Any] | None)] | None = _field(
         "Name: any value. The model sees them; they are not columns."
     )

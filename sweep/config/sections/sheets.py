@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sweep.config.yaml.files import path_beside
 from sweep.config.yaml.nodes import Items, Node, Pairs, Text
 from sweep.errors import Problem
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
-SHEET_FIX = "write its rows under `constants`, or open it in a Python model"
+SHEET_FIX = "to read its rows, name it under `tables:`, not `constants:`"
 
 
 def named_sheets(values: Iterable[Node], folder: Path) -> Iterator[Problem]:
@@ -22,4 +23,4 @@ def named_sheets(values: Iterable[Node], folder: Path) -> Iterator[Problem]:
 
 
 def _is_sheet(name: str, folder: Path) -> bool:
-    return name.lower().endswith(SUFFIXES) and os.path.isfile(folder / name.replace("\\", "/"))
+    return name.lower().endswith(SUFFIXES) and os.path.isfile(path_beside(folder, name))

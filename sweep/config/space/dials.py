@@ -12,6 +12,7 @@ from sweep.chance.tokens import kind_of, show
 from sweep.config.sections.code import read_expression
 from sweep.config.sections.shapes import (
     ByShape,
+    EachShape,
     OptionsShape,
     RangeShape,
     Shape,
@@ -31,6 +32,8 @@ _MAX_DENOMINATOR, _TOLERANCE = 10**6, 1e-14
 _RANGE_OR_LIST = re.compile(r"-?\w[^.]*(\.\d+ *)?\.\.[^.].*|-?[\d.]+%?(, +-?[\d.]+%?)+")
 _TO_OPTIONS = "name each value under `options`: `{options: {first: ..., second: ...}}`"
 _REPEAT_FIX = "remove one; a list that the model should get whole goes under `constants`"
+# Stands for a table whose faults are already reported.
+UNREAD = object()
 MIXED_FIX = f"quote them all to make them text, or {_TO_OPTIONS}"
 
 
@@ -173,6 +176,10 @@ def quoted_ranges(dials: Iterable[Dial]) -> Iterator[Problem]:
             yield Problem(f"in quotes, {node} is one text", node.place, fix)
 
 
+def is_each(node: Node) -> bool:
+    return isinstance(node, Pairs) and _shape_of(node) is EachShape
+
+
 def option_names(node: Node) -> list[str] | None:
     """The names of a dial's options, if it has options."""
     options = node.get("options") if isinstance(node, Pairs) else None
@@ -184,12 +191,13 @@ class DialReader:
 
     def __init__(
         self,
-        constants: Collection[str],
+        constants: Mapping[str, Any],
         entries: Mapping[str, tuple[Text, Node]],
         values: Values,
         problems: Problems,
     ) -> None:
         self.entries, self.values, self.problems = entries, values, problems
+        self.constants = constants
         self.options = {
             name: option_names(node) or []
             for name, (_, node) in entries.items()
@@ -245,19 +253,46 @@ class DialReader:
         position = Position(entry, beside=self.first_type(items) if entry else None)
         for item in items:
             with self.problems.caught():
-                part = self.part(item, position)
-                if parts and _kind(part) != _kind(parts[0]):
-                    kinds = f"this is {_kind(part)} and the first is {_kind(parts[0])}"
-                    raise item.error(f"a dial's values must be of one type, but {kinds}", MIXED_FIX)
-                if part in seen:
-                    raise item.error(f"the value {item} appears twice", _REPEAT_FIX)
-                seen.add(part)
-                parts.append(part)
+                for part in self.each(item) if is_each(item) else [self.part(item, position)]:
+                    if parts and _kind(part) != _kind(parts[0]):
+                        kinds = f"this is {_kind(part)} and the first is {_kind(parts[0])}"
+                        message = f"a dial's values must be of one type, but {kinds}"
+                        raise item.error(message, MIXED_FIX)
+                    if part in seen:
+                        shown = f"`{part}`" if is_each(item) else item
+                        raise item.error(f"the value {shown} appears twice", _REPEAT_FIX)
+                    seen.add(part)
+                    parts.append(part)
         return Listed(node, tuple(parts))
+
+    def each(self, node: Node) -> Sequence[Scalar | Range]:
+        """A mapping's keys, or a list's distinct items."""
+        source = read_shape(EachShape, node, self.problems).each
+        name = name_of(source)
+        if name not in self.constants:
+            fix = did_you_mean(name, self.constants) or "name one under `tables` or `constants`"
+            raise source.error(f"no table or constant is called {source}", fix)
+        value = self.constants[name]
+        if value is UNREAD:
+            return []
+        if not isinstance(value, dict | list) or not value:
+            what = "empty" if isinstance(value, dict | list) else kind_of(value)
+            fix = "name a table that has a `key`, a mapping or a list"
+            raise source.error(f"{source} is {what}, so it gives no values", fix)
+        for item in value:
+            try:
+                if column_kind(item) != column_kind(next(iter(value))):
+                    raise source.error(f"the values of {source} are not of one type", MIXED_FIX)
+            except RuleError as error:
+                fix = "give a table a `key`, or make a constant a mapping, so that each has a name"
+                raise source.error(error.message, fix) from None
+        return list(dict.fromkeys(value))
 
     def first_type(self, items: Sequence[Node]) -> type | None:
         """The type of the first of a dial's values that is valid, with float for any number."""
         for item in items:
+            if is_each(item):
+                continue
             if isinstance(item, Pairs) or range_ends(item):
                 return float
             with suppress(ConfigError):
@@ -339,7 +374,7 @@ def _kind(part: Scalar | Range) -> str:
 def _shape_of(node: Pairs) -> type[Shape] | None:
     """Which form of dial has one of these keys or, failing that, a key spelt nearly alike."""
     keys = [key.text for key, _ in node.pairs]
-    shapes = (OptionsShape, ByShape, RangeShape)
+    shapes = (OptionsShape, ByShape, RangeShape, EachShape)
     spelt = (shape for shape in shapes if set(keys) & set(keys_of(shape)))
     near = (shape for shape in shapes if any(did_you_mean(k, keys_of(shape)) for k in keys[:3]))
     return next(spelt, None) or next(near, None)

@@ -30,20 +30,20 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise ConfigError(_unreadable(path, error)) from None
+        raise ConfigError(unreadable(path, error)) from None
     if len(data) > MAX_FILE_BYTES:
         kind = _binary_kind(data) or f"larger than {MAX_FILE_BYTES:,} bytes"
         raise ConfigError(Problem(f"{path} is {kind}", fix="check that it is the right file"))
     return data
 
 
-def read_text(path: Path) -> str:
-    """A config's text, with `\\n` ending its lines. Raises ConfigError."""
+def read_text(path: Path, what: str = "a config: YAML") -> str:
+    """A file's text, with `\\n` ending its lines. Raises ConfigError."""
     data = read_bytes(path)
     if kind := _binary_kind(data):
-        raise ConfigError(Problem(f"{path} is {kind}", fix="give a config: YAML, as plain text"))
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    encoding, data = _MARKS.get(mark, "utf-8"), data[len(mark) :]
+        raise ConfigError(Problem(f"{path} is {kind}", fix=f"give {what}, as plain text"))
+    encoding, data = marked_encoding(data)
+    encoding = encoding or "utf-8"
     try:
         return tidy(data.decode(encoding))
     except UnicodeDecodeError as error:
@@ -52,6 +52,17 @@ def read_text(path: Path) -> str:
         place = Place(str(path), len(before), len(before[-1]) + 1, line)
         message = f"this is not {encoding.upper()} text, and a guess at its encoding could be wrong"
         raise ConfigError(Problem(message, place, _SAVE_AS)) from None
+
+
+def marked_encoding(data: bytes) -> tuple[str | None, bytes]:
+    """The encoding that a byte-order mark names, if there is one, and the bytes after it."""
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    return _MARKS.get(mark), data[len(mark) :]
+
+
+def path_beside(folder: Path, file: str) -> Path:
+    """A file that a config names, on whichever system the config was written."""
+    return folder / file.replace("\\", "/")
 
 
 def tidy(text: str) -> str:
@@ -63,7 +74,7 @@ def _binary_kind(data: bytes) -> str:
     return next((kind for start, kind in _NOT_TEXT.items() if data.startswith(start)), "")
 
 
-def _unreadable(path: Path, error: Exception) -> Problem:
+def unreadable(path: Path, error: Exception) -> Problem:
     try:
         if path.is_dir():
             return Problem(f"{path} is a folder", fix="give a file in it")

@@ -1,0 +1,70 @@
+"""Opens a table's file, even while a spreadsheet program has it, and reads it by its kind."""
+
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+from sweep.config.tables.data import read_json, read_yaml
+from sweep.config.tables.delimited import read_delimited
+from sweep.config.tables.options import Options, Placed
+from sweep.config.tables.rows import read_rows
+from sweep.config.tables.sheet import MAX_BYTES, too_large
+from sweep.config.yaml.files import unreadable
+from sweep.config.yaml.nodes import Problems
+from sweep.errors import ConfigError, Problem
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_DATA_READERS = {".json": read_json, ".yaml": read_yaml, ".yml": read_yaml}
+_WORKBOOKS = (".xlsx", ".xlsm", ".ods")
+SUFFIXES = (*_SEPARATORS, *_WORKBOOKS, *_DATA_READERS)
+
+
+def read_file(path: Path, options: Options, warnings: Problems) -> list[Placed]:
+    """Raises ConfigError."""
+    suffix, name = path.suffix.lower(), str(path)
+    if suffix not in SUFFIXES:
+        message = f"a table is a .csv, .tsv, .xlsx, .ods, .json or .yaml file, not {options.file}"
+        raise options.file.error(message, "save or export it as one of those, beside the config")
+    if options.sheet and suffix not in _WORKBOOKS:
+        raise options.sheet.error(f"a {suffix} file has no sheets", "remove `sheet`")
+    try:
+        if path.exists() and not path.is_file():  # to open a pipe would be to wait for ever
+            raise OSError(0, "it is not a file")
+        with open_shared(path) as file:
+            if suffix in _WORKBOOKS:
+                from sweep.config.tables.workbooks import read_workbook
+
+                return read_rows(read_workbook(file, name, options, warnings), options, warnings)
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        problem = unreadable(path, error)
+        fix = "close it in other programs" if isinstance(error, PermissionError) else problem.fix
+        raise options.file.error(problem.message, fix) from None
+    if len(data) > MAX_BYTES:
+        raise too_large(name)
+    if data.startswith(b"PK\x03\x04"):
+        fix = "end its name in .xlsx or .ods, or save it as CSV"
+        raise ConfigError(Problem(f"{name} is a workbook, not text", fix=fix))
+    if suffix in _DATA_READERS:
+        return _DATA_READERS[suffix](data, name, options)
+    return read_rows(read_delimited(data, name, _SEPARATORS[suffix]), options, warnings)
+
+
+def open_shared(path: Path) -> BinaryIO:
+    """Open to read. On Windows, `open` fails if Excel has kept the right to replace the file."""
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+        from ctypes import wintypes
+
+        read, share_all, existing, normal = 0x80000000, 7, 3, 0x80
+        create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+        word, pointer = wintypes.DWORD, wintypes.LPVOID
+        create.argtypes = [wintypes.LPCWSTR, word, word, pointer, word, word, wintypes.HANDLE]
+        create.restype = wintypes.HANDLE
+        handle = create(os.fspath(path), read, share_all, None, existing, normal, None)
+        if handle == wintypes.HANDLE(-1).value:
+            raise ctypes.WinError(ctypes.get_last_error())
+        return open(msvcrt.open_osfhandle(handle, os.O_RDONLY), "rb")
+    return open(path, "rb")

@@ -1,0 +1,192 @@
+"""Reads one sheet of an .xlsx or .ods file, with calamine."""
+
+import io
+import math
+import posixpath
+import zipfile
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from sweep.config.tables.headings import heading_name
+from sweep.config.tables.options import Options
+from sweep.config.tables.sheet import (
+    MAX_BYTES,
+    MAX_CELLS,
+    Cell,
+    Date,
+    Sheet,
+    Unusable,
+    check_size,
+    quote,
+    tidy_cell,
+    too_large,
+)
+from sweep.config.tables.survey import (
+    UNSAVED,
+    Elements,
+    OdsSheets,
+    SharedStrings,
+    Survey,
+    XlsxSheet,
+)
+from sweep.config.yaml.nodes import Problems
+from sweep.errors import ConfigError, Problem, did_you_mean
+
+_OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
+_FAULTS = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError)
+
+
+class _Parts:
+    """The parts of a zip that have been asked for, within the limit on their size.
+
+    calamine is given only these, so a workbook's pictures cost nothing, and a zip that lies about
+    its sizes can't swell there.
+    """
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self.zip, self.name = zipfile.ZipFile(file), name
+        self.listed = {i.filename.replace("\\", "/").lower(): i for i in self.zip.infolist()}
+        self.taken: dict[str, bytes] = {}
+
+    def take(self, part: str) -> bytes:
+        """Empty if there is no such part."""
+        if not (info := self.listed.get(part.lower())):
+            return b""
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("a method whose output can't be read a piece at a time")
+        if info.file_size > MAX_BYTES - sum(map(len, self.taken.values())):
+            raise too_large(self.name)
+        with self.zip.open(info) as stream:
+            self.taken[part] = stream.read(info.file_size)
+        return self.taken[part]
+
+    def workbook(self) -> CalamineWorkbook:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as copy:
+            for part, data in self.taken.items():
+                copy.writestr(part, data)
+        packed.seek(0)
+        return CalamineWorkbook.from_filelike(packed)
+
+
+def read_workbook(file: BinaryIO, name: str, options: Options, warnings: Problems) -> Sheet:
+    """Raises ConfigError."""
+    if file.read(len(_OLD_OR_ENCRYPTED)) == _OLD_OR_ENCRYPTED:
+        message = f"{name} has a password, or is in the old .xls format"
+        raise ConfigError(Problem(message, fix="save it as .xlsx, with no password"))
+    with _reading(name):
+        parts = _Parts(file, name)
+        opener = _open_ods if "content.xml" in parts.listed else _open_xlsx
+        book, title, survey = opener(parts, options, warnings)
+        with book:
+            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+    sheet = Sheet(f"{name}, sheet {title}")
+    for (row, column), unusable in survey.unusable.items():
+        sheet.rows.setdefault(row, {})[column] = unusable
+    for row, values in enumerate(cells, 1):
+        for column, value in enumerate(values, 1):
+            if value != "" and (cell := _cell(value)) != "":
+                sheet.rows.setdefault(row, {}).setdefault(column, cell)
+    _fill_merged(sheet, survey.merged_down)
+    sheet.rows = {row: dict(sorted(sheet.rows[row].items())) for row in sorted(sheet.rows)}
+    check_size(name, len(sheet.rows) - 1, max(map(len, sheet.rows.values()), default=0))
+    return sheet
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # RuntimeError is zipfile's for a password. A panic in Rust has no class to import.
+        panicked = type(error).__name__ == "PanicException"
+        if not (panicked or isinstance(error, (*_FAULTS, RuntimeError, OverflowError))):
+            raise
+        message = f"{name} is not a workbook, is damaged, or has a password"
+        fix = "open it in a spreadsheet program, and save it again as .xlsx"
+        raise ConfigError(Problem(message, fix=fix)) from None
+
+
+def _open_xlsx(
+    parts: _Parts, options: Options, warnings: Problems
+) -> tuple[CalamineWorkbook, str, Survey]:
+    package = Elements(parts.take("_rels/.rels"), "Relationship").found["Relationship"]
+    main = {link["Type"].rpartition("/")[2]: link["Target"] for link in package}["officeDocument"]
+    folder, base = posixpath.split(main.lstrip("/"))
+    book = Elements(parts.take(main.lstrip("/")), "sheet", "calcPr").found
+    own = parts.take(posixpath.join(folder, "_rels", f"{base}.rels"))
+    links = {link["Id"]: link for link in Elements(own, "Relationship").found["Relationship"]}
+    sheets = {s["name"]: s for s in book["sheet"] if links[s["id"]]["Type"].endswith("/worksheet")}
+    shown = {title: sheet.get("state", "visible") == "visible" for title, sheet in sheets.items()}
+    title = _choose(shown, parts.name, options, warnings)
+    for part in ("[Content_Types].xml", posixpath.join(folder, "styles.xml")):
+        parts.take(part)
+    shared = SharedStrings(parts.take(posixpath.join(folder, "sharedStrings.xml"))).lengths
+    data = parts.take(posixpath.join(folder, links[sheets[title]["id"]]["Target"]).lstrip("/"))
+    survey = XlsxSheet(data, f"{parts.name}, sheet {title}", shared).survey
+    # A library that writes workbooks leaves 0 for each formula, and asks for a recalculation.
+    asked = any(calc.get("fullCalcOnLoad") in ("1", "true") for calc in book["calcPr"])
+    if asked and len(survey.zero_formulas) == survey.formulas:
+        survey.unusable |= dict.fromkeys(survey.zero_formulas, UNSAVED)
+    return parts.workbook(), title, survey
+
+
+def _open_ods(
+    parts: _Parts, options: Options, warnings: Problems
+) -> tuple[CalamineWorkbook, str, Survey]:
+    for part in ("mimetype", "META-INF/manifest.xml"):
+        parts.take(part)
+    surveys = OdsSheets(parts.take("content.xml"), parts.name).surveys
+    book = parts.workbook()
+    shown = {s.name: s.visible == SheetVisibleEnum.Visible for s in book.sheets_metadata}
+    title = _choose(shown, parts.name, options, warnings)
+    return book, title, surveys[title]
+
+
+def _choose(shown: Mapping[str, bool], file: str, options: Options, warnings: Problems) -> str:
+    """The sheet that the config names, or the one that is named like the table, or the first."""
+    wanted = options.sheet.text if options.sheet else options.name
+    if wanted in shown:
+        return wanted
+    alike = [title for title in shown if heading_name(title) == heading_name(wanted)]
+    if len(alike) == 1:
+        return alike[0]
+    listed = f"its sheets are {', '.join(map(quote, shown))}"
+    if options.sheet:
+        fix = did_you_mean(wanted, shown) or listed
+        raise options.sheet.error(f"{file} has no sheet {options.sheet}", fix)
+    first, *others = [title for title in shown if shown[title]] or shown
+    if others:
+        message = f"{file} has several sheets, and the first, {quote(first)}, is read"
+        warnings.add(options.file, message, f"name one: `{{file: FILE, sheet: NAME}}`; {listed}")
+    return first
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, str):
+        return tidy_cell(value)
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        finite = math.isfinite(value)
+        return float(value) if finite else Unusable(f"{value} is not a number", "correct it")
+    return Date(str(value))
+
+
+def _fill_merged(sheet: Sheet, merged_down: Mapping[tuple[int, int], int]) -> None:
+    """A cell that is merged over several rows belongs to each of them."""
+    rows, filled = sorted(sheet.rows), 0
+    for (top, column), bottom in merged_down.items():
+        if (cell := sheet.rows.get(top, {}).get(column)) is None:
+            continue
+        below = rows[bisect_right(rows, top) : bisect_right(rows, bottom)]
+        filled += len(below) * (1 + len(str(cell)) * MAX_CELLS // MAX_BYTES)
+        if filled > MAX_CELLS:
+            raise too_large(sheet.name)
+        for row in below:
+            sheet.rows[row][column] = cell

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sweep.config.config import Overrides
 from sweep.errors import UsageError, did_you_mean
 from sweep.runner.failures import spell_value
-from sweep.table.read import PathLike, read_frame
+from sweep.table.read import PathLike, open_table, read_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -57,9 +57,22 @@ def run(
     return read_frame(summary.path)
 
 
-def load(path: PathLike) -> "DataFrame":
-    """A table as a DataFrame, with how it was made in `attrs["sweep"]`."""
-    return read_frame(_path("path", path))
+def load(path: PathLike, *, per: str | None = None) -> "DataFrame":
+    """A table as a DataFrame, with how it was made in `attrs["sweep"]`.
+
+    With `per="card"`, it has a row for each cell and card, from the records that have that `per`.
+    """
+    if per is None:
+        return read_frame(_path("path", path))
+    from sweep.views.keyed import KeyedResults
+    from sweep.views.results import Results
+
+    if not isinstance(per, str):
+        raise UsageError(f'`per` must be a word, such as "card", not {per!r:.60}')
+    with open_table(_path("path", path)) as file:
+        frame = KeyedResults.of(Results(file, file.config), per).frame()
+        frame.attrs = {"sweep": file.metadata}
+    return frame
 
 
 def rank(df: "DataFrame") -> "DataFrame":

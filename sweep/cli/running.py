@@ -136,5 +136,8 @@ def _tell(summary: "Summary") -> None:
     lines = [f"Wrote {path}"]
     lines += [f"The earlier table is now {summary.moved_to}"] if summary.moved_to else []
     steps = ["show", *["rank"] * bool(config.targets), "report"]
-    lines += ["Next:", *(f"  {command(step, path)}" for step in steps)]
+    commands = [command(step, path) for step in steps]
+    pers = dict.fromkeys(record.per for record in config.model.records if record.per)
+    commands[1:1] = (command("show", path, "--per", per) for per in pers)
+    lines += ["Next:", *(f"  {line}" for line in commands)]
     say("\n".join(lines))

@@ -8,6 +8,9 @@ from typer import Argument, Option
 from sweep.cli.output import plain_warnings, say
 
 TablePath = Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)]
+Per = Annotated[
+    str | None, Option(metavar="KEY", help="A row for each cell and card, turn or other `per`.")
+]
 
 
 @plain_warnings()
@@ -23,16 +26,19 @@ def show(
     columns: Annotated[
         str, Option(metavar="A,B", help="These columns, beside the dials.", show_default=False)
     ] = "",
+    per: Per = None,
 ) -> None:
     """Print a table's rows.
 
     Example: sweep show results/game.parquet --where "players == 4" --sort -win_rate
     """
     from sweep.views import show
+    from sweep.views.keyed import KeyedResults
     from sweep.views.results import Results
 
     with Results.open(table) as results:
-        say(show.show(results, where or (), sort, columns))
+        rows = results if per is None else KeyedResults.of(results, per)
+        say(show.show(rows, where or (), sort, columns))
 
 
 @plain_warnings()
@@ -74,6 +80,7 @@ def rank(
 def export(
     table: TablePath,
     file: Annotated[Path, Argument(help="Ends in .csv, .tsv or .xlsx.", show_default=False)],
+    per: Per = None,
 ) -> None:
     """Write a table for a spreadsheet.
 
@@ -83,7 +90,7 @@ def export(
     from sweep.views.results import Results
 
     with Results.open(table) as results:
-        notes = export.export(results.source, file, table, results.dials, results.distributions)
+        notes = export.export_results(results, file, table, per)
     say_written(file, notes)
 
 

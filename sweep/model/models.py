@@ -1,6 +1,7 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
+import copy
 import math
 import sys
 import warnings
@@ -110,13 +111,22 @@ class RulesModel(Model):
     def identity(self) -> object:
         return self.rules.snippet.text, self.records
 
+    @property
+    def _file_lines(self) -> int:
+        """Where the rules have a file of their own, the config's lines are numbered after its."""
+        return self.rules.snippet.text.count("\n") + 1 if self.file else 0
+
+    def line_name(self, line: int) -> str:
+        beyond = line - self._file_lines
+        return f"line {beyond}" if beyond > 0 else super().line_name(line)
+
     @cached_property
     def played(self) -> Rules:
         """What an engine runs: the rules, and then each `when` that is an expression."""
         rules = self.rules
         for record in self.records:
             if record.test and record.condition:
-                test = record.test.tree.body
+                test = ast.increment_lineno(copy.deepcopy(record.test.tree.body), self._file_lines)
                 ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
                 rules = _extended(rules, ending, record.test.reads)
         return rules

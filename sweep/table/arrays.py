@@ -72,11 +72,15 @@ def filled(column: pa.ChunkedArray, kind: type, null: float) -> NDArray[Any]:
     return np.where(present(column), values, null)
 
 
+def floats(array: pa.Array) -> Floats:
+    """Numbers of any type, with NaN for null."""
+    column = pa.chunked_array([array.cast(pa.float64())])
+    return filled(column, np.float64, np.nan) if len(array) else np.zeros(0)
+
+
 def unlisted(column: pa.Array) -> list[Floats]:
     """Each of a column's lists of numbers. A null gives an empty one."""
-    flat = column.flatten().cast(pa.float64())
-    values = filled(pa.chunked_array([flat]), np.float64, np.nan) if len(flat) else np.zeros(0)
-    return np.split(values, np.cumsum(list_lengths(column)))[:-1]
+    return np.split(floats(column.flatten()), np.cumsum(list_lengths(column)))[:-1]
 
 
 def list_lengths(column: pa.Array) -> Ints:

@@ -1,6 +1,7 @@
 """A ranking in words: which setting to use, and how far to trust it."""
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from sweep.runner.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
-from sweep.views.digits import NO_FIGURE, estimate, figure, label
+from sweep.views.digits import NO_FIGURE, assignments, estimate, figure, label
+from sweep.views.keyed import extreme_key
 from sweep.views.layout import Field, lay_out
 from sweep.views.ranking import NO_CELL, Ranking
 
@@ -133,7 +135,7 @@ class Answer:
     @property
     def notes(self) -> list[str]:
         """What else bears on the ranking."""
-        ranking, results, notes = self.ranking, self.ranking.results, []
+        ranking, results, notes = self.ranking, self.ranking.results, list(self._extreme_keys())
         if len(ranking.cases) > MAX_CASES:
             notes.append(f"The set-up table shows {MAX_CASES} of its {len(ranking.cases):,} rows.")
         if count := int((ranking.rows == NO_CELL).any(axis=1).sum()):
@@ -168,6 +170,20 @@ class Answer:
                 blocks.append(["Next best:", *indented(*self.runners_up)])
         blocks += [paragraph(note) for note in [self.noise, *self.notes] if note]
         return "\n\n".join("\n".join(block) for block in blocks)
+
+    def _extreme_keys(self) -> Iterator[str]:
+        """Whose figure each wanted `X_lowest` or `X_highest` is, in the leader's worst case."""
+        ranking = self.ranking
+        rows = ranking.rows[0][ranking.rows[0] != NO_CELL]
+        for band in ranking.bands:
+            row = int(rows[np.nan_to_num(band.miss(band.value)[rows]).argmax()])
+            if found := extreme_key(ranking.results, band.want.column, row):
+                dials, (key, share) = ranking.results.cells.setting(row), found
+                case = assignments({name: dials[name] for name in ranking.targets.across})
+                games = f"which counts in {figure(100 * share, MISS_DIGITS)}% of games"
+                yield label(
+                    f"{band.want.column} is that of {key}{case and f' at {case}'}, {games}."
+                )
 
     def _dial(self, name: str, rows: list[int]) -> Field:
         dial = self.ranking.results.cells.dials[name]

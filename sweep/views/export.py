@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -15,50 +15,80 @@ from sweep.model.kinds import Distribution
 from sweep.table.source import Source
 from sweep.views.bar import Bar
 from sweep.views.files import replacing
+from sweep.views.keyed import KeyedResults, series_by_per
+from sweep.views.results import Results
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 MIN_WIDTH, MAX_WIDTH = 10, 40
+MAX_TITLE = 24  # Excel allows 31 characters, and a long sheet's sequels need a number
 _TEXTS = (pa.string(), pa.large_string())
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 Row = Sequence[Any]
 
 
+def export_results(results: Results, path: Path, origin: Path, per: str | None = None) -> list[str]:
+    """Write a sweep's table, or its rows for each key of one `per`. Gives notes."""
+    if per is not None:
+        return export(None, path, origin, keyed={per: KeyedResults.of(results, per)})
+    pers, in_workbook = series_by_per(results), path.suffix.lower() == ".xlsx"
+    keyed = {per: KeyedResults.of(results, per) for per in pers if in_workbook}
+    notes = export(results.source, path, origin, results.dials, results.distributions, keyed)
+    left_out = "The figures for each {0} are left out: add --per {0}, or export to .xlsx."
+    return notes + [left_out.format(per) for per in pers if not in_workbook]
+
+
 def export(
-    table: Source,
+    table: Source | None,
     path: Path,
     origin: Path,
     dials: Sequence[str] = (),
     numbers: Sequence[Distribution] = (),
+    keyed: Mapping[str, KeyedResults] | None = None,
 ) -> list[str]:
     """Write the table read from `origin` in the format that `path` ends with. Gives notes."""
     suffix = path.suffix.lower()
     if suffix not in (*DELIMITERS, ".xlsx"):
         raise UsageError(printable(f"can't export to {path}; end its name in .csv, .tsv or .xlsx"))
+    parts = {"cells": (table, table.scalars)} if table is not None else {}
+    for per, results in (keyed or {}).items():
+        parts[_title(per, parts)] = results.source, results.columns
     with replacing(path, origin) as draft, closing(Bar()) as bar:
-        rows = bar.track(_rows(table, table.scalars), len(table), "cells")
+        sheets: dict[str, tuple[Row, Iterable[Row]]] = {
+            title: (columns, bar.track(_rows(source, columns), len(source), title))
+            for title, (source, columns) in parts.items()
+        }
         if suffix == ".xlsx":
-            sheets = {"cells": (table.scalars, rows)}
-            if numbers:
+            if table is not None and numbers:
                 dials = [name for name in dials if name in table.types]
                 # A dial may itself be called `value`.
                 own = [f"the {n}" if n in dials else n for n in ("record", "value", "probability")]
                 sheets["distributions"] = [*dials, *own], _outcomes(table, dials, numbers, bar)
             return _write_workbook(draft, sheets, bar)
-        with draft.open("w", encoding=_encoding(table), newline="") as file:
+        [(title, (header, rows))] = sheets.items()
+        with draft.open("w", encoding=_encoding(*parts[title]), newline="") as file:
             writer = csv.writer(file, delimiter=DELIMITERS[suffix])
-            writer.writerow(map(_inert, table.scalars))
+            writer.writerow(map(_inert, header))
             writer.writerows(map(_inert, row) for row in rows)
     return ["Distributions are left out: an .xlsx holds them."] if numbers else []
 
 
-def _encoding(table: Source) -> str:
+def _title(per: str, others: Iterable[str]) -> str:
+    """A sheet's title. Excel ignores case, and keeps "History" for itself."""
+    taken = {title.lower() for title in (*others, "distributions", "history")}
+    titles = (per[:MAX_TITLE] + f"_{n}" * (n > 1) for n in count(1))
+    return next(title for title in titles if title.lower() not in taken)
+
+
+def _encoding(table: Source, names: Sequence[str]) -> str:
     """Excel knows UTF-8 only by a byte order mark, which trips other readers: add it if need be."""
-    texts = [name for name, kind in table.types.items() if kind in _TEXTS]
-    columns = (column for batch in table.batches(texts) for column in batch.columns)
+    texts = [name for name in names if table.types[name] in _TEXTS]
+    columns = (
+        (column for batch in table.batches(texts) for column in batch.columns) if texts else ()
+    )
     words = (word for column in columns for word in column.unique().to_pylist() if word)
-    return "utf-8" if all(map(str.isascii, chain(table.scalars, words))) else "utf-8-sig"
+    return "utf-8" if all(map(str.isascii, chain(names, words))) else "utf-8-sig"
 
 
 def _inert(value: Any) -> Any:

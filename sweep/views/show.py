@@ -20,6 +20,7 @@ from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.source import Source
 from sweep.views.digits import assignments
+from sweep.views.keyed import KeyedResults, series_by_per
 from sweep.views.results import Results
 from sweep.views.terminal import Rows, error_notes, summary_columns
 
@@ -32,20 +33,20 @@ def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: s
     """`sort` and `columns` list names with commas. A `-` before one sorts largest first."""
     source = results.source
     order = [(name.removeprefix("-"), name.startswith("-")) for name in _listed(sort, source.types)]
-    _require("--sort", [name for name, _ in order], source.scalars)
     numbers = {number.name: number.values for number in results.distributions}
     chosen = _listed(columns, source.types)
+    for name in [*chosen, *(name for name, _ in order)]:
+        _refuse_keyed(results, name)
+    _require("--sort", [name for name, _ in order], source.scalars)
     _require("--columns", chosen, [*source.types, *numbers])
     chosen = [name if name in source.types else numbers[name] for name in chosen]
     results.require_dials()
 
     rows, read, slips = matching(results, where)
-    summary = describe_rows(results, rows)
+    summary, *remarks = _notes(results, rows)
+    notes = [summary, *slips, *remarks]
     if order:
         rows = _sorted(source, rows, order)
-    failed = results.failures
-    errors = [failed[row] for row in rows[np.isin(rows, list(failed))].tolist()]
-    notes = [summary, *slips, *error_notes(errors)]
     if len(rows) > MAX_ROWS:
         notes.append(
             f"These are the first {MAX_ROWS:,}. Narrow with --where, or use `sweep export`."
@@ -58,6 +59,25 @@ def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: s
     return Rows.read(results, rows[:MAX_ROWS], keys, rest, notes)
 
 
+def _refuse_keyed(results: Results, name: str) -> None:
+    for per, series in series_by_per(results).items():
+        if any(name in (one.name, *(f.name for f in one.fields.values())) for one in series):
+            raise UsageError(printable(f"`{name}` has figures for each {per}; add `--per {per}`"))
+
+
+def _notes(results: Results, rows: Indexes) -> list[str]:
+    """What these rising rows are, why any cells failed, and what else there is to see."""
+    if isinstance(results, KeyedResults):
+        cells = np.unique(results.source.cells_of(rows))
+        count = f"{len(rows):,} of " * (len(rows) < len(results)) + counted(len(results), "row")
+        summary = f"{count}, from {describe_rows(results.whole, cells)}"
+        return [summary, *error_notes(results.whole.failures.values())]
+    failed = results.failures
+    errors = [failed[row] for row in rows[np.isin(rows, list(failed))].tolist()]
+    more = (f"For the figures of each {per}, add --per {per}" for per in series_by_per(results))
+    return [describe_rows(results, rows), *error_notes(errors), *more]
+
+
 def matching(results: Results, where: Sequence[str]) -> Match:
     """The rows for which every expression holds, the columns that they read, and likely slips.
 
@@ -67,6 +87,9 @@ def matching(results: Results, where: Sequence[str]) -> Match:
     columns = {f"{name}_name": name for name, dial in cells.dials.items() if dial.names}
     columns = {name: name for name in source.types} | columns
     names = [*columns, *cells.constants]
+    for word in re.findall(r"\w+", re.sub(r"""'[^']*'|"[^"]*\"""", "", " ".join(where))):
+        if word not in names:
+            _refuse_keyed(results, word)
     tests = [parse_expression(Snippet(text, "--where"), names) for text in where if text.strip()]
     rows, read = np.arange(len(results)), []
     for test in tests:

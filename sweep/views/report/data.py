@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from sweep.model.cells import Column
-from sweep.stats.bins import Floats
 from sweep.stats.groups import Indexes
 from sweep.views.bands import VERDICTS
 from sweep.views.digits import label
 from sweep.views.ranking import Ranking
 from sweep.views.report.effects import effects
-from sweep.views.report.excerpt import Excerpt, levels
+from sweep.views.report.excerpt import Excerpt, levels, plain
 from sweep.views.results import Results
 
 MAX_ERROR = 600
@@ -36,7 +35,7 @@ def page_data(
             series |= {"floor": bands[name].floor, "ceiling": bands[name].ceiling}
         measures.append(
             {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
-            | {key: _plain(values[rows]) for key, values in series.items()}
+            | {key: plain(values[rows]) for key, values in series.items()}
         )
     errors = results.failures
     return {
@@ -45,17 +44,12 @@ def page_data(
         "derived": [_axis(name, column) for name, column in cells.derived.items()],
         "measures": measures,
         "records": _numbers(results, part.distributed, position) + _labels(results, part.measures),
-        "trials": _plain(results.numbers("trials")[rows]),
+        "trials": plain(results.numbers("trials")[rows]),
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
         "verdicts": ranking and [VERDICTS[v] for v in ranking.scores.verdict[rows].tolist()],
         "featured": [position[row] for row in featured if row in position],
         "axes": [*ranking.targets.adjust, *ranking.targets.across] if ranking else [],
     }
-
-
-def _plain(values: Floats) -> list[float | None]:
-    plain: list[float | None] = np.where(np.isfinite(values), values, np.array(None)).tolist()
-    return plain
 
 
 def _axis(name: str, column: Column) -> dict[str, Any]:

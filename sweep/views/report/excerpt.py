@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.model.cells import Column
 from sweep.runner.summary import counted
-from sweep.stats.bins import Ints
+from sweep.stats.bins import Floats, Ints
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table.arrays import list_lengths
 from sweep.views.results import Results
@@ -22,10 +22,14 @@ _GROWTH = 32
 
 @dataclass(frozen=True)
 class Excerpt:
-    """The `rows` and `measures` in the page, and the rows whose distributions it has."""
+    """The `rows` and `measures` in the page, and the rows whose distributions it has.
+
+    `nearest` has the same rows, in the order of their claim to any room that is left.
+    """
 
     rows: Indexes
     measures: list[str]
+    nearest: Indexes
     distributed: Indexes
     left_out: list[str]
 
@@ -47,7 +51,7 @@ def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt
         names = ", ".join(dropped[:8]) + ", ..." * (len(dropped) > 8)
         left_out.append(f"It leaves out {counted(len(dropped), 'lesser measure')}: {names}.")
 
-    room = max(1, min(MAX_CELLS, MAX_FIGURES // size(measures)))
+    room = max(1, min(MAX_CELLS, MAX_FIGURES // max(1, size(measures))))
     rows, thinned = _thinned(results, featured[0], room)
     if thinned:
         left_out.append(
@@ -55,10 +59,17 @@ def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt
             f"spaced values of {' and '.join(thinned)}. The answer and the dials' effects use all."
         )
 
-    distributed = _distributed(results, rows, featured)
+    nearest = _nearest(results, rows, featured)
+    distributed = _distributed(results, nearest)
     if len(distributed) < len(rows):
         left_out.append(f"It holds the distributions of {counted(len(distributed), 'cell')} only.")
-    return Excerpt(rows, measures, distributed, left_out)
+    return Excerpt(rows, measures, nearest, distributed, left_out)
+
+
+def plain(values: Floats) -> list[float | None]:
+    """Figures as the page's JSON holds them."""
+    figures: list[float | None] = np.where(np.isfinite(values), values, np.array(None)).tolist()
+    return figures
 
 
 def levels(column: Column) -> Indexes:
@@ -81,13 +92,17 @@ def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[st
     return rows, [name for name, stride in strides.items() if stride > 1]
 
 
-def _distributed(results: Results, rows: Indexes, featured: list[int]) -> Indexes:
+def _nearest(results: Results, rows: Indexes, featured: list[int]) -> Indexes:
     """The featured rows, then those that differ from the first of them in the fewest dials."""
     distance = np.zeros(len(results), np.int64)
     for dial in results.cells.dials.values():
         distance += dial.codes != dial.codes[featured[0]]
     distance[featured] = 0
-    nearest = rows[np.argsort(distance[rows], kind="stable")]
+    distance[featured[0]] = -1
+    return rows[np.argsort(distance[rows], kind="stable")]
+
+
+def _distributed(results: Results, nearest: Indexes) -> Indexes:
     sizes = np.zeros(0, np.int64)
     while len(sizes) < len(nearest) and sizes.sum() <= MAX_OUTCOMES:
         more = nearest[len(sizes) : max(1, len(sizes)) * _GROWTH]

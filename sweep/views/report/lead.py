@@ -6,6 +6,7 @@ import numpy as np
 
 from sweep.views.bands import Band
 from sweep.views.digits import assignments, estimate, label
+from sweep.views.keyed import extreme_key
 from sweep.views.ranking import NO_CELL
 from sweep.views.results import Results
 
@@ -60,7 +61,7 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
             continue
         ends = [("lowest", least), ("highest", most)]
         found[label(name)] = [
-            Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, row))
+            Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, name, row))
             for end, row in (
                 ends if len(rows) > MAX_LISTED else [("", row) for row in rows.tolist()]
             )
@@ -68,5 +69,6 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
     return found
 
 
-def _setting(results: Results, row: int) -> str:
-    return assignments(results.cells.setting(row))
+def _setting(results: Results, column: str, row: int) -> str:
+    key, _ = extreme_key(results, column, row) or ("", 0)
+    return ", ".join(filter(None, [assignments(results.cells.setting(row)), label(key)]))

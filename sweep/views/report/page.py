@@ -21,12 +21,16 @@ from sweep.views.files import replacing
 from sweep.views.ranking import NO_CELL, Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
+from sweep.views.report.keys import keyed_data
 from sweep.views.report.lead import extremes, gauges
 from sweep.views.results import Results
 from sweep.views.show import describe_rows
 from sweep.views.terminal import error_notes
 
-SCRIPTS = ("text", "controls", "charts", "heat", "trend", "spread", "effects", "table", "main")
+SCRIPTS = (
+    *("text", "controls", "charts", "ranked", "changes", "keys"),
+    *("heat", "trend", "spread", "effects", "table", "main"),
+)
 MAX_FEATURED = 5
 GZIP_LEVEL = 4
 
@@ -53,6 +57,8 @@ def _page(results: Results, metadata: Mapping[str, Any]) -> tuple[str, list[str]
     featured = _featured(results, ranking)
     wanted = [band.want.column for band in ranking.bands] if ranking else []
     part = excerpt(results, wanted, featured)
+    keyed, cuts = keyed_data(results, part)
+    left_out = [*part.left_out, *cuts]
     answer = ranking and Answer(ranking)
     text = _render(
         config=results.config,
@@ -61,11 +67,12 @@ def _page(results: Results, metadata: Mapping[str, Any]) -> tuple[str, list[str]
         gauges=_gauges(answer) if answer else [],
         extremes={} if answer else extremes(results),
         errors=list(error_notes(results.failures.values())),
-        left_out=part.left_out,
+        left_out=left_out,
+        keyed=keyed,
         provenance=_provenance(results, metadata),
-        data=_packed(page_data(results, ranking, part, featured)),
+        data=_packed(page_data(results, ranking, part, featured) | {"keyed": keyed}),
     )
-    return text, part.left_out
+    return text, left_out
 
 
 def _featured(results: Results, ranking: Ranking | None) -> list[int]:

@@ -7,10 +7,12 @@ async function unpacked(base64) {
 }
 
 const state = new State(await unpacked(document.getElementById("data").textContent));
-if (state.dials.length > 1) heatMap(state);
-if (state.dials.length) trend(state);
+if (state.data.measures.some((measure) => measure.change)) changes(state);
+state.data.keyed.forEach((per, number) => byKey(state, per, number));
+if (state.measure && state.dials.length > 1) heatMap(state);
+if (state.measure && state.dials.length) trend(state);
 if (state.data.records.length) spread(state);
-if (state.measure.effects.length > 1) effects(state);
+if (state.measure?.effects.length > 1) effects(state);
 cellTable(state);
 
 // A phone's height changes as its address bar slides away, which is no reason to redraw.

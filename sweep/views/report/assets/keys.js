@@ -1,0 +1,179 @@
+// The figures for each card, turn or seat of one cell: sorted, as a curve, or against a sheet.
+
+const SIDES = { above: COLOURS[0], below: COLOURS[1], level: "#8a949c" };
+const MIN_CURVE_KEYS = 7, MAX_WHISKERS = 300, NAMED_OUTLIERS = 3;
+const RARE = 0.01; // of the commonest key's share of the games
+
+function byKey(state, per, number) {
+  const chart = new Chart(`per-${number}`), scatter = new Chart(`sheet-${number}`);
+  const list = new RankedList(chart.section.querySelector(".list"), per.name);
+  let chosen = per.measures[0], column = per.sheet[0];
+  let curved = Boolean(per.numbers) && per.labels.length >= MIN_CURVE_KEYS && !column;
+  const measures = () => menu(state, "Measure", per.measures, () => chosen, (one) => (chosen = one));
+  const forms = per.numbers ? [true, false] : [false];
+  const form = menu(state, "Order", forms, () => curved, (is) => (curved = is), (is) => (is ? `by ${per.name}` : "highest first"));
+  chart.addControls([measures(), form, list.finder], heldControls(state));
+  scatter.section.hidden = !column;
+  scatter.addControls([measures(), menu(state, "Against", per.sheet, () => column, (one) => (column = one))], heldControls(state));
+
+  state.watch(() => {
+    const [cell] = state.slice(), view = keyView(per, chosen, per.cells[cell]);
+    list.hide();
+    if (!view?.places.length) {
+      const reason =
+        cell === undefined ? NO_CELLS
+        : state.data.errors[cell] ? "This cell failed."
+        : view ? `No game in this cell has a figure for any ${per.name}.`
+        : "This cell's figures were left out, to keep the page small.";
+      return [chart, scatter].forEach((one) => one.drawNothing(reason));
+    }
+    if (curved) drawCurve(chart, per, view);
+    else drawSorted(chart, list, per, view);
+    if (column) drawScatter(scatter, per, view, column);
+  });
+}
+
+// One measure in one cell. Its `places` are those of the keys that have a figure.
+function keyView(per, measure, cell) {
+  if (!cell) return null;
+  const [values, low, high, counted] = ["values", "low", "high", "counted"].map((part) => cell.columns[measure[part]]);
+  const places = [...values.keys()].filter((at) => values[at] !== null);
+  const view = { name: measure.name, keys: cell.keys, values, low, high, counted, places };
+  view.average = weightedMean(view, places, (at) => values[at]);
+  view.noisy = places.some((at) => low[at] === null || high[at] - low[at] > NEGLIGIBLE);
+  view.nameOf = (at) => per.labels[cell.keys[at]];
+  view.share = (at) => `in ${figure(100 * counted[at], 3)}% of games`;
+  view.hover = (at, ...more) =>
+    [`${per.name} = ${shortened(view.nameOf(at), 60)}`, ...more, `${view.name}: ${estimate(view, at)}`, view.share(at)]
+      .map(inert).join("<br>");
+  return view;
+}
+
+function weightedMean({ counted }, places, valueOf) {
+  const sum = (term) => places.reduce((total, at) => total + term(at), 0);
+  return sum((at) => counted[at] * valueOf(at)) / sum((at) => counted[at]);
+}
+
+function drawSorted(chart, list, per, view) {
+  list.draw(view, view.places, view.nameOf, view.average, { hint: view.share });
+  const sides = view.noisy ? "Bars are 95% intervals: blue where all of one is above it, and orange where below." : "";
+  chart.drawNothing(`${view.name} for each ${per.name}. The dashed line is their average, ${figure(view.average, 3)}. ${sides}`);
+}
+
+function drawCurve(chart, per, view) {
+  const { values, low, high, counted } = view, xOf = (at) => per.numbers[view.keys[at]];
+  const places = [...view.places].sort((a, b) => xOf(a) - xOf(b));
+  // The last turns are those of a few long games, whose wide intervals would flatten the rest.
+  const least = RARE * highest(places.map((at) => counted[at]));
+  const common = places.filter((at) => counted[at] >= least);
+  const [first, last] = [xOf(common[0]), xOf(common.at(-1))], side = 0.02 * (last - first) || 1;
+  const marks = common.flatMap((at) => [values[at], low[at], high[at]]).filter((one) => one !== null);
+  const pad = 0.07 * (highest(marks) - lowest(marks) || Math.abs(marks[0]) || 1);
+  const line = {
+    x: places.map(xOf),
+    y: places.map((at) => values[at]),
+    hovertext: places.map((at) => view.hover(at)),
+    hoverinfo: "text",
+    mode: common.length <= MAX_MARKERS ? "lines+markers" : "lines",
+    marker: { size: isNarrow() ? 4 : 6 },
+    line: { color: COLOURS[0], width: places.length > MAX_STEPS ? 1 : 2 },
+    meta: "figures",
+  };
+  const shares = {
+    x: line.x, y: places.map((at) => counted[at]), yaxis: "y2", meta: "counted", hoverinfo: "skip",
+    mode: "lines", fill: "tozeroy", fillcolor: "#e4e0d7", line: { color: "#b9b4a8", width: 1, shape: "hvh" },
+  };
+  const varies = places.some((at) => counted[at] < 1 - 1e-9);
+  const top = highest(shares.y);
+  chart.draw(
+    [...(view.noisy ? [{ ...ribbon(view, places, line), meta: "band" }] : []), line, ...(varies ? [shares] : [])],
+    {
+      height: isNarrow() ? 360 : 430,
+      xaxis: axis(per.name, { range: [first - side, last + side], anchor: varies ? "y2" : "y", showgrid: false }),
+      yaxis: axis(view.name, {
+        range: [lowest(marks) - pad, highest(marks) + pad], domain: [varies ? 0.2 : 0, 1],
+        zeroline: true, zerolinecolor: "#b9b4a8",
+      }),
+      yaxis2: axis("games", { domain: [0, 0.13], range: [0, 1.05 * top], tickvals: [top], ticktext: [inert(`${figure(100 * top, 2)}%`)], fixedrange: true }),
+    },
+    view.noisy && "The pale band is the 95% interval.",
+    varies && `Each figure is over the games that have its ${per.name}; the grey strip shows their share.`,
+    (first > xOf(places[0]) || last < xOf(places.at(-1))) && "The rarest are off the edge: double-click to see them.",
+  );
+}
+
+function drawScatter(chart, per, view, column) {
+  const { values } = view, xOf = (at) => column.values[view.keys[at]];
+  const places = view.places.filter((at) => xOf(at) !== null);
+  const steps = [...new Set(places.map(xOf))].sort((a, b) => a - b);
+  if (steps.length < 2) return chart.drawNothing(`Every ${per.name} with a figure here has the same ${column.name}, or none.`);
+  const fitted = fittedLine(view, places, xOf), excess = (at) => values[at] - fitted(xOf(at));
+  const side = (at) => sideOf(view, at, fitted(xOf(at)));
+  const x = dodged(places, xOf, steps), [first, last] = [lowest([...x.values()]), highest([...x.values()])];
+  const points = Object.entries(SIDES).map(([name, color], n) => {
+    const own = places.filter((at) => side(at) === name);
+    return {
+      x: own.map((at) => x.get(at)),
+      y: own.map((at) => values[at]),
+      hovertext: own.map((at) => view.hover(at, `${column.name} = ${xOf(at)}`)),
+      hoverinfo: "text", mode: "markers", meta: name,
+      marker: { color, symbol: ["triangle-up", "triangle-down", "circle"][n], size: places.length > MAX_WHISKERS ? 4 : n < 2 ? 10 : 7 },
+      error_y: { ...errorBars(view, own, `${color}99`), width: 0, visible: view.noisy && places.length <= MAX_WHISKERS },
+    };
+  });
+  const furthest = [...places].sort((a, b) => excess(b) - excess(a)), count = isNarrow() ? 2 : NAMED_OUTLIERS;
+  const named = [
+    ...furthest.filter((at) => side(at) === "above").slice(0, count),
+    ...furthest.filter((at) => side(at) === "below").slice(-count).reverse(),
+  ];
+  const reach = 0.05 * (last - first), ends = [first - reach, last + reach];
+  const trend = { x: ends, y: ends.map(fitted), mode: "lines", line: { color: QUIET, width: 1, dash: "4px,4px" }, hoverinfo: "skip", meta: "trend" };
+  const height = isNarrow() ? 360 : 460, ys = places.map((at) => values[at]);
+  const tags = named.map((at) => ({ x: x.get(at), y: values[at], text: shortened(view.nameOf(at), 24), color: SIDES[side(at)] }));
+  const ticks = steps.length <= MAX_TICKS && steps.every(Number.isInteger) && last - first <= MAX_TICKS ? { dtick: 1 } : {};
+  chart.draw(
+    [trend, ...points],
+    {
+      height,
+      xaxis: axis(column.name, { range: ends, showgrid: false, ...ticks }),
+      yaxis: axis(view.name),
+      annotations: nameTags(tags, ends, (chart.section.clientWidth - 110) / (ends[1] - ends[0]), (0.7 * height) / (highest(ys) - lowest(ys) || 1)),
+    },
+    `The dashed line is the trend. A blue ${per.name} is higher than its ${column.name} suggests, and an orange one lower${view.noisy ? ", by more than its 95% interval" : ""}.`,
+    places.length < view.places.length && `${grouped(view.places.length - places.length)} with no ${column.name} are left out.`,
+  );
+}
+
+// Least squares, with each key weighted by its share of the games.
+function fittedLine(view, places, xOf) {
+  const mean = (valueOf) => weightedMean(view, places, valueOf);
+  const x = mean(xOf), y = mean((at) => view.values[at]);
+  const slope = mean((at) => (xOf(at) - x) * (view.values[at] - y)) / mean((at) => (xOf(at) - x) ** 2);
+  return (place) => y + slope * (place - x);
+}
+
+// Keys with one value step aside, so that their whiskers don't hide each other.
+function dodged(places, xOf, steps) {
+  const gap = lowest(steps.slice(1).map((step, n) => step - steps[n])), moved = new Map();
+  for (const [x, tied] of Map.groupBy(places, xOf)) {
+    const stride = gap * Math.min(0.06, 0.5 / tied.length);
+    tied.forEach((at, n) => moved.set(at, x + (n - (tied.length - 1) / 2) * stride));
+  }
+  return moved;
+}
+
+// Names beside their points, less any that would overlap an earlier one. Scales are in pixels.
+function nameTags(tags, [left, right], xScale, yScale) {
+  const placed = [];
+  for (const tag of tags) {
+    const width = (7 * tag.text.length + 12) / xScale;
+    const clear = (from) => from >= left && from + width <= right && placed.every(
+      (other) => Math.abs(other.y - tag.y) * yScale > 15 || from > other.to || from + width < other.from);
+    const from = [tag.x, tag.x - width].find(clear);
+    if (from !== undefined) placed.push({ ...tag, from, to: from + width });
+  }
+  return placed.map(({ x, y, text, color, from }) => ({
+    x, y, text: inert(text), showarrow: false, font: { color, size: 12 }, bgcolor: "#ffffffd0", borderpad: 0,
+    xanchor: from === x ? "left" : "right", xshift: from === x ? 7 : -7,
+  }));
+}

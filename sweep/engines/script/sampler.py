@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from enum import Enum
+from math import inf
 from types import SimpleNamespace
 from typing import Any, TextIO
 
@@ -54,8 +55,8 @@ class ScriptSampler(TrialSampler):
         )
         self._loaded: tuple[Callable[..., Any], Snapshot] | None = None
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
-        pieces = super().sample(which, trials)
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
+        pieces = super().sample(which, trials, seconds)
         while True:
             with self.running():
                 piece = next(pieces, None)

@@ -1,14 +1,17 @@
 """The shipped examples, and new configs made from them."""
 
 import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from sweep.config.config import Config
 from sweep.config.load import load_config, name_fault
 from sweep.config.sections.shapes import json_schema
 from sweep.config.yaml.compose import compose
-from sweep.config.yaml.files import read_text
-from sweep.config.yaml.nodes import Pairs, Problems, Source, Text
+from sweep.config.yaml.files import path_beside, read_text
+from sweep.config.yaml.nodes import Node, Pairs, Problems, Source, Text
 from sweep.config.yaml.scalars import quoted
+from sweep.config.yaml.values import named
 from sweep.errors import ConfigError, SweepError, UsageError, did_you_mean
 
 SCHEMA_FILE = "schema.json"
@@ -59,10 +62,11 @@ def copy_example(example: str, name: str, folder: Path) -> list[Path]:
     return _write_all({folder / file: text for file, text in new.items()})
 
 
-def _files(path: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
+def _files(path: Path, name: str) -> tuple[dict[str, str | bytes], dict[str, str]]:
     """The files that belong to the new config alone, and helpers that configs may share."""
     config = load_config(path)
-    text, own, shared = config.written, {}, dict(config.model.sources)
+    text, shared = config.written, dict(config.model.sources)
+    own: dict[str, str | bytes] = {}
     root = _root(text)
     edits, model = [(root.get("name"), name)], root.get("model")
     assert isinstance(model, Pairs)
@@ -71,7 +75,14 @@ def _files(path: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
         if f"{name}.py" in shared:
             raise UsageError(f"the example has a helper called {name}.py; choose another name")
         edits.append((model.get("python"), f"{name}.py:{script['function']}"))
-    spans = [(node.span.start, node.span.end, value) for node, value in edits if node]
+    elif rules := config.model.rules_file:
+        own[f"{name}.py"] = shared.pop(rules)
+        edits.append((model.get("rules"), f"{name}.py"))
+    for node, sheet in _sheets(config, root):
+        copy = f"{name}{sheet.suffix}" if sheet.stem == path.stem else f"{name}_{sheet.name}"
+        own[copy] = sheet.read_bytes()
+        edits.append((node, copy))
+    spans = {(node.span.start, node.span.end, value) for node, value in edits if node}
     for start, end, value in sorted(spans, reverse=True):
         text = text[:start] + quoted(value) + text[end:]
     # Comments may show commands to try.
@@ -80,17 +91,25 @@ def _files(path: Path, name: str) -> tuple[dict[str, str], dict[str, str]]:
     return {f"{name}.yaml": text, **own}, shared
 
 
+def _sheets(config: Config, root: Pairs) -> Iterator[tuple[Node | None, Path]]:
+    """Where the config names each table's file, and that file."""
+    for name, (_, node) in named(root.get("tables"), Problems()).items():
+        path = path_beside(Path(config.file).parent, config.tables[name].file)
+        yield node.get("file") if isinstance(node, Pairs) else node, path
+
+
 def _root(text: str) -> Pairs:
     root = compose(text, Source("", tuple(text.split("\n"))), Problems())
     return root if isinstance(root, Pairs) else Pairs(root.span, ())
 
 
-def _write_all(files: dict[Path, str]) -> list[Path]:
+def _write_all(files: Mapping[Path, str | bytes]) -> list[Path]:
     written: list[Path] = []
     try:
         for path, text in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
+            mode, encoding = ("x", "utf-8") if isinstance(text, str) else ("xb", None)
+            with path.open(mode, encoding=encoding) as file:
                 written.append(path)
                 file.write(text)
     except OSError as error:

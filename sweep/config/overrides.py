@@ -99,7 +99,8 @@ class Overridden:
 
     def each_words(self, dial: Node) -> list[str]:
         """The values of a dial that has `each`, if they are text."""
-        choices, values = _choices(dial), []
+        choices = _choices(dial)
+        values: list[Any] = []
         for node in choices if any(map(is_each, choices)) else ():
             source = node.get("each") if isinstance(node, Pairs) else None
             found = self.constant(name_of(source)) if source else None

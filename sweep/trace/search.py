@@ -53,7 +53,9 @@ class Search:
                 variables = play(self._inputs, trial_state(key, trial))
                 sampler.recorder.read(variables)
             except RuleError as error:
-                message = f"trial {trial} fails before any matches: {error}"
+                message = (
+                    f"trial {trial} fails before any matches: {self.config.model.located(error)}"
+                )
                 advice = f"\nTo see why, give `--trial {trial}` in place of `--where`."
                 raise SweepError(printable(message + advice)) from None
             if self._matches(variables, trial):

@@ -110,3 +110,21 @@ def test_a_place_that_cannot_be_written_is_reported():
     Path("configs").write_text("a file")
     with pytest.raises(SweepError, match="can't write configs"):
         new("mine", "peoples_republic")
+
+
+def test_a_new_config_gets_its_own_rules_and_sheets(tmp_path, monkeypatch):
+    folder = tmp_path / "shipped"
+    folder.mkdir()
+    tables = "tables: {a: duel.csv, b: {file: foes.csv}}\n"
+    (folder / "duel.yaml").write_text(tables + "model: {rules: r.py, record: {x: flag}}")
+    for name, content in {
+        "r.py": b"x = True",
+        "duel.csv": b"n\r\n\xe9",
+        "foes.csv": b"n\n1",
+    }.items():
+        (folder / name).write_bytes(content)
+    monkeypatch.setattr(examples, "examples_folder", lambda: folder)
+    new("mine", "duel")
+    names = [path.name for path in load_config("configs/mine.yaml").files]
+    assert names == ["mine.yaml", "mine.py", "mine.csv", "mine_foes.csv"]
+    assert files()["mine.csv"] == b"n\r\n\xe9"

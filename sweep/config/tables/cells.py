@@ -32,13 +32,16 @@ _DAY_AND_MONTH = re.compile(rf"\d\d?(?:[-/]|\. ){_MONTH}(?:-\d\d)?|{_MONTH}-\d\d
 _FULL_DATE = re.compile(
     r"(?:(?:19|20)\d\d([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:19|20)\d\d)(?:[ T]00:00(?::00)?)?"
 )
-_FORMULA = re.compile(r"=.*(?:\b[A-Z]{1,3}\$?[0-9]+\b|[A-Z]\().*", re.DOTALL)
 
 DATE_FIX = "format the column as text, and type the value again"
 
 
 class Ambiguous(Exception):
-    """A cell that can't be read without a guess. The arguments are a message and a fix."""
+    """A cell that can't be read without a guess. `could_be_text` if `text` would settle it."""
+
+    def __init__(self, message: str, fix: str, could_be_text: bool = False) -> None:
+        super().__init__(message, fix, could_be_text)
+        self.message, self.fix, self.could_be_text = message, fix, could_be_text
 
 
 def as_text(cell: Cell) -> str:
@@ -56,11 +59,6 @@ def is_word(cell: Cell) -> bool:
 
 def is_full_date(cell: Cell) -> bool:
     return isinstance(cell, Date) or (isinstance(cell, str) and bool(_FULL_DATE.fullmatch(cell)))
-
-
-def is_formula(text: str) -> bool:
-    """Whether text is a spreadsheet's formula over other cells."""
-    return bool(_FORMULA.fullmatch(text[:MAX_DIGITS]))
 
 
 def number(text: str) -> int | float | None:
@@ -117,9 +115,9 @@ def cell_value(cell: Cell, mark: str) -> Scalar:
     return text if value is None else value
 
 
-def date_error(cell: Cell) -> Ambiguous:
+def date_error(cell: Cell, could_be_text: bool = True) -> Ambiguous:
     message = f"{quote(as_text(cell))} is a date or a time, as a spreadsheet makes of `2-3`"
-    return Ambiguous(message, DATE_FIX)
+    return Ambiguous(message, DATE_FIX, could_be_text)
 
 
 def _with_a_point(text: str, mark: str) -> str:
@@ -134,11 +132,12 @@ def _with_a_point(text: str, mark: str) -> str:
         if not grouped["more"] and grouped["mark"] != " ":
             other = str(number(text.replace(",", ".")))
         fix = "write it with no thousands separator, and not with just three decimals"
-        raise Ambiguous(f"{quote(text)} could be {whole} or {other}", fix)
+        raise Ambiguous(f"{quote(text)} could be {whole} or {other}", fix, could_be_text=True)
     if _DECIMAL_COMMA.fullmatch(text):
         pointed = text.replace(",", ".")
         if mark != ",":
-            raise Ambiguous(f"{quote(text)} could be one number or two", f"write {quote(pointed)}")
+            message = f"{quote(text)} could be one number or two"
+            raise Ambiguous(message, f"write {quote(pointed)}", could_be_text=True)
         return pointed
     return text
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -38,22 +39,24 @@ def read_delimited(data: bytes, name: str, usual: str) -> Sheet:
         separator = max(dict.fromkeys(usual + "\t;,"), key=lambda mark: _fit(sample, mark))
     if text.count(separator) + text.count("\n") + text.count("\r") > _MAX_FIELDS:
         raise too_large(name, f"{_MAX_FIELDS:,} cells, empty ones included")
-    sheet, number, widest = Sheet(name, decimal_commas=separator != ","), 0, 0
+    sheet, number, widest, count = Sheet(name, separator=separator), 0, 0, 0
     try:
         for number, fields in enumerate(_reader(text, separator, strict=True), 1):
             filled = ((at, tidy_cell(field)) for at, field in enumerate(fields, 1) if field)
             cells: dict[int, Cell] = dict(islice((c for c in filled if c[1]), MAX_CELLS + 1))
+            if (count := count + len(cells)) > 2 * MAX_CELLS:  # headings and notes count here
+                raise too_large(name, f"{MAX_CELLS:,} cells")
             if cells:
                 sheet.rows[number], sheet.widths[number] = cells, len(fields)
                 widest = max(widest, len(cells))
-                check_size(name, len(sheet.rows) - 1, widest)
+                check_size(name, len(sheet.rows), widest, with_titles=True)
     except csv.Error as error:
         fix = 'a cell that opens with `"` must end with one; inside it, write `""` for `"`'
         raise ConfigError(Problem(f"{name}, row {number + 1}: {error}", fix=fix)) from None
     return sheet
 
 
-def _reader(text: str, separator: str, strict: bool) -> "csv._reader":
+def _reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     lines = io.StringIO(text, newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 

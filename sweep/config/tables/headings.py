@@ -6,9 +6,7 @@ from itertools import islice
 from statistics import median_high
 
 from sweep.config.tables.cells import as_text, is_word
-from sweep.config.tables.sheet import Cell, Sheet
-
-_SEARCHED_ROWS = 100
+from sweep.config.tables.sheet import TITLE_ROWS, Cell, Sheet
 
 _Line = tuple[int, Mapping[int, Cell]]
 
@@ -22,7 +20,7 @@ def heading_name(heading: str) -> str:
 
 def heading_row(sheet: Sheet, known: Iterable[str]) -> int:
     """The number of the row of headings. The config says that it holds the `known` names."""
-    lines: list[_Line] = list(islice(sheet.rows.items(), _SEARCHED_ROWS))
+    lines: list[_Line] = list(islice(sheet.rows.items(), TITLE_ROWS))
     names = set(known)
     named = [at for at, (_, cells) in enumerate(lines) if names and names <= _names(cells)]
     for at in named or range(len(lines)):

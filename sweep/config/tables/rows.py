@@ -1,20 +1,22 @@
 """From a sheet's cells to rows: a name for each column, and a value for each cell."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from sweep.config.tables.cells import (
+    DATE_FIX,
     Ambiguous,
     as_text,
     cell_value,
     check_usable,
     date_error,
     decimal_mark,
-    is_formula,
     is_full_date,
     is_word,
     number,
 )
 from sweep.config.tables.headings import heading_name, heading_row
+from sweep.config.tables.oddities import odd_rows, odd_values
 from sweep.config.tables.options import Options, Placed
 from sweep.config.tables.sheet import Cell, Date, Sheet, check_size, column_letters, quote
 from sweep.config.yaml.nodes import Problems
@@ -24,7 +26,7 @@ from sweep.model.cells import Scalar
 # What Excel saves for TRUE and FALSE in other languages.
 _TRUTHS = dict.fromkeys(("WAHR", "VRAI", "VERDADERO", "VERDADEIRO", "VERO", "WAAR", "PRAWDA"), True)
 _TRUTHS |= dict.fromkeys(("FALSCH", "FAUX", "FALSO", "ONWAAR", "FAŁSZ"), False)
-_TOTALS = ("total", "totals", "sum", "average", "grand_total")
+_ODD_ROWS = 3
 
 _Column = Mapping[int, Cell]  # by row
 
@@ -42,9 +44,11 @@ class _Rows:
         self.problems = Problems()
         self.top = heading_row(sheet, options.named)
         self.body = {row: cells for row, cells in sheet.rows.items() if row > self.top}
-        self.marks = {"."}
-        if sheet.decimal_commas:
+        # Where a comma is the decimal mark, a file is saved with semicolons or tabs.
+        self.marks: set[str] | None = None
+        if sheet.separator != ",":
             self.marks = {decimal_mark(c) for cells in self.body.values() for c in cells.values()}
+            self.marks = self.marks - {""} or ({"."} if sheet.separator == "\t" else set())
 
     def read(self) -> list[Placed]:
         columns = self.headings()
@@ -57,8 +61,8 @@ class _Rows:
             cells = {row: self.body[row][at] for row in rows if at in self.body[row]}
             values[name] = self.column(name, at, cells)
         self.problems.check()
-        if rows:
-            self.check_total(rows[-1])
+        for row, message, fix in islice(odd_rows({n: self.body[n] for n in rows}), _ODD_ROWS):
+            self.warn(row, min(self.body[row]), "", message, fix)
         key, blank = self.options.key, self.options.blank
         blanks = {name: None if name == key else blank for name in columns}
         return [
@@ -82,10 +86,12 @@ class _Rows:
                     message = f"the heading {quote(name)} is also in column {column_letters(first)}"
                     raise Ambiguous(message, "rename one")
             except Ambiguous as fault:
-                self.problems.found.append(self.sheet.problem(self.top, at, *fault.args))
-        if len(columns) > 1 and not any(map(is_word, self.sheet.rows[self.top].values())):
-            message = "these numbers are taken for the headings"
-            self.warn(self.top, min(columns.values()), "", message, "add a row of headings")
+                self.problems.found.append(
+                    self.sheet.problem(self.top, at, fault.message, fault.fix)
+                )
+        if not any(map(is_word, self.sheet.rows[self.top].values())):
+            message, fix = "these are numbers, not headings", "add a row of headings above them"
+            self.problems.found.append(self.sheet.problem(self.top, 1, message, fix))
         return columns
 
     def check_unheaded(self, headed: set[int]) -> None:
@@ -117,48 +123,30 @@ class _Rows:
             try:
                 check_usable(cell)
                 if isinstance(cell, Date) and not (kept and all_dates):
-                    raise date_error(cell)
+                    raise date_error(cell, could_be_text=all_dates)
                 if is_full_date(cell) and not (kept or all_dates):
                     raise date_error(cell)
                 values[row] = as_text(cell) if is_key or kept else cell_value(cell, mark)
             except Ambiguous as fault:
-                message, fix = fault.args
-                if (isinstance(cell, str) or all_dates) and not (is_key or kept):
+                message, fix = fault.message, fault.fix
+                if fault.could_be_text and not (is_key or kept):
                     fix += f"; to keep the column as text, add `text: [{name}]` to the table"
                 self.problems.found.append(Problem(message, self.sheet.place(row, at, name), fix))
+        if kept and values and isinstance(first := cells[row := min(values)], Date):
+            message = f"this column's dates are read as text, such as {quote(first.text)}"
+            self.warn(row, at, name, message, f"if they weren't typed as dates, {DATE_FIX}")
         if is_key and not kept:
             return _keys(values)
-        if not kept:
-            self.check_strays(name, at, values)
+        if not kept and (odd := next(odd_values(values), None)):
+            self.warn(odd.row, at, name, odd.message, odd.fix)
         return values
 
     def decimal_mark(self, cells: _Column) -> str:
         """The column's own if it shows one, and otherwise the sheet's."""
-        if not self.sheet.decimal_commas:
+        if self.marks is None:
             return "."
-        marks = set(map(decimal_mark, cells.values())) - {""} or self.marks - {""}
-        return marks.pop() if len(marks) == 1 else ""
-
-    def check_strays(self, name: str, at: int, values: Mapping[int, Scalar]) -> None:
-        words = {row: value for row, value in values.items() if isinstance(value, str)}
-        for row, word in words.items():
-            if is_formula(word):
-                message = f"{quote(word)} stays text: the file holds no value for this formula"
-                fix = "open the file in a spreadsheet program, and save it"
-                return self.warn(row, at, name, message, fix)
-        if words and 2 * len(words) <= len(values):
-            row, word = next(iter(words.items()))
-            flags = all(isinstance(value, bool | str) for value in values.values())
-            kind = "TRUE and FALSE" if flags else "numbers"
-            message = f"{quote(word)} stays text, in a column of {kind}"
-            message += f" (as do {len(words) - 1:,} more)" if len(words) > 1 else ""
-            self.warn(row, at, name, message, "correct it, or check that the model expects it")
-
-    def check_total(self, last: int) -> None:
-        at, cell = next(iter(self.body[last].items()))
-        if heading_name(as_text(cell)) in _TOTALS:
-            fix = "if it sums the others, move it above the headings"
-            self.warn(last, at, "", f"{quote(cell)} is read as a row like any other", fix)
+        marks = set(map(decimal_mark, cells.values())) - {""} or self.marks
+        return min(marks) if len(marks) == 1 else ""
 
     def warn(self, row: int, column: int, name: str, message: str, fix: str) -> None:
         self.warnings.found.append(Problem(message, self.sheet.place(row, column, name), fix))

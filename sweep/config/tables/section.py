@@ -52,7 +52,7 @@ def _options(name: str, node: Node, problems: Problems) -> Options:
     return Options(
         name=name,
         file=_text(shape.file, "a file's name", "write one such as `cards.csv`"),
-        sheet=sheet and _text(sheet, "a sheet's name", "write it as on the sheet's tab"),
+        sheet=_text(sheet, "a sheet's name", "write it as on its tab") if sheet else None,
         key=next(iter(key), None),
         text=frozenset(text),
         blank=blank,

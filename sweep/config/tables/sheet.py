@@ -1,6 +1,7 @@
 """A sheet's cells as its file holds them, their places, and the limits on their number."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ from sweep.errors import ConfigError, Place, Problem
 MAX_BYTES = 50_000_000  # of a text file, of a workbook's data when unpacked, and of all cells' text
 MAX_ROWS = 100_000
 MAX_CELLS = 1_000_000  # rows times columns
+TITLE_ROWS = 100  # the headings are among this many of the first rows that aren't empty
 
 _QUOTED_LENGTH = 40
+_NO_BREAK = re.compile(r"(?<![0-9])\xa0|\xa0(?![0-9])")
 
 
 class Date(NamedTuple):
@@ -49,8 +52,7 @@ class Sheet:
     rows: dict[int, dict[int, Cell]] = field(default_factory=dict)
     # In a text file, each row's number of fields, empty ones included.
     widths: dict[int, int] = field(default_factory=dict)
-    # Whether it was saved as where a comma is the decimal mark.
-    decimal_commas: bool = False
+    separator: str = ","
 
     def place(self, row: int, column: int, heading: str = "") -> CellPlace:
         return CellPlace(self.name, row, column, heading=heading)
@@ -60,7 +62,9 @@ class Sheet:
 
 
 def tidy_cell(text: str) -> str:
-    """With no space around it, and `\\n` ending its lines."""
+    """Text that is equal where it looks equal, whichever program it was pasted from."""
+    if not text.isascii():  # between digits, a no-break space is a thousands separator
+        text = _NO_BREAK.sub(" ", unicodedata.normalize("NFC", text))
     text = text.strip().strip("\ufeff\u200b").strip()
     return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
 
@@ -79,7 +83,9 @@ def quote(value: object) -> str:
     return f"`{text}`" if len(text) <= _QUOTED_LENGTH else f"`{text[:_QUOTED_LENGTH]}...`"
 
 
-def check_size(name: str, rows: int, columns: int) -> None:
+def check_size(name: str, rows: int, columns: int, with_titles: bool = False) -> None:
+    """`with_titles` if the headings, and any rows above them, are not yet told from the rest."""
+    rows -= TITLE_ROWS * with_titles
     if rows > MAX_ROWS or rows * columns > MAX_CELLS:
         raise too_large(name, f"{MAX_ROWS:,} rows and {MAX_CELLS:,} cells")
 

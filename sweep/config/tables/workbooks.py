@@ -89,12 +89,12 @@ def read_workbook(file: BinaryIO, name: str, options: Options, warnings: Problem
     for (row, column), unusable in survey.unusable.items():
         sheet.rows.setdefault(row, {})[column] = unusable
     for row, values in enumerate(cells, 1):
+        check_size(name, len(sheet.rows), 1, with_titles=True)
         for column, value in enumerate(values, 1):
             if value != "" and (cell := _cell(value)) != "":
                 sheet.rows.setdefault(row, {}).setdefault(column, cell)
     _fill_merged(sheet, survey.merged_down)
     sheet.rows = {row: dict(sorted(sheet.rows[row].items())) for row in sorted(sheet.rows)}
-    check_size(name, len(sheet.rows) - 1, max(map(len, sheet.rows.values()), default=0))
     return sheet
 
 

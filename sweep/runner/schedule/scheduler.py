@@ -188,15 +188,15 @@ class Scheduler:
             batch.which, batch.tallies = batch.part(~over)
 
     def _answered(self, which: Indexes, answers: list[Answer]) -> None:
+        located = self.session.config.model.located
         if self.plan.method == "auto":
             declined = np.array([isinstance(answer, Declined) for answer in answers])
-            if declined.any():
-                first = int(declined.argmax())
-                self.status.unsolved.add(which[declined], str(answers[first]))
+            if reasons := [located(a) for a in answers if isinstance(a, Declined)]:
+                self.status.unsolved.add(which[declined], reasons[0])
             self.to_sample.add(which[declined])
             which = which[~declined]
             answers = [answer for answer in answers if not isinstance(answer, Declined)]
-        solutions = [answer if isinstance(answer, Solution) else str(answer) for answer in answers]
+        solutions = [a if isinstance(a, Solution) else located(a) for a in answers]
         errors = {position: why for position, why in enumerate(solutions) if isinstance(why, str)}
         if solutions:
             self._finish(which, exact_figures(self.series, solutions), errors)

@@ -52,7 +52,7 @@ class Walker:
         parser.EndElementHandler = lambda tag: self.end(tag.rpartition(":")[2])
         parser.CharacterDataHandler = self.text
         try:
-            parser.Parse(data, True)
+            parser.Parse(data, bool(data))  # a part may be absent
         except expat.ExpatError as error:
             raise ValueError(error) from None
 
@@ -83,8 +83,7 @@ class SharedStrings(Walker):
 
     def __init__(self, data: bytes) -> None:
         self.lengths: list[int] = []
-        if data:
-            self.walk(data)
+        self.walk(data)
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "si":

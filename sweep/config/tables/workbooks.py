@@ -116,7 +116,8 @@ def _open_xlsx(
     parts: _Parts, options: Options, warnings: Problems
 ) -> tuple[CalamineWorkbook, str, Survey]:
     package = Elements(parts.take("_rels/.rels"), "Relationship").found["Relationship"]
-    main = {link["Type"].rpartition("/")[2]: link["Target"] for link in package}["officeDocument"]
+    targets = {link["Type"].rpartition("/")[2]: link["Target"] for link in package}
+    main = targets.get("officeDocument", "xl/workbook.xml")
     folder, base = posixpath.split(main.lstrip("/"))
     book = Elements(parts.take(main.lstrip("/")), "sheet", "calcPr").found
     own = parts.take(posixpath.join(folder, "_rels", f"{base}.rels"))

@@ -5,6 +5,8 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ import numpy as np
 from sweep.chance.dice import Chance
 from sweep.chance.stream import trial_state
 from sweep.engines.interface import Failure, Halted, Outcomes
-from sweep.engines.recording import Recorder
+from sweep.engines.recording import Channel, Recorder
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
+from sweep.model.keys import Key
 from sweep.model.models import Limits, Model, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.runtime.guard import compile_guarded
@@ -47,13 +50,19 @@ class TrialSampler:
     def halt(self) -> None:
         self.halted = True
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
         play, piece = self.player(), Piece()
+        deadline, overdue = time.monotonic() + seconds, False
         for position, cell in enumerate(which.tolist()):
             inputs = self.cells.inputs(cell)
             for trial in trials:
+                if overdue:
+                    yield replace(piece.outcomes(), stopped=(position, trial))
+                    return
                 finished = self.run_trial(play, inputs, cell, trial, piece, position)
-                if time.monotonic() > piece.due:
+                now = time.monotonic()
+                overdue = now >= deadline
+                if now > piece.due:
                     yield piece.outcomes()
                     piece = Piece()
                 if not finished:
@@ -83,9 +92,10 @@ class TrialSampler:
 class PythonSampler(TrialSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
-        self.rules, self.code = model.rules, compile_guarded(model.rules.core, model.rules.analysis)
+        self.rules, played = model.rules, model.played
+        self.code, self.analysis = compile_guarded(played.core, played.analysis), played.analysis
         self.recorded = recorded_names(model.records)
-        self.needed = model.rules.reads | self.recorded
+        self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 
     def player(self, chance: Chance | None = None) -> Play:
@@ -102,7 +112,7 @@ class PythonSampler(TrialSampler):
             variables = {name: inputs[name] for name in self.needed if name in inputs}
             if inputs is not cell:
                 cell = inputs
-                changing = {n for n, x in variables.items() if self.rules.analysis.may_change(n, x)}
+                changing = {n for n, x in variables.items() if self.analysis.may_change(n, x)}
             variables.update({name: fresh(inputs[name]) for name in changing})
             try:
                 runtime.run(self.code, variables)
@@ -123,21 +133,28 @@ class Piece:
     """Outcomes, as they gather."""
 
     def __init__(self) -> None:
-        self.counts: Counter[tuple[int, int, float]] = Counter()
+        self.counts: Counter[tuple[int, Channel, float]] = Counter()
         self.failures: dict[int, Failure] = {}
         self.trials, self.strained = 0, False
         self.due = time.monotonic() + PIECE_SECONDS
 
     def outcomes(self) -> Outcomes:
-        keys = np.array(list(self.counts), np.float64).reshape(-1, 3)
-        counts = np.array(list(self.counts.values()), np.int64)
-        cell, series = keys[:, 0].astype(np.int64), keys[:, 1].astype(np.int64)
+        codes: dict[Key, int] = {}
+        places = [
+            (cell, one, -1)
+            if isinstance(one, int)
+            else (cell, one[0], codes.setdefault(one[1], len(codes)))
+            for cell, one, _ in self.counts
+        ]
+        cell, series, key = np.array(places, np.int64).reshape(-1, 3).T
         return Outcomes(
             cell,
             series,
-            keys[:, 2].copy(),
-            counts,
+            np.array([value for _, _, value in self.counts], np.float64),
+            np.array(list(self.counts.values()), np.int64),
             self.trials,
             self.failures,
+            key,
+            list(codes),
             strained=self.strained,
         )

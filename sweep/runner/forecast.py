@@ -31,7 +31,11 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         engine = _engine(config, session)
         estimate = probe.estimate(options.cores)
     dials = config.cells.dials
-    lines = [f"{config.file} is valid: {counted(len(config.cells), 'cell')}"]
+    failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
+    size = counted(len(config.cells), "cell")
+    lines = [f"{config.file} is valid: {size}"]
+    if news := failures[0].partition("\n")[0] if failures else probe.hang:
+        lines = [f"In {config.file}, {news}", f"It has {size}"]
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
     for name, table in config.tables.items():
         rows = f"{counted(len(table.rows), 'row')} from {table.file}"
@@ -41,7 +45,6 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
-    failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
     return lines, [*map(str, config.warnings), *failures[:1]]
 
 
@@ -65,11 +68,12 @@ def _engine(config: Config, session: Session) -> str:
 
 
 class _Probe:
-    """Times some cells, and notes those that fail."""
+    """Times some cells, and notes those that fail, and a trial that doesn't end."""
 
     def __init__(self, session: Session) -> None:
         self.session, self.config = session, session.config
         self.failed: list[tuple[int, str]] = []
+        self.hang = ""
 
     def estimate(self, cores: int) -> str:
         config, count = self.config, len(self.config.cells)
@@ -94,6 +98,7 @@ class _Probe:
     def _cost(self, cell: int) -> float:
         """The seconds that one core needs for this cell."""
         solving, cap, total = 0.0, self.config.trials, len(self.config.cells)
+        total = total if total > PROBED_CELLS else 1  # else each is tried anyway
         if self.config.method != "sample":
             solved = self._try(cell, self.config.method)
             solving = solved.task_seconds
@@ -109,11 +114,23 @@ class _Probe:
         return solving + tried.task_seconds / cells
 
     def _try(self, cell: int, method: Method, trials: int = 1, cells: int = 1) -> Status:
+        which, status = np.arange(cells) + min(cell, len(self.config.cells) - cells), Status()
+        played, since = 0, time.monotonic()
+
         def watch(_: Status) -> None:
-            if time.monotonic() > self.deadline:
+            nonlocal played, since
+            now = time.monotonic()
+            if status.trials > played:
+                played, since = status.trials, now
+            if now > self.deadline:
+                if method == "sample" and now - since > PATIENCE_SECONDS / 2:
+                    name = cell_name(self.config.cells, int(which[0]))
+                    name += f", or one of the next {cells - 1:,}" * (cells > 1)
+                    self.hang = (
+                        f"a cell may hang: {name}: no trial ended in {duration(now - since)}"
+                    )
                 raise TimeoutError
 
-        which, status = np.arange(cells) + min(cell, len(self.config.cells) - cells), Status()
         list(evaluate(self.session, which, Plan(method, trials), None, status, watch))
         self.failed += status.failed.first
         return status

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +17,12 @@ from sweep.engines.native import words
 from sweep.engines.native.compiler.program import ENTRY, CompiledRules, compile_rules
 from sweep.engines.native.image import Image, address_of, as_floats
 from sweep.engines.native.jit import machine_code
+from sweep.engines.native.key_tables import KeyTables
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, Play, PythonSampler
 from sweep.model.cells import Cells
 from sweep.model.models import Limits, RulesModel
+from sweep.model.records import Series
 from sweep.rules.runtime.loop_caps import out_of_steps, too_much_scanning
 from sweep.stats.groups import Indexes
 
@@ -35,7 +38,9 @@ class Context(ctypes.Structure):
 class Workspace:
     """The memory that one thread's compiled code writes."""
 
-    def __init__(self, program: CompiledRules, literals: dict[int, int]) -> None:
+    def __init__(
+        self, program: CompiledRules, literals: dict[int, int], series: list[Series]
+    ) -> None:
         slots = program.series * program.slots
         self.words = np.zeros(program.context_size + 16, np.int64)  # spare, to share no cache line
         self.words[list(literals)] = list(literals.values())
@@ -51,6 +56,7 @@ class Workspace:
         for name, array in self.arrays.items():
             setattr(self.context, name, address_of(array))
         self.context.end = self.context.base + 8 * words.ARENA_WORDS
+        self.keyed = KeyTables(series, program.numbers, self.arrays["given"])
         self.budget = FIRST_BUDGET
 
     def counts(self) -> NDArray[np.int64]:
@@ -64,7 +70,7 @@ class NativeSampler:
     """Raises Declined for a model that it can't compile."""
 
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
-        self.program = program = compile_rules(model.rules, model.records, cells)
+        self.program = program = compile_rules(model.played, model.records, cells)
         self.code = machine_code(program.text, ENTRY)
         self.python = PythonSampler(model, cells, seed, limits)
         self.step_limit = min(limits.steps, ENDLESS)
@@ -80,7 +86,8 @@ class NativeSampler:
         self.replaying = threading.Lock()
         # The C library keeps freed memory for the thread that used it, so one thread does these.
         self.large_replays = ThreadPoolExecutor(1)
-        self.spaces = [Workspace(program, self.literals)]
+        self.series = model.series
+        self.spaces = [Workspace(program, self.literals, self.series)]
         self.idle = list(self.spaces)
 
     def halt(self) -> None:
@@ -90,17 +97,18 @@ class NativeSampler:
             for space in self.spaces:
                 space.context.step_limit = -1
 
-    def sample(self, which: Indexes, trials: range) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
         rows = np.empty((len(which), 1 + len(self.inputs)), np.int64)
         rows[:, 0] = self.python.keys[which].view(np.int64)
         for column, (name, values) in enumerate(self.inputs.items(), start=1):
             rows[:, column] = values[self.codes[name][which]] if name in self.codes else values[0]
         with self.lock:
             if not self.idle:
-                self.spaces.append(Workspace(self.program, self.literals))
+                self.spaces.append(Workspace(self.program, self.literals, self.series))
                 self.idle.append(self.spaces[-1])
             space = self.idle.pop()
             space.context.step_limit = self.step_limit
+        space.keyed.clear()  # of work that was halted
         context, limits = space.context, self.python.limits
         context.half_steps = min(limits.steps // 2, ENDLESS)
         context.least_scans, context.most_scans = (
@@ -109,16 +117,26 @@ class NativeSampler:
         context.rows, context.cell, context.cells = address_of(rows), 0, len(which)
         context.trial = context.first_trial = trials.start
         context.last_trial = trials.stop
-        context.emitted = context.finished = 0
+        context.emitted = context.finished = context.overdue = 0
+        # A budget of steps can't keep time alone: the next cell's steps may be far slower.
+        alarm = threading.Timer(seconds, setattr, (context, "overdue", 1))
         try:
+            if seconds < inf:
+                alarm.start()
             while trials and context.cell < context.cells:
                 yield from self._pieces(space, which)
+                if context.overdue and context.cell < context.cells:
+                    yield replace(Piece().outcomes(), stopped=(context.cell, context.trial))
+                    return
         finally:
+            if alarm.is_alive():
+                alarm.cancel()
+                alarm.join()
             self.idle.append(space)
 
     def _pieces(self, space: Workspace, which: Indexes) -> Iterator[Outcomes]:
         context, replays, play = space.context, Piece(), None
-        while context.cell < context.cells and context.emitted < OUT_ROWS:
+        while context.cell < context.cells and context.emitted < OUT_ROWS and not space.keyed.full:
             context.budget, started = space.budget, time.monotonic()
             trapped = self.code.run(space.address)
             if self.python.halted:
@@ -135,12 +153,13 @@ class NativeSampler:
                 space.budget = min(
                     LARGEST_BUDGET, space.budget // 2 + 1 if slow else 2 * space.budget
                 )
-            if time.monotonic() > replays.due:
+            if context.overdue or time.monotonic() > replays.due:
                 break
         cell, series, found, count = space.counts()
         finished, context.finished = context.finished, 0
         strained, context.strained = bool(context.strained), 0
         yield Outcomes(cell, series, as_floats(found), count, finished, strained=strained)
+        yield from space.keyed.take()
         if play:
             yield replace(replays.outcomes(), replayed=replays.trials)
 

@@ -18,14 +18,16 @@ CASES = ROOT / "tests" / "cases"
 FOUNDING = ("peoples_republic", "chutes_and_ladders", "ability_scores")
 
 
-def race(*rivals: Callable[[], object], rounds: int = 3) -> list[float]:
+def race(
+    *rivals: Callable[[], object], rounds: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Each one's best time in seconds. They take turns, so that noise falls on all alike."""
     best = [float("inf")] * len(rivals)
     for _ in range(rounds):
         for position, rival in enumerate(rivals):
-            started = time.perf_counter()
+            started = clock()
             rival()
-            best[position] = min(best[position], time.perf_counter() - started)
+            best[position] = min(best[position], clock() - started)
     return best
 
 

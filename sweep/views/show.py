@@ -60,7 +60,10 @@ def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: s
 
 
 def _refuse_keyed(results: Results, name: str) -> None:
-    for per, series in series_by_per(results).items():
+    if name in results.source.scalars:
+        return
+    whole = results.whole if isinstance(results, KeyedResults) else results
+    for per, series in series_by_per(whole).items():
         if any(name in (one.name, *(f.name for f in one.fields.values())) for one in series):
             raise UsageError(printable(f"`{name}` has figures for each {per}; add `--per {per}`"))
 

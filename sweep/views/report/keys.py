@@ -1,6 +1,6 @@
 """The page's data on records with `per`: each key's figures, and its row of a sheet."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,13 +27,14 @@ def keyed_data(results: Results, part: Excerpt) -> tuple[list[dict[str, Any]], l
     parts, left_out, nearest = [], [], part.nearest
     position = {row: cell for cell, row in enumerate(part.rows.tolist())}
     for per, series in series_by_per(results).items():
-        every = [(one, f) for one in series for f in one.fields.values() if f.interval]
+        every = [_parts(one, f) for one in series for f in one.fields.values() if f.interval]
         [first] = results.source.batches([one.name for one in series], nearest[:1])
-        room = MAX_FIGURES // (4 * max(1, len(entries(first, series).row)))
+        room = MAX_FIGURES // (len(every[0]) * max(1, len(entries(first, series).row)))
         measures = every[: max(1, room)]
+        names = list(dict.fromkeys(name for one in measures for name in one.values()))
         codes: dict[str, int] = {}
         cells, size, done = {}, 0, 0
-        for row, keys, columns in _cells(results, series, measures, nearest):
+        for row, keys, columns in _cells(results, series, names, nearest):
             size += (1 + len(keys)) * (1 + len(columns))
             if done and size > MAX_FIGURES:
                 break
@@ -46,13 +47,12 @@ def keyed_data(results: Results, part: Excerpt) -> tuple[list[dict[str, Any]], l
             left_out.append(f"It holds {counted(len(measures), 'measure')} for each {per}.")
         if done < len(nearest):
             left_out.append(f"It holds the figures for each {per} in {counted(done, 'cell')} only.")
-        names = _names(measures)
         parts.append(
             {
                 "name": per,
                 "labels": list(map(label, codes)),
                 "numbers": _numbers(list(codes)),
-                "measures": [_measure(one, figure, names) for one, figure in measures],
+                "measures": [_measure(one, names) for one in measures],
                 "cells": cells,
                 "sheet": _sheet_columns(results, per, list(codes)),
             }
@@ -60,28 +60,24 @@ def keyed_data(results: Results, part: Excerpt) -> tuple[list[dict[str, Any]], l
     return parts, left_out
 
 
-def _names(measures: Sequence[tuple[Series, Figure]]) -> list[str]:
-    own = ((one.fields["counted"].name, f.name, *(f.interval or ())) for one, f in measures)
-    return list(dict.fromkeys(name for names in own for name in names))
-
-
-def _measure(series: Series, figure: Figure, names: list[str]) -> dict[str, Any]:
-    """Where its figures are among a cell's columns."""
+def _parts(series: Series, figure: Figure) -> dict[str, str]:
+    """The column that holds each part of a measure."""
     low, high = figure.interval or ("", "")
-    own = {
-        "values": figure.name,
-        "low": low,
-        "high": high,
-        "counted": series.fields["counted"].name,
-    }
-    return {"name": label(figure.name)} | {part: names.index(name) for part, name in own.items()}
+    parts = {"values": figure.name, "low": low, "high": high}
+    ends = ("counted", "p25", "p75") if figure is series.fields.get("mean") else ("counted",)
+    return parts | {end: series.fields[end].name for end in ends}
+
+
+def _measure(parts: Mapping[str, str], names: list[str]) -> dict[str, Any]:
+    places = {part: names.index(name) for part, name in parts.items()}
+    return {"name": label(parts["values"]), "columns": places}
 
 
 def _cells(
-    results: Results, series: list[Series], measures: Sequence[tuple[Series, Figure]], rows: Indexes
+    results: Results, series: list[Series], names: list[str], rows: Indexes
 ) -> Iterator[tuple[int, list[str], list[Any]]]:
     """Each of these rows in turn, with its keys and its columns."""
-    names, done = _names(measures), 0
+    done = 0
     while done < len(rows):
         some = rows[done : max(1, done * _GROWTH)]
         done += len(some)

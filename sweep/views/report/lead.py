@@ -48,10 +48,12 @@ def gauges(band: Band, rows: list[int]) -> list[Gauge | None]:
 def extremes(results: Results) -> dict[str, list[Extreme]]:
     """The first few means and rates: at their lowest and highest, or in each of a few cells."""
     found = {}
+    of_keys = {f.name for one in results.config.model.series if one.per for f in one.figures}
     for name in results.headlines[:MAX_EXTREMES]:
         values, low, high = results.estimates(name)
         rows = np.flatnonzero(~np.isnan(values))
-        if not rows.size:
+        # Where some key came up only once, the extreme is too likely a fluke to lead with.
+        if not rows.size or (name in of_keys and np.isinf(high[rows] - low[rows]).any()):
             continue
         least, most = int(np.nanargmin(values)), int(np.nanargmax(values))
         if len(rows) > 1 and least == most:

@@ -23,6 +23,6 @@ function changes(state) {
     list.draw(measure, cells, (cell) => dials.map((dial) => part(dial, cell)).join(", "), 0, { signed: true });
     const noisy = cells.some((cell) => measure.low[cell] === null || measure.high[cell] - measure.low[cell] > NEGLIGIBLE);
     const luck = "Bars are 95% intervals, and grey where they hold 0. About 1 in 20 settings that change nothing gets a colour by luck.";
-    chart.drawNothing(`${measure.name}: blue is a rise, and orange a fall. ${noisy ? luck : ""}`);
+    chart.drawNothing(`Blue is a rise, and orange a fall. ${noisy ? luck : ""}`);
   });
 }

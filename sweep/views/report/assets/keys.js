@@ -36,9 +36,10 @@ function byKey(state, per, number) {
 // One measure in one cell. Its `places` are those of the keys that have a figure.
 function keyView(per, measure, cell) {
   if (!cell) return null;
-  const [values, low, high, counted] = ["values", "low", "high", "counted"].map((part) => cell.columns[measure[part]]);
+  const parts = Object.fromEntries(Object.entries(measure.columns).map(([part, at]) => [part, cell.columns[at]]));
+  const { values, low, high, counted } = parts;
   const places = [...values.keys()].filter((at) => values[at] !== null);
-  const view = { name: measure.name, keys: cell.keys, values, low, high, counted, places };
+  const view = { name: measure.name, keys: cell.keys, places, ...parts };
   view.average = weightedMean(view, places, (at) => values[at]);
   view.noisy = places.some((at) => low[at] === null || high[at] - low[at] > NEGLIGIBLE);
   view.nameOf = (at) => per.labels[cell.keys[at]];
@@ -57,17 +58,17 @@ function weightedMean({ counted }, places, valueOf) {
 function drawSorted(chart, list, per, view) {
   list.draw(view, view.places, view.nameOf, view.average, { hint: view.share });
   const sides = view.noisy ? "Bars are 95% intervals: blue where all of one is above it, and orange where below." : "";
-  chart.drawNothing(`${view.name} for each ${per.name}. The dashed line is their average, ${figure(view.average, 3)}. ${sides}`);
+  chart.drawNothing(`The dashed line is the average, ${figure(view.average, 3)}. ${sides}`);
 }
 
 function drawCurve(chart, per, view) {
-  const { values, low, high, counted } = view, xOf = (at) => per.numbers[view.keys[at]];
+  const { values, low, high, counted, p25, p75 } = view, xOf = (at) => per.numbers[view.keys[at]];
   const places = [...view.places].sort((a, b) => xOf(a) - xOf(b));
   // The last turns are those of a few long games, whose wide intervals would flatten the rest.
   const least = RARE * highest(places.map((at) => counted[at]));
   const common = places.filter((at) => counted[at] >= least);
   const [first, last] = [xOf(common[0]), xOf(common.at(-1))], side = 0.02 * (last - first) || 1;
-  const marks = common.flatMap((at) => [values[at], low[at], high[at]]).filter((one) => one !== null);
+  const marks = common.flatMap((at) => [values[at], low[at], high[at], p25?.[at], p75?.[at]]).filter(Number.isFinite);
   const pad = 0.07 * (highest(marks) - lowest(marks) || Math.abs(marks[0]) || 1);
   const line = {
     x: places.map(xOf),
@@ -85,8 +86,11 @@ function drawCurve(chart, per, view) {
   };
   const varies = places.some((at) => counted[at] < 1 - 1e-9);
   const top = highest(shares.y);
+  const spreads = p25 && places.some((at) => p25[at] < p75[at]), bands = [];
+  if (spreads) bands.push({ ...ribbon({ low: p25, high: p75 }, places, line), fillcolor: `${COLOURS[0]}1a`, meta: "half" });
+  if (view.noisy) bands.push({ ...ribbon(view, places, line), fillcolor: `${COLOURS[0]}4d`, meta: "band" });
   chart.draw(
-    [...(view.noisy ? [{ ...ribbon(view, places, line), meta: "band" }] : []), line, ...(varies ? [shares] : [])],
+    [...bands, line, ...(varies ? [shares] : [])],
     {
       height: isNarrow() ? 360 : 430,
       xaxis: axis(per.name, { range: [first - side, last + side], anchor: varies ? "y2" : "y", showgrid: false }),
@@ -96,7 +100,8 @@ function drawCurve(chart, per, view) {
       }),
       yaxis2: axis("games", { domain: [0, 0.13], range: [0, 1.05 * top], tickvals: [top], ticktext: [inert(`${figure(100 * top, 2)}%`)], fixedrange: true }),
     },
-    view.noisy && "The pale band is the 95% interval.",
+    view.noisy && "The band along the line is its 95% interval.",
+    spreads && "The palest area holds the middle half of the games.",
     varies && `Each figure is over the games that have its ${per.name}; the grey strip shows their share.`,
     (first > xOf(places[0]) || last < xOf(places.at(-1))) && "The rarest are off the edge: double-click to see them.",
   );

@@ -24,7 +24,8 @@ class RankedList {
     const oninput = () => this.redraw(FOLDED_ROWS);
     this.search = element("input", { type: "search", name: "Find", oninput });
     this.finder = element("label", {}, element("span", {}, `Find a ${noun}`), this.search);
-    root.append(this.rows);
+    this.title = element("h3");
+    root.append(this.title, this.rows);
   }
 
   // `places` index the measure's arrays. `mark` is the figure to compare each with.
@@ -32,6 +33,7 @@ class RankedList {
     const sorted = [...places].sort((a, b) => measure.values[b] - measure.values[a]);
     Object.assign(this, { measure, sorted, nameOf, mark, hint, signed });
     this.root.hidden = false;
+    this.title.replaceChildren(...breakable(measure.name));
     this.finder.hidden = sorted.length <= FINDABLE_ROWS;
     this.redraw(FOLDED_ROWS);
   }

@@ -1,0 +1,74 @@
+"""The report's charts of records with `per`, and of changes from a baseline."""
+
+import numpy as np
+import pytest
+
+import sweep
+from tests.views.report.test_page import choose, fits, parts, traces
+from tests.views.tables import played
+
+SHEET = (
+    "name,cost,power\n<b>,1,1\n=1+1,2,2\nWill-o'-Wisp,3,3\n<img src=x onerror=alert(1)>%{x},2,9\n"
+)
+GAME = """\
+tables:
+  cards: {file: cards.csv, key: name}
+model:
+  rules: |
+    won = {name: die(10) <= card["power"] + bonus for name, card in cards.items()}
+    lead = [turn * die(6) for turn in range(die(10))]
+  record:
+    won: {kind: flag, per: card}
+    lead: {kind: number, per: turn}
+dials: {bonus: [0, 1]}
+trials: 2000
+"""
+
+
+def listed(page, part):
+    script = "rows => rows.map(row => [row.className, row.querySelector('.name').textContent])"
+    return page.eval_on_selector_all(f"#{part} [role=listitem]", script)
+
+
+@pytest.mark.slow
+def test_cards_are_sorted_and_plotted_and_turns_make_a_curve(report, tmp_path):
+    (tmp_path / "cards.csv").write_text(SHEET)
+    table = played(tmp_path, GAME, engine="python")
+    page = report(table, width=360)
+    assert parts(page)[:4] == ["answer", "per-0", "sheet-0", "per-1"]
+    assert fits(page)
+    names = [line.split(",")[0] for line in SHEET.splitlines()[:0:-1]]
+    assert listed(page, "per-0") == [["above", names[0]], *(["below", name] for name in names[1:])]
+
+    choose(page, "sheet-0", bonus=1)
+    cards = sweep.load(table, per="card").query("bonus == 1").set_index("card")["won_rate"]
+    [above], [trend] = (traces(page, "sheet-0", meta=meta) for meta in ("above", "trend"))
+    assert above["y"] == [cards[names[0]]]
+    line = np.polyfit([2, 3, 2, 1], cards[names], 1)
+    assert trend["y"] == pytest.approx(np.polyval(line, trend["x"]))
+    assert "=1+1" in page.locator("#sheet-0 .annotation-text").all_text_contents()
+
+    turns = sweep.load(table, per="turn").query("bonus == 1")
+    [curve], [band] = (traces(page, "per-1", meta=meta) for meta in ("figures", "band"))
+    assert (curve["x"], curve["y"]) == (list(turns["turn"]), list(turns["lead_mean"]))
+    assert band["y"] == [*turns["lead_mean_lo"], *turns["lead_mean_hi"][::-1]]
+
+
+@pytest.mark.slow
+def test_ten_thousand_keys_fold_and_can_be_found(report, tmp_path):
+    config = """\
+    model:
+      rules: |
+        side = {(at // 100, at % 100): "b" if at < n else "a" for at in range(10_000)}
+      record: {side: {kind: [a, b], per: square}}
+    dials: {n: 1..6}
+    trials: 1
+    """
+    page = report(played(tmp_path, config))
+    assert len(listed(page, "per-0")) == 50
+    assert page.inner_text("#per-0 .fold") == "9,950 more in between"
+    page.fill("#per-0 [name=Find]", "(99, 99")
+    assert listed(page, "per-0") == [["level", "(99, 99)"]]
+    assert "for each square in 3 cells only" in page.inner_text("#left-out")
+    choose(page, "per-0", n=6)
+    assert "left out" in page.inner_text("#per-0 .caption")

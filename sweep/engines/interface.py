@@ -62,12 +62,14 @@ class Outcomes:
 class Sampler(Protocol):
     """A sampling engine, built as `Engine(model, cells, seed, limits)`. Threads may share one."""
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
         """Run those trials of each of those cells, yielding bounded pieces several times a second.
 
         `Outcomes.cell` and `Outcomes.failures` count positions in `which`.
         A cell stops at its first failing trial; the others carry on.
         Cells are played in turn. After `seconds`, the trial that is under way is the last.
+        With `apart`, each trial counts as a cell of its own in `Outcomes.cell`, numbered from 0
+        through all of these cells' trials.
         """
 
     def halt(self) -> None:

@@ -50,7 +50,7 @@ class TrialSampler:
     def halt(self) -> None:
         self.halted = True
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
         play, piece = self.player(), Piece()
         deadline, overdue = time.monotonic() + seconds, False
         for position, cell in enumerate(which.tolist()):
@@ -59,7 +59,8 @@ class TrialSampler:
                 if overdue:
                     yield replace(piece.outcomes(), stopped=(position, trial))
                     return
-                finished = self.run_trial(play, inputs, cell, trial, piece, position)
+                place = position * len(trials) + trial - trials.start if apart else position
+                finished = self.run_trial(play, inputs, cell, trial, piece, position, place)
                 now = time.monotonic()
                 overdue = now >= deadline
                 if now > piece.due:
@@ -70,9 +71,9 @@ class TrialSampler:
         yield piece.outcomes()
 
     def run_trial(
-        self, play: Play, inputs: Mapping[str, Any], cell: int, trial: int, piece: "Piece", at: int
+        self, play: Play, inputs: Mapping[str, Any], cell: int, trial: int, piece: "Piece", at: int, place: int
     ) -> bool:
-        """Count one trial into the piece, as its cell `at`. False if the trial failed."""
+        """Count one trial into the piece, at `place`. If it fails, note that of cell `at`: False."""
         if self.halted:
             raise Halted
         try:
@@ -83,7 +84,7 @@ class TrialSampler:
             piece.failures[at] = Failure(trial, error.message, error.line)
             return False
         for series, value in pairs:
-            piece.counts[at, series, value] += 1
+            piece.counts[place, series, value] += 1
         piece.trials += 1
         piece.strained = self.strained
         return True

@@ -1,7 +1,7 @@
 """The cells of a sweep, held by column so that a million of them stay cheap."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,8 @@ class Cells:
     dials: Mapping[str, Column]
     derived: Mapping[str, Column]
     constants: Mapping[str, Any]
+    # A cell plays on the stream of the one that has these dials' values and is otherwise the same.
+    baseline: Mapping[str, Scalar] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.count
@@ -59,6 +61,7 @@ class Cells:
             {name: column.take(which) for name, column in self.dials.items()},
             {name: column.take(which) for name, column in self.derived.items()},
             self.constants,
+            self.baseline,
         )
 
     def varying(self) -> dict[str, Column]:
@@ -82,6 +85,7 @@ class Cells:
         """The key of each cell's random stream."""
         keys = np.full(self.count, seed_word(seed), np.uint64)
         for name, column in sorted(self.dials.items()):
-            words = np.array([dial_word(name, value) for value in column.shown], np.uint64)
+            values = (self.baseline.get(name, value) for value in column.shown)
+            words = np.array([dial_word(name, value) for value in values], np.uint64)
             keys = fold(keys, words[column.codes])
         return keys

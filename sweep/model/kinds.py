@@ -36,6 +36,7 @@ class Figure:
     moment: bool = False  # it is a mean or an sd, or an end of one's interval
     extreme: bool = False  # an exact row has it only where it is proven
     percent: int | None = None  # which quantile it is
+    change_of: str | None = None  # the column whose difference from the baseline it is or bounds
     per: str | None = None  # it lists the figures of each of these keys
 
 

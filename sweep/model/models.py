@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from sweep.model import pairs
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
@@ -54,6 +55,11 @@ class Model(ABC):
     @cached_property
     def series(self) -> list[Series]:
         return series_of(self.records)
+
+    @cached_property
+    def tallied(self) -> list[Series]:
+        """Its series, and those that compare them with a baseline's."""
+        return pairs.tallied(self.series)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:

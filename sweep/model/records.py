@@ -24,6 +24,7 @@ class Record:
     test: Expression | None = field(default=None, compare=False, repr=False)
     # False only for a table of release 1, in which any list in `when` was one condition.
     by_entry: bool = True
+    compared: bool = False  # the config has a `baseline`
 
     @cached_property
     def condition(self) -> str | None:
@@ -56,6 +57,17 @@ class Series:
     name: str
     kind: Kind
     record: Record
+    shown: bool = True  # it has columns of its own
+
+    @property
+    def compared(self) -> bool:
+        """Whether its means or rates have a change from the baseline."""
+        return self.record.compared and self.shown and not isinstance(self.kind, Counted)
+
+    @property
+    def optional(self) -> bool:
+        """Whether a trial may give it no value."""
+        return any((self.record.when, self.record.size, self.per))
 
     @property
     def per(self) -> str | None:
@@ -64,7 +76,7 @@ class Series:
     @cached_property
     def figures(self) -> list[Figure]:
         """Its columns in the table."""
-        own = self.kind.figures(self.name)
+        own = self._own_figures()
         if not self.per:
             return own
         ends = ("lowest", "highest") if self.kind.ranked else ()
@@ -75,8 +87,18 @@ class Series:
     def fields(self) -> dict[str, Figure]:
         """With `per`: each key's figures, by their endings, as columns of a row for each key."""
         [counted] = Counted().figures(self.name)
-        figures = [replace(counted, summary=True), *self.kind.figures(self.name)]
+        figures = [replace(counted, summary=True), *self._own_figures()]
         return {f.name.removeprefix(f"{self.name}_"): f for f in figures if not f.distribution}
+
+    def _own_figures(self) -> list[Figure]:
+        figures = self.kind.figures(self.name)
+        lasts = {f.interval[1]: f.name for f in figures if f.interval and self.compared}
+        placed = []
+        for figure in figures:
+            placed.append(figure)
+            if name := lasts.get(figure.name):
+                placed += (replace(f, change_of=name) for f in estimate(Figure(f"{name}_change")))
+        return placed
 
 
 def series_of(records: Iterable[Record]) -> list[Series]:

@@ -1,6 +1,6 @@
 """Groups rows by their codes, in bulk."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,14 @@ def grouped_as_met(columns: Iterable[NDArray[Any]], rows: int) -> tuple[Indexes,
     groups, firsts = grouped(columns, rows)
     order = np.argsort(firsts)
     return np.argsort(order)[groups], firsts[order]
+
+
+def matched(ours: Sequence[NDArray[Any]], theirs: Sequence[NDArray[Any]]) -> Indexes:
+    """For each row of our columns of codes, the first equal row of theirs, or -1."""
+    count = len(theirs[0])
+    columns = (np.concatenate(pair) for pair in zip(theirs, ours, strict=True))
+    groups, firsts = grouped(columns, count + len(ours[0]))
+    return np.where(firsts < count, firsts, -1)[groups[count:]]
 
 
 def _ranks(keys: Indexes, span: int, ranking: Callable[[bool], object]) -> tuple[Indexes, int]:

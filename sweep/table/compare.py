@@ -113,11 +113,13 @@ def _agreeing_figures(figures: Sequence[Figure], old: Row, new: Row, scale: floa
     for figure in figures:
         was, now = old[figure.name], new[figure.name]
         if was is None or now is None:
-            agrees = figure.extreme and was is None
+            agrees = bool(figure.extreme or figure.change_of) and was is None
         elif figure.distribution:
             agrees = alike
         else:
             slack = RELATIVE * scale if figure.moment else PROBABILITY * figure.share
+            if figure.change_of:  # it has the slack of both its terms
+                slack = 2 * (RELATIVE * (scale + abs(new[figure.change_of]) + abs(now)) + PROBABILITY)
             agrees = math.isclose(was, now, rel_tol=RELATIVE, abs_tol=slack)
             if lists and alike and figure.percent:
                 # At a tie, a tiny change in the probabilities moves a quantile a whole value.

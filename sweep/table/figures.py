@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.engines.interface import Solution
-from sweep.model.kinds import Figure
+from sweep.model.kinds import Figure, Statistics
 from sweep.model.records import ROW_COLUMNS, Series
 from sweep.stats.bins import Bins, Ints
 from sweep.table import arrays
+from sweep.table.changes import Paired, exact_changes, with_changes
 from sweep.table.keyed import KeyedBins, exact_keys, keyed_type, sampled_keys
 from sweep.table.tally import Tallies
 
@@ -33,38 +34,60 @@ def sampled_figures(tallies: Tallies, trials: Ints, errors: Mapping[int, str]) -
     sound = np.ones(tallies.cells, np.bool_)
     sound[list(errors)] = False
     columns: list[pa.Array] = []
-    for number, series in enumerate(tallies.series):
+    shown = [series for series in tallies.series if series.shown]
+    for number, series in enumerate(shown):
+        found = tallies.groups(number, sound)
+        statistics = series.kind.sampled(found.bins, found.sketches)
+        if series.compared:
+            statistics = with_changes(series, statistics, Paired(tallies, number, found).changes())
         if series.per:
-            columns += sampled_keys(series, tallies.keyed(number, sound), trials, sound)
-            continue
-        bins, sketches = tallies.histograms(number)
-        if errors:
-            bins = bins.pick(sound[bins.group])
-            sketches = {cell: sketch for cell, sketch in sketches.items() if sound[cell]}
-        columns += arrays.placed(series.kind.sampled(bins, sketches), tallies.cells)
+            columns += sampled_keys(series, found, statistics, trials, sound)
+        else:
+            columns += arrays.placed((found.cell, statistics[1]), tallies.cells)
     counted = arrays.numbers(np.where(sound, trials, 0).astype(np.int64))
-    return _table(tallies.series, columns, counted, "sample", errors)
+    return _table(shown, columns, counted, "sample", errors)
 
 
-def exact_figures(series: Sequence[Series], solutions: Sequence[Solution | str]) -> pa.Table:
-    """A row for each cell, from its solution or its error."""
+def exact_figures(
+    series: Sequence[Series],
+    solutions: Sequence[Solution | str],
+    baselines: Sequence[Solution | None] = (),
+) -> pa.Table:
+    """A row for each cell, from its solution or its error.
+
+    `baselines` has the solution of each cell's baseline, if any: the same object if that is itself.
+    """
     cells = len(solutions)
     errors = {cell: s for cell, s in enumerate(solutions) if isinstance(s, str)}
     solved = {cell: s for cell, s in enumerate(solutions) if not isinstance(s, str)}
-    remainders = np.zeros(cells)
-    remainders[list(solved)] = [solution.remainder for solution in solved.values()]
+    bases = {cell: s for cell, s in enumerate(baselines) if s}
+    selves = [cell for cell, s in bases.items() if s is solutions[cell]]
     columns: list[pa.Array] = []
     for number, one in enumerate(series):
-        proven = np.zeros((cells, 2), np.int64)
-        for cell, solution in solved.items():
-            proven[cell] = solution.proven[number]
+        found, statistics = _exact_statistics(one, number, solved, cells)
+        if one.compared:
+            theirs, base = _exact_statistics(one, number, bases, cells)
+            at, is_self = found.matches(theirs), np.isin(found.cell, selves)
+            changes = exact_changes(one, statistics, base, at, is_self)
+            statistics = with_changes(one, statistics, changes)
         if one.per:
-            sound = np.isin(np.arange(cells), list(solved))
-            columns += exact_keys(one, _solved_keys(solved, number), proven, remainders, sound)
+            columns += exact_keys(one, found, statistics, np.isin(np.arange(cells), list(solved)))
         else:
-            bins = _solved_bins(solved, number)
-            columns += arrays.placed(one.kind.exact(bins, proven, remainders), cells)
+            columns += arrays.placed((found.cell, statistics[1]), cells)
     return _table(series, columns, pa.nulls(cells, pa.int64()), "exact", errors)
+
+
+def _exact_statistics(
+    series: Series, number: int, solved: Mapping[int, Solution], cells: int
+) -> tuple[KeyedBins, Statistics]:
+    proven, remainders = np.zeros((cells, 2), np.int64), np.zeros(cells)
+    for cell, solution in solved.items():
+        proven[cell], remainders[cell] = solution.proven[number], solution.remainder
+    if series.per:
+        found = _solved_keys(solved, number)
+    else:
+        found = KeyedBins.unkeyed(_solved_bins(solved, number), {})
+    return found, series.kind.exact(found.bins, proven[found.cell], remainders[found.cell])
 
 
 def _solved_bins(solved: Mapping[int, Solution], series: int) -> Bins:

@@ -11,6 +11,7 @@ from sweep.model.keys import Key
 from sweep.model.kinds import Statistics
 from sweep.model.records import Series
 from sweep.stats.bins import Bins, Floats, Ints, Mask, Runs, run_starts
+from sweep.stats.groups import matched
 from sweep.stats.sketch import Sketch
 from sweep.table import arrays
 
@@ -41,25 +42,44 @@ class KeyedBins(NamedTuple):
         sketches = {int(place[groups.searchsorted(old)]): s for old, s in sketches.items()}
         return KeyedBins(bins, sketches, cell[order], code[order], keys)
 
+    @staticmethod
+    def unkeyed(bins: Bins, sketches: Mapping[int, Sketch]) -> "KeyedBins":
+        """From bins grouped by cell, as if each cell had the one key None."""
+        starts = run_starts(bins.group)
+        cell, lengths = bins.group[starts], np.diff(starts, append=len(bins.group))
+        bins = bins._replace(group=np.repeat(np.arange(len(cell)), lengths))
+        sketches = {int(cell.searchsorted(old)): sketch for old, sketch in sketches.items()}
+        return KeyedBins(bins, sketches, cell, np.zeros(len(cell), np.int64), [None])
+
+    def matches(self, other: "KeyedBins") -> Ints:
+        """For each group, the other's group of the same cell and key, or -1."""
+        codes: dict[Key, int] = {}
+        sides = []
+        for one in (self, other):
+            shared = np.array([codes.setdefault(key, len(codes)) for key in one.keys], np.int64)
+            sides.append([one.cell, shared[one.code]])
+        return matched(*sides)
+
 
 def keyed_type(series: Series) -> pa.DataType:
     fields = [("key", pa.string()), *((end, pa.float64()) for end in series.fields)]
     return pa.list_(pa.field("element", pa.struct(fields)))
 
 
-def sampled_keys(series: Series, found: KeyedBins, trials: Ints, sound: Mask) -> list[pa.Array]:
-    """The series' columns, for cells with these counts of trials."""
-    figures = _scalars(series.kind.sampled(found.bins, found.sketches))
+def sampled_keys(
+    series: Series, found: KeyedBins, statistics: Statistics, trials: Ints, sound: Mask
+) -> list[pa.Array]:
+    """The series' columns, from each group's figures, for cells with these counts of trials."""
+    figures = _scalars(statistics)
     counted = Runs(found.bins.group).sum(found.bins.weight) / trials[found.cell]
     extremes = sampled_extremes(series, found, figures)
     return _columns(series, found, [counted, *figures], extremes, sound)
 
 
 def exact_keys(
-    series: Series, found: KeyedBins, proven: Ints, remainders: Floats, sound: Mask
+    series: Series, found: KeyedBins, statistics: Statistics, sound: Mask
 ) -> list[pa.Array]:
-    """The same from probabilities. `proven` and `remainders` are by cell."""
-    statistics = series.kind.exact(found.bins, proven[found.cell], remainders[found.cell])
+    """The same from probabilities."""
     figures = _scalars(statistics)
     counted = np.minimum(Runs(found.bins.group).sum(found.bins.weight), 1.0)
     extremes = _extremes(found.cell, figures[:3], figures[1:3]) if series.kind.ranked else None

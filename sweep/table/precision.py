@@ -7,6 +7,7 @@ import numpy as np
 
 from sweep.model.kinds import Statistics
 from sweep.stats.bins import Floats, Ints, Mask, run_starts
+from sweep.table.changes import Paired, with_changes
 from sweep.table.keyed import sampled_extremes
 from sweep.table.tally import Tallies
 
@@ -35,23 +36,27 @@ def _half_widths(
 ) -> Iterator[tuple[str, Ints, Floats]]:
     """Each wanted column, the cells that have it, and their half-widths (inf if untrusted)."""
     for number, series in enumerate(tallies.series):
-        if wanted := [figure for figure in series.figures if figure.name in precision]:
-            (cells, columns), trusted = _statistics(tallies, number)
+        if series.shown and (wanted := [f for f in series.figures if f.name in precision]):
+            (cells, columns), trusted, changes_trusted = _statistics(tallies, number)
             names = (figure.name for figure in series.figures if not figure.per)
             found = dict(zip(names, columns, strict=True))
             for figure in wanted:
                 low, high = (np.asarray(found[end]) for end in figure.interval or ())
-                yield figure.name, cells, np.where(trusted, high / 2 - low / 2, np.inf)
+                sound = changes_trusted if figure.change_of else trusted
+                yield figure.name, cells, np.where(sound, high / 2 - low / 2, np.inf)
 
 
-def _statistics(tallies: Tallies, number: int) -> tuple[Statistics, Mask | bool]:
-    """A series' figures, and whether each cell's intervals can be trusted."""
-    series = tallies.series[number]
-    if not series.per:
-        histograms = tallies.histograms(number)
-        return series.kind.sampled(*histograms), series.kind.trusted(*histograms)
-    found = tallies.keyed(number)
-    each = np.broadcast_to(series.kind.trusted(found.bins, found.sketches), len(found.cell))
-    extremes = sampled_extremes(series, found)
-    assert extremes  # or the config would have had no such column
-    return extremes, np.logical_and.reduceat(each, run_starts(found.cell))
+def _statistics(tallies: Tallies, number: int) -> tuple[Statistics, Mask | bool, Mask | bool]:
+    """A series' figures, and whether each cell's intervals can be trusted, and its changes'."""
+    series, found = tallies.series[number], tallies.groups(number)
+    trusted = series.kind.trusted(found.bins, found.sketches)
+    if series.per:
+        each = np.broadcast_to(trusted, len(found.cell))
+        extremes = sampled_extremes(series, found)
+        assert extremes  # or the config would have had no such column
+        return extremes, np.logical_and.reduceat(each, run_starts(found.cell)), False
+    statistics = found.cell, series.kind.sampled(found.bins, found.sketches)[1]
+    if not series.compared:
+        return statistics, trusted, False
+    paired = Paired(tallies, number, found)
+    return with_changes(series, statistics, paired.changes()), trusted, paired.trusted()

@@ -125,6 +125,16 @@ class Tallies:
             sketches = {group: s for group, s in sketches.items() if cells[group // CODES]}
         return KeyedBins.of(bins, sketches, CODES, list(self._codes))
 
+    def groups(self, series: int, cells: Mask | None = None) -> KeyedBins:
+        """As `keyed`, for any series. One with no `per` has the one key None."""
+        if self.series[series].per:
+            return self.keyed(series, cells)
+        bins, sketches = self.histograms(series)
+        if cells is not None and not cells.all():
+            bins = bins.pick(cells[bins.group])
+            sketches = {cell: sketch for cell, sketch in sketches.items() if cells[cell]}
+        return KeyedBins.unkeyed(bins, sketches)
+
     def _of_series(self, series: int) -> tuple[Bins, dict[int, Sketch]]:
         self._settle()
         first = series * self.cells * CODES

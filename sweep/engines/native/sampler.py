@@ -97,7 +97,7 @@ class NativeSampler:
             for space in self.spaces:
                 space.context.step_limit = -1
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf) -> Iterator[Outcomes]:
+    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
         rows = np.empty((len(which), 1 + len(self.inputs)), np.int64)
         rows[:, 0] = self.python.keys[which].view(np.int64)
         for column, (name, values) in enumerate(self.inputs.items(), start=1):
@@ -117,6 +117,7 @@ class NativeSampler:
         context.rows, context.cell, context.cells = address_of(rows), 0, len(which)
         context.trial = context.first_trial = trials.start
         context.last_trial = trials.stop
+        context.apart, context.cell_stride = apart, len(trials) if apart else 1
         context.emitted = context.finished = context.overdue = 0
         # A budget of steps can't keep time alone: the next cell's steps may be far slower.
         alarm = threading.Timer(seconds, setattr, (context, "overdue", 1))
@@ -171,7 +172,8 @@ class NativeSampler:
         elif context.out_of_scans:
             error = too_much_scanning(python.limits.leeway, context.out_of_scans)
         else:
-            args = play, python.cells.inputs(cell), cell, trial, piece, context.cell
+            place = context.cell * context.cell_stride + context.apart * (trial - context.first_trial)
+            args = play, python.cells.inputs(cell), cell, trial, piece, context.cell, place
             with self.replaying:
                 if context.top - context.base < context.end - context.top:
                     return python.run_trial(*args)

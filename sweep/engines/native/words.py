@@ -51,6 +51,7 @@ CONTEXT_FIELDS = (
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
+    *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1
     "overdue",  # another thread sets it, to make this trial the last
     *("given", "tallies", "touched", "touches", "out", "emitted"),
 )

@@ -22,7 +22,7 @@ from sweep.engines.native.library.machine import (
     within,
 )
 from sweep.engines.native.library.order import truth
-from sweep.engines.native.library.trials import measure
+from sweep.engines.native.library.trials import measure, place
 from sweep.engines.native.words import (
     ADDRESS,
     BAG,
@@ -127,7 +127,7 @@ def packed(key: Word) -> Word:
 @noinline
 def tally_entries(series: Word) -> Word:
     """Count the trial's entries, once all records are known to be sound."""
-    table, cell = ctx.given[series], ctx.cell
+    table, cell = ctx.given[series], place()
     for i in range(table[WAITING]):
         key, value = table[ENTRIES + 2 * i], table[ENTRIES + 2 * i + 1]
         row = row_of(table, cell, key, value)

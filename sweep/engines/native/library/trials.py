@@ -17,6 +17,7 @@ from sweep.engines.native.library.machine import (
     noinline,
     play,
     quotient,
+    rarely,
     set_up,
     shift_unsigned,
     trap,
@@ -31,6 +32,11 @@ OUT_ROWS = 1 << 16
 
 def input_at(position: Word) -> Word:
     return ctx.row[position]
+
+
+def place() -> Word:
+    """What the trial is counted under: its cell, or its own number among all the cells' trials."""
+    return ctx.cell * ctx.cell_stride + ctx.apart * (ctx.trial - ctx.first_trial)
 
 
 def measure(x: Boxed, codes: Boxed, outcomes: Static) -> Word:
@@ -100,7 +106,7 @@ def claim(slot: Word, word: Word, slots: Static) -> Word:
 @noinline
 def emit(slot: Word, slots: Static) -> Word:
     row = ctx.out + 32 * ctx.emitted
-    row[0] = ctx.cell
+    row[0] = place()
     row[1] = quotient(slot - ctx.tallies, 16 * slots)
     row[2] = slot.key
     row[3] = slot.value
@@ -138,6 +144,8 @@ def drive(width: Static, slots: Static) -> Word:
             ctx.top, ctx.steps, ctx.long_loop = top, steps, long_loop
             ctx.state = mix(key + (ctx.trial + 1) * GAMMA)
             play()
+            if rarely(ctx.apart):
+                flush(slots)
             ctx.trial += 1
             ctx.finished += 1
             ctx.budget -= ctx.steps - steps + 1

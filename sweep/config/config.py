@@ -9,6 +9,7 @@ from sweep.config.tables.table import Table
 from sweep.errors import Problem
 from sweep.model.cells import Cells
 from sweep.model.models import Limits, Model, Script
+from sweep.model.pairs import Baselines
 from sweep.rules.parse import Expression
 
 Method = Literal["sample", "exact", "auto"]
@@ -69,6 +70,7 @@ class Config:
     model: Model
     cells: Cells
     pruned: tuple[tuple[str, int], ...] = ()
+    baselines: Baselines | None = None
     trials: int = 10_000
     seed: int = 0
     method: Method = "sample"

@@ -24,6 +24,7 @@ from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
 from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
+from sweep.config.space.baselines import read_baselines
 from sweep.config.space.dials import UNREAD, DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
@@ -144,9 +145,11 @@ class _Reader:
             targets = self.targets(columns)
         name = self.name()
         cells: Cells | None = None
+        baselines = None
         with problems.caught():
             if self.expandable:
                 cells, pruned = expand(space, limits.cells)
+                cells, baselines = read_baselines(top.baseline, space, cells, problems)
                 if targets:
                     check_bands(targets, cells, problems)
         problems.check()
@@ -160,6 +163,7 @@ class _Reader:
             model=model,
             cells=cells,
             pruned=pruned,
+            baselines=baselines,
             trials=top.trials,
             seed=top.seed,
             method=top.method,
@@ -281,6 +285,8 @@ class _Reader:
         test = partial(read_condition, rules=self.rules, inputs=self.inputs, options=self.options)
         records = read_records(shape.record, variables, test, self.problems)
         self.reads |= recorded_names(records).union(*(r.test.reads for r in records if r.test))
+        if isinstance(self.top.baseline, Pairs) and self.top.baseline.pairs:
+            records = {replace(record, compared=True): key for record, key in records.items()}
         whole = isinstance(shape.record, Pairs) and len(records) == len(shape.record.pairs)
         return records if whole else None
 

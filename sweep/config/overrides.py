@@ -84,11 +84,25 @@ class Overridden:
                             raise flag.error(f"{key} is set twice", "give all its values in one")
                         new = self.replacement(key, old, flag, heading.text == "dials")
                         self.root = _with(self.root, heading, self.swapped(section, key, new))
-                        return
+                        return self.pin_baseline(name, old)
         fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
         if name in ("trials", "seed", "method"):
             fix = f"use `--{name}`"
         raise flag.error(f"no dial or constant is called `{name}`", fix)
+
+    def pin_baseline(self, name: str, dial: Node) -> None:
+        """Make the baseline say all that it needs of a dial whose values may no longer have it."""
+        key, value = self.section("baseline").get(name, (None, None))
+        if key is None or not isinstance(value, Text) or value.empty:
+            return
+        entries: list[tuple[Text, Node]] = [(Text(value.span, "value"), value)]
+        options = dial.get("options") if isinstance(dial, Pairs) else None
+        if isinstance(options, Pairs) and (option := options.get(value.text)):
+            entries.append((Text(value.span, "option"), option))
+        heading, section = next(pair for pair in self.root.pairs if pair[0].text == "baseline")
+        assert isinstance(section, Pairs)
+        pinned = Pairs(value.span, tuple(entries))
+        self.root = _with(self.root, heading, self.swapped(section, key, pinned))
 
     def replacement(self, key: Text, old: Node, flag: Text, is_dial: bool) -> Node:
         if is_dial and (words := self.each_words(old)):

@@ -62,7 +62,9 @@ class Outcomes:
 class Sampler(Protocol):
     """A sampling engine, built as `Engine(model, cells, seed, limits)`. Threads may share one."""
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
+    def sample(
+        self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False
+    ) -> Iterator[Outcomes]:
         """Run those trials of each of those cells, yielding bounded pieces several times a second.
 
         `Outcomes.cell` and `Outcomes.failures` count positions in `which`.

@@ -50,7 +50,9 @@ class TrialSampler:
     def halt(self) -> None:
         self.halted = True
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
+    def sample(
+        self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False
+    ) -> Iterator[Outcomes]:
         play, piece = self.player(), Piece()
         deadline, overdue = time.monotonic() + seconds, False
         for position, cell in enumerate(which.tolist()):
@@ -71,7 +73,14 @@ class TrialSampler:
         yield piece.outcomes()
 
     def run_trial(
-        self, play: Play, inputs: Mapping[str, Any], cell: int, trial: int, piece: "Piece", at: int, place: int
+        self,
+        play: Play,
+        inputs: Mapping[str, Any],
+        cell: int,
+        trial: int,
+        piece: "Piece",
+        at: int,
+        place: int,
     ) -> bool:
         """Count one trial into the piece, at `place`. If it fails, note that of cell `at`: False."""
         if self.halted:

@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from sweep.config.config import Config, Method
+from sweep.config.yaml.scalars import spell
 from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
@@ -42,6 +43,14 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         lines.append(f"Table {name}: {rows}, with {', '.join(table.columns)}")
     lines += ["Pruned:"] if config.pruned else []
     lines += [f"  {count:,} by {rule}" for rule, count in config.pruned]
+    if baselines := config.baselines:
+        values = ", ".join(
+            f"{name}={spell(value)}" for name, value in config.cells.baseline.items()
+        )
+        lacking = int((baselines.partners < 0).sum())
+        lines.append(
+            f"Baseline: {values}" + f"; {counted(lacking, 'cell')} with none" * bool(lacking)
+        )
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]

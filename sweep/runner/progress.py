@@ -39,6 +39,10 @@ class Progress:
             with suppress(OSError):
                 print(printable(f"{label}: {text}"), file=sys.stderr, flush=True)
 
+    def restart(self) -> None:
+        """Measure the speed anew, for another pass over the cells."""
+        self._first = None
+
     def update(self, total: int, status: Status) -> None:
         """Show how far the work on that many cells has got."""
         done = status.reused + status.finished + status.under_way

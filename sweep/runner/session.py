@@ -53,13 +53,18 @@ class Session:
 
     Nothing is compiled until a cell needs it, unless the native engine was demanded.
     Once `sampler` has been read, `fallback` says why the native engine declined, if it did.
+    A `job` takes the place of the config's own, and begins with the same cells.
     """
 
     def __init__(
-        self, config: Config, options: Options, note: Callable[[str], None] = lambda _: None
+        self,
+        config: Config,
+        options: Options,
+        note: Callable[[str], None] = lambda _: None,
+        job: Job | None = None,
     ) -> None:
         self.config, self._options, self._note = config, options, note
-        self._engines = Engines(Job(config.model, config.cells, config.seed, config.limits))
+        self._engines = Engines(job or Job.of(config))
         self.fallback: Declined | None = None
         self.solving = Pace()
         if options.engine == "native" and self.sampler != "native":

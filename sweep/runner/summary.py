@@ -13,7 +13,7 @@ from sweep.config.config import Config
 from sweep.runner.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
-from sweep.table.arrays import filled
+from sweep.table.arrays import filled, present
 
 # A replayed trial costs about a hundred native ones, so this share of them doubles the time.
 NOTABLE_REPLAYS = 0.01
@@ -28,6 +28,8 @@ class Summary(Status):
     capped: CellList = field(default_factory=CellList)
     no_hit: defaultdict[str, CellList] = field(default_factory=lambda: defaultdict(CellList))
 
+    uncompared: CellList = field(default_factory=CellList)
+
     def observe(self, cells: Indexes, figures: pa.Table) -> None:
         """Look over the next rows of the table."""
         trials = filled(figures["trials"], np.int64, 0)
@@ -38,6 +40,11 @@ class Summary(Status):
                 rate = filled(figures[series.figures[0].name], np.float64, 1)
                 if len(missed := cells[(rate == 0) & (trials > 0)]):
                     self.no_hit[series.name].add(missed)
+        if baselines := self.config.baselines:
+            lacking = baselines.partners[cells] < 0
+            if always := [s for s in self.config.model.series if s.compared and not s.optional]:
+                lacking |= ~present(figures[f"{always[0].figures[0].name}_change"])
+            self.uncompared.add(cells[lacking & ~present(figures["error"])])
 
     def headline(self) -> str:
         cells, pruned = len(self.config.cells), sum(count for _, count in self.config.pruned)
@@ -68,6 +75,12 @@ class Summary(Status):
                 f"{counted(self.config.trials, 'trial')}, and may be less precise than asked; "
                 f"{advice}"
             )
+        if self.uncompared.count and (baselines := self.config.baselines):
+            partner = int(baselines.partners[self.uncompared.first[0][0]])
+            why = "`require` or a dial's range rules out the first one's baseline"
+            if partner >= 0:
+                why = f"the first one's baseline, {cell_name(baselines.cells, partner)}, fails"
+            yield f"no `_change` figures in {self._named(self.uncompared)}: {why}"
         for flag, cells in self.no_hit.items():
             yield (
                 f"`{flag}` never came up in {self._named(cells)}. It may only be rare: "
@@ -80,16 +93,20 @@ class Summary(Status):
 
     def failures(self) -> str:
         """The failed cells' errors, or "" if none failed."""
-        lines = [f"{counted(self.failed.count, 'cell')} failed; see the table's `error` column"]
-        for cell, error in self.failed.first:
-            lines.append(textwrap.indent(f"{cell_name(self.config.cells, cell)}: {error}", "  "))
-        lines += ["  ..."] if self.failed.count > NAMED else []
-        return "\n".join(lines) if self.failed.count else ""
+        return failures(self.config, self.failed, "see the table's `error` column")
 
     def _named(self, cells: CellList) -> str:
         names = [cell_name(self.config.cells, cell) for cell, _ in cells.first]
         names += ["..."] if cells.count > NAMED else []
         return f"{counted(cells.count, 'cell')} ({'; '.join(names)})"
+
+
+def failures(config: Config, failed: CellList, remark: str) -> str:
+    lines = [f"{counted(failed.count, 'cell')} failed; {remark}"]
+    for cell, error in failed.first:
+        lines.append(textwrap.indent(f"{cell_name(config.cells, cell)}: {error}", "  "))
+    lines += ["  ..."] if failed.count > NAMED else []
+    return "\n".join(lines) if failed.count else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -119,7 +119,9 @@ def _agreeing_figures(figures: Sequence[Figure], old: Row, new: Row, scale: floa
         else:
             slack = RELATIVE * scale if figure.moment else PROBABILITY * figure.share
             if figure.change_of:  # it has the slack of both its terms
-                slack = 2 * (RELATIVE * (scale + abs(new[figure.change_of]) + abs(now)) + PROBABILITY)
+                slack = 2 * (
+                    RELATIVE * (scale + abs(new[figure.change_of]) + abs(now)) + PROBABILITY
+                )
             agrees = math.isclose(was, now, rel_tol=RELATIVE, abs_tol=slack)
             if lists and alike and figure.percent:
                 # At a tie, a tiny change in the probabilities moves a quantile a whole value.

@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.model.cells import Column
+from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.figures import figures_schema
 
-Setting = Callable[[slice], pa.Array]
+Setting = Callable[[slice | Indexes], pa.Array]
 
 
 def table_schema(config: Config) -> pa.Schema:

@@ -82,6 +82,13 @@ class OptionsShape(Shape):
     options: Annotated[Node, _node(dict[str, Any])] = Field(description="Name: any value.")
 
 
+class BaselineShape(Shape):
+    """A baseline's value that need not be among the dial's, as after `--set`."""
+
+    value: Annotated[Node, _node(_Scalar)] = Field(description="The value, or the option's name.")
+    option: Annotated[Node, _node(Any)] | None = _field("What that option holds.")
+
+
 class EachShape(Shape):
     """A value for each row, key or item."""
 
@@ -193,6 +200,9 @@ class ConfigShape(Shape):
         "Name: an expression over dials, constants and earlier derived names."
     )
     require: _Names | None = _field("Expressions that a cell must all satisfy.")
+    baseline: Annotated[Node, _node(dict[str, _Scalar | BaselineShape] | None)] | None = _field(
+        "Dial: its value before the change. Each mean and rate gains its change from there."
+    )
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _field(
         "Trials in each cell; the cap when `precision` is set.", Config.trials
     )

@@ -1,6 +1,6 @@
 """From dials to cells: one dial at a time, pruning as soon as a rule's names are bound."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -25,7 +25,8 @@ from sweep.config.space.grid import (
 from sweep.errors import ConfigError, Place, Problem, RuleError
 from sweep.model.cells import Cells, Column
 from sweep.rules.parse import Expression
-from sweep.stats.groups import Indexes
+from sweep.stats.bins import Mask
+from sweep.stats.groups import Indexes, grouped
 
 # With fewer combinations than this, NumPy saves nothing that anyone would notice.
 BULK_ROWS = 1_000
@@ -49,6 +50,32 @@ def expand(space: Space, limit: int) -> tuple[Cells, tuple[tuple[str, int], ...]
     except MemoryError:
         place, fix = space.dials[-1].key.place, "use fewer values, or a larger step"
         raise ConfigError(Problem("the cells don't fit in memory", place, fix)) from None
+
+
+def completed(
+    space: Space, grid: Grid, unchecked: Collection[str]
+) -> tuple[Grid, dict[str, Mask], Mask]:
+    """Rows of dials, with their derived names; whether each dial, other than the `unchecked`,
+    has its value in each row; and whether `require` keeps each row, and it has no fault."""
+    in_dials = {d.name: _offers(d, grid) for d in space.dials if d.name not in unchecked}
+    for name, expression in space.derived.items():
+        grid = grid.adding(name, evaluated(expression, grid, _storable))
+    allowed = np.ones(grid.count, np.bool_)
+    for name in space.derived:
+        allowed &= where(grid.columns[name], lambda value: type(value) is not Fault)
+    for rule in space.require:
+        allowed &= where(evaluated(rule, grid, _truth), lambda verdict: verdict is True)
+    return grid, in_dials, allowed
+
+
+def _offers(dial: Dial, grid: Grid) -> Mask:
+    """Whether each row's value of the dial is one that it has, given the row's other dials."""
+    rows, groups = grid.distinct(dial.form.reads)
+    lists = [set(written_out(pieces, dial.form.node)) for pieces in _pieces(rows, dial)]
+    column = grid.columns[_names_of(dial)[-1]]
+    pairs, firsts = grouped([groups, column.codes], grid.count)
+    found = [column.values[column.codes[row]] in lists[groups[row]] for row in firsts.tolist()]
+    return np.array(found, np.bool_)[pairs]
 
 
 def evaluated(expression: Expression, grid: Grid, check: Callable[[Any], Any]) -> Column:

@@ -97,7 +97,9 @@ class NativeSampler:
             for space in self.spaces:
                 space.context.step_limit = -1
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
+    def sample(
+        self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False
+    ) -> Iterator[Outcomes]:
         rows = np.empty((len(which), 1 + len(self.inputs)), np.int64)
         rows[:, 0] = self.python.keys[which].view(np.int64)
         for column, (name, values) in enumerate(self.inputs.items(), start=1):
@@ -172,7 +174,9 @@ class NativeSampler:
         elif context.out_of_scans:
             error = too_much_scanning(python.limits.leeway, context.out_of_scans)
         else:
-            place = context.cell * context.cell_stride + context.apart * (trial - context.first_trial)
+            place = context.cell * context.cell_stride + context.apart * (
+                trial - context.first_trial
+            )
             args = play, python.cells.inputs(cell), cell, trial, piece, context.cell, place
             with self.replaying:
                 if context.top - context.base < context.end - context.top:

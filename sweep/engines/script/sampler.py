@@ -55,7 +55,9 @@ class ScriptSampler(TrialSampler):
         )
         self._loaded: tuple[Callable[..., Any], Snapshot] | None = None
 
-    def sample(self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False) -> Iterator[Outcomes]:
+    def sample(
+        self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False
+    ) -> Iterator[Outcomes]:
         pieces = super().sample(which, trials, seconds, apart)
         while True:
             with self.running():

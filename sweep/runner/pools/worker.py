@@ -32,10 +32,12 @@ class Worker:
         with suppress(Died):
             return cast(Result, self._call(_perform, task))
         # The cause may lie outside the model, so every cell gets a second chance, alone.
+        if task.apart:
+            return self._list_again(task)
         parts: list[Any] = [self._alone(part) for part in task.cell_by_cell()]
         seconds = sum(part.seconds for part in parts)
         if task.engine == "exact":
-            return Solved([part.answers[0] for part in parts], seconds)
+            return Solved([p.answers[0] for p in parts], [p.baselines[0] for p in parts], seconds)
         tallies = Tallies.concat([part.tallies for part in parts])
         stops = np.concatenate([part.stops for part in parts])
         return Sampled(tallies, stops, seconds, sum(part.played for part in parts))
@@ -47,14 +49,21 @@ class Worker:
             if process := self._process:
                 process.kill()
 
+    def _list_again(self, task: Task) -> Result:
+        try:
+            return cast(Result, self._call(_perform, task))
+        except Died as death:
+            fix = "`sweep run` names the cell and the trial"
+            raise SweepError(f"the worker process died ({death}); {fix}") from None
+
     def _alone(self, task: Task) -> Result:
         try:
             return cast(Result, self._call(_perform, task))
         except Died as death:
             message = f"the worker process died ({death})"
         if task.engine == "exact":
-            return Solved([RuleError(message)])
-        tallies = Tallies(self._job.model.series, 1)
+            return Solved([RuleError(message)], [None])
+        tallies = Tallies(self._job.model.tallied, 1)
         tallies.failures[0] = Failure(self._fatal_trial(task), message)
         return Sampled(tallies, np.array([task.trials.stop]))
 

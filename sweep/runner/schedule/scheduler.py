@@ -5,6 +5,7 @@ The clock decides only how the work is split, and no split shows in a row.
 
 import heapq
 import time
+from itertools import compress
 from math import inf
 
 import numpy as np
@@ -69,7 +70,7 @@ class Scheduler:
     def __init__(
         self, session: Session, plan: Plan, store: Store, rows: Rows, status: Status
     ) -> None:
-        self.session, self.pool, self.series = session, session.pool, session.config.model.series
+        self.session, self.pool, self.series = session, session.pool, session.config.model.tallied
         self.plan, self.store, self.rows, self.status = plan, store, rows, status
         self.stops = stopping_points(plan.trials) if plan.precision else [plan.trials]
         self.to_solve, self.to_sample = CellQueue(), CellQueue()
@@ -85,7 +86,7 @@ class Scheduler:
         if plan.method == "sample" or not len(which):
             self.to_sample.add(which)
         elif declined := session.exact_declines:
-            self._answered(which, [declined] * len(which))
+            self._answered(which, [declined] * len(which), [None] * len(which))
         else:
             self.to_solve.add(which)
 
@@ -108,7 +109,7 @@ class Scheduler:
             self.status.task_seconds += result.seconds
             if isinstance(result, Solved):
                 self._solved(task, result)
-            else:
+            elif isinstance(result, Sampled):
                 self._sampled(task, result)
         for batch in self.batches:
             if time.monotonic() >= batch.save_by:
@@ -237,24 +238,39 @@ class Scheduler:
         count = len(result.answers)
         self.session.solving.note(count, result.seconds)
         self.to_solve.add(task.which[count:])
-        self._answered(task.which[:count], result.answers)
+        self._answered(task.which[:count], result.answers, result.baselines)
 
-    def _answered(self, which: Indexes, answers: list[Answer]) -> None:
-        located = self.session.config.model.located
+    def _answered(
+        self, which: Indexes, answers: list[Answer], baselines: list[Answer | None]
+    ) -> None:
+        located, pairs = (
+            self.session.config.model.located,
+            list(zip(answers, baselines, strict=True)),
+        )
         if self.plan.method == "auto":
-            declined = np.array([isinstance(answer, Declined) for answer in answers])
-            if reasons := [located(a) for a in answers if isinstance(a, Declined)]:
-                self.status.unsolved.add(which[declined], reasons[0])
+            reasons = [self._why_sampled(*pair) for pair in pairs]
+            declined = np.array(list(map(bool, reasons)))
+            if declined.any():
+                self.status.unsolved.add(which[declined], reasons[int(declined.argmax())])
             self.to_sample.add(which[declined])
-            which = which[~declined]
-            answers = [answer for answer in answers if not isinstance(answer, Declined)]
-        solutions = [a if isinstance(a, Solution) else located(a) for a in answers]
+            which, pairs = which[~declined], list(compress(pairs, ~declined))
+        solutions = [a if isinstance(a, Solution) else located(a) for a, _ in pairs]
+        bases = [b if isinstance(b, Solution) else None for _, b in pairs]
         errors = {position: why for position, why in enumerate(solutions) if isinstance(why, str)}
         if solutions:
-            figures = exact_figures(self.series, solutions)
+            figures = exact_figures(self.session.config.model.series, solutions, bases)
             if len(sound := np.delete(np.arange(len(which)), list(errors))):
                 self.store.save_solved(which[sound], rows_at(figures, sound))
             self._finish(which, figures, errors)
+
+    def _why_sampled(self, answer: Answer, baseline: Answer | None) -> str:
+        """Why `auto` can't give this cell an exact row, or "" if it can."""
+        located = self.session.config.model.located
+        if isinstance(answer, Declined):
+            return located(answer)
+        if isinstance(answer, Solution) and isinstance(baseline, Declined):
+            return f"in its baseline, {located(baseline)}"
+        return ""
 
     def _finish(self, which: Indexes, figures: pa.Table, errors: dict[int, str]) -> None:
         for at in sorted(errors):

@@ -4,12 +4,16 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from sweep.config.config import Config
 from sweep.engines.interface import Declined, Halted, Sampler, Solution
+from sweep.engines.paired import PairedSampler
 from sweep.engines.registry import build
+from sweep.engines.trials import Readings
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
 from sweep.model.models import Engine, Limits, Model
@@ -19,18 +23,41 @@ from sweep.table.tally import Tallies
 
 # A task hands back the rest of its trials once it has overrun its time by this factor.
 OVERRUN = 2
+# The solutions of this many baselines are kept, as several cells share each.
+KEPT_BASELINES = 256
 
 Answer = Solution | Declined | RuleError
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs to know of a sweep. It is sent to each worker once."""
+    """All that a worker needs to know of a sweep. It is sent to each worker once.
+
+    Cell c is compared with cell `partners[c]`, or with none for -1: of `other`, or of this job.
+    """
 
     model: Model
     cells: Cells
     seed: int
     limits: Limits
+    partners: Indexes | None = None
+    other: "Job | None" = None
+
+    @staticmethod
+    def of(config: Config) -> "Job":
+        if baselines := config.baselines:
+            return Job(
+                config.model, baselines.cells, config.seed, config.limits, baselines.partners
+            )
+        return Job(config.model, config.cells, config.seed, config.limits)
+
+    def engine(self, name: Engine) -> Any:
+        """A `Sampler`, or the exact solver. Raises Declined if it can't take the model."""
+        engine = build(name, self.model, self.cells, self.seed, self.limits)
+        if name == "exact" or self.partners is None:
+            return engine
+        other = self.other and (self.other.engine(name), self.other.model.series)
+        return PairedSampler(engine, self.model.series, self.partners, other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +68,15 @@ class Task:
     which: Indexes
     trials: range = range(1)
     seconds: float = float("inf")
+    apart: bool = False  # it asks for each trial's values, and not for tallies
+
+    def stops(self, stopped: tuple[int, int] | None) -> Ints:
+        """The trial that each cell got to, given `Outcomes.stopped`."""
+        stops = np.full(len(self.which), self.trials.stop)
+        if stopped:
+            position, trial = stopped
+            stops[position], stops[position + 1 :] = trial, self.trials.start
+        return stops
 
     def cell_by_cell(self) -> Iterator["Task"]:
         """The same work as one task a cell, none of which hands anything back."""
@@ -61,13 +97,25 @@ class Sampled:
 
 @dataclass(frozen=True)
 class Solved:
-    """The answers for a task's first cells. The rest of them are handed back."""
+    """The answers for a task's first cells. The rest of them are handed back.
+
+    `baselines` has the answer for each one's baseline, or None if it has none.
+    """
 
     answers: list[Answer]
+    baselines: list[Answer | None]
     seconds: float = 0.0
 
 
-Result = Sampled | Solved
+@dataclass(frozen=True)
+class Listed:
+    """What each trial of a task gave, as far as `readings.stopped`."""
+
+    readings: Readings
+    seconds: float = 0.0
+
+
+Result = Sampled | Solved | Listed
 
 
 class Engines:
@@ -78,13 +126,13 @@ class Engines:
         self._built: dict[Engine, Any] = {}
         self._building = threading.Lock()
         self.halted = False
+        self._baseline = lru_cache(KEPT_BASELINES)(self._answer)
 
     def get(self, engine: Engine) -> Any:
-        """A `Sampler`, or the exact solver. Raises Declined if it can't take the model."""
+        """As `Job.engine`."""
         with self._building:
             if engine not in self._built:
-                job = self.job
-                self._built[engine] = build(engine, job.model, job.cells, job.seed, job.limits)
+                self._built[engine] = self.job.engine(engine)
         if self.halted:
             raise Halted
         return self._built[engine]
@@ -96,33 +144,46 @@ class Engines:
             engine.halt()
 
     def perform(self, task: Task) -> Result:
+        if task.apart:
+            return self._list(task)
         return self._solve(task) if task.engine == "exact" else self._sample(task)
 
     def _sample(self, task: Task) -> Sampled:
         sampler: Sampler = self.get(task.engine)
-        tallies, started = Tallies(self.job.model.series, len(task.which)), time.perf_counter()
-        stops, played, replayed = np.full(len(task.which), task.trials.stop), 0, 0
+        tallies, started = Tallies(self.job.model.tallied, len(task.which)), time.perf_counter()
+        stopped, played, replayed = None, 0, 0
         for piece in sampler.sample(task.which, task.trials, OVERRUN * task.seconds):
             tallies.add(piece)
             played += piece.trials + len(piece.failures)
             replayed += piece.replayed
-            if piece.stopped:
-                position, trial = piece.stopped
-                stops[position], stops[position + 1 :] = trial, task.trials.start
-        return Sampled(tallies, stops, time.perf_counter() - started, played, replayed)
+            stopped = piece.stopped
+        seconds = time.perf_counter() - started
+        return Sampled(tallies, task.stops(stopped), seconds, played, replayed)
+
+    def _list(self, task: Task) -> Listed:
+        sampler, started = self.get(task.engine), time.perf_counter()
+        pieces = sampler.sample(task.which, task.trials, OVERRUN * task.seconds, apart=True)
+        return Listed(Readings.of(pieces, len(task.trials)), time.perf_counter() - started)
 
     def _solve(self, task: Task) -> Solved:
-        solver = self.get("exact")
         answers: list[Answer] = []
+        baselines: list[Answer | None] = []
+        self.get("exact")
         started = time.perf_counter()
         for cell in task.which.tolist():
-            try:
-                answers.append(solver.solve(self.job.cells.inputs(cell)))
-            except Declined as declined:
-                # Copies, since a traceback would keep all the solver's states alive.
-                answers.append(Declined(declined.message, declined.line))
-            except RuleError as error:
-                answers.append(RuleError(error.message, error.line))
+            partner = -1 if self.job.partners is None else int(self.job.partners[cell])
+            baselines.append(baseline := None if partner < 0 else self._baseline(partner))
+            answers.append(baseline if baseline and partner == cell else self._answer(cell))
             if time.perf_counter() - started > task.seconds:
                 break
-        return Solved(answers, time.perf_counter() - started)
+        return Solved(answers, baselines, time.perf_counter() - started)
+
+    def _answer(self, cell: int) -> Answer:
+        try:
+            solution: Solution = self.get("exact").solve(self.job.cells.inputs(cell))
+        except Declined as declined:
+            # Copies, since a traceback would keep all the solver's states alive.
+            return Declined(declined.message, declined.line)
+        except RuleError as error:
+            return RuleError(error.message, error.line)
+        return solution

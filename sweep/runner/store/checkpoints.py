@@ -43,7 +43,7 @@ class Checkpoints(Store):
         self, folder: Path, config: Config, fresh: bool, note: Callable[[str], None]
     ) -> None:
         self._folder, self._config, self._note = folder, config, note
-        self._fingerprint, self._names = fingerprint(config), CellNames(identities(config.cells))
+        self._fingerprint, self._names = fingerprint(config), CellNames(identities(config))
         self._any_trials = f"{self._fingerprint}-any"
         self._these_trials = f"{self._fingerprint}-{config.trials}"
         self._run = f"{time.time_ns():020}"
@@ -78,7 +78,7 @@ class Checkpoints(Store):
         entry = int(self._tallies.entry_of[cells[0]])
         if self._opened is None or self._opened[0] != entry:
             content = bytes(self._tallies.content(cells[0]))
-            self._opened = entry, Tallies.from_bytes(self._config.model.series, content)
+            self._opened = entry, Tallies.from_bytes(self._config.model.tallied, content)
         return self._opened[1].take(self._tallies.position_of[cells].astype(np.intp))
 
     def save_solved(self, cells: Indexes, figures: pa.Table) -> None:

@@ -35,6 +35,7 @@ def fingerprint(config: Config) -> str:
         STREAM_VERSION,
         config.model.identity(),
         sorted(config.cells.constants.items()),
+        sorted(config.cells.baseline.items()),
         config.seed,
         sorted(config.precision.items()),
         config.method,
@@ -43,7 +44,19 @@ def fingerprint(config: Config) -> str:
     return _digest(facts).hex()
 
 
-def identities(cells: Cells) -> Identities:
+def identities(config: Config) -> Identities:
+    """A name for each cell's own values, and for its baseline's."""
+    if (baselines := config.baselines) is None:
+        return own_identities(config.cells)
+    own, partners = own_identities(baselines.cells), baselines.partners
+    # An odd multiple keeps a pair apart from its reverse.
+    return (
+        own[: len(partners)]
+        + own[partners] * np.where(partners < 0, 0, 3).astype(np.uint64)[:, None]
+    )
+
+
+def own_identities(cells: Cells) -> Identities:
     """A name for each cell's own values, whatever the order of the dials and the other cells."""
     total = np.zeros((len(cells), 2), np.uint64)
     for name, column in cells.varying().items():

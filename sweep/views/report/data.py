@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.model.cells import Column
+from sweep.model.cells import Cells, Column
 from sweep.stats.groups import Indexes
 from sweep.views.bands import VERDICTS
 from sweep.views.digits import label
@@ -35,6 +35,7 @@ def page_data(
             series |= {"floor": bands[name].floor, "ceiling": bands[name].ceiling}
         measures.append(
             {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
+            | {"change": bool(results.figures[name].change_of)}
             | {key: plain(values[rows]) for key, values in series.items()}
         )
     errors = results.failures
@@ -45,11 +46,21 @@ def page_data(
         "measures": measures,
         "records": _numbers(results, part.distributed, position) + _labels(results, part.measures),
         "trials": plain(results.numbers("trials")[rows]),
+        "baselines": _baselines(cells),
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
         "verdicts": ranking and [VERDICTS[v] for v in ranking.scores.verdict[rows].tolist()],
         "featured": [position[row] for row in featured if row in position],
         "axes": [*ranking.targets.adjust, *ranking.targets.across] if ranking else [],
     }
+
+
+def _baselines(cells: Cells) -> list[bool] | None:
+    """Whether each cell is its own baseline."""
+    matches = [
+        np.array([shown == value for shown in cells.dials[name].shown])[cells.dials[name].codes]
+        for name, value in cells.baseline.items()
+    ]
+    return list(np.all(matches, axis=0).tolist()) if matches else None
 
 
 def _axis(name: str, column: Column) -> dict[str, Any]:

@@ -27,11 +27,11 @@ def keyed_data(results: Results, part: Excerpt) -> tuple[list[dict[str, Any]], l
     parts, left_out, nearest = [], [], part.nearest
     position = {row: cell for cell, row in enumerate(part.rows.tolist())}
     for per, series in series_by_per(results).items():
-        every = [_parts(one, f) for one in series for f in one.fields.values() if f.interval]
+        every = [(one, f) for one in series for f in one.fields.values() if f.interval]
         [first] = results.source.batches([one.name for one in series], nearest[:1])
-        room = MAX_FIGURES // (len(every[0]) * max(1, len(entries(first, series).row)))
+        room = MAX_FIGURES // (len(_parts(*every[0])) * max(1, len(entries(first, series).row)))
         measures = every[: max(1, room)]
-        names = list(dict.fromkeys(name for one in measures for name in one.values()))
+        names = list(dict.fromkeys(name for one in measures for name in _parts(*one).values()))
         codes: dict[str, int] = {}
         cells, size, done = {}, 0, 0
         for row, keys, columns in _cells(results, series, names, nearest):
@@ -52,7 +52,7 @@ def keyed_data(results: Results, part: Excerpt) -> tuple[list[dict[str, Any]], l
                 "name": per,
                 "labels": list(map(label, codes)),
                 "numbers": _numbers(list(codes)),
-                "measures": [_measure(one, names) for one in measures],
+                "measures": [_measure(*one, names) for one in measures],
                 "cells": cells,
                 "sheet": _sheet_columns(results, per, list(codes)),
             }
@@ -68,9 +68,10 @@ def _parts(series: Series, figure: Figure) -> dict[str, str]:
     return parts | {end: series.fields[end].name for end in ends}
 
 
-def _measure(parts: Mapping[str, str], names: list[str]) -> dict[str, Any]:
-    places = {part: names.index(name) for part, name in parts.items()}
-    return {"name": label(parts["values"]), "columns": places}
+def _measure(series: Series, figure: Figure, names: list[str]) -> dict[str, Any]:
+    places = {part: names.index(name) for part, name in _parts(series, figure).items()}
+    change = bool(figure.change_of)
+    return {"name": label(figure.name), "change": change, "columns": places}
 
 
 def _cells(

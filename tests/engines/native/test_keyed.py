@@ -41,5 +41,5 @@ def test_a_full_table_loses_nothing():
     model, cells = build(rules, [Record("x", Number(), per="key")], n=[0, 1])
     native, python = (engine(model, cells, 0, LIMITS) for engine in (NativeSampler, PythonSampler))
     counts, _ = counted(native, cells, range(5))
-    assert len(counts) > keyed.MOST_ROWS
+    assert len(counts) > 2 ** (keyed.FIRST_BITS + 1)
     assert counts == counted(python, cells, range(5))[0]

@@ -27,7 +27,8 @@ trials: 2000
 
 def listed(page, part):
     script = "rows => rows.map(row => [row.className, row.querySelector('.name').textContent])"
-    return page.eval_on_selector_all(f"#{part} [role=listitem]", script)
+    rows = page.eval_on_selector_all(f"#{part} [role=listitem]", script)
+    return [[side, " ".join(name.split())] for side, name in rows]
 
 
 @pytest.mark.slow
@@ -72,3 +73,26 @@ def test_ten_thousand_keys_fold_and_can_be_found(report, tmp_path):
     assert "for each square in 3 cells only" in page.inner_text("#left-out")
     choose(page, "per-0", n=6)
     assert "left out" in page.inner_text("#per-0 .caption")
+
+
+@pytest.mark.slow
+def test_changes_are_ranked_without_their_baselines(report, tmp_path):
+    config = """\
+    model:
+      rules: |
+        x = die(6) + delta * {"<b>": 0, "=1+1": 1, "Yeti": -3}[card]
+      record: {x: number}
+    dials: {card: ["<b>", "=1+1", Yeti], delta: [-1, 0, 2]}
+    baseline: {delta: 0}
+    method: exact
+    """
+    page = report(played(tmp_path, config), width=360)
+    assert fits(page)
+    figures = page.locator("#changes .figure").all_inner_texts()
+    assert figures == ["+3", "+2", "0", "0", "-1", "-6"]
+    choose(page, "changes", delta=2)
+    assert listed(page, "changes") == [
+        ["above", "=1+1, delta = 2"],
+        ["level", "<b>, delta = 2"],
+        ["below", "Yeti, delta = 2"],
+    ]

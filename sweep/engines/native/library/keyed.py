@@ -1,7 +1,7 @@
 """The tally of a record with `per`: a hash table of counts by cell, key and value.
 
-A table is one array: its count of rows, the trial's count of entries, those entries, the rows,
-and an open-addressed index of row numbers from 1. Its address is its series' word in `ctx.given`.
+A table is one array: a header, the trial's entries, the rows, and an open-addressed index of row
+numbers from 1. Its address is its series' word in `ctx.given`.
 """
 
 from sweep.chance.stream import GAMMA
@@ -39,17 +39,16 @@ from sweep.engines.native.words import (
 )
 from sweep.model.keys import MAX_KEYS
 
-INDEX_BITS = 17
-INDEX_SLOTS = 1 << INDEX_BITS
-MOST_ROWS = INDEX_SLOTS // 2
-FULL = MOST_ROWS - MAX_KEYS  # the next trial may not fit, so Python takes the rows
+# The index has 2 ** bits slots, for half as many rows. It starts small, to stay in the cache.
+FIRST_BITS, MOST_BITS = 15, 20
 ROW_WORDS = 4  # cell, key, value and count
 
-# Where each part of a table starts, in words.
-USED, WAITING, ENTRIES = 0, 1, 2
+# The header: the count of rows, the count at which the next trial may not fit, the index's bits,
+# and the count of the trial's entries. Then where each other part starts, in words.
+USED, FULL, BITS, WAITING, ENTRIES = range(5)
 ROWS = ENTRIES + 2 * MAX_KEYS
-INDEX = ROWS + ROW_WORDS * MOST_ROWS
-TABLE_WORDS = INDEX + INDEX_SLOTS
+INDEX = ROWS + ROW_WORDS * 2 ** (MOST_BITS - 1)
+TABLE_WORDS = INDEX + 2**MOST_BITS
 
 # A tuple is gone once its trial ends, so as a key it is packed into its word, behind a 1.
 # An item is a string's number from PACKED_TEXT on, or else an int plus PACKED_ZERO.
@@ -128,22 +127,23 @@ def packed(key: Word) -> Word:
 def tally_entries(series: Word) -> Word:
     """Count the trial's entries, once all records are known to be sound."""
     table, cell = ctx.given[series], place()
+    bits = table[BITS]
     for i in range(table[WAITING]):
         key, value = table[ENTRIES + 2 * i], table[ENTRIES + 2 * i + 1]
-        row = row_of(table, cell, key, value)
+        row = row_of(table, bits, cell, key, value)
         row[3] += 1
-    if table[USED] >= FULL:
+    if table[USED] >= table[FULL]:
         ctx.budget = 0
 
 
-def row_of(table: Word, cell: Word, key: Word, value: Word) -> Word:
+def row_of(table: Word, bits: Word, cell: Word, key: Word, value: Word) -> Word:
     mixed = (cell * GAMMA + key) * GAMMA + value
-    slot = shift_unsigned((mixed ^ shift_unsigned(mixed, 32)) * GAMMA, 64 - INDEX_BITS)
+    slot = shift_unsigned((mixed ^ shift_unsigned(mixed, 32)) * GAMMA, 64 - bits)
     while table[INDEX + slot]:
         row = table + 8 * (ROWS + ROW_WORDS * (table[INDEX + slot] - 1))
         if row[0] == cell and row[1] == key and row[2] == value:
             return row
-        slot = (slot + 1) & (INDEX_SLOTS - 1)
+        slot = (slot + 1) & ((1 << bits) - 1)
     fresh = table + 8 * (ROWS + ROW_WORDS * table[USED])
     fresh[0], fresh[1], fresh[2], fresh[3] = cell, key, value, 0
     table[USED] += 1

@@ -41,6 +41,7 @@ function keyView(per, measure, cell) {
   const places = [...values.keys()].filter((at) => values[at] !== null);
   const view = { name: measure.name, keys: cell.keys, places, ...parts };
   view.average = weightedMean(view, places, (at) => values[at]);
+  view.change = measure.change;
   view.noisy = places.some((at) => low[at] === null || high[at] - low[at] > NEGLIGIBLE);
   view.nameOf = (at) => per.labels[cell.keys[at]];
   view.share = (at) => `in ${figure(100 * counted[at], 3)}% of games`;
@@ -56,9 +57,9 @@ function weightedMean({ counted }, places, valueOf) {
 }
 
 function drawSorted(chart, list, per, view) {
-  list.draw(view, view.places, view.nameOf, view.average, { hint: view.share });
-  const sides = view.noisy ? "Bars are 95% intervals: blue where all of one is above it, and orange where below." : "";
-  chart.drawNothing(`The dashed line is the average, ${figure(view.average, 3)}. ${sides}`);
+  list.draw(view, view.places, view.nameOf, view.change ? 0 : view.average, { hint: view.share, signed: view.change });
+  const sides = view.noisy ? "Bars are 95% intervals: blue if wholly above the line, and orange if below." : "";
+  chart.drawNothing(`The dashed line is ${view.change ? "no change" : `the average, ${figure(view.average, 3)}`}. ${sides}`);
 }
 
 function drawCurve(chart, per, view) {

@@ -84,7 +84,7 @@ class RankedList {
     return element(
       "div",
       { className: sideOf(measure, at, this.mark), role: "listitem", title: this.hint(at) },
-      element("span", { className: "name" }, shortened(this.nameOf(at), 80)),
+      element("span", { className: "name" }, shortened(this.nameOf(at), 80).replaceAll(" = ", "\u00a0=\u00a0")),
       element("span", { className: "track" }, ...lines, interval, mark("dot", place(value))),
       element("span", { className: "figure" }, (this.signed && value > 0 ? "+" : "") + estimate(measure, at)),
     );

@@ -1,8 +1,12 @@
-"""The Python interface: `sweep.run`, `sweep.load` and `sweep.rank`."""
+"""The Python interface: the functions of the package `sweep`."""
 
+import itertools
 import operator
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sweep.config.config import Overrides
@@ -12,6 +16,9 @@ from sweep.table.read import PathLike, open_table, read_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from sweep.runner.session import Options
+    from sweep.views.results import Results
 
 _OPTIONS = ("out", "jobs", "trials", "seed", "method", "set", "fresh", "engine", "cluster", "quiet")
 
@@ -38,16 +45,12 @@ def run(
     """
     from sweep.config.load import load_config
     from sweep.runner.progress import Progress
-    from sweep.runner.run import Options, run_config, table_path
+    from sweep.runner.run import run_config, table_path
 
-    for name in unknown:
-        fix = did_you_mean(name, _OPTIONS) or f"its options are {', '.join(_OPTIONS)}"
-        raise UsageError(f"`sweep.run` has no option `{name}`; {fix}")
-    if not isinstance(cluster, str | None):
-        raise UsageError("`cluster` must be a scheduler's address, such as tcp://HOST:8786")
+    _refuse_unknown("run", unknown)
     overrides = Overrides(trials, seed, method, _sets(set))
     table = table_path(None if out is None else _path("out", out))
-    options = Options(table, _jobs(jobs), bool(fresh), engine, cluster, overrides)
+    options = replace(_options(jobs, engine, cluster, overrides), out=table, fresh=bool(fresh))
     progress = Progress(bool(quiet))
     summary = run_config(load_config(_path("config", config), overrides), options, progress)
     for note in summary.notes():
@@ -55,6 +58,64 @@ def run(
     if summary.failed.count:
         Progress().note(summary.failures(), "warning")
     return read_frame(summary.path)
+
+
+def trials(
+    config: PathLike,
+    *,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    trials: int | None = None,
+    seed: int | None = None,
+    method: str | None = None,
+    set: Mapping[str, Any] | Iterable[str] | str = (),
+    fresh: bool = False,
+    engine: str = "auto",
+    cluster: str | None = None,
+    quiet: bool = False,
+    **unknown: object,
+) -> "DataFrame":
+    """A row for each trial that `run` plays with these options: its dials, `trial` and records.
+
+    It writes no table, and reuses nothing. `out` also writes the rows, as `sweep trials` does.
+    A cell that fails raises nothing: its rows stop there, and a note on stderr says so.
+    """
+    from sweep.config.load import load_config
+    from sweep.runner.progress import Progress
+    from sweep.runner.schedule.plan import Status
+    from sweep.runner.trials import trial_failures, trial_rows
+    from sweep.views.trials import trials_frame, write_trials
+
+    _refuse_unknown("trials", unknown)
+    overrides = Overrides(trials, seed, method, _sets(set))
+    options, status = _options(jobs, engine, cluster, overrides), Status()
+    loaded = load_config(_path("config", config), overrides)
+    with closing(trial_rows(loaded, options, Progress(bool(quiet)), status)) as batches:
+        written, rows = itertools.tee(batches)
+        if out is not None:
+            write_trials(loaded, written, Path(_path("out", out)))
+        frame = trials_frame(loaded, rows)
+    if status.failed.count:
+        Progress().note(trial_failures(loaded, status), "warning")
+    return frame
+
+
+def diff(old: "PathLike | DataFrame", new: "PathLike | DataFrame | None" = None) -> "DataFrame":
+    """How each mean and rate moved between two tables, and whether that is `real`.
+
+    Each is a path, or a DataFrame from `run` or `load`. A path alone is compared with the table
+    that it replaced. `attrs["edits"]` lists what differs in the configs and their sheets.
+    """
+    from sweep.table.history import latest_kept
+    from sweep.views.diff.result import Diff
+
+    with _results("new", old if new is None else new) as now:
+        earlier = latest_kept(Path(_path("new", old))) if new is None else old
+        with _results("old", earlier) as was:
+            found = Diff(was, now)
+    frame: DataFrame = found.table().to_pandas()
+    frame.attrs = {"edits": found.edits}
+    return frame
 
 
 def load(path: PathLike, *, per: str | None = None) -> "DataFrame":
@@ -80,6 +141,28 @@ def rank(df: "DataFrame") -> "DataFrame":
     from sweep.views import ranking
 
     return ranking.rank(df)
+
+
+def _results(name: str, table: Any) -> AbstractContextManager["Results"]:
+    from sweep.views.results import Results
+
+    if hasattr(table, "attrs"):
+        return nullcontext(Results.of_frame(table))
+    return Results.open(_path(name, table))
+
+
+def _refuse_unknown(function: str, names: Iterable[str]) -> None:
+    for name in names:
+        fix = did_you_mean(name, _OPTIONS) or f"its options are {', '.join(_OPTIONS)}"
+        raise UsageError(f"`sweep.{function}` has no option `{name}`; {fix}")
+
+
+def _options(jobs: Any, engine: str, cluster: Any, overrides: Overrides) -> "Options":
+    from sweep.runner.session import Options
+
+    if not isinstance(cluster, str | None):
+        raise UsageError("`cluster` must be a scheduler's address, such as tcp://HOST:8786")
+    return Options(jobs=_jobs(jobs), engine=engine, cluster=cluster, overrides=overrides)
 
 
 def _path(name: str, value: Any) -> str:

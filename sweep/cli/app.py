@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sweep.cli import INTERRUPTED, configs, report, running, trace, views
+from sweep.cli import INTERRUPTED, configs, diff, report, running, trace, trials, views
 from sweep.errors import SweepError, printable
 from sweep.shell import arguments
 
@@ -20,8 +20,10 @@ COMMANDS = (
     running.check,
     running.reproduce,
     trace.trace,
+    trials.trials,
     views.show,
     views.rank,
+    diff.diff,
     views.export,
     report.report,
     configs.new,

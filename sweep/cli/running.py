@@ -21,6 +21,10 @@ Sets = Annotated[
     Option("--set", metavar="NAME=VALUES", help="Replace a dial or a constant. Repeatable."),
 ]
 Engine = Annotated[str, Option(metavar="auto|native|python", help="What samples the rules.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
 
 
 def run(
@@ -35,10 +39,8 @@ def run(
     sets: Sets = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no earlier work.")] = False,
     engine: Engine = "auto",
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    quiet: Annotated[bool, Option("--quiet", help="Print nothing but errors.")] = False,
+    cluster: Cluster = None,
+    quiet: Quiet = False,
 ) -> None:
     """Run a config, and write its table.
 

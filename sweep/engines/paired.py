@@ -38,7 +38,8 @@ class PairedSampler:
         other: tuple[Sampler, Sequence[Series]] | None = None,
     ) -> None:
         self.sampler, self.series, self.partners = sampler, series, partners
-        self.other, theirs = other or (None, series)
+        self.other = other[0] if other else None
+        theirs = other[1] if other else series
         self.numbers = pair_numbers(series)
         own = {_meaning(series[number]): number for number in self.numbers}
         self.counterparts = np.array([own.get(_meaning(one), -1) for one in theirs])
@@ -108,10 +109,12 @@ class PairedSampler:
         columns = [(cell[at], of[at], value[at], count[at], key[at]) for at, of, value in parts]
         columns.append(self._standings(cells, base))
         cell, series, value, count, key = map(np.concatenate, zip(*columns, strict=True))
-        trials = len(cells) * own.each - len(own.failures) * own.each
+        trials = (len(cells) - len(own.failures)) * own.each
         keys: list[Key] = list(codes)
-        more = {"strained": own.strained or base.strained, "replayed": own.replayed}
-        return Outcomes(cell, series, value, count, trials, own.failures, key, keys, **more)
+        strained = own.strained or base.strained
+        return Outcomes(
+            cell, series, value, count, trials, own.failures, key, keys, own.replayed, strained
+        )
 
     def _pair_parts(self, series: Ints, a: Floats, b: Floats) -> list[tuple[Mask, Ints, Floats]]:
         """For each of `PairSeries`: which pairs it counts, under which numbers, and as what."""

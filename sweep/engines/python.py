@@ -82,7 +82,7 @@ class TrialSampler:
         at: int,
         place: int,
     ) -> bool:
-        """Count one trial into the piece, at `place`. If it fails, note that of cell `at`: False."""
+        """Count one trial of the piece's cell `at`, under `place`. False if the trial failed."""
         if self.halted:
             raise Halted
         try:

@@ -1,7 +1,7 @@
 """Plays a config's trials, and gives a row for each, in order and a block at a time."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.schedule.scheduler import DEPTH
 from sweep.runner.schedule.tasks import Job, Listed, Task
 from sweep.runner.session import Options, Session
+from sweep.runner.summary import failures
 from sweep.stats.bins import Ints
 from sweep.table.arrays import filled
 from sweep.table.trials import TrialRows
@@ -27,7 +28,7 @@ GROWTH = 8
 
 def trial_rows(
     config: Config, options: Options, progress: Progress, status: Status
-) -> Iterator[pa.RecordBatch]:
+) -> Generator[pa.RecordBatch, None, None]:
     """A cell that fails has the rows before its failure, which is added to `status`."""
     for warning in config.warnings:
         progress.note(str(warning), "warning")
@@ -39,6 +40,10 @@ def trial_rows(
         job = replace(Job.of(config), partners=None)
         with Session(config, options, progress.note, job) as session:
             yield from _Lister(session, counts, status).rows(progress)
+
+
+def trial_failures(config: Config, status: Status) -> str:
+    return failures(config, status.failed, "such a cell's rows stop before the trial that failed")
 
 
 def _trial_counts(config: Config, options: Options, progress: Progress) -> Ints:

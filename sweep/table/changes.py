@@ -106,7 +106,7 @@ def exact_changes(
         with np.errstate(over="ignore"):
             found = np.clip(np.subtract(ours, [value, high, low]), -_LARGEST, _LARGEST)
         changes.append(np.where(is_self, 0, np.where(at < 0, np.nan, found)))
-    return np.array(changes) + 0.0
+    return np.array(changes, np.float64) + 0.0
 
 
 def _estimates(series: Series, statistics: Statistics) -> Iterator[Sequence[Floats]]:

@@ -2,11 +2,9 @@
 
 import errno
 import glob
-import itertools
 import json
 import os
 import shutil
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -19,12 +17,11 @@ from sweep import disk
 from sweep.config.config import Config
 from sweep.errors import SweepError, UsageError, printable
 from sweep.table import checksums
+from sweep.table.history import HISTORY, kept_name
 from sweep.table.provenance import provenance, recipe
 from sweep.table.read import ATTRS_KEY, TYPES, TYPES_KEY, PathLike, open_table
 from sweep.table.schema import settings, table_schema
 from sweep.table.source import Source
-
-HISTORY = "history"
 
 # Rows wait in memory until they fill a row group, by either measure.
 GROUP_ROWS = 1 << 17
@@ -193,11 +190,8 @@ def _same_rows(one: Source, other: Source) -> bool:
 
 def _keep(table: Path) -> Path:
     """Put a table in history/, under the time that it was written. It also stays where it is."""
-    folder = table.parent / HISTORY
-    folder.mkdir(exist_ok=True)
-    stem = f"{table.stem}-{time.strftime('%Y%m%d-%H%M%S', time.localtime(table.stat().st_mtime))}"
-    names = (f"{stem}{f'-{n}' if n > 1 else ''}{table.suffix}" for n in itertools.count(1))
-    kept = next(folder / name for name in names if not os.path.lexists(folder / name))
+    kept = kept_name(table)
+    kept.parent.mkdir(exist_ok=True)
     try:
         os.link(table, kept)
     except OSError:  # not every file system has links
@@ -207,7 +201,7 @@ def _keep(table: Path) -> Path:
             _quietly(kept.unlink)
             raise
         _sync(kept)
-    _sync(folder)
+    _sync(kept.parent)
     return kept
 
 

@@ -48,9 +48,7 @@ def export(
     keyed: Mapping[str, KeyedResults] | None = None,
 ) -> list[str]:
     """Write the table read from `origin` in the format that `path` ends with. Gives notes."""
-    suffix = path.suffix.lower()
-    if suffix not in (*DELIMITERS, ".xlsx"):
-        raise UsageError(printable(f"can't export to {path}; end its name in .csv, .tsv or .xlsx"))
+    suffix = check_format(path)
     parts = {"cells": (table, table.scalars)} if table is not None else {}
     for per, results in (keyed or {}).items():
         parts[_title(per, parts)] = results.source, results.columns
@@ -65,13 +63,20 @@ def export(
                 # A dial may itself be called `value`.
                 own = [f"the {n}" if n in dials else n for n in ("record", "value", "probability")]
                 sheets["distributions"] = [*dials, *own], _outcomes(table, dials, numbers, bar)
-            return _write_workbook(draft, sheets, bar)
+            return write_workbook(draft, sheets, bar)
         [(title, (header, rows))] = sheets.items()
         with draft.open("w", encoding=_encoding(*parts[title]), newline="") as file:
             writer = csv.writer(file, delimiter=DELIMITERS[suffix])
-            writer.writerow(map(_inert, header))
-            writer.writerows(map(_inert, row) for row in rows)
+            writer.writerow(map(inert, header))
+            writer.writerows(map(inert, row) for row in rows)
     return ["Distributions are left out: an .xlsx holds them."] if numbers else []
+
+
+def check_format(path: Path) -> str:
+    """The ending of a spreadsheet's name. Raises UsageError for any other."""
+    if (suffix := path.suffix.lower()) not in (*DELIMITERS, ".xlsx"):
+        raise UsageError(printable(f"can't export to {path}; end its name in .csv, .tsv or .xlsx"))
+    return suffix
 
 
 def _title(per: str, others: Iterable[str]) -> str:
@@ -91,7 +96,7 @@ def _encoding(table: Source, names: Sequence[str]) -> str:
     return "utf-8" if all(map(str.isascii, chain(names, words))) else "utf-8-sig"
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
     """A spreadsheet would run text that looks like a formula, unless an apostrophe leads it."""
     if not isinstance(value, str):
         return value
@@ -121,7 +126,7 @@ def _outcomes(
             yield *setting, name, value, probability
 
 
-def _write_workbook(
+def write_workbook(
     path: Path, sheets: Mapping[str, tuple[Row, Iterable[Row]]], bar: Bar
 ) -> list[str]:
     """`sheets` gives each title's header and rows."""

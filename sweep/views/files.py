@@ -3,22 +3,30 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from sweep import disk
 from sweep.errors import SweepError, UsageError, printable
 
 
+def replacing(path: Path, table: Path) -> AbstractContextManager[Path]:
+    """As `drafted`, for a view of that table, which must never take a table's place."""
+    is_table = path.suffix.lower() == ".parquet"
+    with suppress(OSError):
+        is_table = is_table or path.samefile(table)
+    if is_table:
+        raise UsageError(printable(f"{path} is a table's name; write to another file"))
+    return drafted(path)
+
+
 @contextmanager
-def replacing(path: Path, table: Path) -> Iterator[Path]:
-    """Gives a file to write, which takes `path`'s place if all goes well, but never `table`'s.
+def drafted(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which takes `path`'s place if all goes well.
 
     It is alone in a new folder, which may take other temporary files.
     """
     try:
-        if path.suffix.lower() == ".parquet" or (path.exists() and path.samefile(table)):
-            raise UsageError(printable(f"{path} is a table's name; write to another file"))
         if path.is_dir():
             raise UsageError(printable(f"{path} is a folder; name a file in it"))
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -56,7 +56,7 @@ class Job:
         engine = build(name, self.model, self.cells, self.seed, self.limits)
         if name == "exact" or self.partners is None:
             return engine
-        other = self.other and (self.other.engine(name), self.other.model.series)
+        other = (self.other.engine(name), self.other.model.series) if self.other else None
         return PairedSampler(engine, self.model.series, self.partners, other)
 
 

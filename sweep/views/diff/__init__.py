@@ -1,0 +1,1 @@
+"""Compares two tables: what was edited, and which figures really moved."""

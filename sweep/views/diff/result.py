@@ -1,0 +1,135 @@
+"""The comparison of two tables, as rows and as words. It touches no file or terminal."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sweep.runner.session import Options
+from sweep.runner.summary import counted
+from sweep.stats.bins import places_in_runs
+from sweep.stats.groups import Indexes
+from sweep.table import arrays
+from sweep.table.trials import unused
+from sweep.views.diff.edits import edits
+from sweep.views.diff.figures import Comparison
+from sweep.views.diff.pairing import Pairs, Watch, shared_rows
+from sweep.views.digits import estimate, figure, label
+from sweep.views.layout import Field, lay_out
+from sweep.views.results import Results
+
+SHOWN_MOVES = 20
+SHOWN_COLUMNS = 6
+
+
+class Diff:
+    """Making one replays the cells that share trials. It needs neither table afterwards."""
+
+    def __init__(
+        self,
+        old: Results,
+        new: Results,
+        options: Options | None = None,
+        watch: Watch = lambda *_: None,
+    ) -> None:
+        rows = shared_rows(old, new)
+        pairs = Pairs(old, new, rows, options or Options(), watch)
+        self._comparison = Comparison(old, new, rows, pairs)
+        self._dials = {name: new.column(name) for name in new.dials}
+        self.moves, self.edits = self._comparison.moves(), edits(old.config, new.config)
+        self.real = self.moves.real()
+        self.notes = [*_cell_notes(old, new, rows), *self._figure_notes(pairs)]
+
+    def table(self) -> pa.Table:
+        """A row for each shared cell and figure. Only figures with `per` bring a `key` column."""
+        moves = self.moves
+        own = {"column": arrays.texts(self._comparison.columns, moves.column)}
+        if any(self._comparison.pers):
+            own["key"] = pa.array(moves.key, pa.string())
+        numbers = {"old": moves.old, "new": moves.new, "change": moves.change}
+        numbers |= {"change_lo": moves.low, "change_hi": moves.high}
+        own |= {name: arrays.numbers(x, ~np.isnan(x)) for name, x in numbers.items()}
+        own["real"] = arrays.numbers(self.real)
+        dials = {name: dial.take(arrays.numbers(moves.row)) for name, dial in self._dials.items()}
+        return pa.table(dials | {unused(name, dials): column for name, column in own.items()})
+
+    def summary(self, width: int) -> list[str]:
+        """What was edited, and what really moved."""
+        lines = ["No edit: the two have the same rules, sheets and settings."]
+        if self.edits:
+            lines = ["What changed", *(f"  {line}" for line in self.edits)]
+        lines += ["", self._verdict()]
+        if len(self._shown):
+            lines += [f"  {line}" for line in lay_out(*self._fields(), width - 2)]
+        if more := int(self.real.sum()) - len(self._shown):
+            lines.append(f"  and {more:,} more; --out FILE has them all")
+        return [*lines, *[""] * bool(self.notes), *self.notes]
+
+    def _verdict(self) -> str:
+        count, real = int((~np.isnan(self.moves.change)).sum()), int(self.real.sum())
+        figures = counted(count, "figure")
+        if not count:
+            return "Nothing to compare: the two tables share no cell with a figure in both."
+        if real:
+            return f"What really moved, largest first: {real:,} of {figures}"
+        if not self.moves.beyond_rounding.any():
+            return f"Nothing moved: {figures} compared, and no difference."
+        return f"Nothing really moved: {figures} compared, and chance explains every difference."
+
+    @cached_property
+    def _shown(self) -> Indexes:
+        """The largest real moves. Columns take turns, so that one with many keys hides no other."""
+        real = np.flatnonzero(self.real)
+        column, size = self.moves.column[real], self.moves.size[real]
+        by_column = np.lexsort((-size, column))
+        turn = places_in_runs(np.bincount(column))
+        chosen = by_column[np.lexsort((-size[by_column], turn))[:SHOWN_MOVES]]
+        shown: Indexes = real[chosen[np.argsort(-size[chosen], kind="stable")]]
+        return shown
+
+    def _fields(self) -> tuple[list[Field], list[Field]]:
+        moves, at, pers = self.moves, self._shown, self._comparison.pers
+        rows, columns = moves.row[at].tolist(), moves.column[at].tolist()
+        keys = [
+            Field(label(name), [label(dial[row].as_py()) for row in rows], right=False)
+            for name, dial in self._dials.items()
+        ]
+        keys.append(Field("figure", [label(self._comparison.columns[c]) for c in columns], False))
+        for per in dict.fromkeys(filter(None, (pers[c] for c in columns))):
+            own = zip(columns, moves.key[at], strict=True)
+            keys.append(Field(per, [label(key) if pers[c] == per else "" for c, key in own], False))
+        changes = map(
+            _signed, *(part[at].tolist() for part in (moves.change, moves.low, moves.high))
+        )
+        values = {"old": moves.old, "new": moves.new}
+        figures = [Field(name, list(map(figure, x[at].tolist()))) for name, x in values.items()]
+        return keys, [*figures, Field("change", list(changes))]
+
+    def _figure_notes(self, pairs: Pairs) -> Iterator[str]:
+        if names := list(map(label, self._comparison.unshared)):
+            listed = ", ".join(names[:SHOWN_COLUMNS]) + ", ..." * (len(names) > SHOWN_COLUMNS)
+            yield f"Only one table has {listed}."
+        tested, paired = ~np.isnan(self.moves.score), self.moves.paired
+        if pairs.replayed is not None and paired.any():
+            yield "The two played the same dice, so their trials were compared in pairs."
+        if (tested & ~paired).any():
+            some = "Some trials" if paired.any() else "The trials"
+            yield f"{some} can't be compared in pairs, so small changes are harder to see."
+        if tested.any():
+            yield "Where nothing has changed, chance makes something look real in 1 diff in 20."
+
+
+def _signed(change: float, low: float, high: float) -> str:
+    # With one end alone, `estimate` would bound a rate.
+    margin = max(change - low, high - change)
+    return "+" * (change > 0) + estimate(change, change - margin, change + margin)
+
+
+def _cell_notes(old: Results, new: Results, rows: Indexes) -> Iterator[str]:
+    shared = np.flatnonzero(rows >= 0)
+    for name, table, own in (("old", old, rows[shared]), ("new", new, shared)):
+        if alone := len(table) - len(np.unique(own)):
+            yield f"Only the {name} table has {counted(alone, 'cell')} of its {len(table):,}."
+        if failed := int(np.isin(own, list(table.failures)).sum()):
+            yield f"{counted(failed, 'cell')} failed in the {name} table, and can't be compared."

@@ -1,0 +1,159 @@
+"""The rows for each trial as a file, written as they come, or as a DataFrame."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from sweep.config.config import Config
+from sweep.errors import UsageError, printable
+from sweep.table import arrays
+from sweep.table.read import ATTRS_KEY
+from sweep.table.trials import TrialRows, unused
+from sweep.table.write import GROUP_BYTES
+from sweep.views import export
+from sweep.views.bar import Bar
+from sweep.views.files import drafted
+from sweep.views.keyed import are_whole
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Batches = Iterable[pa.RecordBatch]
+
+
+def write_trials(config: Config, batches: Batches, path: Path) -> list[str]:
+    """Write the file whole or not at all, in the format that its name ends with. Gives notes."""
+    suffix, schema = path.suffix.lower(), TrialRows(config).schema
+    if suffix not in (".parquet", *export.DELIMITERS, ".xlsx"):
+        fix = "end its name in .parquet, .csv, .tsv or .xlsx"
+        raise UsageError(printable(f"can't write trials to {path}; {fix}"))
+    with _sparing(config, path) as draft:
+        if suffix == ".parquet":
+            _write_parquet(draft, schema, batches)
+            return []
+        flat = _Flattener(config, schema)
+        if suffix == ".xlsx":
+            columns = ([column.to_pylist() for column in flat(b).columns] for b in batches)
+            rows = (row for part in columns for row in zip(*part, strict=True))
+            with closing(Bar()) as bar:
+                return export.write_workbook(draft, {"trials": (flat.schema.names, rows)}, bar)
+        _write_text(draft, flat, batches, export.DELIMITERS[suffix], _is_ascii(config))
+    return []
+
+
+def trials_frame(config: Config, batches: Batches) -> "DataFrame":
+    """With whole numbers as ints, and each `per` as a dict, whose keys are ints if all are whole."""
+    table = pa.Table.from_batches(batches, TrialRows(config).schema)
+    for at in range(len(config.cells.dials), table.num_columns):
+        table = table.set_column(at, table.column_names[at], _narrowed(table.column(at)))
+    frame: DataFrame = table.to_pandas(maps_as_pydicts="strict")
+    flags = (f.name for f in table.schema if f.type == pa.bool_() and table[f.name].null_count)
+    return frame.astype(dict.fromkeys(flags, "boolean"))
+
+
+def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_map(column.type):
+        if all(are_whole(chunk.keys.unique().to_pylist()) for chunk in column.chunks):
+            return column.cast(pa.map_(pa.int64(), column.type.item_type))
+    elif column.type == pa.float64() and not column.null_count:
+        with suppress(pa.ArrowInvalid):  # some have a fraction
+            return column.cast(pa.int64())
+    return column
+
+
+@contextmanager
+def _sparing(config: Config, path: Path) -> Iterator[Path]:
+    """A draft of the file, unless it is one that the config reads, or a table that a run wrote."""
+    if path.is_file():
+        if any(path.samefile(own) for own in config.files if own.exists()):
+            raise UsageError(printable(f"the config reads {path}; write to another file"))
+        with suppress(pa.ArrowException, OSError), path.open("rb") as file:
+            if b'"config_resolved"' in (pq.read_metadata(file).metadata or {}).get(ATTRS_KEY, b""):
+                raise UsageError(printable(f"{path} is a run's table; write to another file"))
+    with drafted(path) as draft:
+        yield draft
+
+
+def _write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
+    waiting, size = [], 0
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for batch in batches:
+            waiting.append(batch)
+            if (size := size + batch.nbytes) >= GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(waiting))
+                waiting, size = [], 0
+        writer.write_table(pa.Table.from_batches(waiting, schema))
+
+
+def _write_text(
+    path: Path, flat: "_Flattener", batches: Batches, delimiter: str, is_ascii: bool
+) -> None:
+    names = list(map(export.inert, flat.schema.names))
+    schema = pa.schema(zip(names, flat.schema.types, strict=True))
+    options = pyarrow.csv.WriteOptions(delimiter=delimiter)
+    with path.open("wb") as file:
+        file.write(b"" if is_ascii else "\ufeff".encode())  # by which Excel knows UTF-8
+        with pyarrow.csv.CSVWriter(file, schema, write_options=options) as writer:
+            for batch in batches:
+                columns = [_reworded(column, export.inert) for column in flat(batch).columns]
+                writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+
+
+def _is_ascii(config: Config) -> bool:
+    """Whether the rows will be. Keys aren't known beforehand, but they come from the config."""
+    model = config.model
+    known: list[object] = [model.records, {n: d.shown for n, d in config.cells.dials.items()}]
+    if any(record.per for record in model.records):
+        known += [config.resolved, config.cells.constants, dict(model.sources)]
+    return repr(known).isascii()
+
+
+def _reworded(column: pa.Array, reword: Callable[[str], str]) -> pa.Array:
+    if column.type != pa.string():
+        return column
+    coded = column.dictionary_encode()
+    words = list(map(reword, coded.dictionary.to_pylist()))
+    return arrays.texts(words, np.arange(len(words))).take(coded.indices)
+
+
+class _Flattener:
+    """For a spreadsheet: a column for each entry of a `size`, and JSON text for each `per`."""
+
+    def __init__(self, config: Config, schema: pa.Schema) -> None:
+        records = config.model.records
+        self._sizes = dict(
+            zip(schema.names[-len(records) :], (r.size for r in records), strict=True)
+        )
+        self.schema = self(pa.RecordBatch.from_pylist([], schema)).schema
+
+    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = {}
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            if pa.types.is_map(column.type):
+                columns[name] = _as_json(column)
+            elif size := self._sizes.get(name):
+                lengths, items = arrays.list_lengths(column), column.flatten()
+                starts = np.cumsum(lengths) - lengths
+                for at in range(size):
+                    title = unused(f"{name}_{at}", batch.schema.names)
+                    columns[title] = items.take(arrays.numbers(starts + at, at < lengths))
+            else:
+                columns[name] = column
+        return pa.RecordBatch.from_arrays(list(columns.values()), names=list(columns))
+
+
+def _as_json(maps: pa.MapArray) -> pa.Array:
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    keys, items = (_reworded(part, quoted).cast(pa.string()) for part in (maps.keys, maps.items))
+    entries = pa.ListArray.from_arrays(maps.offsets, pc.binary_join_element_wise(keys, items, ": "))
+    return pc.binary_join_element_wise("{", pc.binary_join(entries, ", "), "}", "")

@@ -7,6 +7,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -73,7 +74,7 @@ class Model(ABC):
 
     def line_name(self, line: int) -> str:
         """A line of its rules, for a message."""
-        return f"{self.rules_file}, line {line}" if self.rules_file else f"line {line}"
+        return f"line {line}"
 
     def located(self, error: LineError) -> str:
         """An error's message, after its place in the rules."""
@@ -107,6 +108,17 @@ class RulesModel(Model):
     def sources(self) -> Mapping[str, str]:
         return {self.file: self.rules.snippet.text} if self.file else {}
 
+    @property
+    def _file_lines(self) -> int:
+        """In `played`, the config's own lines are numbered on from those of a file of rules."""
+        return self.rules.snippet.text.count("\n") + 1 if self.file else 0
+
+    def line_name(self, line: int) -> str:
+        if not self.file:
+            return super().line_name(line)
+        past = line - self._file_lines
+        return f"the config, line {past}" if past > 0 else f"{self.file}, line {line}"
+
     def identity(self) -> object:
         return self.rules.snippet.text, self.records
 
@@ -116,7 +128,7 @@ class RulesModel(Model):
         rules = self.rules
         for record in self.records:
             if record.test and record.condition:
-                test = record.test.tree.body
+                test = ast.increment_lineno(deepcopy(record.test.tree.body), self._file_lines)
                 ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
                 rules = _extended(rules, ending, record.test.reads)
         return rules

@@ -14,6 +14,7 @@ from sweep.errors import ConfigError, Problem
 
 _SAMPLED_ROWS = 200
 _SAMPLED_CHARACTERS = 200_000
+_MAX_LINES, _MAX_COLUMNS = 1_048_576, 16_384  # a spreadsheet's own
 _MAX_FIELDS = 20 * MAX_CELLS  # empty ones included
 _SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(\r+\n|\r|\n)', re.IGNORECASE)
 
@@ -42,8 +43,13 @@ def read_delimited(data: bytes, name: str, usual: str) -> Sheet:
     sheet, number, widest, count = Sheet(name, separator=separator), 0, 0, 0
     try:
         for number, fields in enumerate(_reader(text, separator, strict=True), 1):
+            if number > _MAX_LINES or len(fields) > _MAX_COLUMNS:
+                limit = f"{_MAX_LINES:,} rows and {_MAX_COLUMNS:,} columns, empty ones included"
+                raise too_large(name, limit)
+            if not any(fields):
+                continue
             filled = ((at, tidy_cell(field)) for at, field in enumerate(fields, 1) if field)
-            cells: dict[int, Cell] = dict(islice((c for c in filled if c[1]), MAX_CELLS + 1))
+            cells: dict[int, Cell] = {at: cell for at, cell in filled if cell}
             if (count := count + len(cells)) > 2 * MAX_CELLS:  # headings and notes count here
                 raise too_large(name, f"{MAX_CELLS:,} cells")
             if cells:

@@ -230,6 +230,7 @@ def test_a_likely_slip_is_read_with_a_warning(last, said, read):
         ("t.xlsx", "name,n", "is not a workbook"),
         ("t.xlsx", b"\xd0\xcf\x11\xe0", "has a password"),
         ("t.csv", b"PK\x03\x04", "is a workbook"),
+        pytest.param("t.csv", "a," * 16_384, "too large", id="wide"),
         ("t.xls", "", "a table is a .csv"),
         ("t.json", '{"a": 1}', "not a list of rows"),
         ("t.json", "[1]", "t.json, row 1: a row needs keys"),

@@ -1,13 +1,13 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
+import copy
 import math
 import sys
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -74,7 +74,7 @@ class Model(ABC):
 
     def line_name(self, line: int) -> str:
         """A line of its rules, for a message."""
-        return f"line {line}"
+        return f"{self.rules_file}, line {line}" if self.rules_file else f"line {line}"
 
     def located(self, error: LineError) -> str:
         """An error's message, after its place in the rules."""
@@ -108,19 +108,17 @@ class RulesModel(Model):
     def sources(self) -> Mapping[str, str]:
         return {self.file: self.rules.snippet.text} if self.file else {}
 
+    def identity(self) -> object:
+        return self.rules.snippet.text, self.records
+
     @property
     def _file_lines(self) -> int:
-        """In `played`, the config's own lines are numbered on from those of a file of rules."""
+        """Where the rules have a file of their own, the config's lines are numbered after its."""
         return self.rules.snippet.text.count("\n") + 1 if self.file else 0
 
     def line_name(self, line: int) -> str:
-        if not self.file:
-            return super().line_name(line)
-        past = line - self._file_lines
-        return f"the config, line {past}" if past > 0 else f"{self.file}, line {line}"
-
-    def identity(self) -> object:
-        return self.rules.snippet.text, self.records
+        beyond = line - self._file_lines
+        return f"line {beyond}" if beyond > 0 else super().line_name(line)
 
     @cached_property
     def played(self) -> Rules:
@@ -128,7 +126,7 @@ class RulesModel(Model):
         rules = self.rules
         for record in self.records:
             if record.test and record.condition:
-                test = ast.increment_lineno(deepcopy(record.test.tree.body), self._file_lines)
+                test = ast.increment_lineno(copy.deepcopy(record.test.tree.body), self._file_lines)
                 ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
                 rules = _extended(rules, ending, record.test.reads)
         return rules

@@ -50,6 +50,6 @@ model:
 
 constants:
   goal: 40
-  head_start: 4  # points for the player who goes second
+  head_start: 9  # points for the player who goes second
 
 trials: 20000

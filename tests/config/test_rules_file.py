@@ -65,10 +65,10 @@ def test_a_failure_in_a_condition_names_the_line_of_the_config():
     config = Path(game("x = 0\n" * 9))
     config.write_text(config.read_text().replace("number", "{kind: number, when: 1 / x > 0}"))
     run(config)
-    assert runs.rows()[0]["error"].startswith("the config, line 5, trial 0")
+    assert runs.rows()[0]["error"].startswith("line 5, trial 0")
     lines = []
     assert not trace(load_config(config), 0, None, lines.append)
-    assert "the config, line 5" in lines[-1]
+    assert "failed: line 5" in lines[-1]
 
 
 def test_trace_and_check_name_the_file():

@@ -53,7 +53,11 @@ def read_file(path: Path, options: Options, warnings: Problems) -> list[Placed]:
 
 def open_shared(path: Path) -> BinaryIO:
     """Open to read. On Windows, `open` fails if Excel has kept the right to replace the file."""
-    if sys.platform == "win32":
+    try:
+        return open(path, "rb")
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
         import ctypes
         import msvcrt
         from ctypes import wintypes
@@ -65,6 +69,5 @@ def open_shared(path: Path) -> BinaryIO:
         create.restype = wintypes.HANDLE
         handle = create(os.fspath(path), read, share_all, None, existing, normal, None)
         if handle == wintypes.HANDLE(-1).value:
-            raise ctypes.WinError(ctypes.get_last_error())
+            raise ctypes.WinError(ctypes.get_last_error()) from None
         return open(msvcrt.open_osfhandle(handle, os.O_RDONLY), "rb")
-    return open(path, "rb")

@@ -258,6 +258,17 @@ def test_a_workbook_is_read_while_it_is_open():
         assert table("t.xlsx") == ROWS
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses to open a file that is in use")
+def test_a_workbook_is_read_while_a_program_has_the_right_to_delete_it():
+    held = os.open(xlsx(GRID), os.O_RDWR | os.O_TEMPORARY)
+    try:
+        with pytest.raises(PermissionError):
+            Path("t.xlsx").read_bytes()
+        assert table("t.xlsx") == ROWS
+    finally:
+        os.close(held)
+
+
 def repacked(file, part, change):
     with zipfile.ZipFile(file) as old:
         parts = {name: old.read(name) for name in old.namelist()}

@@ -155,7 +155,6 @@ SECTIONS = [
     ("write", record("{x: «mean→$4»}")),
     ("in quotes", record("{x: [«[a]→'[a]'»]}")),
     ("rename it", "dials: {«rank→$1»: 1}"),
-    ("variable's name", record("{x: {kind: flag, when: won« > 0→»}}")),
     ("did you mean", record("{«wom→$1»: flag}")),
     ("remove one", record("{x: [a, b«, a→»]}")),
     ("record it as", record("{x: «1..2000→$1»}")),
@@ -199,7 +198,60 @@ SCRIPTS = [
     ("rename it", PYTHON + "dials: {«rng→luck»: 1}" + PLAY),
 ]
 
-CASES = [*YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
+
+def sheet(content, options="", rest="", file="t.csv"):
+    return f"tables: {{t: {{file: {file}, {options}}}}}\n{rest}\n== {file}\n{content}"
+
+
+def data(content, options="", file="t.json"):
+    return sheet(content, options, file=file)
+
+
+IMP = "name,cost\nImp,1"
+TABLES = [
+    ("write `cards.csv`", "tables: {t: «[1]→$1»}\n== cards.csv\n" + IMP),
+    ("download it", "tables: {t: «https://example.com/→»t.csv}\n== t.csv\n" + IMP),
+    ("save or export", "tables: {t: t.«xls→csv»}\n== t.csv\n" + IMP),
+    ("did you mean", "tables: {t: «crads.csv→$1»}\n== cards.csv\n" + IMP),
+    ("remove `sheet`", sheet(IMP, "«sheet: A→»")),
+    ("such as `0`", sheet(IMP, "blank: «[1]→$1»")),
+    ("did you mean", sheet(IMP, "key: «nmae→$1»")),
+    ("save it as CSV", sheet("«PK\x03\x04→»" + IMP)),
+    ("as CSV UTF-8", sheet(IMP + "«\x00→»")),
+    ("headings and rows", sheet(f"«→{IMP}»")),
+    ("add some", sheet("name«→\nImp»")),
+    ("must end with one", sheet('name\n"Imp«→"»')),
+    ("rename one", sheet("a,«A→b»\n1,2")),
+    ("rename one", sheet(IMP + "\n«Imp→Elf»,2", "key: name")),
+    ("write `1.5`", sheet('a\n«"1,5"→$1»')),
+    ("add `text: [a]`", sheet('a\n"1,200"', "«→$1»")),
+    ("only the rows and columns", sheet("a«" + "," * 20_000 + "→»\n1")),
+    ("correct it", data('[{"a": 1}«,→»]')),
+    ("a list of rows", data("«" + "[" * 9_000 + "→$1»")),
+    ("a list of rows", data("«{}→$1»")),
+    ("a list of rows", data("«[1]→$1»")),
+    ("a list of rows", data("«a: 1→$1»", file="t.yaml")),
+    ("rename one", data('[{"a": 1, "«A→b»": 2}]')),
+    ("correct this row", data('[{"a": «NaN→1»}]')),
+    ("did you mean", sheet(IMP, "key: name", "dials: {a: {each: «tt→$1»}}")),
+    ("a `key`", sheet(IMP, "«→key: name»", "dials: {a: {each: t}}")),
+    ("a mapping or a list", "constants: {c: «1→[1]»}\ndials: {a: {each: c}}"),
+    ("quote them all", "constants: {c: [«1→'1'», b]}\ndials: {a: {each: c}}"),
+    ("did you mean", sheet(IMP, "key: name", "dials: {a: {each: t}}\n--set a=«Impp→$1»")),
+    ("did you mean", sheet(IMP, "key: name", "--set «tt→$1».Imp.cost=2")),
+    ("did you mean", sheet(IMP, "key: name", "--set t.«Impp→$1».cost=2")),
+    ("set one cell", sheet(IMP, "", "--set t«→.0.cost»=2")),
+    ("one of its cells", sheet(IMP, "", "--set t.0«→.cost»=2")),
+    ("write `t.0.cost=", sheet(IMP, "", "--set t.0.cost«.a→»=2")),
+    ("give it one value", sheet(IMP, "", "--set t.0.cost=2«\n--set t.0.cost=3→»")),
+    ("give one value", sheet(IMP, "", "--set t.0.cost=2«,3→»")),
+    ("rename it in", sheet("name\n«Imp→Elf»", "key: name", "«--set t.Imp.name=Elf→»")),
+    ("in `[ ]`", "constants: {c: [[1]]}\n--set c.0=«2→[2]»"),
+    ("write `python:`", PYTHON.replace("python", "«rules→python»") + PLAY),
+    ("write one trial", RULES + " game.py\n== game.py\n«→x = 1»"),
+]
+
+CASES = [*TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
 
 # Words in the source of the problems that have no case: warnings, which refuse nothing, and errors
 # whose fix is no edit of a config.
@@ -212,7 +264,11 @@ EXEMPT = [
     "move it inside",
     "check the path",
     "check that it is the right file",
-    "give a config: YAML",
+    "as plain text",
+    "rows are not at hand",
+    "rows.py:",  # tests/config/tables has its warnings, and the errors of workbooks
+    "workbooks.py:",
+    "survey.py:",
     "is a folder",
     "has no `targets`",
     "source is not at hand",

@@ -23,6 +23,16 @@ def configs():
             yield pytest.param(page, text, id=f"{page.stem}-{number}")
 
 
+def type_in(text):
+    """Run a console block's commands, and check that they print the lines that it shows."""
+    for step in text.split("$ ")[1:]:
+        command, *shown = step.splitlines()
+        words = [sys.executable, "-X", "utf8", "-m", *shlex.split(command)]
+        done = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
+        printed = [line.split() for line in done.stdout.splitlines()]
+        assert [x for x in shown if x not in ("", "...") and x.split() not in printed] == []
+
+
 def test_the_tutorial_word_for_word(workdir):
     config = workdir / "configs" / "raid.yaml"
     config.parent.mkdir()
@@ -35,13 +45,21 @@ def test_the_tutorial_word_for_word(workdir):
             runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
             assert runner.run(test).failed == 0
         else:
-            for step in text.split("$ ")[1:]:
-                command, *shown = step.splitlines()
-                words = [sys.executable, "-X", "utf8", "-m", *shlex.split(command)]
-                done = subprocess.run(words, capture_output=True, encoding="utf-8", check=True)
-                printed = [line.split() for line in done.stdout.splitlines()]
-                assert [x for x in shown if x not in ("", "...") and x.split() not in printed] == []
+            type_in(text)
     assert (workdir / "results" / "raid.html").exists()
+
+
+@pytest.mark.slow
+def test_the_card_game_guide_word_for_word(workdir):
+    for kind, text in blocks(ROOT / "docs" / "card-game.md"):
+        if kind == "diff":
+            heading, *lines = text.splitlines(keepends=True)
+            file = workdir / heading.split()[1]
+            old, new = ("".join(x[1:] for x in lines if x[0] != sign) for sign in "+-")
+            assert old in (before := file.read_text(encoding="utf-8"))
+            file.write_text(before.replace(old, new), encoding="utf-8")
+        else:
+            type_in(text)
 
 
 @pytest.mark.parametrize(("page", "text"), list(configs()))

@@ -56,7 +56,8 @@ def test_the_card_game_guide_word_for_word(workdir):
             heading, *lines = text.splitlines(keepends=True)
             file = workdir / heading.split()[1]
             old, new = ("".join(x[1:] for x in lines if x[0] != sign) for sign in "+-")
-            assert old in (before := file.read_text(encoding="utf-8"))
+            before = file.read_text(encoding="utf-8")
+            assert old in before
             file.write_text(before.replace(old, new), encoding="utf-8")
         else:
             type_in(text)

@@ -161,6 +161,13 @@ class Overridden:
         assert isinstance(section, Pairs)
         new = node_of(value, flag.span)
         self.root = _with(self.root, heading, self.swapped(section, constants[name][0], new))
+        # The constant's ranges are now written out, and a result must be able to read that back.
+        text = _emitted(self.root)
+        try:
+            compose(text, Source("", tuple(text.split("\n"))), Problems())
+        except ConfigError:
+            fix = "change it in the config, or assign the item in the rules"
+            raise flag.error(f"`{name}` is too long to have one item set", fix) from None
 
     def edited(self, table: Table, flag: Text, item: Item) -> Table:
         if len(item.path) == 1:

@@ -246,6 +246,7 @@ TABLES = [
     ("give it one value", sheet(IMP, "", "--set t.0.cost=2«\n--set t.0.cost=3→»")),
     ("give one value", sheet(IMP, "", "--set t.0.cost=2«,3→»")),
     ("rename it in", sheet("name\n«Imp→Elf»", "key: name", "«--set t.Imp.name=Elf→»")),
+    ("in the config", "constants: {c: {1..2000: " + "x" * 600 + "}}«\n--set c.1=y→»"),
     ("in `[ ]`", "constants: {c: [[1]]}\n--set c.0=«2→[2]»"),
     ("write `python:`", PYTHON.replace("python", "«rules→python»") + PLAY),
     ("write one trial", RULES + " game.py\n== game.py\n«→x = 1»"),

@@ -230,6 +230,7 @@ def test_a_likely_slip_is_read_with_a_warning(last, said, read):
         ("t.xlsx", "name,n", "is not a workbook"),
         ("t.xlsx", b"\xd0\xcf\x11\xe0", "has a password"),
         ("t.csv", b"PK\x03\x04", "is a workbook"),
+        pytest.param("t.csv", "a," * 16_384, "too large", id="wide"),
         ("t.xls", "", "a table is a .csv"),
         ("t.json", '{"a": 1}', "not a list of rows"),
         ("t.json", "[1]", "t.json, row 1: a row needs keys"),
@@ -255,6 +256,17 @@ def test_a_workbook_is_read_while_it_is_open():
     write("~$t.xlsx", "the lock that Excel leaves")
     with open(xlsx(GRID), "r+b"):
         assert table("t.xlsx") == ROWS
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows refuses to open a file that is in use")
+def test_a_workbook_is_read_while_a_program_has_the_right_to_delete_it():
+    held = os.open(xlsx(GRID), os.O_RDWR | os.O_TEMPORARY)
+    try:
+        with pytest.raises(PermissionError):
+            Path("t.xlsx").read_bytes()
+        assert table("t.xlsx") == ROWS
+    finally:
+        os.close(held)
 
 
 def repacked(file, part, change):

@@ -201,3 +201,9 @@ def test_a_bad_record_is_refused(record, more, words):
     with pytest.raises(ConfigError) as caught:
         load_config(game("x = error = []", record, **more))
     assert words in str(caught.value)
+
+
+def test_more_trials_go_on_from_the_stored_keys():
+    run(game(RULES, RECORDS, **ONE), trials=3, engine="python", jobs=1)
+    assert run(trials=50, engine="python", jobs=1).trials == 47
+    assert rows() == afresh(trials=50, engine="python", jobs=1)

@@ -135,3 +135,12 @@ def test_a_table_of_release_1_keeps_the_meaning_that_made_it():
     Path("game.yaml").write_text(sweep.load(table).attrs["sweep"]["config_written"])
     run()
     assert (rows()[0]["won_0_rate"], rows()[0]["won_1_rate"]) == (1, None)
+
+
+def test_a_condition_keeps_its_own_line_when_the_rules_have_a_file():
+    Path("rules.py").write_text("x = die(2)\n" * 9)
+    Path("game.yaml").write_text(
+        "model:\n  rules: rules.py\n  record: {x: {kind: flag, when: x / 0}}"
+    )
+    run(method="exact")
+    assert rows()[0]["error"].startswith("line 3")

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from shutil import copy
 
@@ -10,6 +11,7 @@ import yaml
 from benchmarks.measure import race, run, table
 
 CONFIG = Path(__file__).with_name("duel.yaml")
+TRIALS, ROUNDS = 20_000, 12
 
 
 def without_per(folder: Path) -> Path:
@@ -25,6 +27,7 @@ def without_per(folder: Path) -> Path:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         plain = without_per(Path(folder))
-        before, after = race(lambda: run(plain), lambda: run(CONFIG), clock=time.process_time)
+        rivals = (partial(run, config, trials=TRIALS) for config in (plain, CONFIG))
+        before, after = race(*rivals, rounds=ROUNDS, clock=time.process_time)
     head = ["without them, CPU s", "with them, CPU s", "added"]
     table(head, [[f"{before:.2f}", f"{after:.2f}", f"{after / before - 1:.0%}"]])

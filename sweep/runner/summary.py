@@ -61,7 +61,8 @@ class Summary(Status):
         if self.replayed > NOTABLE_REPLAYS * self.trials:
             yield (
                 f"{self.replayed / self.trials:.0%} of the trials outgrew the native engine (with "
-                "a huge number or a long list, say), and were replayed on the slower python engine"
+                "a huge number, a long list or a list in `when`, say), and were replayed on the "
+                "slower python engine"
             )
         if self.unsolved.count:
             cell, reason = self.unsolved.first[0]

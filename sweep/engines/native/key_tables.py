@@ -1,7 +1,7 @@
 """Reads the tables in which compiled code counts the records that have `per`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,8 @@ class KeyTables:
     def __init__(
         self, series: Sequence[Series], numbers: Mapping[str, int], given: NDArray[np.int64]
     ) -> None:
-        self._texts = {number: text for text, number in numbers.items()}
-        self._key = lru_cache(2 * MAX_KEYS)(self._decoded)
+        texts = {number: text for text, number in numbers.items()}
+        self._key = lru_cache(2 * MAX_KEYS)(partial(_decoded, texts))
         own = (number for number, one in enumerate(series) if one.per)
         self._tables = {number: np.zeros(keyed.TABLE_WORDS, np.int64) for number in own}
         for number, table in self._tables.items():
@@ -57,17 +57,18 @@ class KeyTables:
             series = np.full(len(cell), number)
             yield Outcomes(cell, series, as_floats(value), count, 0, key=key, keys=keys)
 
-    def _decoded(self, word: int) -> Key:
-        kind, content = word & ~ADDRESS, word & ADDRESS
-        if kind == tag(STR):
-            return self._texts[content]
-        if kind != tag(TUPLE):
-            return None if word == NONE_WORD else key_of("", as_floats(np.array([word])).item())
-        items: list[Key] = []
-        while content > 1:
-            content, part = divmod(content, 1 << keyed.PACKED_BITS)
-            items.append(self._texts.get(part - keyed.PACKED_TEXT, part - keyed.PACKED_ZERO))
-        return tuple(reversed(items))
+
+def _decoded(texts: Mapping[int, str], word: int) -> Key:
+    kind, content = word & ~ADDRESS, word & ADDRESS
+    if kind == tag(STR):
+        return texts[content]
+    if kind != tag(TUPLE):
+        return None if word == NONE_WORD else key_of("", as_floats(np.array([word])).item())
+    items: list[Key] = []
+    while content > 1:
+        content, part = divmod(content, 1 << keyed.PACKED_BITS)
+        items.append(texts.get(part - keyed.PACKED_TEXT, part - keyed.PACKED_ZERO))
+    return tuple(reversed(items))
 
 
 def _resize(table: NDArray[np.int64], bits: int) -> None:

@@ -50,7 +50,7 @@ def write_trials(config: Config, batches: Batches, path: Path) -> list[str]:
 
 
 def trials_frame(config: Config, batches: Batches) -> "DataFrame":
-    """With whole numbers as ints, and each `per` as a dict, whose keys are ints if all are whole."""
+    """Whole numbers are ints. Each `per` is a dict, whose keys are ints if all are whole."""
     table = pa.Table.from_batches(batches, TrialRows(config).schema)
     for at in range(len(config.cells.dials), table.num_columns):
         table = table.set_column(at, table.column_names[at], _narrowed(table.column(at)))

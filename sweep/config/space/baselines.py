@@ -56,7 +56,7 @@ def _setting(node: Node, dial: Dial, column: Column, problems: Problems) -> _Set
         shape = read_shape(BaselineShape, node, problems)
         node, option = shape.value, shape.option
     words = isinstance(column.shown[0], str)
-    if not isinstance(node, Text) or node.empty or (not words and _is_several(node)):
+    if not isinstance(node, Text) or node.empty or (not words and _is_not_one(node)):
         example = f"{dial.name}: {spell(column.shown[0])}"
         raise node.error(
             f"a baseline takes one value of {dial.key}", f"write one, as in `{example}`"
@@ -77,8 +77,8 @@ def _setting(node: Node, dial: Dial, column: Column, problems: Problems) -> _Set
     return _Setting(node, shown, shown, pinned)
 
 
-def _is_several(node: Text) -> bool:
-    return bool(range_ends(node)) or len(split_commas(node)) > 1
+def _is_not_one(node: Text) -> bool:
+    return node.null or bool(range_ends(node)) or len(split_commas(node)) > 1
 
 
 def _not_a_value(node: Node, name: str, column: Column) -> Exception:

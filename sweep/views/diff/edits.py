@@ -28,7 +28,7 @@ def edits(old: Config, new: Config) -> list[str]:
         if name in old.tables:
             lines += _under(f"{name} ({table.file})", _table_edits(old.tables[name], table))
     was, now = _code(old), _code(new)
-    for name in was | now:
+    for name in {**was, **now}:
         lines += _under(name, _code_edits(was.get(name, ""), now.get(name, "")))
     return lines + _capped(list(_setting_edits(_settings(old), _settings(new))))
 
@@ -78,13 +78,13 @@ def _by_name(
     """Each side's rows. With no key they are lined up, and go by their numbers."""
     if key is not None:
         return {row[key]: row for row in old.rows}, {row[key]: row for row in new.rows}
-    texts = ([repr([row.get(name) for name in columns]) for row in t.rows] for t in (old, new))
+    was, now = ([repr([row.get(name) for name in columns]) for row in t.rows] for t in (old, new))
     names = [f"old entry {at + 1}" for at in range(len(old.rows))]
-    for _, start, stop, first, last in SequenceMatcher(None, *texts).get_opcodes():
+    for _, start, stop, first, last in SequenceMatcher(None, was, now).get_opcodes():
         for at, other in zip(range(start, stop), range(first, last), strict=False):
             names[at] = f"entry {other + 1}"
-    now = {f"entry {at + 1}": row for at, row in enumerate(new.rows)}
-    return dict(zip(names, old.rows, strict=True)), now
+    numbered = {f"entry {at + 1}": row for at, row in enumerate(new.rows)}
+    return dict(zip(names, old.rows, strict=True)), numbered
 
 
 def _code(config: Config) -> Mapping[str, str]:
@@ -105,9 +105,9 @@ def _settings(config: Config) -> dict[str, Any]:
     text = config.resolved
     found = _plain(compose(text, Source(config.file, tuple(text.split("\n"))), Problems()))
     found["model"].pop("rules", None)
-    found.pop("description", None)
     own = {"trials": f"{config.trials:,}", "seed": config.seed, "method": config.method}
-    return {**found, **own, "baseline": dict(config.cells.baseline)}
+    found = {name: value for name, value in found.items() if name not in (*own, "description")}
+    return {**found, "baseline": dict(config.cells.baseline), **own}
 
 
 def _plain(node: Node) -> Any:

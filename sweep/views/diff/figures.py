@@ -83,7 +83,7 @@ class Comparison:
                 replay = self._replay(series, new, at)
             was, now = old.estimates(figure, found[at]), new.estimates(figure, at)
             variance = self._paired_variance(figure, was, now, new.row[at], replay)
-            keys = np.array(new.keys or [None], object)[new.code[at]]
+            keys = np.array([*new.keys, None], object)[new.code[at]]
             place = new.row[at], np.full(len(at), number), keys
             yield Moves(*place, *_moved(figure, was, now, variance))
 
@@ -138,10 +138,11 @@ def _replayed_variance(
         variance = np.where(abs(variance) < RELATIVE * margin**2, 0, np.maximum(variance, 0))
     else:
         variance = (margin / mean_margin(np.ones(len(at)), *np.nan_to_num([old_n, new_n]))) ** 2
+        variance[np.isinf(margin)] = 0  # of a single trial, whose interval has no ends anyway
     slack = RELATIVE * (abs(value) + abs(change))
     for one, found in ((old, value - change), (new, value)):
         variance[(one.trials == trials) & (abs(one.sample.mean - found) > slack)] = np.nan
-    return variance
+    return np.asarray(variance)
 
 
 def _moved(figure: Figure, old: Estimates, new: Estimates, paired_variance: Floats) -> list[Any]:

@@ -15,7 +15,7 @@ from sweep.table.trials import unused
 from sweep.views.diff.edits import edits
 from sweep.views.diff.figures import Comparison
 from sweep.views.diff.pairing import Pairs, Watch, shared_rows
-from sweep.views.digits import estimate, figure, label
+from sweep.views.digits import estimate, label
 from sweep.views.layout import Field, lay_out
 from sweep.views.results import Results
 
@@ -99,12 +99,17 @@ class Diff:
         for per in dict.fromkeys(filter(None, (pers[c] for c in columns))):
             own = zip(columns, moves.key[at], strict=True)
             keys.append(Field(per, [label(key) if pers[c] == per else "" for c, key in own], False))
-        changes = map(
-            _signed, *(part[at].tolist() for part in (moves.change, moves.low, moves.high))
+        margins = np.maximum(moves.change - moves.low, moves.high - moves.change)[at].tolist()
+        # The interval of the change sets the digits of all three.
+        old, new, changes = (
+            [estimate(x, x - m, x + m) for x, m in zip(part[at].tolist(), margins, strict=True)]
+            for part in (moves.old, moves.new, moves.change)
         )
-        values = {"old": moves.old, "new": moves.new}
-        figures = [Field(name, list(map(figure, x[at].tolist()))) for name, x in values.items()]
-        return keys, [*figures, Field("change", list(changes))]
+        return keys, [
+            Field("old", [text.split()[0] for text in old]),
+            Field("new", [text.split()[0] for text in new]),
+            Field("change", [text if text.startswith("-") else f"+{text}" for text in changes]),
+        ]
 
     def _figure_notes(self, pairs: Pairs) -> Iterator[str]:
         if names := list(map(label, self._comparison.unshared)):
@@ -118,12 +123,6 @@ class Diff:
             yield f"{some} can't be compared in pairs, so small changes are harder to see."
         if tested.any():
             yield "Where nothing has changed, chance makes something look real in 1 diff in 20."
-
-
-def _signed(change: float, low: float, high: float) -> str:
-    # With one end alone, `estimate` would bound a rate.
-    margin = max(change - low, high - change)
-    return "+" * (change > 0) + estimate(change, change - margin, change + margin)
 
 
 def _cell_notes(old: Results, new: Results, rows: Indexes) -> Iterator[str]:

@@ -19,7 +19,7 @@ from sweep.stats.groups import Indexes, grouped
 BLOCK_SECONDS = 0.1
 OVERRUN = 5
 GROWTH = 8
-# Whole numbers up to this size are counted before they are tallied, which is far quicker.
+# Whole numbers up to this size are grouped with no sorting.
 SMALL = 1 << 20
 
 
@@ -146,25 +146,22 @@ def _meaning(series: Series) -> object:
 
 def _joined(own: Readings, base: Readings) -> tuple[Ints, Ints, Ints, Floats, Floats, Ints]:
     """Cell, series and key; the two sides' values, NaN where a side gave none; and how often."""
-    sides = [np.concatenate([getattr(one, name) for one in (own, base)]) for name in _PLACE]
+    both = zip((own.trial, own.series, own.key), (base.trial, base.series, base.key), strict=True)
+    sides = list(map(np.concatenate, both))
     places, firsts = grouped(sides, len(sides[0]))
     trial, series, key = (column[firsts] for column in sides)
     a, b = np.full((2, len(firsts)), np.nan)
     a[places[: len(own.value)]], b[places[len(own.value) :]] = own.value, base.value
     cell = trial // own.each
-    alike, firsts = grouped([cell, series, key, *_codes(a, b)], len(cell))
+    alike, firsts = grouped([cell, series, key, _codes(a), _codes(b)], len(cell))
     return cell[firsts], series[firsts], key[firsts], a[firsts], b[firsts], np.bincount(alike)
 
 
-_PLACE = ("trial", "series", "key")
-
-
-def _codes(a: Floats, b: Floats) -> Iterator[Ints]:
-    """For each side, whole numbers that are equal only where its values are."""
-    for values in (a, b):
-        values = np.where(np.isnan(values), np.fmax.reduce(values, initial=0) + 1, values)
-        whole = np.clip(values, -SMALL, SMALL).astype(np.int64)
-        if not np.array_equal(whole, values):
-            yield np.arange(len(values))  # fractions seldom repeat
-            return
-        yield whole
+def _codes(values: Floats) -> Ints:
+    """Whole numbers that are equal only where the values are. NaN has one too."""
+    absent = np.isnan(values)
+    codes = np.clip(np.where(absent, 0, values), -SMALL, SMALL).astype(np.int64)
+    if len(others := np.flatnonzero((codes != values) & ~absent)):
+        codes[others] = codes.max() + 1 + np.unique(values[others], return_inverse=True)[1]
+    codes[absent] = codes.max(initial=0) + 1
+    return codes

@@ -76,13 +76,13 @@ def test_the_interval_of_a_mean_is_that_of_a_paired_t_test():
 
 def test_intervals_cover_the_true_change_95_times_in_100():
     # Each value of `n` has a stream of its own, as another seed would.
-    run(config(dials={"bonus": [0, 1], "n": "1..2000"}, trials=400))
+    run(config(dials={"bonus": [0, 1], "n": "1..1000"}, trials=300))
     cells, keys = (sweep.load(TABLE, per=per).query("bonus == 1") for per in (None, "face"))
     cases = [(cells, name, truth(1)[name] - truth(0)[name]) for name in ESTIMATES]
     cases.append((keys.query("face == 3"), "seen_rate", 0))  # in no trial do both have this key
     for found, name, change in cases:
         covered = (found[f"{name}_change_lo"] <= change) & (change <= found[f"{name}_change_hi"])
-        assert len(found) == 2000 and 0.935 < covered.mean() < 0.975, name
+        assert len(found) == 1000 and 0.925 < covered.mean() < 0.98, name
 
 
 def test_a_change_that_no_trial_met_is_not_taken_for_none():

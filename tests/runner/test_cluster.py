@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
+import sweep
 from sweep.config.load import load_config
 from sweep.engines.interface import Halted
 from sweep.errors import SweepError, UsageError
@@ -92,6 +93,12 @@ def signed_in():
 def test_a_cluster_gives_the_local_table(cluster, options):
     config = game("x = roll(n, 6) / (n - 2)", dials={"n": "1..12"}, trials=2000)
     assert afresh(config, cluster=cluster, **options) == afresh(config, **options)
+
+
+def test_a_cluster_gives_the_local_changes_and_trials(cluster):
+    config = game(baseline={"n": 1})
+    assert afresh(config, "n=2,3", cluster=cluster) == afresh(config)[1:]
+    assert sweep.trials(config, cluster=cluster).equals(sweep.trials(config))
 
 
 @pytest.mark.slow

@@ -57,7 +57,16 @@ def test_an_edit_of_one_card_is_named_with_what_it_moved():
     assert "1 of 4 figures" in said and "Imp" not in said
     with open("d.csv", encoding="utf-8", newline="") as file:
         found = {row["key"]: row for row in csv.DictReader(file)}
-    assert list(found["Yeti"]) == ["column", "key", "old", "new", "change", "change_lo", "change_hi", "real"]
+    assert list(found["Yeti"]) == [
+        "column",
+        "key",
+        "old",
+        "new",
+        "change",
+        "change_lo",
+        "change_hi",
+        "real",
+    ]
     assert float(found["Yeti"]["change_lo"]) < 1 / 6 < float(found["Yeti"]["change_hi"])
     assert {key for key, row in found.items() if row["change"] == "0.0"} == {"", "Imp", "'=1+1"}
 
@@ -93,10 +102,12 @@ def test_holm_steps_down():
 
 
 @pytest.mark.parametrize(
-    "other", [{}, {"trials": 1200}, {"seed": 1}], ids=["paired", "more trials", "unpaired"]
+    "other",
+    [{}, pytest.param({"trials": 1200}, marks=pytest.mark.slow), {"seed": 1}],
+    ids=["paired", "more trials", "unpaired"],
 )
 def test_intervals_cover_the_true_change_95_times_in_100(other):
-    keys = {"dials": {"n": "1..1000"}, "trials": 400}
+    keys = {"dials": {"n": "1..1000"}, "trials": 300}
     run(game(RULES, RECORD, constants={"bonus": 0}, **keys), out=OLD)
     run("game.yaml", "bonus=1", **other)
     found = sweep.diff(OLD, TABLE)

@@ -1,6 +1,7 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
+import copy
 import math
 import sys
 import warnings
@@ -13,6 +14,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from sweep.errors import LineError
+from sweep.model import pairs
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
@@ -56,6 +59,11 @@ class Model(ABC):
         return series_of(self.records)
 
     @cached_property
+    def tallied(self) -> list[Series]:
+        """Its series, and those that compare them with a baseline's."""
+        return pairs.tallied(self.series)
+
+    @cached_property
     def figures(self) -> dict[str, Figure]:
         """The columns that its records give, by name, in the table's order."""
         return {figure.name: figure for series in self.series for figure in series.figures}
@@ -64,6 +72,19 @@ class Model(ABC):
     def sources(self) -> Mapping[str, str]:
         """The text of each file that it needs beside the config."""
         return {}
+
+    @property
+    def rules_file(self) -> str | None:
+        """The file that holds its rules, as the config names it, unless the config holds them."""
+        return None
+
+    def line_name(self, line: int) -> str:
+        """A line of its rules, for a message."""
+        return f"{self.rules_file}, line {line}" if self.rules_file else f"line {line}"
+
+    def located(self, error: LineError) -> str:
+        """An error's message, after its place in the rules."""
+        return f"{self.line_name(error.line)}: {error.message}" if error.line else error.message
 
     @abstractmethod
     def identity(self) -> object:
@@ -83,11 +104,29 @@ class Model(ABC):
 @dataclass(frozen=True)
 class RulesModel(Model):
     rules: Rules
+    file: str | None = None
 
     reference = "python"
 
+    @property
+    def rules_file(self) -> str | None:
+        return self.file
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        return {self.file: self.rules.snippet.text} if self.file else {}
+
     def identity(self) -> object:
         return self.rules.snippet.text, self.records
+
+    @property
+    def _file_lines(self) -> int:
+        """Where the rules have a file of their own, the config's lines are numbered after its."""
+        return self.rules.snippet.text.count("\n") + 1 if self.file else 0
+
+    def line_name(self, line: int) -> str:
+        beyond = line - self._file_lines
+        return f"line {beyond}" if beyond > 0 else super().line_name(line)
 
     @cached_property
     def played(self) -> Rules:
@@ -95,7 +134,7 @@ class RulesModel(Model):
         rules = self.rules
         for record in self.records:
             if record.test and record.condition:
-                test = record.test.tree.body
+                test = ast.increment_lineno(copy.deepcopy(record.test.tree.body), self._file_lines)
                 ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
                 rules = rules.followed_by(ending, record.test.reads)
         return rules

@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from sweep.config.config import Config, Method
+from sweep.config.yaml.scalars import spell
 from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
@@ -37,8 +38,19 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     if news := failures[0].partition("\n")[0] if failures else probe.hang:
         lines = [f"In {config.file}, {news}", f"It has {size}"]
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
+    for name, table in config.tables.items():
+        rows = f"{counted(len(table.rows), 'row')} from {table.file}"
+        lines.append(f"Table {name}: {rows}, with {', '.join(table.columns)}")
     lines += ["Pruned:"] if config.pruned else []
     lines += [f"  {count:,} by {rule}" for rule, count in config.pruned]
+    if baselines := config.baselines:
+        values = ", ".join(
+            f"{name}={spell(value)}" for name, value in config.cells.baseline.items()
+        )
+        lacking = int((baselines.partners < 0).sum())
+        lines.append(
+            f"Baseline: {values}" + f"; {counted(lacking, 'cell')} with none" * bool(lacking)
+        )
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
@@ -46,14 +58,15 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
 
 
 def _engine(config: Config, session: Session) -> str:
-    declined = None if config.method == "sample" else session.exact_declines
+    refusal = None if config.method == "sample" else session.exact_declines
+    declined = refusal and config.model.located(refusal)
     if config.method == "exact":
         return f"exact, which can't take these rules: {declined}" if declined else "exact"
     if session.sampler == "script":
         return "your Python model, in worker processes"
     sampler = "native, as the rules compile to machine code"
     if session.fallback:
-        sampler = f"python, as the native engine declines: {session.fallback}"
+        sampler = f"python, as the native engine declines: {config.model.located(session.fallback)}"
     elif session.sampler == "python":
         sampler = "python, as asked"
     if config.method == "sample":

@@ -53,17 +53,23 @@ class Session:
 
     Nothing is compiled until a cell needs it, unless the native engine was demanded.
     Once `sampler` has been read, `fallback` says why the native engine declined, if it did.
+    A `job` takes the place of the config's own, and begins with the same cells.
     """
 
     def __init__(
-        self, config: Config, options: Options, note: Callable[[str], None] = lambda _: None
+        self,
+        config: Config,
+        options: Options,
+        note: Callable[[str], None] = lambda _: None,
+        job: Job | None = None,
     ) -> None:
         self.config, self._options, self._note = config, options, note
-        self._engines = Engines(Job(config.model, config.cells, config.seed, config.limits))
+        self._engines = Engines(job or Job.of(config))
         self.fallback: Declined | None = None
         self.solving = Pace()
         if options.engine == "native" and self.sampler != "native":
-            why = self.fallback or config.model.refusals["native"]
+            model = config.model
+            why = model.located(self.fallback) if self.fallback else model.refusals["native"]
             raise UsageError(
                 printable(f"the native engine can't run this model: {why}; leave out `--engine`")
             )
@@ -89,7 +95,8 @@ class Session:
             return self.config.model.reference
         self.fallback = self._declines("native")
         if self.fallback and self._options.engine == "auto":
-            self._note(f"these rules run on the slower python engine: {self.fallback}")
+            why = self.config.model.located(self.fallback)
+            self._note(f"these rules run on the slower python engine: {why}")
         return "python" if self.fallback else "native"
 
     @cached_property

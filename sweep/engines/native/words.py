@@ -66,6 +66,7 @@ CONTEXT_FIELDS = (
     "classes",
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
+    *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1
     "overdue",  # another thread sets it, to make this trial the last
     *("given", "tallies", "touched", "touches", "out", "emitted"),
 )

@@ -6,6 +6,7 @@ import numpy as np
 
 from sweep.views.bands import Band
 from sweep.views.digits import assignments, estimate, label
+from sweep.views.keyed import extreme_key
 from sweep.views.ranking import NO_CELL
 from sweep.views.results import Results
 
@@ -47,10 +48,12 @@ def gauges(band: Band, rows: list[int]) -> list[Gauge | None]:
 def extremes(results: Results) -> dict[str, list[Extreme]]:
     """The first few means and rates: at their lowest and highest, or in each of a few cells."""
     found = {}
+    of_keys = {f.name for one in results.config.model.series if one.per for f in one.figures}
     for name in results.headlines[:MAX_EXTREMES]:
         values, low, high = results.estimates(name)
         rows = np.flatnonzero(~np.isnan(values))
-        if not rows.size:
+        # Where some key came up only once, the extreme is too likely a fluke to lead with.
+        if not rows.size or (name in of_keys and np.isinf(high[rows] - low[rows]).any()):
             continue
         least, most = int(np.nanargmin(values)), int(np.nanargmax(values))
         if len(rows) > 1 and least == most:
@@ -60,7 +63,7 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
             continue
         ends = [("lowest", least), ("highest", most)]
         found[label(name)] = [
-            Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, row))
+            Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, name, row))
             for end, row in (
                 ends if len(rows) > MAX_LISTED else [("", row) for row in rows.tolist()]
             )
@@ -68,5 +71,6 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
     return found
 
 
-def _setting(results: Results, row: int) -> str:
-    return assignments(results.cells.setting(row))
+def _setting(results: Results, column: str, row: int) -> str:
+    key, _ = extreme_key(results, column, row) or ("", 0)
+    return ", ".join(filter(None, [assignments(results.cells.setting(row)), label(key)]))

@@ -91,6 +91,7 @@ class Solution:
     proven: tuple[tuple[bool, bool], ...]
     remainder: float = 0.0
     keys: tuple[tuple[int, Key], ...] = ()
+    no_sd: frozenset[int] = frozenset()  # the series whose variance may be infinite
 
     def owners(self, series: Sequence[Series]) -> list[Series]:
         """The series of each of its places."""

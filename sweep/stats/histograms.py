@@ -72,12 +72,12 @@ class Numbers:
         return np.where(spread, low, -np.inf), np.where(spread, high, np.inf)
 
     def exact(self, proven: Ints) -> list[Floats]:
-        """The same from probabilities. `proven` has a pair for every cell."""
+        """The same from probabilities. `proven` says if each cell's least, greatest and sd hold."""
         mean, proven = self._unscaled(self.mean), proven[self.runs.groups]
         parts = np.rint(self.shares() * _WHOLE).astype(np.int64)
         quantiles = self._quantiles(parts, self.runs.sum(parts), int(TOLERANCE * _WHOLE))
-        least, greatest = np.where(proven.T, [self.least, self.greatest], np.nan)
         sd = self._unscaled(np.sqrt(self.squares / self.total))
+        least, greatest, sd = np.where(proven.T, [self.least, self.greatest, sd], np.nan)
         return [mean, mean, mean, sd, least, *quantiles, greatest]
 
     def shares(self) -> Floats:

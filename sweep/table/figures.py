@@ -55,9 +55,9 @@ def exact_figures(series: Sequence[Series], solutions: Sequence[Solution | str])
     remainders[list(solved)] = [solution.remainder for solution in solved.values()]
     columns: list[pa.Array] = []
     for number, one in enumerate(series):
-        proven = np.zeros((cells, 2), np.int64)
+        proven = np.zeros((cells, 3), np.int64)
         for cell, solution in solved.items():
-            proven[cell] = solution.proven[number]
+            proven[cell] = *solution.proven[number], number not in solution.no_sd
         if one.per:
             sound = np.isin(np.arange(cells), list(solved))
             columns += exact_keys(one, _solved_keys(solved, number), proven, remainders, sound)

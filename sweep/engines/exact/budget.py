@@ -1,9 +1,13 @@
 """What one cell may spend. Work is counted, never timed, so a cell fits everywhere or nowhere."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sweep.engines.interface import Halted
 
 # The unit of work is one state passing through one line. The rest are priced against it.
 VISIT = 2_500  # NumPy's overhead for a line, however few the states
+CALL = 70  # one call of NumPy
 RUN = 600  # one run of a line on CPython
 STEP = 110  # a loop pass or a call within such a run
 ITEM = 20  # one item of a container, stored or restored
@@ -27,8 +31,28 @@ class TooManyStates(Exception):
 class Budget:
     def __init__(self, states: int) -> None:
         self.states = states
-        self.whole = self.left = max(states * WORK_PER_STATE, LEAST_WORK)
+        self.whole = max(states * WORK_PER_STATE, LEAST_WORK)
         self.halted = False
+        self.begin()
+
+    def begin(self) -> None:
+        """Start a cell. `spare` pays for shortcuts that come to nothing."""
+        self.left, self.spare = self.whole, self.whole // 2
+
+    def refund(self, before: int) -> None:
+        """Move the work spent since this much was left to `spare`, as far as that goes."""
+        amount = min(before - self.left, self.spare)
+        self.left, self.spare = self.left + amount, self.spare - amount
+
+    @contextmanager
+    def within(self, work: int) -> Iterator[None]:
+        """Allow no more than this much work."""
+        kept = max(0, self.left - work)
+        self.left -= kept
+        try:
+            yield
+        finally:
+            self.left += kept
 
     def spend(self, work: int) -> None:
         self.left -= work

@@ -1,32 +1,24 @@
 """Solves cells exactly: decides how far to follow a game, and reads off what it records."""
 
 import contextlib
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
-
-import numpy as np
 
 from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
 from sweep.engines.exact.budget import MEMO_WORK, Budget, OutOfWork, TooManyStates
 from sweep.engines.exact.compile.plans import Layout, Plan
-from sweep.engines.exact.compile.program import Program, recorded
-from sweep.engines.exact.run.frozen import thaw
+from sweep.engines.exact.compile.program import Program
 from sweep.engines.exact.run.replay import Aliased, Overrun, Replayer
 from sweep.engines.exact.solve.accuracy import UNDERFLOW, masses, moment_errors, rate_error
-from sweep.engines.exact.solve.bounds import Bounds, Spans, span_of
 from sweep.engines.exact.solve.diagnosis import over_budget
 from sweep.engines.exact.solve.flow import Flow, Horizon
+from sweep.engines.exact.solve.readings import solution_of
 from sweep.engines.exact.solve.states import States
 from sweep.engines.interface import Declined, Solution
-from sweep.model.keys import Key, check_keys
 from sweep.model.models import Limits, RulesModel
-from sweep.model.records import series_of
 from sweep.rules.runtime.interpreter import fresh
-from sweep.stats.bins import Floats
 
 MAX_REMAINDER = 1e-15
 FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
@@ -86,7 +78,7 @@ class ExactSolver:
         if self.worked > MEMO_WORK:
             self.worked = 0
             self.replayer.forget()
-        self.budget.left = self.budget.whole
+        self.budget.begin()
         self.replayer.choices.paid = set()
         self.inputs = {name: fresh(inputs[name]) for name in self.reads if name in inputs}
         unassigned, changes = self.program.unassigned, self.program.analysis.may_change
@@ -106,24 +98,29 @@ class ExactSolver:
         if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
             with self._searching():
                 best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
-        solution = self._refined(best).solution
-        self._vouch_for(solution)
-        return solution
+        return self._vouched(self._refined(best).solution)
 
     def _refined(self, best: _Attempt) -> _Attempt:
         """Follow the game further, while some figure's error is too large and work is left."""
         with contextlib.suppress(_Unaffordable):
             for figure in ("rate", *POWERS):
-                doubt = self._doubt(best, figure)
-                while doubt > RELATIVE:
+                doubts, diverging = self._doubts(best, figure), set[Hashable]()
+                while (doubt := max(doubts.values(), default=0.0)) > RELATIVE:
                     best = self._closer(best, RELATIVE / doubt)
-                    before, doubt = doubt, self._doubt(best, figure)
-                    if figure in POWERS and before > GROSS and doubt > before / 2:
-                        raise _unbounded(figure)
+                    before, doubts = doubts, self._doubts(best, figure)
+                    if figure in POWERS:
+                        gross = (place for place in doubts if before.get(place, 0.0) > GROSS)
+                        diverging.update(x for x in gross if doubts[x] > before[x] / 2)
+                    if diverging and figure == "mean":
+                        raise _no_mean()
+                    doubts = {place: doubts[place] for place in doubts.keys() - diverging}
         return best
 
-    def _vouch_for(self, solution: Solution) -> None:
-        """Decline the cell if the remainder, or underflow, could show in a figure."""
+    def _vouched(self, solution: Solution) -> Solution:
+        """Decline the cell if the remainder, or underflow, could show in a rate or a mean.
+
+        Where it could show only in a standard deviation, leave that out.
+        """
         for series, mass in masses(self.series, solution):
             if mass < UNDERFLOW or solution.remainder > TOLERABLE * mass:
                 raise Declined(
@@ -131,9 +128,13 @@ class ExactSolver:
                     "exact can't follow enough of those; record it in more games, "
                     "or raise `limits.states`"
                 )
-        for figure, power in POWERS.items():
-            if max(moment_errors(self.series, solution, power, least=1.0), default=0) > TOLERABLE:
-                raise _unbounded(figure)
+        means, squares = (moment_errors(self.series, solution, n, least=1.0) for n in (1, 2))
+        if max(means, default=0) > TOLERABLE:
+            raise _no_mean()
+        errors = zip(self._places(solution), squares, strict=True)
+        return replace(
+            solution, no_sd=frozenset(n for (n, _), error in errors if error > TOLERABLE)
+        )
 
     def _closer(self, best: _Attempt, share: float) -> _Attempt:
         """An attempt that should leave no more than this share of the remainder."""
@@ -145,12 +146,13 @@ class ExactSolver:
     @contextlib.contextmanager
     def _searching(self) -> Iterator[None]:
         """Allow a small share of the work, for an attempt that may come to nothing."""
-        kept = max(0, self.budget.left - int(self.budget.whole * SEARCH))
-        self.budget.left -= kept
-        with contextlib.suppress(Declined, Overrun):
+        budget, share = self.budget, int(self.budget.whole * SEARCH)
+        left, spare = max(0, budget.left - share), budget.spare
+        with contextlib.suppress(Declined, Overrun), budget.within(share):
+            budget.spare = min(spare, share)
             yield
         # Charge the whole share: the point at which a search stops varies with what is cached.
-        self.budget.left = kept
+        budget.left, budget.spare = left, spare
         self.replayer.choices.paid = set()
 
     def _attempt(self, horizon: Horizon) -> _Attempt:
@@ -176,7 +178,7 @@ class ExactSolver:
             raise Declined("the rules build too many large containers for exact to keep count")
         unsettled = {number for _, records in flow.cuts.values() for number in records}
         return _Attempt(
-            self._solution(flow, ended),
+            solution_of(flow, ended),
             horizon,
             before - self.budget.left,
             flow.endless,
@@ -190,58 +192,6 @@ class ExactSolver:
         once = {node for node in main if not node.looped}
         return sum(n * (1 if node in once else passes) for node, n in self.replayer.bulk.items())
 
-    def _solution(self, flow: Flow, ended: States | None) -> Solution:
-        values, probs, proven = list[Floats](), [], []
-        keyed: dict[tuple[int, Key], dict[float, float]] = {}
-        for number, record in enumerate(self.program.records):
-            shares: dict[Any, dict[float, float]] = defaultdict(dict)
-            if ended:
-                group = (recorded(number),)
-                codes, readings = ended.columns[group], flow.books[self.program.main][group].values
-                weights = np.bincount(codes, ended.probs).tolist()
-                for code in np.flatnonzero(np.bincount(codes)).tolist():
-                    for series, value in readings[code][1]:
-                        shares[series][value] = shares[series].get(value, 0.0) + weights[code]
-            low, high = self._unfollowed(flow, number)
-            if record.per:
-                check_keys(record.name, [key for _, key in shares])
-                keyed |= {(len(values), key): share for (_, key), share in shares.items()}
-            for position, series in enumerate(series_of([record])):
-                seen = sorted(share := shares[position])
-                values.append(np.array(seen, np.float64))
-                probs.append(np.array([share[value] for value in seen], np.float64))
-                if low > high:
-                    proven.append((True, True))
-                elif seen and series.kind.outcomes is None:
-                    proven.append((low >= seen[0], high <= seen[-1]))
-                else:
-                    proven.append((False, False))
-        for (number, _), share in keyed.items():
-            values.append(np.array(seen := sorted(share), np.float64))
-            probs.append(np.array([share[value] for value in seen], np.float64))
-            proven.append(proven[number])
-        # A remainder that underflows must still say that some games were cut off.
-        remainder = max(flow.remainder, math.ulp(0.0)) if flow.cuts else 0.0
-        return Solution(tuple(values), tuple(probs), tuple(proven), remainder, tuple(keyed))
-
-    def _unfollowed(self, flow: Flow, number: int) -> tuple[float, float]:
-        """Bounds on any new value that the remainder could give a record; low > high if none."""
-        main, starts = self.program.main, {}
-        for index, (codes, records) in flow.cuts.items():
-            if number in records:
-                spans: Spans = {}
-                for group, found in codes.items():
-                    values = flow.books[main][group].values
-                    if span := span_of(thaw(values[code], []) for code in sorted(found)):
-                        spans[group[0]] = span
-                starts[index] = spans
-        if not starts:
-            return math.inf, -math.inf
-        if self.program.records[number].per:
-            return -math.inf, math.inf
-        spans = Bounds(self.program, self.fixed).at(main, starts, len(main.nodes) - 1)
-        return spans.get(self.program.records[number].name, (-math.inf, math.inf))
-
     def _has_unseen(self, attempt: _Attempt) -> bool:
         """Whether the remainder might hold a label that no game showed, or a second value."""
         return any(
@@ -250,16 +200,21 @@ class ExactSolver:
             if series.record.name in attempt.unsettled
         )
 
-    def _doubt(self, attempt: _Attempt, figure: str) -> float:
-        """The largest relative error that the remainder could cause in a figure of this sort."""
-        if figure in POWERS:
-            return max(moment_errors(self.series, attempt.solution, POWERS[figure]), default=0.0)
-        return rate_error(self.series, attempt.solution)
+    def _doubts(self, attempt: _Attempt, figure: str) -> dict[Hashable, float]:
+        """The relative errors that the remainder could cause in the figures of this sort."""
+        solution = attempt.solution
+        if figure not in POWERS:
+            return {figure: rate_error(self.series, solution)}
+        errors = moment_errors(self.series, solution, POWERS[figure])
+        return dict(zip(self._places(solution), errors, strict=True))
+
+    def _places(self, solution: Solution) -> list[tuple[int, object]]:
+        return [*((number, None) for number in range(len(self.series))), *solution.keys]
 
 
-def _unbounded(figure: str) -> Declined:
+def _no_mean() -> Declined:
     return Declined(
-        f"a recorded number is so large in its rarest games that it may have no {figure}; "
+        "a recorded number is so large in its rarest games that it may have no mean; "
         "cap it with min(...)"
     )
 

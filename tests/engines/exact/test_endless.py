@@ -2,11 +2,15 @@
 
 import pytest
 
+from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 from sweep.model.kinds import Flag
+from sweep.model.models import Limits
 from sweep.model.records import Record
+from sweep.table.figures import exact_figures
 from tests.engines.exact.support import close, mean, shares, solve
+from tests.models import build
 
 ACE = """
 def ace(sides):
@@ -78,9 +82,12 @@ def test_a_prize_that_only_the_remainder_holds_is_looked_for():
     assert mean(solve(rules)) == close(100 * 6.0**-30, rel=1e-9)
 
 
-def test_an_unbounded_variance_is_not_given_a_figure():
-    with pytest.raises(Declined, match="may have no standard deviation"):
-        solve("x = 1\nwhile chance(1 / 3):\n x *= 2")
+def test_a_mean_is_given_where_the_variance_has_no_bound():
+    model, cells = build("x = n = 1\nwhile chance(1 / 3):\n x *= 2\n n += 1", ["x", "n"])
+    solution = ExactSolver(model, Limits()).solve(cells.inputs(0))
+    (row,) = exact_figures(model.series, [solution]).to_pylist()
+    assert (row["x_mean"], row["x_sd"], row["x_median"]) == (close(2, rel=1e-10), None, 1)
+    assert (row["n_mean"], row["n_sd"]) == close((1.5, 0.75**0.5))
 
 
 def test_a_mean_that_cannot_be_followed_until_it_settles_is_not_given():

@@ -9,7 +9,9 @@ from types import CodeType
 from typing import Literal
 
 from sweep.engines.exact.compile.rewrite import FoldRewriter, cursor_of, hoisted
+from sweep.model.kinds import Number
 from sweep.model.records import Record, recorded_names
+from sweep.rules.analysis.accumulators import accumulators
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
@@ -47,6 +49,7 @@ class Node:
     chance: bool = False
     looped: bool = False
     endless: bool = False  # it starts or repeats a `while`
+    accumulators: set[str] = field(default_factory=set)  # of the `while` that it repeats
 
 
 @dataclass(eq=False)
@@ -93,10 +96,17 @@ class Program:
                 self.routines[self.numbers[name]].name = name
         builder = _Builder(self, self.main)
         builder.block(analysis.core.body)
+        # The variable that each record is read from. A plain number that a loop adds to may have a
+        # million values, so it is read in bulk, and not by a line.
+        self.results: list[str] = []
+        added = set().union(*(node.accumulators for node in self.main.nodes))
         for number, record in enumerate(records):
-            text = f"RESULT = _record({number})"
-            builder.own(text, recorded_names([record]), {recorded(number)}, RESULT=recorded(number))
-        builder.finish({recorded(number) for number in range(len(records))})
+            bulk = record.name in added and record == Record(record.name, Number())
+            self.results.append(result := record.name if bulk else recorded(number))
+            if not bulk:
+                text = f"RESULT = _record({number})"
+                builder.own(text, recorded_names([record]), {result}, RESULT=result)
+        builder.finish(set(self.results))
 
     def spare(self) -> str:
         return f"#{next(self._numbers)}"
@@ -224,7 +234,10 @@ class _Builder:
         self.block(loop.body)
         breaks, continues = self.loops.pop()
         self.open += continues
-        self.add(Node("again", loop.lineno, endless=endless)).nexts = [head]
+        again = self.add(Node("again", loop.lineno, endless=endless))
+        again.nexts = [head]
+        if endless:
+            again.accumulators = accumulators(self.analysis, loop)
         self.open = done
         self.block(loop.orelse)
         self.open += breaks

@@ -59,8 +59,9 @@ def hoisted(
     """Split subexpressions off into temporaries, if the line then reads fewer variables.
 
     `pool(min(armies, 3), 6)` is then rolled for three numbers of dice, and not for every army;
-    `squares[turn % 2] += 1` is run for two seats, and not for every turn. A bag that is made to
-    be drawn from is made once, and not for every hand.
+    `squares[turn % 2] += 1` is run for two seats, and not for every turn; `scores[seat] + pot` for
+    each score, and not for every pair. A bag that is made to be drawn from is made once, and not
+    for every hand.
     """
     if not isinstance(line, (ast.Assign, ast.AugAssign, ast.Expr)):
         return [line]
@@ -71,6 +72,9 @@ def hoisted(
     sure = [node for root in (shorter.value, *items) for node in _sure_to_run(root)]
     unsettled = analysis.effects(line).sets
     early = [n for n in sure[1:] if _is_remainder(n) and not reads(analysis, n) & unsettled]
+    if analysis.effects(line).pure and len(reads(analysis, line) - unassigned) > 2:
+        terms = (term for n in sure if isinstance(n, ast.BinOp) for term in (n.left, n.right))
+        early += [term for term in terms if isinstance(term, ast.Subscript) and _is_item(term)]
     bags: list[ast.expr] = []
     if _changes_last(shorter.value, targets, analysis):
         for roll in (n for n in sure if isinstance(n, ast.Call) and _rolls(n, analysis)):
@@ -97,6 +101,10 @@ def _is_remainder(node: ast.expr) -> bool:
     plain = (ast.BinOp, ast.Name, ast.Constant, ast.operator, ast.Load)
     divides = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Mod, ast.FloorDiv))
     return divides and all(isinstance(part, plain) for part in ast.walk(node))
+
+
+def _is_item(node: ast.Subscript) -> bool:
+    return not any(isinstance(part, (ast.Slice, ast.Call)) for part in ast.walk(node))
 
 
 def _is_plain(arg: ast.expr, analysis: Analysis) -> bool:

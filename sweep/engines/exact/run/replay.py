@@ -230,6 +230,12 @@ class Replayer:
     def _record(self, number: int) -> Sealed:
         return Sealed(self.recorders[number].read(self.variables))
 
+    def read(self, number: int, group: Group, frozen: Frozen) -> Any:
+        """What a record gives, where the column that holds its variable has this value."""
+        variables: dict[str, Any] = {}
+        _restore(variables, group, frozen)
+        return self.recorders[number].read(variables)
+
     def _ask(self, number: int, *args: Any) -> Any:
         """Call a routine: choose one of its results, and apply that result's side effects."""
         routine, runtime, variables = self.program.routines[number], self.runtime, self.variables

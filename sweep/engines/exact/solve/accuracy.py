@@ -4,13 +4,13 @@ A figure is taken over the games that give its series. Where those are rare, as 
 remainder that is tiny beside all games can still be most of them. So each series is judged alone.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sweep.engines.interface import Solution
 from sweep.model.records import Series
+from sweep.stats.bins import Floats
 
 # Below this, a probability is too near a float's underflow to be worth refining.
 FAINTEST = 1e-250
@@ -18,10 +18,15 @@ FAINTEST = 1e-250
 UNDERFLOW = 1e-290
 
 
+def _total(terms: Floats) -> float:
+    """Added in order, so that it is the same on every machine."""
+    return float(np.cumsum(terms)[-1]) if len(terms) else 0.0
+
+
 def masses(series: Sequence[Series], solution: Solution) -> Iterator[tuple[Series, float]]:
     """Each series that some game gives, with the probability of those games."""
     for one, probs in zip(solution.owners(series), solution.probs, strict=True):
-        if mass := math.fsum(probs):
+        if mass := _total(probs):
             yield one, mass
 
 
@@ -52,6 +57,6 @@ def moment_errors(
             sizes, floor = np.abs(values) / top, min(least / top, 1.0)
             if power == 2:
                 sizes, floor = sizes * sizes, floor * floor
-            weight = max(math.fsum(probs * sizes), floor * math.fsum(probs))
+            weight = max(_total(probs * sizes), floor * _total(probs))
         errors.append(solution.remainder / weight if weight > (0 if least else FAINTEST) else 0.0)
     return errors

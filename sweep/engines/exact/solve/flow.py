@@ -6,7 +6,7 @@ calls. `Flow.run` keeps the stack of walks, so recursive rules need no recursion
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import ITEM, RUN, VISIT, Budget
 from sweep.engines.exact.compile.plans import Layout, Plan
-from sweep.engines.exact.compile.program import ANSWER, GIVEN, Node, Routine, recorded
+from sweep.engines.exact.compile.program import ANSWER, GIVEN, Node, Routine
+from sweep.engines.exact.graph.loops import FIRST_TRY, LoopGraph
 from sweep.engines.exact.run.frozen import MISSING, Freezer, Frozen, Sealed
 from sweep.engines.exact.run.replay import LOST, Overrun, Replayer, Successors
 from sweep.engines.exact.solve.loops import LoopRun, deciding, trapped
@@ -31,6 +32,8 @@ BATCH = 5_000  # new inputs of a line, whose outcomes are held at once as Python
 
 Calls = tuple[int, int, list[Frozen]]  # a routine's number, the depth, and each call's inputs
 Steps = Generator[Calls, None, None]
+# By node: the codes of the states cut off there, and the records that they might give a new value.
+Cuts = dict[int, tuple[dict[Group, set[int]], set[int]]]
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,7 @@ class Frontier:
 class Flow:
     """One attempt at a cell.
 
-    Once it has run, `cuts` holds the codes of the states that were left at each node of the top
-    level, with the records to which they might have given a new value. `endless` says that some
+    Once it has run, `cuts` holds what was cut off at the top level, and `endless` says that some
     game is known to have no last turn.
     """
 
@@ -87,7 +89,7 @@ class Flow:
         )
         self.tables: dict[tuple[Node, int], Transitions] = {}
         self.walks: list[Walk] = []
-        self.cuts: dict[int, tuple[dict[Group, set[int]], set[int]]] = {}
+        self.cuts: Cuts = {}
         self.cut_short = self.endless = self.open_calls = False
         self.remainder = 0.0
 
@@ -95,14 +97,21 @@ class Flow:
         """The states at the end of the game, if any were followed that far."""
         top = Walk(self, self.program.main, 0, 1)
         top.put(0, self._starting(self.program.main, inputs))
-        stack = [top.go()]
+        stack, fault = [top.go()], None
         while stack:
-            calls = next(stack[-1], None)
-            if calls is None:
-                stack.pop()
-            else:
+            try:
+                calls = stack[-1].throw(fault) if fault else next(stack[-1])
                 stack.append(self._answer(*calls))
-        self.remainder = float(top.lost[0])
+                fault = None
+            except StopIteration:
+                stack.pop()
+                fault = None
+            except Exception as raised:  # in a call, so its caller may deal with it
+                stack.pop()
+                if not stack:
+                    raise
+                fault = raised
+        self.cuts, self.remainder = top.cuts, float(top.lost[0])
         self.cut_short |= bool(self.replayer.too_deep)
         self.endless |= any(self.replayer.too_deep)
         return top.ended()
@@ -151,13 +160,17 @@ class Walk:
     """Moves states through one routine, for a batch of `origins` calls at once.
 
     For each call, `lost` is the probability that was cut off, and `losing` whether any was, even if
-    it underflows. A `probe` only explores, and doesn't add to the cell's `cuts`.
+    it underflows. States that come to one of `stops`, by default the end, stay in `stopped`.
     """
 
     def __init__(
-        self, flow: Flow, routine: Routine, depth: int, origins: int, probe: bool = False
+        self, flow: Flow, routine: Routine, depth: int, origins: int, stops: Collection[int] = ()
     ) -> None:
-        self.flow, self.routine, self.depth, self.probe = flow, routine, depth, probe
+        self.flow, self.routine, self.depth = flow, routine, depth
+        self.stops = stops or {len(routine.nodes) - 1}
+        self.stopped: dict[int, Frontier] = {}
+        self.cuts: Cuts = {}
+        self.graphs: dict[int, LoopGraph] = {}
         self.budget, self.layout = flow.budget, flow.layouts[routine]
         self.on_top = routine is flow.program.main
         self.waiting: dict[int, Frontier] = {}
@@ -167,21 +180,31 @@ class Walk:
         self.index = 0
         self.frontier = Frontier(self.budget)  # the current states, kept for error messages
 
+    def probe(self, origins: int, stops: Collection[int]) -> "Walk":
+        """Another walk in this routine, to see where some states lead."""
+        return Walk(self.flow, self.routine, self.depth, origins, stops)
+
     def put(self, index: int, states: States) -> None:
-        if index not in self.waiting:
-            self.waiting[index] = Frontier(self.budget)
+        frontiers = self.stopped if index in self.stops else self.waiting
+        if index not in frontiers:
+            frontiers[index] = Frontier(self.budget)
+        frontiers[index].add(states)
+
+    def enter(self, index: int, states: States) -> None:
+        """Start from this node, even if it is a stop."""
+        self.waiting[index] = Frontier(self.budget)
         self.waiting[index].add(states)
 
     def ended(self) -> States | None:
-        frontier = self.waiting.get(len(self.routine.nodes) - 1)
+        frontier = self.stopped.get(len(self.routine.nodes) - 1)
         return frontier.gather(merge=True) if frontier else None
 
-    def go(self, until: int | None = None) -> Steps:
-        """Move the states on until all have reached node `until`, or gone past it."""
+    def go(self) -> Steps:
+        """Move the states on until all have stopped."""
         nodes, waiting = self.routine.nodes, self.waiting
-        until = len(nodes) - 1 if until is None else until
         self.flow.walks.append(self)
-        while waiting and (index := min(waiting)) < until:
+        while waiting:
+            index = min(waiting)
             node, self.index, self.frontier = nodes[index], index, waiting.pop(index)
             states = self.frontier.gather(merge=node.chance or node.role == "again")
             if node.role == "line":
@@ -193,11 +216,12 @@ class Walk:
                 self._check_steps(node, states)
             elif node.endless and node.role == "start":
                 self.loops[index + 1] = LoopRun(index + 1, states.mass(len(self.lost)))
+                self.graphs.pop(index + 1, None)
             elif node.endless:
                 loop = self.loops[node.nexts[0]]
                 if loop.passed(states, index):
                     yield from self._seek_trap(loop, states)
-                if self._cuts(node, loop, states):
+                if self._cuts(node, loop, states) or (yield from self._finish(node, loop, states)):
                     continue
                 loop.keep(states)
             self.put(node.nexts[0], states)
@@ -238,13 +262,30 @@ class Walk:
 
     def _check_steps(self, node: Node, states: States) -> None:
         if states.steps.max() > self.flow.replayer.limits.steps:
-            raise Overrun(self.flow.replayer.runtime.out_of_steps(None).message, node.line)
+            raise self.overrun(self.routine.nodes.index(node))
+
+    def overrun(self, index: int) -> Overrun:
+        message = self.flow.replayer.runtime.out_of_steps(None).message
+        return Overrun(message, self.routine.nodes[index].line)
+
+    def _cutoff(self, node: Node) -> float | None:
+        """The share of games that may be left in the loop that this node repeats."""
+        cutoff = self.flow.horizon.cutoff
+        return cutoff if cutoff is None or (self.on_top and not node.looped) else cutoff * INNER
+
+    def _finish(self, node: Node, loop: LoopRun, states: States) -> Generator[Calls, None, bool]:
+        """Now and then, try to finish the loop on its graph of states."""
+        cutoff = self._cutoff(node)
+        if cutoff is None or loop.passes < FIRST_TRY or loop.passes & (loop.passes - 1):
+            return False
+        if loop.head not in self.graphs:
+            self.graphs[loop.head] = LoopGraph(self, loop, cutoff)
+        return (yield from self.graphs[loop.head].finish(states))
 
     def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
         """Cut off the games that are still in the loop, if they are rare enough."""
-        flow, cutoff = self.flow, self.flow.horizon.cutoff
-        outermost = self.on_top and not node.looped
-        if cutoff is None or not loop.drained(cutoff if outermost else cutoff * INNER):
+        flow, cutoff = self.flow, self._cutoff(node)
+        if cutoff is None or not loop.drained(cutoff):
             return False
         flow.cut_short = True
         if not flow.endless:
@@ -260,24 +301,39 @@ class Walk:
     def _lose(self, states: States, loop: LoopRun | None) -> None:
         """Add states to the remainder. They were cut off in `loop`, or in a call if it is None."""
         flow = self.flow
+        if loop is None:
+            self._cut_off(states, lambda _: not (flow.open_calls or flow.replayer.too_deep))
+        else:
+            self._cut_off(states, lambda n: loop.repeats(states, self._behind(n), self.budget)[0])
+
+    def cut_off_graph(self, states: States, unbounded: list[Group], unsettled: set[int]) -> None:
+        """Add to the remainder what a loop's graph still holds. Games have left by every way.
+
+        So they could give something new only through these accumulators, or to these records.
+        """
+        flow = self.flow
+        flow.cut_short = flow.endless = True
+        flow.open_calls |= bool(unbounded) and not self.on_top
+        self._cut_off(
+            states, lambda n: n not in unsettled and not {*unbounded} & {*self._behind(n)}
+        )
+
+    def count_lost(self, states: States) -> None:
         self.budget.spend(VISIT + len(states))
         self.lost += states.mass(len(self.lost))
         self.losing[states.origins] = True
-        if self.probe or not self.on_top:
-            return
-        codes, records = flow.cuts.setdefault(self.index, (defaultdict(set), set()))
-        for group, column in states.columns.items():
-            codes[group].update(np.flatnonzero(np.bincount(column)).tolist())
-        for number in range(len(flow.program.records)):
-            if number in records:
-                continue
-            if loop is None:
-                settled = not (flow.open_calls or flow.replayer.too_deep)
-            else:
-                groups = deciding(self.routine.nodes, self.layout, [recorded(number)])
-                settled = loop.repeats(states, groups, self.budget)[0]
-            if not settled:
-                records.add(number)
+
+    def _cut_off(self, states: States, settled: Callable[[int], bool]) -> None:
+        self.count_lost(states)
+        if self.on_top:
+            codes, records = self.cuts.setdefault(self.index, (defaultdict(set), set()))
+            for group in states.columns.keys() - {ORIGIN}:
+                codes[group].update(np.flatnonzero(np.bincount(states.columns[group])).tolist())
+            numbers = range(len(self.flow.program.records))
+            records.update([n for n in numbers if n not in records and not settled(n)])
+
+    def _behind(self, record: int) -> list[Group]:
+        return deciding(self.routine.nodes, self.layout, [self.flow.program.results[record]])
 
     def _seek_trap(self, loop: LoopRun, states: States) -> Steps:
         """Raise RuleError if a few passes ahead show states from which the loop is never left.
@@ -303,12 +359,12 @@ class Walk:
             states = states.take(np.array(list(new.values())))
             states.columns[ORIGIN] = np.array(list(new))
             states.probs, states.steps = np.ones(len(new)), np.zeros(len(new), np.intp)
-            probe = Walk(self.flow, self.routine, self.depth, explored, probe=True)
+            probe = self.probe(explored, {loop.again, *loop.exits(self.routine.nodes)})
             probe.put(loop.head, states)
-            yield from probe.go(loop.again)
-            around = probe.waiting.pop(loop.again, None)
+            yield from probe.go()
+            around = probe.stopped.pop(loop.again, None)
             leaving.update(np.flatnonzero(probe.losing).tolist())
-            for frontier in probe.waiting.values():
+            for frontier in probe.stopped.values():
                 leaving.update(frontier.gather(merge=True).origins.tolist())
             if around is None:
                 break

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sweep.engines.exact.budget import Budget
 from sweep.engines.exact.compile.plans import Layout
 from sweep.engines.exact.compile.program import Node
-from sweep.engines.exact.solve.states import ORIGIN, Group, States, joined
+from sweep.engines.exact.solve.states import ORIGIN, Codes, Group, States, joined
 from sweep.graphs import reachable
 
 # Recent passes are kept to detect cycles: enough for each of a dozen players to take a turn.
@@ -26,6 +26,7 @@ class LoopRun:
 
     def __init__(self, head: int, entering: NDArray[np.float64]) -> None:
         self.head = self.again = head
+        self.rows = 0  # of states, over all its passes
         self.entering = self.left = self.checked = entering
         self.passes = 0
         self.stalled = False
@@ -35,6 +36,7 @@ class LoopRun:
         """Count a pass. True if few games have left since the last check."""
         self.again, self.left = again, states.mass(len(self.entering))
         self.passes += 1
+        self.rows += len(states)
         if self.passes < FIRST_CHECK // 2 or self.passes & (self.passes - 1):
             return False
         self.stalled = self.passes >= FIRST_CHECK and bool(
@@ -42,6 +44,12 @@ class LoopRun:
         )
         self.checked = self.left
         return self.stalled
+
+    def exits(self, nodes: Sequence[Node]) -> set[int]:
+        """The nodes outside the loop that it leads to."""
+        return {
+            to for node in nodes[self.head : self.again] for to in node.nexts if to > self.again
+        }
 
     def keep(self, states: States) -> None:
         self.recent.append(states)
@@ -58,13 +66,25 @@ class LoopRun:
         - every state has been seen before, so further passes can reach no new state;
         - every state of some earlier pass has come back, so the loop has no last pass.
         """
+        now, before, old, here = self._compared(states, groups, budget)
+        return bool(old[now].all()), any(here[earlier].all() for earlier in before)
+
+    def returns(self, states: States, ignored: Iterable[Group], budget: Budget) -> bool:
+        """Whether many of these states were met in recent passes, but for the given columns."""
+        now, _, old, _ = self._compared(states, sorted(states.columns.keys() - ignored), budget)
+        return bool(old[now].sum() * 4 >= len(now))
+
+    def _compared(
+        self, states: States, groups: Iterable[Group], budget: Budget
+    ) -> tuple[Codes, list[Codes], NDArray[np.bool_], NDArray[np.bool_]]:
+        """Number these states and each recent pass's, and flag the numbers of then and of now."""
         groups = [group for group in (*groups, ORIGIN) if group in states.columns]
         parts = [part.take(slice(None), groups) for part in (states, *self.recent)]
         numbers, rows = joined(parts).numbered(groups, budget)
         now, *before = np.split(numbers, np.cumsum([len(part) for part in parts[:-1]]))
         old, here = np.zeros((2, len(rows)), np.bool_)
         old[numbers[len(now) :]] = here[now] = True
-        return bool(old[now].all()), any(here[earlier].all() for earlier in before)
+        return now, before, old, here
 
 
 def deciding(nodes: Sequence[Node], layout: Layout, names: Iterable[str] = ()) -> list[Group]:

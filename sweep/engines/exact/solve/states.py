@@ -4,8 +4,9 @@ Floats are only ever multiplied one by one, or added in row order by `np.bincoun
 the same on every machine.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +94,40 @@ def joined(parts: Sequence[States]) -> States:
         np.concatenate([part.probs for part in parts]),
         np.concatenate([part.steps for part in parts]),
     )
+
+
+def grown(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """The array, with zeros added to make its last axis at least this long."""
+    old = array.shape[-1]
+    if size <= old:
+        return array
+    longer = np.zeros((*array.shape[:-1], max(size, 2 * old)), array.dtype)
+    longer[..., :old] = array
+    return longer
+
+
+class Numbering:
+    """Gives each distinct row of some columns a lasting number below `count`: its *slot*.
+
+    `span` bounds a column's codes.
+    """
+
+    def __init__(self, groups: list[Group], span: Callable[[Group], int], budget: Budget) -> None:
+        self.groups, self.span, self.budget = groups, span, budget
+        self.pairs = [Pairs() for _ in groups[1:]]
+        self.count = 1
+
+    def slots(self, states: States) -> Codes:
+        groups = self.groups
+        self.budget.spend(VISIT + len(states) * len(groups) // 2)
+        if not groups:
+            return np.zeros(len(states), np.intp)
+        slots, self.count = states.columns[groups[0]], self.span(groups[0])
+        for pairs, group in zip(self.pairs, groups[1:], strict=True):
+            sizes = self.count, self.span(group)
+            slots = pairs.number(slots, states.columns[group], sizes, self.budget)
+            self.count = pairs.count
+        return slots
 
 
 class Pairs:

@@ -1,16 +1,22 @@
 """A line's transition table: its outcomes for each distinct input, computed once."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import VISIT, Budget
 from sweep.engines.exact.compile.plans import Plan
 from sweep.engines.exact.run.frozen import Frozen
 from sweep.engines.exact.run.replay import LOST, Successors
-from sweep.engines.exact.solve.states import ORIGIN, Codebook, Codes, Group, Pairs, States
+from sweep.engines.exact.solve.states import (
+    ORIGIN,
+    Codebook,
+    Codes,
+    Group,
+    Numbering,
+    States,
+    grown,
+)
 
 # States branch in pieces of about this many rows, which bounds the memory.
 PIECE = 1 << 18
@@ -24,7 +30,7 @@ class Transitions:
 
     def __init__(self, plan: Plan, books: Mapping[Group, Codebook], budget: Budget) -> None:
         self.plan, self.books, self.budget = plan, books, budget
-        self.pairs = [Pairs() for _ in plan.takes[1:]]
+        self.numbering = Numbering(plan.takes, lambda group: len(books[group].values), budget)
         self.runs = np.zeros((2, 1), np.intp)  # by slot: the first row, and how many (0: unknown)
         self.fields = np.zeros((_CODES + max(len(way.gives) for way in plan.ways), 1), np.intp)
         self.probs = np.zeros(1)
@@ -45,16 +51,8 @@ class Transitions:
         return merged
 
     def slots(self, states: States) -> Codes:
-        takes = self.plan.takes
-        self.budget.spend(VISIT + len(states) * len(takes) // 2)
-        slots, count = np.zeros(len(states), np.intp), 1
-        if takes:
-            slots, count = states.columns[takes[0]], len(self.books[takes[0]].values)
-        for pairs, group in zip(self.pairs, takes[1:], strict=True):
-            sizes = count, len(self.books[group].values)
-            slots = pairs.number(slots, states.columns[group], sizes, self.budget)
-            count = pairs.count
-        self.runs = _grown(self.runs, count)
+        slots = self.numbering.slots(states)
+        self.runs = grown(self.runs, self.numbering.count)
         return slots
 
     def unknown(self, states: States, slots: Codes) -> tuple[Codes, list[Frozen]]:
@@ -80,7 +78,7 @@ class Transitions:
         )
         ways = [outcome[0] for outcome in keys]
         start, self.size = self.size, self.size + len(keys)
-        self.fields, self.probs = _grown(self.fields, self.size), _grown(self.probs, self.size)
+        self.fields, self.probs = grown(self.fields, self.size), grown(self.probs, self.size)
         fields = self.fields[:, start : self.size]
         fields[_WAY], fields[_STEPS], self.probs[start : self.size] = ways, steps, probs
         for number, way in enumerate(self.plan.ways):
@@ -142,12 +140,3 @@ class Transitions:
         if self.steps:
             after.steps = after.steps + self.fields[_STEPS][at]
         return after
-
-
-def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
-    old = array.shape[-1]
-    if size <= old:
-        return array
-    grown = np.zeros((*array.shape[:-1], max(size, 2 * old)), array.dtype)
-    grown[..., :old] = array
-    return grown

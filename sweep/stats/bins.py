@@ -70,6 +70,8 @@ class Runs:
         self.ends = self.starts + self.lengths
         self.groups = group[self.starts]
         self._pairs = []
+        if len(self.starts) == 1:
+            return  # `sum` has a quicker way up the same tree
         place, length = places_in_runs(self.lengths), self.spread(self.lengths)
         live, stride = np.flatnonzero(length > 1), 1
         while len(live):
@@ -80,6 +82,9 @@ class Runs:
 
     def sum(self, terms: NDArray[Any]) -> NDArray[Any]:
         terms = terms.copy()
+        while len(self.starts) == 1 and len(terms) > 1:
+            terms[:-1:2] += terms[1::2]
+            terms = terms[::2]
         for left, stride in self._pairs:
             terms[left] += terms[left + stride]
         return terms[self.starts]

@@ -80,7 +80,8 @@ class StateGraph:
         """The vertex of each of these states at a stop. Those that are new are added."""
         if index not in self.at:
             groups = sorted(states.columns.keys() - self.accumulators)
-            self.at[index] = _Stop(Numbering(groups, self._span, self.walk.budget))
+            books = self.books | {ORIGIN: self.walk.lost}
+            self.at[index] = _Stop(Numbering(groups, books, self.walk.budget))
         stop = self.at[index]
         slots = stop.numbering.slots(states)
         stop.by_slot = grown(stop.by_slot, stop.numbering.count)
@@ -126,9 +127,6 @@ class StateGraph:
         sources, *rest = (np.concatenate(parts, -1) for parts in zip(*self._edges, strict=True))
         order = np.argsort(sources, kind="stable")
         return Edges(sources[order], *(column[..., order] for column in rest))
-
-    def _span(self, group: Group) -> int:
-        return len(self.walk.lost if group == ORIGIN else self.books[group].values)
 
     def _leave(self, numbers: Codes, states: States, node: int) -> "Steps":
         size, calls = len(numbers), states.columns.get(ORIGIN)

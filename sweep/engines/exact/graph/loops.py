@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sweep.engines.exact.budget import Budget, OutOfWork, TooManyStates
+from sweep.engines.exact.budget import VISIT, Budget, OutOfWork, TooManyStates
 from sweep.engines.exact.graph.chain import Chain, Floats, Matrix, TooLong
 from sweep.engines.exact.graph.explore import CUT_OFF, StateGraph, Unsuited
 from sweep.engines.exact.solve.loops import LoopRun
@@ -27,7 +27,7 @@ WAVES_PER_PASS, FREE_WAVES = 2, 12
 VERTICES_PER_ROW, FREE_VERTICES = 4, 2_000
 # The work of finding strongly connected components.
 PER_EDGE, PER_VERTEX = 16, 120
-PER_TOTAL = 20  # of giving an accumulator a new value
+PER_TOTAL = 10  # of giving an accumulator a new value
 
 
 class LoopGraph:
@@ -146,10 +146,10 @@ class _Solver:
             chain = self._by_rewards(places, states.probs, levels, rewards)
         if not chain.reached.all():
             raise Unsuited
-        self._leave(chain, base, unit, steps)
         if CUT_OFF in graph.at:
             chain.lowest = 0
         self._cut_off(chain, base + unit * int(chain.lowest))
+        self._leave(chain, base, unit, steps)
 
     def _chain(self) -> Chain:
         calls, count = self.inside.origins, len(self.loop.entering)
@@ -197,10 +197,9 @@ class _Solver:
             for at, group in enumerate(self.counted):
                 if group[0] in self.walk.routine.nodes[index].live:
                     totals = base[at] + unit[at] * levels[rows] + self.bonuses[at, ports[rows]]
-                    values, inverse = np.unique(totals, return_inverse=True)
-                    self.budget.spend(len(values) * PER_TOTAL)
-                    codes = self.graph.books[group].encode(values.tolist())
-                    after.columns[group] = np.array(codes, np.intp)[inverse]
+                    book = self.graph.books[group]
+                    self.budget.spend(VISIT + (len(rows) + len(book.values)) * PER_TOTAL)
+                    after.columns[group] = book.encode_numbers(totals)
             self.walk.put(index, after)
 
     def _cut_off(self, chain: Chain, totals: Codes) -> None:

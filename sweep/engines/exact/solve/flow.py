@@ -226,6 +226,7 @@ class Walk:
                 loop.keep(states)
             self.put(node.nexts[0], states)
         self.flow.walks.pop()
+        self.graphs.clear()  # they refer to this walk, so would be freed only by a collection
 
     def _line(self, node: Node, states: States) -> Steps:
         table = self.flow.table(self.routine, node, self.depth)

@@ -4,8 +4,9 @@ Floats are only ever multiplied one by one, or added in row order by `np.bincoun
 the same on every machine.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -33,14 +34,35 @@ class Codebook:
         self.codes: dict[Frozen, int] = {}
         self.values: list[Frozen] = []
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def encode(self, values: Iterable[Frozen]) -> list[int]:
-        codes, found = self.codes, []
+        codes, found = self._indexed(), []
         for value in values:
             code = codes.setdefault(value, len(codes))
             if code == len(self.values):
                 self.values.append(value)
             found.append(code)
         return found
+
+    def encode_numbers(self, numbers: Codes) -> Codes:
+        """The same for very many whole numbers, which are indexed only if more values follow."""
+        distinct, places = np.unique(numbers, return_inverse=True)
+        codes = np.full(len(distinct), -1)
+        old = [value for value in self.values if type(value) is int and abs(value) < 1 << 62]
+        _, ours, theirs = np.intersect1d(distinct, np.array(old, np.intp), True, True)
+        known = self._indexed()
+        codes[ours] = [known[old[at]] for at in theirs.tolist()]
+        new, first = distinct[codes < 0].tolist(), len(self.values)
+        codes[codes < 0] = np.arange(first, first + len(new))
+        self.values += new
+        return codes[places]
+
+    def _indexed(self) -> dict[Frozen, int]:
+        if (first := len(self.codes)) < len(self.values):
+            self.codes.update(zip(self.values[first:], count(first)))
+        return self.codes
 
 
 @dataclass
@@ -109,11 +131,11 @@ def grown(array: NDArray[Any], size: int) -> NDArray[Any]:
 class Numbering:
     """Gives each distinct row of some columns a lasting number below `count`: its *slot*.
 
-    `span` bounds a column's codes.
+    A column's codes are below the length of its entry in `books`.
     """
 
-    def __init__(self, groups: list[Group], span: Callable[[Group], int], budget: Budget) -> None:
-        self.groups, self.span, self.budget = groups, span, budget
+    def __init__(self, groups: list[Group], books: Mapping[Group, Sized], budget: Budget) -> None:
+        self.groups, self.books, self.budget = groups, books, budget
         self.pairs = [Pairs() for _ in groups[1:]]
         self.count = 1
 
@@ -122,9 +144,9 @@ class Numbering:
         self.budget.spend(VISIT + len(states) * len(groups) // 2)
         if not groups:
             return np.zeros(len(states), np.intp)
-        slots, self.count = states.columns[groups[0]], self.span(groups[0])
+        slots, self.count = states.columns[groups[0]], len(self.books[groups[0]])
         for pairs, group in zip(self.pairs, groups[1:], strict=True):
-            sizes = self.count, self.span(group)
+            sizes = self.count, len(self.books[group])
             slots = pairs.number(slots, states.columns[group], sizes, self.budget)
             self.count = pairs.count
         return slots

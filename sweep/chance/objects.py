@@ -3,8 +3,9 @@
 None of them has a method here. The front end has turned each method into a plain function.
 """
 
+from collections.abc import Callable
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from sweep.errors import RuleError
 
@@ -27,6 +28,7 @@ class Class(NamedTuple):
     ordered: tuple[str, ...] | None = None  # by `<`; None if it has no order
     hashable: bool = True
     frozen: bool = False
+    whole: bool = False  # `==` compares all of its fields
     own_truth: bool = False  # it has `__len__` or `__bool__`
     own_text: str = ""  # the core's name for its `__repr__`
 
@@ -37,13 +39,27 @@ class Class(NamedTuple):
 
 
 class Instance:
-    """Its attributes are its items. `serial` gives the order in which instances were made."""
+    """Its attributes are its items. `serial` gives the order in which instances were made.
+
+    An engine that can't keep that order puts there a function that refuses to give it.
+    """
 
     __slots__ = ("attributes", "cls", "serial")
     __iter__ = __contains__ = __reversed__ = None  # or Python would try `[0]`, `[1]` and so on
 
     def __init__(self, cls: Class, attributes: dict[str, Any]) -> None:
-        self.cls, self.attributes, self.serial = cls, attributes, next(_SERIALS)
+        self.cls, self.attributes = cls, attributes
+        self.serial: int | Callable[[], NoReturn] = next(_SERIALS)
+
+    def __repr__(self) -> str:
+        """Not for users. It is the same only for two that no rule can tell apart but by `is`."""
+        return f"<{self.cls.number} {self.attributes if self.is_value else id(self)}>"
+
+    @property
+    def is_value(self) -> bool:
+        """Whether it can never change, and equals any other with the same attributes."""
+        cls = self.cls
+        return cls.single or (cls.frozen and cls.compared == tuple(self.attributes) and cls.whole)
 
     def __getitem__(self, name: str) -> Any:
         try:
@@ -141,6 +157,9 @@ class TupleInstance(tuple[Any, ...]):
     """A named tuple."""
 
     cls: Class
+
+    def __repr__(self) -> str:
+        return f"<{self.cls.number} {tuple(self)}>"
 
 
 CLASSED = frozenset((Instance, DictInstance, ListInstance, TupleInstance))

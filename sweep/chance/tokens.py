@@ -43,6 +43,8 @@ def token_order(token: Any) -> tuple[Any, ...]:
     if type(token) is Instance and token.cls.role == "instance":
         check_key(token)
         hash(token)
+        if callable(token.serial) and not token.is_value:
+            token.serial()
         cls = token.cls
         within = token.serial if cls.compared is None else token_order(token.key(cls.compared))
         return 4, cls.number, within

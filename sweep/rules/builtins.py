@@ -1,4 +1,4 @@
-"""The one table of the core's built-in functions and methods. `library/` builds the rest on them."""
+"""The one table of the core's built-in functions and methods. `library/` adds the rest."""
 
 import math
 from collections.abc import Callable
@@ -73,6 +73,11 @@ class Builtin:
         more_named = "..." in named
         keywords = [word for word in keywords if word != "..."]
         return Signature(names, required, tuple(keywords), "..." in positional, more_named)
+
+    @property
+    def whole_signature(self) -> Signature:
+        """As it is called in the core, where a method's value is its first argument."""
+        return self.signature.with_receiver if self.method else self.signature
 
 
 def _of_text(usage: str, gives: Gives = SCALAR) -> Builtin:

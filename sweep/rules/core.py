@@ -62,6 +62,11 @@ def is_number(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, (int, float))
 
 
+def constant(value: tuple[Any, ...]) -> ast.Constant:
+    """A tuple that the core spells out, for one of its built-ins."""
+    return ast.Constant(value)  # type: ignore[arg-type]
+
+
 def load(name: str, at: ast.AST) -> ast.Name:
     return ast.copy_location(ast.Name(name, ast.Load()), at)
 
@@ -92,6 +97,7 @@ def template(text: str, at: ast.AST, **parts: ast.AST | str) -> list[Any]:
     return tree.body
 
 
-def expression(text: str, at: ast.AST, **parts: ast.AST | str) -> Any:
+def expression(text: str, at: ast.AST, **parts: ast.AST | str) -> ast.expr:
     """As `template`, for one expression."""
-    return template(text, at, **parts)[0].value
+    found: ast.expr = template(text, at, **parts)[0].value
+    return found

@@ -54,7 +54,7 @@ def _bits(value: float) -> int:
 class Struct:
     """A dict, and the word that holds the value of each key that it could have."""
 
-    items: dict[str, Any]
+    items: dict[Any, Any]
     places: Mapping[str, int]
 
 

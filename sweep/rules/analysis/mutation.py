@@ -95,8 +95,8 @@ class _Ownership:
         held |= {name: held.get(name, set()) for name, _ in given}
         before = None
         while before != (before := sum(map(len, held.values()))):
-            for name, value in given:
-                held[name] = held[name] | (self.sources(value, held) if value else {ANYTHING})
+            for name, source in given:
+                held[name] = held[name] | (self.sources(source, held) if source else {ANYTHING})
         return held
 
     def sources(self, node: ast.expr, held: dict[str, set[str]]) -> set[str]:

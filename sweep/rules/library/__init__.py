@@ -87,7 +87,7 @@ def signature(name: str) -> Signature | None:
     """Of the function with this front end's name. A method's takes in its value."""
     if name.startswith("_"):
         entry = FUNCTIONS.get(name[1:]) or METHODS.get(name[1:])
-        return entry and (entry.signature.with_receiver if entry.method else entry.signature)
+        return entry.whole_signature if entry else None
     module, _, own = name[1:].partition("/")
     match definitions(module).get(own):
         case ast.FunctionDef(args=args):

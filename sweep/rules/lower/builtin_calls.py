@@ -8,8 +8,8 @@ from typing import Any
 from sweep.chance.objects import Class
 from sweep.rules import library
 from sweep.rules.builtins import BUILTINS, ITEM, SCALAR, Builtin
-from sweep.rules.core import call, expression, function, load
-from sweep.rules.lower.calls import Calls
+from sweep.rules.core import call, constant, expression, function, load
+from sweep.rules.lower.calls import Calls, named_pairs
 from sweep.rules.lower.desugar import merged, spread
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.program import Method, UserClass, make
@@ -50,7 +50,7 @@ class BuiltinCalls(Calls):
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if target := self.sources.static(node.id):
-            return self.visit(make(self.program.value_class(target), node))  # type: ignore[no-any-return]
+            return self.visit(make(self.program.value_class(target), node))
         return self.typed(load(node.id, node), self.read(node.id))
 
     @cached_property
@@ -64,11 +64,11 @@ class BuiltinCalls(Calls):
         }
 
     def isa(self, value: ast.expr, kinds: tuple[int | str, ...]) -> ast.expr:
-        return call("_isa", value, self.visit(value), ast.Constant(kinds))
+        return call("_isa", value, self.visit(value), constant(kinds))
 
     def class_of(self, use: ast.Call) -> ast.expr:
         def write(owner: UserClass | None, name: ast.expr) -> ast.expr:
-            return self.visit(load(owner.name, use) if owner else name)  # type: ignore[no-any-return]
+            return self.visit(load(owner.name, use) if owner else name)
 
         return self.switch(self.visit(use.args[0]), self.program.owners.get, write)
 
@@ -83,7 +83,7 @@ class BuiltinCalls(Calls):
         if entry is None:  # one of the hooks of `sweep trace`, which gives its last argument
             args = list(map(self.visit, use.args))
             return self.typed(call(name, use, *args), self.of(args[-1]))
-        signature = entry.signature.with_receiver if entry.method else entry.signature
+        signature = entry.whole_signature
         if mistake := signature.mistake(entry.name, use):
             return self.failure(mistake.message, use)
         if unpacks(use) and name != "_print":
@@ -233,14 +233,12 @@ class BuiltinCalls(Calls):
 
     def unpacking(self, entry: Builtin, use: ast.Call) -> ast.expr:
         """A call with `*` or `**`, as a choice among calls with so many arguments."""
-        name, signature = f"_{entry.name}", entry.signature
-        signature = signature.with_receiver if entry.method else signature
+        name, signature = f"_{entry.name}", entry.whole_signature
         if any(keyword.arg is None for keyword in use.keywords):
             if name != "_dict":
                 return self.misfit(use, f"{entry.name}() takes no `**`", "name each argument", True)
-            pairs = [(None, call(name, use, *use.args))]
-            pairs += [(k.arg and ast.Constant(k.arg) or None, k.value) for k in use.keywords]  # type: ignore[misc]
-            return self.visit(merged(pairs, use, "_"))  # type: ignore[no-any-return]
+            pairs = [(None, call(name, use, *use.args)), *named_pairs(use)]
+            return self.visit(merged(pairs, use, "_"))
 
         def body(args: ast.expr) -> ast.expr:
             def taking(count: int) -> ast.Call:
@@ -261,7 +259,7 @@ class BuiltinCalls(Calls):
                 found = expression(
                     f"X if _len(A) == {count} else Y", use, X=taking(count), A=args, Y=found
                 )
-            return self.visit(found)  # type: ignore[no-any-return]
+            return self.visit(found)
 
         return self.let([self.visit(spread(ast.Tuple, use.args, use, "_"))], body)
 

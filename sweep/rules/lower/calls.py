@@ -9,7 +9,7 @@ from typing import Any
 from sweep.rules import library
 from sweep.rules.core import call, expression
 from sweep.rules.lower.desugar import merged, spread
-from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Flow
+from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow, Node
 from sweep.rules.lower.program import Bound, Def, Program, Target, UserClass, fail, make
 from sweep.rules.lower.sources import Sources
 from sweep.rules.signature import unpacks
@@ -92,7 +92,9 @@ class Calls(Flow):
         objects = {n for n in self.of(value) if n != PLAIN and classes[n].base == "object"}
         found.dotted = not objects or objects != self.of(value)  # type: ignore[attr-defined]
         held = [self.fact((number, name)) for number in objects]
-        return self.typed(found, (self.items if self.of(value) - objects else set()).union(*held))
+        return self.typed(
+            found, (self.items if self.of(value) - objects else NO_CLASSES).union(*held)
+        )
 
     def store(self, owner: ast.expr, name: str, value: ast.expr) -> None:
         """Note that an attribute of a written value is set."""
@@ -121,7 +123,7 @@ class Calls(Flow):
                 return self.misfit(
                     use, f"{owner.cls.name}() takes no arguments", "add `__init__`", sure
                 )
-            return made  # type: ignore[no-any-return]
+            return made
 
         def started(name: ast.expr) -> ast.expr:
             run = self.call_def(self.program.defs[init.function], use, name, sure=sure)
@@ -202,12 +204,12 @@ class Calls(Flow):
         """The arguments are gathered in a tuple and a dict, and shared out as the trial runs."""
         written, signature = target.written, target.signature
         args = self.visit(spread(ast.Tuple, use.args, use, "_"))
-        pairs = [(k.arg and ast.Constant(k.arg) or None, k.value) for k in use.keywords]
+        pairs = named_pairs(use)
         named = self.visit(merged(pairs, use, "_")) if pairs else ast.Constant(None)
 
         def body(by_place: ast.expr, by_name: ast.expr) -> ast.expr:
             def part(text: str, **parts: ast.AST) -> ast.expr:
-                return expression(text, use, A=by_place, K=by_name, **parts)  # type: ignore[no-any-return]
+                return expression(text, use, A=by_place, K=by_name, **parts)
 
             values, fits = [held] if held else [], ["True"]
             words = signature.keywords if pairs else ()
@@ -279,7 +281,12 @@ class Calls(Flow):
             return self.applied(bound, self.visit(target.node.body[-1].value))  # type: ignore[attr-defined]
 
     def call_library(self, module: str, name: str, at: ast.AST, *args: ast.expr) -> ast.expr:
-        return self.visit(call(library.reference(module, name), at, *args))  # type: ignore[no-any-return]
+        return self.visit(call(library.reference(module, name), at, *args))
+
+
+def named_pairs(use: ast.Call) -> list[tuple[ast.expr | None, ast.expr]]:
+    """A call's named arguments, as the pairs of a dict."""
+    return [(ast.Constant(k.arg) if k.arg else None, k.value) for k in use.keywords]
 
 
 def _is_inline(target: Def) -> bool:
@@ -292,7 +299,7 @@ def _places(target: Def, use: ast.Call) -> list[str]:
     written, signature = target.written, target.signature
     rest, named = (arg.arg if arg else "" for arg in (written.vararg, written.kwarg))
     places = [*signature.params, *[rest] * len(use.args)][: len(use.args)]
-    return places + [k.arg if k.arg in signature.keywords else named for k in use.keywords]  # type: ignore[misc]
+    return places + [k.arg if k.arg in signature.keywords else named for k in use.keywords]
 
 
 def _with_arguments(use: ast.Call, names: tuple[ast.expr, ...]) -> ast.Call:
@@ -305,7 +312,7 @@ def _may_be_lazy(node: ast.expr) -> bool:
     return isinstance(node, (ast.GeneratorExp, ast.Call, ast.Lambda))
 
 
-def _placed(node: Any, at: ast.AST) -> Any:
+def _placed(node: Node, at: ast.AST) -> Node:
     """The library's code, moved to the rules' line. `origin` still tells its parts apart."""
     for part in ast.walk(node):
         if hasattr(part, "lineno"):

@@ -57,7 +57,7 @@ class ClassReader:
         parent, base = self.bases(module)
         cls = program.add_class(name, node.name, base=base)
         if parent:
-            cls = parent.cls._replace(number=cls.number, name=cls.name, frozen=False)
+            cls = parent.cls._replace(number=cls.number, name=cls.name, frozen=False, whole=False)
         self.own = UserClass(name, cls, parent, module)
         if parent:
             self.own.fields, self.own.frozen = parent.fields, parent.frozen
@@ -105,11 +105,11 @@ class ClassReader:
         node.body = [part for statement in node.body for part in self.member(statement)]
         if own.cls.base == "tuple" and "__init__" in own.methods:
             self.refuse(node, "a named tuple can't have `__init__`", "use a dataclass")
-        text = own.method("__repr__")
+        shown = own.method("__repr__")
         truth = bool(own.method("__len__") or own.method("__bool__"))
         if truth and own.cls.base == "tuple":
             self.refuse(node, "a named tuple can't have `__len__` or `__bool__`", "use a dataclass")
-        own.cls = own.cls._replace(own_truth=truth, own_text=text.function if text else "")
+        own.cls = own.cls._replace(own_truth=truth, own_text=shown.function if shown else "")
         self.program.classes[own.cls.number] = own.cls
         self.program.user_classes[own.name] = self.program.owners[own.cls.number] = own
         return own
@@ -233,6 +233,7 @@ class ClassReader:
                 own.variables.add("__repr__")  # which hides a parent's
         if options["eq"]:
             changes |= {"compared": compared, "hashable": own.frozen}
+            changes["whole"] = len(compared) == len(fields)
         if options["order"]:
             changes["ordered"] = compared
         own.cls = own.cls._replace(**changes)

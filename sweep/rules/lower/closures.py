@@ -7,6 +7,7 @@ it needs, so it sees their variables as they are when it is called.
 
 import ast
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,7 +29,7 @@ _OF_TYPES = {
 
 @dataclass(eq=False)
 class _Scope:
-    """A function's, or with no `function` a generator's or that of a lambda that is run in place."""
+    """A function's, or else that of a generator or of a lambda that is run in place."""
 
     number: int
     names: set[str]
@@ -154,7 +155,7 @@ class _Resolver(ast.NodeTransformer):
             self.shared.add((-1, name))
         elif (-1, name) in self.shared and isinstance(node.ctx, ast.Load):
             gone = fail(f"`{name}` is used after `del`", node)
-            return expression("GONE if _unset(X) else X", node, GONE=gone, X=node.id)  # type: ignore[no-any-return]
+            return expression("GONE if _unset(X) else X", node, GONE=gone, X=node.id)
         return node
 
     def in_library(self, name: str, node: ast.AST, module: str = "") -> ast.expr:
@@ -279,7 +280,7 @@ class _Resolver(ast.NodeTransformer):
         first.iter = items
         return self.framed(scope, [], node)
 
-    def in_place(self, node: ast.Lambda) -> ast.Lambda:
+    def in_place(self, node: Any) -> ast.Lambda:
         """A lambda that is called where it stands."""
         scope, params = self.enter(node, False), [arg.arg for arg in node.args.args]
         return function(map(scope.local, params), self.framed(scope, params, self.visit(node.body)))
@@ -290,19 +291,19 @@ class _Resolver(ast.NodeTransformer):
             node.func, callee.attr = ast.Constant(None), self.mangled(callee.attr)
             return self.inherited(callee, self.generic_visit(node))  # type: ignore[arg-type]
         if _takes(callee, len(node.args)) and not node.keywords and not _unpacks(node):
-            node.func = self.in_place(callee)  # type: ignore[arg-type]
+            node.func = self.in_place(callee)
         else:
             node.func = self.visit(callee)
             sorts = getattr(node.func, "attr", "") == "sort" and "sort" not in self.program.members
         match node.func, callee:
             case ast.Name("_roll" | "_pool" as name), ast.Name():
-                if not (self.module and callee.id.startswith("_")):  # type: ignore[attr-defined]
+                if not (self.module and callee.id.startswith("_")):
                     node.func = load(library.function(name[1:], node), callee)
         node.args = list(map(self.visit, node.args))
         for keyword in node.keywords:
             keyed = keyword.arg == "key" and (sorts or getattr(node.func, "id", "") in _TAKE_KEYS)
             inline = keyed and _takes(keyword.value, 1)
-            keyword.value = (self.in_place if inline else self.visit)(keyword.value)  # type: ignore[operator]
+            keyword.value = self.in_place(keyword.value) if inline else self.visit(keyword.value)
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
@@ -334,7 +335,7 @@ class _Resolver(ast.NodeTransformer):
     def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
         self.owner = self.program.user_classes[class_name(node.name, self.module)]
         self.set_so_far = set()
-        body = []
+        body: list[ast.stmt] = []
         for statement in node.body:
             if isinstance(statement, ast.Assign):  # so that `x = x` reads the global
                 statement.value = self.visit(statement.value)
@@ -376,7 +377,7 @@ class _Resolver(ast.NodeTransformer):
         name: str,
         shown: str,
         names: set[str],
-        defaults: dict[str, ast.expr | None],
+        defaults: Mapping[str, ast.expr | None],
         closure: bool = False,
     ) -> tuple[Def, list[int]]:
         """Add a function to the program. Also gives the outer frames that it needs."""

@@ -57,7 +57,7 @@ class Desugar(ast.NodeTransformer):
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         if is_exception(node.name, self.names):
             return self.idle(node)
-        body = []
+        body: list[ast.stmt] = []
         for statement in node.body:
             if isinstance(statement, ast.AnnAssign):  # it may be a field
                 statement.value = statement.value and self.visit(statement.value)
@@ -150,7 +150,7 @@ class Desugar(ast.NodeTransformer):
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         raised: Any = node.exc
-        name, args = (raised.func, raised.args) if isinstance(raised, ast.Call) else (raised, [])
+        name, args = getattr(raised, "func", raised), getattr(raised, "args", [])
         failure = call("!raise", node, ast.Constant(name.id), *map(self.visit, args))
         return ast.copy_location(ast.Expr(failure), node)
 
@@ -224,7 +224,7 @@ class Desugar(ast.NodeTransformer):
             self.program.refuse(node, "format() can't fill this text in", "use an f-string")
             return ast.copy_location(ast.Constant(text), node)
         params = ", ".join(f"p{n}" for n in range(len(given)))
-        naming = expression(f"lambda {params}: TEXT", node, TEXT=ast.JoinedStr(parts))
+        naming: Any = expression(f"lambda {params}: TEXT", node, TEXT=ast.JoinedStr(parts))
         for param, name in zip(naming.args.args, given, strict=True):
             param.arg = f"{prefix} {name}"
         return ast.copy_location(ast.Call(naming, list(given.values()), []), node)
@@ -233,7 +233,7 @@ class Desugar(ast.NodeTransformer):
 def spread(
     kind: Callable[..., ast.expr], items: Sequence[ast.expr], at: ast.AST, prefix: str
 ) -> ast.expr:
-    """A list or a tuple of items, any of which may have a `*`. `prefix` starts a built-in's name."""
+    """A list or a tuple of items, any of which may have a `*`. Built-ins start with `prefix`."""
     parts: list[Any] = []
     for item in items:
         if isinstance(item, ast.Starred):

@@ -9,9 +9,9 @@ import ast
 import copy
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
-from sweep.rules.core import call, function, is_global, load
+from sweep.rules.core import call, constant, function, is_global, load
 from sweep.rules.lower.program import Program
 from sweep.rules.lower.sources import Sources
 
@@ -82,6 +82,12 @@ class Flow:
         return self.fact(self.variable(name)) | (ONLY_PLAIN if name in self.inputs else NO_CLASSES)
 
     # Writing
+
+    @overload
+    def visit(self, node: ast.expr) -> ast.expr: ...
+
+    @overload
+    def visit(self, node: ast.AST) -> Any: ...
 
     def visit(self, node: ast.AST) -> Any:
         return getattr(self, f"visit_{type(node).__name__}", self.copied)(node)
@@ -171,7 +177,7 @@ class Flow:
                 return write(keys[0], name)
         first, rest = ({key: groups[key] for key in half} for half in _halves(keys))
         numbers = tuple(sorted(NO_CLASSES.union(*first.values())))
-        test = call("_isa", name, copy.copy(name), ast.Constant(numbers))
+        test = call("_isa", name, copy.copy(name), constant(numbers))
         return either(test, *(self.branches(name, half, write, either) for half in (first, rest)))
 
 

@@ -133,8 +133,8 @@ class Members(BuiltinCalls):
         if how.method.kind == "property" and not how.on_class:
             return self.call_special(how.method, at, value)
         if how.method.kind == "staticmethod" or (how.on_class and not how.owner):
-            return self.visit(load(how.method.function, at))  # type: ignore[no-any-return]
-        return self.visit(make(self.program.value_class(Bound(name)), at, self=value))  # type: ignore[no-any-return]
+            return self.visit(load(how.method.function, at))
+        return self.visit(make(self.program.value_class(Bound(name)), at, self=value))
 
     def or_method(self, own: ast.expr, value: ast.expr, name: str, at: ast.AST) -> ast.expr:
         """A dict's key, or else a built-in method. The method is left out if nothing calls it."""

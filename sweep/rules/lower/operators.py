@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from sweep.rules.core import call, callee, expression
+from sweep.rules.core import call, callee, constant, expression
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.members import Members
 
@@ -39,7 +39,7 @@ class Operators(Members):
                 return self.typed(whole, classes)
 
             found = self.let([value], body)
-        return found  # type: ignore[no-any-return]
+        return found
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         test, one, other = self.test(node.test), self.visit(node.body), self.visit(node.orelse)
@@ -118,14 +118,14 @@ class Operators(Members):
         return found if self.of(value) else self.typed(found, ())
 
     def indexed(self, value: ast.expr) -> ast.expr:
-        """The written value, if it has items. In the core an instance's attributes are its items."""
+        """The written value, unless it is surely an instance, whose attributes are no items."""
 
         def is_instance(number: int) -> bool:
             return number != PLAIN and self.program.classes[number].base == "object"
 
         def write(refused: bool, name: ast.expr) -> ast.expr:
             message = "{} has no items to pick with `[]`"
-            return self.failure(message, name, name) if refused else self.visit(name)  # type: ignore[no-any-return]
+            return self.failure(message, name, name) if refused else self.visit(name)
 
         if self.module or not self.of(value) or not all(map(is_instance, self.of(value))):
             return value
@@ -154,7 +154,7 @@ class Operators(Members):
                 self.widen(self.variable(name), classes)
                 made = ast.Name(name, ast.Store())
             case ast.Tuple(parts) | ast.List(parts):
-                made = type(node)([self.target(part, self.items) for part in parts], ast.Store())  # type: ignore[call-arg]
+                made = type(node)([self.target(part, self.items) for part in parts], ast.Store())
             case ast.Attribute(owner, name):
                 made = self.item_target(self.visit(owner), name)
                 self.store(made.value, name, self.typed(ast.Constant(None), classes))
@@ -173,7 +173,7 @@ class Operators(Members):
                 return value
             # Outside print(), an f-string holds no container, but it does hold an instance.
             text = "_str(X) if _isa(X, KINDS) else X"
-            kinds = ast.Constant(tuple(sorted(classed)))
+            kinds = constant(tuple(sorted(classed)))
             return self.let([value], lambda x: self.visit(expression(text, node, X=x, KINDS=kinds)))
 
         quoted = node.conversion in (ord("r"), ord("a"))

@@ -4,9 +4,9 @@ import ast
 import copy
 from collections.abc import Callable
 
-from sweep.rules.core import call, expression, load, template
+from sweep.rules.core import call, constant, expression, load, template
 
-_SEQUENCES = ast.Constant(("list", "tuple", "range"))
+_SEQUENCES = constant(("list", "tuple", "range"))
 
 
 def as_tests(node: ast.Match, temporary: Callable[[], str]) -> list[ast.stmt]:
@@ -43,7 +43,7 @@ def _test(pattern: ast.pattern, value: ast.expr, binds: list[ast.stmt]) -> ast.e
     """Whether the value matches. The assignments that a match makes are added to `binds`."""
 
     def part(text: str, **parts: ast.AST) -> ast.expr:
-        return expression(text, pattern, X=copy.deepcopy(value), **parts)  # type: ignore[no-any-return]
+        return expression(text, pattern, X=copy.deepcopy(value), **parts)
 
     tests: list[ast.expr] = []
     match pattern:

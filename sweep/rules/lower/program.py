@@ -2,12 +2,12 @@
 
 import ast
 import itertools
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.chance.objects import Class
-from sweep.rules.core import call
+from sweep.rules.core import call, constant
 from sweep.rules.signature import Signature
 
 Refuse = Callable[[ast.AST, str, str], None]
@@ -26,7 +26,7 @@ class Def:
     node: ast.FunctionDef
     shown: str
     written: ast.arguments
-    defaults: dict[str, ast.expr | None]
+    defaults: Mapping[str, ast.expr | None]
     closure: bool = False
     module: str = ""  # of the library
     within: tuple["Def", ...] = ()  # if it is a copy of that: the copies that lead to it
@@ -151,7 +151,7 @@ class Program:
 def make(cls: Class, at: ast.AST, *items: ast.expr, **attributes: ast.expr) -> ast.Call:
     """A call that gives a new value of this class."""
     keywords = [ast.copy_location(ast.keyword(*pair), at) for pair in attributes.items()]
-    return call("_new", at, ast.Constant(tuple(cls)), *items, keywords=keywords)
+    return call("_new", at, constant(tuple(cls)), *items, keywords=keywords)
 
 
 def fail(message: str, at: ast.AST, *values: ast.expr) -> ast.Call:

@@ -68,9 +68,9 @@ class Statements(Operators):
             args = function([arg.arg for arg in node.args.args], ast.Constant(None)).args
             made = ast.FunctionDef(
                 name=node.name, args=args, body=self.block(node.body), decorator_list=[]
-            )  # type: ignore[call-overload]
+            )
         self.function = ""
-        return ast.copy_location(made, node)  # type: ignore[no-any-return]
+        return ast.copy_location(made, node)
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         made = self.copied(node)
@@ -234,7 +234,7 @@ class Statements(Operators):
                                 _at(ast.List([], ast.Load()), node),
                             )
                         ]
-                    )  # type: ignore[attr-defined]
+                    )
                 ends = (end or ast.Constant(None) for end in (lower, upper, step))
                 done = self.call_library("builtins", "_delete_slice", node, owner, *ends)
             case ast.Subscript(owner, index):

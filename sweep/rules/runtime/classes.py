@@ -83,8 +83,11 @@ def shallow(value: Any) -> Any:
     if is_lazy(value) and not isinstance(value, range):
         raise RuleError(f"can't copy {kind_of(value)}; make it a list first: list(...)")
     if type(value) is Instance:
-        plain = value.cls.role == "instance"
-        return new(value.cls, **value.attributes) if plain else value
+        if value.cls.role != "instance":
+            return value
+        made = new(value.cls, **value.attributes)
+        made.serial = value.serial if callable(value.serial) else made.serial
+        return made
     if type(value) is TupleInstance:
         return new(value.cls, *value)
     if type(value) in CLASSED:

@@ -11,7 +11,9 @@ from sweep.chance.tokens import token_order
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
 from sweep.engines.exact.run import odds
 from sweep.engines.exact.run.frozen import PLAIN
+from sweep.engines.exact.run.instances import is_value
 from sweep.engines.exact.run.odds import Options
+from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 
 # After this many runs, a line is abandoned if it is on course to need twice the budget.
@@ -125,6 +127,9 @@ class Choices(Chance):
     def _happens(self, p: float) -> bool:
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
 
+    def _fraction(self) -> float:
+        raise Declined("exact can't follow a random number with a fraction; use chance() or die()")
+
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
         total = self.choose(self._sorted_dice, odds.totals, faces, n, kept)
         return super()._total(n, faces, kept) if total is None else total
@@ -169,4 +174,7 @@ def _identity(item: Any) -> Any:
         return item
     if kind is tuple and tame(item) is item:
         return kind, *map(_identity, item)
+    if is_value(item) and tame(item) is item:
+        parts = item if isinstance(item, tuple) else item.attributes.values()
+        return item.cls.number, *map(_identity, parts)
     return kind, repr(item) if kind in (bool, float) else id(item)

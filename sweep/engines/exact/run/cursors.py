@@ -70,7 +70,7 @@ def unrolled(runtime: Runtime, n: Any, sides: Any) -> Cursor:
 
     Twenty d10 make ten million pools, and only two thousand such cursors.
     """
-    if type(n) is int and 0 < n <= MAX_UNROLLED:
+    if type(n) is int and 0 < n <= MAX_UNROLLED and not isinstance(sides, dict):
         faces = faces_of(sides)
         if len(faces) <= MAX_UNROLLED and PLAIN.issuperset(map(type, faces)):
             runtime.operations.charge(n)

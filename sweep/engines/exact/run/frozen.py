@@ -1,6 +1,6 @@
 """Values of the rules, frozen: hashable, and equal only if no rule could tell them apart.
 
-An int, a str or None stands for itself; all else is a tuple that starts with a tag. So 1, 1.0 and
+An int, a str or None stands for itself; all else is a tuple that starts with a tag or a class. So 1, 1.0 and
 True differ, as do dicts in another order, and a container met twice is one container again when
 it is thawed.
 """
@@ -10,6 +10,8 @@ from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import MAX_ITEMS
+from sweep.chance.objects import CLASSED, Class, DictInstance, Instance, ListInstance
+from sweep.engines.exact.run import instances
 from sweep.engines.interface import Declined
 from sweep.rules.runtime.sets import Set
 
@@ -51,8 +53,10 @@ class Freezer:
         kind = type(value)
         if kind in PLAIN:
             return value
-        if kind in _TAGS:
+        if kind in _TAGS or kind in CLASSED:
             number = self.numbers.get(id(value))
+            if number is None and kind in CLASSED and instances.is_value(value):
+                return "value", self.contents(value, depth)
             if number is None:
                 self.numbers[id(value)] = len(self.held)
                 self.held.append(value)
@@ -79,13 +83,18 @@ class Freezer:
 
     def contents(self, box: Any, depth: int = 0) -> Frozen:
         kind = type(box)
+        if kind in CLASSED:
+            table = box.attributes if kind is Instance else box
+            items = (*table, *table.values()) if isinstance(table, dict) else tuple(table)
+            extra = (box.extra,) if kind in (DictInstance, ListInstance) else ()
+            return self._tagged(box.cls, (*extra, *items), depth)
         if kind is dict:
             box = (*box, *box.values())
         elif kind is Bag:
             box = (*box.kinds, *map(box.counts.get, box.kinds))
         return self._tagged(_TAGS[kind], box, depth)
 
-    def _tagged(self, tag: str, items: Any, depth: int) -> Frozen:
+    def _tagged(self, tag: str | Class, items: Any, depth: int) -> Frozen:
         self.items += len(items) + CONTAINER
         if depth > MAX_NESTING or self.items > MAX_ITEMS:
             raise Declined("a value is too large, or nested too deeply, for exact to keep")
@@ -99,6 +108,17 @@ def thaw(frozen: Frozen, held: list[Any]) -> Any:
     if type(frozen) is not tuple:
         return frozen
     tag = frozen[0]
+    if type(tag) is Class:
+        box = instances.new(tag, *[None] * (tag.base != "object"))
+        held.append(box)
+        refill(box, frozen, held)
+        return box
+    if tag == "value":
+        cls, *items = frozen[1]
+        items, half = [thaw(item, held) for item in items], len(items) // 2
+        if cls.base == "tuple":
+            return instances.new(cls, *items)
+        return instances.new(cls, **dict(zip(items[:half], items[half:], strict=True)))
     if tag in _KINDS:
         box = Bag.__new__(Bag) if tag == "bag" else _KINDS[tag]()
         held.append(box)
@@ -118,8 +138,12 @@ def refill(box: Any, contents: Frozen, held: list[Any]) -> None:
     items = contents[1:]
     if tuple in map(type, items):
         items = [thaw(item, held) for item in items]
+    if type(box) is Instance:
+        box = box.attributes
+    elif type(box) in CLASSED:
+        box.extra, *items = items
     kind, half = type(box), len(items) // 2
-    if kind is list:
+    if isinstance(box, list):
         box[:] = items
     elif kind is Set:
         box.members = Set(items).members

@@ -15,7 +15,7 @@ from sweep.engines.exact.budget import ITEM, MEMO_WORK, RUN, STEP, Budget, OutOf
 from sweep.engines.exact.compile.plans import Plan, Way
 from sweep.engines.exact.compile.program import ANSWER, GIVEN, VALUE, WAY, Node, Program, held_by
 from sweep.engines.exact.compile.rewrite import ranked
-from sweep.engines.exact.run import cursors
+from sweep.engines.exact.run import cursors, instances
 from sweep.engines.exact.run.choices import Choices
 from sweep.engines.exact.run.frozen import (
     MISSING,
@@ -65,7 +65,7 @@ class Replayer:
         self.choices = Choices(budget)
         self.runtime = Runtime(limits.steps, self.choices)
         self.recorders = [Recorder([record]) for record in program.records]
-        self.builtins = self.runtime.builtins | cursors.CURSORS
+        self.builtins = self.runtime.builtins | cursors.CURSORS | instances.BUILTINS
         self.builtins |= {"_ranked": ranked, "_ask": self._ask, "_record": self._record}
         self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
         self.builtins["_unrolled"] = partial(cursors.unrolled, self.runtime)

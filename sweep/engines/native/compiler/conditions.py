@@ -28,8 +28,8 @@ class Way(NamedTuple):
 def _class_test(node: ast.expr) -> tuple[ast.expr, Wanted, bool] | None:
     """The value that a condition tests, what for, and whether it is negated."""
     match node:
-        case ast.Call(ast.Name("_isa"), [value, ast.Constant(tuple(wanted))]):
-            return value, wanted, False
+        case ast.Call(ast.Name("_isa"), [value, wanted]):
+            return value, ast.literal_eval(wanted), False
         case ast.Compare(value, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
             return value, ("None",), isinstance(op, ast.IsNot)
         case ast.UnaryOp(ast.Not(), operand) if found := _class_test(operand):

@@ -148,8 +148,8 @@ def _call(node: ast.Call, at: Codegen) -> Result:
     if isinstance(node.func, ast.Lambda):
         return _applied(at, node.func, *(_argument(at, arg) for arg in node.args))
     match node:
-        case ast.Call(ast.Name("_isa"), [value, ast.Constant(tuple(wanted))]):
-            return Value(classes.is_a(at, at.value(value), wanted), TRUTH)
+        case ast.Call(ast.Name("_isa"), [tested, wanted]):
+            return Value(classes.is_a(at, at.value(tested), ast.literal_eval(wanted)), TRUTH)
         case ast.Call(ast.Name("_new")):
             return classes.new(at, node)
         case ast.Call(ast.Name(name)) if name in FAILURES:

@@ -113,7 +113,7 @@ def longest_of(given: Type) -> int:
 
 
 def made_text(at: Codegen, key: Hashable, parts: list[Part], listed: Callable[[], Value]) -> Value:
-    """New text. It is `listed` in a table only if the rules look into it, which a log's never is."""
+    """New text. It is `listed` in a table only if the rules look into it, unlike a log's."""
     if key in at.facts.read:
         return listed()
     length: Ref = 0

@@ -1,0 +1,505 @@
+"""Programs in everyday Python. Each sets `x` to plain data, given a number `n` from 1 to 3."""
+
+PROGRAMS = {
+    "annotations and typing": """
+        from __future__ import annotations
+        from typing import List, Optional, TypeVar, cast
+        import typing
+        Hand = List[int]
+        Row = dict[str, list[int]]
+        T = TypeVar("T")
+        total: int
+        def size(hand: Hand, extra: Optional[Unknown] = None, *, by: int = 1) -> int:
+            ...
+            count: int = len(hand) * by
+            return count
+        x: typing.Any = size([1] * n, by=cast(int, 2))
+        if __name__ == "__main__":
+            x += 1
+    """,
+    "del": """
+        a, d, b = [1, 2, 3, 4, 5, 6, 7], {"k": 1, "j": 2, "i": 3}, list(range(9))
+        del a[0], d["j"]
+        del a[:n], (a[-1],)
+        del b[::n + 1]
+        def f():
+            kept = gone = n
+            del gone
+            gone = kept + 1
+            return gone
+        spare = 1
+        del spare
+        spare = 5
+        x = a, list(d.items()), b, f(), spare
+    """,
+    "walrus": """
+        seen, left = [], list(range(n + 2))
+        while (top := left.pop()) > 0:
+            seen.append(top)
+        def f(items):
+            if (size := len(items)) > 2 and (half := size // 2):
+                return half
+            doubled = [last := item * 2 for item in items]
+            return last, doubled, any((hit := i) > 1 for i in items), hit
+        x = seen, top, f(seen), [y for i in range(4) if (y := i * n) > 2], y
+    """,
+    "unpacking": """
+        first, *rest = range(n + 2)
+        *most, last = "abc"
+        a, (b, *c), *d, e = 1, [2, 3, n], 4, 5
+        rows = [(1, 2, n), (4, 5)]
+        tails = [tail for _, *tail in rows]
+        for head, *tail in rows:
+            tails.append([head, *tail, *tail])
+        base = {"a": 1, "b": 2}
+        x = first, rest, most, last, a, b, c, d, e, tails, (*rest, 0), sorted({*rest, 9})
+        x += (list({**base, "a": n, **{"c": 3}}.items()), dict(base, **{"z": n}))
+    """,
+    "star calls": """
+        def f(a, b=2, *more, c, d=4, **named):
+            return a, b, more, c, d, list(named.items())
+        def g(a, b, /, c=0):
+            return a - b + c
+        args, named = [1, 2, 3][:n], {"c": 5, "z": n}
+        x = f(*args, **named), f(0, *args, c=1), f(b=1, a=n, c=0, y=2), g(*(5, n), **{"c": 1})
+        x += (max(*args, 2), min(*[[4, n]]), list(range(*args)), list(zip(*[(1, 2), (3, n)])))
+    """,
+    "order of evaluation": """
+        log = []
+        def see(value):
+            log.append(value)
+            return value
+        class Box:
+            def put(self, a, b=0):
+                return a - b
+        def box():
+            log.append(0)
+            return shared
+        shared = Box()
+        box().put(b=see(1), a=see(n))
+        box().size = see(4)
+        box().size += see(5)
+        [see, abs][see(0)](see(6))
+        max(see([7]), default=see(8), key=[abs][see(0)])
+        x = log, shared.size
+    """,
+    "match": """
+        class Suit:
+            HEARTS = "h"
+            def __init__(self, rank): self.rank = rank
+        def kind(value):
+            match value:
+                case None | True:
+                    return 0
+                case 2 | 3 as small if small > n:
+                    return small
+                case -1.5:
+                    return 5
+                case Suit.HEARTS:
+                    return 6
+                case []:
+                    return 7
+                case (a, [b, *_]):
+                    return a + b
+                case [first, *middle, 9]:
+                    return len(middle)
+                case Suit(rank=rank) if rank > 1:
+                    return rank
+                case str():
+                    return 8
+                case _:
+                    return 99
+        values = [None, 2, 3, -1.5, "h", "s", (), [10, (20, 1)], (1, 1, 1, 9), Suit(n)]
+        x = [kind(value) for value in values]
+        match n:
+            case other:
+                x.append(other)
+    """,
+    "closures": """
+        def counter(start):
+            def bump(by=1):
+                nonlocal start
+                def twice():
+                    nonlocal start
+                    start += by
+                twice()
+                twice()
+                return start
+            return bump
+        a, b = counter(n), counter(10)
+        late = [lambda: i for i in range(n + 1)]
+        early = [lambda i=i: i for i in range(3)]
+        def outer():
+            def fact(k):
+                return 1 if k < 2 else k * fact(k - 1)
+            makers = []
+            for k in range(3):
+                makers.append(lambda: k + scale)
+            scale = 100
+            return fact(n + 2), [make() for make in makers]
+        x = a(), a(2), b(), [f() for f in late], [f() for f in early], outer(), a == b, a is a
+    """,
+    "mutable defaults and decorators": """
+        def add(item, into=[]):
+            into.append(item)
+            return len(into)
+        limit = n
+        def capped(value, cap=limit):
+            return min(value, cap)
+        limit = 0
+        CARDS = {}
+        def card(name):
+            def register(function):
+                CARDS[name] = function
+                return function
+            return register
+        @card("double")
+        def double(k): return 2 * k
+        @card("less")
+        def less(k): return k - 1
+        def _private(_k): return _k + _offset
+        _offset = 3
+        x = add(1), add(2), add(3, []), capped(9), [f(n) for f in CARDS.values()], double(4)
+        x += (_private(n),)
+    """,
+    "functions as values": """
+        def low(hand): return min(hand)
+        def high(hand): return max(hand)
+        bots = {"low": low, "high": high, "len": len, "sum": sum, "first": lambda hand: hand[0]}
+        hand, cubes = [2, n, 5], {"a": 2, "b": n, "c": 0}
+        def apply(f, *args): return f(*args)
+        push, key = hand.append, [None, abs, lambda v: -v][n - 1]
+        push(-7)
+        x = [bot(hand) for bot in bots.values()], max(cubes, key=cubes.get), apply(divmod, 7, n)
+        x += (sorted(hand, key=key), low is low, low == high, {low: 1, high: 2}[bots["high"]])
+        x += (sorted(["b", "C", "a"], key=str.lower), max(hand, key=hand.count))
+    """,
+    "classes": """
+        class Unit:
+            count = 0
+            ARMOUR = 1
+            SCALE = [ARMOUR * 2]
+            def __init__(self, life, /, bonus=0):
+                self.life, self.__bonus = life, bonus
+                Unit.count += 1
+            def hit(self, damage):
+                self.life -= max(0, damage - self.ARMOUR)
+                return self
+            @property
+            def bonus(self): return self.__bonus
+            @bonus.setter
+            def bonus(self, value): self.__bonus = max(0, value)
+            @staticmethod
+            def clamp(value): return min(value, 5)
+            @classmethod
+            def fresh(cls):
+                cls.count += 10
+                return cls(3)
+        class Knight(Unit):
+            ARMOUR = 2
+            def __init__(self, life):
+                super().__init__(life * 2, bonus=1)
+            def hit(self, damage):
+                return Unit.hit(self, self.clamp(damage))
+            @property
+            def power(self): return super().bonus + self.life
+        units = [kind(5) for kind in (Unit, Knight)] + [Knight.fresh()]
+        units[0].ARMOUR = 0
+        for unit in units:
+            unit.hit(n * 3).bonus -= n - 1
+        hit = units[0].hit
+        hit(1)
+        x = [(u.life, u.bonus, u.count, isinstance(u, Knight), isinstance(u, Unit)) for u in units]
+        x += [Unit.count, Knight.count, Knight.SCALE, units[1].power, hit == units[0].hit]
+        x += [units[0] == units[1], units.index(units[2]), {units[1]: 1}.get(units[2])]
+    """,
+    "methods named like built-in ones": """
+        class Deck:
+            def __init__(self):
+                self.items, self.count, self.on_draw = [1, 2, 3, 4], 0, None
+            def pop(self):
+                self.count += 1
+                return self.items.pop(0)
+            def sort(self, key): return key(self.count)
+            def get(self): return 7
+        deck, table = Deck(), {"items": 5, "count": n, "effect": lambda k: k + 1}
+        deck.on_draw = lambda: 9
+        piles = [deck, [5, 6]]
+        x = [pile.pop() for pile in piles], deck.sort(key=lambda c: c + n), deck.on_draw()
+        x += (deck.get(), table.get("count"), len(table.items()), table["effect"](n))
+    """,
+    "special methods": """
+        class Pile:
+            def __init__(self, size): self.cards = list(range(size))
+            def __len__(self): return len(self.cards)
+            def __contains__(self, card): return self.cards.count(card)
+            def __getitem__(self, at): return self.cards[at] * 10
+            def __setitem__(self, at, card): self.cards[at] = card + 1
+            def __delitem__(self, at): self.cards.pop(at)
+            def __call__(self, k): return k + len(self)
+            def __str__(self): return f"{len(self)} cards"
+        class Never(Pile):
+            def __bool__(self): return False
+        pile, count = Pile(n + 1), 0
+        pile[0] = 3
+        pile[1] += 1
+        x = [len(pile), 4 in pile, 4 not in pile, pile[1], pile(2), str(pile), f"<{pile}>"]
+        while pile:
+            del pile[0]
+            count += 1
+        x += [count, not pile, bool(Never(2)), (pile or 5), len(Pile(1) and Pile(2))]
+        x += [len([p for p in (pile, Pile(1), [], [0]) if p])]
+    """,
+    "dataclasses": """
+        import dataclasses
+        from dataclasses import dataclass, field, replace
+        from typing import ClassVar
+        @dataclass(frozen=True, order=True)
+        class Card:
+            rank: int
+            suit: str = "s"
+        @dataclasses.dataclass
+        class Player:
+            made: ClassVar[int] = 0
+            name: str
+            hand: list[Card] = field(default_factory=list)
+            luck: int = field(default=1, compare=False)
+            life: int = field(init=False)
+            tags: dict = field(default_factory=lambda: {"n": n})
+            def __post_init__(self):
+                self.life = 10 * self.luck
+        @dataclass(eq=False)
+        class Boss(Player):
+            rage: int = field(default=0, kw_only=True)
+        a, b, c = Player("a"), Player("a", luck=n), Boss("a", rage=2)
+        same = a == b
+        a.hand.append(Card(n))
+        cards = [Card(2, "h"), Card(n), Card(rank=2), Card(1, suit="s")]
+        counts = {}
+        for card in cards:
+            counts[card] = counts.get(card, 0) + 1
+        x = same, b.hand == [], b == c, c.life, c.rage, Card(n) in a.hand, b.tags, Card.suit
+        x += ([(k.rank, k.suit) for k in sorted(cards)], list(counts.values()), len(set(cards)))
+        x += (max(cards).suit, Card(2) <= Card(n), replace(cards[0], rank=n).rank, Card(1) == 1)
+    """,
+    "identity": """
+        a, b = [n], [n]
+        def made(): return [1]
+        class Token: pass
+        t, u = Token(), Token()
+        flag, other = n > 1, [None, [], "a"][n - 1]
+        x = a is b, a is a, a is not b, made() is made(), t is u, t is [t, u][0], flag is True
+        x += (flag is not False, n is True, other is False, other is None, None is other)
+    """,
+    "isinstance": """
+        values = [n + 1, 1.5, "a", [1], (1,), {}, {1}, None, range(2)]
+        x = [
+            [isinstance(v, (int, float)), isinstance(v, str), isinstance(v, list | tuple)]
+            + [isinstance(v, dict), isinstance(v, set)]
+            for v in values
+        ]
+        x += [isinstance(n > 1, bool), isinstance(n, bool), isinstance(n > 1, int)]
+    """,
+    "iterators": """
+        log = []
+        def see(value):
+            log.append(value)
+            return value
+        x = next(see(i) for i in range(5) if i >= n), next((i for i in []), -1), next(iter({n: 1}))
+        x += (list(map(abs, [-n, 2])), list(map(pow, [2, 3], [n, 2])), sum(map(int, "12")))
+        x += (list(filter(None, [0, n - 1, 2])), list(filter(lambda v: v > n, map(see, [2, 3]))))
+        x += (any(map(see, [0, 7, 8])), pow(7, n + 20, 13), pow(2, -n), log)
+    """,
+    "dict and set methods": """
+        d, s = {"a": 1}, {1, 2}
+        d.update({"b": n}, c=3)
+        d.update((k, 0) for k in "ad")
+        d.setdefault("e", []).append(n)
+        d.setdefault("a", 9)
+        last = d.popitem()
+        s.update([n], range(5, 7))
+        t = s.copy()
+        t.difference_update([1], [5])
+        t.intersection_update(range(6))
+        t.symmetric_difference_update({2, 9})
+        x = list(d.items()), last, dict.fromkeys("ab", n), dict.fromkeys(range(2)), sorted(t)
+        x += tuple(map(sorted, (s.union([8], [9]), s.intersection([n, 9]), s.difference([1]))))
+        x += (s.issubset(range(7)), s.issuperset([3]), s.isdisjoint([3]), (5 * n).bit_length())
+        x += (sorted(s.symmetric_difference([n, 0])), sorted(set.union(*[{1}, {n}])))
+        x += ((n / 2).is_integer(),)
+    """,
+    "text": """
+        name = ["Fire Imp", " ice ", "12"][n - 1]
+        x = name.lower(), name.strip().title(), name.split(), name.startswith(("F", "1"))
+        x += (name.replace("i", "!"), name.isdigit(), name.find("e"), name.partition(" "))
+        x += (name.zfill(n + 2), name.endswith(" "), str(n) + "p", chr(96 + n), ord(name[0]))
+        x += ("{}:{n:>3}".format(name, n=n), str(n > 1))
+        x += (name.split(sep="e", maxsplit=1), repr(name), f"{n:02d}", str(None))
+    """,
+    "a log that nothing reads": """
+        log, line = [], ""
+        for turn in range(200, 203):
+            log.append(f"{turn * n / 7:.2f} {turn > n} " + ", ".join(log[-2:]) + str(turn))
+            line += f"{turn}"
+        x = len(log) + n
+    """,
+    "Counter": """
+        from collections import Counter
+        import collections
+        c = Counter("abbccc"[n:])
+        c["z"] += 2
+        c.update("a", b=2)
+        c.subtract({"c": 4})
+        del c["none"]
+        x = [c["q"], len(c), c.most_common(), c.most_common(1), list(c.elements()), c.total()]
+        other = collections.Counter(b=n, y=1)
+        for made in (c + other, c - other, c | other, c & other, +c, -c, c.copy()):
+            x.append((list(made.items()), made["nothing"]))
+        c += other
+        c -= Counter(v for v in "bz")
+        x += [list(c.items()), Counter(a=0) == Counter(), Counter(b=1) <= other, other > other]
+        x += [other == {"b": 2, "y": 1}, isinstance(c, dict), isinstance({}, Counter)]
+        x += [dict(sum([c, other], Counter()))]
+    """,
+    "defaultdict": """
+        from collections import defaultdict
+        made = []
+        def start():
+            made.append(n)
+            return len(made)
+        piles, nested, numbered = defaultdict(list), defaultdict(lambda: defaultdict(int)), defaultdict(start, a=0)
+        for k in range(4):
+            piles[k % n].append(k)
+            nested[k % 2][k // n] += 1
+        piles["read"]
+        twin = piles.copy()
+        twin["new"].append(1)
+        x = list(piles.items()), [dict(d) for d in nested.values()], len(twin), piles.get(9)
+        x += (numbered["b"], numbered["a"], numbered["c"], numbered["b"], 9 in piles, made)
+    """,
+    "deque": """
+        from collections import deque
+        q, recent = deque(range(4)), deque([0], maxlen=n)
+        q.rotate(n)
+        q.appendleft(q.pop() + 10)
+        q.extendleft([7, 8])
+        first = q.popleft()
+        for k in q:
+            recent.append(k)
+        recent += [5]
+        recent.appendleft(6)
+        x = list(q), first, list(recent), recent.maxlen, q[0], q == list(q), q == q.copy()
+        x += (list(q + deque("a")), bool(deque()), deque([n]) == deque([2]))
+    """,
+    "named tuples": """
+        from collections import namedtuple
+        from typing import NamedTuple
+        Point = namedtuple("Point", "x, y", defaults=[0])
+        class Card(NamedTuple):
+            name: str
+            count: int = 1
+            def worth(self): return self.count * 2
+        p, card = Point(n), Card("a", count=n)
+        a, b = p._replace(y=4)
+        x = p.x, p[1], a, b, p == (n, 0), {p: 1}[n, 0], card.worth(), card.count, card._asdict()
+        x += (Point._fields, tuple(Point._make([1, 2])), isinstance(p, tuple), card.index("a"))
+        x += ([q.y for q in sorted([Point(2, 1), Point(n, 2)])], isinstance(card, Point))
+    """,
+    "itertools": """
+        import itertools as it
+        from itertools import chain, combinations, permutations, product
+        x = list(combinations(range(4), n)), list(permutations("abc", n)), list(permutations([1, 2]))
+        x += (list(product([0, 1], "ab")), list(product(range(2), repeat=n)), list(product()))
+        x += (list(chain([1], (n, 3), "a")), list(chain.from_iterable([k] * n for k in "ab")))
+        x += (list(it.combinations_with_replacement("ab", n)), list(combinations([1], 2)))
+        x += (list(product(*[[1, 2], [n]])), max(map(sum, combinations([3, n, 1], 2))))
+    """,
+    "copy": """
+        import copy
+        from collections import Counter
+        class Side:
+            def __init__(self, hand):
+                self.hand, self.foe, self.seen = hand, None, Counter("a")
+        hand = [[n]]
+        a, b = Side(hand), Side(hand)
+        a.foe, b.foe = b, a
+        near, far = copy.copy(a), copy.deepcopy({"sides": (a, b), "tokens": {1}})["sides"]
+        far[0].hand[0].append(1)
+        far[1].seen["b"] += 1
+        near.hand.append([])
+        near.foe = None
+        x = hand, far[1].hand, far[0].foe is far[1], a.foe is b, far[0] is a, dict(far[1].seen)
+        x += (dict(b.seen), copy.copy(hand) is hand, copy.deepcopy(n))
+    """,
+    "math": """
+        import math
+        from math import *
+        x = math.floor(n / 2), comb(5, n), math.perm(4, n), factorial(n + 2), gcd(12, -3 * n)
+        x += (lcm(4, n), isqrt(8 * n), prod(range(1, n + 2)), math.pi * n, e, -inf < n, trunc(-n / 2))
+        x += (log2(n), log10(n), sin(n), cos(radians(60 * n)), atan2(n, 2), tanh(n), fabs(-n))
+        x += (isclose(0.1 * 3, 0.1 * n), math.pow(2, n), isinf(n), isfinite(n), isnan(n))
+        x += (tan(n), asin(1 / n), acos(1 / n), atan(n), degrees(n))
+    """,
+    "assert and raise": """
+        class IllegalMove(ValueError):
+            "The move breaks a rule."
+        def check(move):
+            assert move > 0, f"bad move {[move]}"
+            if move > 5:
+                raise IllegalMove(move)
+            return move
+        x = check(n)
+    """,
+    "structs": """
+        base = {"cost": n, "name": "a"}
+        a, b = dict(base), base.copy()
+        a["ready"] = True
+        del b["cost"]
+        b["ready"], b["cost"] = 0, 5
+        c = a.copy()
+        c.clear()
+        c["name"] = "z"
+        x = list(a), list(b.items()), list(base), list(c), a == b, a.get("none"), "ready" in base
+        x += ({**a} == a, [a[key] for key in ("cost", "ready")], a.pop("name"), len(a), 1 in a)
+        x += (dict(b, cost=n, ready=0) == {"ready": 0, "cost": 2, "name": "a"}, list(a | b))
+    """,
+}
+
+# Each fails in CPython too, on its last line, and with these words here.
+FAILURES = {
+    "assert n < 0": "AssertionError: n < 0",
+    "assert not n, f'hand {[1]}'": "AssertionError: hand [1]",
+    "raise ValueError('no cards')": "ValueError: no cards",
+    "class A:\n    def f(self): self.b = 1\nx = A().b": "this A has no attribute `b`",
+    "class A: pass\nx = [A(), 1][0][0]": "this A has no attribute `0`",
+    "class A: pass\nx = A()['a']": "a A has no items",
+    "class A: pass\nx = len(A())": "has no len()",
+    "class A: pass\nx = list(A())": "can't loop over",
+    "class A: pass\nx = sorted([A(), A()])": "has no order",
+    "class A: pass\nx = A()()": "is not a function",
+    "class A: pass\n[A(), []][0].append(1)": "has no method append()",
+    "class A:\n    @property\n    def b(self): return 1\nA().b = 2": "has no setter",
+    "from dataclasses import *\n@dataclass\nclass A: b: int\nx = {A(1): 1}": "add `frozen=True`",
+    "from dataclasses import *\n@dataclass(frozen=True)\nclass A: b: int\nA(1).b = 2": "is frozen",
+    "from collections import namedtuple\nP = namedtuple('P', 'a')\nP(1).a = 2": "is frozen",
+    "from collections import defaultdict\nx = defaultdict()[n]": "has no key",
+    "from collections import deque\nx = deque().popleft()": "empty",
+    "def f(a): return a\nx = f(*[1, 2])": "don't fit f()",
+    "def f(a): return a\nx = f(1, **{'a': 2})": "don't fit f()",
+    "def f(a): return a\nx = f(*[])": "f() needs `a`",
+    "x = [abs, lambda: 1][1](n)": "too many arguments",
+    "a, *b, c = [n]": "too few values",
+    "a = n\ndel a\nx = a": "used after `del`",
+    "x = next(i for i in range(n) if i < 0)": "found nothing",
+    "x = next([n])": "takes an iterator",
+    "x = ', '.join([n])": "join() takes text",
+    "x = n.lower()": "has no method lower()",
+    "x = f'{n:s}'": "format code",
+    "x = [n].size": "a list has no attribute `size`",
+    "x = {'a': 1}.b": "has no key 'b'",
+    "import random\nx = random.sample([1], 2)": "more items than there are",
+    "import random\nx = random.choice([])": "at least one face",
+    "import random\nx = random.choice({1, 2})": "can't pick from a set",
+    "import random\nx = random.choices([1, 2], [0, 0])": "weight above 0",
+    "import math\nx = math.log2(-n)": "has none",
+}

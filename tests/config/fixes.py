@@ -257,7 +257,15 @@ TABLES = [
     ("write one trial", RULES + " game.py\n== game.py\n«→x = 1»"),
 ]
 
-CASES = [*TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
+BASELINES = [
+    ("make it one", "«constants→dials»: {a: 1}\nbaseline: {a: 1}"),
+    ("did you mean", "dials: {bonus: 0..2}\nbaseline: {«bonsu→$1»: 1}"),
+    ("write one", "dials: {a: 0..2}\nbaseline: {«a: [0, 1]→$1»}"),
+    ("add it to the dial", "dials: {a: [1, 2«→, 0»]}\nbaseline: {a: 0}"),
+    ("did you mean", OPTIONS + "baseline: {a: «shrot→$1»}"),
+]
+
+CASES = [*BASELINES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
 
 # Words in the source of the problems that have no case: warnings, which refuse nothing, and errors
 # whose fix is no edit of a config.

@@ -90,7 +90,7 @@ def test_prints_dont_change_the_game():
 
 
 def test_a_halt_ends_a_trial_that_is_under_way_and_every_later_one():
-    model, cells = build("while True: x = 1")
+    model, cells = build("x = 1\nwhile x: x = die(6)")
     sampler = PythonSampler(model, cells, 0, Limits(steps=10**15))
     threading.Timer(0.05, sampler.halt).start()
     for _ in range(2):

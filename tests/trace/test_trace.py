@@ -131,7 +131,7 @@ def test_a_print_never_alters_the_trial(rules, heard):
 
 def test_an_endless_trial_is_told_from_both_ends(monkeypatch):
     monkeypatch.setattr(trace_rules, "FIRST_LINES", 10)
-    story = told(config("x = 0\nwhile True:\n  x += 1", more="limits: {steps: 5000}"))
+    story = told(config("x = 0\nwhile x >= 0:\n  x += 1", more="limits: {steps: 5000}"))
     assert story.count("\n") < 80
     assert "x = 1\n" in story and "x = 5000\n" in story
     assert "(9,942 lines are left out here)" in story

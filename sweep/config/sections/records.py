@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain
 
 from sweep.config.sections.shapes import RecordShape, read_shape
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
@@ -121,9 +122,9 @@ def figure_columns(
                 message = f"{key} is the name of a column that sweep makes itself"
                 raise key.error(message, "rename the variable")
             series = series_of([record])
-            own = {figure.name: figure for one in series for figure in one.figures}
+            own = (figure for one in series for figure in one.figures)  # there may be millions
             # A row for each key has these, beside the dials and the other records' figures.
-            for figure in [*own.values(), *(series[0].fields.values() if record.per else ())]:
+            for figure in chain(own, series[0].fields.values() if record.per else ()):
                 if (column := figure.name) in owners:
                     other = f"{owners[column]} on line {owners[column].span.line}"
                     message = f"{key} makes a column `{column}`, and so does {other}"
@@ -132,7 +133,7 @@ def figure_columns(
                     message = f"a table may have at most {MAX_COLUMNS:,} columns"
                     raise key.error(message, "use fewer labels, or a smaller `size`")
                 owners[column] = key
-            figures |= own
+            figures |= {figure.name: figure for one in series for figure in one.figures}
     return figures
 
 

@@ -280,14 +280,12 @@ EXEMPT = [
     "check that it is the right file",
     "as plain text",
     "rows are not at hand",
-    "rows.py:",  # tests/config/tables has its warnings, and the errors of workbooks
-    "workbooks.py:",
+    "workbooks.py:",  # tests/config/tables has the errors of workbooks
     "survey.py:",
     "is a folder",
     "has no `targets`",
     "source is not at hand",
     "install the larger libraries",
     "don't fit in memory",
-    "use ranges for long lists",
     "MAX_PROBLEMS",
 ]

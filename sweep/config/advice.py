@@ -11,6 +11,7 @@ from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
 from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
+from sweep.rules.syntax.namespace import Namespace
 
 _ARITHMETIC = (
     *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
@@ -70,8 +71,12 @@ def mistyped_tests(code: Code[Any], cells: Cells) -> Iterator[Problem]:
 
 def slips(code: Code[Any]) -> Iterator[Problem]:
     """Lines that Python reads one way, and that were very likely meant another."""
+    names = Namespace(code.tree, code.inputs)
     for node in ast.walk(code.tree):
         match node:
+            case ast.Call(function) if names.path(function) == "random.seed":
+                fix = "remove it; the config's `seed` fixes the dice"
+                yield _at(code, node, "random.seed() is ignored", fix)
             case ast.BinOp(_, ast.BitXor(), ast.Constant(2 | 3)):
                 yield _at(code, node, "`^` works on bits", "for a power, write `**`")
             case ast.Expr(ast.BinOp()):
@@ -87,10 +92,23 @@ def slips(code: Code[Any]) -> Iterator[Problem]:
                 yield _at(code, node, f"`or {value!r}` is always true", "write `x in (a, b)`")
             case ast.FunctionDef(name, _, body):
                 read = {n.id for n in variables(node) if isinstance(n.ctx, ast.Load)}
+                read |= scopes.declared(node, ast.Nonlocal)
                 own = scopes.assigned_in(body) - scopes.declared_global(node) - read - {"_"}
                 for variable in sorted(own & code.assigned - _loop_targets(node)):
                     message = f"{name}() sets its own `{variable}`, and never reads it"
                     yield _at(code, node, message, f"to set the game's, add `global {variable}`")
+
+
+def rolled_numbers(rules: Rules, cells: Cells) -> Iterator[Problem]:
+    """Each `roll(n)` of an input that is never dice text, and so rolls nothing."""
+    values = {name: (value,) for name, value in cells.constants.items()}
+    values |= {name: column.values for name, column in cells.varying().items()}
+    for node in ast.walk(rules.tree) if "roll" not in scopes.definitions(rules.tree) else ():
+        match node:
+            case ast.Call(ast.Name("roll"), [ast.Name(name)], []) if name not in rules.assigned:
+                if name in rules.reads and all(type(x) is int for x in values.get(name, [""])):
+                    fix = f"write `roll({name}, 6)` or `die({name})`"
+                    yield _at(rules, node, f"`{name}` is a number, so this rolls no dice", fix)
 
 
 def endless_loops(rules: Rules) -> Iterator[Problem]:

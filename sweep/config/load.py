@@ -8,7 +8,14 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from sweep.config.advice import dial_warnings, endless_loops, misspelt_words, mistyped_tests, slips
+from sweep.config.advice import (
+    dial_warnings,
+    endless_loops,
+    misspelt_words,
+    mistyped_tests,
+    rolled_numbers,
+    slips,
+)
 from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
@@ -314,7 +321,9 @@ class _Reader:
         codes: list[Rules | Expression] = [self.rules] if self.rules else []
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
-        found += endless_loops(self.rules) if self.rules else ()
+        found += (
+            (*endless_loops(self.rules), *rolled_numbers(self.rules, cells)) if self.rules else ()
+        )
         return (*self.table_warnings.found, *self.overridden.warnings.found, *found)
 
     def file_warnings(self) -> list[Problem]:

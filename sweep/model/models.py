@@ -22,6 +22,7 @@ from sweep.model.records import Record, Series, series_of
 from sweep.rules.core import template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.loop_caps import Leeway
+from sweep.rules.syntax.namespace import Namespace
 
 Engine = Literal["native", "python", "script", "exact"]
 
@@ -94,6 +95,10 @@ class Model(ABC):
         """What a table must hold of it, beyond the config's text."""
         return None
 
+    def redefines(self, builtins: Collection[str]) -> bool:
+        """Whether it gives any of these names a meaning of its own."""
+        return False
+
     def followed_by(
         self, statements: list[ast.stmt], reads: Collection[str], first: Record
     ) -> Self:
@@ -127,6 +132,10 @@ class RulesModel(Model):
     def line_name(self, line: int) -> str:
         beyond = line - self._file_lines
         return f"line {beyond}" if beyond > 0 else super().line_name(line)
+
+    def redefines(self, builtins: Collection[str]) -> bool:
+        names = Namespace(self.rules.tree, ())
+        return any(name in builtins for name in (*names.functions, *names.classes, *names.imports))
 
     @cached_property
     def played(self) -> Rules:

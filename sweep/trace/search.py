@@ -92,6 +92,9 @@ class Search:
         """A compiled sampler of the rules whose first series flags a match, if one can be had."""
         config, flag = self.config, "#matches"
         body = self._test.tree.body
+        builtins = {node.id for node in ast.walk(body) if isinstance(node, ast.Name)}
+        if config.model.redefines(builtins - self._test.reads):
+            return None
         test = ast.BoolOp(
             ast.And(), [*(load(c, body) for c in self._conditions), body, ast.Constant(True)]
         )

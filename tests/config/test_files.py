@@ -99,7 +99,7 @@ def test_anchors_and_merge_keys():
     ("text", "at", "said"),
     [
         ("dials:\n\tplayers: 3", "\tplayers", "a tab in the indentation"),
-        ("model:\n  rules: |\n    if 1:\n    \tx = 1", "\tx", "a tab in the indentation"),
+        ("model:\n  rules: |\n    if 1:\n\tx = 1\n\ty = 1", "\tx", "and on 1 more of the lines"),
         ("seed: 1\nseed: 2", "seed: 2", "the one on line 1"),
         ("constants: {a: {b: 1, 'b': 2}}", "'b'", "appears twice"),
         ("dials:\n  a: [1, 2\n  b: 3", "[1, 2", "close the list"),
@@ -135,3 +135,11 @@ def test_exploding_aliases_are_refused():
 def test_aliases_cannot_nest_past_the_limit():
     levels = [f"  a{n}: &a{n} [*a{n - 1}]" for n in range(1, 100)]
     assert "nest at most" in refusal("\n".join(["constants:", "  a0: &a0 1", *levels])).message
+
+
+def test_rules_may_be_indented_with_tabs(tmp_path):
+    rules = "x = 0\nfor i in range(3):\n\tif i:\n\t\tx += i\n\n\tx += 1\n"
+    block = "".join(f"    {line}\n" for line in rules.splitlines())
+    path = tmp_path / "tabs.yaml"
+    path.write_text(f"model:\n  rules: |  # pasted\n{block}  record: {{x: number}}\n")
+    assert load_config(path).model.rules.snippet.text == rules

@@ -438,7 +438,7 @@ PROGRAMS = {
         x += (lcm(4, n), isqrt(8 * n), prod(range(1, n + 2)), math.pi * n, e, -inf < n, trunc(-n / 2))
         x += (log2(n), log10(n), sin(n), cos(radians(60 * n)), atan2(n, 2), tanh(n), fabs(-n))
         x += (isclose(0.1 * 3, 0.1 * n), math.pow(2, n), isinf(n), isfinite(n), isnan(n))
-        x += (tan(n), asin(1 / n), acos(1 / n), atan(n), degrees(n))
+        x += (tan(n), asin(1 / n), acos(1 / n), atan(n), degrees(n), tau)
     """,
     "assert and raise": """
         class IllegalMove(ValueError):

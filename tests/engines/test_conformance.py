@@ -4,10 +4,14 @@ A case is a program that sets `x` after `n = die(3)`.
 """
 
 import ast
+import re
+from pathlib import Path
 
 import pytest
 
-from sweep.rules.builtins import BUILTINS
+from sweep.rules import library
+from sweep.rules.builtins import TEXT_METHODS
+from tests.engines import everyday
 from tests.engines.conformance import check_fails, check_gives
 
 # Each built-in's programs: one that works, and then any that fail.
@@ -17,6 +21,7 @@ CASES = {
     "any": ["x = any([]), any([0, n - 1]), any(die(2) == n for _ in range(2))", "x = any(n)"],
     "bool": ["x = bool(), bool(n - 1), bool([0] * (n - 1)), bool(''), bool(None)"],
     "ceil": ["x = ceil(n / 2), ceil(-n / 2), ceil(n)", "x = ceil(None)"],
+    "chr": ["x = chr(64 + n)", "x = chr(-n)"],
     "dict": ["x = dict(), dict([(n, 1), (2, 5)]), dict({'a': 1}, b=n)", "x = dict([n])"],
     "divmod": [
         "q, r = divmod(-7, n)\nx = q, r, divmod(die(4), -n), divmod(7.5, n), divmod(n, -0.75)",
@@ -30,6 +35,8 @@ CASES = {
     "float": ["x = float(), float(n), float('2.5')", "x = float([n])"],
     "floor": ["x = floor(n / 2), floor(-n / 2), floor(n)", "x = floor('a')"],
     "int": ["x = int(), int(-n / 2), int('12'), int(n > 1)", "x = int('a')"],
+    "isinstance": ["x = isinstance(n, int), isinstance([n, 'a', 1.5][n - 1], (str, float))"],
+    "iter": ["x = list(iter([n, 2]))", "x = list(iter(n))"],
     "len": ["x = len([0] * n), len('abc'), len({n: 1, 2: 1}), len(range(n))", "x = len(n)"],
     "list": ["x = list(), list(range(n)), list({n: 1}), list('ab')", "x = list(n)"],
     "log": ["x = log(n), log(8 * n, 2)", "x = log(1 - n)"],
@@ -38,6 +45,13 @@ CASES = {
         "x = max([n][1:])",
     ],
     "min": ["x = min(n, 2), min('ba'), min([1, 2, 3], key=lambda i: -i % n)", "x = min(n, 'a')"],
+    "next": ["x = next(i for i in range(9) if i > n), next(iter([]), n)", "x = next(iter([]))"],
+    "ord": ["x = ord('abc'[n - 1])", "x = ord('ab')"],
+    "pow": ["x = pow(n, 2), pow(n, 0.5), pow(n, 9, 7)", "x = pow(0, -n)"],
+    "map": ["x = list(map(abs, [-n]))", "x = list(map(n, [1]))"],
+    "filter": ["x = list(filter(None, [n - 1, 2]))", "x = list(filter(None, n))"],
+    "repr": ["x = repr(n), repr('a')"],
+    "str": ["x = str(), str(n), str('a'), str(None)"],
     "print": ["x = n\nprint(x, n, sep='', end='')"],
     "range": ["x = list(range(n)), list(range(5, n, -2)), n in range(2)", "x = range(1, n, 0)"],
     "reversed": [
@@ -94,6 +108,7 @@ CASES = {
         "d = {3: 'a', n: 'b'}\nx = list(d.items())\nfor k, v in d.items(): x.append(die(k))",
         "x = list([n].items())",
     ],
+    "join": ["x = n + len(['-'.join(['a', 'b'])])", "x = ''.join([n])"],
     "keys": ["d = {3: 0, n: 1}\nx = list(d.keys())\nfor k in d.keys(): x.append(die(k))"],
     "pop": [
         "a, d = [1, 2, 3, 4], {1: 'a'}\nx = a.pop(), a.pop(-n), d.pop(n, 0), {n}.pop(), a, d",
@@ -109,9 +124,35 @@ CASES = {
     "values": ["d = {1: n, 0: 2}\nx = list(d.values())\nfor v in d.values(): x.append(die(v))"],
 }
 
+# Each method of text is tried on these, with the arguments that it needs.
+TEXTS = "['Fire imp', ' 12\\n', 'A']"
+ARGUMENTS = {"text": "'i'", "width": "n + 3", "old": "'i'", "new": "'!'", "sep": "' '"}
+TEXT_CALLS = [
+    f"text.{entry.name}({', '.join(map(ARGUMENTS.get, entry.signature.params[: entry.signature.required]))})"
+    for entry in TEXT_METHODS
+]
+
+
+def test_every_method_of_text_gives_what_cpython_does():
+    check_gives(f"n = die(3)\ntext = {TEXTS}[n - 1]\nx = {', '.join(TEXT_CALLS)}")
+
 
 def test_every_built_in_has_a_case():
-    assert CASES.keys() == BUILTINS.keys()
+    """Here, or among the programs of everyday Python or the tests of `random`."""
+    tried = "".join(
+        [
+            *everyday.PROGRAMS.values(),
+            *TEXT_CALLS,
+            *(
+                (Path(__file__).parent / name).read_text("utf-8")
+                for name in ("test_random.py", "test_everyday.py")
+            ),
+        ]
+    )
+    modules = [module for module in library.MODULES if module != "typing"]
+    known = library.functions().union(library.methods(), *map(library.exports, modules))
+    assert CASES.keys() <= known
+    assert {name for name in known - CASES.keys() if not re.search(rf"\b{name}\b", tried)} == set()
     for name, programs in CASES.items():
         for program in programs:
             calls = (n.func for n in ast.walk(ast.parse(program)) if isinstance(n, ast.Call))

@@ -5,6 +5,8 @@ from sweep.rules.parse import parse_expression, parse_rules
 from sweep.rules.syntax.snippet import Snippet
 from tests.rules.support import INPUTS, OPTIONS, checked, played, problems
 
+DATACLASS = "from dataclasses import dataclass\n@dataclass\nclass A:\n"
+
 
 def expression(text):
     return parse_expression(Snippet(text), INPUTS, OPTIONS)
@@ -30,7 +32,6 @@ def expression(text):
         ("x = chance(0,5)", 1, 5, "too many arguments", "chance(p)"),
         ("x = die(6, sides=6)", 1, 12, "given `sides` twice", "remove one"),
         ("def f(a): pass\nf()", 2, 1, "f() needs `a`", "f(a)"),
-        ("x = die", 1, 5, "a function, not a value", "call it"),
         ("x = players(2)", 1, 5, "not a function", "multiply with `*`"),
         ("x = 2(players)", 1, 5, "only a function's name", "to multiply, write `*`"),
         ("roll = die(6)\nx = roll(2, 6)", 2, 5, "hides the function roll()", "another name"),
@@ -38,7 +39,6 @@ def expression(text):
         ("def f(): g()\nf()\ndef g(): pass", 2, 1, "g() is used before", "move the `def`"),
         ("def f(): pass\ndef f(): pass", 1, 1, "defined twice", "rename"),
         ("def f(): pass\nf = 1", 2, 1, "both a function and a variable", "rename"),
-        ("def f(a=[]): pass", 1, 9, "a default must be", "None"),
         ("x = board == 'short'", 1, 5, "not its name 'short'", "`board_name`"),
         ("x = 'short' != board", 1, 16, "not its name 'short'", "`board_name`"),
         ("x = board in ['a', 'short']", 1, 5, "not its name 'short'", "`board_name`"),
@@ -48,15 +48,36 @@ def expression(text):
         ("x = 1 && 2", 1, 8, "invalid syntax", "`and`"),
         ("x = 3d6", 1, 5, "invalid", "roll(3, 6)"),
         ("if players:\nx = 1", 2, 1, "indented block", "indent"),
-        ("x = players is 3", 1, 5, "only with None", "`==`"),
+        ("x = players is 3", 1, 5, "on numbers or text", "`==`"),
         ("x = 1 in [1] == True", 1, 5, "can't be chained", "`and`"),
         ("x = 1\nbreak", 2, 1, "outside loop", "move or remove"),
         ("x = 1\nreturn x", 2, 1, "outside function", "move or remove"),
-        ("d = {}\nx = max(d, key=d.get)", 2, 16, "`key=` takes", "key=lambda x: d.get(x)"),
         ("x = max([], key=lambda a, b: a)", 1, 17, "takes one argument", ""),
-        ("d = {}\ndel d[1]", 2, 1, "`del`", ".pop("),
-        ("x = board.size", 1, 5, "`.size`", '["size"]'),
-        ("_x = 1", 1, 1, "may not start with `_`", "rename"),
+        ("x = [1]\nx.pop", 2, 1, "must be called", ".pop(...)"),
+        ("x = random.random()", 1, 5, "nothing is called `random`", "add `import random`"),
+        ("x = Counter()", 1, 5, "no function", "from collections import Counter"),
+        ("import random\nx = random.randnt(1, 6)", 2, 5, "`random.randnt`", "`randint`?"),
+        ("import random\nx = random.choice()", 2, 5, "needs `seq`", "choice(seq)"),
+        ("import random\nx = random", 2, 5, "is a module", "name a part"),
+        ("import math\nmath.pi = 3", 2, 1, "can't be changed", "variable of your own"),
+        ("from math import e\ne = 3", 2, 1, "both an import and a variable", "rename"),
+        ("from math import e as players", 1, 18, "is taken", "`as`"),
+        ("x = roll('2d')", 1, 10, "is not dice text", "2d6+3"),
+        ("x = roll('5d10!>7')", 1, 10, "different things in different tools", "!cs>7"),
+        ("class A:\n    def __lt__(s, o): pass", 2, 5, "`__lt__`", "order=True"),
+        ("class A(list): pass", 1, 9, "parent must be a class of the rules", "attribute"),
+        ("class A: pass\nclass B: pass\nclass C(A, B): pass", 3, 1, "only one parent", ""),
+        ("class A:\n    if 1: pass", 2, 5, "only methods and assignments", "`__init__`"),
+        ("class A:\n    def f(): pass\nA().f()", 3, 1, "too many arguments", "`self`"),
+        ("class A: pass\nx = A(1)", 2, 5, "takes no arguments", "`__init__`"),
+        ("class A:\n    life = 1\nx = A().lfe", 3, 5, "no attribute `lfe`", "`life`?"),
+        ("class A:\n    f = lambda s: 1\nx = A().f()", 3, 5, "assigned in a class", "`def`"),
+        ("class A:\n    def f(s): super().f()", 2, 15, "no parent of this class", "super()"),
+        (f"{DATACLASS}    a: list = []", 4, 5, "would share", "default_factory"),
+        (f"{DATACLASS}    a: int = 1\n    b: int", 3, 1, "`b` has no default", "move it up"),
+        (f"{DATACLASS}    a: int\nx = A(b=1)", 5, 7, "A() takes no `b=`", ""),
+        ("def f():\n    n = 0\n    def g():\n        n += 1", 4, 9, "changes `n`", "nonlocal n"),
+        ("raise 1", 1, 1, "takes an exception", "ValueError"),
         ("x = print(1)", 1, 5, "gives no value", "a line of its own"),
         ("x = 'é' + oops", 1, 11, "nothing is called", ""),
         ("x = 1 ≤ 2 ≠ 3 ≥ oops", 1, 17, "nothing is called", ""),
@@ -79,9 +100,14 @@ def test_every_problem_is_reported_at_once_in_order():
 
 
 def test_a_refused_import_doesnt_make_its_names_unknown_too():
-    first, second = problems("import random\nx = random.randint(1, 6)")
-    assert "need no import" in first.fix
-    assert "write randint(...) by itself" in second.fix
+    (problem,) = problems("import numpy as np\nx = np.random.randint(1, 6) + np.pi")
+    assert "the module `numpy`" in problem.message
+
+
+def test_each_kind_of_thing_that_the_language_lacks_is_told_of_once():
+    first, second = problems("try: pass\nfinally: pass\n" * 3 + "def f():\n    yield\n    yield")
+    assert first.message == "`try` is not part of the rules language (also on lines 3, 5)"
+    assert second.message == "`yield` is not part of the rules language (also on line 9)"
 
 
 @pytest.mark.parametrize(("text", "column"), [("x = oops", 9), ("x = (", 9), ("continue", 5)])
@@ -112,6 +138,12 @@ def test_a_line_within_pythons_own_message_is_the_files_too():
         "def f():\n    mine = sum([], hand)\n    mine.clear()\nprint(f())",
         "def f():\n    mine = [hand]\n    mine[0].clear()\nprint(f())",
         "def f():\n    both = [mine] = [hand]\n    mine.clear()\nprint(f())",
+        "class A:\n    def f(s): return hand.pop()\nprint(A().f())",
+        "class A:\n    @property\n    def f(s):\n        s.n = 1\na = A()\nprint(a.f)",
+        "class A:\n    def __str__(s): return str(die(6))\nprint(A())",
+        "import random\nprint([random.choice][0](hand))",
+        "from collections import deque\nq = deque(hand)\nprint(q.popleft())",
+        "print(top := hand[0])",
         "def g(): hand[0] = 1\ndef f(): g()\nprint(f())",
     ],
 )
@@ -138,6 +170,10 @@ def test_a_print_that_could_change_the_game_is_refused(speech):
         "print()\nprint('a', players, f'{players:>{2}} {[1]}', sep='', end='')",
         "def score(hand):\n    best = sorted(hand)\n    best.pop()\n    total = sum(best)\n"
         "    total += len(hand)\n    return total\nprint(score([1, 2]))",
+        "from collections import *\nd = defaultdict(list)\nprint(d[1], Counter('ab').most_common())",
+        "class A:\n    def __init__(s): s.a = []\n    def __repr__(s): return f'{s.a}'\nprint([A()])",
+        "def next(map): return map\nstr = filter = next(1)\nchoose = random = pow = str",
+        "from random import *\nchoice = 1\ndef shuffle(): pass\nx = randint(choice, 2)",
         "x = 0\nif players == 0: x = 0\n" + "elif players == 1: x += 1\n" * 90,
         "x = " + "[" * 45 + "players" + " for _ in 'a']" * 45,
     ],

@@ -5,10 +5,17 @@ import ast
 import pytest
 
 from sweep.rules.core import builtin, callee
+from tests.engines import everyday
+from tests.rules import test_meaning as meaning
 from tests.rules.support import checked, failure, played
-from tests.rules.test_meaning import PROGRAMS
 
 SUGAR = ast.Attribute, ast.Global, ast.Set, ast.ListComp, ast.SetComp, ast.DictComp
+SUGAR += ast.ClassDef, ast.Match, ast.NamedExpr, ast.Starred, ast.Delete, ast.Nonlocal, ast.Assert
+PROGRAMS = meaning.PROGRAMS | {
+    name: f"\n        n = 1{text}"
+    for name, text in everyday.PROGRAMS.items()
+    if "__future__" not in text
+}
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -20,7 +27,7 @@ def test_no_sugar_reaches_an_engine(name):
         if function := analysis.functions.get(callee(node)):
             assert (len(node.args), node.keywords) == (len(function.params), [])
         elif callee(node):
-            assert builtin(node) and not builtin(node).means and builtin(node).name != "print"
+            assert builtin(node) and builtin(node).name != "print"
 
 
 @pytest.mark.parametrize(

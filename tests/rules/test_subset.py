@@ -19,21 +19,29 @@ from sweep.rules.parse import parse_expression, parse_rules
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.snippet import Snippet
-from tests.rules.support import problems
+from tests.engines import everyday
+from tests.rules.support import failure, problems
 from tests.rules.test_meaning import PROGRAMS
 
 OUTSIDE = [
-    *("import os", "from os import path", "class A: pass", "raise 1", "assert 1", "x: int = 1"),
-    *("try: pass\nfinally: pass", "with board: pass", "match 1:\n    case 1: pass"),
-    *("async def f(): pass", "def f(): yield", "def f():\n    def g(): pass", "def f(*a): pass"),
-    *("@len\ndef f(): pass", "def f(a: open): pass", "if 1:\n    def f(): pass", "del players"),
-    *("x = lambda: 1", "x = (y := 1)", "x = [*board]", "x = {**board}", "x = dict(**board)"),
-    *("x = b'a'", "x = 1j", "x = ...", "x = 1 @ 2", "board.x = 1", "x = ().__class__"),
-    *("x = '{0.real}'.format(1)", "x = f'{players.real}'", "x = (i for i in 'a').gi_frame"),
-    *("x = Bag().counts", "x = Bag().take(0)", "x = {}.keys().mapping", "print(board.__dict__)"),
-    "x = max('a', key=lambda s: s.upper())",
+    *("import os", "from os import path", "import random.os", "from . import random"),
+    *("try: pass\nfinally: pass", "with board: pass", "async def f(): pass", "def f(): yield"),
+    *("x = b'a'", "x = 1j", "x = ...", "x = 1 @ 2", "x = ().__class__", "print(board.__dict__)"),
+    *(
+        "x = Bag().take(0)",
+        "x = __builtins__",
+        "x = _＿builtins_＿",
+        "for __builtins__ in []: pass",
+    ),
+    *(
+        "import random\nx = random._os",
+        "from random import _below",
+        "import typing\nx = typing.sys",
+    ),
+    *("def f(): pass\nx = f.__globals__", "class A:\n    def __getattr__(s, n): pass"),
+    *("match 1:\n    case int(__class__=c): pass", "x = board.format(1)", "x = print"),
     *(f"x = {name}('a')" for name in ("open", "eval", "exec", "getattr", "type", "__import__")),
-    *(f"x = sorted('a', key={name})" for name in ("eval", "globals", "_step")),
+    *(f"x = sorted('a', key={name})" for name in ("eval", "globals")),
 ]
 
 
@@ -42,23 +50,31 @@ def test_what_lies_outside_is_refused_with_a_pointer_to_python_models(text):
     assert "`model.python`" in problems(text)[0].fix
 
 
+@pytest.mark.parametrize("field", ["0.real", "0[0]", "0.__class__", "0:{0.real}"])
+def test_a_format_reaches_into_no_value(field):
+    assert "can't fill" in problems(f"x = '{{{field}}}'.format(1)")[0].message
+
+
 @pytest.mark.parametrize(
     "text",
     [
-        *("x = __builtins__", "_step = 1", "x = _＿builtins_＿", "def _step(): pass"),
-        *("def f(_step): pass", "def f():\n    global _step", "x = [1 for _step in 'a']"),
-        *("x = max('a', key=lambda _tame: 1)", "for __builtins__ in [{}]: pass"),
+        *("x = (1).real", "x = f'{(1).real}'", "x = (i for i in 'a').gi_frame", "x = Bag().counts"),
+        *("x = {}.keys().mapping", "x = len.name", "class A: pass\nx = [A()][0].attributes"),
+        *("class A: pass\nx = [A()][0].cls", "class A: pass\nx = A.mro", "x = [].__init__()"),
+        *("Bag().size = 5", "del Bag().size", "f = [].append\nf(1)\nx = f.self.real"),
+        "match 1:\n    case int(real=r): pass",
+        "from collections import *\nx = deque().extra",
+        "from collections import *\nP = namedtuple('P', 'a')\nx = P(1).cls",
     ],
 )
-def test_the_runtimes_own_names_cant_be_written(text):
-    assert "may not start with `_`" in problems(text)[0].message
+def test_no_attribute_of_pythons_own_objects_can_be_reached(text):
+    assert "has no " in failure(text).message
 
 
-@pytest.mark.parametrize(
-    "text", ["x = [len]", "x = [].append", "x = dict(key=len)", "def f(): return f", "x = open"]
-)
-def test_no_function_can_be_held_as_a_value(text):
-    assert len(problems(text)) == 1
+def test_the_runtimes_own_names_are_out_of_reach():
+    text = "_step = _tame = 1\ndef _enter(_leave): return _leave\nwhile _enter(_step): x = [_tame]"
+    assert "no end after" in failure(text + "; _tame += 1; _step += 1").message
+    assert "nothing is called `_new`" in problems("x = _new")[0].message
 
 
 def test_pythons_own_built_ins_are_absent_even_if_the_checker_were_passed():
@@ -79,7 +95,9 @@ def attributes_in(code):
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.yaml"))
 SEEDS = [yaml.safe_load(path.read_text("utf-8"))["model"]["rules"] for path in CASES]
-SEEDS += [re.sub(r"(?m)^ {8}", "", text).strip() for text in PROGRAMS.values()]
+SEEDS += [
+    re.sub(r"(?m)^ {8}", "", text).strip() for text in (PROGRAMS | everyday.PROGRAMS).values()
+]
 WORDS = [*FUNCTIONS, *METHODS, *OUTSIDE, *"()[]{}.,:=*-'\"#\\\n\t\r\f\0≤“’é\ud800", "    "]
 WORDS += ["if", "for", "in", "not", "def", "global", "return", "break", "lambda", "None", "1e999"]
 
@@ -96,7 +114,7 @@ def mutated(draw):
 
 def unset_names(text):
     """Names for the inputs, so that a mutant isn't refused just for lacking its config."""
-    defined = re.findall(r"def (\w+)", text)
+    defined = re.findall(r"(?:def|class|import|as) (\w+)", text)
     return set(re.findall(r"[a-z]\w*", text)) - {*FUNCTIONS, *defined}
 
 

@@ -1,7 +1,7 @@
 """From YAML text to nodes. PyYAML parses; aliases, merges and the limits are settled here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,7 @@ from sweep.config.yaml.files import MAX_FILE_BYTES
 from sweep.config.yaml.layout import USUAL_WIDTH, Margin, gaps_of
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Span, Text
 from sweep.config.yaml.scalars import COMMA_FIX
-from sweep.errors import ConfigError, Problem
+from sweep.errors import ConfigError, Place, Problem
 
 MAX_NESTING = 40
 MAX_NODES = 200_000
@@ -20,6 +20,7 @@ _SPACES = "\t\u00a0\u2007\u2009\u202f"
 # What YAML forbids, and the line breaks that it would count but an editor would not.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _TABBED = re.compile(r" *\t(?=\s*[^\s#])")
+_OPENS_BLOCK = re.compile(r"[^#]*:\s+(&\S+\s+)?\|[-+\d]*\s*(#.*)?$")
 # `1,000` or `2,5%` in a list is likely one number. So is `0,5`, if the other commas have spaces.
 _ONE_NUMBER = re.compile(r",0\d|(^|\.\.)-?[1-9](,\d{3})+(\.\d+)?$|^-?\d+,\d+\s*%$")
 _ONE_IF_SPACED = re.compile(r"-?\d+(\.\.\d+)?,\d+|-?[1-9]\d?\d?(,\d{3})+")
@@ -61,16 +62,29 @@ def _check_characters(text: str, source: Source) -> None:
     if len(text) > MAX_FILE_BYTES:
         message = f"a config may hold at most {MAX_FILE_BYTES:,} characters"
         raise ConfigError(Problem(message, source.place(1, 1), "use ranges for long lists"))
-    problems = Problems()
     for number, line in enumerate(source.lines, 1):
         if found := _INVISIBLE.search(line):
             message = f"an invisible character, U+{ord(found[0]):04X}, is not allowed"
             fix = "save the file as UTF-8" if found[0] == "\0" else "delete it"
             raise ConfigError(Problem(message, source.place(number, found.end()), fix))
-        if found := _TABBED.match(line):
-            place = source.place(number, found.end())
-            problems.found.append(Problem("a tab in the indentation", place, "indent with spaces"))
-    problems.check()
+    if tabs := list(_stray_tabs(source)):
+        more = f" (and on {len(tabs) - 1:,} more of the lines)" * (len(tabs) > 1)
+        raise ConfigError(Problem(f"a tab in the indentation{more}", tabs[0], "indent with spaces"))
+
+
+def _stray_tabs(source: Source) -> Iterator[Place]:
+    """Tabs that indent YAML. Within a `|` block, past the block's own margin, they are its text."""
+    key = margin = None
+    for number, line in enumerate(source.lines, 1):
+        spaces = len(line) - len(line.lstrip(" "))
+        if key is not None and line.strip():
+            margin = spaces if margin is None else margin
+            key = key if key < margin <= spaces else None
+        if key is None:
+            if found := _TABBED.match(line):
+                yield source.place(number, found.end())
+            elif _OPENS_BLOCK.match(line):
+                key, margin = spaces, None
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, source: Source) -> Problem:

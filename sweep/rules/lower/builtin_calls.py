@@ -236,7 +236,7 @@ class BuiltinCalls(Calls):
         name, signature = f"_{entry.name}", entry.whole_signature
         if any(keyword.arg is None for keyword in use.keywords):
             if name != "_dict":
-                return self.misfit(use, f"{entry.name}() takes no `**`", "name each argument", True)
+                return self.failure(f"{entry.name}() takes no `**`; name each argument", use)
             pairs = [(None, call(name, use, *use.args)), *named_pairs(use)]
             return self.visit(merged(pairs, use, "_"))
 

@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
+from itertools import islice, takewhile
 from typing import Any
 
 from sweep.rules import library
@@ -202,41 +203,44 @@ class Calls(Flow):
 
     def call_unpacking(self, target: Def, use: ast.Call, held: ast.expr | None) -> ast.expr:
         """The arguments are gathered in a tuple and a dict, and shared out as the trial runs."""
-        written, signature = target.written, target.signature
-        args = self.visit(spread(ast.Tuple, use.args, use, "_"))
-        pairs = named_pairs(use)
-        named = self.visit(merged(pairs, use, "_")) if pairs else ast.Constant(None)
+        written, signature, pairs = target.written, target.signature, named_pairs(use)
+        plain = takewhile(lambda arg: not isinstance(arg, ast.Starred), use.args)
+        leading = list(islice(plain, len(signature.params)))  # their places are known now
+        later, words = signature.params[len(leading) :], signature.keywords if pairs else ()
+        args = spread(ast.Tuple, use.args[len(leading) :], use, "_")
+        named = merged(pairs, use, "_") if pairs else ast.Constant(None)
 
-        def body(by_place: ast.expr, by_name: ast.expr) -> ast.expr:
-            def part(text: str, **parts: ast.AST) -> ast.expr:
-                return expression(text, use, A=by_place, K=by_name, **parts)
+        def body(*names: ast.expr) -> ast.expr:
+            def part(text: str, **parts: ast.AST | str) -> ast.expr:
+                return expression(text, use, A=names[-2], K=names[-1], **parts)
 
-            values, fits = [held] if held else [], ["True"]
-            words = signature.keywords if pairs else ()
-            for param in parameters(written):
+            values, fits = [*[held] * bool(held), *names[:-2]], ["True"]
+            fits += [
+                f"{name!r} not in K" for name in signature.params[: len(leading)] if name in words
+            ]
+            for param in parameters(written)[len(leading) :]:
                 name, value = param.arg, self.default(target, param.arg, held, use)
                 if param is written.vararg:
-                    value = part(f"A[{len(signature.params)}:]")
+                    value = part(f"A[{len(later)}:]")
                 elif param is written.kwarg:
                     rest = f"_dict((k, K[k]) for k in K if k not in {words!r})" if pairs else "{}"
-                    value = part(rest, k=self.temporary())  # type: ignore[arg-type]
-                else:
-                    if name in words:
-                        value = part(f"K[{name!r}] if {name!r} in K else X", X=value)
-                    if name in signature.params:
-                        n = signature.params.index(name)
-                        value = part(f"A[{n}] if _len(A) > {n} else X", X=value)
-                        fits += [f"not (_len(A) > {n} and {name!r} in K)"] * (name in words)
+                    value = part(rest, k=self.temporary())
+                elif name in words:
+                    value = part(f"K[{name!r}] if {name!r} in K else X", X=value)
+                if name in later:
+                    n = later.index(name)
+                    value = part(f"A[{n}] if _len(A) > {n} else X", X=value)
+                    fits += [f"not (_len(A) > {n} and {name!r} in K)"] * (name in words)
                 values.append(value)
-            fits += [f"_len(A) <= {len(signature.params)}"] * (not signature.more)
+            fits += [f"_len(A) <= {len(later)}"] * (not signature.more)
             if pairs and not signature.more_named:
                 fits.append("_len(K) == 0" + "".join(f" + ({word!r} in K)" for word in words))
-            run = self.enter(target, list(map(self.visit, values)), use)
+            run = self.enter(target, [self.visit(value) for value in values if value], use)
             misfit = self.failure(f"these arguments don't fit {target.shown}()", use)
             whole = ast.IfExp(self.visit(part(" and ".join(fits))), run, misfit)
             return self.typed(ast.copy_location(whole, use), self.of(run))
 
-        return self.let([args, named], body)
+        return self.let([self.visit(value) for value in (*leading, args, named)], body)
 
     def enter(self, target: Def, values: list[ast.expr], at: ast.AST) -> ast.expr:
         """The call itself, given a written value for each parameter."""

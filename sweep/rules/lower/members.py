@@ -27,6 +27,8 @@ class Member(NamedTuple):
 
 
 ITEM = Member()
+# In a call that spans lines, other methods fail on the line of their name. Stored errors say so.
+_FAIL_AT_THEIR_START = ("append", "copy", "draw", "extend", "insert", "sort")
 
 
 class Members(BuiltinCalls):
@@ -189,6 +191,8 @@ class Members(BuiltinCalls):
                 ast.Call(use.func, [value, *use.args], use.keywords), use
             )
             with_value.origin = getattr(use, "origin", None)  # type: ignore[attr-defined]
+            if isinstance(use.func, ast.Attribute) and name not in _FAIL_AT_THEIR_START:
+                with_value.lineno = use.func.end_lineno or use.lineno
             target = self.sources.static(library.method(name))
             assert target is not None
             return self.call_target(target, with_value, sure=name not in self.program.members)

@@ -136,6 +136,11 @@ class Statements(Operators):
     def visit_Assign(self, node: ast.Assign) -> Block:
         (target,), value = node.targets, self.visit(node.value)
         if not self.has_say(target):
+            match target, value:
+                case ast.Tuple(places), ast.Tuple(values) if len(places) == len(values):
+                    each = map(self.target, places, map(self.of, values))
+                    paired = ast.Tuple(list(each), ast.Store())
+                    return [ast.copy_location(ast.Assign([paired], value), node)]
             return [
                 ast.copy_location(ast.Assign([self.target(target, self.of(value))], value), node)
             ]

@@ -102,7 +102,7 @@ class _Guard(ast.NodeTransformer):
         return node
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        return call("_join", node, *map(self.visit, node.values))
+        return call("_concat", node, *map(self.visit, node.values))
 
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.AST:
         spec = self.visit(node.format_spec) if node.format_spec else ast.Constant("")

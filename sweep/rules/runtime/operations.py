@@ -64,7 +64,7 @@ class Operations:
             "made": self.made,
             "fetch": lambda items, index: (items, index, items[index]),
             "update": _update,
-            "join": self.join,
+            "concat": self.concat,
             "format": self.format,
             "dotted": classes.dotted,
         }
@@ -196,7 +196,7 @@ class Operations:
             items = ((tame(key), value) for key, value in self.listed(items))
         return self.made(dict(items, **named))
 
-    def join(self, *parts: str) -> str:
+    def concat(self, *parts: str) -> str:
         self.charge(sum(map(len, parts)))
         return "".join(parts)
 

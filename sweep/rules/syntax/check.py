@@ -395,8 +395,15 @@ class Checker(ast.NodeVisitor):
             self.refuse(text, message, fix)
 
     def check_method(self, call: ast.Call, method: ast.Attribute) -> None:
-        name = method.attr
-        if subset.is_special(name) or self.path(method.value) or name in self.members:
+        name, root = method.attr, method.value
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        # A module that is refused, or never imported, has had its error.
+        modules = {*self.names.imports, *library.MODULES}
+        in_module = (
+            isinstance(root, ast.Name) and root.id in modules and not self.is_variable(root.id)
+        )
+        if subset.is_special(name) or in_module or name in self.members:
             return
         if name == "format" and isinstance(method.value, ast.Constant):
             return

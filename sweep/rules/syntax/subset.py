@@ -50,6 +50,7 @@ NAMES = {
     "itertools.cycle": "count the turns, and write `players[turn % len(players)]`",
     "itertools.count": "use `while True:` and a variable",
     "frozenset": "use `tuple(sorted(items))`",
+    **dict.fromkeys(("eval", "exec", "globals", "locals", "vars", "id", "hash"), ""),
     "input": "let a function decide",
     "open": _SHEETS,
     "format": "use an f-string",

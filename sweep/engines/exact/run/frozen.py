@@ -1,8 +1,8 @@
 """Values of the rules, frozen: hashable, and equal only if no rule could tell them apart.
 
-An int, a str or None stands for itself; all else is a tuple that starts with a tag or a class. So 1, 1.0 and
-True differ, as do dicts in another order, and a container met twice is one container again when
-it is thawed.
+An int, a str or None stands for itself; all else is a tuple that starts with a tag or a class. So
+1, 1.0 and True differ, as do dicts in another order, and a container met twice is one container
+again when it is thawed.
 """
 
 from collections.abc import Iterable

@@ -8,7 +8,7 @@ from sweep.rules import library
 from sweep.rules.core import call, load, template
 from sweep.rules.lower.builtin_calls import BuiltinCalls
 from sweep.rules.lower.flow import PLAIN, Classes
-from sweep.rules.lower.program import Bound, Method, UserClass, make
+from sweep.rules.lower.program import Bound, Def, Method, UserClass, make
 
 
 class Member(NamedTuple):
@@ -115,17 +115,26 @@ class Members(BuiltinCalls):
                     call("_unset", at, load(variable, at)), self.lacks(value, name), read
                 )
         assert found is not None
-        if how.variables and not how.on_class and self.holds_function(found):
-            fix = "a function in a class must be a `def` there"
-            self.refuse(at, f"`{name}` is a function that is assigned in a class", fix)
+        if how.variables and not how.on_class:
+            found = self.unless_function(found, name, at)
         return self.if_has(value, name, own, found) if how.may_hide else found
 
-    def holds_function(self, value: ast.expr) -> bool:
-        """Python would bind it to the instance, as a method."""
-        classes = self.program.classes
-        return bool(self.of(value)) and all(
-            n and classes[n].role == "function" for n in self.of(value)
-        )
+    def unless_function(self, value: ast.expr, name: str, at: ast.AST) -> ast.expr:
+        """Python would bind a class's function to the instance, as a method."""
+
+        def key(number: int) -> bool:
+            return isinstance(self.program.targets.get(number), Def)
+
+        def write(refused: bool, x: ast.expr) -> ast.expr:
+            message = f"`{name}` is a function that is assigned in a class"
+            sure = len(self.grouped(value, key)) == 1
+            return (
+                self.misfit(at, message, "make it a `def` there", sure)
+                if refused
+                else self.visit(x)
+            )
+
+        return self.switch(value, key, write)
 
     def lacks(self, value: ast.expr, name: str, what: str = "attribute `{}`") -> ast.expr:
         return self.failure(f"{{}} has no {what.format(name)}", value, value)

@@ -130,7 +130,8 @@ class Image:
         direct = [UNSET] * (2 * max(keys, default=0) + 2)  # so that few look-ups fall beyond it
         for key, value in zip(keys, values, strict=True):
             direct[key] = value
-        return {"direct": self._store(direct), "span": len(direct)}
+        filled = [key if value == UNSET else value for key, value in enumerate(direct)]
+        return {"direct": self._store(direct + filled), "span": len(direct)}
 
     def _hash(self, key: Any) -> int:
         if isinstance(key, tuple):

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
+from string import ascii_lowercase
 
 from sweep.engines.native import words
 from sweep.engines.native.words import FLOAT, INT, INT_LIMIT, POINTER, signed, tag
@@ -67,9 +68,9 @@ class Function:
         """Instructions split by `;`, over `$0`.. for the arguments and `$a`.. for their results."""
         names = {str(n): str(arg) for n, arg in enumerate(args)}
         result = ""
-        for letter, line in zip("abcdefghij", text.split(";"), strict=False):
+        for letter, line in zip(ascii_lowercase, text.split(";"), strict=False):
             filled = re.sub(r"\$(\w)", lambda found: names[found[1]], line.strip())
-            if filled.startswith(("call void", "fence")):
+            if filled.startswith(("call void", "fence", "store")):
                 self.do(filled)
             else:
                 result = names[letter] = self.emit(filled)

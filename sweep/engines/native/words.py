@@ -44,10 +44,12 @@ NONE_WORD = tag(NONE)
 UNSET = 0x7FFF << 48
 
 # Every container starts as a list does. A set lists its tokens in order, and so does a bag, whose
-# `ends` lists their running counts. A dict lists its keys, and has a hash table of slots. One
-# that is laid out with small ints for keys also has a `direct` array of values, `span` long.
+# `ends` lists their running counts. Those of a small bag are also `packed` in one word, at a byte
+# each, unless that word is -1. A dict lists its keys, and has a hash table of slots. One
+# that is laid out with small ints for keys also has a `direct` array of values, `span` long,
+# and after that a copy in which each missing key stands for itself.
 LIST_FIELDS = ("size", "data", "room")
-BAG_FIELDS = (*LIST_FIELDS, "ends", "total")
+BAG_FIELDS = (*LIST_FIELDS, "ends", "total", "packed")
 # A dict with a few known strings for keys is a *struct*. Its values follow STRUCT_FIELDS, and its
 # `layout` gives its words in all, and then for each string's number the word of its value, or 0.
 STRUCT_FIELDS = (*LIST_FIELDS, "version", "layout")

@@ -88,6 +88,9 @@ def _get(
     gives = items.type.only(DICT).at(name) | fallback.type
     direct = all(site.direct for site in items.type.sites)
     if direct and (items.type.kinds, name.type.kinds) == (DICT, INT):
+        match node:
+            case ast.Call(args=[_, ast.Name(one), ast.Name(other)]) if one == other:
+                return at.call(dicts.get_or_key, items, name, gives=gives)
         return at.call(dicts.get_direct, items, name, fallback, gives=gives)
     return Value(fields.get(at, items, name, fallback), gives)
 

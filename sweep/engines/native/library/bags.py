@@ -2,12 +2,15 @@
 
 from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.native.library.dicts import lookup
+from sweep.engines.native.library.lists import occurrences
 from sweep.engines.native.library.machine import (
     Boxed,
     Static,
     Word,
     at,
     isa,
+    may_be,
+    may_hold,
     noinline,
     trap,
     within,
@@ -17,13 +20,14 @@ from sweep.engines.native.library.memory import (
     copied,
     count_at,
     insert_at,
+    insert_word,
     new,
     push,
     start_of,
 )
 from sweep.engines.native.library.numbers import whole
-from sweep.engines.native.library.order import find_token, holds_at, token_position
-from sweep.engines.native.words import BAG, DICT, LIST, SET, UNSET
+from sweep.engines.native.library.order import SHORT, find_token, holds_at, token_position
+from sweep.engines.native.words import ANY, BAG, DICT, LIST, PLAIN, SET, UNSET
 
 # Adding a token takes time in proportion to the distinct ones, so Python is quicker beyond this.
 MOST_KINDS = 20_000
@@ -38,6 +42,11 @@ def add_kind(tokens: Word, position: Word, token: Word) -> Word:
 
 @noinline
 def set_add(tokens: Boxed, token: Boxed) -> Word:
+    if not may_be(token, ANY ^ PLAIN) and not may_hold(tokens, ANY ^ PLAIN) and tokens.size < SHORT:
+        if not occurrences(tokens, token):
+            push(tokens, token)
+            insert_word(tokens.data, tokens.size - 1, token)
+        return 0
     position = token_position(tokens, token)
     if not holds_at(tokens, position, token):
         add_kind(tokens, position, token)
@@ -57,13 +66,15 @@ def new_bag() -> Word:
     bag = new(BAG, FIRST_ROOM)
     bag.ends = new(LIST, FIRST_ROOM)
     bag.total = 0
+    bag.packed = -1
     return bag
 
 
 @noinline
 def copy_bag(bag: Word) -> Word:
     twin = copied(BAG, bag, 0)
-    twin.ends = copied(LIST, bag.ends, 0)
+    twin.ends = copied(LIST, bag.ends, FIRST_ROOM)
+    twin.packed = bag.packed
     twin.total = bag.total
     return twin
 
@@ -73,6 +84,7 @@ def recount(bag: Word, position: Word, change: Word) -> Word:
     for i in range(bag.size):
         ends[i] += change * (i >= position)
     bag.total += change
+    bag.packed = -1
     if bag.total > MAX_ITEMS:
         trap()
 
@@ -98,6 +110,7 @@ def take(bag: Word, rank: Word) -> Word:
         ends[i] -= beyond
         position += 1 - beyond
     bag.total -= 1
+    bag.packed = -1
     return position
 
 
@@ -118,4 +131,18 @@ def pour(bag: Boxed, tokens: Boxed) -> Word:
         token = at(tokens, i)
         n = whole(within(tokens, lookup(tokens, token, UNSET))) if isa(tokens, DICT) else 1
         bag_add(bag, token, n)
+    if is_small(bag):
+        bag.packed = pack(bag)
     return bag
+
+
+def is_small(bag: Word) -> Word:
+    return bag.size <= 8 and bag.total < 128
+
+
+@noinline
+def pack(bag: Word) -> Word:
+    packed = 0
+    for i in range(bag.size - 1, -1, -1):
+        packed = packed << 8 | bag.ends.data[i]
+    return packed

@@ -224,6 +224,7 @@ def clear(items: Boxed) -> Word:
     if isa(items, BAG):
         items.ends.size = 0
         items.total = 0
+        items.packed = -1
 
 
 def copy(items: Boxed) -> Word:

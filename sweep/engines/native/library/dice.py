@@ -5,7 +5,7 @@ import struct
 from sweep.chance.caps import MAX_DICE
 from sweep.chance.dice import HANDFUL_SPAN, MAX_SIDES
 from sweep.chance.stream import GAMMA, MIX_1, MIX_2
-from sweep.engines.native.library.bags import take
+from sweep.engines.native.library.bags import is_small, pack, take
 from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
@@ -16,6 +16,7 @@ from sweep.engines.native.library.machine import (
     ctx,
     fadd,
     fdiv,
+    fill_from,
     fless,
     fless_equal,
     fmul,
@@ -27,6 +28,7 @@ from sweep.engines.native.library.machine import (
     noinline,
     pick,
     shift_unsigned,
+    spread_bytes,
     to_float,
     trap,
     within,
@@ -217,9 +219,9 @@ def draw_one(bag: Boxed) -> Word:
 def draw(bag: Boxed, n: Boxed) -> Word:
     if not isa(bag, BAG) or not less_unsigned(whole(n), MOST_SORTED) or n > bag.total:
         trap()
-    drawn = new(LIST, n)
+    drawn = new(LIST, pick(n < 8, 8, n))
     drawn.size = n
-    if bag.size <= 8 and bag.total < 128:
+    if bag.packed >= 0 or is_small(bag):
         draw_packed(bag, n, drawn.data)
     else:
         draw_any(bag, n, drawn.data)
@@ -236,18 +238,22 @@ def draw_any(bag: Word, n: Word, drawn: Word) -> Word:
 
 def draw_packed(bag: Word, n: Word, drawn: Word) -> Word:
     """As `draw_any`, for a small bag: its running counts fit one word, at a byte each."""
-    ends, total, packed = bag.ends.data, bag.total, 0
-    for i in range(bag.size - 1, -1, -1):
-        packed = packed << 8 | ends[i]
+    total, packed = bag.total, bag.packed if bag.packed >= 0 else pack(bag)
     before = packed
     for i in range(n):
         packed -= bytes_above(packed, below(total - i))
     gone = before - packed  # the running counts of the tokens drawn
-    for i in range(n):
-        drawn[i] = bag.data[bag.size - shift_unsigned(bytes_above(gone, i) * EACH_BYTE, 56)]
-    for i in range(bag.size):
-        ends[i] = packed & 255
-        packed >>= 8
+    if n <= 8:
+        # Written whole, as a processor stalls on reading whole what was just written word by word.
+        tokens, starts = bag.data, gone << 8
+        for i in range(bag.size):
+            fill_from(drawn, starts & 255, tokens[i])
+            starts >>= 8
+    else:
+        for i in range(n):
+            drawn[i] = bag.data[bag.size - shift_unsigned(bytes_above(gone, i) * EACH_BYTE, 56)]
+    spread_bytes(bag.ends.data, packed)  # it always has room for 8
+    bag.packed = packed
     bag.total = total - n
 
 

@@ -109,6 +109,10 @@ def get_direct(table: Word, key: Word, default: Word) -> Word:
     return pick(value == UNSET, default, value)
 
 
+def get_or_key(table: Word, key: Word) -> Word:
+    return table.direct[table.span + key] if less_unsigned(key, table.span) else key
+
+
 def get(table: Boxed, key: Boxed, default: Word) -> Word:
     if not isa(table, DICT):
         trap()

@@ -77,11 +77,23 @@ less_unsigned = Operation("icmp ult i64 $0, $1; zext i1 $a to i64")
 _WIDE_PRODUCT = "zext i64 $0 to i128; zext i64 $1 to i128; mul i128 $a, $b"
 high_product = Operation(f"{_WIDE_PRODUCT}; lshr i128 $c, 64; trunc i128 $d to i64")
 low_product = Operation(f"{_WIDE_PRODUCT}; trunc i128 $c to i64")
+_SPLAT = "shufflevector <8 x i64> {}, <8 x i64> poison, <8 x i32> zeroinitializer;"
 matches = Operation(  # a bit for each of the 8 words at an address that equals this one
     "inttoptr i64 $0 to ptr; load <8 x i64>, ptr $a, align 8;"
     "insertelement <8 x i64> poison, i64 $1, i64 0;"
-    "shufflevector <8 x i64> $c, <8 x i64> poison, <8 x i32> zeroinitializer;"
+    f"{_SPLAT.format('$c')}"
     "icmp eq <8 x i64> $b, $d; bitcast <8 x i1> $e to i8; freeze i8 $f; zext i8 $g to i64"
+)
+spread_bytes = Operation(  # a word's 8 bytes to the 8 words at an address
+    "inttoptr i64 $0 to ptr; bitcast i64 $1 to <8 x i8>; zext <8 x i8> $b to <8 x i64>;"
+    "store <8 x i64> $c, ptr $a, align 8"
+)
+fill_from = Operation(  # of the 8 words at an address, set those from a position on to this one
+    "inttoptr i64 $0 to ptr; load <8 x i64>, ptr $a, align 8;"
+    f"insertelement <8 x i64> poison, i64 $1, i64 0; {_SPLAT.format('$c')}"
+    f"insertelement <8 x i64> poison, i64 $2, i64 0; {_SPLAT.format('$e')}"
+    f"icmp sgt <8 x i64> $d, <{', '.join(f'i64 {n}' for n in range(8))}>;"
+    "select <8 x i1> $g, <8 x i64> $b, <8 x i64> $f; store <8 x i64> $h, ptr $a, align 8"
 )
 count_bits = Operation("call i64 @llvm.ctpop.i64(i64 $0)", "declare i64 @llvm.ctpop.i64(i64)")
 rarely = Operation(

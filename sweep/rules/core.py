@@ -15,9 +15,11 @@ It is a Python tree whose nodes keep the user's lines, and in which:
 import ast
 import copy
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from sweep.rules.builtins import BUILTINS, Builtin
+
+Node = TypeVar("Node", bound=ast.AST)
 
 
 def is_global(name: str) -> bool:
@@ -60,6 +62,18 @@ def variables(node: ast.AST) -> Iterator[ast.Name]:
 def is_number(node: ast.AST) -> bool:
     """Whether this is a number, written out."""
     return isinstance(node, ast.Constant) and isinstance(node.value, (int, float))
+
+
+def cloned(node: Node) -> Node:
+    """A deep copy of a tree, several times quicker than the `copy` module's."""
+    twin = type(node).__new__(type(node))
+    for name, value in vars(node).items():
+        if isinstance(value, ast.AST):
+            value = cloned(value) if value._fields else value
+        elif type(value) is list:
+            value = [cloned(item) if isinstance(item, ast.AST) else item for item in value]
+        setattr(twin, name, value)
+    return twin
 
 
 def constant(value: tuple[Any, ...]) -> ast.Constant:

@@ -17,11 +17,13 @@ from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.check import Checker
 from sweep.rules.syntax.read import read_tree
 from sweep.rules.syntax.report import Report
+from sweep.rules.syntax.scopes import is_print
 from sweep.rules.syntax.snippet import Snippet
 
 EXPRESSION_STEPS = 1_000_000
 
 Tree = TypeVar("Tree", ast.Module, ast.Expression)
+Checked = TypeVar("Checked", "Rules", "Expression")
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,14 +97,14 @@ def parse_rules(
 
     Raises ConfigError with every problem found.
     """
-    return Rules(*_checked(snippet, "exec", inputs, options or {}))
+    return _checked(Rules, snippet, inputs, options or {})
 
 
 def parse_expression(
     snippet: Snippet, names: Collection[str], options: Mapping[str, Collection[str]] | None = None
 ) -> Expression:
     """As `parse_rules`, for one expression over `names`."""
-    return Expression(*_checked(snippet, "eval", names, options or {}))
+    return _checked(Expression, snippet, names, options or {})
 
 
 def parse_condition(
@@ -110,63 +112,65 @@ def parse_condition(
 ) -> Expression:
     """An expression that is read after the rules. It may call a `def` that has no chance."""
     options = {name: words for name, words in options.items() if name not in rules.assigned}
-    return Expression(*_checked(snippet, "eval", inputs, options, rules))
+    return _checked(Expression, snippet, inputs, options, rules)
 
 
 def _checked(
+    kind: type[Checked],
     snippet: Snippet,
-    mode: str,
     inputs: Collection[str],
     options: Mapping[str, Collection[str]],
     after: Rules | None = None,
-) -> tuple[Snippet, Any, frozenset[str], frozenset[str], frozenset[str]]:
-    tree, report = read_tree(snippet, mode), Report(snippet, mode == "eval")
+) -> Checked:
+    report = Report(snippet, expression=kind is Expression)
+    tree = read_tree(snippet, "eval" if report.expression else "exec")
     checker = Checker(tree, report, inputs, options, after.tree if after else None)
     checker.visit(tree)
-    reads, assigned = frozenset(checker.reads), checker.names.assigned
+    reads, assigned = frozenset(checker.reads), frozenset(checker.names.assigned)
+    private = {name for name in assigned if name.startswith("_") and name != "_"}
     given = frozenset(inputs) & (reads | assigned)
+    code = kind(snippet, tree, reads - private, frozenset() if after else assigned - private, given)
     try:
         # Only the compiler sees a stray `break` or a late `global`. Nothing is run.
         to_code(tree)
-        if not report.problems:
-            whole = (
-                after.followed_by([ast.copy_location(ast.Expr(tree.body), tree.body)], reads)
-                if after
-                else None
-            )
-            _check_core(whole.tree if whole else tree, whole.inputs if whole else given, report)
+        if not report.problems and isinstance(code, Rules):
+            _check_rules(code, report)
+        elif not report.problems and isinstance(code, Expression):
+            _check_expression(code, after, report)
     except SyntaxError as error:
         place = snippet.place(error.lineno or snippet.line, max(0, (error.offset or 1) - 1))
-        if not any(
-            problem.place and problem.place.line == place.line for problem in report.problems
-        ):
+        if not any(other.position[1] == place.line for other in report.problems):
             report.add(Problem(error.msg, place, "move or remove it"))
     if report.problems:
         raise ConfigError(*report.problems)
-    public = frozenset(name for name in assigned if name == "_" or not name.startswith("_"))
-    return snippet, tree, reads - (assigned - public), frozenset() if after else public, given
+    return code
 
 
-def _check_core(tree: ast.Module | ast.Expression, inputs: Collection[str], report: Report) -> None:
-    analysis = Analysis(lower(tree, inputs, not report.expression, report.refuse))
+def _check_rules(rules: Rules, report: Report) -> None:
+    analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
+    if not report.problems:
+        compile_guarded(analysis.core, analysis)
+        _check_calls(analysis, report)
+    if not any(map(is_print, ast.walk(rules.tree))):  # so lowering again would give the same
+        vars(rules).update(lowered=analysis.core, analysis=analysis)
+
+
+def _check_expression(code: Expression, after: Rules | None, report: Report) -> None:
+    body, whole = code.tree.body, code
+    if after:
+        whole = after.followed_by([ast.copy_location(ast.Expr(body), body)], code.reads)  # type: ignore[assignment]
+    analysis = Analysis(lower(whole.tree, whole.inputs, False, report.refuse))
     if report.problems:
         return
     compile_guarded(analysis.core, analysis)
-    last = analysis.core.body[-1] if analysis.core.body else None
-    if not report.expression:
-        _check_calls(analysis, report)
-    elif last and analysis.effects(last).chance:
-        culprit = next(
-            (
-                as_written(name)
-                for name in map(callee, ast.walk(last))
-                if name in analysis.functions and analysis.functions[name].effects.chance
-            ),
-            "",
-        )
-        message = f"{f'{culprit}()' if culprit else 'this'} uses chance, which only the rules may"
+    last = analysis.core.body[-1]
+    if analysis.effects(last).chance:
+        called = (analysis.functions.get(callee(node)) for node in ast.walk(last))
+        names = (as_written(one.node.name) for one in called if one and one.effects.chance)
+        culprit = next((f"{name}()" for name in names if name), "this")
+        message = f"{culprit} uses chance, which only the rules may"
         report.refuse(last, message, "keep its result in a variable there")
-    elif last and isinstance(tree, ast.Expression) and not is_unobservable(analysis, last):
+    elif not after and not is_unobservable(analysis, last):
         report.refuse(last, "an expression may not change anything", "")
 
 

@@ -43,7 +43,10 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
     for warning in config.warnings:
         progress.note(str(warning), "warning")
-    session, cells = Session(config, options, progress.note), np.arange(len(config.cells))
+    session, cells = (
+        Session(config, options, progress.note, once=True),
+        np.arange(len(config.cells)),
+    )
     plan = Plan(config.method, config.trials, config.precision)
     conditions = IdleConditions(config)
     told = False

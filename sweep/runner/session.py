@@ -1,5 +1,7 @@
 """One config's engines and workers, which any number of evaluations may use in turn."""
 
+import math
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from sweep.errors import UsageError, printable
 from sweep.model.models import Engine
 from sweep.runner.failures import sampling_error
 from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
+from sweep.runner.quick import NOTICED_SECONDS, is_quicker_uncompiled
 from sweep.runner.schedule.batch import Pace
 from sweep.runner.schedule.tasks import Engines, Job
 
@@ -54,6 +57,7 @@ class Session:
     Nothing is compiled until a cell needs it, unless the native engine was demanded.
     Once `sampler` has been read, `fallback` says why the native engine declined, if it did.
     A `job` takes the place of the config's own, and begins with the same cells.
+    If it is to play the config's cells just `once`, it compiles only where that saves time.
     """
 
     def __init__(
@@ -62,7 +66,9 @@ class Session:
         options: Options,
         note: Callable[[str], None] = lambda _: None,
         job: Job | None = None,
+        once: bool = False,
     ) -> None:
+        self.once = once
         self.config, self._options, self._note = config, options, note
         self._engines = Engines(job or Job.of(config))
         self.fallback: Declined | None = None
@@ -93,6 +99,8 @@ class Session:
     def sampler(self) -> Engine:
         if self._options.engine == "python" or "native" in self.config.model.refusals:
             return self.config.model.reference
+        if self.once and self._options.engine == "auto" and is_quicker_uncompiled(self.config):
+            return "python"
         self.fallback = self._declines("native")
         if self.fallback and self._options.engine == "auto":
             why = self.config.model.located(self.fallback)
@@ -116,8 +124,12 @@ class Session:
         builder = ThreadPoolExecutor(1)
         building = builder.submit(self._engines.get, engine)
         builder.shutdown(wait=False)
+        noticed = time.monotonic() + NOTICED_SECONDS if engine == "native" else math.inf
         while not wait([building], TICK_SECONDS).done:
             self.raise_if_cancelled()
+            if time.monotonic() > noticed:
+                self._note("compiling the rules...")
+                noticed = math.inf
         try:
             building.result()
         except Declined as declined:

@@ -1,7 +1,6 @@
 """Narrates one trial of rules, by running them with a hook after every statement."""
 
 import ast
-import copy
 import pickle
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +10,7 @@ from sweep.chance.objects import Instance
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from sweep.model.models import Limits
-from sweep.rules.core import as_written, call, expression
+from sweep.rules.core import as_written, call, cloned, expression
 from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.display import display
@@ -101,7 +100,7 @@ class _Narrator:
         self.rules, self.transcript = rules, transcript
         self.untold = range(sys.maxsize)
         self.lines_run = 0
-        hooked = _Hooks().visit(copy.deepcopy(rules.tree))
+        hooked = _Hooks().visit(cloned(rules.tree))
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
         self._runtime = Runtime(limits.steps, self._chance, limits.leeway)

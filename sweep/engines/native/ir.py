@@ -5,6 +5,7 @@ llvmlite's own builder would take longer than LLVM then does, and rules are comp
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -47,8 +48,9 @@ class Function:
         self.finished = False
         self._slots: list[str] = []
         self._lines: list[str] = []
-        self._targets: set[str] = set()
+        self._targets = Counter[str]()
         self._numbers = count()
+        self._flags: dict[Ref, str] = {}  # for each result of a comparison, its single bit
 
     @property
     def traps(self) -> bool:
@@ -80,13 +82,19 @@ class Function:
         return self.emit(f"{operation} i64 {a}, {b}")
 
     def compare(self, predicate: str, a: Ref, b: Ref) -> str:
-        return self.emit(f"zext i1 {self.emit(f'icmp {predicate} i64 {a}, {b}')} to i64")
+        flag = self.emit(f"icmp {predicate} i64 {a}, {b}")
+        word = self.emit(f"zext i1 {flag} to i64")
+        if self.live:
+            self._flags[word] = flag
+        return word
+
+    def _flag(self, condition: Ref) -> str:
+        return self._flags.get(condition) or self.emit(f"icmp ne i64 {condition}, 0")
 
     def pick(self, condition: Ref, a: Ref, b: Ref) -> Ref:
         if isinstance(condition, int):
             return a if condition else b
-        test = self.emit(f"icmp ne i64 {condition}, 0")
-        return self.emit(f"select i1 {test}, i64 {a}, i64 {b}, !unpredictable !2")
+        return self.emit(f"select i1 {self._flag(condition)}, i64 {a}, i64 {b}, !unpredictable !2")
 
     def isa(self, word: Ref, kinds: int, possible: int) -> Ref:
         """Whether a word, known to be of a `possible` kind, is of one of these."""
@@ -100,7 +108,7 @@ class Function:
                 test = self.compare("ult", self.binary("add", word, INT_LIMIT), 2 * INT_LIMIT)
             else:
                 test = self.compare("eq", self.binary("lshr", word, 48), tag(kind) >> 48)
-            found = self.binary("or", found, test)
+            found = self.binary("or", found, test) if found else test
         return found
 
     def slot(self, first: Ref | None = None) -> str:
@@ -136,7 +144,7 @@ class Function:
         """Start the block with this label; the code before runs on into it."""
         self.jump(label)
         self.live = label in self._targets
-        self._lines.append(f"{label}:" if self.live else f"{label}: unreachable")
+        self.do(f"{label}:")
 
     def jump(self, label: str) -> None:
         self._end(f"br label %{label}", label)
@@ -145,8 +153,7 @@ class Function:
         if isinstance(condition, int):
             self.jump(yes if condition else no)
             return
-        test = self.emit(f"icmp ne i64 {condition}, 0")
-        self._end(f"br i1 {test}, label %{yes}, label %{no}", yes, no)
+        self._end(f"br i1 {self._flag(condition)}, label %{yes}, label %{no}", yes, no)
 
     def test(self, node: ast.expr, yes: str, no: str, truth: Callable[[ast.expr], Ref]) -> None:
         """Branch on a condition, evaluating no more of it than Python would."""
@@ -202,7 +209,20 @@ class Function:
         context = f"ptr noalias align 8 dereferenceable({8 * len(words.CONTEXT_FIELDS)}) %ctx"
         head = f'define internal {_RESULT} @"{self.name}"({context}{params}) nounwind'
         trap = f"{TRAP}: ret {_RESULT} {{i64 poison, i1 true}}"
-        return "\n".join([f"{head} {self.attributes} {{", *self._slots, *self._lines, trap, "}\n"])
+        return "\n".join(
+            [f"{head} {self.attributes} {{", *self._slots, *self._joined(), trap, "}\n"]
+        )
+
+    def _joined(self) -> list[str]:
+        """Its lines, without a jump to the very next block where nothing else leads there."""
+        lines: list[str] = []
+        for line in self._lines:
+            label = line[:-1] if line[-1] == ":" else ""
+            if label and self._targets[label] == 1 and lines[-1] == f"br label %{label}":
+                lines.pop()
+            else:
+                lines.append(line)
+        return lines
 
     def _end(self, instruction: str, *targets: str) -> None:
         if self.live:

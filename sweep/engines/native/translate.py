@@ -62,7 +62,14 @@ class Library:
         self.noinline: dict[str, Function] = {}
         self.hooks: dict[str, Function] = {}
 
-    def call(self, out: Function, function: Callable[..., Any], args: Sequence[Operand]) -> Ref:
+    def call(
+        self,
+        out: Function,
+        function: Callable[..., Any],
+        args: Sequence[Operand],
+        share: bool = False,
+    ) -> Ref:
+        """With `share`, it calls one copy of the function, which is slower but compiles sooner."""
         if not out.live:
             return "0"
         node = _definitions(function.__module__)[function.__name__]
@@ -71,7 +78,7 @@ class Library:
             Operand(arg.ref, _tidy(arg.shape) if sort == "Boxed" else KindMasks())
             for arg, sort in zip(args, sorts, strict=True)
         ]
-        if not node.decorator_list:
+        if not (node.decorator_list or share):
             return _Translator(self, out, function.__globals__, node).translate(args)
         static = [sort == "Static" for sort in sorts]
         known = [arg.ref if fixed else arg.shape for arg, fixed in zip(args, static, strict=True)]
@@ -96,6 +103,14 @@ def _reassigned(node: ast.FunctionDef) -> list[str]:
     return sorted(name for name, count in counts.items() if count > 1)
 
 
+@cache
+def _returns(node: ast.FunctionDef) -> bool:
+    """Whether it can return from anywhere but its end."""
+    return any(
+        isinstance(part, ast.Return) and part is not node.body[-1] for part in ast.walk(node)
+    )
+
+
 def _tidy(shape: KindMasks) -> KindMasks:
     return shape if shape.kinds & ADDRESSED else KindMasks(shape.kinds, 0, 0)
 
@@ -108,7 +123,8 @@ class _Translator:
         # A name that is set once stands for its operand, and so keeps its shape or constant.
         self.slots = {name: out.slot() for name in _reassigned(node)}
         self.fixed: dict[str, Operand] = {}
-        self.result, self.end = out.slot(), out.label()
+        self.end = out.label()
+        self.result = out.slot() if _returns(node) else None
         self.returned: list[Ref] = []
 
     def translate(self, args: Sequence[Operand]) -> Ref:
@@ -117,12 +133,15 @@ class _Translator:
         self.block(self.node.body)
         self.give(0)
         self.out.place(self.end)
-        return self.returned[0] if len(self.returned) == 1 else self.out.load(self.result)
+        if self.result is None or len(self.returned) == 1:
+            return self.returned[0] if self.returned else "0"
+        return self.out.load(self.result)
 
     def give(self, word: Ref) -> None:
         if self.out.live:
             self.returned.append(word)
-            self.out.store(self.result, word)
+            if self.result:
+                self.out.store(self.result, word)
             self.out.jump(self.end)
 
     def block(self, statements: list[ast.stmt]) -> None:

@@ -85,6 +85,11 @@ class Analysis:
         return name in self._escapes and escape.height(value) > self._escapes[name]
 
     @cached_property
+    def size(self) -> int:
+        """Its statements and expressions."""
+        return size_of(self.core)
+
+    @cached_property
     def sees_identity(self) -> bool:
         return any(entry.sees_identity for entry in map(builtin, ast.walk(self.core)) if entry)
 
@@ -96,6 +101,10 @@ class Analysis:
     @cached_property
     def _escapes(self) -> dict[str, float]:
         return escape.depths(self.core) if self.effects(self.core).changes else {}
+
+
+def size_of(node: ast.AST) -> int:
+    return sum(isinstance(part, (ast.stmt, ast.expr)) for part in ast.walk(node))
 
 
 def changed_by(node: ast.AST) -> ast.expr | None:

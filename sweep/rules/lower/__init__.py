@@ -7,9 +7,9 @@
 """
 
 import ast
-import copy
 from collections.abc import Collection
 
+from sweep.rules.core import cloned
 from sweep.rules.lower.program import Program, Refuse
 from sweep.rules.lower.sources import Sources
 from sweep.rules.lower.statements import Statements
@@ -33,6 +33,6 @@ def lower(
         tree = ast.Module([result], [])
     program = Program(refuse, prints)
     sources = Sources(program)
-    body = sources.read_rules(copy.deepcopy(tree), inputs)
+    body = sources.read_rules(cloned(tree), inputs)
     core = Statements(program, sources, inputs).settle(body)
     return ast.fix_missing_locations(ast.Module(core, []))

@@ -1,16 +1,15 @@
 """Calls of `def`s, of classes and of values: each argument goes to its parameter, by position."""
 
 import ast
-import copy
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, expression
+from sweep.rules.core import Node, call, cloned, expression
 from sweep.rules.lower.desugar import merged, spread
-from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow, Node
+from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow
 from sweep.rules.lower.program import Bound, Def, Program, Target, UserClass, fail, make
 from sweep.rules.lower.sources import Sources
 from sweep.rules.signature import unpacks
@@ -199,7 +198,7 @@ class Calls(Flow):
         if value is None:
             assert held is not None
             return ast.copy_location(ast.Attribute(held, f"default {param}", ast.Load()), at)
-        return _placed(copy.deepcopy(value), at)
+        return _placed(cloned(value), at)
 
     def call_unpacking(self, target: Def, use: ast.Call, held: ast.expr | None) -> ast.expr:
         """The arguments are gathered in a tuple and a dict, and shared out as the trial runs."""
@@ -261,7 +260,7 @@ class Calls(Flow):
         key = original.name, self.within, self.function, at.lineno, at.col_offset, at.end_col_offset
         key += (getattr(at, "origin", None),)  # type: ignore[assignment]
         if key not in self.copies:
-            number, node = len(self.copies), _placed(copy.deepcopy(original.node), at)
+            number, node = len(self.copies), _placed(cloned(original.node), at)
             node.name = f"{original.name} {number}"
             if _is_inline(original):
                 for part in ast.walk(node):

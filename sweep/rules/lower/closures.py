@@ -6,13 +6,12 @@ it needs, so it sees their variables as they are when it is called.
 """
 
 import ast
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, expression, function, load, template
+from sweep.rules.core import call, cloned, expression, function, load, template
 from sweep.rules.lower.classes import class_name, mangled
 from sweep.rules.lower.program import SELF, Def, Program, UserClass, fail, make
 from sweep.rules.syntax import scopes
@@ -49,7 +48,7 @@ def resolve(
     """The statements of the top level. A first try shows which variables must be in frames."""
     first = next(program.numbers)
     resolver = _Resolver(names, program, module, first, set())
-    found = resolver.block(copy.deepcopy(body) if _may_share(body) else body)
+    found = resolver.block(list(map(cloned, body)) if _may_share(body) else body)
     if resolver.shared:
         resolver = _Resolver(names, program, module, first, resolver.shared)
         found = resolver.block(body)
@@ -231,7 +230,7 @@ class _Resolver(ast.NodeTransformer):
         setter = f"$set {name} {self.fresh()}"
         text = "def f(value):\n    NAME = VALUE\n    return VALUE"
         (made,) = template(text, node, NAME=_spelt(name), VALUE=".#value")
-        written = copy.deepcopy(made.args)
+        written = cloned(made.args)
         made.name, made.args.args[0].arg = setter, ".#value"
         self.program.defs[setter] = Def(made, name, written, {})
         return call(setter, node, value)
@@ -350,7 +349,7 @@ class _Resolver(ast.NodeTransformer):
         params = [*args.posonlyargs, *args.args]
         pairs = [*zip(params[len(params) - len(args.defaults) :], args.defaults, strict=True)]
         pairs += [(a, d) for a, d in zip(args.kwonlyargs, args.kw_defaults, strict=True) if d]
-        return {arg.arg: self.visit(copy.deepcopy(default)) for arg, default in pairs}
+        return {arg.arg: self.visit(cloned(default)) for arg, default in pairs}
 
     def as_static(self, node: ast.FunctionDef, name: str, shown: str) -> list[ast.stmt]:
         """Add a function that has a name of its own. Gives the lines that keep its defaults."""

@@ -11,11 +11,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import contextmanager
 from typing import Any, TypeVar, overload
 
-from sweep.rules.core import call, constant, function, is_global, load
+from sweep.rules.core import Node, call, constant, function, is_global, load
 from sweep.rules.lower.program import Program
 from sweep.rules.lower.sources import Sources
 
-Node = TypeVar("Node", bound=ast.AST)
 Key = TypeVar("Key", bound=Hashable)
 
 Classes = frozenset[int]  # their numbers

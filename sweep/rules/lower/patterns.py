@@ -1,10 +1,9 @@
 """Rewrites `match` as tests and assignments."""
 
 import ast
-import copy
 from collections.abc import Callable
 
-from sweep.rules.core import call, constant, expression, load, template
+from sweep.rules.core import call, cloned, constant, expression, load, template
 
 _SEQUENCES = constant(("list", "tuple", "range"))
 
@@ -43,7 +42,7 @@ def _test(pattern: ast.pattern, value: ast.expr, binds: list[ast.stmt]) -> ast.e
     """Whether the value matches. The assignments that a match makes are added to `binds`."""
 
     def part(text: str, **parts: ast.AST) -> ast.expr:
-        return expression(text, pattern, X=copy.deepcopy(value), **parts)
+        return expression(text, pattern, X=cloned(value), **parts)
 
     tests: list[ast.expr] = []
     match pattern:

@@ -1,10 +1,10 @@
 """Takes the rules, and each part of the library that they use, through the first two stages."""
 
 import ast
-import copy
 from collections.abc import Collection
 
 from sweep.rules import library
+from sweep.rules.core import cloned
 from sweep.rules.lower.classes import ClassReader, named_tuple
 from sweep.rules.lower.closures import resolve
 from sweep.rules.lower.desugar import Desugar
@@ -36,7 +36,7 @@ class Sources:
             known = name in program.defs or name in program.user_classes
             if not known and (node := library.definitions(module).get(own)):
                 assert not isinstance(node, ast.Assign)
-                self._read([copy.deepcopy(node)], Namespace(ast.Module([], []), ()), module)
+                self._read([cloned(node)], Namespace(ast.Module([], []), ()), module)
         return program.defs.get(name) or program.user_classes.get(name)
 
     def _read(self, body: list[ast.stmt], names: Namespace, module: str) -> list[ast.stmt]:

@@ -5,7 +5,6 @@ form in `Runtime`. Those go by names that start with `_`, which the rules can't 
 """
 
 import ast
-import copy
 import warnings
 from types import CodeType
 
@@ -16,6 +15,7 @@ from sweep.rules.core import (
     builtin,
     call,
     callee,
+    cloned,
     function,
     is_dotted,
     is_global,
@@ -35,7 +35,7 @@ def compile_guarded(
 ) -> CodeType:
     """Code for `Runtime.run`. The `analysis` is of the whole core, where this is only a part."""
     analysis = analysis or Analysis(core if isinstance(core, ast.Module) else ast.Module([], []))
-    return to_code(ast.fix_missing_locations(_Guard(analysis).visit(copy.deepcopy(core))))
+    return to_code(ast.fix_missing_locations(_Guard(analysis).visit(cloned(core))))
 
 
 def to_code(guarded: ast.Module | ast.Expression) -> CodeType:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_BLOCKS = ("body", "orelse", "cases")
 
 
 def definitions(tree: ast.Module | ast.Expression) -> dict[str, ast.FunctionDef]:
@@ -50,8 +51,13 @@ def _named_in(node: ast.AST) -> set[str]:
 
 
 def declared(function: ast.FunctionDef, kind: type[ast.Global | ast.Nonlocal]) -> set[str]:
-    nodes = own_nodes(function.body)
-    return {name for node in nodes if isinstance(node, kind) for name in node.names}
+    found, waiting = set[str](), list[ast.AST](function.body)
+    for node in waiting:
+        if isinstance(node, kind):
+            found.update(node.names)
+        elif not isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            waiting += (part for field in _BLOCKS for part in getattr(node, field, ()))
+    return found
 
 
 def declared_global(function: ast.FunctionDef) -> set[str]:

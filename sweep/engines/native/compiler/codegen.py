@@ -12,7 +12,17 @@ from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.types import NEVER, NOTHING, WHOLE, Site, Type, Value
 from sweep.engines.native.image import scalar_word
 from sweep.engines.native.ir import TRAP, Function, Ref
-from sweep.engines.native.library import caps, containers, copies, lists, memory, order
+from sweep.engines.native.library import (
+    caps,
+    containers,
+    copies,
+    dice,
+    dicts,
+    lists,
+    memory,
+    numbers,
+    order,
+)
 from sweep.engines.native.translate import Library, Operand, sorts_of
 from sweep.engines.native.words import (
     ADDRESSED,
@@ -28,6 +38,11 @@ from sweep.engines.native.words import (
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import is_global
 from sweep.rules.syntax.scopes import locals_of
+
+# Beyond this many nodes, code outside small loops shares the library's longer functions, and each
+# `def` stays a function. LLVM's time then grows only as the rules do.
+LONG_RULES, SMALL_LOOP = 2500, 150
+_SHARED = {module.__name__ for module in (caps, containers, dice, dicts, lists, numbers)}
 
 NONE_VALUE = Value(NONE_WORD, NOTHING)
 UNREACHED = Value("0", NEVER)
@@ -101,6 +116,8 @@ class Codegen:
         self.context_size = len(CONTEXT_FIELDS)
         self.may_set_up = self.may_play = False  # when the code being written can run
         self.line: int | None = None
+        self.compact = analysis.size > LONG_RULES
+        self.in_small_loop = False
         self.gaps: list[Declined] = []
         self.counts_scans = any(watch.scans for watch in facts.watches.values())
 
@@ -137,8 +154,9 @@ class Codegen:
         operands = [
             Operand(a.ref, a.type.shape) if isinstance(a, Value) else Operand(a) for a in args
         ]
+        share = self.compact and function.__module__ in _SHARED and not self.in_small_loop
         # Never an int: what the compiler knows must not depend on whether code is being written.
-        return Value(str(self.library.call(self.out, function, operands)), gives)
+        return Value(str(self.library.call(self.out, function, operands, share)), gives)
 
     def truth(self, value: Value) -> Ref:
         return value.ref if value.type.kinds == INT else self.call(order.truth, value).ref

@@ -1,6 +1,7 @@
 """Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
 
 import ast
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -158,7 +159,10 @@ class _Pass:
         self.shared = {n: at.variable(n, shared=True) for n in self.names if n in shared}
         self.saved = {name: at.variable(name, shared=True) for name in self.names}
         for name, function in functions.items():
-            at.functions[name] = Function(f"def {ascii(name)[1:-1]}", len(function.params))
+            shown = re.sub(r"[^\w $/]", lambda x: f"<{ord(x[0])}>", name, flags=re.ASCII)
+            at.functions[name] = Function(
+                f"def {shown}", len(function.params), "noinline" * at.compact
+            )
             at.functions[name].live = writing
 
     def run(self, slots: int) -> None:

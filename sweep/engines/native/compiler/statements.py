@@ -4,7 +4,7 @@ import ast
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler.codegen import Codegen, Cursor, Variable, emit
+from sweep.engines.native.compiler.codegen import SMALL_LOOP, Codegen, Cursor, Variable, emit
 from sweep.engines.native.compiler.conditions import branch
 from sweep.engines.native.compiler.expressions import item_of
 from sweep.engines.native.compiler.loops import assign_item, bind, cursor
@@ -13,6 +13,7 @@ from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import Ref
 from sweep.engines.native.library import caps
 from sweep.rules.analysis.liveness import is_read_outside_loops
+from sweep.rules.analysis.summaries import size_of
 from sweep.rules.core import callee
 
 
@@ -20,9 +21,18 @@ def block(at: Codegen, statements: list[ast.stmt]) -> None:
     for position, node in enumerate(statements):
         at.line = node.lineno
         knew = at.facts.learnt
+        outer = at.in_small_loop
+        at.in_small_loop = outer or (at.compact and _is_small_loop(node))
         _statement(at, node, statements[position + 1 :])
+        at.in_small_loop = outer
         if at.facts.learnt and not knew:
             at.facts.line = at.line
+
+
+def _is_small_loop(node: ast.stmt) -> bool:
+    if isinstance(node, (ast.If, ast.FunctionDef)) or size_of(node) > SMALL_LOOP:
+        return False
+    return any(isinstance(x, (ast.While, ast.For, ast.GeneratorExp)) for x in ast.walk(node))
 
 
 def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:

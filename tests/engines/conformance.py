@@ -124,7 +124,8 @@ def check_fails(program):
         exec(program, additions(Paths()) | {"__name__": "__main__"})
     rules = f"{program}\noutcome = 1"
     _, failures = counted(*engine("python", rules), range(5))
-    assert failures[0].line == (line := program.count("\n") + 1)
+    line = program.count("\n") + 1
+    assert failures[0].line == line
     assert counted(*engine("native", rules), range(5))[1] == failures
     with pytest.raises(RuleError, match=f"line {line}"):
         engine("exact", rules)[0].solve({})

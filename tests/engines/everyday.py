@@ -367,7 +367,8 @@ PROGRAMS = {
         def start():
             made.append(n)
             return len(made)
-        piles, nested, numbered = defaultdict(list), defaultdict(lambda: defaultdict(int)), defaultdict(start, a=0)
+        piles, nested = defaultdict(list), defaultdict(lambda: defaultdict(int))
+        numbered = defaultdict(start, a=0)
         for k in range(4):
             piles[k % n].append(k)
             nested[k % 2][k // n] += 1
@@ -408,7 +409,8 @@ PROGRAMS = {
     "itertools": """
         import itertools as it
         from itertools import chain, combinations, permutations, product
-        x = list(combinations(range(4), n)), list(permutations("abc", n)), list(permutations([1, 2]))
+        x = list(combinations(range(4), n)), list(permutations("abc", n))
+        x += (list(permutations([1, 2])),)
         x += (list(product([0, 1], "ab")), list(product(range(2), repeat=n)), list(product()))
         x += (list(chain([1], (n, 3), "a")), list(chain.from_iterable([k] * n for k in "ab")))
         x += (list(it.combinations_with_replacement("ab", n)), list(combinations([1], 2)))
@@ -435,7 +437,8 @@ PROGRAMS = {
         import math
         from math import *
         x = math.floor(n / 2), comb(5, n), math.perm(4, n), factorial(n + 2), gcd(12, -3 * n)
-        x += (lcm(4, n), isqrt(8 * n), prod(range(1, n + 2)), math.pi * n, e, -inf < n, trunc(-n / 2))
+        x += (lcm(4, n), isqrt(8 * n), prod(range(1, n + 2)), math.pi * n, e)
+        x += (-inf < n, trunc(-n / 2))
         x += (log2(n), log10(n), sin(n), cos(radians(60 * n)), atan2(n, 2), tanh(n), fabs(-n))
         x += (isclose(0.1 * 3, 0.1 * n), math.pow(2, n), isinf(n), isfinite(n), isnan(n))
         x += (tan(n), asin(1 / n), acos(1 / n), atan(n), degrees(n), tau)

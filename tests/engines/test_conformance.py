@@ -127,10 +127,8 @@ CASES = {
 # Each method of text is tried on these, with the arguments that it needs.
 TEXTS = "['Fire imp', ' 12\\n', 'A']"
 ARGUMENTS = {"text": "'i'", "width": "n + 3", "old": "'i'", "new": "'!'", "sep": "' '"}
-TEXT_CALLS = [
-    f"text.{entry.name}({', '.join(map(ARGUMENTS.get, entry.signature.params[: entry.signature.required]))})"
-    for entry in TEXT_METHODS
-]
+NEEDED = {entry.name: entry.signature.params[: entry.signature.required] for entry in TEXT_METHODS}
+TEXT_CALLS = [f"text.{name}({', '.join(map(ARGUMENTS.get, NEEDED[name]))})" for name in NEEDED]
 
 
 def test_every_method_of_text_gives_what_cpython_does():

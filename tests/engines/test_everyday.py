@@ -30,7 +30,8 @@ def test_every_engine_fails_where_cpython_does(text):
     ],
 )
 def test_what_the_native_engine_declines_still_means_what_it_does_in_cpython(text):
-    program = f"import math\nfrom dataclasses import *\n@dataclass\nclass Card:\n    name: str\n    cost: int\nx = {text}"
+    card = "@dataclass\nclass Card:\n    name: str\n    cost: int"
+    program = f"import math\nfrom dataclasses import *\n{card}\nx = {text}"
     variables = {"__name__": "__main__"}
     exec(program, variables)
     assert played(program)["x"] == variables["x"]

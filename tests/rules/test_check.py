@@ -170,8 +170,9 @@ def test_a_print_that_could_change_the_game_is_refused(speech):
         "print()\nprint('a', players, f'{players:>{2}} {[1]}', sep='', end='')",
         "def score(hand):\n    best = sorted(hand)\n    best.pop()\n    total = sum(best)\n"
         "    total += len(hand)\n    return total\nprint(score([1, 2]))",
-        "from collections import *\nd = defaultdict(list)\nprint(d[1], Counter('ab').most_common())",
-        "class A:\n    def __init__(s): s.a = []\n    def __repr__(s): return f'{s.a}'\nprint([A()])",
+        "from collections import *\nd = defaultdict(list)\nprint(d[1], Counter('ab').total())",
+        "class A:\n    def __init__(s): s.a = []\n    def __repr__(s): return f'{s.a}'"
+        "\nprint([A()])",
         "def next(map): return map\nstr = filter = next(1)\nchoose = random = pow = str",
         "from random import *\nchoice = 1\ndef shuffle(): pass\nx = randint(choice, 2)",
         "x = 0\nif players == 0: x = 0\n" + "elif players == 1: x += 1\n" * 90,

@@ -1,11 +1,12 @@
 """The chance functions. How each spends the stream is part of the stream's version."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import MAX_DICE, MAX_ITEMS, check_size
+from sweep.chance.nesting import tame
 from sweep.chance.stream import Stream
 from sweep.chance.tokens import show, token_order, whole
 from sweep.errors import RuleError
@@ -17,6 +18,15 @@ MAX_SIDES = 1 << 62
 ONE: Any = object()
 
 
+class Question(NamedTuple):
+    """What a thinker is asked: to pick among so many `options`. A `hunch` is a position."""
+
+    options: int
+    seat: int
+    games: int
+    hunch: int | None
+
+
 class Chance:
     """Dice, bags and shuffles over a stream.
 
@@ -26,6 +36,7 @@ class Chance:
 
     def __init__(self, stream: Stream | None = None) -> None:
         self.stream = stream or Stream()
+        self.thinker: Callable[[Question], int] | None = None
 
     def die(self, sides: Any) -> Any:
         """One roll of 1 to `sides`, or one of those faces, or a key of a dict by its weight."""
@@ -93,6 +104,29 @@ class Chance:
         drawn = self._draw(bag, wanted)
         return drawn[0] if n is ONE else drawn
 
+    def decide(self, options: Any, seat: Any) -> Any:
+        """The option that is best for the seat."""
+        items = options_of(options)
+        return items[self._best(items, whole(seat, "a seat", 0))]
+
+    def think(self, options: Any, seat: Any, games: Any, hunch: Any) -> Any:
+        """The option that a seat takes, once it has played so many games on from each."""
+        items = options_of(options)
+        seat, games = whole(seat, "a seat", 0), whole(games, "`think`", 0)
+        guess = next((n for n, item in enumerate(items) if item == tame(hunch)), None)
+        if guess is None and hunch is not None:
+            raise RuleError(f"the hunch {show(hunch)} is not among the options")
+        return items[self._thought(Question(len(items), seat, games, guess))]
+
+    def _best(self, options: list[Any], seat: int) -> int:
+        raise RuleError(
+            "one cell can't mix `think` with solved choices; give this one `think=` too"
+        )
+
+    def _thought(self, question: "Question") -> int:
+        assert self.thinker is not None
+        return self.thinker(question)
+
     def _face(self, faces: Sequence[Any]) -> Any:
         return faces[self.stream.below(len(faces))]
 
@@ -155,6 +189,16 @@ def faces_of(sides: Any) -> Sequence[Any]:
     if whole(sides, "a die's sides", 1) > MAX_SIDES:
         raise RuleError("a die may have at most 2**62 sides")
     return range(1, int(sides) + 1)
+
+
+def options_of(options: Any) -> list[Any]:
+    if not isinstance(options, Iterable):
+        raise RuleError(f"choose() takes a list of options, not {show(options)}")
+    items = list(islice(options, MAX_ITEMS + 1))
+    check_size(len(items))
+    if not items:
+        raise RuleError("choose() has no options here; test for that first, or add a pass")
+    return items
 
 
 def _added(faces: list[Any], kept: range) -> Any:

@@ -124,7 +124,7 @@ def endless_loops(rules: Rules) -> Iterator[Problem]:
 
 
 def _at(code: Code[Any], node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:
-    return Problem(message, code.snippet.place(node.lineno, node.col_offset), fix)
+    return Problem(message, code.at(node), fix)
 
 
 def _loop_targets(tree: ast.AST) -> set[str]:

@@ -19,6 +19,7 @@ from sweep.config.advice import (
 from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
+from sweep.config.sections.aims import read_aim
 from sweep.config.sections.code import (
     read_condition,
     read_expression,
@@ -117,9 +118,9 @@ class _Reader:
             problems.add(root, message, "it needs a `model:`; `sweep new` writes one to start from")
         if not isinstance(root, Pairs):
             raise problems.error()
-        self.table_entries, self.table_warnings = named(root.get("tables"), problems), Problems()
+        self.table_entries, self.early_warnings = named(root.get("tables"), problems), Problems()
         source = beside if isinstance(beside, Path) else beside.tables
-        tables = read_tables(self.table_entries, source, problems, self.table_warnings)
+        tables = read_tables(self.table_entries, source, problems, self.early_warnings)
         self.overridden = Overridden(root, tables, overrides, problems)
         self.root, self.tables = self.overridden.root, self.overridden.tables
         self.top = read_shape(ConfigShape, self.root, problems)
@@ -143,6 +144,11 @@ class _Reader:
             shape = self.model_shape()
             with problems.caught():
                 model = self.model(shape)
+                if aim := read_aim(
+                    shape, self.rules, self.inputs, self.options, problems, self.early_warnings
+                ):
+                    assert isinstance(model, RulesModel)
+                    model, self.reads = replace(model, aim=aim), self.reads | aim.reads
             variables = {*self.rules.assigned, *self.inputs} if self.rules else None
             records = self.records(shape, variables)
             columns = self.columns(records)
@@ -324,7 +330,7 @@ class _Reader:
         found += (
             (*endless_loops(self.rules), *rolled_numbers(self.rules, cells)) if self.rules else ()
         )
-        return (*self.table_warnings.found, *self.overridden.warnings.found, *found)
+        return (*self.early_warnings.found, *self.overridden.warnings.found, *found)
 
     def file_warnings(self) -> list[Problem]:
         """Warnings about the files beside a config that was read from the disk."""

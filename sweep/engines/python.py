@@ -22,6 +22,7 @@ from sweep.model.models import Limits, Model, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime, fresh
+from sweep.rules.runtime.thinking import AIM, Thinker
 from sweep.stats.groups import Indexes
 
 PIECE_SECONDS = 0.1
@@ -104,7 +105,7 @@ class PythonSampler(TrialSampler):
         super().__init__(model, cells, seed, limits)
         self.rules, played = model.rules, model.played
         self.code, self.analysis = compile_guarded(played.core, played.analysis), played.analysis
-        self.recorded = recorded_names(model.records)
+        self.recorded = recorded_names(model.records) | {AIM}
         self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
 
@@ -112,13 +113,18 @@ class PythonSampler(TrialSampler):
         chance = chance or Chance()
         runtime = Runtime(self.limits.steps, chance, self.limits.leeway)
         self.runtimes.add(runtime)
+        thinker = chance.thinker = Thinker(chance.stream)
+        thinks = self.analysis.uses("_think")
 
         cell: Mapping[str, Any] = {}
         changing: set[str] = set()
 
         def play(inputs: Mapping[str, Any], state: int) -> Mapping[str, Any]:
-            nonlocal cell, changing
             chance.stream.state = state
+            return thinker.play(lambda: game(inputs)) if thinks else game(inputs)
+
+        def game(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
+            nonlocal cell, changing
             variables = {name: inputs[name] for name in self.needed if name in inputs}
             if inputs is not cell:
                 cell = inputs

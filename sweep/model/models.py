@@ -1,7 +1,6 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
-import copy
 import math
 import sys
 import warnings
@@ -19,9 +18,10 @@ from sweep.model import pairs
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
-from sweep.rules.core import template
-from sweep.rules.parse import Rules
+from sweep.rules.core import cloned, template
+from sweep.rules.parse import Expression, Rules
 from sweep.rules.runtime.loop_caps import Leeway
+from sweep.rules.runtime.thinking import AIM
 from sweep.rules.syntax.namespace import Namespace
 
 Engine = Literal["native", "python", "script", "exact"]
@@ -110,6 +110,7 @@ class Model(ABC):
 class RulesModel(Model):
     rules: Rules
     file: str | None = None
+    aim: Expression | None = None
 
     reference = "python"
 
@@ -122,7 +123,8 @@ class RulesModel(Model):
         return {self.file: self.rules.snippet.text} if self.file else {}
 
     def identity(self) -> object:
-        return self.rules.snippet.text, self.records
+        aim = [self.aim.snippet.text] if self.aim else []
+        return self.rules.snippet.text, self.records, *aim
 
     @property
     def _file_lines(self) -> int:
@@ -139,13 +141,14 @@ class RulesModel(Model):
 
     @cached_property
     def played(self) -> Rules:
-        """What an engine runs: the rules, and then each `when` that is an expression."""
+        """What an engine runs: the rules, then each `when` that is an expression, and the aim."""
         rules = self.rules
-        for record in self.records:
-            if record.test and record.condition:
-                test = ast.increment_lineno(copy.deepcopy(record.test.tree.body), self._file_lines)
-                ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
-                rules = rules.followed_by(ending, record.test.reads)
+        endings = {record.condition: record.test for record in self.records} | {AIM: self.aim}
+        for name, code in endings.items():
+            if name and code:
+                value = ast.increment_lineno(cloned(code.tree.body), self._file_lines)
+                ending = template("NAME = VALUE", value, NAME=name, VALUE=value)
+                rules = rules.followed_by(ending, code.reads)
         return rules
 
     def followed_by(

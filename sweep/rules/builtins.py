@@ -45,6 +45,7 @@ class Builtin:
     run: Callable[..., Any] | None = None
     capped: Callable[..., Any] | None = None
     chance: bool = False
+    decides: bool = False  # it is a `choose`, which counts as chance so that nothing moves it
     changes: bool = False  # the value whose method it is
     drops_keys: bool = False  # of a dict
     compares: bool = False  # or hashes, its first parameter
@@ -175,6 +176,8 @@ _TABLE = (
     *TEXT_METHODS,
     *(Builtin(f"_{name}{' x' * n}", SCALAR, getattr(math, name)) for name, n in C_MATHS.items()),
     Builtin("_hypot ...", SCALAR, math.hypot),
+    Builtin("_decide options seat", ITEM, chance=True, decides=True),
+    Builtin("_think options seat games hunch", ITEM, chance=True, decides=True),
     Builtin("_deepcopy x", NEW, capped=Operations.deepcopy, copies=True, sees_identity=True),
     Builtin("_drained items", ITEM, capped=Operations.drained, copies=True),
     Builtin("_drop x name", SCALAR, classes.drop, changes=True, drops_keys=True),

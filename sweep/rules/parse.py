@@ -8,6 +8,7 @@ from types import CodeType
 from typing import Any, Generic, TypeVar
 
 from sweep.errors import ConfigError, Place, Problem
+from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import as_written, callee
@@ -39,6 +40,9 @@ class Code(Generic[Tree]):
     reads: frozenset[str]
     assigned: frozenset[str]
     inputs: frozenset[str]
+
+    def at(self, node: ast.expr | ast.stmt) -> Place:
+        return self.snippet.place(node.lineno, node.col_offset)
 
     @cached_property
     def lowered(self) -> ast.Module:
@@ -151,6 +155,12 @@ def _check_rules(rules: Rules, report: Report) -> None:
     if not report.problems:
         compile_guarded(analysis.core, analysis)
         _check_calls(analysis, report)
+    for node in Waiting(analysis).places() if decisions(analysis) else ():
+        report.refuse(
+            node,
+            "a seat chooses while this result of chance waits, and could peek at it",
+            "choose first, on a line of its own; or if the seat may see it, put it in a variable",
+        )
     if not any(map(is_print, ast.walk(rules.tree))):  # so lowering again would give the same
         vars(rules).update(lowered=analysis.core, analysis=analysis)
 

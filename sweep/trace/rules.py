@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from sweep.chance.dice import Chance
 from sweep.chance.objects import Instance
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
@@ -16,6 +17,7 @@ from sweep.rules.parse import Rules
 from sweep.rules.runtime.display import display
 from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
+from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.syntax.scopes import bound_in, is_print
 from sweep.trace.transcript import Say, Transcript, innermost_frame, narrated_chance
 
@@ -38,7 +40,16 @@ def narrate_rules(
     lines = rules.snippet.text.rstrip().split("\n")
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
     transcript = Transcript(say, len(str(rules.snippet.line + len(lines))) + 1, widest)
-    plain, printing = (_Narrator(rules, limits, transcript, prints) for prints in (False, True))
+    # The ending comes from the engine itself, and so do the decisions.
+    chance, results = Chance(), None
+    try:
+        results = sampler.player(chance)(inputs, state)
+    except RuleError as error:
+        failure = error
+    assert isinstance(chance.thinker, Thinker)
+    plain, printing = (
+        _Narrator(rules, limits, transcript, prints, chance.thinker) for prints in (False, True)
+    )
     ending = plain.play(inputs, state)
     # The checker can't see every way for a print to matter: list(g) would use up a generator.
     prints = any(map(is_print, ast.walk(rules.tree)))
@@ -48,7 +59,9 @@ def narrate_rules(
     narrator = printing if prints else plain
     narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
     narrator.play(inputs, state)
-    return sampler.player()(inputs, state)  # the ending comes from the engine itself
+    if results is None:
+        raise failure
+    return results
 
 
 class _Hooks(ast.NodeTransformer):
@@ -96,13 +109,16 @@ def _after(name: str, at: ast.stmt | ast.pattern, *assigning: ast.AST) -> ast.st
 class _Narrator:
     """Plays a trial, and tells every line that it runs but those whose count is in `untold`."""
 
-    def __init__(self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool) -> None:
+    def __init__(
+        self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool, thinker: Thinker
+    ) -> None:
         self.rules, self.transcript = rules, transcript
         self.untold = range(sys.maxsize)
         self.lines_run = 0
         hooked = _Hooks().visit(cloned(rules.tree))
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
+        self._thinker = self._chance.thinker = thinker
         self._runtime = Runtime(limits.steps, self._chance, limits.leeway)
         hooks = (
             self._done,
@@ -126,6 +142,8 @@ class _Narrator:
         self._seen = {0: {name: _frozen(value) for name, value in variables.items()}}
         self._chance.stream.state, self.lines_run = state, 0
         self._print_steps, failure = self._runtime.limit, None
+        self._thinker.stream = self._chance.stream
+        self._thinker.begin()
         try:
             self._runtime.run(self._code, variables)
         except RuleError as error:

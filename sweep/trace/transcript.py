@@ -1,19 +1,21 @@
 """Lays a trial out as text: each line of the model, and beside it what that line did."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from types import FrameType
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.dice import Chance
+from sweep.chance.dice import Chance, options_of
 from sweep.errors import printable
 from sweep.rules.builtins import FUNCTIONS
 from sweep.rules.runtime.display import display
+from sweep.rules.runtime.thinking import Thinker
 
 Say = Callable[[str], object]
 
 CODE_WIDTH = 44
+MOST_OPTIONS = 12
 
 
 class Transcript:
@@ -79,15 +81,37 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         dice[:] = faces
         return faces
 
+    def think(chance: Chance, options: Any, seat: Any, *how: Any) -> Any:
+        thinker, items = chance.thinker, options_of(options)
+        assert isinstance(thinker, Thinker)
+        before, taken = thinker.met, Chance.think(chance, items, seat, *how)
+        if wanted():
+            values = thinker.made[before].values if thinker.met > before else ()
+            for note in choice_notes(items, seat, values, taken):
+                tell(note)
+        return taken
+
     dice: list[Any] = []  # behind the latest roll
     names = [
         "draw",
         "uniform",
         *(name for name, signature in FUNCTIONS.items() if signature.chance),
     ]
-    methods = {name: narrated(name) for name in names} | {"_pool": pool}
+    methods = {name: narrated(name) for name in names} | {"_pool": pool, "think": think}
     chance: Chance = type("NarratedChance", (Chance,), methods)()
     return chance
+
+
+def choice_notes(
+    options: list[Any], seat: int, values: Sequence[float], taken: Any
+) -> Iterator[str]:
+    """A decision, and if they are known the best options' values: the aim as the seat sees it."""
+    ranked = sorted(zip(values, range(len(options)), strict=False), key=lambda pair: -pair[0])
+    for value, position in ranked[:MOST_OPTIONS]:
+        yield f"{display(options[position])} is worth {value + 0.0:.4g} to seat {seat}"
+    if len(ranked) > MOST_OPTIONS:
+        yield f"{len(ranked) - MOST_OPTIONS:,} more are worth no more"
+    yield f"seat {seat} chooses {display(taken)}" + ("" if values else f" from {display(options)}")
 
 
 def innermost_frame(files: Collection[str]) -> FrameType | None:

@@ -188,12 +188,14 @@ class Function:
         result = self.emit(f"insertvalue {_RESULT} zeroinitializer, i64 {word}, 0")
         self._end(f"ret {_RESULT} {result}")
 
-    def call(self, callee: "Function", args: Sequence[Ref]) -> str:
-        """Call, and trap if the callee did."""
+    def call(self, callee: "Function", args: Sequence[Ref], catch: bool = False) -> str:
+        """Call, and trap if the callee did. With `catch`, give whether it did."""
         if self.live:
             self.callees.append(callee)
         listed = "".join(f", i64 {signed(a) if isinstance(a, int) else a}" for a in args)
         result = self.emit(f'call {_RESULT} @"{callee.name}"(ptr %ctx{listed})')
+        if catch:
+            return self.emit(f"zext i1 {self.emit(f'extractvalue {_RESULT} {result}, 1')} to i64")
         if callee.traps:
             trapped, onward = self.emit(f"extractvalue {_RESULT} {result}, 1"), self.label()
             self._end(f"br i1 {trapped}, label %{TRAP}, label %{onward}, !prof !1", TRAP, onward)

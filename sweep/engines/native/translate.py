@@ -298,6 +298,8 @@ class _Translator:
                 return Operand(word, KindMasks(*map(operator.or_, a, b)))
             case "pick", [Operand(test), Operand(a), Operand(b)]:
                 return Operand(out.pick(test, a, b))
+            case "try_play", []:
+                return Operand(out.call(self.library.hooks["play"], [], catch=True))
             case "tagged", [Operand(address), Operand(int(kind))]:
                 return Operand(out.binary("or", address, tag(kind)))
         return Operand(out.call(self.library.hooks[name], []))

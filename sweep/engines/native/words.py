@@ -65,7 +65,10 @@ CONTEXT_FIELDS = (
     *("state", "dice", "steps", "step_limit", "depth"),  # the trial; a limit of -1 halts it
     *("scanned", "least_scans", "most_scans", "strained", "half_steps", "long_loop"),  # loop caps
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
+    *("changed", "changing", "pristine", "first_top", "first_steps", "first_long_loop"),  # set-up
     "classes",
+    *("decisions", "made", "met", "trying", "try_state", "beyond"),  # as in `Thinker`
+    *("stopped", "options", "seat", "games", "hunch", "worth"),  # why a game stopped, and with what
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1

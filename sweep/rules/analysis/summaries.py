@@ -84,6 +84,14 @@ class Analysis:
             return escape.height(value) > 0
         return name in self._escapes and escape.height(value) > self._escapes[name]
 
+    def uses(self, name: str) -> bool:
+        """Whether the core calls this built-in anywhere."""
+        return name in self._called
+
+    @cached_property
+    def _called(self) -> set[str]:
+        return set(map(callee, ast.walk(self.core)))
+
     @cached_property
     def size(self) -> int:
         """Its statements and expressions."""

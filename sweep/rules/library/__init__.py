@@ -68,6 +68,8 @@ def function(name: str, call: ast.Call | None = None) -> str:
             return reference("dice", f"exploding_{name}")
         if name == "roll" and rolls_text(call):
             return reference("dice", "roll")
+    if call and name == "choose" and {"think", "hunch"} & {word.arg for word in call.keywords}:
+        return reference("builtins", "_choose_by_thinking")
     return reference("builtins", name) if name in exports("builtins") else f"_{name}"
 
 

@@ -298,6 +298,8 @@ class _Resolver(ast.NodeTransformer):
             case ast.Name("_roll" | "_pool" as name), ast.Name():
                 if not (self.module and callee.id.startswith("_")):
                     node.func = load(library.function(name[1:], node), callee)
+            case ast.Name(name), _ if name == library.function("choose"):
+                node.func = load(library.function("choose", node), callee)
         node.args = list(map(self.visit, node.args))
         for keyword in node.keywords:
             keyed = keyword.arg == "key" and (sorts or getattr(node.func, "id", "") in _TAKE_KEYS)

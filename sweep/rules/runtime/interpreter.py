@@ -117,13 +117,19 @@ class Runtime:
         return make
 
 
-def explain(fault: BaseException) -> RuleError:
-    """A fault of guarded code in the designer's terms, with the innermost line of the rules."""
+def line_of(fault: BaseException) -> int | None:
+    """The innermost line of the rules that it passed through."""
     line, frames = None, fault.__traceback__
     while frames is not None:
         if frames.tb_frame.f_code.co_filename == FILENAME:
             line = frames.tb_lineno
         frames = frames.tb_next
+    return line
+
+
+def explain(fault: BaseException) -> RuleError:
+    """A fault of guarded code in the designer's terms, with the innermost line of the rules."""
+    line = line_of(fault)
     if isinstance(fault, Runaway):
         return Runaway(fault.message, fault.line or line)
     return RuleError(message_of(fault), line)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.dice import Chance
+from sweep.chance.dice import Chance, Question
 from sweep.chance.nesting import tame
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
@@ -126,6 +126,9 @@ class Choices(Chance):
 
     def _happens(self, p: float) -> bool:
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
+
+    def _thought(self, question: Question) -> int:
+        raise Declined("a player that thinks can only be sampled")
 
     def _fraction(self) -> float:
         raise Declined("exact can't follow a random number with a fraction; use chance() or die()")

@@ -31,6 +31,7 @@ from sweep.engines.native.library import (
     memory,
     numbers,
     order,
+    thinking,
 )
 from sweep.engines.native.library.machine import libm_call
 from sweep.engines.native.words import (
@@ -321,6 +322,11 @@ def _shuffled(at: Codegen, node: ast.AST, items: Result) -> Value:
     return at.call(dice.shuffle, made, gives=made.type)
 
 
+def _think(at: Codegen, node: ast.AST, options: Result, *how: Result) -> Value:
+    items = spread(at, node, at.settled(options))
+    return at.call(thinking.think, items, *map(at.settled, how), gives=items.type.members)
+
+
 def _randint(at: Codegen, node: ast.AST, a: Result, b: Result) -> Value:
     return at.call(dice.randint, at.settled(a), at.settled(b))
 
@@ -364,6 +370,8 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "randint": _randint,
     "roll": _roll,
     "shuffled": _shuffled,
+    "decide": lambda at, node, options, seat: at.trap(),
+    "think": _think,
     "uniform": lambda at, node: at.call(dice.uniform, gives=REAL),
     **{name: partial(_of_libm, name) for name in C_MATHS},
 }

@@ -14,13 +14,14 @@ from sweep.engines.native.compiler.layouts import class_table, lay_out
 from sweep.engines.native.compiler.records import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import OFFSETS, Function, module_text
-from sweep.engines.native.library import trials
+from sweep.engines.native.library import thinking, trials
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import CONTAINER, UNSET
 from sweep.model.cells import Cells
 from sweep.model.records import Record, recorded_names, series_of
 from sweep.rules.analysis.loops import watches
 from sweep.rules.parse import Rules
+from sweep.rules.runtime.thinking import AIM
 
 ENTRY = "run"
 MOST_PASSES = 60
@@ -65,7 +66,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
         name: [facts.laid_out(value, (name, "input")) for value in values[name]]
         for name in compiler.inputs
     }
-    text = _module(at.library, 1 + len(inputs), slots)
+    text = _module(at.library, 1 + len(inputs), slots, rules.analysis.uses("_think"))
     if text.count("\n") > MOST_INSTRUCTIONS:
         raise Declined("the rules are too long to compile; move tables into `constants`")
     return CompiledRules(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
@@ -121,9 +122,11 @@ class _Compiler:
         return at
 
 
-def _module(library: Library, width: int, slots: int) -> str:
+def _module(library: Library, width: int, slots: int, thinks: bool) -> str:
     drive, flush = Function("drive"), Function("flush")
-    drive.finish(library.call(drive, trials.drive, [Operand(width), Operand(slots)]))
+    drive.finish(
+        library.call(drive, trials.drive, [Operand(width), Operand(slots), Operand(int(thinks))])
+    )
     flush.finish(library.call(flush, trials.flush, [Operand(slots)]))
     return f"""
 define i64 @{ENTRY}(ptr %ctx) nounwind {{
@@ -186,6 +189,8 @@ class _Pass:
         at.assigned = {variables[name] for name in known}
         statements.block(at, self.trial)
         at.line = None
+        if at.analysis.uses("_think"):
+            at.call(thinking.end_if_imagined, at.value(ast.Name(AIM)))
         record(at, self.records, slots)
         at.out.finish()
 

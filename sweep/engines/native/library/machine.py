@@ -69,6 +69,7 @@ tagged = Operation()  # tagged(address, kind)
 pick = Operation()  # pick(test, a, b), with no branch to mispredict
 set_up = Operation()  # the rules up to their first use of chance
 play = Operation()  # the rest of the rules, and the records
+try_play = Operation()  # as `play`, but it gives 1 in place of a trap
 
 quotient = Operation("sdiv i64 $0, $1")
 remainder = Operation("srem i64 $0, $1")

@@ -1,7 +1,6 @@
 """The loop over cells and trials, and the tally of what each trial gave."""
 
 from sweep.chance.stream import GAMMA
-from sweep.engines.native.library.caps import poll
 from sweep.engines.native.library.containers import subscript
 from sweep.engines.native.library.dice import mix
 from sweep.engines.native.library.machine import (
@@ -13,7 +12,6 @@ from sweep.engines.native.library.machine import (
     ctx,
     isa,
     less_unsigned,
-    move_words,
     noinline,
     play,
     quotient,
@@ -24,6 +22,8 @@ from sweep.engines.native.library.machine import (
 )
 from sweep.engines.native.library.memory import allocate
 from sweep.engines.native.library.numbers import finite, real
+from sweep.engines.native.library.restart import keep_start, restart
+from sweep.engines.native.library.thinking import THINKING_WORDS, play_thinking
 from sweep.engines.native.words import DICT, INT, LIST, TUPLE, UNSET
 
 # Counts go out as rows of cell, series, word and count. Past this many, Python takes them.
@@ -124,26 +124,25 @@ def flush(slots: Static) -> Word:
     ctx.touches = 0
 
 
-def drive(width: Static, slots: Static) -> Word:
+def drive(width: Static, slots: Static, thinks: Static) -> Word:
     """Run on from `ctx.cell` and `ctx.trial`, to the end, the budget of steps, or a trap."""
     while ctx.cell < ctx.cells and ctx.budget > 0:
         ctx.row = ctx.rows + 8 * width * ctx.cell
         ctx.top, ctx.dirty, ctx.steps, ctx.depth, ctx.long_loop = ctx.base, ctx.end, 0, 0, 0
         barrier()
+        if thinks:
+            ctx.decisions = allocate(THINKING_WORDS)
         set_up()
-        key, steps, dirty, long_loop = ctx.row[0], ctx.steps, ctx.dirty, ctx.long_loop
-        changing = (ctx.top - dirty) >> 3 if dirty < ctx.top else 0
-        pristine = allocate(changing)
-        move_words(pristine, dirty, changing)
-        top = ctx.top
+        key, steps = ctx.row[0], ctx.steps
+        keep_start()
         while ctx.trial < ctx.last_trial:
-            barrier()  # the arena is about to be reused, for other kinds of thing
-            if changing:
-                move_words(dirty, pristine, changing)
-            poll()  # a trial may take no step, and yet be slow
-            ctx.top, ctx.steps, ctx.long_loop = top, steps, long_loop
-            ctx.state = mix(key + (ctx.trial + 1) * GAMMA)
-            play()
+            state = mix(key + (ctx.trial + 1) * GAMMA)
+            if thinks:
+                play_thinking(state)
+            else:
+                restart()
+                ctx.state = state
+                play()
             if rarely(ctx.apart):
                 flush(slots)
             ctx.trial += 1

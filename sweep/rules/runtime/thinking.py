@@ -1,0 +1,115 @@
+"""The player that thinks: `choose(..., think=n)`.
+
+A game can't be copied halfway. But it depends only on its stream and its decisions, so it is played
+again from the start with the decisions so far, and switches to other dice after the next one.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sweep.chance.dice import Question
+from sweep.chance.stream import Stream, thinking_state
+from sweep.chance.tokens import show
+from sweep.errors import RuleError, Runaway
+from sweep.rules.runtime.interpreter import line_of
+
+AIM = "#aim"  # the variable that holds `model.aim` when a game has ended
+
+Game = Callable[[], Mapping[str, Any]]
+
+
+class Decision(NamedTuple):
+    """The position of the option taken, and each option's average aim, as the seat sees it."""
+
+    option: int
+    values: Sequence[float]
+
+
+class _Undecided(Exception):
+    """The game has come to a decision that is still to be made. Its argument is the question."""
+
+
+def worth(aim: Any, seat: int) -> float:
+    """What a game's end is worth to a seat, who wants this high."""
+    listed = isinstance(aim, (list, tuple))
+    if seat >= (len(aim) if listed else 2):
+        have = f"has {len(aim)} entries" if listed else "is one number, for seats 0 and 1"
+        raise RuleError(f"there is no seat {seat}: `aim` {have}; list an aim for each seat")
+    value = aim[seat] if listed else aim
+    if not isinstance(value, (int, float)) or not math.isfinite(value):
+        raise RuleError(f"`aim` must give a number, or one for each seat, not {show(value)}")
+    return float(value) if listed or seat == 0 else -float(value)
+
+
+class Thinker:
+    """Answers one trial's questions. `made` lists its decisions, and `met` counts those used."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        self.made: list[Decision] = []
+        self.failure: RuleError | None = None  # of the thinking that came after those
+        self.begin()
+
+    def begin(self, trying: tuple[int, int] | None = None) -> None:
+        """Start a game. It is `trying` an option at the next decision, and after it a stream."""
+        self.met, self.trying, self.beyond = 0, trying, False
+
+    def __call__(self, question: Question) -> int:
+        if self.beyond or question.games == 0 or question.options == 1:
+            return self.stream.below(question.options) if question.hunch is None else question.hunch
+        self.met += 1
+        if self.met <= len(self.made):
+            return self.made[self.met - 1].option
+        if self.trying is None:
+            raise self.failure or _Undecided(question)
+        (option, self.stream.state), self.beyond = self.trying, True
+        return option
+
+    def play(self, game: Game) -> Mapping[str, Any]:
+        """The trial that starts from the stream as it is now. `game` plays the rules afresh."""
+        state, self.made, self.failure = self.stream.state, [], None
+        while True:
+            self.stream.state = state
+            self.begin()
+            try:
+                return game()
+            except _Undecided as undecided:
+                (question,), line = undecided.args, line_of(undecided)
+            try:
+                self.made.append(self._decide(game, state, question))
+            except RuleError as error:
+                self.failure = error if isinstance(error, Runaway) else _imagined(error, line)
+                raise self.failure from None
+
+    def _decide(self, game: Game, state: int, question: Question) -> Decision:
+        """The native engine adds these floats in this same order."""
+        count, seat, games, hunch = question
+
+        def tried(option: int, number: int) -> float:
+            self.stream.state = state
+            self.begin((option, thinking_state(state, len(self.made), number)))
+            return worth(game()[AIM], seat)
+
+        sums, squares, usual = [0.0] * count, [0.0] * count, 0.0
+        for number in range(games):
+            base = 0.0 if hunch is None else tried(hunch, number)
+            usual += base
+            for option in range(count):
+                if option != hunch:
+                    gain = tried(option, number) - base
+                    sums[option] += gain
+                    squares[option] += gain * gain
+        best = hunch or 0
+        for option, (total, square) in enumerate(zip(sums, squares, strict=True)):
+            # The mean gain is over twice its standard error.
+            clear = total * total * (games - 1) > 4 * (games * square - total * total)
+            if total > sums[best] and (clear or hunch is None):
+                best = option
+        return Decision(best, [(usual + total) / games for total in sums])
+
+
+def _imagined(error: RuleError, line: int | None) -> RuleError:
+    if error.line is None:
+        return RuleError(error.message, line)
+    return RuleError(f"in a game that a player thought through: {error.message}", error.line)

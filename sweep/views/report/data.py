@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from sweep.model.cells import Column
-from sweep.stats.bins import Floats
+from sweep.model.cells import Cells, Column
 from sweep.stats.groups import Indexes
 from sweep.views.bands import VERDICTS
 from sweep.views.digits import label
 from sweep.views.ranking import Ranking
 from sweep.views.report.effects import effects
-from sweep.views.report.excerpt import Excerpt, levels
+from sweep.views.report.excerpt import Excerpt, levels, plain
 from sweep.views.results import Results
 
 MAX_ERROR = 600
@@ -36,7 +35,8 @@ def page_data(
             series |= {"floor": bands[name].floor, "ceiling": bands[name].ceiling}
         measures.append(
             {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
-            | {key: _plain(values[rows]) for key, values in series.items()}
+            | {"change": bool(results.figures[name].change_of)}
+            | {key: plain(values[rows]) for key, values in series.items()}
         )
     errors = results.failures
     return {
@@ -45,7 +45,8 @@ def page_data(
         "derived": [_axis(name, column) for name, column in cells.derived.items()],
         "measures": measures,
         "records": _numbers(results, part.distributed, position) + _labels(results, part.measures),
-        "trials": _plain(results.numbers("trials")[rows]),
+        "trials": plain(results.numbers("trials")[rows]),
+        "baselines": _baselines(cells),
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
         "verdicts": ranking and [VERDICTS[v] for v in ranking.scores.verdict[rows].tolist()],
         "featured": [position[row] for row in featured if row in position],
@@ -53,9 +54,13 @@ def page_data(
     }
 
 
-def _plain(values: Floats) -> list[float | None]:
-    plain: list[float | None] = np.where(np.isfinite(values), values, np.array(None)).tolist()
-    return plain
+def _baselines(cells: Cells) -> list[bool] | None:
+    """Whether each cell is its own baseline."""
+    matches = [
+        np.array([shown == value for shown in cells.dials[name].shown])[cells.dials[name].codes]
+        for name, value in cells.baseline.items()
+    ]
+    return list(np.all(matches, axis=0).tolist()) if matches else None
 
 
 def _axis(name: str, column: Column) -> dict[str, Any]:

@@ -151,6 +151,10 @@ _TABLE = (
     Builtin(".values", ITERATOR),
 )
 
+# Calls that an engine writes into its own copy of the core, and defines itself. They are here so
+# that the analyses know their effects.
+ENGINE_BUILTINS: dict[str, Builtin] = {}
+
 BUILTINS = {entry.name: entry for entry in _TABLE}
 FUNCTIONS = {name: entry for name, entry in BUILTINS.items() if not entry.method}
 METHODS = {name: entry for name, entry in BUILTINS.items() if entry.method}

@@ -14,7 +14,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sweep.rules.builtins import BUILTINS, Builtin
+from sweep.rules.builtins import BUILTINS, ENGINE_BUILTINS, Builtin
 
 
 def is_global(name: str) -> bool:
@@ -34,7 +34,7 @@ def callee(node: ast.AST) -> str:
 def builtin(node: ast.AST) -> Builtin | None:
     """The built-in that this node calls."""
     name = callee(node)
-    return BUILTINS.get(name[1:]) if name.startswith("_") else None
+    return BUILTINS.get(name[1:]) or ENGINE_BUILTINS.get(name[1:]) if name.startswith("_") else None
 
 
 def variables(node: ast.AST) -> Iterator[ast.Name]:

@@ -1,230 +1,104 @@
-"""Solves cells exactly: decides how far to follow a game, and reads off what it records."""
+"""Solves cells exactly, with the rules reduced as far as helps."""
 
-import contextlib
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any
 
-from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
-from sweep.engines.exact.budget import MEMO_WORK, Budget, OutOfWork, TooManyStates
-from sweep.engines.exact.compile.plans import Layout, Plan
+from sweep.engines.exact.budget import MEMO_WORK, Budget
+from sweep.engines.exact.compile.plans import Plan
 from sweep.engines.exact.compile.program import Program
-from sweep.engines.exact.run.replay import Aliased, Overrun, Replayer
-from sweep.engines.exact.solve.accuracy import UNDERFLOW, masses, moment_errors, rate_error
-from sweep.engines.exact.solve.diagnosis import over_budget
-from sweep.engines.exact.solve.flow import Flow, Horizon
-from sweep.engines.exact.solve.readings import solution_of
-from sweep.engines.exact.solve.states import States
+from sweep.engines.exact.reduce.rewrite import Level, Reduced, may_gain, reduced
+from sweep.engines.exact.run.replay import Overrun, Replayer
+from sweep.engines.exact.solve.attempts import Attempts
 from sweep.engines.interface import Declined, Solution
+from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
+from sweep.model.records import recorded_names
+from sweep.rules.analysis.flow.values import shape_of
 from sweep.rules.runtime.interpreter import fresh
 
-MAX_REMAINDER = 1e-15
-FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
-EVERYTHING = Horizon(cutoff=None, depth=MAX_DEPTH + 1)
-
-# Games are followed until no figure's relative error is over this, if the budget allows.
-RELATIVE = 1e-11
-# If it doesn't, the cell is declined where an error may be over this.
-TOLERABLE = 1e-9
-# The search for an outcome that no game has shown stops at this probability.
-UNSEEN = 1e-60
-# The share of the budget for a search that may find nothing: a last turn, or an unseen outcome.
-SEARCH = 0.04
-# The moment that each of these figures needs.
-POWERS = {"mean": 1, "standard deviation": 2}
-# An error over this that a much longer attempt fails to halve means that the moment diverges.
-GROSS = 1e-4
+# The share of the budget for an attempt by symmetry, which needs little where it works.
+SYMMETRIC = 0.25
 
 
-class _Unaffordable(Exception):
-    """The game can't be followed further."""
+class _Variant:
+    """The rules, reduced to some level for inputs of some shapes, and ready to run."""
 
-
-@dataclass(frozen=True)
-class _Attempt:
-    solution: Solution
-    horizon: Horizon
-    work: int
-    endless: bool
-    too_deep: bool
-    unsettled: frozenset[str]  # the records to which the remainder might give a new value
+    def __init__(self, model: RulesModel, rules: Reduced, limits: Limits, budget: Budget) -> None:
+        try:
+            self.program = Program(model.played, model.records, rules)
+        except RecursionError:
+            raise Declined("a line is nested too deeply for exact; split it up") from None
+        self.replayer = Replayer(self.program, limits, budget)
 
 
 class ExactSolver:
     """Solves one model's cells, one at a time, in one thread."""
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
-        self.series = model.series
-        try:
-            self.program = Program(model.played, model.records)
-        except RecursionError:
-            raise Declined("a line is nested too deeply for exact; split it up") from None
+        self.model, self.limits, self.rules = model, limits, model.played
         self.budget = Budget(limits.states)
-        self.replayer = Replayer(self.program, limits, self.budget)
         self.plan = cache(Plan)
-        self.worked = 0  # since the memo was last dropped
-        self.reads = set().union(*(n.reads for r in self.program.routines for n in r.nodes))
+        self.variants: dict[Hashable, _Variant] = {}
+        self.worked = 0  # since the memos were last dropped
+        self.reads = self.rules.reads | recorded_names(model.records)
+        self.level = Level.SYMMETRY if may_gain(self.rules.analysis) else Level.NONE
+        if not self.level:
+            self._variant({}, {}, Level.NONE)  # it may decline the whole model
 
     def halt(self) -> None:
         """From any thread: make the running and every later `solve` raise `Halted`."""
         self.budget.halted = True
-        self.replayer.runtime.steps_left = 0
+        for variant in list(self.variants.values()):
+            variant.replayer.runtime.steps_left = 0
 
     def solve(self, inputs: Mapping[str, Any]) -> Solution:
-        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails."""
-        self.worked += self.budget.whole - self.budget.left
+        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails.
+
+        A reduction that may have cost more than it saved is tried again without.
+        """
+        own = {name: fresh(inputs[name]) for name in sorted(self.reads) if name in inputs}
+        rules, changes = self.rules, self.rules.analysis.may_change
+        fixed = {n: x for n, x in own.items() if n not in rules.assigned and not changes(n, x)}
+        level, first = self.level, None
+        while True:
+            variant = self._variant(own, fixed, level)
+            reduced = variant.program.reduced
+            try:
+                return self._solved(variant, own, fixed)
+            except Declined as declined:
+                # A copy, since a traceback would keep all the states alive.
+                if first is None or reduced.level >= Level.DECKS:
+                    first = Declined(declined.message, declined.line)
+                if reduced.level < Level.DECKS:
+                    raise first from None
+                level = Level(reduced.level - 1)
+            except RuleError as error:
+                if not (reduced.stricter or (reduced.level and isinstance(error, Overrun))):
+                    raise
+                first, level = (
+                    Declined(f"some games may fail: {error.message}", error.line),
+                    Level.NONE,
+                )
+
+    def _variant(
+        self, inputs: Mapping[str, Any], fixed: Mapping[str, Any], level: Level
+    ) -> _Variant:
+        shapes = {name: shape_of(value) for name, value in inputs.items()} if level else {}
+        key = level, *((name, name in fixed, shape) for name, shape in shapes.items())
+        if key not in self.variants:
+            kept = {name: shapes.pop(name) for name in fixed if level}
+            results = recorded_names(self.model.records)
+            rules = reduced(self.rules.analysis, kept, shapes, results, level)
+            self.variants[key] = _Variant(self.model, rules, self.limits, self.budget)
+        return self.variants[key]
+
+    def _solved(self, variant: _Variant, inputs: dict[str, Any], fixed: dict[str, Any]) -> Solution:
+        budget = self.budget
+        self.worked += budget.whole - budget.left
         if self.worked > MEMO_WORK:
             self.worked = 0
-            self.replayer.forget()
-        self.budget.begin()
-        self.replayer.choices.paid = set()
-        self.inputs = {name: fresh(inputs[name]) for name in self.reads if name in inputs}
-        unassigned, changes = self.program.unassigned, self.program.analysis.may_change
-        self.fixed = {
-            name: x
-            for name, x in self.inputs.items()
-            if name in unassigned and not changes(name, x)
-        }
-        self.layouts = dict.fromkeys(self.program.routines, Layout(frozenset(self.fixed)))
-
-        best = self._attempt(FIRST_HORIZON)
-        while best.solution.remainder >= MAX_REMAINDER:
-            best = self._attempt(_further(best, MAX_REMAINDER / 10))
-        if best.solution.remainder and not best.endless:
-            with self._searching():
-                best = self._attempt(EVERYTHING)
-        if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
-            with self._searching():
-                best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
-        return self._vouched(self._refined(best).solution)
-
-    def _refined(self, best: _Attempt) -> _Attempt:
-        """Follow the game further, while some figure's error is too large and work is left."""
-        with contextlib.suppress(_Unaffordable):
-            for figure in ("rate", *POWERS):
-                doubts, diverging = self._doubts(best, figure), set[Hashable]()
-                while (doubt := max(doubts.values(), default=0.0)) > RELATIVE:
-                    best = self._closer(best, RELATIVE / doubt)
-                    before, doubts = doubts, self._doubts(best, figure)
-                    if figure in POWERS:
-                        gross = (place for place in doubts if before.get(place, 0.0) > GROSS)
-                        diverging.update(x for x in gross if doubts[x] > before[x] / 2)
-                    if diverging and figure == "mean":
-                        raise _no_mean()
-                    doubts = {place: doubts[place] for place in doubts.keys() - diverging}
-        return best
-
-    def _vouched(self, solution: Solution) -> Solution:
-        """Decline the cell if the remainder, or underflow, could show in a rate or a mean.
-
-        Where it could show only in a standard deviation, leave that out.
-        """
-        for series, mass in masses(self.series, solution):
-            if mass < UNDERFLOW or solution.remainder > TOLERABLE * mass:
-                raise Declined(
-                    f"`{series.name}` is recorded in so few games (about {mass:.0e} of them) that "
-                    "exact can't follow enough of those; record it in more games, "
-                    "or raise `limits.states`"
-                )
-        means, squares = (moment_errors(self.series, solution, n, least=1.0) for n in (1, 2))
-        if max(means, default=0) > TOLERABLE:
-            raise _no_mean()
-        errors = zip(self._places(solution), squares, strict=True)
-        return replace(
-            solution, no_sd=frozenset(n for (n, _), error in errors if error > TOLERABLE)
-        )
-
-    def _closer(self, best: _Attempt, share: float) -> _Attempt:
-        """An attempt that should leave no more than this share of the remainder."""
-        if best.work < self.budget.left:
-            with contextlib.suppress(Declined, Overrun):
-                return self._attempt(_further(best, best.solution.remainder * share / 10))
-        raise _Unaffordable
-
-    @contextlib.contextmanager
-    def _searching(self) -> Iterator[None]:
-        """Allow a small share of the work, for an attempt that may come to nothing."""
-        budget, share = self.budget, int(self.budget.whole * SEARCH)
-        left, spare = max(0, budget.left - share), budget.spare
-        with contextlib.suppress(Declined, Overrun), budget.within(share):
-            budget.spare = min(spare, share)
-            yield
-        # Charge the whole share: the point at which a search stops varies with what is cached.
-        budget.left, budget.spare = left, spare
-        self.replayer.choices.paid = set()
-
-    def _attempt(self, horizon: Horizon) -> _Attempt:
-        """Follow the cell to a horizon. Restart when two variables turn out to be aliases."""
-        while True:
-            before = self.budget.left
-            self.replayer.begin(self.fixed, horizon.depth)
-            flow = Flow(self.replayer, self.plan, self.layouts, horizon)
-            try:
-                ended = flow.run(self.inputs)
-                break
-            except Aliased as aliased:
-                routine, a, b = aliased.args
-                self.layouts[routine] = self.layouts[routine].joining(a, b)
-            except (OutOfWork, TooManyStates) as excess:
-                raise over_budget(flow, crowded=isinstance(excess, TooManyStates)) from None
-            except Overrun as overrun:
-                # Only absurdly rare games may be this long, so decline and let sampling try.
-                if not flow.cut_short:
-                    raise
-                raise Declined(f"in some games, {overrun.message}", overrun.line) from None
-        if ended and self._bulk(ended) > MAX_BULK_ITEMS:
-            raise Declined("the rules build too many large containers for exact to keep count")
-        unsettled = {number for _, records in flow.cuts.values() for number in records}
-        return _Attempt(
-            solution_of(flow, ended),
-            horizon,
-            before - self.budget.left,
-            flow.endless,
-            bool(self.replayer.too_deep),
-            frozenset(self.program.records[number].name for number in unsettled),
-        )
-
-    def _bulk(self, ended: States) -> int:
-        """A bound on the items that one game builds. A line runs at most once for each step."""
-        passes, main = int(ended.steps.max()) + 1, set(self.program.main.nodes)
-        once = {node for node in main if not node.looped}
-        return sum(n * (1 if node in once else passes) for node, n in self.replayer.bulk.items())
-
-    def _has_unseen(self, attempt: _Attempt) -> bool:
-        """Whether the remainder might hold a label that no game showed, or a second value."""
-        return any(
-            len(values) < (series.kind.outcomes or 2)
-            for series, values in zip(self.series, attempt.solution.values, strict=False)
-            if series.record.name in attempt.unsettled
-        )
-
-    def _doubts(self, attempt: _Attempt, figure: str) -> dict[Hashable, float]:
-        """The relative errors that the remainder could cause in the figures of this sort."""
-        solution = attempt.solution
-        if figure not in POWERS:
-            return {figure: rate_error(self.series, solution)}
-        errors = moment_errors(self.series, solution, POWERS[figure])
-        return dict(zip(self._places(solution), errors, strict=True))
-
-    def _places(self, solution: Solution) -> list[tuple[int, object]]:
-        return [*((number, None) for number in range(len(self.series))), *solution.keys]
-
-
-def _no_mean() -> Declined:
-    return Declined(
-        "a recorded number is so large in its rarest games that it may have no mean; "
-        "cap it with min(...)"
-    )
-
-
-def _further(attempt: _Attempt, remainder: float) -> Horizon:
-    """A horizon that should leave no more than this remainder."""
-    horizon = attempt.horizon
-    assert horizon.cutoff is not None
-    if not attempt.too_deep:
-        return Horizon(horizon.cutoff * remainder / attempt.solution.remainder, horizon.depth)
-    # Past MAX_DEPTH, a call fails as it does in a trial.
-    depth = min(2 * horizon.depth, MAX_DEPTH) if horizon.depth < MAX_DEPTH else MAX_DEPTH + 1
-    return Horizon(min(horizon.cutoff / 10, remainder), depth)
+            for one in self.variants.values():
+                one.replayer.forget()
+        budget.begin(SYMMETRIC if variant.program.reduced.level == Level.SYMMETRY else 1)
+        return Attempts(variant.replayer, self.plan, self.model.series, inputs, fixed).solve()

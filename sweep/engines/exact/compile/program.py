@@ -3,12 +3,20 @@
 import ast
 import copy
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Literal
 
-from sweep.engines.exact.compile.rewrite import FoldRewriter, cursor_of, hoisted
+from sweep.engines.exact.compile.rewrite import (
+    FoldRewriter,
+    cursor_of,
+    hoisted,
+    is_dealt,
+    is_unrolled,
+)
+from sweep.engines.exact.reduce.rewrite import Reduced
+from sweep.engines.exact.reduce.sites import Site, site_of
 from sweep.model.kinds import Number
 from sweep.model.records import Record, recorded_names
 from sweep.rules.analysis.accumulators import accumulators
@@ -41,6 +49,7 @@ class Node:
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
     alters: set[str] = field(default_factory=set)
+    inputs: set[str] = field(default_factory=set)  # that its sites read
     scans: set[str] = field(default_factory=set)
     set_by_calls: set[str] = field(default_factory=set)
     kills: list[set[str]] = field(default_factory=lambda: [set()])
@@ -81,8 +90,9 @@ def recorded(number: int) -> str:
 
 
 class Program:
-    def __init__(self, rules: Rules, records: Sequence[Record]) -> None:
-        self.analysis = analysis = rules.analysis
+    def __init__(self, rules: Rules, records: Sequence[Record], reduced: Reduced) -> None:
+        self.analysis = analysis = reduced.analysis
+        self.reduced, self.sites = reduced, reduced.sites
         self.unassigned = set(rules.reads - rules.assigned)
         self.records = records
         self._numbers = itertools.count()
@@ -92,8 +102,7 @@ class Program:
         for name, function in analysis.functions.items():
             if function.effects.chance:
                 node = function.node
-                self.numbers[name] = self.define(call(name, node), function.params, node.body)
-                self.routines[self.numbers[name]].name = name
+                self.numbers[name] = self.define(call(name, node), function.params, node.body, name)
         builder = _Builder(self, self.main)
         builder.block(analysis.core.body)
         # The variable that each record is read from. A plain number that a loop adds to may have a
@@ -108,14 +117,31 @@ class Program:
                 builder.own(text, recorded_names([record]), {result}, RESULT=result)
         builder.finish(set(self.results))
 
+    def compiled(self, statement: ast.stmt, in_sight: bool = False) -> CodeType:
+        """Code in which each site says which it is. `in_sight`: it has every live variable."""
+        module = ast.Module([copy.deepcopy(statement) if self.sites else statement], [])
+        for node in ast.walk(module) if self.sites else ():
+            if isinstance(node, ast.Call) and (site := site_of(node)) is not None:
+                node.args[:0] = (
+                    ast.Constant(site),
+                    ast.Constant(in_sight),
+                    ast.Constant(callee(node)),
+                )
+                node.func = load("_at", node)
+        return compile_guarded(ast.fix_missing_locations(module), self.analysis)
+
+    def sites_in(self, nodes: Iterable[ast.AST]) -> list[Site]:
+        found = map(site_of, nodes) if self.sites else ()
+        return [self.sites[number] for number in found if number is not None]
+
     def spare(self) -> str:
         return f"#{next(self._numbers)}"
 
-    def define(self, use: ast.expr, params: list[str], body: list[ast.stmt]) -> int:
-        """Add a routine that does what `use` does, and give its number."""
+    def define(self, use: ast.expr, params: list[str], body: list[ast.stmt], name: str = "") -> int:
+        """Add a routine that does what `use` does, and give its number. A `def` has a name."""
         number, effects = len(self.routines), self.analysis.effects(use)
         outer, sets = sorted(reads(self.analysis, use) - set(params)), sorted(effects.sets)
-        routine = Routine("", params, outer, sets, effects.changes)
+        routine = Routine(name, params, outer, sets, effects.changes)
         self.routines.append(routine)
         held = set(map(held_by, routine.inputs))
         builder = _Builder(self, routine)
@@ -137,6 +163,8 @@ class _Builder:
 
     def __init__(self, program: Program, routine: Routine) -> None:
         self.program, self.analysis, self.nodes = program, program.analysis, routine.nodes
+        self.is_part = routine is not program.main and not routine.name  # of some line
+        self.holders: dict[Node, set[str]] = {}
         self.open: Ends = []
         self.returns: Ends = []
         self.loops: list[tuple[Ends, Ends]] = []  # each loop's breaks and continues
@@ -156,8 +184,10 @@ class _Builder:
 
     def line(self, statement: ast.stmt) -> Node:
         analysis, program = self.analysis, self.program
-        *before, statement = hoisted(statement, analysis, program.unassigned, program.spare)
-        self.block(before)
+        # A temporary would hold faces where a site that goes by symmetry doesn't look.
+        if not any(site.symmetry for site in program.sites_in(ast.walk(statement))):
+            *before, statement = hoisted(statement, analysis, program.unassigned, program.spare)
+            self.block(before)
         node = Node("line", statement.lineno, kills=[overwrites(statement)])
         node.reads, node.alters = reads(analysis, statement), alters(analysis, statement)
         effects = analysis.effects(statement)
@@ -168,7 +198,11 @@ class _Builder:
             rewriter = FoldRewriter(statement, analysis, program.spare, program.define)
             statement = rewriter.visit(copy.deepcopy(statement))
         node.source = ast.fix_missing_locations(statement)
-        node.code = compile_guarded(ast.Module([statement], []), analysis)
+        node.code = program.compiled(statement, in_sight=not self.is_part)
+        for site in program.sites_in(analysis.code(statement)):
+            node.inputs |= site.inputs()
+        for site in () if self.is_part else program.sites_in(ast.walk(statement)):
+            self.holders.setdefault(node, set()).update(holder.name for holder in site.holders)
         return self.add(node)
 
     def fork(self, node: Node, kills: Collection[str] = ()) -> Ends:
@@ -243,7 +277,10 @@ class _Builder:
         self.open += breaks
 
     def advance(self, loop: ast.For, cursor: str) -> Ends:
-        if callee(loop.iter) == "_pool":
+        if is_dealt(loop.iter):
+            turning = self.line(template("CURSOR = _turn(CURSOR)", loop, CURSOR=cursor)[0])
+            turning.chance, turning.alters = True, {cursor}
+        if is_unrolled(loop.iter):
             self.line(template("CURSOR = _deal(CURSOR)", loop, CURSOR=cursor)[0]).chance = True
         item = self.program.spare()
         simple = isinstance(loop.target, ast.Name)
@@ -260,6 +297,8 @@ class _Builder:
         """End the routine, and work out which variables are live on entry to each node."""
         self.add(Node("end", None, reads=results, kills=[]))
         mark_live(self.nodes)
+        for node, holders in self.holders.items():
+            node.reads |= holders & node.live
 
 
 def _scanned(analysis: Analysis, node: ast.AST) -> set[str]:

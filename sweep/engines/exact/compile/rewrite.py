@@ -21,6 +21,7 @@ _FOLDS = {
     "max": ("()", "SO_FAR = (_max(SO_FAR + (ITEM,)),)", "_max(SO_FAR)"),
     "min": ("()", "SO_FAR = (_min(SO_FAR + (ITEM,)),)", "_min(SO_FAR)"),
     "sorted": ("()", "SO_FAR = _ranked(SO_FAR, ITEM)", "_sorted(SO_FAR)"),
+    "set": ("_set()", "_add(SO_FAR, ITEM)", "SO_FAR"),
     "list": ("[]", "_append(SO_FAR, ITEM)", "_made(SO_FAR)"),
 }
 # Over a generator, these stop at the first item that settles them.
@@ -38,6 +39,18 @@ def ranked(items: tuple[Any, ...], item: Any) -> tuple[Any, ...]:
     return tuple(sorted(items)) if kinds in ({int}, {bool}, {str}) else items
 
 
+def is_unrolled(items: ast.expr) -> bool:
+    """Whether a loop over this rolls a pool as it goes."""
+    return callee(items) == "_pool" and not getattr(items, "whole", False)
+
+
+def is_dealt(items: ast.expr) -> bool:
+    """Whether a loop over this looks at a shuffled list's cards as it goes."""
+    if callee(items) in ("_zip", "_enumerate", "_reversed") and isinstance(items, ast.Call):
+        return any(map(is_dealt, items.args))
+    return callee(items) == "_dealing"
+
+
 def cursor_of(items: ast.expr) -> ast.expr:
     """A `for` loop's header, as an expression that gives a cursor."""
 
@@ -48,7 +61,7 @@ def cursor_of(items: ast.expr) -> ast.expr:
         args = node.args if entry.method else map(lazy, node.args)
         return call(f"_lazy_{entry.name}", node, *args, keywords=node.keywords)
 
-    if isinstance(items, ast.Call) and callee(items) == "_pool":
+    if isinstance(items, ast.Call) and is_unrolled(items):
         return call("_unrolled", items, *items.args, keywords=items.keywords)
     return call("_snapshot", items, items) if is_new(items) else call("_start", items, lazy(items))
 
@@ -170,12 +183,12 @@ class FoldRewriter(ast.NodeTransformer):
         calls = (n for part in parts for n in ast.walk(part) if isinstance(n, ast.Call))
         return sum(_rolls(inner, self.analysis) for inner in calls)
 
-    def moved(self, node: ast.expr, body: list[ast.stmt]) -> ast.expr:
+    def moved(self, node: ast.expr, body: list[ast.stmt]) -> ast.Call:
         params = sorted(reads(self.analysis, node) & self.inner)
         number = ast.Constant(self.define(node, params, body))
         return call("_ask", node, number, *(load(name, node) for name in params))
 
-    def outlined(self, node: ast.expr) -> ast.expr:
+    def outlined(self, node: ast.expr) -> ast.Call:
         return self.moved(node, [ast.copy_location(ast.Return(node), node)])
 
     def fold(self, node: ast.expr, over: Any, pieces: tuple[str, str, str]) -> ast.expr:
@@ -199,12 +212,22 @@ class FoldRewriter(ast.NodeTransformer):
         first, *rest = node.generators
         if any(isinstance(loop.iter, ast.GeneratorExp) for loop in node.generators):
             return False
-        if pools and callee(first.iter) == "_pool":
+        if is_dealt(first.iter) or (pools and is_unrolled(first.iter)):
             return True
         return any(self.analysis.effects(part).chance for part in (node.elt, *first.ifs, *rest))
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = entry.name if (entry := builtin(node)) else ""
+        if name == "several":
+            n, site, item = node.args
+            assert isinstance(item, ast.Lambda)
+            ask = self.outlined(item.body)
+            return call("_ask_several", node, self.visit(n), site, *ask.args)
+        if name == "settled" and callee(listed := node.args[0]) == "_list":
+            assert isinstance(listed, ast.Call)
+            if listed.args and self.repeats(listed.args[0]):
+                each = f"_settle(SO_FAR, {ast.unparse(node.args[1])}, _append(SO_FAR, ITEM))"
+                return self.fold(node, listed.args[0], ("[]", each, "_made(SO_FAR)"))
         if name in _FOLDS and len(node.args) == 1 and not node.keywords:
             over = node.args[0]
             lazy = isinstance(over, ast.GeneratorExp)
@@ -214,7 +237,7 @@ class FoldRewriter(ast.NodeTransformer):
             safe = (
                 name != "len" if lazy else not self.analysis.effects(over).changes or name == "sum"
             )
-            if safe and self.repeats(over, pools=name not in ("list", "sorted")):
+            if safe and self.repeats(over, pools=name not in ("list", "sorted", "set")):
                 return self.fold(node, over, (_FOLDS | _LAZY_FOLDS if lazy else _FOLDS)[name])
         if name in ("max", "min") and not node.keywords and not self.analysis.effects(node).changes:
             *firsts, last = node.args

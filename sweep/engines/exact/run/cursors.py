@@ -14,6 +14,7 @@ from sweep.chance.bag import Bag
 from sweep.chance.dice import faces_of
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.run.choices import Choices
+from sweep.engines.exact.run.decks import Dealing, Decks
 from sweep.engines.exact.run.frozen import PLAIN, Sealed
 from sweep.engines.interface import Declined
 from sweep.rules.runtime.interpreter import Runtime
@@ -45,6 +46,8 @@ def start(items: Any) -> Cursor:
         return "rest", items
     if isinstance(items, (Set, Bag)):
         return snapshot(items)
+    if isinstance(items, Dealing):
+        return "deck", items.items, items.site, (), 0, 1
     if isinstance(items, list):
         return "list", items, 0, 1
     if isinstance(items, dict):
@@ -88,6 +91,26 @@ def deal(choices: Choices, cursor: Cursor) -> Cursor:
     return (kind, (face,) * k) if k == n else (kind, (face,) * k, Sealed(faces[-above:]), n - k)
 
 
+def turn(decks: Decks, cursor: Cursor) -> Cursor:
+    """Look at the next card of each shuffled list that a cursor walks."""
+    kind, items, *more = cursor
+    if kind == "enumerate":
+        return kind, turn(decks, items), *more
+    if kind == "zip":
+        return kind, tuple([turn(decks, part) for part in items])
+    if kind != "deck":
+        return cursor
+    site, _, at, step = more
+    return (
+        kind,
+        items,
+        site,
+        (decks.peek(items, at, site),) if 0 <= at < len(items) else (),
+        at,
+        step,
+    )
+
+
 def advance(cursor: Cursor, rekeys: bool) -> tuple[Cursor, Any] | None:
     """The cursor after one more item, and that item; or None at the end.
 
@@ -99,6 +122,9 @@ def advance(cursor: Cursor, rekeys: bool) -> tuple[Cursor, Any] | None:
     if kind == "list":
         at, step = more
         return ((kind, items, at + step, step), items[at]) if 0 <= at < len(items) else None
+    if kind == "deck":
+        site, ready, at, step = more
+        return ((kind, items, site, (), at + step, step), ready[0]) if ready else None
     if kind == "enumerate":
         found = advance(items, rekeys)
         return found and ((kind, found[0], more[0] + 1), (more[0], found[1]))

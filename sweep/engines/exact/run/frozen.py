@@ -5,7 +5,9 @@ True differ, as do dicts in another order, and a container met twice is one cont
 it is thawed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby, repeat
 from typing import Any
 
 from sweep.chance.bag import Bag
@@ -19,8 +21,60 @@ MAX_NESTING = 50
 CONTAINER = 5  # the work of freezing or thawing a container itself, in items
 
 PLAIN = frozenset((int, str, type(None)))
-_TAGS = {list: "list", dict: "dict", Set: "set", Bag: "bag"}
-_KINDS = {tag: kind for kind, tag in _TAGS.items()}
+
+
+@dataclass(frozen=True)
+class Spent:
+    """Stands in a list for a card that this site let go. See `decks.py`."""
+
+    site: int
+
+
+class Pile:
+    """Unseen cards: the distinct ones, and how many of each. If `spent`, they aren't to be used."""
+
+    __slots__ = ("cards", "counts", "spent")
+
+    def __init__(self, cards: Iterable[Any] = (), counts: Iterable[int] = ()) -> None:
+        self.cards, self.counts = list(cards), list(counts)
+        self.spent: Spent | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts)
+
+    def kinds(self) -> list[tuple[Any, int]]:
+        return list(zip(self.cards, self.counts, strict=True))
+
+    def is_plain(self) -> bool:
+        return all(map(is_plain, self.cards))
+
+    def count(self, card: Any) -> int:
+        return self.counts[self.cards.index(card)]
+
+    def take(self, card: Any) -> Any:
+        return self.take_at(self.cards.index(card))
+
+    def take_at(self, at: int) -> Any:
+        card = self.cards[at]
+        self.counts[at] -= 1
+        if not self.counts[at]:
+            del self.cards[at], self.counts[at]
+        return card
+
+    def __iter__(self) -> Iterator[Any]:
+        return chain.from_iterable(map(repeat, self.cards, self.counts))
+
+
+def is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether this is a small token that is equal to no other, as 1 is to 1.0 and True."""
+    if type(value) is tuple and depth < 3 and len(value) < 16:
+        return PLAIN.issuperset(map(type, value)) or all(is_plain(x, depth + 1) for x in value)
+    return type(value) in PLAIN
+
+
+_TAGS = {list: "list", dict: "dict", Set: "set", Bag: "bag", Pile: "pile"}
+_KINDS = {tag: kind for kind, tag in _TAGS.items()} | {"runs": list}
 
 
 class Sealed(tuple[Any, ...]):
@@ -66,6 +120,8 @@ class Freezer:
             return self._tagged("tuple", value, depth)
         if kind is Sealed:
             return "sealed", value
+        if kind is Spent:
+            return "spent", value
         if kind is range:
             return "range", value.start, value.stop, value.step
         if kind is not float:
@@ -83,6 +139,11 @@ class Freezer:
             box = (*box, *box.values())
         elif kind is Bag:
             box = (*box.kinds, *map(box.counts.get, box.kinds))
+        elif kind is Pile:
+            box = (box.spent,) if box.spent else (*box.cards, *box.counts)
+        elif kind is list and len(box) > 2 and not {Pile, Spent}.isdisjoint(map(type, box)):
+            runs = [list(run) for _, run in groupby(box, _run_of)]
+            return self._tagged("runs", [*(run[0] for run in runs), *map(len, runs)], depth)
         return self._tagged(_TAGS[kind], box, depth)
 
     def _tagged(self, tag: str, items: Any, depth: int) -> Frozen:
@@ -92,6 +153,11 @@ class Freezer:
         if PLAIN.issuperset(map(type, items)):
             return tag, *items
         return tag, *[self.freeze(item, depth + 1) for item in items]
+
+
+def _run_of(item: Any) -> Any:
+    """Equal for the marks in a list that stand for the same, and for nothing else."""
+    return item if type(item) in (Pile, Spent) else object()
 
 
 def thaw(frozen: Frozen, held: list[Any]) -> Any:
@@ -119,8 +185,13 @@ def refill(box: Any, contents: Frozen, held: list[Any]) -> None:
     if tuple in map(type, items):
         items = [thaw(item, held) for item in items]
     kind, half = type(box), len(items) // 2
-    if kind is list:
+    if contents[0] == "runs":
+        box[:] = chain.from_iterable(map(repeat, items[:half], items[half:]))
+    elif kind is list:
         box[:] = items
+    elif kind is Pile:
+        box.spent = items[0] if len(items) == 1 else None
+        box.cards, box.counts = list(items[:half]), list(items[half : 2 * half])
     elif kind is Set:
         box.members = Set(items).members
     elif kind is Bag:

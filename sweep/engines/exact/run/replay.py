@@ -4,9 +4,8 @@ A call of a function that uses chance is one more choice, among that function's 
 aren't known yet, the call is noted in `wanted`, and the line is run again once they are.
 """
 
-import ast
 from bisect import bisect_right
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from sweep.engines.exact.compile.program import ANSWER, GIVEN, VALUE, WAY, Node,
 from sweep.engines.exact.compile.rewrite import ranked
 from sweep.engines.exact.run import cursors
 from sweep.engines.exact.run.choices import Choices
+from sweep.engines.exact.run.decks import Decks
 from sweep.engines.exact.run.frozen import (
     MISSING,
     PLAIN,
@@ -28,12 +28,15 @@ from sweep.engines.exact.run.frozen import (
     size_of,
     thaw,
 )
+from sweep.engines.exact.run.hands import MAX_DICE
+from sweep.engines.exact.run.likeness import Likeness
 from sweep.engines.exact.run.odds import Options
+from sweep.engines.exact.run.sites import SiteCalls
+from sweep.engines.exact.run.unordered import in_token_order
 from sweep.engines.exact.solve.states import Group
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
 from sweep.model.models import Limits
-from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, TOO_DEEP, Runtime, explain
 
 # The edge taken by games that were cut off inside a call.
@@ -70,15 +73,16 @@ class Replayer:
         self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
         self.builtins["_unrolled"] = partial(cursors.unrolled, self.runtime)
         self.builtins["_deal"] = partial(cursors.deal, self.choices)
+        self.decks = Decks(self.choices, self.runtime)
+        self.builtins |= self.decks.builtins() | {"_turn": partial(cursors.turn, self.decks)}
+        self.builtins |= SiteCalls(program.sites, self.choices, self.runtime, self.builtins).table()
+        self.builtins["_ask_several"] = self._ask_several
         self.variables: dict[str, Any] = {"__builtins__": self.builtins}
         for name, function in program.analysis.functions.items():
             if name in program.numbers:
                 self.builtins[name] = partial(self._ask, program.numbers[name])
             else:
-                exec(
-                    compile_guarded(ast.Module([function.node], []), program.analysis),
-                    self.variables,
-                )
+                exec(program.compiled(function.node), self.variables)
                 self.builtins[name] = self.variables.pop(name)
         # Shared by cells: a line's outcomes, their cost, the odds they used, and the items built.
         self.memo: dict[
@@ -89,6 +93,8 @@ class Replayer:
     def begin(self, fixed: Mapping[str, Any], deepest: int) -> None:
         """Start a cell afresh. Calls that nest more than `deepest` deep won't be followed."""
         self.fixed, self.deepest = fixed, deepest
+        if self.choices.likeness.inputs is not fixed:
+            self.choices.likeness = Likeness(fixed)
         self.spelt = {name: repr(value) for name, value in fixed.items()}
         routines = self.program.routines
         self.passed = [[name for name in r.outer if name not in fixed] for r in routines]
@@ -109,8 +115,10 @@ class Replayer:
         The work charged is the same whether or not an earlier cell has left the answer.
         """
         budget, choices = self.budget, self.choices
-        fixed = {name: self.fixed[name] for name in sorted(plan.node.reads) if name in self.fixed}
-        memo = self.memo.setdefault((plan, depth, *map(self.spelt.get, fixed)), {})
+        names = sorted(plan.node.reads | plan.node.inputs)
+        fixed = {name: self.fixed[name] for name in names if name in self.fixed}
+        spelt = map(self.spelt.get, fixed)
+        memo = self.memo.setdefault((plan, depth, self.decks.keeping, *spelt), {})
         fixed["__builtins__"] = self.builtins
         found: list[Successors | None] = []
         for key in keys:
@@ -152,6 +160,7 @@ class Replayer:
                 budget.spend(ITEM * size_of(frozen))
                 _restore(start, group, frozen)
         price += sum(len(start[name]) for name in plan.node.scans if type(start.get(name)) is list)
+        choices.start = partial(_restored, plan.takes, key)
         outcomes: Successors = {}
         waiting, bulk, limit, code = False, 0, self.limits.steps, plan.node.code
         assert code is not None
@@ -232,21 +241,12 @@ class Replayer:
 
     def read(self, number: int, group: Group, frozen: Frozen) -> Any:
         """What a record gives, where the column that holds its variable has this value."""
-        variables: dict[str, Any] = {}
-        _restore(variables, group, frozen)
-        return self.recorders[number].read(variables)
+        return self.recorders[number].read(_restored([group], [frozen]))
 
     def _ask(self, number: int, *args: Any) -> Any:
         """Call a routine: choose one of its results, and apply that result's side effects."""
         routine, runtime, variables = self.program.routines[number], self.runtime, self.variables
-        self.called, depth = True, runtime.depth
-        if passed := self.passed[number]:
-            args += tuple([variables.get(name, MISSING) for name in passed])
-        held: list[Any] = []
-        if not PLAIN.issuperset(map(type, args)):
-            freezer = Freezer()
-            args, held = tuple(map(freezer.freeze, args)), freezer.held
-            self.budget.spend(RUN // 2 + freezer.items * ITEM)
+        depth, (args, held) = runtime.depth, self._given(number, args)
         if routine.name:
             depth += 1
             if depth > self.deepest:
@@ -269,6 +269,53 @@ class Replayer:
             for name, frozen in zip(routine.sets, assigned, strict=True):
                 _assign(variables, name, thaw(frozen, held))
         return value
+
+    def _given(self, number: int, args: tuple[Any, ...]) -> tuple[Frozen, list[Any]]:
+        """A call's inputs, frozen, and the containers in them."""
+        self.called = True
+        if passed := self.passed[number]:
+            args += tuple([self.variables.get(name, MISSING) for name in passed])
+        if PLAIN.issuperset(map(type, args)):
+            return args, []
+        freezer = Freezer()
+        args = tuple(map(freezer.freeze, args))
+        self.budget.spend(RUN // 2 + freezer.items * ITEM)
+        return args, freezer.held
+
+    def _ask_several(self, n: int, site: int, number: int, *args: Any) -> Any:
+        """The results, in no order, of n calls of a routine that has no side effects."""
+        if not n:
+            return []
+        given, _ = self._given(number, args)
+        found, steps = self.choices.choose(self._several, n, site, number, given)
+        if found is None:
+            raise _Lost
+        self.steps_in_calls += steps
+        return self.runtime.operations.made(
+            list(found) or [self._ask(number, *args) for _ in range(n)]
+        )
+
+    def _several(self, n: int, site: int, number: int, given: Frozen) -> Options:
+        shares: dict[Frozen, float] = {}
+        lost, followed, most = [], 0.0, 0
+        for (answer, steps), share in self._answers(number, self.runtime.depth, given):
+            if answer is None:
+                lost.append(share)
+            else:
+                shares[answer[1]] = shares.get(answer[1], 0.0) + share
+                followed, most = followed + share, max(most, steps)
+        values = [thaw(frozen, []) for frozen in shares]
+        ordered = in_token_order(values)
+        if not (ordered and followed) or n > MAX_DICE:
+            return [(((), 0), 1.0)]  # one by one, then
+        weights = dict(zip(values, shares.values(), strict=True))
+        results = [(value, weights[value]) for value in ordered]
+        hands = self.choices.several(self.program.sites[site], results, n)
+        whole, tries = 1.0, 0.0  # the chance that all are followed, and how many are begun
+        for _ in range(n):
+            whole, tries = whole * (1 - sum(lost)), tries + whole
+        options = [((hand, n * most), share * whole) for hand, share in hands]
+        return options + [((None, 0), share * tries) for share in lost]
 
     def _answers(self, number: int, depth: int, given: Frozen) -> Options:
         if (number, depth, given) not in self.answers:
@@ -295,6 +342,13 @@ class Replayer:
         value, *assigned = [freezer.freeze(get(name, MISSING)) for name in (VALUE, *routine.sets)]
         self.budget.spend(freezer.items * ITEM)
         self.variables[ANSWER] = Sealed((contents, value, tuple(assigned)))
+
+
+def _restored(groups: Iterable[Group], key: Iterable[Frozen]) -> dict[str, Any]:
+    variables: dict[str, Any] = {}
+    for group, frozen in zip(groups, key, strict=True):
+        _restore(variables, group, frozen)
+    return variables
 
 
 def _restore(variables: dict[str, Any], group: Group, frozen: Frozen) -> None:

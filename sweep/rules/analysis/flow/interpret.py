@@ -1,0 +1,604 @@
+"""Runs the core on abstract values, round after round, until a round learns nothing."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+from sweep.rules.analysis.flow import demand
+from sweep.rules.analysis.flow import operators as op
+from sweep.rules.analysis.flow.calls import Call, Key
+from sweep.rules.analysis.flow.heap import Activity, Heap
+from sweep.rules.analysis.flow.passes import reductions
+from sweep.rules.analysis.flow.values import (
+    ANY,
+    BOOL,
+    FLOAT,
+    INT,
+    NOTHING,
+    TEXT,
+    Box,
+    Known,
+    Read,
+    Stale,
+    Value,
+    boxes,
+    constant,
+    constants,
+    data,
+    faces,
+    forms,
+    has_no_ties,
+    literal,
+)
+from sweep.rules.analysis.liveness import reads
+from sweep.rules.analysis.summaries import Analysis
+from sweep.rules.core import builtin, callee, is_global
+
+Variables = dict[str, Value]
+
+MAX_VISITS = 200_000  # of nodes, over all rounds
+
+
+class Unfollowed(Exception):
+    """The core is too large for this analysis, or has syntax that it doesn't know."""
+
+
+@dataclass
+class Frame:
+    """All the calls of a `def` from one place, or the top level."""
+
+    name: str
+    context: tuple[ast.AST, ...]
+    entry: Variables = field(default_factory=dict)
+    exit: Variables = field(default_factory=dict)
+    result: Value = NOTHING
+
+
+@dataclass
+class Scene:
+    """What may be held while a call or a subscript is evaluated.
+
+    `walked` are the items of the loops around it, `first` is the earliest statement of the top
+    level that leads to it, and `nested` says that it is within a generator or a lambda.
+    """
+
+    first: int
+    variables: Variables = field(default_factory=dict)
+    walked: set[Box] = field(default_factory=set)
+    frames: list[Frame] = field(default_factory=list)
+    nested: bool = False
+
+
+class Flows:
+    """The analysis of one core. Raises Unfollowed.
+
+    `fixed` gives the shape of each input that never changes, and `others` of the rest. `results`
+    are read when the rules end. Afterwards `values` has the value of every expression.
+    """
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        fixed: Mapping[str, Value],
+        others: Mapping[str, Value],
+        results: Collection[str],
+    ) -> None:
+        self.analysis, self.heap = analysis, Heap()
+        self.values: dict[ast.AST, Value] = defaultdict(frozenset)
+        self.scenes: dict[ast.AST, Scene] = {}
+        self._heads: dict[Hashable, Variables] = defaultdict(dict)
+        self._frames: dict[Hashable, Frame] = {}
+        self._reductions = cache(partial(reductions, analysis))
+        self._visits = 0
+        inputs = {name: shape | {Known(None, ("input", name))} for name, shape in fixed.items()}
+        for name, shape in others.items():
+            inputs[name] = self._own_copy(name, shape, 0)
+        self.heap.grown = True
+        while self.heap.grown:
+            self.heap.grown = False
+            self._round(inputs, results)
+        demand.settle(self.heap)
+
+    def _own_copy(self, name: str, shape: Value, depth: int) -> Value:
+        """An input that the rules may change, with one box for each sort at each depth."""
+        found = set(shape.difference(data(shape))) | {ANY}
+        for one in data(shape):
+            box = self.heap.box(
+                self.analysis.core, "list" if one.keys is None else "dict", (name, depth)
+            )
+            box.lengths.add(None)
+            box.keys |= (one.keys or NOTHING) | {ANY}
+            for key, inner in one.fields:
+                self.heap.put(box, self._own_copy(name, inner, depth + 1), key)
+            found.add(box)
+        return frozenset(found)
+
+    def _round(self, inputs: Variables, results: Collection[str]) -> None:
+        self.variables, self.alive = dict(inputs), True
+        self._stack, self._walked, self._nesting = [Frame("", ())], list[Box](), 0
+        self._loops: list[tuple[list[Variables], list[Variables]]] = []
+        for self._at, statement in enumerate(self.analysis.core.body):
+            self.block([statement])
+        for name in results:
+            self.heap.read(self._load(name))
+
+    # Statements
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for node in statements:
+            if not self.alive:
+                return
+            match node:
+                case ast.Expr(value):
+                    if not self._reordered(node):
+                        self.value(value)
+                case ast.Assign([target], value):
+                    if not self._reordered(node):
+                        self.assign(target, value, self.value(value))
+                case ast.AugAssign():
+                    self._update(node)
+                case ast.If(test, body, orelse):
+                    self._test(test)
+                    before = dict(self.variables)
+                    self.block(body)
+                    ends = self._leave()
+                    self._resume([before])
+                    self.block(orelse)
+                    self._resume(ends + self._leave())
+                case ast.While() | ast.For():
+                    self._loop(node)
+                case ast.Break() | ast.Continue():
+                    self._loops[-1][isinstance(node, ast.Continue)].extend(self._leave())
+                case ast.Return(ast.expr() as value):
+                    frame, result = self._stack[-1], self.value(value)
+                    self.heap.grown |= not result <= frame.result
+                    frame.result |= result
+                    for variables in self._leave():
+                        self._merge(frame.exit, _globals(variables))
+                case ast.Pass() | ast.FunctionDef():
+                    pass
+                case _:
+                    raise Unfollowed
+
+    def _leave(self) -> list[Variables]:
+        ends, self.alive = [self.variables] * self.alive, False
+        return ends
+
+    def _resume(self, ends: list[Variables]) -> None:
+        self.variables, self.alive = _joined(ends), bool(ends)
+
+    def _merge(self, into: Variables, more: Variables) -> None:
+        for name, value in more.items():
+            if name not in into or not value <= into[name]:
+                into[name], self.heap.grown = into.get(name, NOTHING) | value, True
+
+    def _set(self, name: str, value: Value) -> None:
+        self.variables[name] = value
+        for activity in self.heap.activities:
+            activity.assigned.add(name)
+
+    def _load(self, name: str) -> Value:
+        value = self.variables.get(name, NOTHING)
+        stale = [atom for atom in value if type(atom) is Stale]
+        for atom in stale:
+            atom.items.reads.add(Read.ORDER)
+        return value.difference(stale) if stale else value
+
+    def assign(self, target: ast.expr, origin: ast.AST | None, value: Value) -> None:
+        """`origin` is the expression that gave the value, if it is that and no part of it."""
+        heap = self.heap
+        match target:
+            case ast.Name(name):
+                self._set(name, value)
+            case ast.Tuple(parts) | ast.List(parts):
+                heap.use(heap.derive("len", frozenset(faces(value))))
+                whole = boxes(value) != boxes(value, "tuple") or any(
+                    x.keys is not None for x in data(value)
+                )
+                if whole and origin is None:
+                    heap.read(value)
+                items = heap.take(origin or target, value, Read.ORDER).values if whole else NOTHING
+                for at, part in enumerate(parts):
+                    self.assign(part, None, items or op.load(heap, part, value, literal(at)))
+            case ast.Subscript(items, ast.Slice(lower, upper, step)):
+                into = self.value(items)
+                for bound in filter(None, (lower, upper, step)):
+                    heap.use(self.value(bound))
+                    for box in boxes(into):
+                        box.reads.add(Read.ORDER)
+                if origin is None or heap.wild in into:
+                    heap.escape(value)
+                op.extend(heap, into, (origin or target, value))
+            case ast.Subscript(items, index):
+                op.store(heap, target, self.value(items), self.value(index), value)
+            case _:
+                raise Unfollowed
+
+    def _update(self, node: ast.AugAssign) -> None:
+        heap, target = self.heap, node.target
+        if isinstance(target, ast.Name):
+            old = self._load(target.id)
+            self.values[target] |= old
+            new = op.in_place(heap, node, old, self.value(node.value))
+            # Or a count would get one more term in each round.
+            counts = {atom for atom in new if type(atom) is Known and not atom.source}
+            self._set(target.id, new - counts | {ANY} if counts else new)
+        elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+            items, index = self.value(target.value), self.value(target.slice)
+            for box in boxes(items):
+                box.exposed = True
+            old = op.load(heap, target, items, index)
+            self.values[target] |= old
+            new = op.in_place(heap, node, old, self.value(node.value))
+            heap.use(frozenset(faces(new)))
+            op.store(heap, target, items, index, forms(new) | {ANY})
+        else:
+            raise Unfollowed
+
+    def _reordered(self, node: ast.stmt) -> bool:
+        """If this sorts or refills a list that only one variable holds, take that for a new list."""
+        match node:
+            case ast.Expr(ast.Call(ast.Name("_sort"), [ast.Name(name)]) as made):
+                pass
+            case ast.Assign([ast.Subscript(ast.Name(name), ast.Slice(None, None, None))], made):
+                if callee(made) not in ("_shuffled", "_sorted") or self.analysis.effects(node).sets:
+                    return False
+            case _:
+                return False
+        old = boxes(self.variables.get(name, NOTHING))
+        others = [value for other, value in self.variables.items() if other != name]
+        others += self._stack[-1].entry.values()
+        shared = NOTHING.union(*others, _upstream(self._walked))
+        if not old or any(box.sort != "list" or box.stored or box in shared for box in old):
+            return False
+        assert isinstance(made, ast.Call)
+        if isinstance(node, ast.Expr):
+            args, named = self._arguments(made)
+            new = Call(self.heap, made, self._at).on_sorted(*args, **named)
+        else:
+            new = self.value(made)
+        self.values[node] |= new
+        self._set(name, new)
+        return True
+
+    def _loop(self, node: ast.While | ast.For) -> None:
+        heap, head = self.heap, self._heads[node, self.heap.context]
+        view = None
+        if isinstance(node, ast.For):
+            view = heap.take(node.iter, self.value(node.iter), Read.COUNTS, by="pulls")
+        self._merge(head, self.variables)
+        self.variables = dict(head)
+        with self._watching() as activity:
+            if isinstance(node, ast.While):
+                self._test(node.test)
+            else:
+                self._between_passes(node.iter)
+            done = dict(self.variables)
+            if isinstance(node, ast.For) and view:
+                self._walked.append(view)
+                self.assign(node.target, None, view.values)
+            self._loops.append(([], []))
+            self.block(node.body)
+            breaks, continues = self._loops.pop()
+        again = continues + self._leave()
+        if isinstance(node, ast.For) and view:
+            self._walked.pop()
+            self._judge(node, view, activity, [*again, *breaks])
+        self._merge(head, _joined(again))
+        endless = isinstance(node, ast.While) and getattr(node.test, "value", None) is True
+        self._resume([] if endless else [done])
+        self.block(node.orelse)
+        self._resume(breaks + self._leave())
+
+    def _between_passes(self, items: ast.expr) -> None:
+        """A generator that is looped over runs between the passes, and sees what they do."""
+        lazy = any(isinstance(part, ast.GeneratorExp) for part in ast.walk(items))
+        if lazy and boxes(self.values[items], "iterator"):
+            self.heap.take(items, self.value(items), by="pulls")
+
+    def _judge(self, loop: ast.For, view: Box, did: Activity, ends: list[Variables]) -> None:
+        """Note how the order of a loop's items shows in what it leaves."""
+        ways, after = self._reductions(loop), _joined(ends)
+        returns = any(isinstance(node, ast.Return) for node in ast.walk(loop))
+        if ways is None or (returns and any(map(is_global, did.assigned))):
+            view.reads.add(Read.ORDER)
+            return
+        names = reads(self.analysis, loop.iter, *loop.body)
+        allowed: set[Box] = set()
+        for name, way in ways.items():
+            value = after.get(name, NOTHING)
+            found = boxes(value)
+            others = NOTHING.union(_upstream([view]), *(after.get(x, ()) for x in names - {name}))
+            if not _commutes(way, value) or any(box.stored or box in others for box in found):
+                view.reads.add(Read.ORDER)
+            for box in found:
+                if box.sort == "dict" or (box.sort == "list" and way in ("append", "sum")):
+                    box.feeds.add((view, "order"))
+            allowed.update(found)
+        if did.lasting - allowed:
+            view.reads.add(Read.ORDER)
+        for variables in ends:
+            for name in did.assigned - ways.keys():
+                variables[name] = variables.get(name, NOTHING) | {Stale(view)}
+
+    @contextmanager
+    def _watching(self) -> Iterator[Activity]:
+        self.heap.activities.append(Activity())
+        yield self.heap.activities[-1]
+        self.heap.activities.pop()
+
+    # Expressions
+
+    def _test(self, node: ast.expr) -> Value:
+        value = self.value(node)
+        self.heap.use(self.heap.derive("bool", value))
+        return value
+
+    def value(self, node: ast.expr) -> Value:
+        self._visits += 1
+        if self._visits > MAX_VISITS:
+            raise Unfollowed
+        found = self._value(node)
+        self.values[node] |= found
+        return found
+
+    def _value(self, node: ast.expr) -> Value:
+        heap = self.heap
+        match node:
+            case ast.Name(name):
+                return self._load(name)
+            case ast.Constant(value):
+                return literal(value)
+            case ast.Call():
+                return self._call(node)
+            case ast.BinOp(left, operator, right):
+                operands = (left, self.value(left)), (right, self.value(right))
+                return op.binary(heap, node, type(operator).__name__, *operands)
+            case ast.UnaryOp(operator, operand):
+                value = self.value(operand)
+                kinds = {BOOL} if isinstance(operator, ast.Not) else {INT} | (value & {FLOAT})
+                return heap.derive(type(operator).__name__, value) | kinds
+            case ast.Compare(left, [operator], [right]):
+                return self._compare(operator, self.value(left), right) | {BOOL}
+            case ast.Compare(left, operators, rights):
+                value = self.value(left)
+                for operator, right in zip(operators, rights, strict=True):
+                    with self._optional():
+                        heap.use(self._compare(operator, value, right))
+                    value = self.values[right]
+                return frozenset((ANY, BOOL))
+            case ast.BoolOp(_, [first, *rest]):
+                found = self._test(first)
+                for part in rest:
+                    with self._optional():
+                        found |= self.value(part) if part is rest[-1] else self._test(part)
+                return found
+            case ast.IfExp(test, one, other):
+                self._test(test)
+                found = NOTHING
+                for part in (one, other):
+                    with self._optional():
+                        found |= self.value(part)
+                return found
+            case ast.List(items) | ast.Tuple(items):
+                return op.display(heap, node, [self.value(item) for item in items])
+            case ast.Dict(keys, values) if all(keys):
+                made = op.held(heap.box(node, "dict"))
+                for key, item in zip(filter(None, keys), values, strict=True):
+                    op.store(heap, node, made, self.value(key), self.value(item))
+                return made
+            case ast.Subscript(items, ast.Slice(lower, upper, step)):
+                whole = self.value(items)
+                self._note(node)
+                return op.sliced(
+                    heap, node, whole, [x and self.value(x) for x in (lower, upper, step)]
+                )
+            case ast.Subscript(items, index):
+                self._note(node)
+                return op.load(heap, node, self.value(items), self.value(index))
+            case ast.GeneratorExp():
+                return self._generator(node)
+            case ast.JoinedStr(parts):
+                for part in parts:
+                    heap.read(self.value(part))
+                return frozenset((ANY, TEXT))
+            case ast.FormattedValue(part, _, spec):
+                return self.value(part) | (self.value(spec) if spec else NOTHING)
+        raise Unfollowed
+
+    @contextmanager
+    def _optional(self) -> Iterator[None]:
+        """Around code that may not run. A call in it may set globals."""
+        before = dict(self.variables)
+        yield
+        if before != self.variables:
+            self.variables = _joined([before, self.variables])
+
+    def _compare(self, operator: ast.cmpop, a: Value, right: ast.expr) -> Value:
+        heap, b = self.heap, self.value(right)
+        if isinstance(operator, (ast.In, ast.NotIn)):
+            found = op.contains(heap, a, (right, b), Read.SET)
+        elif isinstance(operator, (ast.Eq, ast.NotEq)):
+            found = heap.equal(a, b)
+        elif isinstance(operator, (ast.Is, ast.IsNot)) and isinstance(right, ast.Constant):
+            found = heap.derive("Is", a, b)
+        else:
+            heap.read(frozenset(boxes(a | b)))
+            return heap.derive(type(operator).__name__, a, b)
+        denied = isinstance(operator, (ast.NotIn, ast.NotEq, ast.IsNot))
+        return heap.derive("Not", found) if denied else found
+
+    def _generator(self, node: ast.GeneratorExp) -> Value:
+        heap, first = self.heap, node.generators[0]
+        self._note(node)
+        made = heap.box(node, "iterator")
+        views = [heap.take(first.iter, self.value(first.iter), by="pulls")]
+        ranges = [term for term in constants(self.values[first.iter]) if term[0] == "range"]
+        with self._repeated(node) as did:
+            self._between_passes(first.iter)
+            for loop in node.generators:
+                if loop is not first:
+                    views.append(heap.take(loop.iter, self.value(loop.iter), by="pulls"))
+                self.assign(loop.target, None, views[-1].values)
+                for test in loop.ifs:
+                    self._test(test)
+            item = self.value(node.elt)
+        heap.put(made, item)
+        plain = len(views) == 1 and not first.ifs
+        alike = (
+            plain and constant(item) and len(ranges) == len(constants(self.values[first.iter])) == 1
+        )
+        made.lengths.add(("len", ranges[0]) if alike else None)
+        parts = [node.elt, *first.ifs, *node.generators[1:]]
+        costly = any(
+            callee(part) in self.analysis.functions
+            or isinstance(part, ast.GeneratorExp)
+            or getattr(builtin(part), "chance", False)
+            for root in parts
+            for part in ast.walk(root)
+        )
+        for view in views:
+            made.feeds.add((view, "each" if plain else "some"))
+            view.reads.add(Read.COUNTS if costly else Read.SET)
+            if did.lasting or any(map(is_global, did.assigned)):
+                view.reads.add(Read.ORDER)
+        return op.held(made)
+
+    @contextmanager
+    def _repeated(self, node: ast.AST) -> Iterator[Activity]:
+        """Around code within an expression that may run any number of times."""
+        head = self._heads[node, self.heap.context]
+        self._merge(head, self.variables)
+        self.variables, before = dict(head), set(head)
+        self._nesting += 1
+        with self._watching() as activity:
+            yield activity
+        self._nesting -= 1
+        self._merge(head, {x: v for x, v in self.variables.items() if x in before or is_global(x)})
+        self.variables = dict(head)
+
+    def _note(self, node: ast.AST) -> None:
+        scene = self.scenes.setdefault(node, Scene(self._at))
+        scene.variables = _joined([scene.variables, self.variables])
+        scene.walked.update(self._walked)
+        scene.nested |= bool(self._nesting)
+        if all(frame is not self._stack[-1] for frame in scene.frames) and len(self._stack) > 1:
+            scene.frames.append(self._stack[-1])
+
+    def _arguments(self, node: ast.Call) -> tuple[list[op.Operand], dict[str, Any]]:
+        args: list[op.Operand] = [(arg, self.value(arg)) for arg in node.args]
+        named: dict[str, Any] = {}
+        for word in node.keywords:
+            if word.arg is None:
+                raise Unfollowed
+            if isinstance(word.value, ast.Lambda):
+                named[word.arg] = Key(partial(self._key, word.value, args), _field(word.value))
+            else:
+                if word.arg == "key" and "key" in getattr(builtin(node), "usage", "").split():
+                    raise Unfollowed
+                named[word.arg] = word.value, self.value(word.value)
+        return args, named
+
+    def _key(self, function: ast.Lambda, args: list[op.Operand], item: Value) -> Value:
+        with self._repeated(function) as did:
+            self._set(function.args.args[0].arg, item)
+            found = self.value(function.body)
+        if did.lasting:  # it might change the very list that is being gone through
+            self.heap.read(NOTHING.union(*(value for _, value in args)))
+        return found
+
+    def _call(self, node: ast.Call) -> Value:
+        if entry := builtin(node):
+            if entry.chance or entry.changes:
+                self._note(node)
+            return Call(self.heap, node, self._at).of(entry, *self._arguments(node))
+        args = [self.value(arg) for arg in node.args]
+        if isinstance(node.func, ast.Lambda):
+            for param, value in zip(node.func.args.args, args, strict=True):
+                self._set(param.arg, value)
+            self._nesting += 1
+            found = self.value(node.func.body)
+            self._nesting -= 1
+            return found
+        if (function := self.analysis.functions.get(name := callee(node))) is None:
+            raise Unfollowed
+        heap, outer = self.heap, self.variables
+        running = next((frame for frame in self._stack if frame.name == name), None)
+        context = (*heap.context, node)
+        frame = running or self._frames.setdefault(context, Frame(name, context))
+        self._merge(frame.entry, _globals(outer) | dict(zip(function.params, args, strict=True)))
+        if running:
+            if function.effects.changes:
+                heap.change(heap.wild)
+        else:
+            self._run(frame, function.node.body)
+        self.variables, self.alive = outer, True
+        for shared in function.effects.sets:
+            self._set(shared, outer.get(shared, NOTHING) | frame.exit.get(shared, NOTHING))
+        return frame.result
+
+    def _run(self, frame: Frame, body: list[ast.stmt]) -> None:
+        heap = self.heap
+        saved = heap.context, self._loops, self._nesting
+        assigned = [set(activity.assigned) for activity in heap.activities]
+        heap.context, self._loops, self._nesting = frame.context, [], 0
+        self.variables = dict(frame.entry)
+        self._stack.append(frame)
+        self.block(body)
+        self._stack.pop()
+        heap.context, self._loops, self._nesting = saved
+        for activity, names in zip(heap.activities, assigned, strict=True):
+            activity.assigned = names  # its locals are its own
+
+
+def _commutes(way: str, value: Value) -> bool:
+    """Whether updates of this sort give the same value in any order."""
+    found, scalars = boxes(value), forms(value).difference(boxes(value))
+    scalars = frozenset(atom for atom in scalars if type(atom) is not Stale)
+    inexact = {FLOAT, TEXT}
+    if way in ("max", "min"):
+        return has_no_ties(value) and not found
+    if way in ("append", "add"):
+        return all(box.sort == "list" or has_no_ties(box.values) for box in found)
+    if way.startswith(("tally", "=[")):
+        whole = all(forms(box.values) <= {INT, BOOL} for box in found) or way[0] == "="
+        return whole and all(has_no_ties(box.keys) for box in found)
+    if way[0] == "=":
+        return True
+    lists = way == "sum" and boxes(value, "list") == found
+    return not (scalars & inexact or data(value)) and (lists or not found)
+
+
+def _upstream(views: list[Box]) -> set[Box]:
+    """The containers that these iterators are going through."""
+    found, waiting = set(views), list(views)
+    for box in waiting:
+        new = {feeder for feeder, _ in box.feeds if box.sort == "iterator"} - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _field(function: ast.Lambda) -> int | None:
+    match function.body:
+        case ast.Subscript(ast.Name(name), ast.Constant(int(at))) if at >= 0:
+            return at if name == function.args.args[0].arg else None
+    return None
+
+
+def _globals(variables: Variables) -> Variables:
+    return {name: value for name, value in variables.items() if is_global(name)}
+
+
+def _joined(ends: list[Variables]) -> Variables:
+    found = dict(ends[0]) if ends else {}
+    for variables in ends[1:]:
+        for name, value in variables.items():
+            old = found.get(name)
+            if old is not value:
+                found[name] = value if old is None else old | value
+    return found

@@ -137,7 +137,7 @@ class Call:
             written = isinstance(node, ast.List) and all(type(x) is ast.Constant for x in node.elts)
             known = written
             if written:
-                source.origins.add(spelt(ast.literal_eval(node)))
+                source.origins.add(spelt(tuple(ast.literal_eval(node))))
         if sides and value & {INT, BOOL}:
             heap.use(value)
             source.origins.update(constants(value))

@@ -13,10 +13,12 @@ from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
 from sweep.engines.exact.reduce.sites import Site
 from sweep.engines.exact.run import hands, odds
 from sweep.engines.exact.run.frozen import PLAIN, Pile, is_plain
+from sweep.engines.exact.run.instances import is_value
 from sweep.engines.exact.run.likeness import MAX_FACES, Likeness
 from sweep.engines.exact.run.odds import Options
 from sweep.engines.exact.run.terms import Unknown, evaluate
 from sweep.engines.exact.run.unordered import in_token_order
+from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 from sweep.rules.analysis.flow.values import Ranks, Read
 
@@ -229,6 +231,9 @@ class Choices(Chance):
     def _happens(self, p: float) -> bool:
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
 
+    def _fraction(self) -> float:
+        raise Declined("exact can't follow a random number with a fraction; use chance() or die()")
+
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
         total = self.choose(self._sorted_dice, odds.totals, faces, n, kept)
         return super()._total(n, faces, kept) if total is None else total
@@ -286,4 +291,7 @@ def identity(item: Any) -> Any:
         return item
     if kind is tuple and tame(item) is item:
         return kind, *map(identity, item)
+    if is_value(item) and tame(item) is item:
+        parts = item if isinstance(item, tuple) else item.attributes.values()
+        return item.cls.number, *map(identity, parts)
     return kind, repr(item) if kind in (bool, float) else id(item)

@@ -15,10 +15,20 @@ def accumulators(analysis: Analysis, code: ast.AST) -> set[str]:
                 mentions[name] += 1
             case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub()):
                 adding[name] += 1
-            case ast.Assign([ast.Name(name)], total):
-                if any(isinstance(term, ast.Name) and term.id == name for term in added(total)):
-                    adding[name] += 2
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(totals)):
+                adding.update(
+                    name for pair in zip(targets, totals, strict=False) for name in _sum(*pair)
+                )
+            case ast.Assign([target], total):
+                adding.update(_sum(target, total))
     return {name for name, count in adding.items() if count == mentions[name]}
+
+
+def _sum(target: ast.expr, total: ast.expr) -> list[str]:
+    """Both mentions of `v` in `v = v + e`."""
+    name = target.id if isinstance(target, ast.Name) else None
+    adds = name and any(isinstance(term, ast.Name) and term.id == name for term in added(total))
+    return [name, name] if name and adds else []
 
 
 def added(total: ast.expr) -> list[ast.expr]:

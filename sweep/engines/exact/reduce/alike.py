@@ -6,12 +6,12 @@
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
 from sweep.rules.analysis.flow.demand import equated_with, is_table
-from sweep.rules.analysis.flow.interpret import Flows
+from sweep.rules.analysis.flow.interpret import Flows, Frame
 from sweep.rules.analysis.flow.values import (
     ANY,
     FACE,
@@ -27,14 +27,14 @@ from sweep.rules.analysis.flow.values import (
     within,
 )
 from sweep.rules.analysis.liveness import reads
-from sweep.rules.core import call
+from sweep.rules.core import builtin, call, callee, is_global
 
 Thing = TypeVar("Thing")
 Keys = dict[Source, Term]  # the sources of one symmetry, and the key of each one's faces
 
 
-def lump(source: Source, site: Site) -> bool:
-    """Say how the site may lump its faces, if it may."""
+def lump(source: Source, site: Site, kept: Value) -> bool:
+    """Say how the site may lump its faces, if it may. `kept` are those of a list that it makes."""
     partners = source.equated.get(FACE, set())
     if FACE in source.used or not all(
         x.source and x.source.fixed and x.term == FACE for x in partners
@@ -42,20 +42,21 @@ def lump(source: Source, site: Site) -> bool:
         return False
     used = source.used | source.equated.keys() - {FACE}
     site.lumps = Lens(FACE, _in_order(used), _in_order(source.computed - used))
+    site.read_only = not boxes(kept)
     site.apart = _in_order(term for x in partners if x.source for term in x.source.origins)
     return True
 
 
 class Symmetries:
-    def __init__(self, flows: Flows) -> None:
-        self.flows = flows
+    def __init__(self, flows: Flows, parents: Mapping[ast.AST, ast.AST]) -> None:
+        self.flows, self.parents = flows, parents
         self.found: dict[frozenset[Known], Symmetry] = {}
         self.sources: set[Source] = set()  # those that some site relies on
 
     def apply(self, node: ast.AST, drawn: Value, site: Site, own: ast.AST | None = None) -> bool:
         """Say how the site may use a symmetry of the faces that it gives, if it may.
 
-        `own` makes the bag or the deck that it draws from, which nothing else ever sees.
+        `own` is the bag or the deck that it draws from.
         """
         scene, tags = self.flows.scenes.get(node), faces(drawn)
         if not (scene and tags) or scene.nested or len(tags) < len(origins(drawn)):
@@ -74,17 +75,10 @@ class Symmetries:
         once = self._runs_once(node)
         if any(x.open_at >= scene.first and not (once and x.node is own) for x in keys):
             return False
-        # Faces that a loop or a caller holds are out of the site's sight.
-        unseen = [box.values for box in scene.walked]
-        for frame in scene.frames:
-            function = self.flows.analysis.functions[frame.name]
-            shared = {
-                *function.params,
-                *reads(self.flows.analysis, call(frame.name, function.node)),
-            }
-            unseen += [frame.result]
-            unseen += [x.get(name, NOTHING) for x in (frame.entry, frame.exit) for name in shared]
-        if self._lenses(keys, NOTHING.union(*unseen)) or self._tables(keys, NOTHING.union(*unseen)):
+        if any(self._holds(keys, box.values) for box in scene.walked):
+            return False  # a loop's cursor is out of the site's sight
+        name = own.id if isinstance(own, ast.Name) and is_global(own.id) else ""
+        if not all(self._is_closed(keys, x) or self._is_first(keys, x, name) for x in scene.frames):
             return False
         holders = (self._holder(keys, *variable) for variable in sorted(scene.variables.items()))
         site.holders, site.lenses = list(filter(None, holders)), _in_order(filter(None, lenses))
@@ -93,6 +87,39 @@ class Symmetries:
         site.symmetry = self.found[members]
         self.sources.update(keys)
         return True
+
+    def _holds(self, keys: Keys, *values: Value) -> bool:
+        value = NOTHING.union(*values)
+        return bool(self._lenses(keys, value) or self._tables(keys, value))
+
+    def _is_closed(self, keys: Keys, frame: Frame) -> bool:
+        """Whether none of these faces goes into a call or comes out of it."""
+        analysis = self.flows.analysis
+        function = analysis.functions[frame.name]
+        shared = {*function.params, *reads(analysis, call(frame.name, function.node))}
+        passed = (x.get(name, NOTHING) for x in (frame.entry, frame.exit) for name in shared)
+        return not self._holds(keys, frame.result, *passed)
+
+    def _is_first(self, keys: Keys, frame: Frame, but: str) -> bool:
+        """Whether its callers hold none of these faces, in a variable or halfway through a line."""
+        analysis = self.flows.analysis
+        for one in frame.context:
+            if callee(one) in analysis.functions[callee(one)].calls:
+                return False
+            line, repeated = one, False
+            while not isinstance(self.parents[line], ast.stmt):
+                line = self.parents[line]
+                repeated |= isinstance(line, (ast.GeneratorExp, ast.keyword))
+            parts = [x for x in ast.iter_child_nodes(self.parents[line]) if isinstance(x, ast.expr)]
+            calls = (x for part in parts for x in ast.walk(part) if x is not one)
+            if repeated or any(self._has_effects(x) for x in calls):
+                return False
+        return not self._holds(keys, *(x for name, x in frame.callers.items() if name != but))
+
+    def _has_effects(self, node: ast.AST) -> bool:
+        if function := self.flows.analysis.functions.get(callee(node)):
+            return function.effects.chance or bool(function.effects.sets)
+        return bool((entry := builtin(node)) and (entry.chance or entry.changes))
 
     def _runs_once(self, node: ast.AST) -> bool:
         body, scene = self.flows.analysis.core.body, self.flows.scenes[node]

@@ -12,7 +12,8 @@ from sweep.engines.exact.reduce.decks import Decks
 from sweep.engines.exact.reduce.sites import Reads, Site
 from sweep.graphs import reachable
 from sweep.rules.analysis.escape import is_new
-from sweep.rules.analysis.flow.interpret import Flows, Unfollowed
+from sweep.rules.analysis.flow.heap import Unfollowed
+from sweep.rules.analysis.flow.interpret import Flows
 from sweep.rules.analysis.flow.values import (
     NOTHING,
     Box,
@@ -31,6 +32,7 @@ from sweep.rules.core import builtin, call, callee, function, load, template, va
 
 # These take a list of results one at a time, which is better than having the list.
 _FOLDED = ("_sum", "_len", "_any", "_all", "_max", "_min")
+_GATHERING = ("_list", "_set", "_sorted", "_tuple", "_Bag", "_shuffled", "_drained")
 
 
 class Level(IntEnum):
@@ -57,7 +59,7 @@ def may_gain(analysis: Analysis) -> bool:
     kept = any(entry.changes for entry in entries) or any(
         isinstance(node, builds) for node in ast.walk(analysis.core)
     )
-    return (dealt or (kept and any(x.chance for x in entries))) and not analysis.keeps_iterators
+    return dealt or (kept and any(entry.chance for entry in entries))
 
 
 def reduced(
@@ -70,7 +72,7 @@ def reduced(
     """The arguments are those of `Flows`."""
     if level > Level.NONE:
         try:
-            own = Analysis(_with_refills_inline(copy.deepcopy(analysis.core)))
+            own = Analysis(copy.deepcopy(analysis.core))
             rewriter = _Rewriter(Flows(own, fixed, others, results), level)
             core = ast.fix_missing_locations(rewriter.visit(own.core))
             if rewriter.level > Level.NONE:
@@ -80,39 +82,17 @@ def reduced(
     return Reduced(analysis, [], Level.NONE)
 
 
-def _with_refills_inline(core: ast.Module) -> ast.Module:
-    """Replace calls of a `def` that only shuffles its list, so that the list has but one name."""
-    shuffles = set()
-    for node in core.body:
-        match node:
-            case ast.FunctionDef(
-                name, ast.arguments(args=[ast.arg(x)]), [line, ast.Return(ast.Constant())]
-            ):
-                (plain,) = template("X[:] = _shuffled(X)", line, X=x)
-                if ast.dump(line) == ast.dump(plain):
-                    shuffles.add(name)
-
-    class Inline(ast.NodeTransformer):
-        def visit_Expr(self, node: ast.Expr) -> Any:
-            match node.value:
-                case ast.Call(ast.Name(name), [ast.Name(items)]) if name in shuffles:
-                    return template("_passes((0,))\nX[:] = _shuffled(X)", node, X=items)
-            return node
-
-    return Inline().visit(core) if shuffles else core  # type: ignore[no-any-return]
-
-
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, flows: Flows, level: Level) -> None:
         self.flows, self.analysis, self.values = flows, flows.analysis, flows.values
         self.decks = Decks(flows, wanted=level >= Level.DECKS)
-        self.symmetries = Symmetries(flows)
         self.sites: list[Site] = []
         self.level, self.stricter = Level.DECKS if self.decks.lazy else Level.NONE, False
         core = self.analysis.core
         self.parents = {
             child: node for node in ast.walk(core) for child in ast.iter_child_nodes(node)
         }
+        self.symmetries = Symmetries(flows, self.parents)
         self.loaded = {x.id for x in variables(core) if isinstance(x.ctx, ast.Load)}
         self.loaded |= {
             x.target.id
@@ -132,7 +112,7 @@ class _Rewriter(ast.NodeTransformer):
         """Decide which faces a call or a subscript may take to be alike."""
         site, name, value = Site(), callee(node), self.values.get(node, NOTHING)
         source = self.flows.heap.sources.get((node, False))
-        if source and lump(source, site):
+        if source and lump(source, site, _items(value)):
             self.lumped.add(source)
             self.planned[node] = site
         items = node.value if isinstance(node, ast.Subscript) else None
@@ -162,7 +142,7 @@ class _Rewriter(ast.NodeTransformer):
     def _gathers(self, node: ast.GeneratorExp) -> bool:
         """Whether this uses chance, and its items are all gathered into a list in no order."""
         taker = self.parents[node]
-        if callee(taker) not in ("_list", "_set", "_sorted", "_tuple", "_Bag", "_shuffled"):
+        if callee(taker) not in _GATHERING:
             return False
         folded = callee(taker) == "_list" and callee(self.parents[taker]) in _FOLDED
         parts = [node.elt, *node.generators[0].ifs, *node.generators[1:]]
@@ -204,8 +184,14 @@ class _Rewriter(ast.NodeTransformer):
                 not weighted and self.analysis.effects(args[0]).pure and not self._chancy(args[0])
             )
         if name == "_pop" and list(map(ast.unparse, args[1:])) in ([], ["0"]):
-            return _is_path(args[0]) and self.decks.holds_unseen(args[0])
-        return name == "_draw" and len(args) == 1 and _is_path(args[0])
+            return self._is_path(args[0]) and self.decks.holds_unseen(args[0])
+        return name == "_draw" and len(args) == 1 and self._is_path(args[0])
+
+    def _is_path(self, node: ast.expr) -> bool:
+        """Whether this only looks something up, and so can be evaluated again."""
+        if isinstance(node, ast.Subscript) and not self.decks.holds_unseen(node.value):
+            return self._is_path(node.value) and isinstance(node.slice, (ast.Name, ast.Constant))
+        return isinstance(node, ast.Name)
 
     def _relied_on(self, views: Iterable[Box]) -> bool:
         """Whether these items may come in another order than they would in a trial."""
@@ -369,7 +355,7 @@ class _Rewriter(ast.NodeTransformer):
     def _changed(self, items: ast.expr, sort: str) -> Reads | None:
         """What is read of a container that has been added to, if it can be put in order."""
         found = boxes(self.values.get(items, ()))
-        fits = self.by_chance and _is_path(items) and found == boxes(found, sort)
+        fits = self.by_chance and self._is_path(items) and found == boxes(found, sort)
         return self._reads(found) if fits else None
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
@@ -406,7 +392,7 @@ class _Rewriter(ast.NodeTransformer):
                 ast.Name(name), passes, [ast.Expr(ast.Call(ast.Name("_append"), [items, item]))], []
             ):
                 reads, apart = self._changed(items, "list"), self._is_apart(items, item)
-                alone = name not in self.loaded and not self.planned.get(item, Site()).symmetry
+                alone = name not in self.loaded
                 if (
                     reads is not None
                     and alone
@@ -462,10 +448,3 @@ def _exits(body: list[ast.stmt], inner: bool) -> list[ast.stmt]:
 
 def _items(value: Value) -> Value:
     return NOTHING.union(*(box.items for box in boxes(value)))
-
-
-def _is_path(node: ast.expr) -> bool:
-    """Whether this only looks something up, and so can be evaluated again."""
-    if isinstance(node, ast.Subscript):
-        return _is_path(node.value) and isinstance(node.slice, (ast.Name, ast.Constant))
-    return isinstance(node, ast.Name)

@@ -74,6 +74,7 @@ class Site:
     reads: Reads = frozenset([Read.COUNTS])
     lumps: Lens | None = None
     apart: tuple[Term, ...] = ()
+    read_only: bool = False  # a face that is a container belongs to an input that never changes
     symmetry: Symmetry | None = None
     lenses: tuple[Lens, ...] = ()
     holders: list[Holder] = field(default_factory=list)

@@ -173,13 +173,28 @@ class Choices(Chance):
         if site and len(blocks) < len(kinds):
             which = replace and site.reads <= {Read.SET, Read.LENGTH}
             return self._worked_out(hands.by_symmetry, blocks, n, replace, which)
-        if site and loose and (asked := self._asked(site, kinds, n)) is not None:
-            return self._worked_out(hands.face_by_face, kinds, n, replace, asked)
+        if site and loose and (merged := self._merged(site, kinds, n, replace)):
+            return merged
         return self._worked_out(odds.pools if replace else odds.draws, kinds, n)
+
+    def _merged(self, site: Site, kinds: hands.Weights, n: int, replace: bool) -> Options | None:
+        """One hand for all that the site reads alike, if it reads little enough."""
+        if (asked := self._asked(site, kinds, n)) is None:
+            return None
+        if (
+            replace
+            and asked == ((Read.SUM, range(n)),)
+            and kinds[-1][0] - kinds[0][0] < odds.DENSE_SPAN
+        ):
+            return self._worked_out(hands.by_total, kinds, n)
+        whole = int(sum(count for _, count in kinds))
+        if n > hands.MAX_DICE or (not replace and comb(whole, n) > hands.MAX_WAYS):
+            return None
+        return self._worked_out(hands.face_by_face, kinds, n, replace, asked)
 
     def _asked(self, site: Site, kinds: hands.Weights, n: int) -> hands.Asked | None:
         """What is read of a sorted hand, if that is little enough to go by."""
-        if not site.weak or n > hands.MAX_DICE or comb(len(kinds) + n - 1, n) < FEW_HANDS:
+        if not site.weak or comb(len(kinds) + n - 1, n) < FEW_HANDS:
             return None
         asked = set()
         for read in site.reads:
@@ -220,13 +235,10 @@ class Choices(Chance):
 
     def several(self, site: Site, results: hands.Weights, n: int) -> Options:
         """The sorted results of n tries that are alike and independent, given those of one."""
-        every = ((Read.COUNTS, range(n)),)
-        asked = self._asked(site, results, n)
-        if asked is None:
-            self.budget.hold(comb(len(results) + n - 1, n))
-        return self._worked_out(
-            hands.face_by_face, results, n, True, every if asked is None else asked
-        )
+        if merged := self._merged(site, results, n, True):
+            return merged
+        self.budget.hold(comb(len(results) + n - 1, n))
+        return self._worked_out(hands.face_by_face, results, n, True, ((Read.COUNTS, range(n)),))
 
     def _happens(self, p: float) -> bool:
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1

@@ -10,7 +10,7 @@ from typing import Any
 
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.budget import TERM, Budget
-from sweep.engines.exact.run.odds import Options
+from sweep.engines.exact.run.odds import Options, convolved
 from sweep.rules.analysis.flow.values import Read
 
 Weights = Sequence[tuple[Any, float]]
@@ -18,8 +18,8 @@ Asked = Sequence[tuple[Read, range]]  # each thing read, and of which places in 
 Hands = dict[tuple[Any, ...], list[Any]]  # by what is read of them: a hand, and its probability
 
 STEP = 4 * TERM
-# Beyond this many dice, a number of ways may not fit a float.
-MAX_DICE = 900
+# Beyond these, a number of ways or its probability may not fit a float.
+MAX_DICE, MAX_WAYS = 200, 10**300
 
 # What each read starts as, and how one more face, which is no lower, changes it.
 _FOLDS: dict[Read, tuple[Any, Callable[[Any, Any], Any]]] = {
@@ -56,6 +56,13 @@ def face_by_face(budget: Budget, kinds: Weights, n: int, replace: bool, asked: A
         budget.hold(len(hands := grown))
     every = 1 if replace else comb(int(whole), n)
     return [(hand, prob / every) for hand, prob in hands.values()]
+
+
+def by_total(budget: Budget, kinds: Weights, n: int) -> Options:
+    """Whole faces of which only the total is read. Each hand shares its total out evenly."""
+    totals = convolved(budget, kinds, n)
+    budget.spend(len(totals) * n)
+    return [(tuple([(total + at) // n for at in range(n)]), prob) for total, prob in totals]
 
 
 def _total(weights: list[float]) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 from sweep.chance.bag import Bag
 from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
 from sweep.engines.exact.run.frozen import Pile, Spent, is_plain
+from sweep.engines.exact.run.instances import is_value
 from sweep.engines.exact.run.odds import Kinds
 from sweep.engines.exact.run.terms import FAILED, Unknown, evaluate, spelling
 from sweep.rules.analysis.flow.values import Term
@@ -41,8 +42,20 @@ class Likeness:
             for face in faces
         }
 
+    def lumped_cards(self, site: Site, cards: list[Any]) -> list[Any]:
+        """The same for cards that aren't plain, each replaced by the first like it, if none changes."""
+        assert site.lumps
+        if site.apart or not (site.read_only or all(map(_is_record, cards))):
+            return cards
+        firsts: dict[Hashable, Any] = {}
+        looks = (self._looked(site.lumps, card)[1] for card in cards)
+        return [
+            card if look[:1] == (Unknown,) else firsts.setdefault(look, card)
+            for card, look in zip(cards, looks, strict=True)
+        ]
+
     def blocks(self, site: Site, kinds: Kinds, variables: Mapping[str, Any]) -> list[Kinds]:
-        """These plain faces, in groups within which any renaming leaves the variables as they are."""
+        """These plain faces, in groups within which a renaming leaves the variables as they are."""
         assert site.symmetry
         try:
             listed, held = self._origins(site.symmetry), self._mentions(site.holders, variables)
@@ -61,8 +74,8 @@ class Likeness:
                 found[own, listed.get(key), tuple(held.get(key, ()))].append(kind)
         return list(found.values())
 
-    def _looked(self, lens: Lens, face: Any) -> tuple[Any, Hashable]:
-        """A plain face's key, and all else that is seen of it."""
+    def _looked(self, lens: Lens, face: Any) -> tuple[Any, tuple[Any, ...]]:
+        """A face's key, and all else that is seen of it."""
         try:
             key = evaluate(lens.key, face, self.inputs)
             used = [spelling(evaluate(term, face, self.inputs)) for term in lens.used]
@@ -118,6 +131,14 @@ class Likeness:
                 for number, lens in enumerate(holder.lenses):
                     found[self._key(lens, face)].append((how, number, self._look(lens, face)[1]))
         return found
+
+
+def _is_record(card: Any) -> bool:
+    """Whether this is a named tuple or a frozen dataclass, of scalars alone."""
+    parts = (
+        (card if isinstance(card, tuple) else card.attributes.values()) if is_value(card) else [[]]
+    )
+    return all(is_plain(part) or type(part) in (bool, float) for part in parts)
 
 
 def _held(

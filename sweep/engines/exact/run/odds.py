@@ -3,6 +3,7 @@
 Each takes `kinds`: the distinct faces or tokens in token order, with how many there are of each.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from math import comb
 from typing import Any
@@ -87,7 +88,7 @@ def totals(budget: Budget, kinds: Kinds, n: int, kept: range) -> Options:
     """Each sum, from the lowest up, of the dice whose sorted positions are `kept`."""
     whole = all(isinstance(face, int) for face, _ in kinds)
     if whole and len(kept) == n and kinds[-1][0] - kinds[0][0] < DENSE_SPAN:
-        return _convolved(budget, kinds, n)
+        return convolved(budget, kinds, n)
     # Faces are dealt out in order, so floats are added just as a real roll adds them.
     states: dict[tuple[int, Any, type], int] = {(0, 0, int): 1}
     for position, (face, count) in enumerate(kinds, 1):
@@ -107,9 +108,10 @@ def totals(budget: Budget, kinds: Kinds, n: int, kept: range) -> Options:
     return [(total, ways / every) for (_, total, _), ways in states.items()]
 
 
-def _convolved(budget: Budget, kinds: Kinds, n: int) -> Options:
+def convolved(budget: Budget, kinds: Sequence[tuple[Any, float]], n: int) -> Options:
+    """Each sum of n dice whose faces are whole and close together."""
     low, span = int(kinds[0][0]), kinds[-1][0] - kinds[0][0]
-    sides = sum(count for _, count in kinds)
+    sides = math.fsum(count for _, count in kinds)
     budget.spend(n * len(kinds) * (VISIT // 10 + n * span // 8) + n * span * TERM)
     # A far tail's probability may round to 0, so what is possible is tracked apart from it.
     probs, possible = np.ones(1), np.ones(1, np.bool_)

@@ -105,6 +105,7 @@ class Replayer:
         self.bulk: dict[Node, int] = {}  # the most that one run of a line has built
         self.steps_in_calls = 0
         self.called = False
+        self.last_work = 0  # of the runs in the last call of `outcomes`
 
     def forget(self) -> None:
         self.memo, self.choices.known = {}, {}
@@ -121,6 +122,7 @@ class Replayer:
         memo = self.memo.setdefault((plan, depth, self.decks.keeping, *spelt), {})
         fixed["__builtins__"] = self.builtins
         found: list[Successors | None] = []
+        self.last_work = 0
         for key in keys:
             choices.begin()
             if key in memo:
@@ -132,10 +134,11 @@ class Replayer:
             else:
                 before, self.called = budget.left, False
                 outcomes, bulk = self._explore(plan, depth, fixed, key)
+                work = before - budget.left - choices.fees
                 if outcomes is not None and not self.called and budget.whole - before < MEMO_WORK:
-                    work = before - budget.left - choices.fees
                     memo[key] = outcomes, work, choices.used, bulk
                 found.append(outcomes)
+            self.last_work += work
             if bulk:
                 self.bulk[plan.node] = max(self.bulk.get(plan.node, 0), bulk)
         return found

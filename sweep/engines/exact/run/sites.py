@@ -52,9 +52,9 @@ class SiteCalls:
     def _lumped(self, site: Site, name: str, faces: Any) -> Any:
         if name != "_Bag" or not isinstance(faces, dict):
             faces = list(islice(faces, MAX_ITEMS + 1))
-        if not all(map(is_plain, faces)):
-            return faces
         self.choices.budget.spend(len(faces) * ITEM)
+        if not all(map(is_plain, faces)):
+            return faces if name == "_Bag" else self.choices.likeness.lumped_cards(site, faces)
         stand_ins = self.choices.likeness.stand_ins(site, self.choices.lumped(None, set(faces)))
         if not isinstance(faces, dict):
             return [stand_ins[face] for face in faces]

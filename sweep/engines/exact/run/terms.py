@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from sweep.engines.exact.run.frozen import is_plain
+from sweep.errors import RuleError
 from sweep.rules.analysis.flow.values import Term
 
 
@@ -35,14 +36,14 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: _on_numbers(_plainly(theirs)) for name, theirs in _ARITHMETIC.items()},
     **{name: _on_numbers(_plainly(theirs), most=8) for name, theirs in _GROWING.items()},
     **{"bool": bool, "int": int, "len": len, "range": range, "item": operator.getitem},
-    "type": lambda x: type(x).__name__,
+    "type": lambda x: repr(getattr(x, "cls", type(x))),
     "In": lambda item, items: item in items,
     "get": lambda table, key, other: table.get(key, other),
     "tuple": lambda *items: items,
     "span": lambda low, high: range(low, high + 1),
     "place": lambda at, length: None if type(at) is int and 0 <= at < length else at,
 }
-_FAILURES = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
+_FAILURES = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError, RuleError)
 FAILED = object()
 
 

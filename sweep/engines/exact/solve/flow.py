@@ -28,6 +28,7 @@ from sweep.errors import RuleError
 # An inner loop is left many times in one game, so it is followed this much further.
 INNER = 1e-4
 MAX_PARTS = 64
+SAMPLE = 250
 BATCH = 5_000  # new inputs of a line, whose outcomes are held at once as Python objects
 
 Calls = tuple[int, int, list[Frozen]]  # a routine's number, the depth, and each call's inputs
@@ -233,12 +234,18 @@ class Walk:
         states = table.thinned(states)
         slots = table.slots(states)
         new, keys = table.unknown(states, slots)
-        each = 1  # outcomes for each input, as estimated from the last batch
-        for first in range(0, len(keys), BATCH):
-            self.budget.foresee((len(keys) - first) * each * RUN)
-            found = yield from self._outcomes(table.plan, keys[first : first + BATCH])
-            table.learn(new[first : first + BATCH], found)
-            each = sum(map(len, found)) // len(found)
+        replayer, order = self.flow.replayer, np.arange(len(keys))
+        batches = [order[first : first + BATCH] for first in range(0, len(keys), BATCH)]
+        if len(keys) > 4 * SAMPLE:  # an even sample comes first, to show what the rest will cost
+            sampled = order % (len(keys) // SAMPLE) == 0
+            batches = [order[sampled], *(batch[~sampled[batch]] for batch in batches)]
+        left, each = len(keys), RUN
+        for batch in filter(len, batches):
+            self.budget.foresee(left * each)
+            found = yield from self._outcomes(table.plan, [keys[at] for at in batch.tolist()])
+            table.learn(new[batch], found)
+            left -= len(batch)
+            each = max(RUN, replayer.last_work // len(batch) * 2 // 3) if left else 0
         for way, after in table.follow(states, slots):
             if way == LOST:
                 self._lose(after, None)

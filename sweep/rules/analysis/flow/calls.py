@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from sweep.rules.analysis.flow import operators as op
-from sweep.rules.analysis.flow.heap import Heap
+from sweep.rules.analysis.flow.heap import Heap, spent_at_once
 from sweep.rules.analysis.flow.operators import Operand, held
 from sweep.rules.analysis.flow.values import (
     ANY,
@@ -39,7 +39,7 @@ from sweep.rules.analysis.flow.values import (
     origins,
     spelt,
 )
-from sweep.rules.builtins import SCALAR, Builtin
+from sweep.rules.builtins import ITEM, ITERATOR, SCALAR, Builtin
 
 ORDER, PLACES, COUNTS, SET, SUM, MIN, MAX, LENGTH = Read
 
@@ -49,7 +49,7 @@ _signature = cache(inspect.signature)
 
 @dataclass(frozen=True)
 class Key:
-    """A `key=`: a function on abstract values, and which item of a tuple it gives, if that is all."""
+    """A `key=`: a function on abstract values, and the item of a tuple that it just gives."""
 
     apply: Callable[[Value], Value]
     field: int | None
@@ -80,6 +80,8 @@ class Call:
             return SCALARS | {ANY}
         if entry.changes:
             heap.change(heap.wild)
+        if entry.gives in (ITEM, ITERATOR):
+            spent_at_once(every)
         return heap.escape(every)
 
     def _made(self, sort: str, view: Box, how: str = "whole") -> Box:
@@ -118,9 +120,6 @@ class Call:
     def on_isa(self, x: Operand, kinds: Operand) -> Value:
         self.heap.use(self.heap.derive("type", x[1]))
         return _TRUTH
-
-    def on_passes(self, items: Operand) -> Value:
-        return _WHOLE
 
     def on_fail(self, *args: Operand) -> Value:
         return NOTHING
@@ -237,7 +236,7 @@ class Call:
         return held(box)
 
     def on_new(self, spelling: Operand, /, *items: Operand, **named: Operand) -> Value:
-        base = ast.literal_eval(spelling[0])[2]
+        base = ast.literal_eval(spelling[0])[2]  # type: ignore[arg-type]
         if base == "object":
             return self.on_dict(**named)
         if base == "tuple":
@@ -254,6 +253,18 @@ class Call:
 
     def on_sequence(self, items: Operand) -> Value:
         return self.heap.escape(items[1]) if TEXT in items[1] else items[1]
+
+    def on_drained(self, items: Operand) -> Value:
+        node, value = items
+        if not (lazy := boxes(value, "iterator", "range")):
+            return value
+        view = self.heap.take(node, frozenset((*lazy, *origins(value))))
+        rest = value.difference(lazy)
+        self.heap.use(value)
+        return held(self._made("list", view)) | forms(rest)
+
+    def on_next(self, items: Operand, default: Operand | None = None) -> Value:
+        return self.heap.take(*items, ORDER).values | (default[1] if default else NOTHING)
 
     def on_copy(self, items: Operand) -> Value:
         heap, (node, value) = self.heap, items

@@ -36,6 +36,17 @@ MAX_DEPTH, MAX_PAIRS = 4, 24
 Taker = Literal["all", "pulls", "moves"]
 
 
+class Unfollowed(Exception):
+    """The core is too large for this analysis, keeps an iterator, or has syntax that is new."""
+
+
+def spent_at_once(value: Value) -> Value:
+    """A value that is to be kept. An iterator that is would run its code at some other time."""
+    if boxes(value, "iterator"):
+        raise Unfollowed
+    return value
+
+
 @dataclass
 class Activity:
     """What a loop's body, or a generator, was seen to do."""
@@ -63,6 +74,7 @@ class Heap:
         self.taken: dict[ast.AST, dict[Box, Taker]] = defaultdict(dict)
         self.context: tuple[ast.AST, ...] = ()  # the calls under way
         self.activities: list[Activity] = []
+        self.filled: set[Box] = set()  # so far in this round, with anything that may vary
         self.grown = False
         self.wild = self.boxes["wild"] = Box("wild", stored=True)
         self.anything: Value = SCALARS | {ANY, self.wild}
@@ -99,14 +111,17 @@ class Heap:
         self._hold(box, key)
 
     def _hold(self, box: Box, value: Value) -> None:
-        for inner in boxes(value):
+        for inner in boxes(spent_at_once(value)):
             self.grown |= not inner.stored
             inner.stored = True
+        if boxes(value) or faces(value):
+            self.filled.add(box)
         if box.escaped:
             self.escape(value)
 
     def change(self, box: Box, resizes: bool = True) -> None:
         box.changed, box.resized = True, box.resized or resizes
+        self.filled.add(box)
         for activity in self.activities:
             activity.changed.add(box)
 

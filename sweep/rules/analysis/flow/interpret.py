@@ -11,13 +11,14 @@ from typing import Any
 from sweep.rules.analysis.flow import demand
 from sweep.rules.analysis.flow import operators as op
 from sweep.rules.analysis.flow.calls import Call, Key
-from sweep.rules.analysis.flow.heap import Activity, Heap
+from sweep.rules.analysis.flow.heap import Activity, Heap, Unfollowed, spent_at_once
 from sweep.rules.analysis.flow.passes import reductions
 from sweep.rules.analysis.flow.values import (
     ANY,
     BOOL,
     FLOAT,
     INT,
+    NONE,
     NOTHING,
     TEXT,
     Box,
@@ -36,15 +37,11 @@ from sweep.rules.analysis.flow.values import (
 )
 from sweep.rules.analysis.liveness import reads
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import builtin, callee, is_global
+from sweep.rules.core import builtin, callee, is_global, variables
 
 Variables = dict[str, Value]
 
 MAX_VISITS = 200_000  # of nodes, over all rounds
-
-
-class Unfollowed(Exception):
-    """The core is too large for this analysis, or has syntax that it doesn't know."""
 
 
 @dataclass
@@ -56,6 +53,7 @@ class Frame:
     entry: Variables = field(default_factory=dict)
     exit: Variables = field(default_factory=dict)
     result: Value = NOTHING
+    callers: Variables = field(default_factory=dict)  # and theirs, during the calls
 
 
 @dataclass
@@ -119,9 +117,11 @@ class Flows:
 
     def _round(self, inputs: Variables, results: Collection[str]) -> None:
         self.variables, self.alive = dict(inputs), True
+        self.heap.filled = {box for box in self.heap.boxes.values() if box.escaped}
         self._stack, self._walked, self._nesting = [Frame("", ())], list[Box](), 0
         self._loops: list[tuple[list[Variables], list[Variables]]] = []
-        for self._at, statement in enumerate(self.analysis.core.body):
+        for at, statement in enumerate(self.analysis.core.body):
+            self._at = at
             self.block([statement])
         for name in results:
             self.heap.read(self._load(name))
@@ -136,17 +136,23 @@ class Flows:
                 case ast.Expr(value):
                     if not self._reordered(node):
                         self.value(value)
+                case ast.Assign([ast.Tuple(targets)], ast.Tuple(parts)) if len(targets) == len(
+                    parts
+                ):
+                    values = [self.value(part) for part in parts]
+                    for target, part, given in zip(targets, parts, values, strict=True):
+                        self.assign(target, part, given)
                 case ast.Assign([target], value):
                     if not self._reordered(node):
                         self.assign(target, value, self.value(value))
                 case ast.AugAssign():
                     self._update(node)
                 case ast.If(test, body, orelse):
-                    self._test(test)
-                    before = dict(self.variables)
+                    may = self._outcomes(test)
+                    before, self.alive = dict(self.variables), True in may
                     self.block(body)
                     ends = self._leave()
-                    self._resume([before])
+                    self._resume([before] * (False in may))
                     self.block(orelse)
                     self._resume(ends + self._leave())
                 case ast.While() | ast.For():
@@ -154,7 +160,7 @@ class Flows:
                 case ast.Break() | ast.Continue():
                     self._loops[-1][isinstance(node, ast.Continue)].extend(self._leave())
                 case ast.Return(ast.expr() as value):
-                    frame, result = self._stack[-1], self.value(value)
+                    frame, result = self._stack[-1], spent_at_once(self.value(value))
                     self.heap.grown |= not result <= frame.result
                     frame.result |= result
                     for variables in self._leave():
@@ -177,7 +183,7 @@ class Flows:
                 into[name], self.heap.grown = into.get(name, NOTHING) | value, True
 
     def _set(self, name: str, value: Value) -> None:
-        self.variables[name] = value
+        self.variables[name] = spent_at_once(value)
         for activity in self.heap.activities:
             activity.assigned.add(name)
 
@@ -240,7 +246,7 @@ class Flows:
             raise Unfollowed
 
     def _reordered(self, node: ast.stmt) -> bool:
-        """If this sorts or refills a list that only one variable holds, take that for a new list."""
+        """Take a list for a new one, if this sorts or refills it and it has but one name."""
         match node:
             case ast.Expr(ast.Call(ast.Name("_sort"), [ast.Name(name)]) as made):
                 pass
@@ -338,6 +344,15 @@ class Flows:
         self.heap.use(self.heap.derive("bool", value))
         return value
 
+    def _outcomes(self, test: ast.expr) -> list[bool]:
+        """What a test may give. A parameter that is left at None decides some."""
+        self._test(test)
+        match test:
+            case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
+                if forms(self._load(name)) == {NONE}:
+                    return [isinstance(op, ast.Is)]
+        return [True, False]
+
     def value(self, node: ast.expr) -> Value:
         self._visits += 1
         if self._visits > MAX_VISITS:
@@ -378,11 +393,10 @@ class Flows:
                         found |= self.value(part) if part is rest[-1] else self._test(part)
                 return found
             case ast.IfExp(test, one, other):
-                self._test(test)
                 found = NOTHING
-                for part in (one, other):
+                for outcome in self._outcomes(test):
                     with self._optional():
-                        found |= self.value(part)
+                        found |= self.value(one if outcome else other)
                 return found
             case ast.List(items) | ast.Tuple(items):
                 return op.display(heap, node, [self.value(item) for item in items])
@@ -518,12 +532,8 @@ class Flows:
             return Call(self.heap, node, self._at).of(entry, *self._arguments(node))
         args = [self.value(arg) for arg in node.args]
         if isinstance(node.func, ast.Lambda):
-            for param, value in zip(node.func.args.args, args, strict=True):
-                self._set(param.arg, value)
-            self._nesting += 1
-            found = self.value(node.func.body)
-            self._nesting -= 1
-            return found
+            return self._named(node.func, args)
+        spent_at_once(NOTHING.union(*args))
         if (function := self.analysis.functions.get(name := callee(node))) is None:
             raise Unfollowed
         heap, outer = self.heap, self.variables
@@ -531,6 +541,10 @@ class Flows:
         context = (*heap.context, node)
         frame = running or self._frames.setdefault(context, Frame(name, context))
         self._merge(frame.entry, _globals(outer) | dict(zip(function.params, args, strict=True)))
+        # Outside every loop, a container that nothing has been put in so far is still empty.
+        empty = () if heap.activities or running else set(heap.boxes.values()) - heap.filled
+        held = {x: value.difference(empty) for x, value in outer.items()}
+        frame.callers = _joined([frame.callers, self._stack[-1].callers, held])
         if running:
             if function.effects.changes:
                 heap.change(heap.wild)
@@ -540,6 +554,15 @@ class Flows:
         for shared in function.effects.sets:
             self._set(shared, outer.get(shared, NOTHING) | frame.exit.get(shared, NOTHING))
         return frame.result
+
+    def _named(self, function: ast.Lambda, args: list[Value]) -> Value:
+        """A lambda that is called at once."""
+        names = [param.arg for param in function.args.args]
+        for name, value in zip(names, args, strict=True):
+            self.variables[name] = value if _goes_through(function, name) else spent_at_once(value)
+        found = self.value(function.body)
+        self.variables = {x: value for x, value in self.variables.items() if x not in names}
+        return found
 
     def _run(self, frame: Frame, body: list[ast.stmt]) -> None:
         heap = self.heap
@@ -581,6 +604,14 @@ def _upstream(views: list[Box]) -> set[Box]:
         found |= new
         waiting += new
     return found
+
+
+def _goes_through(function: ast.Lambda, name: str) -> bool:
+    """Whether all that this does with a parameter is to start a generator on it."""
+    match function.body:
+        case ast.GeneratorExp(_, [ast.comprehension(iter=ast.Name(first)), *_]) if first == name:
+            return sum(node.id == name for node in variables(function.body)) == 1
+    return False
 
 
 def _field(function: ast.Lambda) -> int | None:

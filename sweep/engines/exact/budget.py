@@ -31,12 +31,13 @@ class TooManyStates(Exception):
 class Budget:
     def __init__(self, states: int) -> None:
         self.states = states
+        self.most = max(states * WORK_PER_STATE, LEAST_WORK)
         self.halted = False
         self.begin()
 
     def begin(self, share: float = 1) -> None:
         """Start a cell. `spare` pays for shortcuts that come to nothing."""
-        self.whole = int(share * max(self.states * WORK_PER_STATE, LEAST_WORK))
+        self.whole = int(share * self.most)
         self.left, self.spare = self.whole, self.whole // 2
 
     def refund(self, before: int) -> None:

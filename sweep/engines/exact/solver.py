@@ -7,7 +7,8 @@ from typing import Any
 from sweep.engines.exact.budget import MEMO_WORK, Budget
 from sweep.engines.exact.compile.plans import Plan
 from sweep.engines.exact.compile.program import Program
-from sweep.engines.exact.reduce.rewrite import Level, Reduced, may_gain, reduced
+from sweep.engines.exact.reduce.plan import Level
+from sweep.engines.exact.reduce.rewrite import Reduced, may_gain, reduced
 from sweep.engines.exact.run.replay import Overrun, Replayer
 from sweep.engines.exact.solve.attempts import Attempts
 from sweep.engines.interface import Declined, Solution
@@ -60,26 +61,23 @@ class ExactSolver:
         own = {name: fresh(inputs[name]) for name in sorted(self.reads) if name in inputs}
         rules, changes = self.rules, self.rules.analysis.may_change
         fixed = {n: x for n, x in own.items() if n not in rules.assigned and not changes(n, x)}
-        level, first = self.level, None
+        level, reason = self.level, None
         while True:
             variant = self._variant(own, fixed, level)
             reduced = variant.program.reduced
             try:
                 return self._solved(variant, own, fixed)
             except Declined as declined:
-                # A copy, since a traceback would keep all the states alive.
-                if first is None or reduced.level >= Level.DECKS:
-                    first = Declined(declined.message, declined.line)
-                if reduced.level < Level.DECKS:
-                    raise first from None
-                level = Level(reduced.level - 1)
+                if reason is None or reduced.level >= Level.DECKS:
+                    reason = declined.message, declined.line
+                level = Level(max(reduced.level - 1, Level.NONE))
+                shuffling = sum(variant.replayer.decks.shuffles.values())
+                if not level or (level < Level.DECKS and shuffling > self.budget.most):
+                    raise Declined(*reason) from None
             except RuleError as error:
                 if not (reduced.stricter or (reduced.level and isinstance(error, Overrun))):
                     raise
-                first, level = (
-                    Declined(f"some games may fail: {error.message}", error.line),
-                    Level.NONE,
-                )
+                level, reason = Level.NONE, (f"some games may fail: {error.message}", error.line)
 
     def _variant(
         self, inputs: Mapping[str, Any], fixed: Mapping[str, Any], level: Level

@@ -27,6 +27,11 @@ FORMS = {
         *("[v % 2 for v in BOX]", "[v if KEPT else die(2) for v in BOX]", "list(set(BOX))"),
         *("[roll(2, 2) for _ in range(2)]", "list(reversed(BOX))", "shuffled(BOX)", "deal(2)"),
         *("list({FACE for _ in range(2)})", "[BOX.count(v) for v in range(1, 4)]", "BOX * 2"),
+        *("[r for r, s in shuffled(PAIRS)[:2]]", "[c[0] for c in Bag(PAIRS).draw(2)]"),
+        *("[c[0] for c in pile.draw(2) if c[1] == 'a']", "[pile.draw()[0] for _ in range(2)]"),
+        *("[c.cost for c in shuffled(ROWS)[:2]]", "random.sample(CARDS, 2)", "throw(2)"),
+        *("random.choices(CARDS, k=2)", "pool(2, [1, 1.0, 2])", "[c % 3 for c in pool(2, 5)]"),
+        *("[c.rank for c in shuffled([Card(r, s) for r, s in PAIRS])[:2]]", "list(Counter(BOX))"),
     ],
     "KEPT": ["v > 1", "v == 1", "v in ys", "xs.count(v) > 1", "v != 3", "v in [1, 3]", "v >= low"],
     "NUM": [
@@ -48,6 +53,8 @@ FORMS = {
         *("len({v % 2 for v in BOX})", "sorted(tally(BOX).items(), key=lambda p: p[1])[-1][1]"),
         *("sum(v == w for v in xs for w in ys)", "(sorted(xs) == sorted(ys))", "(held == FACE)"),
         *("sum({v: xs.count(v) for v in xs}.values())", "any(6 // (v - 3) > 9 for v in BOX)"),
+        *("sum(sorted(BOX)[1:2])", "max(Counter(BOX).values(), default=0)", "any(map(odd, BOX))"),
+        *("sum(n for v, n in Counter(BOX).most_common(1))", "len(set(BOX) - seen)"),
     ],
     "LINE": [
         *("VAR += NUM", "xs = HAND", "BOX.append(FACE)", "VAR = NUM", "ys = HAND", "xs += HAND"),
@@ -58,6 +65,7 @@ FORMS = {
         *("mix(deck)", "seat['hand'] = HAND", "for v in HAND:\n PASS", "bag.extend(BOX)"),
         *("while len(deck) > 1 and deck.pop() != 1:\n VAR += 1", "BOX.insert(1, FACE)"),
         *("for v in range(1, 4):\n PASS", "held = FACE\nif held in xs:\n xs.remove(held)"),
+        *("random.shuffle(xs)", "xs, ys = ys, HAND", "del deck[:1]", "deck.append(deck.pop(0))"),
     ],
     "PASS": [
         *("a += KEPT", "b = max(b, xs.count(v))", "table[v] += 1", "seen.add(v)", "a += v"),
@@ -116,9 +124,30 @@ FORMS = {
             "a += die(BOX + [1]) * die(2)",
         ),
         *("for v, w in zip(reversed(deck), range(2)):\n a = 3 * a + v", "a += pool(2, 3)[0] in xs"),
+        *("for _ in deck:\n zs.append(deck.pop())", "a += sum([deck.pop() for _ in deck])"),
+        *("a += next((v for v in BOX if KEPT), 0)", "a += len(f'{sorted(BOX + [2])[0]}')"),
     ],
 }
+# Lines that tell no face from another, so that a program of these is symmetric.
+BLIND = {
+    "FACE": ["die(3)", "deck.pop()", "bag.draw()", "die(FACES)", "randint(1, 3)", "die(4) - 1"],
+    "KEPT": ["v in ys", "xs.count(v) > 1", "v == held", "v not in seen"],
+    "NUM": [
+        *("len(set(BOX))", "max([0] + [BOX.count(v) for v in xs])", "(FACE in BOX)", "has(BOX)"),
+        *("max(xs.count(v) for v in range(1, 4))", "any(KEPT for v in BOX)", "(FACE == FACE)"),
+        *("len(set(xs) & set(ys))", "(FACE in seen)", "max(table)", "(held == FACE)"),
+        *("sum(BOX.count(v) // 2 for v in range(1, 3))", "len(set(bag))", "(held in deck)"),
+    ],
+    "PASS": ["a += KEPT", "table[v] += 1", "seen.add(v)", "d[v] = d.get(v, 0) + 1", "PASS\nPASS"],
+}
 DEFS = {
+    "sample": "import random",
+    "choices": "import random",
+    "shuffle": "import random",
+    "Counter": "from collections import Counter",
+    "Card": "from collections import namedtuple\nCard = namedtuple('Card', 'rank suit')",
+    "odd": "def odd(v):\n return v % 2",
+    "throw": "def throw(n):\n return [die(3) for _ in range(n)]",
     "both": "def both(items):\n return items",
     "top": "def top():\n return deck.pop()",
     "deal": "def deal(n):\n return [deck.pop() for _ in range(n)]",
@@ -132,6 +161,7 @@ DEFS = {
 START = {
     "deck": "deck = shuffled(CARDS)",
     "bag": "bag = Bag(CARDS)",
+    "pile": "pile = Bag(PAIRS)",
     "seen": "seen = set()",
     "held": "held = 0",
     "table": "table = [0] * 7",
@@ -142,12 +172,17 @@ START = {
 }
 ENDS = {"zs": "len(set(zs))", "d": "max(d.values(), default=0)", "table": "max(table)"}
 CONSTANTS = {"FACES": [1, 2, 3], "WORTH": {1: 5, 2: 5, 3: 1}}
+CONSTANTS["ROWS"] = [
+    {"name": name, "cost": cost} for name, cost in zip("abc", (1, 1, 2), strict=True)
+]
+PAIRS = "[(r, s) for r in range(1, 3) for s in 'ab']"
 
 
 def program(seed):
     """Rules that set `x`. With few forms to pick from, each program has a style of its own."""
     rng = random.Random(seed)
-    style = {word: rng.sample(forms, min(len(forms), 4)) for word, forms in FORMS.items()}
+    table = FORMS | BLIND if seed % 3 == 0 else FORMS
+    style = {word: rng.sample(forms, min(len(forms), 4)) for word, forms in table.items()}
 
     def filled(text, depth):
         def one(match):
@@ -160,8 +195,8 @@ def program(seed):
     if rng.random() < 0.5:
         lines.insert(rng.randint(1, len(lines)), "SHARP")
     body = filled("\n".join(lines), 3)
-    defs = "\n".join(text for name, text in DEFS.items() if f"{name}(" in body)
+    defs = "\n".join(text for name, text in DEFS.items() if re.search(rf"\b{name}\b", body))
     used = set(re.findall(r"\w+", defs + " " + body))
     start = filled("\n".join(text for name, text in START.items() if name in used), 1)
     end = " + ".join(["a + 100 * b", *(f"10000 * {x}" for name, x in ENDS.items() if name in used)])
-    return f"{defs}\na = b = 0\nxs, ys = [], []\n{start}\n{body}\nx = {end}"
+    return f"{defs}\na = b = 0\nxs, ys = [], []\n{start}\n{body}\nx = {end}".replace("PAIRS", PAIRS)

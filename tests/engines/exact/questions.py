@@ -72,7 +72,7 @@ QUESTIONS = {
         lambda: 53 / 5,
         "deck = shuffled(['ace'] * 4 + ['other'] * 48)\nx = 1\nwhile deck.pop() != 'ace':\n x += 1",
         "x = shuffled([1] * 4 + [0] * 48).index(1) + 1",
-        f"deck = shuffled({CARDS})\nfor x, (rank, suit) in enumerate(deck, 1):\n if rank == 0:\n  break",
+        f"for x, (rank, suit) in enumerate(shuffled({CARDS}), 1):\n if rank == 0:\n  break",
         "deck, i = shuffled(range(52)), 0\nwhile deck[i] % 13:\n i += 1\nx = i + 1",
         """
         import random
@@ -259,7 +259,13 @@ QUESTIONS = {
             if dice.count(face) > x:
                 x = dice.count(face)
         """,
-        "counts = {}\nfor _ in range(10):\n f = die(10)\n counts[f] = counts.get(f, 0) + 1\nx = max(counts.values())",
+        """
+        counts = {}
+        for _ in range(10):
+            face = die(10)
+            counts[face] = counts.get(face, 0) + 1
+        x = max(counts.values())
+        """,
     ),
     "most of a kind in 13 cards of 52": (
         lambda: _mean(Deck(range(13), times=4).deal(13).largest_count()),
@@ -309,7 +315,7 @@ QUESTIONS = {
             sum((-1) ** k * comb(4, k) * comb(52 - 13 * k, 13) for k in range(4)) / comb(52, 13)
         ),
         f"x = len({{suit for rank, suit in Bag({CARDS}).draw(13)}}) == 4",
-        "hand = shuffled(range(52))[:13]\nx = all(any(c // 13 == s for c in hand) for s in range(4))",
+        "v = shuffled(range(52))[:13]\nx = all(any(c // 13 == s for c in v) for s in range(4))",
     ),
 }
 CONSTANTS = {

@@ -148,6 +148,7 @@ PROGRAMS = {
         else:
             x = 10
     """,
+    "two targets within a loop": "for i in range(2):\n x = v = die(2) + i\nx += v",
     "recursion": "def f(n):\n return n and f(n - 1) + f(n - 1) + die(2)\nx = f(2)",
     "deep recursion": "def f(n):\n return f(n - 1) + 1 if n else die(2)\nx = f(99)",
 }

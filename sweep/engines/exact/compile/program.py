@@ -135,7 +135,7 @@ class Program:
         return [self.sites[number] for number in found if number is not None]
 
     def spare(self) -> str:
-        return f"#{next(self._numbers)}"
+        return f"#spare {next(self._numbers)}"  # the front end has temporaries too
 
     def define(self, use: ast.expr, params: list[str], body: list[ast.stmt], name: str = "") -> int:
         """Add a routine that does what `use` does, and give its number. A `def` has a name."""

@@ -196,7 +196,7 @@ class Chain:
             # In a periodic chain, whole leaps never land on some of the states.
             met = _reach(vector[states] > 0, leap > 0)
             leap, states = leap[np.ix_(met, met)], states[met]
-        starts, whole = [], np.zeros(self.size)
+        starts, whole = list[Floats](), np.zeros(self.size)
         whole[states] = vector[states]
         while len(starts) % 8 or not self.drained(whole):
             self.level += LEAP

@@ -7,12 +7,13 @@ from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import VISIT, Budget, OutOfWork, TooManyStates
 from sweep.engines.exact.graph.chain import Chain, Floats, Matrix, TooLong
 from sweep.engines.exact.graph.explore import CUT_OFF, StateGraph, Unsuited
 from sweep.engines.exact.solve.loops import LoopRun
-from sweep.engines.exact.solve.states import Codes, States
+from sweep.engines.exact.solve.states import Codes, Group, States
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 from sweep.graphs import components
@@ -38,11 +39,13 @@ class LoopGraph:
         nodes = walk.routine.nodes
         self.exits = sorted(loop.exits(nodes))
         adds = nodes[loop.again].accumulators & nodes[loop.again].live
-        added = [group for group in walk.layout.groups(adds) if len(group) == 1]
+        added: list[Group] = [group for group in walk.layout.groups(adds) if len(group) == 1]
         stops, resumes = {loop.again, *self.exits}, {loop.again: loop.head}
         self.graph: StateGraph | None = StateGraph(walk, stops, resumes, added)
         # The rest are never read again.
-        self.counted = [g for g in added if any(g[0] in nodes[to].live for to in self.exits)]
+        self.counted: list[Group] = [
+            g for g in added if any(g[0] in nodes[to].live for to in self.exits)
+        ]
 
     def finish(self, states: States) -> Generator["Calls", None, bool]:
         """Take these states, at the end of a pass, out of the loop. False if it can't, as yet."""
@@ -106,7 +109,7 @@ class _Solver:
         if not (self.cyclic.any() and edges.probs.all()):
             raise Unsuited  # a bounded game is followed to its end
 
-    def _cyclic(self) -> np.typing.NDArray[np.bool_]:
+    def _cyclic(self) -> NDArray[np.bool_]:
         """Which inner edges lie on a cycle. Raises Unsuited if some states have no way out."""
         inner = self.inner
         starts = np.searchsorted(inner.rows, np.arange(inner.width + 1))

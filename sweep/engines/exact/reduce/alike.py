@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
 from sweep.rules.analysis.flow.demand import equated_with, is_table
-from sweep.rules.analysis.flow.interpret import Flows, Frame
+from sweep.rules.analysis.flow.expressions import Frame
+from sweep.rules.analysis.flow.interpret import Flows
 from sweep.rules.analysis.flow.values import (
     ANY,
     FACE,

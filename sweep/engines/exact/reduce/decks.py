@@ -1,6 +1,6 @@
 """Decides which shuffles can wait, and how each use of a shuffled list then gets its cards.
 
-See `run/decks.py` for what the calls that it picks do.
+See `runtime/decks.py` for what the calls that it picks do.
 """
 
 import ast
@@ -24,10 +24,10 @@ class Decks:
         self.hidden: set[Box] = set()
         for node, value in flows.values.items() if wanted else ():
             found = boxes(value)
-            if callee(node) == "_shuffled" and not any(box.exposed for box in found):
-                if any(box.ordered for box in found):
-                    self.lazy.add(node)
-                    self.hidden.update(found)
+            waits = any(box.ordered for box in found) and not any(box.exposed for box in found)
+            if waits and callee(node) == "_shuffled":
+                self.lazy.add(node)
+                self.hidden.update(found)
         size = 0
         while size < (size := len(self.hidden)):
             for node, views in self.taken.items():
@@ -45,7 +45,7 @@ class Decks:
         takers, ordered = set(views.values()), any(view.ordered for view in views)
         looked_at = any(view.reads - {Read.LENGTH} for view in views)
         into = [box for view in views for box in self.fed[view]]
-        if takers == {"moves"} and (ordered or not looked_at):
-            if all(box.sort == "list" and not box.exposed for box in into):
-                return "moved"
+        followed = all(box.sort == "list" and not box.exposed for box in into)
+        if takers == {"moves"} and followed and (ordered or not looked_at):
+            return "moved"
         return "contents" if not ordered else "dealing" if takers == {"pulls"} else "opened"

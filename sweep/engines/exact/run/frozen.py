@@ -27,7 +27,7 @@ PLAIN = frozenset((int, str, type(None)))
 
 @dataclass(frozen=True)
 class Spent:
-    """Stands in a list for a card that this site let go. See `decks.py`."""
+    """Stands in a list for a card that this site let go. See `reduce/runtime/decks.py`."""
 
     site: int
 

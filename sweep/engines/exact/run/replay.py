@@ -14,9 +14,13 @@ from sweep.engines.exact.budget import ITEM, MEMO_WORK, RUN, STEP, Budget, OutOf
 from sweep.engines.exact.compile.plans import Plan, Way
 from sweep.engines.exact.compile.program import ANSWER, GIVEN, VALUE, WAY, Node, Program, held_by
 from sweep.engines.exact.compile.rewrite import ranked
+from sweep.engines.exact.reduce.runtime.calls import SiteCalls
+from sweep.engines.exact.reduce.runtime.choices import SiteChoices
+from sweep.engines.exact.reduce.runtime.decks import Decks
+from sweep.engines.exact.reduce.runtime.hands import MAX_DICE
+from sweep.engines.exact.reduce.runtime.likeness import Likeness
+from sweep.engines.exact.reduce.runtime.unordered import in_token_order
 from sweep.engines.exact.run import cursors, instances
-from sweep.engines.exact.run.choices import Choices
-from sweep.engines.exact.run.decks import Decks
 from sweep.engines.exact.run.frozen import (
     MISSING,
     PLAIN,
@@ -28,11 +32,7 @@ from sweep.engines.exact.run.frozen import (
     size_of,
     thaw,
 )
-from sweep.engines.exact.run.hands import MAX_DICE
-from sweep.engines.exact.run.likeness import Likeness
 from sweep.engines.exact.run.odds import Options
-from sweep.engines.exact.run.sites import SiteCalls
-from sweep.engines.exact.run.unordered import in_token_order
 from sweep.engines.exact.solve.states import Group
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
@@ -65,7 +65,7 @@ class _Lost(Exception):
 class Replayer:
     def __init__(self, program: Program, limits: Limits, budget: Budget) -> None:
         self.program, self.limits, self.budget = program, limits, budget
-        self.choices = Choices(budget)
+        self.choices = SiteChoices(budget)
         self.runtime = Runtime(limits.steps, self.choices)
         self.recorders = [Recorder([record]) for record in program.records]
         self.builtins = self.runtime.builtins | cursors.CURSORS | instances.BUILTINS

@@ -9,7 +9,7 @@ from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
 from sweep.engines.exact.budget import OutOfWork, TooManyStates
 from sweep.engines.exact.compile.plans import Layout, Plan
 from sweep.engines.exact.compile.program import Node, Routine
-from sweep.engines.exact.run.decks import Forgotten
+from sweep.engines.exact.reduce.runtime.decks import Forgotten
 from sweep.engines.exact.run.replay import Aliased, Overrun, Replayer
 from sweep.engines.exact.solve.accuracy import UNDERFLOW, masses, moment_errors, rate_error
 from sweep.engines.exact.solve.diagnosis import over_budget
@@ -66,6 +66,7 @@ class Attempts:
         self.plan, self.series, self.inputs, self.fixed = plan, series, inputs, fixed
         self.layouts = dict.fromkeys(self.program.routines, Layout(frozenset(fixed)))
         replayer.choices.paid, replayer.decks.keeping = set(), frozenset()
+        replayer.decks.shuffles = {}
 
     def solve(self) -> Solution:
         best = self._attempt(FIRST_HORIZON)

@@ -15,11 +15,13 @@ LONG = 200  # passes after which a loop that games aren't leaving is suspect
 VERY_LONG = 2_000  # passes after which a loop is to blame even if games do leave
 _OTHERWISE = "raise `limits.states`, or use `method: sample`"
 _ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
+_UNSEEN = {"_contents", "_dealt", "_found", "_opened", "_part", "_peek", "_popped"}
 # By the kind of value that grew, or the call that has too many outcomes.
 _TO_SHRINK = {
     "bag": _ALIKE,
+    "runs": _ALIKE,
     "_draw": _ALIKE,
-    "list": "keep just the count or total that you need from a list (or keep it sorted)",
+    "list": "keep just the count or total that you need from a list",
     "set": "keep just the count that you need from a set",
     "_pool": "count the dice where they are rolled, as in `sum(face > 4 for face in pool(20, 6))`",
 }
@@ -49,7 +51,9 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
     calls = set(map(callee, ast.walk(node.source))) if node.source else set()
     grown = _grown(walk)
     if "_shuffled" in calls:
-        why, fix = "each order of a shuffle is a state", "draw from a Bag instead"
+        why, fix = "each order of this shuffle is a state", "draw from a Bag instead"
+    elif calls & _UNSEEN and not grown:
+        why, fix = "this line looks at too many shuffled cards", _ALIKE
     elif sum(other.routine is walk.routine for other in flow.walks) > 1 and not grown:
         why, fix = "the recursion has too many outcomes", "write it as a loop"
     elif grown:

@@ -58,7 +58,7 @@ def _read(flow: Flow, ended: States, number: int) -> dict[Any, Distribution]:
     elif set(map(type, held)) == {int} and max(max(held), -min(held)) < _EXACT_AS_FLOAT:
         values = np.array(held, np.float64)
         order = np.argsort(values, kind="stable")
-        return {0: (values[order], weights[order])}
+        return {0: (values[order], weights[order].astype(np.float64))}
     else:
         readings = [flow.replayer.read(number, group, frozen) for frozen in held]
     shares: dict[Any, dict[float, float]] = defaultdict(dict)

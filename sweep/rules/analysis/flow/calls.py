@@ -236,7 +236,7 @@ class Call:
         return held(box)
 
     def on_new(self, spelling: Operand, /, *items: Operand, **named: Operand) -> Value:
-        base = ast.literal_eval(spelling[0])[2]  # type: ignore[arg-type]
+        base = ast.literal_eval(spelling[0])[2]
         if base == "object":
             return self.on_dict(**named)
         if base == "tuple":

@@ -25,6 +25,8 @@ def settle(heap: Heap) -> None:
             if box.sort != "iterator":
                 box.reads.add(LENGTH)
             box.reads.update(list(_sliced(box)))
+            if box.changed and any(isinstance(read, Ranks) for read in box.reads):
+                box.reads.add(COUNTS)  # what is added or taken moves the ranks
             if box.by_value and (box.ordered or box.slices):
                 heap.read(box.items)
             if box.indexes and not is_table(box):

@@ -5,6 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from sweep.rules.analysis.accumulators import added
+from sweep.rules.analysis.flow.values import (
+    BOOL,
+    FLOAT,
+    INT,
+    TEXT,
+    Value,
+    boxes,
+    data,
+    forms,
+    has_no_ties,
+)
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import callee
 
@@ -143,3 +154,19 @@ def _guarded(
                     if not orelse and ast.unparse(first) == "0":
                         return right.id, "tally from 0", 3
     return None
+
+
+def commutes(way: str, value: Value) -> bool:
+    """Whether updates of this sort give the same value in any order."""
+    found = boxes(value)
+    if way in ("max", "min"):
+        return has_no_ties(value) and not found
+    if way in ("append", "add"):
+        return all(box.sort == "list" or has_no_ties(box.values) for box in found)
+    if way.startswith(("tally", "=[")):
+        whole = all(forms(box.values) <= {INT, BOOL} for box in found) or way[0] == "="
+        return whole and all(has_no_ties(box.keys) for box in found)
+    if way[0] == "=":
+        return True
+    lists = way == "sum" and boxes(value, "list") == found
+    return not (value & {FLOAT, TEXT} or data(value)) and (lists or not found)

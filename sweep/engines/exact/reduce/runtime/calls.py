@@ -7,10 +7,10 @@ from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.exact.budget import ITEM
+from sweep.engines.exact.reduce.runtime.choices import SiteChoices
+from sweep.engines.exact.reduce.runtime.unordered import settle
 from sweep.engines.exact.reduce.sites import Site
-from sweep.engines.exact.run.choices import Choices
 from sweep.engines.exact.run.frozen import is_plain
-from sweep.engines.exact.run.unordered import settle
 from sweep.rules.runtime.interpreter import Runtime
 
 # These are given their faces to keep. The others are given them to choose from.
@@ -21,14 +21,14 @@ class SiteCalls:
     def __init__(
         self,
         sites: Sequence[Site],
-        choices: Choices,
+        choices: SiteChoices,
         runtime: Runtime,
         builtins: Mapping[str, Callable[..., Any]],
     ) -> None:
         self.sites, self.choices, self.runtime, self.builtins = sites, choices, runtime, builtins
 
     def table(self) -> dict[str, Callable[..., Any]]:
-        own = {"_at": self.at, "_passes": self.passes}
+        own: dict[str, Callable[..., Any]] = {"_at": self.at, "_passes": self.passes}
         return own | {"_settle": self.settle, "_settled": self.settle}
 
     def at(self, number: int, in_sight: bool, name: str, /, *args: Any, **named: Any) -> Any:

@@ -14,9 +14,10 @@ from itertools import islice
 from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS, check_size
-from sweep.engines.exact.run.choices import Choices, identity
+from sweep.engines.exact.reduce.runtime.choices import SiteChoices
+from sweep.engines.exact.reduce.runtime.unordered import in_token_order
+from sweep.engines.exact.run.choices import identity, orders_of
 from sweep.engines.exact.run.frozen import Pile, Spent
-from sweep.engines.exact.run.unordered import in_token_order
 from sweep.rules.runtime.interpreter import Runtime
 
 _MARKS = frozenset((Pile, Spent))
@@ -47,9 +48,11 @@ class Dealing:
 class Decks:
     """Its methods are what rewritten rules call. `keeping` are the sites that leave no marks."""
 
-    def __init__(self, choices: Choices, runtime: Runtime) -> None:
+    def __init__(self, choices: SiteChoices, runtime: Runtime) -> None:
         self.choices, self.runtime, self.made = choices, runtime, runtime.operations.made
         self.keeping: frozenset[int] = frozenset()
+        # What this cell's shuffles would cost at least, if each order were followed.
+        self.shuffles: dict[tuple[int, ...], int] = {}
 
     def builtins(self) -> dict[str, Callable[..., Any]]:
         names = "contents dealing dealt found gathered hidden moved opened part peek popped"
@@ -59,7 +62,10 @@ class Decks:
         """As `shuffled`."""
         cards = list(islice(items, MAX_ITEMS + 1))
         check_size(len(cards))
-        return self.made([_pile(cards)] * len(cards))
+        pile = _pile(cards)
+        if (counts := tuple(pile.counts)) not in self.shuffles:
+            self.shuffles[counts] = orders_of(counts, self.choices.budget.most)[1]
+        return self.made([pile] * len(cards))
 
     def peek(self, items: Any, at: Any, site: int | None) -> Any:
         """As `items[at]`."""

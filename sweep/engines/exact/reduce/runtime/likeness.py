@@ -8,11 +8,11 @@ from itertools import count
 from typing import Any
 
 from sweep.chance.bag import Bag
+from sweep.engines.exact.reduce.runtime.hands import Weights
+from sweep.engines.exact.reduce.runtime.terms import FAILED, Unknown, evaluate, spelling
 from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
 from sweep.engines.exact.run.frozen import Pile, Spent, is_plain
 from sweep.engines.exact.run.instances import is_value
-from sweep.engines.exact.run.odds import Kinds
-from sweep.engines.exact.run.terms import FAILED, Unknown, evaluate, spelling
 from sweep.rules.analysis.flow.values import Term
 from sweep.rules.runtime.sets import Set
 
@@ -43,7 +43,7 @@ class Likeness:
         }
 
     def lumped_cards(self, site: Site, cards: list[Any]) -> list[Any]:
-        """The same for cards that aren't plain, each replaced by the first like it, if none changes."""
+        """Cards that aren't plain, each replaced by the first like it, if they never change."""
         assert site.lumps
         if site.apart or not (site.read_only or all(map(_is_record, cards))):
             return cards
@@ -54,7 +54,7 @@ class Likeness:
             for card, look in zip(cards, looks, strict=True)
         ]
 
-    def blocks(self, site: Site, kinds: Kinds, variables: Mapping[str, Any]) -> list[Kinds]:
+    def blocks(self, site: Site, kinds: Weights, variables: Mapping[str, Any]) -> list[Weights]:
         """These plain faces, in groups within which a renaming leaves the variables as they are."""
         assert site.symmetry
         try:
@@ -63,7 +63,7 @@ class Likeness:
             return [[kind] for kind in kinds]
         looks = [[self._look(lens, face) for lens in site.lenses] for face, _ in kinds]
         keys = Counter(look[0][0] for look in looks)
-        found: dict[Hashable, list[tuple[Any, int]]] = defaultdict(list)
+        found: dict[Hashable, list[tuple[Any, float]]] = defaultdict(list)
         for kind, look in zip(kinds, looks, strict=True):
             key = look[0][0]
             if key is FAILED or keys[key] > 1:
@@ -145,7 +145,8 @@ def _held(
     value: Any, holder: Holder, unordered: bool, places: Iterator[int], seen: set[int]
 ) -> Iterator[tuple[Any, Hashable]]:
     """Each token in a value, with a mark that two share only if swapping them changes nothing."""
-    place, entries = next(places), None
+    place = next(places)
+    entries: Iterable[tuple[Any, Hashable]] | None = None
     if isinstance(value, (range, Spent)) or id(value) in seen:
         return
     if isinstance(value, (int, float, str, tuple, type(None))):

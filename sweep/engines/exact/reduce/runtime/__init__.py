@@ -1,0 +1,1 @@
+"""What reduced rules call as they run."""

@@ -17,7 +17,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from sweep.rules.builtins import BUILTINS, Builtin
+from sweep.rules.builtins import BUILTINS, ENGINE_BUILTINS, Builtin
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -46,7 +46,7 @@ def callee(node: ast.AST) -> str:
 def builtin(node: ast.AST) -> Builtin | None:
     """The built-in that this node calls."""
     name = callee(node)
-    return BUILTINS.get(name[1:]) if name.startswith("_") else None
+    return BUILTINS.get(name[1:]) or ENGINE_BUILTINS.get(name[1:]) if name.startswith("_") else None
 
 
 def variables(node: ast.AST) -> Iterator[ast.Name]:

@@ -19,6 +19,7 @@ KEYED_BULK = 5  # what an item of a set, dict or bag counts for, as it takes mor
 SURELY_REPLAYED = 1 << 23  # a trial that builds this many items has outgrown the native engine
 MAX_SCANNED = 8_000_000_000
 MAX_DEALT = SURELY_REPLAYED + 1_000_000
+MAX_ORDERED = 50_000_000
 MAX_HELD = 75_000_000  # words of 8 bytes
 QUICK_SCAN = 2  # a search for an item, or a move along a list, counts one item in this many
 STUCK_STEPS = 100  # that a loop which can't end is given, to show any other fault in it

@@ -81,7 +81,8 @@ class Runtime:
         return True
 
     def mark(self) -> Mark:
-        return Mark(self.steps_left, self.operations.scanned, self.operations.dealt)
+        counts = self.operations
+        return Mark(self.steps_left, counts.scanned, counts.dealt, counts.ordered)
 
     def watch(self, mark: Mark, line: int) -> None:
         """On each pass of a loop that may not end. Unless `line` is 0, it can take the blame."""

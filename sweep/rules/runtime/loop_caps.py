@@ -11,7 +11,14 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sweep.chance.bag import Bag
-from sweep.chance.caps import KEYED_BULK, MAX_DEALT, MAX_HELD, MAX_SCANNED, SURELY_REPLAYED
+from sweep.chance.caps import (
+    KEYED_BULK,
+    MAX_DEALT,
+    MAX_HELD,
+    MAX_ORDERED,
+    MAX_SCANNED,
+    SURELY_REPLAYED,
+)
 from sweep.chance.objects import CLASSED, Instance
 from sweep.errors import Runaway
 from sweep.rules.runtime.operations import Operations
@@ -34,6 +41,7 @@ class Mark(NamedTuple):
     steps_left: int
     scanned: int
     dealt: int
+    ordered: int
 
 
 class LoopCaps:
@@ -54,6 +62,8 @@ class LoopCaps:
             raise too_much_scanning(self.leeway)
         if self._exceeds(counts.dealt - mark.dealt, MAX_DEALT):
             raise _too_slow(f"shuffling, rolling or drawing {MAX_DEALT * leeway:,.0f} items")
+        if self._exceeds(counts.ordered - mark.ordered, MAX_ORDERED):
+            raise _too_slow(f"sorting {MAX_ORDERED * leeway:,.0f} items")
         if counts.built > self.next_census and self.leeway.least < math.inf:
             words, items = _size(self._variables())
             if self._exceeds(words, MAX_HELD):

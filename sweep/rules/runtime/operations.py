@@ -36,11 +36,12 @@ class Operations:
     """Each operation that could run away.
 
     It counts the `bulk` that one trial has built. For `LoopCaps` it keeps running totals of items:
-    `scanned`, `dealt` by chance, and `built` where the native engine would allocate them too.
+    `scanned`, `dealt` by chance, `ordered` by `sort`, and `built` where the native engine would
+    allocate them too.
     """
 
     def __init__(self) -> None:
-        self.bulk = self.scanned = self.dealt = self.built = 0
+        self.bulk = self.scanned = self.dealt = self.ordered = self.built = 0
         self.describe: Describe | None = None  # set while `sweep trace` runs a print
 
     def operators(self) -> dict[str, Binary]:
@@ -171,6 +172,17 @@ class Operations:
     def remove(self, items: Any, item: Any) -> None:
         items.remove(tame(item))
         self.skim(items)
+
+    def reverse(self, items: Any) -> None:
+        items.reverse()
+        self.skim(items)
+
+    def sort(self, items: Any, **how: Any) -> None:
+        if not isinstance(items, list):
+            raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
+        self.ordered += len(items) * (len(items) > BULK)
+        # list.sort would show a key function an empty list, which is CPython's own quirk.
+        items[:] = _sorted(items, **how)
 
     def skim(self, items: Any, start: Any = None, stop: Any = None) -> None:
         """Count a quick pass over that slice of a long list."""
@@ -338,13 +350,6 @@ def _room(items: Any, more: int = 0) -> Any:
 
 def append(items: Any, item: Any) -> None:
     _room(items, 1).append(item)
-
-
-def sort(items: Any, **how: Any) -> None:
-    if not isinstance(items, list):
-        raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
-    # list.sort would show a key function an empty list, which is CPython's own quirk.
-    items[:] = _sorted(items, **how)
 
 
 def _modulo(a: Any, b: Any) -> Any:

@@ -26,7 +26,7 @@ def _changing(function: Callable[..., Any], adds: bool = False) -> Callable[...,
         values = [at.settled(arg) for arg in args]
         put_in(at, items, LIST, values[-1].type if adds else NEVER)
         at.call(function, items, *values)
-        if function in (containers.insert, containers.remove):
+        if function in (containers.insert, containers.remove, lists.reverse):
             at.skim(items, *values[:-1])
         return NONE_VALUE
 

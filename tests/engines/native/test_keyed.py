@@ -43,3 +43,11 @@ def test_a_full_table_loses_nothing():
     counts, _ = counted(native, cells, range(5))
     assert len(counts) > 2 ** (keyed.FIRST_BITS + 1)
     assert counts == counted(python, cells, range(5))[0]
+
+
+def test_a_list_of_truths_picks_entries_with_no_replay():
+    rules = (
+        "picked = [chance(0.5), chance(0.5), False]\nx = [die(6) if p else None for p in picked]"
+    )
+    seen = compare(*build(rules, [Record("x", Number(), when="picked", size=3)]), trials=30)
+    assert (seen.replayed, seen.failed) == (0, 0)

@@ -21,19 +21,34 @@ def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
         elif one.condition is None:
             given.append((first, size, _measure(at, one, first), int(one.size is not None)))
         else:
-            condition = at.value(ast.Name(one.condition))
-            if one.size and one.by_entry and condition.type.members.bools:
-                at.call(trials.trap_truths, condition, size)
-            counted = at.call(order.truth, condition)
-            at.call(trials.give, first + size, counted)
-            at.call(trials.give_none, first, size)
-            with at.out.when(counted.ref):
-                given += [(first, size, _measure(at, one, first), 1), (first + size, 1, INT, 0)]
+            given += [(first, size, _give_counted(at, one, one.condition, first), 1)]
+            given += [(first + size, 1, INT, 0)]
         first += size + one.has_counted
     for series in given:
         at.call(trials.tally_given, *series, slots)
     for first in with_keys:
         at.call(keyed.tally_entries, first)
+
+
+def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
+    """As `_measure`, for what `when` lets count."""
+    condition, size, out = at.value(ast.Name(when)), one.size or 1, at.out
+    truths, end = condition.type.members, out.label()
+    at.call(trials.give_none, first, size)
+    if one.size and one.by_entry and truths.bools:
+        with out.when(at.call(trials.picks_entries, condition, size, int(truths.only_bools)).ref):
+            counted = at.call(keyed.is_counted, condition)
+            at.call(trials.give, first + size, counted)
+            with out.when(counted.ref):
+                how = condition, _codes(at, one), one.kind.outcomes or 0
+                at.call(trials.give_picked, first, size, at.value(ast.Name(one.name)), *how)
+            out.jump(end)
+    counted = at.call(order.truth, condition)
+    at.call(trials.give, first + size, counted)
+    with out.when(counted.ref):
+        kinds = _measure(at, one, first)
+    out.place(end)
+    return kinds
 
 
 def _give_entries(at: Codegen, one: Record, series: int) -> None:

@@ -60,14 +60,24 @@ def give_each(first: Word, size: Word, items: Boxed, codes: Boxed, outcomes: Sta
         give(first + i, measure(at(items, i), codes, outcomes) if i < items.size else UNSET)
 
 
-def trap_truths(condition: Boxed, size: Word) -> Word:
-    """Trap on what may be a list of `size` True and False, as a word doesn't tell True from 1."""
+def picks_entries(condition: Boxed, size: Word, sure: Static) -> Word:
+    """Whether it lists `size` True and False. It traps unless it is `sure` that no 1 is a count."""
     if not isa(condition, LIST | TUPLE) or condition.size != size:
         return 0
     for i in range(size):
         if not less_unsigned(at(condition, i), 2):
             return 0
-    trap()
+    return 1 if sure else trap()
+
+
+def give_picked(
+    first: Word, size: Word, items: Boxed, truths: Word, codes: Boxed, outcomes: Static
+) -> Word:
+    if not isa(items, LIST | TUPLE) or items.size > size:
+        trap()
+    for i in range(items.size):
+        if truths.data[i]:
+            give(first + i, measure(at(items, i), codes, outcomes))
 
 
 def give_none(first: Word, size: Word) -> Word:

@@ -1,7 +1,9 @@
 """Lays columns of text out to fit a terminal's width."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +12,12 @@ from rich.cells import cell_len, chop_cells
 GAP = "  "
 MAX_TEXT = 32
 MIN_HEADING = 8
+# What a reader sees as one: a flag, or a character with its accents, skin tone and joined emoji.
+_CHARACTER = re.compile(
+    r"[\U0001f1e6-\U0001f1ff]{2}"
+    r"|.(?:[\u0300-\u036f\u20e3\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]|\u200d.)*",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,8 @@ class Field:
 
     @cached_property
     def entries(self) -> list[str]:
-        return [_shortened(text) for text in self.texts]
+        cut = _distinct(set(self.texts))
+        return [cut[text] for text in self.texts]
 
     @cached_property
     def widest(self) -> int:
@@ -75,9 +84,35 @@ def _pane(fields: list[Field], width: int, rule: str) -> list[str]:
     return [GAP.join(line).rstrip() for line in zip(*columns, strict=True)]
 
 
+def _distinct(texts: Collection[str]) -> dict[str, str]:
+    """Each text, shortened. Those that would look alike lose the words that they start with."""
+    alike = defaultdict(list)
+    for text in texts:
+        alike[_shortened(text)].append(text)
+    found = {}
+    for cut, group in alike.items():
+        if len(group) == 1:
+            found[group[0]] = cut
+            continue
+        start = max(map(os.path.commonprefix(group).rfind, " _-,")) + 1
+        found |= {text: _shortened(f"...{text[start:]}") for text in group}
+    uses = Counter(found.values())
+    return {text: cut if uses[cut] == 1 else text for text, cut in found.items()}
+
+
 def _shortened(text: str) -> str:
     """Long names often differ only at the end, so the middle goes."""
     if cell_len(text) <= MAX_TEXT:
         return text
-    half = (MAX_TEXT - 3) // 2
-    return f"{chop_cells(text, half)[0]}...{chop_cells(text[::-1], half)[0][::-1]}"
+    characters = _CHARACTER.findall(text)
+    return "".join([*_half(characters), "...", *reversed(_half(reversed(characters)))])
+
+
+def _half(characters: Iterable[str]) -> list[str]:
+    """As many as fit beside the dots."""
+    kept, room = [], (MAX_TEXT - 3) // 2
+    for character in characters:
+        if (room := room - cell_len(character)) < 0:
+            break
+        kept.append(character)
+    return kept

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from sweep.errors import UsageError
+from sweep.views.layout import Field
 from sweep.views.results import Results
 from sweep.views.show import matching, show
 from sweep.views.terminal import preview
@@ -174,3 +175,12 @@ def test_an_error_points_into_the_where_that_has_it(four, bad, column):
         shown(four, "a > 0", bad, "a < 9")
     place = raised.value.problems[0].place
     assert (place.file, place.text, place.column) == ("--where", bad, column)
+
+
+def test_long_labels_still_differ_and_no_emoji_is_split():
+    decks = [f"Starter deck with {n} wild cards added" for n in (2, 4, 6)]
+    assert Field("deck", decks).entries == [f"...{n} wild cards added" for n in (2, 4, 6)]
+    runs = [f"{'a' * 40}{n}{'b' * 40}" for n in (1, 2)]
+    assert Field("run", runs).entries == runs
+    family = "👨‍👩‍👧"
+    assert Field("who", [family * 40]).entries[0].replace(family, "") == "..."

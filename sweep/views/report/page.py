@@ -28,8 +28,8 @@ from sweep.views.show import describe_rows
 from sweep.views.terminal import error_notes
 
 SCRIPTS = (
-    *("text", "controls", "charts", "ranked", "changes", "keys"),
-    *("heat", "trend", "spread", "effects", "table", "main"),
+    *("text", "labels", "controls", "axes", "charts", "filters", "ranked", "changes", "keys"),
+    *("heat", "trend", "compared", "chances", "spread", "effects", "table", "main"),
 )
 MAX_FEATURED = 5
 GZIP_LEVEL = 4

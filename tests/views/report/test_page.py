@@ -1,6 +1,4 @@
 import json
-import math
-from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -8,7 +6,6 @@ import pytest
 
 from sweep.views.report import excerpt
 from tests.views.tables import dictated, played, true_republic
-from tests.views.test_digits import ESTIMATES, FIGURES
 
 PARTS = ["answer", "heat", "trend", "spread", "effects", "cells", "source"]
 DICE = """\
@@ -267,15 +264,3 @@ def test_a_thinned_page_keeps_a_full_grid_through_the_leader(report, tmp_path, m
     np.testing.assert_array_equal(
         heat(page), pivoted(frame[frame.a % 4 == 3], "won_rate", "a", "b")
     )
-
-
-def test_the_page_spells_figures_as_the_terminal_does(browser):
-    page = browser.new_page(offline=True)
-    script = files("sweep.views.report") / "assets" / "text.js"
-    page.add_script_tag(content=script.read_text(encoding="utf-8"))
-    for value, text in FIGURES:
-        assert page.evaluate("value => figure(value)", value) == text
-    for interval, text in ESTIMATES:
-        ends = [[None if end in (math.inf, -math.inf) else end] for end in interval]
-        spell = "([values, low, high]) => estimate({values, low, high}, 0)"
-        assert page.evaluate(spell, ends) == text

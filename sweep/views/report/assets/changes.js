@@ -3,18 +3,18 @@
 function changes(state) {
   const chart = new Chart("changes"), all = state.data.measures.filter((measure) => measure.change);
   const list = new RankedList(chart.section.querySelector(".list"), "setting");
-  const only = new Map();
-  let measure = all[0];
-  const filters = state.dials.filter((dial) => state.dials.length > 1 && dial.labels.length <= COLOURS.length).map((dial) => {
-    const get = () => only.get(dial) ?? null, set = (code) => only.set(dial, code);
+  const measures = new Choice("changes measure", all);
+  const few = state.dials.filter((dial) => state.dials.length > 1 && dial.labels.length <= COLOURS.length);
+  const only = few.map((dial) => {
     const codes = [...dial.labels.keys()].filter((code) => state.cells.some((c) => dial.codes[c] === code && !state.data.baselines[c]));
-    return menu(state, dial.name, [null, ...codes], get, set, (code) => dial.labels[code] ?? "(all)");
+    return [dial, new Choice(`changes only ${dial.name}`, [null, ...codes], { nameOf: (code) => dial.labels[code] ?? "(all)" })];
   });
-  const measures = menu(state, "Measure", all, () => measure, (one) => (measure = one));
-  chart.addControls([measures, list.finder], element("div", { className: "held" }, ...filters));
+  const filters = only.map(([dial, choice]) => menu(state, dial.name, choice));
+  chart.addControls([menu(state, "Measure", measures), list.finder], element("div", { className: "held" }, ...filters));
 
   state.watch(() => {
-    const isChosen = (cell) => [...only].every(([dial, code]) => code === null || dial.codes[cell] === code);
+    const measure = measures.value;
+    const isChosen = (cell) => only.every(([dial, { value }]) => value === null || dial.codes[cell] === value);
     const cells = state.cells.filter((cell) => !state.data.baselines[cell] && measure.values[cell] !== null && isChosen(cell));
     if (!cells.length) return list.hide(), chart.drawNothing("No cell here has a change from its baseline.");
     // A word, such as a card's name, says what it is. A number needs its dial.

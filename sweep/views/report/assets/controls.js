@@ -2,14 +2,39 @@
 
 const MAX_MENU = 40;
 
+// The reader's own choices, by name, so that they carry over when `sweep watch` brings new figures.
+const remembered = new Map();
+
+// One of several options: `first`, until the reader picks another.
+class Choice {
+  constructor(key, options, { first = options[0], nameOf = (option) => option.name } = {}) {
+    Object.assign(this, { key, options, nameOf });
+    const kept = options.findIndex((option) => nameOf(option) === remembered.get(key));
+    this.value = kept < 0 ? first : options[kept];
+  }
+
+  set(value) {
+    this.value = value;
+    remembered.set(this.key, this.nameOf(value));
+  }
+}
+
 class State {
   constructor(data) {
     this.data = data;
     this.cells = Array.from({ length: data.count }, (_, cell) => cell);
     this.dials = data.dials.filter((dial) => dial.labels.length > 1);
-    this.held = new Map(this.dials.map((dial) => [dial, dial.codes[data.featured[0]]]));
-    this.measure = data.measures[0];
+    const holding = (dial) => new Choice(`held ${dial.name}`, [...dial.labels.keys()], {
+      first: dial.codes[data.featured[0]],
+      nameOf: (code) => dial.labels[code],
+    });
+    this.held = new Map(this.dials.map((dial) => [dial, holding(dial)]));
+    this.measures = new Choice("measure", data.measures);
     this.listeners = [];
+  }
+
+  get measure() {
+    return this.measures.value;
   }
 
   // The dials in the order they best serve as axes: the targets' own, then the finest.
@@ -22,7 +47,7 @@ class State {
   // The cells at the held value of every dial but these.
   slice(...free) {
     const held = [...this.held].filter(([dial]) => !free.includes(dial));
-    return this.cells.filter((cell) => held.every(([dial, code]) => dial.codes[cell] === code));
+    return this.cells.filter((cell) => held.every(([dial, { value }]) => dial.codes[cell] === value));
   }
 
   watch(listener) {
@@ -35,33 +60,33 @@ class State {
   }
 }
 
-// A menu that follows the state: `get` gives its choice and `set` takes a new one.
-function menu(state, title, choices, get, set, name = (choice) => choice.name) {
-  const select = element("select", { name: title });
-  for (const choice of choices) select.append(element("option", {}, shortened(name(choice), 60)));
+// A menu that follows a choice. `set` takes the reader's pick, if more than that choice must change.
+function menu(state, title, choice, set = (option) => choice.set(option)) {
+  const names = distinct(choice.options.map(choice.nameOf), isNarrow() ? 38 : 60);
+  const select = element("select", { name: title }, ...names.map((name) => element("option", {}, name)));
   select.onchange = () => {
-    set(choices[select.selectedIndex]);
+    set(choice.options[select.selectedIndex]);
     state.changed();
   };
-  state.watch(() => (select.selectedIndex = choices.indexOf(get())));
-  return element("label", { hidden: choices.length < 2 }, element("span", {}, title), select);
+  state.watch(() => (select.selectedIndex = choice.options.indexOf(choice.value)));
+  return element("label", { hidden: names.length < 2 }, element("span", {}, title), select);
 }
 
-function measureMenu(state) {
-  const set = (measure) => (state.measure = measure);
-  return menu(state, "Measure", state.data.measures, () => state.measure, set);
-}
+const measureMenu = (state) => menu(state, "Measure", state.measures);
 
-function dialSlider(state, dial) {
+function slider(state, name, choice) {
   const title = element("span");
-  const input = element("input", { type: "range", name: dial.name, max: dial.labels.length - 1 });
-  input.oninput = () => (title.textContent = `${dial.name} = ${dial.labels[input.value]}`);
+  const input = element("input", { type: "range", name, max: choice.options.length - 1 });
+  input.oninput = () => {
+    input.ariaValueText = choice.nameOf(input.valueAsNumber);
+    title.textContent = `${name} = ${input.ariaValueText}`;
+  };
   input.onchange = () => {
-    state.held.set(dial, input.valueAsNumber);
+    choice.set(input.valueAsNumber);
     state.changed();
   };
   state.watch(() => {
-    input.value = state.held.get(dial);
+    input.value = choice.value;
     input.oninput();
   });
   return element("label", {}, title, input);
@@ -69,14 +94,34 @@ function dialSlider(state, dial) {
 
 // A control for each dial, hidden while `free()` lists that dial.
 function heldControls(state, free = () => []) {
-  const controls = state.dials.map((dial) => {
-    const get = () => state.held.get(dial), set = (code) => state.held.set(dial, code);
-    const control =
-      dial.labels.length > MAX_MENU
-        ? dialSlider(state, dial)
-        : menu(state, dial.name, [...dial.labels.keys()], get, set, (code) => dial.labels[code]);
+  const controls = [...state.held].map(([dial, choice]) => {
+    const control = (dial.numbers && dial.labels.length > MAX_MENU ? slider : menu)(state, dial.name, choice);
     state.watch(() => (control.hidden = free().includes(dial)));
     return control;
   });
   return element("div", { className: "held" }, ...controls);
+}
+
+function textBox(key, properties, changed) {
+  const box = element("input", { type: "search", value: remembered.get(key) ?? "", ...properties });
+  box.oninput = () => {
+    remembered.set(key, box.value);
+    changed();
+  };
+  return box;
+}
+
+// It is switched off by `ariaDisabled`, as a button that is `disabled` drops the focus.
+function button(text, action, properties = {}) {
+  const made = element("button", properties, text);
+  made.onclick = (event) => made.ariaDisabled === "true" || action(event);
+  return made;
+}
+
+// Replaces an element's children. The focus, if it was among them, goes to the nearest new button.
+function refill(parent, children, fallback = parent) {
+  const buttons = () => [...parent.querySelectorAll("button")];
+  const focused = buttons().indexOf(document.activeElement);
+  parent.replaceChildren(...children);
+  if (focused >= 0) (buttons()[focused] ?? buttons().at(-1) ?? fallback).focus({ preventScroll: true });
 }

@@ -15,15 +15,15 @@ function effects(state) {
       y: [...known.keys()],
     });
     const text = known.map((effect) => ` ${figure(effect.swing, 3)}`);
-    const names = known.map((effect) => shortened(effect.dial, isNarrow() ? 22 : 40));
+    const side = sideAxis({ name: "", labels: known.map((effect) => effect.dial) });
     chart.draw(
       [{ ...bars("swing", "#b5d4e8"), text, textposition: "outside", cliponaxis: false }, bars("sure", COLOURS[0])],
       {
         barmode: "overlay",
         bargap: 0.4,
-        height: 64 + 38 * known.length,
+        height: 64 + Math.max(38 * known.length, side.height),
         xaxis: axis(`swing in ${name}`, { range: [0, 1.25 * known[0].swing || 1] }),
-        yaxis: axis("", { tickvals: [...known.keys()], ticktext: names, showgrid: false, autorange: "reversed" }),
+        yaxis: side.axis,
       },
       known.some((e) => e.swing - e.sure > 1e-9 * e.swing) && "The pale part of a bar may be sampling noise.",
       untold,

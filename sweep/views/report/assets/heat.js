@@ -3,51 +3,61 @@
 // One hue, light to dark, which reads with any colour vision. Even its lightest isn't blank.
 const SHADES = [[0, "#e3eef6"], [0.35, "#9cc5e0"], [0.7, "#3182b8"], [1, "#0a3a63"]];
 const MAX_SQUARES = 400_000;
-const LABEL_WIDTH = 40, MAX_LABELLED_ROWS = 16;
+const LABEL_WIDTH = 40, LABEL_HEIGHT = 20, MAX_DOTS = 3000, FEW_NAMES = 6;
+const TARGET_COLOUR = "#00684d", CHOSEN_COLOUR = "#e69f00";
 
 function heatMap(state) {
   const chart = new Chart("heat");
-  let [x, y] = state.axes;
-  const setX = (dial) => ([x, y] = [dial, dial === y ? x : y]);
-  const setY = (dial) => ([x, y] = [dial === x ? y : x, dial]);
+  // Many names read better down the side.
+  const axes = state.axes.slice(0, 2), names = (dial) => (dial.numbers ? 0 : dial.labels.length);
+  if (names(axes[0]) > Math.max(FEW_NAMES, names(axes[1]))) axes.reverse();
+  const x = new Choice("heat columns", state.dials, { first: axes[0] });
+  const y = new Choice("heat rows", state.dials, { first: axes[1] });
+  if (x.value === y.value) y.value = axes.find((dial) => dial !== x.value);
+  const swapping = (own, other) => (dial) => {
+    other.set(dial === other.value ? own.value : other.value);
+    own.set(dial);
+  };
   chart.addControls(
-    [
-      measureMenu(state),
-      menu(state, "Columns", state.dials, () => x, setX),
-      menu(state, "Rows", state.dials, () => y, setY),
-    ],
-    heldControls(state, () => [x, y]),
+    [measureMenu(state), menu(state, "Columns", x, swapping(x, y)), menu(state, "Rows", y, swapping(y, x))],
+    heldControls(state, () => [x.value, y.value]),
   );
-  state.watch(() => drawHeat(state, chart, x, y));
-  chart.plot.on("plotly_click", ({ points: [point] }) => {
-    state.held.set(x, Math.round(point.x)).set(y, Math.round(point.y));
+  const held = () => [x, y].map(({ value }) => state.held.get(value));
+  const hold = (...codes) => {
+    held().forEach((choice, n) => choice.set(clamped(codes[n], choice.options.length)));
     state.changed();
-  });
+  };
+  chart.onPoint = (point) => hold(Math.round(point.x), Math.round(point.y));
+  chart.onArrow = (...steps) => hold(...held().map(({ value }, n) => value + steps[n]));
+  state.watch(() => drawHeat(state, chart, x.value, y.value));
 }
 
 function drawHeat(state, chart, x, y) {
-  const { data, measure } = state;
+  const { measure } = state;
   const cells = state.slice(x, y), squares = x.labels.length * y.labels.length;
+  chart.section.querySelector("h3").replaceChildren(...breakable(measure.name));
   if (!cells.length) return chart.drawNothing(NO_CELLS);
   if (squares > MAX_SQUARES) return chart.drawNothing("These two dials have too many values to map.");
 
   const grid = () => y.labels.map(() => x.labels.map(() => null));
-  const z = grid(), hovertext = grid();
+  const z = grid(), hovertext = grid(), tipOf = (cell) => tip(cellFacts(state, [x, y], cell));
   for (const cell of cells) {
     z[y.codes[cell]][x.codes[cell]] = measure.values[cell];
-    hovertext[y.codes[cell]][x.codes[cell]] = hoverText(state, [x, y], cell);
+    hovertext[y.codes[cell]][x.codes[cell]] = tipOf(cell);
   }
   const known = cells.filter((cell) => measure.values[cell] !== null);
   const lost = cells.filter((cell) => measure.values[cell] === null);
+  const inside = known.filter((cell) => inBand(measure, cell));
   const values = known.map((cell) => measure.values[cell]);
   const zmin = known.length ? lowest(values) : 0;
   const zmax = highest(values) > zmin ? highest(values) : zmin + (Math.abs(zmin) || 1);
   const at = (some) => ({ x: some.map((c) => x.codes[c]), y: some.map((c) => y.codes[c]) });
 
-  const across = (chart.section.clientWidth - (isNarrow() ? 70 : 200)) / x.labels.length;
-  const roomy = across >= LABEL_WIDTH && y.labels.length <= MAX_LABELLED_ROWS;
-  const gap = across >= 10 && y.labels.length <= 40 ? 3 : 0;
-  const ticked = (cell) => inBand(measure, cell) ? `${across < 70 ? "<br>" : " "}✓` : "";
+  const side = sideAxis(y), beside = side.width + (isNarrow() ? 0 : 50), bottom = bottomAxis(x, chart.width - beside);
+  const height = Math.max(Math.min(56 * y.labels.length, 450), side.height);
+  const across = (chart.width - beside - 50) / x.labels.length, down = height / y.labels.length;
+  const roomy = across >= LABEL_WIDTH - 12 * isNarrow() && down >= LABEL_HEIGHT;
+  const gap = Math.min(across, down) >= 20 ? 3 : Math.min(across, down) >= 8 ? 1 : 0;
   const colorbar = { thickness: 10, outlinewidth: 0, exponentformat: "e", xpad: 6, ypad: 0 };
   const traces = [
     {
@@ -55,30 +65,60 @@ function drawHeat(state, chart, x, y) {
       colorscale: SHADES, xgap: gap, ygap: gap, colorbar, showscale: !(roomy && isNarrow()),
     },
     {
-      ...at(lost), name: "lost", mode: "markers", hoverinfo: "text",
-      hovertext: lost.map((cell) => hoverText(state, [x, y], cell)),
-      marker: { symbol: "x-thin", size: gap ? 10 : 3, line: { width: 2, color: COLOURS[1] } },
+      ...at(lost), name: "lost", mode: "markers", hoverinfo: "text", hovertext: lost.map(tipOf),
+      marker: { symbol: "x-thin", size: gap > 1 ? 10 : 3, line: { width: 2, color: COLOURS[1] } },
     },
   ];
   if (roomy) {
+    const tight = across < 70, tick = tight && down >= 2 * LABEL_HEIGHT ? "<br>✓" : " ✓";
     traces.push({
       ...at(known), mode: "text", hoverinfo: "skip",
-      text: known.map((cell) => figure(measure.values[cell], across < 70 ? 2 : 3) + ticked(cell)),
+      text: known.map((cell) => figure(measure.values[cell], tight ? 2 : 3) + (inBand(measure, cell) ? tick : "")),
       textfont: {
-        size: across < 70 ? 11 : 13,
-        color: values.map((value) => ((value - zmin) / (zmax - zmin) > 0.66 ? "#fff" : INK)),
+        size: across < LABEL_WIDTH ? 9 : tight ? 11 : 13,
+        color: values.map((value) => ((value - zmin) / (zmax - zmin) > 0.58 ? "#fff" : INK)),
       },
     });
+  } else if (inside.length) {
+    traces.push(...targetMarks(at(inside), Math.min(across, down)));
   }
-  const xaxis = { ...labelledAxis(x.name, x.labels), range: [-0.5, x.labels.length - 0.5] };
-  const yaxis = { ...labelledAxis(y.name, y.labels), range: [y.labels.length - 0.5, -0.5] };
+  const [column, row] = [x, y].map((dial) => state.held.get(dial).value);
+  const square = { x0: column - 0.5, x1: column + 0.5, y0: row - 0.5, y1: row + 0.5 };
   chart.draw(
     traces,
-    { xaxis, yaxis, height: Math.min(70 + 56 * y.labels.length, 520) },
-    roomy && measure.floor && "✓ marks a figure inside its target band.",
+    {
+      xaxis: { ...bottom.axis, range: [-0.5, x.labels.length - 0.5] },
+      yaxis: side.axis,
+      shapes: [{ type: "rect", ...square, line: { color: CHOSEN_COLOUR, width: 3 } }],
+      width: bottom.width && bottom.width + side.width + 50,
+      height: MARGIN + bottom.depth + height,
+    },
+    measure.floor && (
+      !inside.length ? "No figure here is inside its target band."
+      : roomy ? "✓ marks a figure inside its target band."
+      : "A green line runs round the figures that are inside their target band."
+    ),
     cells.length < squares && "A blank square has no cell: it is pruned.",
     lost.length && "✕ marks a cell that failed, or has no such figure.",
   );
+  const [chosen] = state.slice();
+  chart.readout.textContent = `Chosen: ${chosen === undefined ? "a square with no cell" : cellFacts(state, [x, y], chosen).join(", ")}`;
+}
+
+// For squares too small for a tick: a line round each group of them, and a dot in each that has room.
+function targetMarks({ x, y }, size) {
+  const marked = new Set(x.map((_, n) => `${x[n]} ${y[n]}`)), edges = { x: [], y: [] };
+  x.forEach((_, n) => {
+    for (const [dx, dy] of Object.values(ARROWS)) {
+      if (marked.has(`${x[n] + dx} ${y[n] + dy}`)) continue;
+      edges.x.push(x[n] + (dx - dy) / 2, x[n] + (dx + dy) / 2, null);
+      edges.y.push(y[n] + (dy - dx) / 2, y[n] + (dy + dx) / 2, null);
+    }
+  });
+  const line = (color, width) => ({ ...edges, mode: "lines", line: { color, width }, hoverinfo: "skip" });
+  const marker = { color: TARGET_COLOUR, size: Math.min(7, size / 2 + 1), line: { color: "#fff", width: 1 } };
+  const dots = { x, y, meta: "inside", mode: "markers", marker, hoverinfo: "skip", visible: size >= 5 && x.length <= MAX_DOTS };
+  return [line("#fff", 4), { ...line(TARGET_COLOUR, 2), meta: "outline" }, dots];
 }
 
 function inBand({ values, floor, ceiling }, cell) {

@@ -7,17 +7,17 @@ const RARE = 0.01; // of the commonest key's share of the games
 function byKey(state, per, number) {
   const chart = new Chart(`per-${number}`), scatter = new Chart(`sheet-${number}`);
   const list = new RankedList(chart.section.querySelector(".list"), per.name);
-  let chosen = per.measures[0], column = per.sheet[0];
-  let curved = Boolean(per.numbers) && per.labels.length >= MIN_CURVE_KEYS && !column;
-  const measures = () => menu(state, "Measure", per.measures, () => chosen, (one) => (chosen = one));
-  const forms = per.numbers ? [true, false] : [false];
-  const form = menu(state, "Order", forms, () => curved, (is) => (curved = is), (is) => (is ? `by ${per.name}` : "highest first"));
-  chart.addControls([measures(), form, list.finder], heldControls(state));
-  scatter.section.hidden = !column;
-  scatter.addControls([measures(), menu(state, "Against", per.sheet, () => column, (one) => (column = one))], heldControls(state));
+  const measure = new Choice(`${per.name} measure`, per.measures), against = new Choice(`${per.name} against`, per.sheet);
+  const curved = new Choice(`${per.name} order`, per.numbers ? [true, false] : [false], {
+    first: Boolean(per.numbers) && per.labels.length >= MIN_CURVE_KEYS && !per.sheet.length,
+    nameOf: (is) => (is ? `by ${per.name}` : "highest first"),
+  });
+  chart.addControls([menu(state, "Measure", measure), menu(state, "Order", curved), list.finder], heldControls(state));
+  scatter.section.hidden = !per.sheet.length;
+  scatter.addControls([menu(state, "Measure", measure), menu(state, "Against", against)], heldControls(state));
 
   state.watch(() => {
-    const [cell] = state.slice(), view = keyView(per, chosen, per.cells[cell]);
+    const [cell] = state.slice(), view = keyView(per, measure.value, per.cells[cell]);
     list.hide();
     if (!view?.places.length) {
       const reason =
@@ -27,9 +27,9 @@ function byKey(state, per, number) {
         : "This cell's figures were left out, to keep the page small.";
       return [chart, scatter].forEach((one) => one.drawNothing(reason));
     }
-    if (curved) drawCurve(chart, per, view);
+    if (curved.value) drawCurve(chart, per, view);
     else drawSorted(chart, list, per, view);
-    if (column) drawScatter(scatter, per, view, column);
+    if (against.value) drawScatter(scatter, per, view, against.value);
   });
 }
 
@@ -46,8 +46,7 @@ function keyView(per, measure, cell) {
   view.nameOf = (at) => per.labels[cell.keys[at]];
   view.share = (at) => `in ${figure(100 * counted[at], 3)}% of games`;
   view.hover = (at, ...more) =>
-    [`${per.name} = ${shortened(view.nameOf(at), 60)}`, ...more, `${view.name}: ${estimate(view, at)}`, view.share(at)]
-      .map(inert).join("<br>");
+    tip([`${per.name} = ${view.nameOf(at)}`, ...more, `${view.name}: ${estimate(view, at)}`, view.share(at)]);
   return view;
 }
 
@@ -90,9 +89,11 @@ function drawCurve(chart, per, view) {
   const spreads = p25 && places.some((at) => p25[at] < p75[at]), bands = [];
   if (spreads) bands.push({ ...ribbon({ low: p25, high: p75 }, places, line), fillcolor: `${COLOURS[0]}1a`, meta: "half" });
   if (view.noisy) bands.push({ ...ribbon(view, places, line), fillcolor: `${COLOURS[0]}4d`, meta: "band" });
+  const cut = first > xOf(places[0]) || last < xOf(places.at(-1));
   chart.draw(
     [...bands, line, ...(varies ? [shares] : [])],
     {
+      cut,
       height: isNarrow() ? 360 : 430,
       xaxis: axis(per.name, { range: [first - side, last + side], anchor: varies ? "y2" : "y", showgrid: false }),
       yaxis: axis(view.name, {
@@ -104,7 +105,7 @@ function drawCurve(chart, per, view) {
     view.noisy && "The band along the line is its 95% interval.",
     spreads && "The palest area holds the middle half of the games.",
     varies && `Each figure is over the games that have its ${per.name}; the grey strip shows their share.`,
-    (first > xOf(places[0]) || last < xOf(places.at(-1))) && "The rarest are off the edge: double-click to see them.",
+    cut && "The rarest lie beyond the chart's edges.",
   );
 }
 
@@ -135,7 +136,8 @@ function drawScatter(chart, per, view, column) {
   const reach = 0.05 * (last - first), ends = [first - reach, last + reach];
   const trend = { x: ends, y: ends.map(fitted), mode: "lines", line: { color: QUIET, width: 1, dash: "4px,4px" }, hoverinfo: "skip", meta: "trend" };
   const height = isNarrow() ? 360 : 460, ys = places.map((at) => values[at]);
-  const tags = named.map((at) => ({ x: x.get(at), y: values[at], text: shortened(view.nameOf(at), 24), color: SIDES[side(at)] }));
+  const names = distinct(per.labels, 24);
+  const tags = named.map((at) => ({ x: x.get(at), y: values[at], text: names[view.keys[at]], color: SIDES[side(at)] }));
   const ticks = steps.length <= MAX_TICKS && steps.every(Number.isInteger) && last - first <= MAX_TICKS ? { dtick: 1 } : {};
   chart.draw(
     [trend, ...points],

@@ -20,9 +20,9 @@ function sideOf({ low, high }, at, mark) {
 class RankedList {
   constructor(root, noun) {
     this.root = root;
-    this.rows = element("div", { className: "ranked", role: "list" });
-    const oninput = () => this.redraw(FOLDED_ROWS);
-    this.search = element("input", { type: "search", name: "Find", oninput });
+    this.rows = element("div", { className: "ranked", role: "list", tabIndex: -1 });
+    this.key = `list ${root.closest("section").id}`;
+    this.search = textBox(`${this.key} find`, { name: "Find" }, () => this.redraw());
     this.finder = element("label", {}, element("span", {}, `Find a ${noun}`), this.search);
     this.title = element("h3");
     root.append(this.title, this.rows);
@@ -35,25 +35,29 @@ class RankedList {
     this.root.hidden = false;
     this.title.replaceChildren(...breakable(measure.name));
     this.finder.hidden = sorted.length <= FINDABLE_ROWS;
-    this.redraw(FOLDED_ROWS);
+    this.redraw();
   }
 
   hide() {
     this.root.hidden = this.finder.hidden = true;
   }
 
-  // Of over `most` rows, it shows the two ends.
-  redraw(most) {
+  // Of a long list, it shows the two ends.
+  redraw() {
+    const most = remembered.get(`${this.key} rows`) ?? FOLDED_ROWS;
     const typed = this.finder.hidden ? "" : this.search.value.trim().toLowerCase();
     const found = this.sorted.filter((at) => this.nameOf(at).toLowerCase().includes(typed));
     if (!found.length) return this.rows.replaceChildren(element("p", { className: "help" }, "Nothing matches."));
     const folded = found.length > most + 2;
     const ends = folded ? [found.slice(0, most / 2), found.slice(-most / 2)] : [found, []];
     const place = this.scale(ends.flat());
-    const onclick = () => this.redraw(most + MORE_ROWS);
-    const fold = element("button", { className: "fold", onclick }, `${grouped(found.length - most)} more in between`);
+    const unfold = () => {
+      remembered.set(`${this.key} rows`, most + MORE_ROWS);
+      this.redraw();
+    };
+    const fold = button(`${grouped(found.length - most)} more in between`, unfold, { className: "fold" });
     const [upper, lower] = ends.map((end) => end.map((at) => this.row(at, place)));
-    this.rows.replaceChildren(this.ruler(place), ...upper, ...(folded ? [fold] : []), ...lower);
+    refill(this.rows, [this.ruler(place), ...upper, ...(folded ? [fold] : []), ...lower]);
   }
 
   // A function from a figure to its place along a row. One vast interval doesn't squeeze the rest.
@@ -84,7 +88,7 @@ class RankedList {
     return element(
       "div",
       { className: sideOf(measure, at, this.mark), role: "listitem", title: this.hint(at) },
-      element("span", { className: "name" }, shortened(this.nameOf(at), 80).replaceAll(" = ", "\u00a0=\u00a0")),
+      element("span", { className: "name" }, this.nameOf(at).replaceAll(" = ", "\u00a0=\u00a0")),
       element("span", { className: "track" }, ...lines, interval, mark("dot", place(value))),
       element("span", { className: "figure" }, (this.signed && value > 0 ? "+" : "") + estimate(measure, at)),
     );

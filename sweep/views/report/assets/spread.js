@@ -6,45 +6,36 @@ const TAIL = 0.003;
 const VIEWS = [{ name: "exactly" }, { name: "at least" }];
 
 function spread(state) {
-  const chart = new Chart("spread");
-  const { records, featured } = state.data;
-  let record = records[0], view = VIEWS[0];
-  // A cell keeps its slot, and so its colour, when another is removed.
-  const slots = COLOURS.map((_, slot) => featured[slot] ?? null);
-  const viewMenu = menu(state, "Chance of", VIEWS, () => view, (choice) => (view = choice));
+  const chart = new Chart("spread"), compared = new Compared(state);
+  const record = new Choice("spread record", state.data.records), view = new Choice("spread view", VIEWS);
+  const viewMenu = menu(state, "Chance of", view);
+  const add = button("", () => compared.add(), { name: "Add" });
   const held = heldControls(state), chips = element("div", { className: "chosen" });
-  const add = element("button", {}, "Add this cell");
-  add.onclick = () => {
-    slots[slots.indexOf(null)] = state.slice()[0];
-    state.changed();
-  };
   held.append(add);
-  chart.addControls([menu(state, "Record", records, () => record, (choice) => (record = choice)), viewMenu]);
+  const reader = new ChanceReader(chart);
+  chart.addControls([menu(state, "Record", record), viewMenu, reader.label]);
   if (state.dials.length) chart.addControls(held, chips);
 
   state.watch(() => {
-    const [cell] = state.slice();
-    const refusal =
-      (cell === undefined && "Pruned") ||
-      (slots.includes(cell) && "Added") ||
-      (!slots.includes(null) && "Remove one first");
-    Object.assign(add, { disabled: Boolean(refusal), textContent: refusal || "Add this cell" });
-    viewMenu.hidden = Boolean(record.labels);
-    const chosen = chosenCells(state, slots);
-    chips.replaceChildren(...chosen.map((one) => chip(state, slots, one)));
+    const chosen = named(state, compared.shown()), { refusal } = compared;
+    Object.assign(add, { ariaDisabled: String(Boolean(refusal)), textContent: refusal || "Add this cell" });
+    viewMenu.hidden = reader.label.hidden = Boolean(record.value.labels);
+    refill(chips, chosen.map((one) => chip(state, compared, one)), add);
     if (!chosen.length) chart.drawNothing("Add a cell to see its distribution.");
-    else if (record.labels) drawLabels(state, chart, record, chosen);
-    else drawNumbers(state, chart, record, chosen, view === VIEWS[1]);
+    else if (record.value.labels) drawLabels(state, chart, record.value, chosen);
+    else drawNumbers(state, chart, record.value, chosen, view.value === VIEWS[1]);
+    reader.follow(record.value, chosen);
   });
 }
 
 // Each is named by the dials that tell it from the others.
-function chosenCells(state, slots) {
-  const cells = slots.filter((cell) => cell !== null), telling = differing(state, cells);
-  return cells.map((cell) => {
-    const name = settingOf(telling.length ? telling : state.dials, cell);
-    return { cell, name, slot: slots.indexOf(cell) };
-  });
+function named(state, shown) {
+  const telling = differing(state, shown.map(({ cell }) => cell));
+  return shown.map((one) => ({
+    ...one,
+    name: settingOf(telling.length ? telling : state.dials, one.cell),
+    colour: COLOURS[one.slot] ?? QUIET,
+  }));
 }
 
 const differing = (state, cells) =>
@@ -56,31 +47,29 @@ function inCommon(state, chosen) {
   return telling.length && shared.length && `All have ${settingOf(shared, chosen[0].cell)}.`;
 }
 
-function chip(state, slots, { cell, name, slot }) {
-  const button = element("button", { title: `Remove ${settingOf(state.dials, cell)}` }, name);
-  button.style.setProperty("--colour", COLOURS[slot]);
-  button.onclick = () => {
-    slots[slot] = null;
-    state.changed();
-  };
-  return button;
+function chip(state, compared, { cell, name, colour, passing }) {
+  // The second click of a double click lands on the chip that has moved up.
+  const remove = (event) => event.detail > 1 || compared.remove(cell);
+  const made = button(name, remove, { title: `Remove ${settingOf(state.dials, cell)}`, className: passing ? "passing" : "" });
+  made.style.setProperty("--colour", colour);
+  return made;
 }
 
-const hoverName = (name) => (name ? `${inert(shortened(name, 80))}<br>` : "");
+const namedTip = (name, fact) => tip(name ? [name, fact] : [fact]);
 
 function drawLabels(state, chart, record, chosen) {
   const rates = record.measures.map((place) => state.data.measures[place]);
-  const traces = chosen.map(({ cell, name, slot }) => ({
+  const traces = chosen.map(({ cell, name, colour, passing }) => ({
     type: "bar",
     x: [...rates.keys()],
     y: rates.map((rate) => rate.values[cell]),
-    hovertext: rates.map((rate) => hoverName(name) + inert(`${rate.name}: ${estimate(rate, cell)}`)),
+    hovertext: rates.map((rate) => namedTip(name, `${rate.name}: ${estimate(rate, cell)}`)),
     hoverinfo: "text",
-    marker: { color: COLOURS[slot] },
+    marker: { color: colour, opacity: passing ? 0.55 : 1 },
   }));
-  const axes = { xaxis: labelledAxis(record.name, record.labels), yaxis: axis("chance") };
+  const below = bottomAxis(record, chart.width), axes = { xaxis: below.axis, yaxis: axis("chance") };
   const lost = chosen.filter(({ cell }) => rates[0].values[cell] === null);
-  const layout = { ...axes, bargap: 0.35, bargroupgap: 0.1, height: 300 };
+  const layout = { ...axes, bargap: 0.35, bargroupgap: 0.1, width: below.width, height: 300 + below.depth };
   chart.draw(traces, layout, inCommon(state, chosen), whyMissing(state, record, lost));
 }
 
@@ -102,7 +91,7 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
   // A line between scattered values would claim chances for the values in between.
   const stepwise = whole && to - from <= MAX_POINTS, joined = atLeast || width || stepwise;
 
-  const traces = drawn.map(({ name, slot }, n) => {
+  const traces = drawn.map(({ name, slot, colour, passing }, n) => {
     let [x, y] = outcomes[n];
     if (atLeast) y = tailSums(y);
     else if (width) [x, y] = binned(x, y, lowest(every), width);
@@ -112,11 +101,14 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
       atLeast ? `≥ ${value}` : width ? `from ${figure(value)} to under ${figure(value + width)}` : `= ${value}`;
     return {
       x, y,
-      hovertext: x.map((value, i) => `${hoverName(name)}${record.name} ${event(value)}: ${figure(y[i])}`),
+      hovertext: x.map((value, i) => namedTip(name, `${record.name} ${event(value)}: ${figure(y[i])}`)),
       hoverinfo: "text",
       mode: !joined ? "markers" : dotted ? "lines+markers" : "lines",
-      marker: { color: COLOURS[slot], symbol: SYMBOLS[slot], size: 7 },
-      line: { color: COLOURS[slot], width: 2, shape: atLeast && !(whole && inView > to - from) ? "vh" : "linear" },
+      marker: { color: colour, symbol: SYMBOLS[slot] ?? "x", size: 7 },
+      line: {
+        color: colour, width: 2, dash: DASHES[passing ? 1 : 0],
+        shape: atLeast && !(whole && inView > to - from) ? "vh" : "linear",
+      },
     };
   });
   const pad = 0.03 * (to - from) || 1;
@@ -125,6 +117,7 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
   chart.draw(
     traces,
     {
+      cut,
       xaxis: axis(record.name, { ...ticks, ...(cut && { range: [from - pad, to + pad] }) }),
       yaxis: axis(atLeast ? "chance of at least this" : "chance", { rangemode: "tozero" }),
     },

@@ -1,8 +1,9 @@
 // Every cell in a table that sorts and filters, a page at a time.
 
-const PAGE_ROWS = 15;
+const PAGE_ROWS = 15, LONG_TEXT = 20;
 
-// Each column gives a cell's `text`, the `key` that it sorts by, and whether that is a `number`.
+// Each column gives a cell's `text`, the `key` that it sorts by, whether that is a `number`, and
+// whether the text has it `rounded`.
 function tableColumns(data) {
   const input = (dial, main) => ({
     name: dial.name, main, number: Boolean(dial.numbers),
@@ -13,7 +14,7 @@ function tableColumns(data) {
     name, main: true, text: (cell) => texts[cell] ?? "", key: (cell) => texts[cell],
   });
   const measured = (measure) => ({
-    name: measure.name, number: true,
+    name: measure.name, number: true, rounded: true,
     main: measure.main || measure.name.endsWith("_median"),
     text: (cell) => (data.errors[cell] ? "failed" : estimate(measure, cell)),
     key: (cell) => measure.values[cell],
@@ -32,19 +33,6 @@ function tableColumns(data) {
   ];
 }
 
-// A test of cells from what was typed: a comparison, a range, a number, or text to look for.
-function filterOf(column, typed) {
-  const number = (text) => (text.trim() ? Number(text) : NaN);
-  const [, sign, rest] = typed.match(/^([<>]=?|=*)(.*)$/);
-  const [low, high = low] = rest.split("..").map(number);
-  if (!column.number || Number.isNaN(low + high)) {
-    return (cell) => column.text(cell).toLowerCase().includes(typed.toLowerCase());
-  }
-  const tests = { "<": (v) => v < low, "<=": (v) => v <= low, ">": (v) => v > low, ">=": (v) => v >= low };
-  const test = tests[sign] ?? ((value) => value >= low && value <= high);
-  return (cell) => column.key(cell) !== null && test(column.key(cell));
-}
-
 function sortedBy(column, direction, cells) {
   const keyed = cells.map((cell) => [column.key(cell), cell]);
   // Cells with no figure come last, whichever way the rest run.
@@ -55,56 +43,67 @@ function sortedBy(column, direction, cells) {
 function cellTable(state) {
   const section = document.getElementById("cells");
   const columns = tableColumns(state.data);
-  let cells = state.cells, sorted = null, direction = 1, first = 0;
+  const sorted = new Choice("table sort", [null, ...columns], { nameOf: (column) => column?.name ?? "" });
+  const direction = new Choice("table direction", [1, -1], { nameOf: String });
+  let cells = state.cells, first = 0;
 
-  const count = element("span", { className: "count" });
-  const turn = (text, step) => element("button", { onclick: () => show(first + step) }, text);
+  const count = element("span", { className: "count", role: "status" });
+  const turn = (name, step) => button(name, () => show(first + step), { name });
   const back = turn("Previous", -PAGE_ROWS), next = turn("Next", PAGE_ROWS);
-  const everything = element("input", { type: "checkbox", onchange: () => choose() });
+  const everything = element("input", { type: "checkbox", name: "More columns", checked: remembered.get("table more") });
+  everything.onchange = () => {
+    remembered.set("table more", everything.checked);
+    choose();
+  };
   const shown = () => columns.filter((column) => column.main || everything.checked);
 
-  function choose() {
+  function choose(start = 0) {
     cells = state.cells;
     for (const column of columns) {
       column.heading.hidden = !shown().includes(column);
-      column.heading.ariaSort = column === sorted ? (direction > 0 ? "ascending" : "descending") : null;
-      const typed = column.filter.value.trim();
-      if (typed && !column.heading.hidden) cells = cells.filter(filterOf(column, typed));
+      column.heading.ariaSort = column === sorted.value ? (direction.value > 0 ? "ascending" : "descending") : null;
+      const typed = column.heading.hidden ? "" : column.filter.value.trim();
+      const test = typed && filterOf(column, typed, state.cells);
+      column.filter.ariaInvalid = test === null ? "true" : null;
+      if (test) cells = cells.filter(test);
     }
-    if (sorted) cells = sortedBy(sorted, direction, cells);
-    show(0);
+    if (sorted.value) cells = sortedBy(sorted.value, direction.value, cells);
+    show(start < cells.length ? start : 0);
   }
 
   function show(start) {
-    first = start;
-    const page = cells.slice(first, first + PAGE_ROWS);
+    remembered.set("table start", (first = start));
+    const page = cells.slice(first, first + PAGE_ROWS), unread = columns.find((column) => column.filter.ariaInvalid);
     const rows = page.map((cell) => element("tr", {}, ...shown().map((column) => entry(column, cell))));
     section.querySelector("tbody").replaceChildren(...rows);
+    section.querySelector(".unread").textContent = unread ? filterAdvice(unread) : "";
     count.textContent = page.length
       ? `${grouped(first + 1)} to ${grouped(first + page.length)} of ${grouped(cells.length)}`
       : "No cell matches";
-    back.disabled = first === 0;
-    next.disabled = first + PAGE_ROWS >= cells.length;
+    back.ariaDisabled = String(first === 0);
+    next.ariaDisabled = String(first + PAGE_ROWS >= cells.length);
     back.hidden = next.hidden = cells.length <= PAGE_ROWS;
   }
 
   for (const column of columns) {
-    const sort = element("button", {}, ...breakable(column.name));
+    const sort = element("button", { name: `Sort ${column.name}` }, ...breakable(column.name));
     sort.onclick = () => {
-      [direction, sorted] = [sorted === column ? -direction : 1, column];
+      direction.set(sorted.value === column ? -direction.value : 1);
+      sorted.set(column);
       choose();
     };
-    column.filter = element("input", { type: "search", size: 1, ariaLabel: `Filter ${column.name}`, oninput: choose });
+    const name = `Filter ${column.name}`;
+    column.filter = textBox(name, { name, size: 1, ariaLabel: name }, choose);
     column.heading = element("th", { scope: "col" }, sort, column.filter);
   }
   section.querySelector("thead").append(element("tr", {}, ...columns.map((column) => column.heading)));
   section.querySelector(".pager").append(back, next, count, element("label", {}, everything, " More columns"));
   section.hidden = false;
-  choose();
+  choose(remembered.get("table start"));
 }
 
 function entry(column, cell) {
   const text = column.text(cell);
-  const className = column.name === "verdict" ? `verdict ${text}` : "";
-  return element("td", { title: text }, element("span", { className }, text));
+  const className = column.name === "verdict" ? `verdict ${text}` : !column.number && text.length > LONG_TEXT ? "long" : "";
+  return element("td", {}, element("span", { className }, text));
 }

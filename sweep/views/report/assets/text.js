@@ -34,16 +34,12 @@ function estimate(measure, cell) {
 const grouped = (count) => count.toLocaleString("en");
 const labelOf = (dial, cell) => dial.labels[dial.codes[cell]];
 const settingOf = (dials, cell) => dials.map((d) => `${d.name} = ${labelOf(d, cell)}`).join(", ");
-const shortened = (text, most) =>
-  text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}` : text;
-
-// Plotly reads a few HTML tags, links among them, and %{templates} in the text that it draws.
-const inert = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const lowest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const highest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const isNarrow = () => innerWidth <= 640;
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
-
-const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);

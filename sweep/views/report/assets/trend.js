@@ -7,16 +7,25 @@ const BAND_COLOUR = "rgba(0, 158, 115, 0.13)";
 function trend(state) {
   const chart = new Chart("trend");
   const few = state.axes.filter((dial) => dial.labels.length <= COLOURS.length);
-  let x = state.axes[0], lines = few.find((dial) => dial !== x) ?? null;
-  const setX = (dial) => ([x, lines] = [dial, dial === lines ? null : lines]);
-  const setLines = (dial) => ([x, lines] = [dial === x ? state.axes.find((d) => d !== x) : x, dial]);
-  const menus = [measureMenu(state), menu(state, "Against", state.dials, () => x, setX)];
-  if (few.length && state.dials.length > 1) {
-    const name = (dial) => dial?.name ?? "(one line)";
-    menus.push(menu(state, "A line for each", [null, ...few], () => lines, setLines, name));
-  }
-  chart.addControls(menus, heldControls(state, () => [x, lines]));
-  state.watch(() => drawTrend(state, chart, x, lines));
+  const x = new Choice("trend against", state.dials, { first: state.axes[0] });
+  const lines = new Choice("trend lines", state.dials.length > 1 ? [null, ...few] : [null], {
+    first: few.find((dial) => dial !== x.value) ?? null,
+    nameOf: (dial) => dial?.name ?? "(one line)",
+  });
+  if (lines.value === x.value) lines.value = null;
+  const setX = (dial) => {
+    lines.set(dial === lines.value ? null : lines.value);
+    x.set(dial);
+  };
+  const setLines = (dial) => {
+    x.set(dial === x.value ? state.axes.find((other) => other !== dial) : x.value);
+    lines.set(dial);
+  };
+  chart.addControls(
+    [measureMenu(state), menu(state, "Against", x, setX), menu(state, "A line for each", lines, setLines)],
+    heldControls(state, () => [x.value, lines.value]),
+  );
+  state.watch(() => drawTrend(state, chart, x.value, lines.value));
 }
 
 function drawTrend(state, chart, x, lines) {
@@ -43,15 +52,17 @@ function drawTrend(state, chart, x, lines) {
   const edges = stepEdges(places);
 
   const traces = floor ? bandTraces(measure, groups, x, edges, range) : [];
+  const names = lines ? distinct(lines.labels, isNarrow() ? 36 : 50) : [""];
+  const [chosen] = state.dials.length > 1 ? state.slice() : [], shapes = [];
   groups.forEach((group, n) => {
     // Words have no order to join up, and their points step aside so as not to hide each other.
     const aside = x.numbers ? 0 : (n - (groups.length - 1) / 2) * 0.08;
     const marked = group.length <= MAX_MARKERS || !x.numbers;
     const trace = {
-      name: lines ? inert(shortened(lines.labels[n], 28)) : "",
+      name: inert(names[n]),
       x: group.map((cell) => places[x.codes[cell]] + aside),
       y: group.map((cell) => values[cell]),
-      hovertext: group.map((cell) => hoverText(state, lines ? [x, lines] : [x], cell)),
+      hovertext: group.map((cell) => tip(cellFacts(state, lines ? [x, lines] : [x], cell))),
       hoverinfo: "text",
       mode: !x.numbers ? "markers" : marked ? "lines+markers" : "lines",
       marker: { color: COLOURS[n], symbol: SYMBOLS[n], size: x.numbers ? 8 : 11 },
@@ -66,22 +77,32 @@ function drawTrend(state, chart, x, lines) {
     if (noisy && marked) trace.error_y = errorBars(measure, group, COLOURS[n]);
     else if (noisy) traces.push(ribbon(measure, group, trace));
     traces.push(trace);
+    if (group.includes(chosen) && values[chosen] !== null) shapes.push(ring(trace.x[group.indexOf(chosen)], values[chosen]));
   });
-  const xaxis = x.numbers && places.length > MAX_TICKS ? axis(x.name) : labelledAxis(x.name, x.labels, places);
+  const below = x.numbers && places.length > MAX_TICKS ? { axis: axis(x.name), depth: 0 } : bottomAxis(x, chart.width, places);
   chart.draw(
     traces,
     {
-      xaxis: { ...xaxis, range: [edges[0], edges.at(-1)] },
+      shapes,
+      width: below.width,
+      height: usualHeight() + below.depth,
+      xaxis: { ...below.axis, range: [edges[0], edges.at(-1)] },
       yaxis: axis(measure.name, log ? { type: "log" } : { range }),
       showlegend: Boolean(lines),
-      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { text: lines?.name } },
+      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { text: lines?.name, side: isNarrow() ? "top" : "left" } },
     },
+    shapes.length && "The ring is the square chosen above.",
     floor && "The green band is the target.",
     noisy && `${traces.some((trace) => trace.error_y) ? "Whiskers" : "Pale ribbons"} show 95% intervals.`,
     stride > 1 && `One value of ${x.name} in ${grouped(stride)} is drawn.`,
     log && "The scale is logarithmic.",
     known.length < cells.length && "Cells that failed, or have no such figure, leave gaps.",
   );
+}
+
+function ring(xanchor, yanchor) {
+  const size = { xsizemode: "pixel", ysizemode: "pixel", x0: -10, x1: 10, y0: -10, y1: 10 };
+  return { type: "circle", xanchor, yanchor, ...size, line: { color: CHOSEN_COLOUR, width: 2.5 } };
 }
 
 // Where each place's stretch of the axis begins and ends: half way to its neighbours.

@@ -6,7 +6,7 @@ import math
 import sys
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +22,7 @@ from sweep.model.records import Record, Series, series_of
 from sweep.rules.core import template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.loop_caps import Leeway
+from sweep.rules.syntax.namespace import Namespace
 
 Engine = Literal["native", "python", "script", "exact"]
 
@@ -94,7 +95,13 @@ class Model(ABC):
         """What a table must hold of it, beyond the config's text."""
         return None
 
-    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
+    def redefines(self, builtins: Collection[str]) -> bool:
+        """Whether it gives any of these names a meaning of its own."""
+        return False
+
+    def followed_by(
+        self, statements: list[ast.stmt], reads: Collection[str], first: Record
+    ) -> Self:
         """With one more record, whose variable these statements set after any rules."""
         return replace(self, records=(first, *self.records))
 
@@ -126,6 +133,10 @@ class RulesModel(Model):
         beyond = line - self._file_lines
         return f"line {beyond}" if beyond > 0 else super().line_name(line)
 
+    def redefines(self, builtins: Collection[str]) -> bool:
+        names = Namespace(self.rules.tree, ())
+        return any(name in builtins for name in (*names.functions, *names.classes, *names.imports))
+
     @cached_property
     def played(self) -> Rules:
         """What an engine runs: the rules, and then each `when` that is an expression."""
@@ -134,17 +145,14 @@ class RulesModel(Model):
             if record.test and record.condition:
                 test = ast.increment_lineno(copy.deepcopy(record.test.tree.body), self._file_lines)
                 ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
-                rules = _extended(rules, ending, record.test.reads)
+                rules = rules.followed_by(ending, record.test.reads)
         return rules
 
-    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
-        rules = _extended(self.played, statements, frozenset())
+    def followed_by(
+        self, statements: list[ast.stmt], reads: Collection[str], first: Record
+    ) -> Self:
+        rules = self.played.followed_by(statements, reads)
         return replace(self, records=(first, *self.records), rules=rules)
-
-
-def _extended(rules: Rules, statements: list[ast.stmt], reads: frozenset[str]) -> Rules:
-    tree = ast.Module([*rules.tree.body, *statements], [])
-    return Rules(rules.snippet, tree, rules.reads | reads, rules.assigned)
 
 
 @dataclass(frozen=True)

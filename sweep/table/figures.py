@@ -80,9 +80,10 @@ def exact_figures(
 def _exact_statistics(
     series: Series, number: int, solved: Mapping[int, Solution], cells: int
 ) -> tuple[KeyedBins, Statistics]:
-    proven, remainders = np.zeros((cells, 2), np.int64), np.zeros(cells)
+    proven, remainders = np.zeros((cells, 3), np.int64), np.zeros(cells)
     for cell, solution in solved.items():
-        proven[cell], remainders[cell] = solution.proven[number], solution.remainder
+        proven[cell] = *solution.proven[number], number not in solution.no_sd
+        remainders[cell] = solution.remainder
     if series.per:
         found = _solved_keys(solved, number)
     else:

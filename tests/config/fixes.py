@@ -257,7 +257,15 @@ TABLES = [
     ("write one trial", RULES + " game.py\n== game.py\n«→x = 1»"),
 ]
 
-CASES = [*TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
+BASELINES = [
+    ("make it one", "«constants→dials»: {a: 1}\nbaseline: {a: 1}"),
+    ("did you mean", "dials: {bonus: 0..2}\nbaseline: {«bonsu→$1»: 1}"),
+    ("write one", "dials: {a: 0..2}\nbaseline: {«a: [0, 1]→$1»}"),
+    ("add it to the dial", "dials: {a: [1, 2«→, 0»]}\nbaseline: {a: 0}"),
+    ("did you mean", OPTIONS + "baseline: {a: «shrot→$1»}"),
+]
+
+CASES = [*BASELINES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
 
 # Words in the source of the problems that have no case: warnings, which refuse nothing, and errors
 # whose fix is no edit of a config.
@@ -272,14 +280,12 @@ EXEMPT = [
     "check that it is the right file",
     "as plain text",
     "rows are not at hand",
-    "rows.py:",  # tests/config/tables has its warnings, and the errors of workbooks
-    "workbooks.py:",
+    "workbooks.py:",  # tests/config/tables has the errors of workbooks
     "survey.py:",
     "is a folder",
     "has no `targets`",
     "source is not at hand",
     "install the larger libraries",
     "don't fit in memory",
-    "use ranges for long lists",
     "MAX_PROBLEMS",
 ]

@@ -1,25 +1,18 @@
 """Every built-in, on every engine, against plain CPython.
 
-A case is a program that sets `x` after `n = die(3)`. CPython runs it in every way that chance can
-go, with the dice and bags written below, and each engine must give that distribution.
+A case is a program that sets `x` after `n = die(3)`.
 """
 
 import ast
-import math
-from collections import Counter
-from fractions import Fraction
+import re
+from pathlib import Path
 
-import numpy as np
 import pytest
 
-from sweep.engines import registry
-from sweep.errors import RuleError
-from sweep.model.models import Limits
-from sweep.rules.builtins import BUILTINS
-from tests.engines.exact.support import Paths, close, shares
-from tests.models import build, counted
-
-TRIALS = 300
+from sweep.rules import library
+from sweep.rules.builtins import TEXT_METHODS
+from tests.engines import everyday
+from tests.engines.conformance import check_fails, check_gives
 
 # Each built-in's programs: one that works, and then any that fail.
 CASES = {
@@ -28,6 +21,7 @@ CASES = {
     "any": ["x = any([]), any([0, n - 1]), any(die(2) == n for _ in range(2))", "x = any(n)"],
     "bool": ["x = bool(), bool(n - 1), bool([0] * (n - 1)), bool(''), bool(None)"],
     "ceil": ["x = ceil(n / 2), ceil(-n / 2), ceil(n)", "x = ceil(None)"],
+    "chr": ["x = chr(64 + n)", "x = chr(-n)"],
     "dict": ["x = dict(), dict([(n, 1), (2, 5)]), dict({'a': 1}, b=n)", "x = dict([n])"],
     "divmod": [
         "q, r = divmod(-7, n)\nx = q, r, divmod(die(4), -n), divmod(7.5, n), divmod(n, -0.75)",
@@ -41,6 +35,8 @@ CASES = {
     "float": ["x = float(), float(n), float('2.5')", "x = float([n])"],
     "floor": ["x = floor(n / 2), floor(-n / 2), floor(n)", "x = floor('a')"],
     "int": ["x = int(), int(-n / 2), int('12'), int(n > 1)", "x = int('a')"],
+    "isinstance": ["x = isinstance(n, int), isinstance([n, 'a', 1.5][n - 1], (str, float))"],
+    "iter": ["x = list(iter([n, 2]))", "x = list(iter(n))"],
     "len": ["x = len([0] * n), len('abc'), len({n: 1, 2: 1}), len(range(n))", "x = len(n)"],
     "list": ["x = list(), list(range(n)), list({n: 1}), list('ab')", "x = list(n)"],
     "log": ["x = log(n), log(8 * n, 2)", "x = log(1 - n)"],
@@ -49,6 +45,13 @@ CASES = {
         "x = max([n][1:])",
     ],
     "min": ["x = min(n, 2), min('ba'), min([1, 2, 3], key=lambda i: -i % n)", "x = min(n, 'a')"],
+    "next": ["x = next(i for i in range(9) if i > n), next(iter([]), n)", "x = next(iter([]))"],
+    "ord": ["x = ord('abc'[n - 1])", "x = ord('ab')"],
+    "pow": ["x = pow(n, 2), pow(n, 0.5), pow(n, 9, 7)", "x = pow(0, -n)"],
+    "map": ["x = list(map(abs, [-n]))", "x = list(map(n, [1]))"],
+    "filter": ["x = list(filter(None, [n - 1, 2]))", "x = list(filter(None, n))"],
+    "repr": ["x = repr(n), repr('a')"],
+    "str": ["x = str(), str(n), str('a'), str(None)"],
     "print": ["x = n\nprint(x, n, sep='', end='')"],
     "range": ["x = list(range(n)), list(range(5, n, -2)), n in range(2)", "x = range(1, n, 0)"],
     "reversed": [
@@ -105,6 +108,7 @@ CASES = {
         "d = {3: 'a', n: 'b'}\nx = list(d.items())\nfor k, v in d.items(): x.append(die(k))",
         "x = list([n].items())",
     ],
+    "join": ["x = n + len(['-'.join(['a', 'b'])])", "x = ''.join([n])"],
     "keys": ["d = {3: 0, n: 1}\nx = list(d.keys())\nfor k in d.keys(): x.append(die(k))"],
     "pop": [
         "a, d = [1, 2, 3, 4], {1: 'a'}\nx = a.pop(), a.pop(-n), d.pop(n, 0), {n}.pop(), a, d",
@@ -120,70 +124,35 @@ CASES = {
     "values": ["d = {1: n, 0: 2}\nx = list(d.values())\nfor v in d.values(): x.append(die(v))"],
 }
 
-
-def additions(paths):
-    """What the rules add to Python, written from the manual."""
-
-    def die(sides):
-        faces = range(1, sides + 1) if isinstance(sides, int) else sides
-        return faces[paths.below(len(faces))]
-
-    def pool(n, sides):
-        return sorted(die(sides) for _ in range(n))
-
-    def roll(n, sides, highest=None, lowest=None):
-        return sum(pool(n, sides)[-highest:] if highest else pool(n, sides)[:lowest])
-
-    def chance(p):
-        if not 0 <= p <= 1:
-            raise ValueError(p)
-        return die(Fraction(p).denominator) <= Fraction(p).numerator
-
-    def shuffled(items):
-        left = list(items)
-        return [left.pop(paths.below(len(left))) for _ in items]
-
-    class Bag(list):
-        def __init__(self, tokens=()):
-            self.extend(Counter(tokens).elements())
-
-        def add(self, token, n=1):
-            self.extend([token] * n)
-
-        def extend(self, tokens):
-            self[:] = sorted([*self, *tokens])
-
-        def draw(self, n=None):
-            if n is None:
-                return self.pop(paths.below(len(self)))
-            return sorted(self.draw() for _ in range(n))
-
-    def randint(a, b):
-        return die(range(a, b + 1))
-
-    added = die, pool, roll, chance, shuffled, randint, Bag
-    maths = math.ceil, math.floor, math.exp, math.log, math.sqrt
-    return {function.__name__: function for function in (*added, *maths)}
+# Each method of text is tried on these, with the arguments that it needs.
+TEXTS = "['Fire imp', ' 12\\n', 'A']"
+ARGUMENTS = {"text": "'i'", "width": "n + 3", "old": "'i'", "new": "'!'", "sep": "' '"}
+TEXT_CALLS = [
+    f"text.{entry.name}({', '.join(map(ARGUMENTS.get, entry.signature.params[: entry.signature.required]))})"
+    for entry in TEXT_METHODS
+]
 
 
-def on_cpython(program):
-    """The probability of each value of `x`, by its repr."""
-    paths, found = Paths(), Counter()
-    while True:
-        variables = additions(paths) | {"print": lambda *_, **__: None}
-        exec(program, variables)
-        found[repr(variables["x"])] += Fraction(1, math.prod(n for _, n in paths.trail))
-        if not paths.advance():
-            return found
-
-
-def engine(name, rules):
-    model, cells = build(rules, ["outcome"])
-    return registry.build(name, model, cells, 0, Limits()), cells
+def test_every_method_of_text_gives_what_cpython_does():
+    check_gives(f"n = die(3)\ntext = {TEXTS}[n - 1]\nx = {', '.join(TEXT_CALLS)}")
 
 
 def test_every_built_in_has_a_case():
-    assert CASES.keys() == BUILTINS.keys()
+    """Here, or among the programs of everyday Python or the tests of `random`."""
+    tried = "".join(
+        [
+            *everyday.PROGRAMS.values(),
+            *TEXT_CALLS,
+            *(
+                (Path(__file__).parent / name).read_text("utf-8")
+                for name in ("test_random.py", "test_everyday.py")
+            ),
+        ]
+    )
+    modules = [module for module in library.MODULES if module != "typing"]
+    known = library.functions().union(library.methods(), *map(library.exports, modules))
+    assert CASES.keys() <= known
+    assert {name for name in known - CASES.keys() if not re.search(rf"\b{name}\b", tried)} == set()
     for name, programs in CASES.items():
         for program in programs:
             calls = (n.func for n in ast.walk(ast.parse(program)) if isinstance(n, ast.Call))
@@ -193,39 +162,10 @@ def test_every_built_in_has_a_case():
 @pytest.mark.parametrize("name", CASES)
 def test_every_engine_gives_what_cpython_does(name):
     program = f"n = die(3)\n{CASES[name][0]}"
-    expected = on_cpython(program)
-    values = list(map(eval, expected))
-    truth = Counter()
-    for value, p in zip(values, expected.values(), strict=True):
-        truth[values.index(value)] += float(p)
-    rules = f"{program}\noutcome = [{', '.join(expected)}].index(x)"
-
-    solver, _ = engine("exact", rules)
-    assert shares(solver.solve({})) == close(dict(truth))
-
-    python, cells = engine("python", rules)
-    counts, failures = counted(python, cells, range(TRIALS))
-    assert not failures
-    for outcome, p in truth.items():
-        assert abs(counts[0, 0, outcome] - TRIALS * p) <= 5 * math.sqrt(TRIALS * p) + 1
-    # Equality can't tell 1 from 1.0 or True.
-    shown, _ = engine("python", f"{program}\noutcome = x")
-    play = shown.player()
-    assert {repr(play({}, state)["outcome"]) for state in range(20)} <= expected.keys()
-
-    native, _ = engine("native", rules)
-    assert counted(native, cells, range(TRIALS)) == (counts, failures)
-    assert not any(piece.replayed for piece in native.sample(np.arange(1), range(TRIALS)))
+    check_gives(program)
 
 
 @pytest.mark.parametrize("text", [text for texts in CASES.values() for text in texts[1:]])
 def test_every_engine_fails_where_cpython_does(text):
     program = f"n = die(3)\n{text}"
-    with pytest.raises((ArithmeticError, AttributeError, LookupError, TypeError, ValueError)):
-        exec(program, additions(Paths()))
-    rules = f"{program}\noutcome = 1"
-    _, failures = counted(*engine("python", rules), range(5))
-    assert failures[0].line == 2
-    assert counted(*engine("native", rules), range(5))[1] == failures
-    with pytest.raises(RuleError, match="line 2"):
-        engine("exact", rules)[0].solve({})
+    check_fails(program)

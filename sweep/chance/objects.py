@@ -3,6 +3,7 @@
 None of them has a method here. The front end has turned each method into a plain function.
 """
 
+import re
 from collections.abc import Callable
 from itertools import count
 from typing import Any, NamedTuple, NoReturn
@@ -31,6 +32,12 @@ class Class(NamedTuple):
     whole: bool = False  # `==` compares all of its fields
     own_truth: bool = False  # it has `__len__` or `__bool__`
     own_text: str = ""  # the core's name for its `__repr__`
+
+    @property
+    def one(self) -> str:
+        """An instance of it, for a message: "a Card", "an Orc" or "a Unit"."""
+        vowel = re.match(r"[aeio]|u[^aeiou]{2}", self.name, re.IGNORECASE)
+        return f"{'an' if vowel else 'a'} {self.name}"
 
     @property
     def single(self) -> bool:
@@ -72,7 +79,7 @@ class Instance:
 
     def __bool__(self) -> bool:
         if self.cls.own_truth:
-            raise RuleError(f"a {self.cls.name} can't be tested here; wrap it in bool(...)")
+            raise RuleError(f"{self.cls.one} can't be tested here; wrap it in bool(...)")
         return True
 
     def key(self, names: tuple[str, ...] | None) -> tuple[Any, ...]:
@@ -90,7 +97,7 @@ class Instance:
     def __hash__(self) -> int:
         cls = self.cls
         if not cls.hashable:
-            raise RuleError(f"a {cls.name} can change, so it can't be a key; add `frozen=True`")
+            raise RuleError(f"{cls.one} can change, so it can't be a key; add `frozen=True`")
         if cls.role == "method":
             return id(self["self"])
         return id(self) if cls.compared is None else hash(self.key(cls.compared))
@@ -100,9 +107,9 @@ class Instance:
         cls = self.cls
         if cls.ordered is None:
             fix = "compare an attribute, give `key=`, or use `@dataclass(order=True)`"
-            raise RuleError(f"a {cls.name} has no order; {fix}")
+            raise RuleError(f"{cls.one} has no order; {fix}")
         if not is_of(other, cls):
-            raise RuleError(f"a {cls.name} is in order only with another {cls.name}")
+            raise RuleError(f"{cls.one} is in order only with another {cls.name}")
         return self.key(cls.ordered), other.key(cls.ordered)
 
     def __lt__(self, other: Any) -> bool:

@@ -475,7 +475,7 @@ FAILURES = {
     "raise ValueError('no cards')": "ValueError: no cards",
     "class A:\n    def f(self): self.b = 1\nx = A().b": "this A has no attribute `b`",
     "class A: pass\nx = [A(), 1][0][0]": "this A has no attribute `0`",
-    "class A: pass\nx = A()['a']": "a A has no items",
+    "class A: pass\nx = A()['a']": "an A has no items",
     "class A: pass\nx = len(A())": "has no len()",
     "class A: pass\nx = list(A())": "can't loop over",
     "class A: pass\nx = sorted([A(), A()])": "has no order",

@@ -10,7 +10,7 @@ from sweep.rules import library
 from sweep.rules.core import Node, call, cloned, expression
 from sweep.rules.lower.desugar import merged, spread
 from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow
-from sweep.rules.lower.program import Bound, Def, Program, Target, UserClass, fail, make
+from sweep.rules.lower.program import Bound, Def, Method, Program, Target, UserClass, fail, make
 from sweep.rules.lower.sources import Sources
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters
@@ -50,18 +50,18 @@ class Calls(Flow):
         """Call a written value."""
         targets, owners = self.program.targets, self.program.owners
 
-        def key(number: int) -> Any:
+        def key(number: int) -> Method | Target | None:
             own = owners[number].method("__call__") if number in owners else None
             return own or targets.get(number)
 
-        def write(target: Any, name: ast.expr) -> ast.expr:
+        def write(target: Method | Target | None, name: ast.expr) -> ast.expr:
             if target is None:
                 return self.failure("{} is not a function", use, name)
             if isinstance(target, Bound):
                 self.widen(("called", target), ONLY_PLAIN)
                 owner = self.item(self.visit(name), "self")
                 return self.call_method(owner, target.name, use)
-            if hasattr(target, "function"):
+            if isinstance(target, Method):
                 return self.call_def(self.program.defs[target.function], use, name, sure=sure)
             if isinstance(target, Def) and target.closure:
                 return self.call_def(target, use, held=name, sure=sure)

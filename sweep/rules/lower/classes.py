@@ -7,8 +7,7 @@ from typing import Any
 from sweep.rules.core import call, load, template
 from sweep.rules.lower.program import Field, Method, Program, UserClass
 from sweep.rules.syntax import scopes
-from sweep.rules.syntax.check import is_type
-from sweep.rules.syntax.namespace import Namespace
+from sweep.rules.syntax.namespace import Namespace, is_type
 
 _OPTIONS = {"init": True, "repr": True, "eq": True, "order": False, "frozen": False}
 _OPTIONS |= {"kw_only": False, "slots": False}

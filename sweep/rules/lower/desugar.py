@@ -14,8 +14,7 @@ from sweep.rules.core import call, expression, load, template
 from sweep.rules.lower import patterns
 from sweep.rules.lower.program import Program
 from sweep.rules.syntax import scopes
-from sweep.rules.syntax.check import is_exception, is_type
-from sweep.rules.syntax.namespace import Namespace
+from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 

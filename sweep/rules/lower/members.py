@@ -1,7 +1,7 @@
 """Attributes and methods: what `x.name` means for each class that `x` may have."""
 
 import ast
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sweep.errors import did_you_mean
 from sweep.rules import library
@@ -26,7 +26,17 @@ class Member(NamedTuple):
     position: int | None = None  # in a named tuple
 
 
+class Barred(NamedTuple):
+    """An attribute can't be set. A `{}` in the message stands for the value's kind."""
+
+    message: str
+
+
+# How an attribute is set: by a setter, as a class's variable, not at all, or with None as an item.
+Setting = Method | UserClass | Barred | None
+
 ITEM = Member()
+ATTRIBUTE = Member(may_hide=True)  # the instance's own, which hides any built-in method
 # In a call that spans lines, other methods fail on the line of their name. Stored errors say so.
 _FAIL_AT_THEIR_START = ("append", "copy", "draw", "extend", "insert", "sort")
 
@@ -93,9 +103,9 @@ class Members(BuiltinCalls):
         for one in (one for owner in filter(None, owners) for one in owner.lineage):
             known |= one.variables | one.methods.keys() | (one.fields or {}).keys()
         if node.attr not in known:
-            names = " or ".join(sorted(owner.cls.name for owner in filter(None, owners)))
+            names = " or ".join(sorted(owner.cls.one for owner in filter(None, owners)))
             fix = did_you_mean(node.attr, known) or "set it in `__init__`"
-            self.refuse(node, f"a {names} has no attribute `{node.attr}`", fix)
+            self.refuse(node, f"{names} has no attribute `{node.attr}`", fix)
 
     def reading(self, how: Member, value: ast.expr, name: str, at: ast.AST) -> ast.expr:
         if how.position is not None:
@@ -167,20 +177,18 @@ class Members(BuiltinCalls):
             how = self.member(number, name)
             instance = number != PLAIN and self.program.classes[number].base == "object"
             if how == ITEM and instance and self.fact((number, name)):
-                return Member(position=-1)
+                return ATTRIBUTE
             return how
 
         def write(how: Member, x: ast.expr) -> ast.expr:
             if how == ITEM:
                 return self.call_plain_method(x, name, use)
-            if how.position == -1:
+            if how == ATTRIBUTE:
                 return self.call_value(self.item(self.visit(x), name), use)
             if not how.method or how.method.kind == "property" or how.variables:
                 return self.call_value(self.reading(how, x, name, use), use)
-            first = [load(how.owner.name, use)] if how.owner else [x]
-            first *= how.owner is not None or not (
-                how.on_class or how.method.kind == "staticmethod"
-            )
+            unbound = how.on_class or how.method.kind == "staticmethod"
+            first = [load(how.owner.name, use)] if how.owner else [] if unbound else [x]
             target = self.program.defs[how.method.function]
             found = self.call_def(target, use, *first, sure=len(groups) == 1)
             if not how.may_hide:
@@ -242,23 +250,24 @@ class Members(BuiltinCalls):
 
     # Setting
 
-    def setting(self, number: int, name: str) -> Any:
-        """A setter, a class whose variable it is, the words of a refusal, or None for an item."""
+    def setting(self, number: int, name: str) -> Setting:
         if isinstance(target := self.program.targets.get(number), UserClass):
-            return "a method can't be replaced" if target.method(name) else target
+            return Barred("a method can't be replaced") if target.method(name) else target
         if number in self.program.targets:
-            return f"{{}} can't have an attribute `{name}`"
+            return Barred(f"{{}} can't have an attribute `{name}`")
         if (owner := self.owner_of(number)) is None:
             return None
         if owner.frozen and (owner.cls.frozen or name in (owner.fields or ())):
-            return f"{{}} is frozen, so its `{name}` can't be changed"
+            return Barred(f"{{}} is frozen, so its `{name}` can't be changed")
         method = owner.method(name)
         if method and method.kind == "property":
-            return owner.method(f"{name}=") or f"the property `{name}` of {{}} has no setter"
+            return owner.method(f"{name}=") or Barred(
+                f"the property `{name}` of {{}} has no setter"
+            )
         return None
 
     def set_attribute(
-        self, how: Any, owner: ast.expr, name: str, value: ast.expr
+        self, how: Setting, owner: ast.expr, name: str, value: ast.expr
     ) -> list[ast.stmt]:
         """Both values are named, and not yet written."""
         written: ast.expr
@@ -270,7 +279,7 @@ class Members(BuiltinCalls):
         if isinstance(how, Method):
             written = self.call_special(how, owner, owner, value)
         elif how:
-            written = self.failure(how, owner, owner)
+            written = self.failure(how.message, owner, owner)
         else:
             target, written = self.item_target(self.visit(owner), name), self.visit(value)
             self.store(target.value, name, written)

@@ -9,8 +9,7 @@ from sweep.rules.lower.classes import ClassReader, named_tuple
 from sweep.rules.lower.closures import resolve
 from sweep.rules.lower.desugar import Desugar
 from sweep.rules.lower.program import Def, Program, UserClass
-from sweep.rules.syntax.check import members
-from sweep.rules.syntax.namespace import Namespace
+from sweep.rules.syntax.namespace import Namespace, members
 
 
 class Sources:

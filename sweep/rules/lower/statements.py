@@ -224,8 +224,8 @@ class Statements(Operators):
         match target := node.targets[0]:
             case ast.Attribute(owner, name):
 
-                def write(how: Any, x: ast.expr) -> ast.expr:
-                    if how:
+                def write(barred: bool, x: ast.expr) -> ast.expr:
+                    if barred:
                         return self.failure(f"the `{name}` of {{}} can't be deleted", x, x)
                     return call("_drop", x, self.visit(x), ast.Constant(name))
 

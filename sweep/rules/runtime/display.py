@@ -88,4 +88,4 @@ def in_full(value: Any) -> str:
 
 def _undescribed(value: Any) -> str:
     fix = "join the texts of the items: `', '.join(str(x) for x in items)`"
-    raise RuleError(f"outside print(), a {value.cls.name} has no text inside another value; {fix}")
+    raise RuleError(f"outside print(), {value.cls.one} has no text inside another value; {fix}")

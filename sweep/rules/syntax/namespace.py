@@ -1,10 +1,11 @@
 """What each global name of the rules stands for."""
 
 import ast
+import re
 from collections.abc import Collection
 
 from sweep.rules import library
-from sweep.rules.syntax import scopes
+from sweep.rules.syntax import scopes, subset
 
 
 class Namespace:
@@ -47,3 +48,40 @@ class Namespace:
             case ast.Attribute(module, name) if self.path(module) in library.MODULES:
                 return f"{self.path(module)}.{name}"
         return ""
+
+
+def members(tree: ast.AST) -> tuple[set[str], set[str]]:
+    """The names that the rules may give to a method or an attribute, and to a dict's key."""
+    found: set[str] = set()
+    words: set[str] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.ClassDef(body=body):
+                found |= scopes.bound_in(body)
+            case ast.Attribute(attr=name, ctx=ast.Store()):
+                found.add(name)
+                words.add(name)
+            case ast.Constant(str(text)):
+                words.update(re.findall(r"\w+", text))
+            case ast.keyword(str(name)):
+                words.add(name)
+    return found, words
+
+
+def is_exception(name: str, names: Namespace) -> bool:
+    """Whether this names one of Python's exceptions, or a class that comes from one."""
+    for _ in names.classes:
+        if name in names.classes and (bases := names.classes[name].bases):
+            name = getattr(bases[0], "id", "")
+    return name not in names.classes and subset.is_exception(name)
+
+
+def is_type(node: ast.expr, names: Namespace) -> bool:
+    """Whether this is for annotations alone, as `list[int]` and `TypeVar("T")` are."""
+    match node:
+        case ast.Subscript(ast.Name("list" | "dict" | "set" | "tuple" as name)):
+            return name not in names.variables and name not in names.functions
+        case ast.Subscript(inner) | ast.Call(inner) if not isinstance(inner, ast.Call):
+            path = names.path(inner)
+            return path.startswith("typing.") and path not in ("typing.cast", "typing.NamedTuple")
+    return False

@@ -32,6 +32,7 @@ class Class(NamedTuple):
     whole: bool = False  # `==` compares all of its fields
     own_truth: bool = False  # it has `__len__` or `__bool__`
     own_text: str = ""  # the core's name for its `__repr__`
+    enum: bool = False
 
     @property
     def one(self) -> str:

@@ -175,7 +175,6 @@ _TABLE = (
     Builtin(".values", ITERATOR),
     *TEXT_METHODS,
     *(Builtin(f"_{name}{' x' * n}", SCALAR, getattr(math, name)) for name, n in C_MATHS.items()),
-    Builtin("_hypot ...", SCALAR, math.hypot),
     Builtin("_decide options seat", ITEM, chance=True, decides=True),
     Builtin("_think options seat games hunch", ITEM, chance=True, decides=True),
     Builtin("_deepcopy x", NEW, capped=Operations.deepcopy, copies=True, sees_identity=True),

@@ -1,6 +1,8 @@
 """The stream as docs/stream.md gives it. It shares no code with the package."""
 
 import hashlib
+import math
+from itertools import accumulate
 
 WORD = 2**64
 GAMMA = 0x9E3779B97F4A7C15
@@ -55,15 +57,32 @@ class Reference:
                 return high
 
     def die(self, sides):
+        if isinstance(sides, dict):
+            faces = [face for face in sides if sides[face]]
+            totals = list(accumulate(float(sides[face]) for face in faces))
+            pairs = reversed(list(zip(faces, totals, strict=True)))
+            return next(face for face, total in pairs if self.chance(sides[face] / total))
         return faces_of(sides)[self.below(len(faces_of(sides)))]
 
     def randint(self, a, b):
         return a + self.below(b - a + 1)
 
     def chance(self, p):
-        return (self.word() >> 11) / 2**53 < p
+        return self.random() < p
 
-    def pool(self, n, sides):
+    def random(self):
+        return (self.word() >> 11) / 2**53
+
+    def one_by_one(self, n, sides, explode):
+        rolled = []
+        while n:
+            rolled.append(self.die(sides))
+            n -= rolled[-1] != explode
+        return rolled
+
+    def pool(self, n, sides, explode=None):
+        if explode is not None or isinstance(sides, dict):
+            return in_order(self.one_by_one(n, sides, explode))
         faces, rolled = faces_of(sides), []
         base = len(faces)
         while left := n - len(rolled):
@@ -72,8 +91,8 @@ class Reference:
             rolled += [faces[number // base**place % base] for place in reversed(range(k))]
         return in_order(rolled)
 
-    def roll(self, n, sides, highest=None, lowest=None):
-        faces, total = self.pool(n, sides), 0
+    def roll(self, n, sides, highest=None, lowest=None, explode=None):
+        faces, total = self.pool(n, sides, explode), 0
         if highest is not None:
             faces = faces[::-1][:highest][::-1]
         for face in faces[:lowest]:
@@ -91,3 +110,33 @@ class Reference:
             other = self.below(last + 1)
             items[last], items[other] = items[other], items[last]
         return items
+
+    # The rest of the module `random`
+
+    def randrange(self, *bounds):
+        return self.die(range(*bounds))
+
+    def choice(self, items):
+        return self.die(list(items))
+
+    def choices(self, items, weights=None, k=1):
+        positions = dict(enumerate(weights)) if weights else range(len(items))
+        return [items[self.die(positions)] for _ in range(k)]
+
+    def sample(self, items, k):
+        if not 0 <= k <= len(items):
+            raise ValueError(k)
+        return self.shuffled(items)[:k]
+
+    def shuffle(self, items):
+        for position, item in enumerate(self.shuffled(items)):
+            items[position] = item
+
+    def uniform(self, a, b):
+        return a + (b - a) * self.random()
+
+    def gauss(self, mu, sigma):
+        while True:
+            x, y = 2 * self.random() - 1, 2 * self.random() - 1
+            if 0 < (s := x * x + y * y) < 1:
+                return mu + sigma * (x * math.sqrt(-2 * math.log(s) / s))

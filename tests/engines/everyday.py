@@ -442,6 +442,85 @@ PROGRAMS = {
         x += (log2(n), log10(n), sin(n), cos(radians(60 * n)), atan2(n, 2), tanh(n), fabs(-n))
         x += (isclose(0.1 * 3, 0.1 * n), math.pow(2, n), isinf(n), isfinite(n), isnan(n))
         x += (tan(n), asin(1 / n), acos(1 / n), atan(n), degrees(n), tau)
+        x += (hypot(3, 4.5, n), dist((0, n), (3, 5.5)), hypot(), hypot(n, -inf) > 0)
+    """,
+    "enums": """
+        import copy, enum
+        from enum import Enum, auto
+        class Suit(Enum):
+            "The four suits."
+            HEARTS = auto()
+            CLUBS = 5
+            SPADES = auto()
+            LOVE = 1
+            @property
+            def red(self): return self is Suit.HEARTS
+            @classmethod
+            def last(cls): return list(cls)[-1]
+        class Step(enum.Enum):
+            UP = (0, -1)
+            DOWN = (0, 1)
+            def __str__(self): return self.name.lower()
+        suit, (up, down) = list(Suit)[n - 1], Step
+        x = [suit.name, suit.value, suit.red, str(suit), f"{up}", repr(suit), len(Suit), suit == 1]
+        x += [Suit(5) is suit, Suit["LOVE"] is not suit, Suit(suit) == suit, suit in Suit]
+        x += [copy.deepcopy([suit])[0] is suit, [suit, 1][n // 3] is [Suit.CLUBS][0], down.value]
+        x += [{s: s.value for s in Suit}[suit], Suit.last().name, isinstance(suit, Suit)]
+        x += [len({suit, Suit.LOVE}), [s.name for s, _ in zip(Suit, Step)], Step((0, 1)).name]
+        match suit:
+            case Suit.CLUBS | Suit.SPADES:
+                x.append(0)
+    """,
+    "abstract classes": """
+        from abc import ABC, abstractmethod
+        class Bot(ABC):
+            @abstractmethod
+            def move(self): "Pick one."
+            @property
+            @abstractmethod
+            def mood(self): ...
+            def label(self): return self.__class__.__name__
+        class Shy(Bot):
+            mood = 1
+            def move(self): return n
+        class Bold(Shy): pass
+        x = [(bot.move(), bot.mood, bot.label(), type(bot).__name__) for bot in (Shy(), Bold())]
+    """,
+    "operators and iteration": """
+        from collections import Counter
+        from itertools import chain
+        class Purse:
+            def __init__(self, *coins): self.coins = list(coins)
+            def __add__(self, other): return Purse(*self, *other)
+            def __isub__(self, coin):
+                self.coins.remove(coin)
+                return self
+            def __mul__(self, k): return Purse(*(coin * k for coin in self))
+            def __truediv__(self, k): return sum(self) / k
+            def __mod__(self, k): return [coin % k for coin in self]
+            def __neg__(self): return self * -1
+            def __iter__(self): return iter(self.coins)
+        class Chest:
+            def __iter__(self): return iter(Purse(7, n))
+        a = b = c = Purse(1, n, 2)
+        a += Purse(4)
+        b -= 2
+        p, q = c
+        first, *rest = a
+        x = list(a), list(c), p, q, first, rest, a / 2, a % 2, sorted(-a), 3 in a, max(a)
+        x += (list(sum([a, b], Purse())), dict(Counter(a)), list(chain(a, Chest())), next(iter(a)))
+        x += (list(enumerate(Chest())), list(zip(a, b)), list(map(abs, -b)), sorted(set(a)))
+        for pile in (a, [9], Chest()):
+            rest += pile
+            rest.extend(pile)
+            rest[:1] = pile
+        for low, high in [Chest(), (1, 2), c]:
+            rest += [low - high, *(i * j for i, j in [c, Chest()])]
+    """,
+    "percent formats": """
+        name, pair = ["a", "bc", "d"][n - 1], ("x", n)
+        x = "P%d" % (n + 1), "%s: %-3s|%3s" % (n, name, name), "%s%d%%" % pair, "%r" % name
+        x += ("%+d %03d %i" % (n, 7, 2.5), "%s" % (name,), "%.1s" % name, len(["%5.2f" % n]))
     """,
     "assert and raise": """
         class IllegalMove(ValueError):
@@ -476,6 +555,12 @@ FAILURES = {
     "class A:\n    def f(self): self.b = 1\nx = A().b": "this A has no attribute `b`",
     "class A: pass\nx = [A(), 1][0][0]": "this A has no attribute `0`",
     "class A: pass\nx = A()['a']": "an A has no items",
+    "from enum import Enum\nclass A(Enum): B = 0\nx = A(n)": "no member of A has this value",
+    "from enum import Enum\nclass A(Enum): B = 0\nx = A.B < A.B": "an A has no order",
+    "from abc import *\nclass A(ABC):\n    @abstractmethod\n    def f(s): pass\nA()": "lacks f()",
+    "from enum import Enum\nclass A(Enum): B = 0\nx = A['C']": "no key 'C'",
+    "from dataclasses import *\n@dataclass\nclass A: b: int\nreplace(A(1), c=1)": "don't fit A()",
+    "x = '%d %d' % n": "one value for each",
     "class A: pass\nx = len(A())": "has no len()",
     "class A: pass\nx = list(A())": "can't loop over",
     "class A: pass\nx = sorted([A(), A()])": "has no order",

@@ -1,5 +1,7 @@
 """Everyday Python means on every engine what it means in CPython."""
 
+import math
+import random
 import textwrap
 
 import pytest
@@ -24,17 +26,23 @@ def test_every_engine_fails_where_cpython_does(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "math.hypot(3, 4.5, 1), math.dist((0, 1), (3, 5.5))",
         "str([1, 'a', (None, 2.5), {1: [True]}]), repr({1}), '-'.join(map(str, range(3)))",
         "str(Card('Gold', 6)), f'{Card(None, [1])!r}', str([Card('a', 1)])",
     ],
 )
 def test_what_the_native_engine_declines_still_means_what_it_does_in_cpython(text):
     card = "@dataclass\nclass Card:\n    name: str\n    cost: int"
-    program = f"import math\nfrom dataclasses import *\n{card}\nx = {text}"
+    program = f"from dataclasses import *\n{card}\nx = {text}"
     variables = {"__name__": "__main__"}
     exec(program, variables)
     assert played(program)["x"] == variables["x"]
+
+
+def test_a_distance_is_rounded_as_cpythons_is():
+    draw = random.Random(0)
+    points = [[draw.uniform(-9, 9) * 10.0**e for _ in "xyz"] for e in (-200, 0, 200) * 300]
+    found = played("import math\nx = [math.hypot(*point) for point in points]", points=points)
+    assert found["x"] == [math.hypot(*point) for point in points]
 
 
 def test_a_key_is_an_attribute_of_any_dict_unless_it_is_called_as_a_method():

@@ -17,11 +17,16 @@ from importlib.resources import files
 from sweep.rules.builtins import FUNCTIONS, METHODS
 from sweep.rules.signature import Signature
 
-MODULES = ("collections", "copy", "dataclasses", "itertools", "math", "random", "typing")
+MODULES = (
+    *("abc", "collections", "copy", "dataclasses", "enum"),
+    *("itertools", "math", "random", "typing"),
+)
 # The front end gives these their meaning, as they shape a class or say nothing at all.
 DECLARATIONS = {
     "__future__": {"annotations"},
+    "abc": {"ABC", "abstractmethod"},
     "collections": {"namedtuple"},
+    "enum": {"Enum", "auto"},
     "dataclasses": {"dataclass", "field"},
     "typing": set(typing.__all__) - {"get_type_hints", "get_args", "get_origin"},
 }

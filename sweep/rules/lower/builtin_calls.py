@@ -17,6 +17,7 @@ from sweep.rules.runtime.classes import TYPES
 from sweep.rules.signature import unpacks
 
 _NEVER_RETURN = ("_fail", "_raise")
+_TAKE_WHOLE = ("drained", "len", "next", "sequence")  # though they take `items`
 _MAP = library.reference("builtins", "map")
 
 
@@ -48,6 +49,15 @@ class BuiltinCalls(Calls):
             lambda how, x: self.call_special(how, value, x, *args) if how else plain(self.visit(x)),
         )
 
+    def looped(self, value: ast.expr) -> ast.expr:
+        """What a loop over the written value goes through."""
+        return self.by_special(value, ("__iter__",), lambda plain: plain)
+
+    @property
+    def items_iterate(self) -> bool:
+        """Whether an item of a container may have `__iter__`, which unpacking it must call."""
+        return any(self.special(number, "__iter__") for number in self.items)
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if target := self.sources.static(node.id):
             return self.visit(make(self.program.value_class(target), node))
@@ -59,7 +69,9 @@ class BuiltinCalls(Calls):
         return {
             "_absent": lambda use: self.visit(make(self.program.absent, use)),
             "_unset": lambda use: self.isa(use.args[0], (self.program.absent.number,)),
+            "_looped": lambda use: self.looped(self.visit(use.args[0])),
             "_class_of": self.class_of,
+            "_class_name": self.class_name,
             _MAP: self.mapped,
         }
 
@@ -69,6 +81,14 @@ class BuiltinCalls(Calls):
     def class_of(self, use: ast.Call) -> ast.expr:
         def write(owner: UserClass | None, name: ast.expr) -> ast.expr:
             return self.visit(load(owner.name, use) if owner else name)
+
+        return self.switch(self.visit(use.args[0]), self.program.owners.get, write)
+
+    def class_name(self, use: ast.Call) -> ast.expr:
+        def write(owner: UserClass | None, name: ast.expr) -> ast.expr:
+            if owner:
+                return ast.copy_location(ast.Constant(owner.cls.name), use)
+            return self.failure("{} has no class of the rules; use isinstance()", use, name)
 
         return self.switch(self.visit(use.args[0]), self.program.owners.get, write)
 
@@ -98,6 +118,8 @@ class BuiltinCalls(Calls):
         if key and not isinstance(key.value, ast.Lambda):
             return self.with_key(name, use, key)
         args = list(map(self.visit, use.args))
+        for position in _looped_over(entry, len(args)):
+            args[position] = self.looped(args[position])
         keywords = list(map(self.copied, use.keywords))
 
         def plain(*first: ast.expr) -> ast.expr:
@@ -262,6 +284,16 @@ class BuiltinCalls(Calls):
             return self.visit(found)
 
         return self.let([self.visit(spread(ast.Tuple, use.args, use, "_"))], body)
+
+
+def _looped_over(entry: Builtin, count: int) -> list[int]:
+    """Which of so many arguments a built-in loops over."""
+    if entry.name == "zip":
+        return list(range(count))
+    signature = entry.whole_signature
+    if entry.name in _TAKE_WHOLE or (signature.more and count > 1):
+        return []
+    return [n for n, param in enumerate(signature.params[:count]) if param in ("items", "tokens")]
 
 
 def _last(args: list[ast.expr], keywords: list[ast.keyword]) -> ast.AST:

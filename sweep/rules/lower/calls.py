@@ -106,7 +106,10 @@ class Calls(Flow):
 
     def construct(self, owner: UserClass, use: ast.Call, sure: bool) -> ast.expr:
         new, init = owner.method("__new__"), owner.method("__init__")
-        if new and owner.module:
+        if owner.abstract:
+            message = f"{owner.cls.name} is abstract, as it lacks {min(owner.abstract)}()"
+            return self.failure(message, use)
+        if new and (owner.module or owner.cls.enum):
             return self.call_def(self.program.defs[new.function], use, sure=sure)
         if new:
             values = self.call_def(self.program.defs[new.function], use, sure=sure)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sweep.rules.core import call, load, template
+from sweep.rules.lower import enums
 from sweep.rules.lower.program import Field, Method, Program, UserClass
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace, is_type
@@ -12,6 +13,7 @@ from sweep.rules.syntax.namespace import Namespace, is_type
 _OPTIONS = {"init": True, "repr": True, "eq": True, "order": False, "frozen": False}
 _OPTIONS |= {"kw_only": False, "slots": False}
 _FLAGS = ("init", "repr", "compare", "kw_only")
+_MARKERS = ("typing.Protocol", "abc.ABC", "enum.Enum")  # parents that bring no class of their own
 _KINDS = ("staticmethod", "classmethod", "property")
 
 
@@ -54,13 +56,22 @@ class ClassReader:
         self.node, self.names, self.program, self.refuse = node, names, program, program.refuse
         name = class_name(node.name, module)
         parent, base = self.bases(module)
-        cls = program.add_class(name, node.name, base=base)
+        paths = list(map(names.path, node.bases))
+        cls = program.add_class(name, node.name, base=base, enum="enum.Enum" in paths)
         if parent:
             cls = parent.cls._replace(number=cls.number, name=cls.name, frozen=False, whole=False)
         self.own = UserClass(name, cls, parent, module)
         if parent:
             self.own.fields, self.own.frozen = parent.fields, parent.frozen
             self.own.always = set() if self.defines("__init__") else parent.always
+        if "abc.ABC" in paths or (parent and parent.abstract is not None):
+            self.own.abstract = set((parent and parent.abstract) or ()) - scopes.bound_in(node.body)
+        if parent and (parent.cls.enum or cls.enum or "enum.Enum" in paths):
+            self.refuse(
+                node,
+                "an enum's only parent is `Enum`, and it has no children",
+                "remove this parent",
+            )
         if module and node.name == "Counter":
             self.own.cls = cls._replace(compared=())
 
@@ -74,7 +85,7 @@ class ClassReader:
                 base = name
             elif class_name(name) in self.program.user_classes:
                 parents.append(self.program.user_classes[class_name(name)])
-            elif not (name == "object" or self.is_typing(node)):
+            elif not (name == "object" or self.is_marker(node)):
                 fix = "move that class up" if name in self.names.classes else ""
                 fix = fix or "keep that value in an attribute"
                 self.refuse(node, "a class's parent must be a class of the rules, above it", fix)
@@ -83,24 +94,27 @@ class ClassReader:
             self.refuse(self.node, "a class may have only one parent", fix)
         return (parents[0], parents[0].cls.base) if parents else (None, base)
 
-    def is_typing(self, node: ast.expr) -> bool:
-        return is_type(node, self.names) or self.names.path(node) == "typing.Protocol"
+    def is_marker(self, node: ast.expr) -> bool:
+        return is_type(node, self.names) or self.names.path(node) in _MARKERS
 
     def defines(self, name: str) -> bool:
         return name in scopes.bound_in(self.node.body)
 
     def read(self) -> UserClass:
         own, node, options = self.own, self.node, self.options()
-        if own.cls.base == "tuple" and not own.parent:
+        if own.cls.enum:
+            self.add_enum_members(bool(options))
+        elif own.cls.base == "tuple" and not own.parent:
             self.read_fields(False)
             self.add_tuple_methods()
         elif options:
             self.read_fields(options["kw_only"])
             self.add_dataclass_methods(options)
-        if own.fields is not None and own.cls.base == "object":
+        if own.fields is not None and own.cls.base == "object" and not own.cls.enum:
             kept = ", ".join(f"{n!r}: self.{n}" for n, f in own.fields.items() if f.init)
             text = f"def __replace__(self, /, **changes): return CLASS(**({{{kept}}} | changes))"
             node.body += self.generated(text)
+            own.inherited.add("__replace__")
         node.body = [part for statement in node.body for part in self.member(statement)]
         if own.cls.base == "tuple" and "__init__" in own.methods:
             self.refuse(node, "a named tuple can't have `__init__`", "use a dataclass")
@@ -117,6 +131,8 @@ class ClassReader:
         match statement:
             case ast.FunctionDef(name):
                 kind = self.kind_of(statement)
+                if name == "__iter__":
+                    _return_items(statement, self.names)
                 statement.name = name = f"{name}=" if kind == "setter" else self.mangled(name)
                 self.own.methods[name] = Method(f"{self.own.name} {name}", kind)
                 self.own.variables.discard(name)
@@ -136,7 +152,10 @@ class ClassReader:
         return mangled(name, self.node.name)
 
     def kind_of(self, method: ast.FunctionDef) -> str:
-        match method.decorator_list:
+        marks = [x for x in method.decorator_list if self.names.path(x) == "abc.abstractmethod"]
+        if marks and self.own.abstract is not None:
+            self.own.abstract.add(method.name)
+        match [x for x in method.decorator_list if x not in marks]:
             case []:
                 return "staticmethod" if method.name == "__new__" else "plain"
             case [ast.Name(kind)] if kind in _KINDS:
@@ -257,6 +276,22 @@ class ClassReader:
         init.body += template("return None", node)
         node.body.append(ast.fix_missing_locations(init))
 
+    def add_enum_members(self, decorated: bool) -> None:
+        own, node = self.own, self.node
+        if decorated or self.defines("__init__"):
+            fix = "give each member a tuple, and read its parts in properties"
+            self.refuse(node, "an enum can't have `__init__` or fields", fix)
+        own.cls = own.cls._replace(compared=enums.ATTRIBUTES, frozen=True, whole=True)
+        own.frozen, own.fields = True, dict.fromkeys(enums.ATTRIBUTES, Field())
+        text = enums.as_text(node, self.names, self.refuse)
+        methods = [line for line in node.body if not isinstance(line, (ast.Assign, ast.AnnAssign))]
+        added = template(
+            text, node, _class=f"!={own.name}", _new="!new", _fail="!fail", _repr="!repr"
+        )
+        added = [x for x in added if not self.defines(getattr(x, "name", ""))]
+        own.inherited |= {x.name for x in added if isinstance(x, ast.FunctionDef)} - {"__repr__"}
+        node.body = added + methods
+
     def add_tuple_methods(self) -> None:
         own, node = self.own, self.node
         fields = tuple(own.fields or ())
@@ -274,6 +309,7 @@ class ClassReader:
         assert isinstance(added[0], ast.FunctionDef)
         added[0].args = self.parameters("#class")
         added[0].args.posonlyargs = []
+        own.inherited |= {"_replace", "__like__", "_make"}
         node.body += map(ast.fix_missing_locations, added)
 
 
@@ -281,6 +317,16 @@ def mangled(name: str, owner: str) -> str:
     """Python's name for `__x` within a class."""
     private = name.startswith("__") and not name.rstrip("=").endswith("__") and owner
     return f"_{owner.lstrip('_')}{name}" if private else name
+
+
+def _return_items(method: ast.FunctionDef, names: Namespace) -> None:
+    """Let `__iter__` give the container itself, as no compiled `def` can give an iterator."""
+    if "iter" in names.variables | names.functions.keys() | scopes.locals_of(method):
+        return
+    for node in scopes.own_nodes(method.body):
+        match node:
+            case ast.Return(ast.Call(ast.Name("iter"), [items], [])):
+                node.value = call("!looped", node, items)
 
 
 def _is_mutable(node: ast.expr | None) -> bool:

@@ -316,7 +316,11 @@ class _Resolver(ast.NodeTransformer):
         if self.owner and not self.scope:
             name = f"{self.owner.name} {node.name}"
             shown = self.owner.cls.name if node.name in ("__init__", "__new__") else node.name
-            return self.as_static(node, name, shown)
+            inherited = node.name in self.owner.inherited
+            lines = self.as_static(node, name, shown)
+            if inherited:  # as with the library's code, an error in it shows at the caller's line
+                self.program.defs[name].module = "builtins"
+            return lines
         if self.module:
             return self.as_static(node, library.reference(self.module, node.name), node.name)
         if self.names.functions.get(node.name) is not None and self.is_top(node):
@@ -404,6 +408,9 @@ class _Resolver(ast.NodeTransformer):
 _USAGE = ("write it as a decorator, above a method", "write `super().name(...)` inside a method")
 _DECLARED = {
     "namedtuple": 'write `Card = namedtuple("Card", "name cost")` at the top level',
+    "auto": "write `HEARTS = auto()` in an enum",
+    "abstractmethod": "write `@abstractmethod` above a method",
+    **{name: f"write `class Name({name}):`" for name in ("ABC", "Enum")},
     "dataclass": "write `@dataclass` above a class",
     "field": "write `name: type = field(...)` in a dataclass",
 }

@@ -5,15 +5,14 @@ In the result, `!name` is one of the core's built-ins, whatever the rules call t
 
 import ast
 import copy
-import string
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import call, expression, load, template
-from sweep.rules.lower import patterns
+from sweep.rules.lower import formats, patterns
 from sweep.rules.lower.program import Program
-from sweep.rules.syntax import scopes
+from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
@@ -198,35 +197,26 @@ class Desugar(ast.NodeTransformer):
             case "typing.cast", ast.Call(args=[_, value]):
                 return self.visit(value)  # type: ignore[no-any-return]
             case _, ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
-                return self.formatted(self.generic_visit(node), text)
+                return self.formatted(node, text)
         return self.generic_visit(node)
 
-    def formatted(self, node: Any, text: str) -> ast.expr:
-        """`"...".format(...)` as an f-string. A field is a position or a name, and nothing more."""
-        prefix, automatic = self.temporary(), iter(range(len(node.args) + 1))
-        given = {str(n): arg for n, arg in enumerate(node.args)}
-        given |= {keyword.arg: keyword.value for keyword in node.keywords}
-        parts: list[ast.expr] = []
-        try:
-            for plain, name, spec, conversion in string.Formatter().parse(text):
-                parts.append(ast.Constant(plain))
-                if name is not None:
-                    name = name or str(next(automatic))
-                    if name not in given or "{" in (spec or "") or (conversion or "r") not in "rsa":
-                        raise ValueError
-                    how = ord(conversion) if conversion else -1
-                    form = ast.JoinedStr([ast.Constant(spec)]) if spec else None
-                    parts.append(ast.FormattedValue(load(f"{prefix} {name}", node), how, form))
-            if None in given or any(isinstance(arg, ast.Starred) for arg in node.args):
-                raise ValueError
-        except ValueError:
-            self.program.refuse(node, "format() can't fill this text in", "use an f-string")
-            return ast.copy_location(ast.Constant(text), node)
-        params = ", ".join(f"p{n}" for n in range(len(given)))
-        naming: Any = expression(f"lambda {params}: TEXT", node, TEXT=ast.JoinedStr(parts))
-        for param, name in zip(naming.args.args, given, strict=True):
-            param.arg = f"{prefix} {name}"
-        return ast.copy_location(ast.Call(naming, list(given.values()), []), node)
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        value = subset.named_class(node)
+        return call("!class_name", node, self.visit(value)) if value else self.generic_visit(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
+                return formats.from_percent(text, node, self.temporary()) or node
+        return node
+
+    def formatted(self, node: ast.Call, text: str) -> ast.expr:
+        self.generic_visit(node)
+        if found := formats.from_method(text, node, self.temporary()):
+            return found
+        self.program.refuse(node, "format() can't fill this text in", "use an f-string")
+        return ast.copy_location(ast.Constant(text), node)
 
 
 def spread(

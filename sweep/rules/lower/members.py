@@ -8,7 +8,7 @@ from sweep.rules import library
 from sweep.rules.core import call, load, template
 from sweep.rules.lower.builtin_calls import BuiltinCalls
 from sweep.rules.lower.flow import PLAIN, Classes
-from sweep.rules.lower.program import Bound, Def, Method, UserClass, make
+from sweep.rules.lower.program import Bound, Def, Method, UserClass, make, of_class
 
 
 class Member(NamedTuple):
@@ -47,6 +47,8 @@ class Members(BuiltinCalls):
         return None if owner and owner.module and owner.module == self.module else owner
 
     def special(self, number: int, name: str) -> Method | None:
+        if isinstance(target := self.program.targets.get(number), UserClass):
+            return target.method(of_class(name))
         owner = self.owner_of(number)
         return owner.method(name) if owner else None
 

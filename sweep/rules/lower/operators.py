@@ -3,12 +3,12 @@
 import ast
 from typing import Any
 
-from sweep.rules.core import call, callee, constant, expression
+from sweep.rules.core import call, callee, constant, expression, load
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.members import Members
+from sweep.rules.syntax.subset import OPERATORS
 
-SPECIAL: dict[type[ast.AST], str] = {
-    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.BitOr: "or", ast.BitAnd: "and"},
+SPECIAL = OPERATORS | {
     **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.UAdd: "pos", ast.USub: "neg"},
 }
 _BELOW = {ast.Lt: True, ast.LtE: True, ast.Gt: False, ast.GtE: False}
@@ -79,22 +79,47 @@ class Operators(Members):
         if isinstance(op, (ast.Is, ast.IsNot)) and not _is_none(right):
             if _is_none(node.left):
                 return plain(self.visit(right), left)
-            return negated(call("_same", node, left, self.visit(right)), isinstance(op, ast.IsNot))
+            return negated(self.same(left, self.visit(right), node), isinstance(op, ast.IsNot))
         if not isinstance(op, (ast.In, ast.NotIn)):
             names = (special_name(op),)
             return self.by_special(left, names, lambda x: plain(x, self.visit(right)), right)
         items = self.visit(right)
         if not any(self.special(number, "__contains__") for number in self.of(items)):
-            return plain(left, items)
+            return plain(left, self.looped(items))
 
         def body(item: ast.expr, within: ast.expr) -> ast.expr:
             def searched(x: ast.expr) -> ast.expr:
-                return ast.copy_location(ast.Compare(self.visit(item), [ast.In()], [x]), node)
+                return ast.copy_location(
+                    ast.Compare(self.visit(item), [ast.In()], [self.looped(x)]), node
+                )
 
             found = self.by_special(self.visit(within), ("__contains__",), searched, item)
             return negated(negated(found, True), isinstance(op, ast.In))
 
         return self.let([left, items], body)
+
+    def same(self, left: ast.expr, right: ast.expr, at: ast.AST) -> ast.expr:
+        """`is`, of written values. An engine may copy an enum's member, so for that it is `==`."""
+
+        def is_member(number: int) -> bool:
+            return number in self.program.owners and self.program.owners[number].cls.enum
+
+        def write(member: bool, one: ast.expr, other: ast.expr) -> ast.expr:
+            equal = ast.copy_location(ast.Compare(one, [ast.Eq()], [other]), at)
+            return equal if member else call("_same", at, one, other)
+
+        def body(one: ast.expr, other: ast.expr) -> ast.expr:
+            return self.switch(
+                self.visit(one),
+                is_member,
+                lambda member, x: write(member, self.visit(x), self.visit(other)),
+            )
+
+        sides = [list(map(is_member, self.of(side))) for side in (left, right)]
+        sure = any(side and all(side) for side in sides)
+        if sure or not all(map(any, sides)):
+            return write(sure, left, right)
+        return self.let([left, right], body)
 
     def as_chance(self, left: ast.expr, below: bool, right: ast.expr) -> ast.expr | None:
         """`random() < p` and the like, as `chance(p)`, which the exact engine can follow."""
@@ -142,7 +167,12 @@ class Operators(Members):
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
         loops = []
         for loop in node.generators:
-            items, target = self.visit(loop.iter), self.target(loop.target, self.items)
+            items = self.looped(self.visit(loop.iter))
+            if isinstance(loop.target, (ast.Tuple, ast.List)) and self.items_iterate:
+                item = load(self.temporary(), node)
+                loops.append(ast.comprehension(self.target(item, self.items), items, [], 0))
+                items = ast.Tuple([self.held(self.looped(self.visit(item)))], ast.Load())
+            target = self.target(loop.target, self.items)
             loops.append(ast.comprehension(target, items, list(map(self.test, loop.ifs)), 0))
         return ast.copy_location(ast.GeneratorExp(self.held(self.visit(node.elt)), loops), node)
 

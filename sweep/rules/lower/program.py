@@ -73,6 +73,8 @@ class UserClass:
     fields: dict[str, Field] | None = None
     always: set[str] = field(default_factory=set)
     frozen: bool = False
+    inherited: set[str] = field(default_factory=set)  # methods that the front end wrote for it
+    abstract: set[str] | None = None  # the methods that it still lacks, if it comes from `ABC`
 
     @property
     def lineage(self) -> Iterator["UserClass"]:
@@ -146,6 +148,11 @@ class Program:
     def absent(self) -> Class:
         """The class of what a variable or a parameter holds in place of no value."""
         return self.add_class("absent", "that is unset", role="value", compared=())
+
+
+def of_class(special: str) -> str:
+    """The name of a special method that serves the class itself, as in `len(Suit)`."""
+    return f"__class_{special[2:]}"
 
 
 def make(cls: Class, at: ast.AST, *items: ast.expr, **attributes: ast.expr) -> ast.Call:

@@ -84,7 +84,11 @@ class Statements(Operators):
     visit_While = visit_If
 
     def visit_For(self, node: ast.For) -> ast.stmt:
-        items, target = self.visit(node.iter), self.target(node.target, self.items)
+        if isinstance(node.target, (ast.Tuple, ast.List)) and self.items_iterate:
+            name = self.temporary(statement=True)
+            body = [_assign(node.target, load(name, node)), *node.body]
+            node = _at(ast.For(ast.Name(name, ast.Store()), node.iter, body, node.orelse), node)
+        items, target = self.looped(self.visit(node.iter)), self.target(node.target, self.items)
         made = ast.For(target, items, self.block(node.body), self.block(node.orelse))
         return ast.copy_location(made, node)
 
@@ -121,7 +125,8 @@ class Statements(Operators):
         """Whether a class may have a say in setting this, or if `reading` in reading it."""
         match target:
             case ast.Tuple(parts) | ast.List(parts):
-                return any(map(self.has_say, parts))
+                nested = any(isinstance(part, (ast.Tuple, ast.List)) for part in parts)
+                return (nested and self.items_iterate) or any(map(self.has_say, parts))
             case ast.Attribute(owner, name):
                 classes = self.of(self.visit(owner))
                 odd = reading and any(any(self.member(n, name)) for n in classes)
@@ -135,6 +140,9 @@ class Statements(Operators):
 
     def visit_Assign(self, node: ast.Assign) -> Block:
         (target,), value = node.targets, self.visit(node.value)
+        sliced = isinstance(getattr(target, "slice", None), ast.Slice)
+        if sliced or isinstance(target, (ast.Tuple, ast.List)):
+            value = self.looped(value)
         if not self.has_say(target):
             match target, value:
                 case ast.Tuple(places), ast.Tuple(values) if len(places) == len(values):
@@ -190,7 +198,9 @@ class Statements(Operators):
             return self.special(number, names[0]) or self.special(number, names[1])
 
         def plain(changed: ast.expr) -> Block:
-            made = ast.AugAssign(self.target(changed, ONLY_PLAIN), node.op, self.visit(node.value))  # type: ignore[arg-type]
+            value = self.visit(node.value)
+            value = self.looped(value) if isinstance(node.op, ast.Add) else value
+            made = ast.AugAssign(self.target(changed, ONLY_PLAIN), node.op, value)  # type: ignore[arg-type]
             return [ast.copy_location(made, node)]
 
         old = self.visit(_reading(target)) if self.tracking else target

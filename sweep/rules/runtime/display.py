@@ -61,6 +61,8 @@ class _Display(reprlib.Repr):
             return f"<{cls.role} {cls.name}>"
         if cls.own_text and self.describe:
             return self.describe(value)
+        if cls.enum:
+            return f"{cls.name}.{value['name']}"
         if isinstance(value, dict):
             return f"{cls.name}({self.repr_dict(value, level)})"
         if isinstance(value, list):

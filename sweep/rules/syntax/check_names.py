@@ -114,6 +114,11 @@ class NameChecker(ast.NodeVisitor):
 
     def visit_Attribute(self, node: ast.Attribute, called: bool = False) -> None:
         module, _, name = self.path(node).partition(".")
+        if (value := subset.named_class(node)) and self.names.classes and not called:
+            own = isinstance(node.value, ast.Call) and not self.is_builtin(node.value.func, "type")
+            if not own:
+                self.visit(value)
+                return
         if module:
             self.check_export(node, module, name)
             if not isinstance(node.ctx, ast.Load):

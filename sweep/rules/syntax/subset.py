@@ -2,12 +2,17 @@
 
 import ast
 
+OPERATORS: dict[type[ast.AST], str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.BitOr: "or", ast.BitAnd: "and"},
+    **{ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
+}
 # Each has Python's meaning. The library's classes use a few more.
 SPECIAL_METHODS = frozenset(
     f"__{name}__"
     for name in (
         *("init", "post_init", "str", "repr", "len", "bool", "call"),
-        *("contains", "getitem", "setitem", "delitem"),
+        *("contains", "getitem", "setitem", "delitem", "iter", "neg", "pos"),
+        *(f"{prefix}{name}" for name in OPERATORS.values() for prefix in ("", "i")),
     )
 )
 
@@ -24,11 +29,9 @@ SYNTAX: dict[type[ast.AST], tuple[str, str]] = {
 }
 
 _ONE_TRIAL = "the rules play one game, and sweep does the counting and the charts"
-_CONSTANTS = "use plain constants, as in `class Suit: HEARTS = 'hearts'`"
+_ENUM = "use `Enum` and each member's `.value`, or plain constants"
 _SHEETS = "to read a file of cards, list it under `tables`"
 MODULES = {
-    "abc": "leave out `ABC` and `@abstractmethod`",
-    "enum": _CONSTANTS,
     "functools": "write a `lambda` for `partial`, a loop for `reduce`, and no cache",
     "heapq": "keep a list, and take its `min`",
     "operator": "write a `lambda`",
@@ -58,12 +61,23 @@ NAMES = {
     **dict.fromkeys(("type", "__class__", "__name__"), _ISINSTANCE),
     **dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), _BY_KEY),
     **dict.fromkeys(("__eq__", "__ne__", "__hash__"), _BY_FIELDS),
-    "__iter__": "loop over the list that it holds",
+    **dict.fromkeys(("enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"), _ENUM),
+    "__next__": "let `__iter__` return `iter(...)` of a list",
 }
 
 
 def is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
+
+
+def named_class(node: ast.AST) -> ast.expr | None:
+    """The `x` of `type(x).__name__` or `x.__class__.__name__`, which the rules have only whole."""
+    match node:
+        case ast.Attribute(inner, "__name__", ast.Load()):
+            match inner:
+                case ast.Attribute(value, "__class__") | ast.Call(ast.Name("type"), [value], []):
+                    return None if isinstance(value, ast.Starred) else value
+    return None
 
 
 def is_exception(name: str) -> bool:

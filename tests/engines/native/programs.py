@@ -1,6 +1,7 @@
 """Random programs over the whole native subset. Most trials succeed, and some go wrong."""
 
 import re
+from dataclasses import dataclass
 
 CONSTANTS = {
     "board": {1: 5, 2: 0, 9: 3, -4: 7},
@@ -183,44 +184,60 @@ def choices(text):
     return [form.strip() for form in re.split(r"\s\|(?=\s)", text)]
 
 
-def filled(random, form, depth):
-    return re.sub(r"<([a-z]+)>", lambda hole: expression(random, hole[1], depth), form)
-
-
-def expression(random, sort, depth):
-    if random.random() > 1 - WRONG_SORT:
-        sort = random.choice(["scalar", "num", "list", "pair", "set"])
-    nested = depth > 0 and random.random() > 0.3
-    text = filled(random, random.choice(choices(FORMS[sort][nested])), depth - 1)
-    return f"({text})" if text else ""
-
-
-def statements(random, count, depth=2, in_loop=False):
-    lines = []
-    for _ in range(count):
-        if depth and random.random() > 0.75:
-            head = filled(random, random.choice(choices(BLOCKS)), 1)
-            loops = in_loop or not head.startswith("if")
-            lines += [head, *indented(statements(random, random.randint(1, 2), depth - 1, loops))]
-            if random.random() > 0.7:
-                lines += ["else:", *indented(statements(random, 1, depth - 1, in_loop))]
-        elif in_loop and random.random() > 0.85:
-            lines += [
-                filled(random, "if <bool>:", 1),
-                "    " + random.choice(["break", "continue"]),
-            ]
-        else:
-            lines.append(filled(random, random.choice(choices(SIMPLE)), 2))
-    return lines
-
-
 def indented(lines):
     return [f"    {line}" for line in lines]
 
 
-def program(random, branches):
-    """Rules with a branch for each value of the dial `case`, so that one compilation tests many."""
-    lines = statements(random, random.randint(0, 1), depth=0)
-    for case in range(branches):
-        lines += [f"if case == {case}:", *indented(statements(random, random.randint(1, 4)))]
-    return START + "\n".join(lines) + "\n" + END
+@dataclass
+class Grammar:
+    """`wrong` lists the sorts that now and then take the place of the one that is wanted."""
+
+    start: str
+    forms: dict
+    simple: str
+    blocks: str
+    end: str
+    wrong: tuple
+
+    def filled(self, random, form, depth):
+        return re.sub(r"<([a-z]+)>", lambda hole: self.expression(random, hole[1], depth), form)
+
+    def one_of(self, random, forms, depth):
+        return self.filled(random, random.choice(choices(forms)), depth)
+
+    def expression(self, random, sort, depth):
+        if random.random() > 1 - WRONG_SORT and self.wrong:
+            sort = random.choice(self.wrong)
+        nested = depth > 0 and random.random() > 0.3
+        text = self.one_of(random, self.forms[sort][nested], depth - 1)
+        return f"({text})" if text else ""
+
+    def statements(self, random, count, depth=2, in_loop=False):
+        lines = []
+        for _ in range(count):
+            if depth and random.random() > 0.75:
+                head = self.one_of(random, self.blocks, 1)
+                loops = in_loop or not head.startswith("if")
+                body = self.statements(random, random.randint(1, 2), depth - 1, loops)
+                lines += [head, *indented(body)]
+                if random.random() > 0.7:
+                    lines += ["else:", *indented(self.statements(random, 1, depth - 1, in_loop))]
+            elif in_loop and random.random() > 0.85:
+                test = self.filled(random, "if <bool>:", 1)
+                lines += [test, "    " + random.choice(["break", "continue"])]
+            else:
+                lines += self.one_of(random, self.simple, 2).split("\\n")
+        return lines
+
+    def program(self, random, branches):
+        """With a branch for each value of the dial `case`, so that one compilation tests many."""
+        lines = self.statements(random, random.randint(0, 1), depth=0)
+        for case in range(branches):
+            body = self.statements(random, random.randint(1, 4))
+            lines += [f"if case == {case}:", *indented(body)]
+        return self.start + "\n".join(lines) + "\n" + self.end
+
+
+program = Grammar(
+    START, FORMS, SIMPLE, BLOCKS, END, ("scalar", "num", "list", "pair", "set")
+).program

@@ -1,0 +1,64 @@
+"""Rewrites the members of an `Enum` as frozen instances, and what it inherits as methods."""
+
+import ast
+from typing import Any
+
+from sweep.rules.lower.program import Refuse, of_class
+from sweep.rules.syntax.namespace import Namespace
+
+ATTRIBUTES = ("_position_", "name")  # so a set of members is in the order of their lines
+
+_METHODS = f"""
+def __new__(value):
+    if value in _class._members_:
+        return value
+    if value not in _class._values_:
+        _fail("no member of %(name)s has this value")
+    return _class._members_[_class._values_.index(value)]
+def {of_class("__iter__")}(cls): return _class._members_
+def {of_class("__len__")}(cls): return %(count)d
+def {of_class("__getitem__")}(cls, name): return _class._by_name_[name]
+@property
+def value(self): return _class._values_[self._position_]
+def __str__(self): return f"%(name)s.{{self.name}}"
+def __repr__(self): return f"<%(name)s.{{self.name}}: {{_repr(self.value)}}>"
+"""
+
+
+def as_text(node: ast.ClassDef, names: Namespace, refuse: Refuse) -> str:
+    """The lines that stand for its assignments. `_class` is the class, and `_new` a built-in."""
+    values: list[Any] = []
+    members, lines, given = list[str](), list[str](), _values(node, names, refuse)
+    for name, value in given.items():
+        if value in values:  # another name for an earlier member
+            lines.append(f"{name} = {members[values.index(value)]}")
+        else:
+            lines.append(f"{name} = _new(_class, _position_={len(members)}, name={name!r})")
+            members.append(name)
+            values.append(value)
+    lines += [
+        f"_members_ = ({''.join(f'{name}, ' for name in members)})",
+        f"_values_ = {tuple(values)!r}",
+        f"_by_name_ = {{{', '.join(f'{name!r}: {name}' for name in given)}}}",
+    ]
+    return "\n".join(lines) + _METHODS % {"name": node.name, "count": len(members)}
+
+
+def _values(node: ast.ClassDef, names: Namespace, refuse: Refuse) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for line in node.body:
+        if not isinstance(line, (ast.Assign, ast.AnnAssign)) or line.value is None:
+            continue
+        target = line.targets[0] if isinstance(line, ast.Assign) else line.target
+        name = getattr(target, "id", "_")
+        try:
+            if name.startswith(("_", "#")) or name in (*found, "name", "value"):
+                raise ValueError
+            if names.path(getattr(line.value, "func", line)) == "enum.auto":
+                found[name] = max(found.values(), default=0) + 1
+            else:
+                found[name] = ast.literal_eval(line.value)
+        except (ValueError, TypeError):
+            message = "an enum's member has a name of its own, and a value that is written out"
+            refuse(line, message, "write `HEARTS = 1`, or `HEARTS = auto()`")
+    return found

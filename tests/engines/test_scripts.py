@@ -1,0 +1,76 @@
+"""Scripts in everyday Python play as on CPython, trial by trial, and alike on every engine.
+
+For a longer search, set SWEEP_FUZZ to a number of programs; they are then new ones each time.
+"""
+
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from sweep.config.load import load_config
+from sweep.errors import ConfigError
+from sweep.model.kinds import Number
+from sweep.model.records import Record
+from tests.engines.everyday_programs import COUNTABLE, EVERYDAY
+from tests.engines.exact.support import TooManyPaths, assert_agrees
+from tests.engines.native.agreement import compare
+from tests.engines.scripts import check_as_on_cpython
+from tests.models import build
+
+GAMES = sorted((Path(__file__).parents[1] / "games" / "scripts").glob("*.yaml"))
+LONGER = int(os.environ.get("SWEEP_FUZZ", "0"))
+FIRST = random.randrange(10**9) if LONGER else 0
+RECORDS = [Record("out", Number(), size=120)]
+
+
+def seeds(count):
+    return pytest.mark.parametrize("seed", range(FIRST, FIRST + (LONGER or count)))
+
+
+def generated(grammar, seed, branches):
+    """Python itself refuses a `:=` in some places, so a program may take several tries."""
+    draw = random.Random(seed)
+    while True:
+        source = grammar.program(draw, branches)
+        try:
+            return build(source, RECORDS, case=range(branches), level=[2])
+        except ConfigError:
+            with pytest.raises(SyntaxError):
+                compile(source, "script", "exec")
+
+
+@pytest.mark.parametrize("path", GAMES, ids=lambda path: path.stem)
+def test_a_game_plays_as_on_cpython(path):
+    config = load_config(path)
+    assert check_as_on_cpython(config.model, config.cells, 4) == 4 * len(config.cells)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", GAMES, ids=lambda path: path.stem)
+def test_a_game_runs_wholly_natively(path):
+    config = load_config(path)
+    seen = compare(config.model, config.cells, 4)
+    assert (seen.finished, seen.replayed) == (4 * len(config.cells), 0)
+
+
+@seeds(3)
+def test_generated_programs_play_as_on_cpython(seed):
+    assert check_as_on_cpython(*generated(EVERYDAY, seed, 20), 2) or LONGER
+
+
+@pytest.mark.slow
+@seeds(1)
+def test_generated_programs_agree_natively(seed):
+    seen = compare(*generated(EVERYDAY, seed, 10), 2)
+    assert seen.replayed < seen.finished / 3 or LONGER
+
+
+@seeds(3)
+def test_generated_programs_are_solved_as_by_brute_force(seed):
+    try:
+        assert assert_agrees(*generated(COUNTABLE, seed, 1), most=300) or LONGER
+    except TooManyPaths:
+        if not LONGER:
+            raise

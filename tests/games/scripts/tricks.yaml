@@ -1,0 +1,5 @@
+model:
+  rules: tricks.py
+  record: {careful_wins: flag, top_score: number}
+dials:
+  cards: [3, 5]

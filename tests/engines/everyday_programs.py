@@ -93,7 +93,8 @@ out = [n + 0 for n in out[:120]]
 FORMS = {
     "int": (
         "i | j | level | 0 | 1 | 2 | -3 | u.life | v.power | card.cost | p.x | die(3) | Unit.made",
-        """<int> + <int> | <int> - <int> | <int> * <int> % 7 | see(<int>) | swap(<int>) | keep(<int>)
+        """<int> + <int> | <int> - <int> | <int> * <int> % 7 | see(<int>) | swap(<int>)
+        | keep(<int>)
         | <unit>.life | <unit>.power | <unit>.armour | <unit>.hit() | <unit>.hit(<int>, by=<int>)
         | <unit>.hit(by=<int>, n=<int>) | <unit>.hit(*<list>) | <unit>.hit(**{"by": <int>})
         | Unit.hit(<unit>, <int>) | <unit>.plan(<int>) | <function>(<int>) | <card>.cost
@@ -113,7 +114,8 @@ FORMS = {
     "bool": (
         "i > j | u is v | thing is None | not pile | random.random() < 0.5",
         """<int> < <int> | <unit> is <unit> | <unit> == <unit> | <card> == <card> | <card> < <card>
-        | <card> >= <card> | <card> in <cards> | <card> in <pile> | <card> in seen | <pile> == <pile>
+        | <card> >= <card> | <card> in <cards> | <card> in <pile> | <card> in seen
+        | <pile> == <pile>
         | <unit> in <units> | isinstance(<thing>, Unit) | isinstance(<unit>, Knight) | not <thing>
         | isinstance(<thing>, (tuple, Card)) | <thing> == <thing> | <suit> is <suit> | not <bool>
         | <thing> is <suit> | <thing> is <unit> | <counter> == <counter> | <counter> <= <counter>
@@ -150,7 +152,8 @@ FORMS = {
     "pile": ("pile | pile | Pile()", "Pile(<cards>) | copy.copy(<pile>) | copy.deepcopy(<pile>)"),
     "point": (
         "p | Point(1, 0)",
-        "Point(<int>) | Point(y=<int>, x=<int>) | <point>._replace(y=<int>) | max(<point>, <point>)",
+        """Point(<int>) | Point(y=<int>, x=<int>) | <point>._replace(y=<int>)
+        | max(<point>, <point>)""",
     ),
     "counter": (
         "c | c | Counter('ba') | Counter(a=0)",
@@ -182,7 +185,8 @@ FORMS = {
 
 SIMPLE = r"""i = <int> | j = <int> | i += <int> | s = <str> | u = <unit> | u, v = <unit>, <unit>
 | card = <card> | card += <card> | p = <point> | pile = <pile> | f = <function> | xs = <list>
-| suit = <suit> | thing = <thing> | <unit>.life = <int> | <unit>.life += <int> | <unit>.power = <int>
+| suit = <suit> | thing = <thing> | <unit>.life = <int> | <unit>.life += <int>
+| <unit>.power = <int>
 | <unit>.power -= <int> | <unit>.armour += <int> | Unit.armour = <int> | Knight.armour += <int>
 | <unit>.friend = <unit> | <unit>.plan = <function> | <unit>.life, <unit>.power = <int>, <int>
 | u.life = v.power = <int> | units.append(<unit>) | units[<int> % 2] = <unit> | <unit>.hit(<int>)
@@ -190,12 +194,14 @@ SIMPLE = r"""i = <int> | j = <int> | i += <int> | s = <str> | u = <unit> | u, v 
 | fs.append(<function>) | i, *xs = <int>, *<ints> | *xs, (i, j) = 1, <point> | del xs[:<int>]
 | c[<str>] += <int> | c = <counter> | c += <counter> | c -= <counter> | c.update([<str>, <str>])
 | c.subtract(<counter>.copy()) | del c[<str>] | dd[<int>].append(<int>) | dd[<int>] += <list>
-| q.append(<int>) | q.appendleft(<int>) | q.rotate(<int>) | q.extend(<ints>) | d = {**d, <str>: <int>}
+| q.append(<int>) | q.appendleft(<int>) | q.rotate(<int>) | q.extend(<ints>)
+| d = {**d, <str>: <int>}
 | d.update({<str>: <int>}, b=<int>) | xs[<int> % 1] += <int> | random.shuffle(units)
 | assert <bool> or i | total: int = <int> | def late(k): return k * j\nfs.append(late)
 | match <thing>:\n    case Point(x=i): pass\n    case [j, *xs] if j: pass\n    case _: i = <int>"""
 
-BLOCKS = """if <bool>: | if <thing>: | if (j := <int>) > 1: | for j in <ints>: | for u in <units>[:3]:
+BLOCKS = """if <bool>: | if <thing>: | if (j := <int>) > 1: | for j in <ints>:
+| for u in <units>[:3]:
 | for card in <cards>: | for suit in Suit: | for v.life in <list>[:2]: | for i, *xs in [<point>]:"""
 
 
@@ -206,7 +212,8 @@ def without(pattern, text):
 def lacking(pattern):
     """The grammar, less the forms that hold this."""
     forms = {sort: [without(pattern, text) for text in pair] for sort, pair in FORMS.items()}
-    return Grammar(START, forms, without(pattern, SIMPLE), BLOCKS, END, ())
+    start = START.replace("field(default=0, compare=False)", "0")  # or exact declines its sets
+    return Grammar(start, forms, without(pattern, SIMPLE), BLOCKS, END, ())
 
 
 EVERYDAY = Grammar(START, FORMS, SIMPLE, BLOCKS, END, ())

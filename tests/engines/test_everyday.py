@@ -1,5 +1,6 @@
 """Everyday Python means on every engine what it means in CPython."""
 
+import ast
 import math
 import random
 import textwrap
@@ -8,7 +9,7 @@ import pytest
 
 from tests.engines.conformance import check_fails, check_gives
 from tests.engines.everyday import FAILURES, PROGRAMS
-from tests.rules.support import played
+from tests.rules.support import checked, played
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -43,6 +44,21 @@ def test_a_distance_is_rounded_as_cpythons_is():
     points = [[draw.uniform(-9, 9) * 10.0**e for _ in "xyz"] for e in (-200, 0, 200) * 300]
     found = played("import math\nx = [math.hypot(*point) for point in points]", points=points)
     assert found["x"] == [math.hypot(*point) for point in points]
+
+
+@pytest.mark.parametrize("form", ["xs[0] + ({})", "xs[1][{}]", "xs[2].count({})", "xs[3]({})"])
+def test_deep_nesting_among_many_classes_is_lowered_in_linear_size(form):
+    text = "0"
+    for _ in range(12):
+        text = form.format(text)
+    start = "from collections import *\nclass A:\n    def count(self, n): return n\n"
+    rules = checked(f"{start}xs = [0, Counter(), A(), abs, round, deque()]\nx = {text}")
+    assert sum(1 for _ in ast.walk(rules.core)) < 5000
+
+
+def test_an_attribute_that_only_another_class_has_may_stand_behind_a_test():
+    text = "class A: pass\nclass B: b = 1\na = A()\nx = a.b if isinstance(a, B) else 0"
+    assert played(text)["x"] == 0
 
 
 def test_a_key_is_an_attribute_of_any_dict_unless_it_is_called_as_a_method():

@@ -9,7 +9,7 @@ from sweep.chance.objects import Class
 from sweep.rules import library
 from sweep.rules.builtins import BUILTINS, ITEM, SCALAR, Builtin
 from sweep.rules.core import call, constant, expression, function, load
-from sweep.rules.lower.calls import Calls, named_pairs
+from sweep.rules.lower.calls import Calls, is_long, named_pairs
 from sweep.rules.lower.desugar import merged, spread
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.program import Method, UserClass, make
@@ -33,21 +33,31 @@ class BuiltinCalls(Calls):
         self,
         value: ast.expr,
         names: tuple[str, ...],
-        plain: Callable[[Any], ast.expr],
+        plain: Callable[..., ast.expr],
         *args: ast.expr,
     ) -> ast.expr:
-        """The first of these methods that the written value has, or else `plain` of it."""
+        """The first of these methods that the written value has, or else `plain` of it.
+
+        Either also gets the `args`, which are not yet written.
+        """
 
         def key(number: int) -> Method | None:
             return next(filter(None, (self.special(number, name) for name in names)), None)
 
+        def chosen(value: ast.expr, *args: ast.expr) -> ast.expr:
+            def write(how: Method | None, x: ast.expr) -> ast.expr:
+                return (
+                    self.call_special(how, value, x, *args) if how else plain(self.visit(x), *args)
+                )
+
+            return self.switch(value, key, write)
+
         if not any(map(key, self.of(value))):
-            return plain(value)
-        return self.switch(
-            value,
-            key,
-            lambda how, x: self.call_special(how, value, x, *args) if how else plain(self.visit(x)),
-        )
+            return plain(value, *args)
+        if is_long(args) and len(self.grouped(value, key)) > 1:
+            values = [value, *map(self.visit, args)]
+            return self.let(values, lambda x, *named: chosen(self.visit(x), *named))
+        return chosen(value, *args)
 
     def looped(self, value: ast.expr) -> ast.expr:
         """What a loop over the written value goes through."""

@@ -1,19 +1,22 @@
 """Calls of `def`s, of classes and of values: each argument goes to its parameter, by position."""
 
 import ast
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import Node, call, cloned, expression
+from sweep.rules.builtins import ITERATOR
+from sweep.rules.core import Node, builtin, call, cloned, expression
 from sweep.rules.lower.desugar import merged, spread
 from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow
 from sweep.rules.lower.program import Bound, Def, Method, Program, Target, UserClass, fail, make
 from sweep.rules.lower.sources import Sources
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters
+
+MOST_COPIED = 6  # nodes of an operand that each branch of a switch may repeat
 
 
 class Calls(Flow):
@@ -68,16 +71,17 @@ class Calls(Flow):
             return self.call_target(target, use, sure)
 
         sure = len(groups := self.grouped(value, key)) == 1
-        if len(groups) > 2 and (shared := self.shareable(use)):
+        if shared := self.shareable(use, len(groups)):
             return self.shared(value, shared, use, self.call_value)
         return self.switch(value, key, write)
 
-    def shareable(self, use: ast.Call) -> list[ast.expr]:
+    def shareable(self, use: ast.Call, branches: int) -> list[ast.expr]:
         """The arguments, if they are worth naming once for many branches. An iterator can't be."""
         args = [*use.args, *(keyword.value for keyword in use.keywords)]
-        if unpacks(use) or any(map(_may_be_lazy, args)):
+        if branches < 2 or unpacks(use) or any(map(_makes_iterator, args)):
             return []
-        return args if any(not isinstance(x, (ast.Name, ast.Constant)) for x in args) else []
+        simple = all(isinstance(x, (ast.Name, ast.Constant)) for x in args)
+        return args if is_long(args) or (branches > 2 and not simple) else []
 
     def shared(self, value: ast.expr, args: list[ast.expr], use: ast.Call, write: Any) -> ast.expr:
         def body(name: ast.expr, *names: ast.expr) -> ast.expr:
@@ -316,6 +320,21 @@ def _with_arguments(use: ast.Call, names: tuple[ast.expr, ...]) -> ast.Call:
 
 def _may_be_lazy(node: ast.expr) -> bool:
     return isinstance(node, (ast.GeneratorExp, ast.Call, ast.Lambda))
+
+
+def _makes_iterator(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(_, name)):
+            return name in ("items", "keys", "values", "elements")
+        case ast.Call(ast.Name(name)):
+            entry = builtin(node)
+            return entry.gives is ITERATOR if entry else "/" in name
+    return isinstance(node, (ast.GeneratorExp, ast.Lambda))
+
+
+def is_long(parts: Iterable[ast.expr]) -> bool:
+    """Whether to write these only once. Copies within copies would multiply with each level."""
+    return sum(isinstance(n, ast.expr) for part in parts for n in ast.walk(part)) > MOST_COPIED
 
 
 def _placed(node: Node, at: ast.AST) -> Node:

@@ -285,9 +285,7 @@ class ClassReader:
         own.frozen, own.fields = True, dict.fromkeys(enums.ATTRIBUTES, Field())
         text = enums.as_text(node, self.names, self.refuse)
         methods = [line for line in node.body if not isinstance(line, (ast.Assign, ast.AnnAssign))]
-        added = template(
-            text, node, _class=f"!={own.name}", _new="!new", _fail="!fail", _repr="!repr"
-        )
+        added = template(text, node, _class=f"!={own.name}", _new="!new", _fail="!fail")
         added = [x for x in added if not self.defines(getattr(x, "name", ""))]
         own.inherited |= {x.name for x in added if isinstance(x, ast.FunctionDef)} - {"__repr__"}
         node.body = added + methods

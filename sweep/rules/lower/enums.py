@@ -21,7 +21,7 @@ def {of_class("__getitem__")}(cls, name): return _class._by_name_[name]
 @property
 def value(self): return _class._values_[self._position_]
 def __str__(self): return f"%(name)s.{{self.name}}"
-def __repr__(self): return f"<%(name)s.{{self.name}}: {{_repr(self.value)}}>"
+def __repr__(self): return _class._texts_[self._position_]
 """
 
 
@@ -39,6 +39,7 @@ def as_text(node: ast.ClassDef, names: Namespace, refuse: Refuse) -> str:
     lines += [
         f"_members_ = ({''.join(f'{name}, ' for name in members)})",
         f"_values_ = {tuple(values)!r}",
+        f"_texts_ = {tuple(f'<{node.name}.{name}: {given[name]!r}>' for name in members)!r}",
         f"_by_name_ = {{{', '.join(f'{name!r}: {name}' for name in given)}}}",
     ]
     return "\n".join(lines) + _METHODS % {"name": node.name, "count": len(members)}

@@ -97,14 +97,14 @@ class Members(BuiltinCalls):
         )
 
     def check_known(self, value: ast.expr, node: ast.Attribute) -> None:
-        """Refuse a name that none of the value's classes can have."""
+        """Refuse a name that no class has. If another has it, isinstance() may guard this line."""
         owners = [self.program.owners.get(number) for number in self.of(value)]
         if not owners or not all(owner and owner.cls.base == "object" for owner in owners):
             return
         known = set(self.program.stored)
-        for one in (one for owner in filter(None, owners) for one in owner.lineage):
+        for one in self.program.owners.values():
             known |= one.variables | one.methods.keys() | (one.fields or {}).keys()
-        if node.attr not in known:
+        if node.attr not in known | library.methods():
             names = " or ".join(sorted(owner.cls.one for owner in filter(None, owners)))
             fix = did_you_mean(node.attr, known) or "set it in `__init__`"
             self.refuse(node, f"{names} has no attribute `{node.attr}`", fix)
@@ -198,7 +198,7 @@ class Members(BuiltinCalls):
             return self.if_has(x, name, self.call_value(self.item(self.visit(x), name), use), found)
 
         groups = self.grouped(value, key)
-        if len(groups) > 2 and (shared := self.shareable(use)):
+        if shared := self.shareable(use, len(groups)):
             return self.shared(
                 value, shared, use, lambda x, named: self.call_method(x, name, named)
             )

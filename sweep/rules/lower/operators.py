@@ -57,8 +57,8 @@ class Operators(Members):
         return self.by_special(self.visit(node.operand), (special_name(node.op),), plain)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        def plain(left: ast.expr) -> ast.expr:
-            return ast.copy_location(ast.BinOp(left, node.op, self.visit(node.right)), node)
+        def plain(left: ast.expr, right: ast.expr) -> ast.expr:
+            return ast.copy_location(ast.BinOp(left, node.op, self.visit(right)), node)
 
         return self.by_special(self.visit(node.left), (special_name(node.op),), plain, node.right)
 
@@ -82,13 +82,13 @@ class Operators(Members):
             return negated(self.same(left, self.visit(right), node), isinstance(op, ast.IsNot))
         if not isinstance(op, (ast.In, ast.NotIn)):
             names = (special_name(op),)
-            return self.by_special(left, names, lambda x: plain(x, self.visit(right)), right)
+            return self.by_special(left, names, lambda x, y: plain(x, self.visit(y)), right)
         items = self.visit(right)
         if not any(self.special(number, "__contains__") for number in self.of(items)):
             return plain(left, self.looped(items))
 
         def body(item: ast.expr, within: ast.expr) -> ast.expr:
-            def searched(x: ast.expr) -> ast.expr:
+            def searched(x: ast.expr, item: ast.expr) -> ast.expr:
                 return ast.copy_location(
                     ast.Compare(self.visit(item), [ast.In()], [self.looped(x)]), node
                 )
@@ -131,14 +131,14 @@ class Operators(Members):
         return found if below else ast.copy_location(ast.UnaryOp(ast.Not(), found), left)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
-        def plain(value: ast.expr) -> ast.expr:
-            found = ast.Subscript(self.indexed(value), self.visit(node.slice), ast.Load())
+        def plain(value: ast.expr, index: ast.expr) -> ast.expr:
+            found = ast.Subscript(self.indexed(value), self.visit(index), ast.Load())
             sliced = isinstance(node.slice, ast.Slice)
             return self.typed(ast.copy_location(found, node), ONLY_PLAIN if sliced else self.items)
 
         value = self.visit(node.value)
         if isinstance(node.slice, ast.Slice):
-            return plain(value)
+            return plain(value, node.slice)
         found = self.by_special(value, ("__getitem__",), plain, node.slice)
         return found if self.of(value) else self.typed(found, ())
 

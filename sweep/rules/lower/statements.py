@@ -256,7 +256,7 @@ class Statements(Operators):
                 done = self.by_special(
                     self.visit(owner),
                     ("__delitem__",),
-                    lambda x: call("_pop", node, x, self.visit(index)),
+                    lambda x, key: call("_pop", node, x, self.visit(key)),
                     index,
                 )
         return [ast.copy_location(ast.Expr(done), node)]

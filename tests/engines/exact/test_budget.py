@@ -16,10 +16,10 @@ from tests.models import build
             "v = []\nfor _ in range(30):\n v.append(die(6))\nx = v[0]",
             r"line 2: .*`v` has [\d,]+ val",
         ),
-        ("deck = shuffled(range(52))\nx = deck.pop()", "line 1: .*draw from a Bag"),
-        ("x = Bag(range(100)).draw(20)[0]", "line 1: .*too many outcomes.*treat alike"),
-        ("b = Bag(range(30))\nwhile b.draw():\n x = 1", "`b` has .*treat alike"),
-        ("v = pool(20, 10)\nx = v.count(1)", "line 1: .*count the dice where they are rolled"),
+        ("deck = shuffled(range(52))\nx = deck == [1]", "line 1: .*draw from a Bag"),
+        ("x = Bag(range(100)).draw(20) == [1]", "line 1: .*too many outcomes.*treat alike"),
+        ("b = Bag(range(30))\nx = 1\nwhile x:\n x = b.draw()", "`b` has .*treat alike"),
+        ("v = pool(20, 10)\nx = v[v[0]]", "line 1: .*count the dice where they are rolled"),
         ("a = pool(6, 6)\nb = pool(6, 6)\nx = a > b", "line 3: .*keep just the count"),
         ("def f():\n return f() + f() if chance(0.1) else 1\nx = f()", "write it as a loop"),
         ("x = 0\nwhile die(1000) > 1:\n x += 1", "line 2: the game is too long.*cap its passes"),
@@ -28,7 +28,7 @@ from tests.models import build
         ("x = die(10 ** 15)", "line 1: "),
         ("x = roll(100000, 100)", "line 1: "),
         ("x = roll(2, 10 ** 15)", "line 1: "),
-        ("x = len(pool(1000, 1000))", "line 1: "),
+        ("x = pool(1000, 1000) == [1]", "line 1: "),
         ("x = 0\nwhile x >= 0:\n x += 1", "line 2: "),
     ],
 )
@@ -69,7 +69,8 @@ def test_a_cell_does_not_depend_on_the_cells_before_it():
         while lead < 2:
             x += roll(2, 3, highest=1) % 2
             lead += min(volley(dice), 1) if chance(0.99) else -1
-        x += Bag(range(size)).draw(3)[0] % 2
+        x += Bag(range(size)).draw(3) == [0, 1, 2]
+        x += len(set(pool(dice, 9))) + sum(f > dice for f in shuffled(range(9))[:3])
     """
     model, cells = build(rules, dice=[6, 7], size=[4, 60])
     limits, order = Limits(states=5000), [3, 0, 1, 2, 0]

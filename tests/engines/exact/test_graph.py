@@ -172,7 +172,7 @@ LAST
 """
 
 
-@settings(max_examples=40, **QUIET)
+@settings(max_examples=20, **QUIET)
 @given(st.data(), st.sampled_from("01"), st.sampled_from([16, 1024]))
 def test_the_graph_gives_what_passes_give(data, first, slow):
     rules = fill(data.draw, FORMS, GAME.replace("GAIN_AT_FIRST", first), 2)

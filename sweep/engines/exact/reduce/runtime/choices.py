@@ -88,7 +88,7 @@ class SiteChoices(Choices):
 
     def _asked(self, site: Site, kinds: hands.Weights, n: int) -> hands.Asked | None:
         """What is read of a sorted hand, if that is little enough to go by."""
-        if not site.weak or comb(len(kinds) + n - 1, n) < FEW_HANDS:
+        if not (site.weak and n) or comb(len(kinds) + n - 1, n) < FEW_HANDS:
             return None
         asked = set()
         for read in site.reads:

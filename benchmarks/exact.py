@@ -37,6 +37,11 @@ def chutes() -> Any:
     return map_and_time(move, Die([0]), d(6), time_limit=SPINS).marginals[1]
 
 
+def dominates() -> Any:
+    scores = d(6).highest(4, 3).pool(6)
+    return scores.sort_pair(">=", scores).size() == 6
+
+
 # What is asked, the rules that leave it in `x`, and the same in icepool.
 QUESTIONS: dict[str, tuple[str, Callable[[], Any]]] = {
     "Chutes & Ladders, every length": (CHUTES.model.rules.snippet.text + "\nx = spins", chutes),  # type: ignore[union-attr]
@@ -60,6 +65,21 @@ QUESTIONS: dict[str, tuple[str, Callable[[], Any]]] = {
         "hand = Bag(list(range(13)) * 4).draw(13)\nx = max(hand.count(rank) for rank in hand)",
         lambda: Deck(range(13), times=4).deal(13).largest_count(),
     ),
+    "the longest straight in 10d10": (
+        "faces = set(pool(10, 10))\n"
+        "x = max(n for n in range(1, 11) for low in faces if set(range(low, low + n)) <= faces)",
+        lambda: d(10).pool(10).largest_straight(),
+    ),
+    "the total of the matching dice in 10d10": (
+        "dice = pool(10, 10)\nx = sum(face for face in dice if dice.count(face) > 1)",
+        lambda: d(10).pool(10).keep_counts(">=", 2).sum(),
+    ),
+    "one set of six ability scores matches or beats another": (
+        "a = sorted(roll(4, 6, highest=3) for _ in range(6))\n"
+        "b = sorted(roll(4, 6, highest=3) for _ in range(6))\n"
+        "x = all(ours >= theirs for ours, theirs in zip(a, b))",
+        dominates,
+    ),
 }
 
 
@@ -78,9 +98,9 @@ def by_icepool(question: str) -> dict[float, float]:
 
 
 def timed(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:
-    started = time.perf_counter()
+    started = time.process_time()
     answer = solver(question)
-    return time.perf_counter() - started, answer
+    return time.process_time() - started, answer
 
 
 def afresh(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:

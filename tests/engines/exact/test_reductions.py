@@ -79,7 +79,7 @@ KEPT = {
         d.pop()["hp"] += 1
         x = sum(card["hp"] > 1 for card in d[:1]) + 10 * cards[0]["hp"]
     """,
-    "a deck of decks": "d = shuffled([shuffled([1, 2]), [3]])\nd[0].append(4)\nx = d[0][0] + len(d[1])",
+    "decks": "d = shuffled([shuffled([1, 2]), [3]])\nd[0].append(4)\nx = d[0][0] + len(d[1])",
     "a list that an alias sorts": "a = [die(3), die(3)]\nb = a\nb.sort()\nb.append(1)\nx = a[0]",
     "floats, added in order": "v = [die([0.1, 0.2, 0.3]) for _ in range(3)]\nx = sum(v) == 0.6",
     "a float from an input": "v = [die(3) for _ in range(3)]\nx = sum(f * tenth for f in v) == 0.6",
@@ -89,7 +89,7 @@ KEPT = {
     "the last face of a loop": "for x in [die(3) for _ in range(2)]:\n pass",
     "the last pass of a loop": "v = []\nfor x in range(2):\n v.append(die(3))\ny = len(set(v))",
     "a bag after its one draw": "b = Bag(range(5))\nc = b\nx = sum(b.draw(2)) + 10 * max(c)",
-    "a bag drawn from twice": "b, x = Bag(range(5)), 0\nfor _ in range(2):\n x = 9 * x + sum(b.draw(2))",
+    "two draws": "b, x = Bag(range(5)), 0\nfor _ in range(2):\n x = 9 * x + sum(b.draw(2))",
     "a face singled out late": "v = pool(3, 3)\nx = len(set(v))\nx += 10 * (2 in v)",
     "faces held in a cursor": "x = 0\nfor a in [die(3), die(3)]:\n x = 2 * x + (a == die(3))",
     "a face on the stack": "v = [die(3)]\nx = v.pop() == die(3)",
@@ -100,7 +100,7 @@ KEPT = {
     "uneven dice, later": "a = die(3)\nx = a == die([1, 1, 2])",
     "an uneven bag, later": "a = die(3)\nb = Bag([1] * 2 + [2])\nx = a == b.draw()",
     "a die whose size varies": "a = die(3)\nx = a == die(die(3))",
-    "a table too short for one face": "t = [0] * 3\nt[die(3) - 2] += 1\nt[die(3) - 2] += 2\nx = max(t)",
+    "a table from its end": "t = [0] * 3\nt[die(3) - 2] += 1\nt[die(3) - 2] += 2\nx = max(t)",
     "a table that starts uneven": "t = [0, 0, 1]\nt[die(3) - 1] += 1\nx = max(t)",
     "a rank that is held, and named": """
         b = Bag([(1, "a"), (2, "a"), (3, "a")])
@@ -121,7 +121,7 @@ KEPT = {
     "a fault past the end": "v = sorted([2] + pool(1, 2))\nx = any(1 / (f - 3) for f in v + [3])",
 }
 FAULTS = {
-    "in only one order": "v = [die([1, 3]), die([1, 3])] \nx = 1 in v and any(1 / (f - 3) for f in v)",
+    "in one order": "v = [die([1, 3]), die([1, 3])]\nx = 1 in v and any(1 / (f - 3) for f in v)",
     "in a value that is never used": "v = pool(2, 3)\nx = len([1 / (f - 3) for f in v])",
     "in a loop that stops early": """
         v, x = shuffled([1, 3]), 0

@@ -19,7 +19,7 @@ from sweep.engines.exact.reduce.rewrite import Reduced
 from sweep.engines.exact.reduce.sites import Site, site_of
 from sweep.model.kinds import Number
 from sweep.model.records import Record, recorded_names
-from sweep.rules.analysis.accumulators import accumulators
+from sweep.rules.analysis.accumulators import accumulators, lengthened
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
@@ -58,7 +58,8 @@ class Node:
     chance: bool = False
     looped: bool = False
     endless: bool = False  # it starts or repeats a `while`
-    accumulators: set[str] = field(default_factory=set)  # of the `while` that it repeats
+    accumulators: set[str] = field(default_factory=set)  # of the loop that it repeats
+    cursor: str = ""  # of the `for` that it repeats
 
 
 @dataclass(eq=False)
@@ -108,7 +109,7 @@ class Program:
         # The variable that each record is read from. A plain number that a loop adds to may have a
         # million values, so it is read in bulk, and not by a line.
         self.results: list[str] = []
-        added = set().union(*(node.accumulators for node in self.main.nodes))
+        added = set().union(*(node.accumulators for node in self.main.nodes if node.endless))
         for number, record in enumerate(records):
             bulk = record.name in added and record == Record(record.name, Number())
             self.results.append(result := record.name if bulk else recorded(number))
@@ -270,8 +271,10 @@ class _Builder:
         self.open += continues
         again = self.add(Node("again", loop.lineno, endless=endless))
         again.nexts = [head]
-        if endless:
+        if isinstance(loop, ast.While):
             again.accumulators = accumulators(self.analysis, loop)
+        else:
+            again.accumulators, again.cursor = lengthened(self.analysis, loop), cursor
         self.open = done
         self.block(loop.orelse)
         self.open += breaks

@@ -12,7 +12,7 @@ from sweep.rules.core import as_written, callee
 NAMED = 3
 FEW = 100  # with no more states than this, the game's length is to blame
 LONG = 200  # passes after which a loop that games aren't leaving is suspect
-VERY_LONG = 2_000  # passes after which a loop is to blame even if games do leave
+VERY_LONG = 1_000  # passes after which a loop is to blame even if games do leave
 _OTHERWISE = "raise `limits.states`, or use `method: sample`"
 _ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
 _UNSEEN = {"_contents", "_dealt", "_found", "_opened", "_part", "_peek", "_popped"}

@@ -19,6 +19,7 @@ from sweep.engines.exact.compile.program import ANSWER, GIVEN, Node, Routine
 from sweep.engines.exact.graph.loops import FIRST_TRY, LoopGraph
 from sweep.engines.exact.run.frozen import MISSING, Freezer, Frozen, Sealed
 from sweep.engines.exact.run.replay import LOST, Overrun, Replayer, Successors
+from sweep.engines.exact.solve.foresight import Foresight
 from sweep.engines.exact.solve.loops import LoopRun, deciding, trapped
 from sweep.engines.exact.solve.states import ORIGIN, Codebook, Group, States, joined
 from sweep.engines.exact.solve.transitions import PIECE, Transitions
@@ -171,6 +172,7 @@ class Walk:
         self.stops = stops or {len(routine.nodes) - 1}
         self.stopped: dict[int, Frontier] = {}
         self.cuts: Cuts = {}
+        self.foresights: dict[int, Foresight] = {}
         self.graphs: dict[int, LoopGraph] = {}
         self.budget, self.layout = flow.budget, flow.layouts[routine]
         self.on_top = routine is flow.program.main
@@ -215,6 +217,12 @@ class Walk:
             if node.role == "pass":
                 states = States(states.columns, states.probs, states.steps + 1, states.distinct)
                 self._check_steps(node, states)
+            elif node.role == "start":
+                self.foresights[index + 1] = Foresight(self.budget)
+            else:
+                self.foresights[node.nexts[0]].passed()
+            if node.cursor:
+                self._foresee_filling(node, states)
             elif node.endless and node.role == "start":
                 self.loops[index + 1] = LoopRun(index + 1, states.mass(len(self.lost)))
                 self.graphs.pop(index + 1, None)
@@ -224,6 +232,7 @@ class Walk:
                     yield from self._seek_trap(loop, states)
                 if self._cuts(node, loop, states) or (yield from self._finish(node, loop, states)):
                     continue
+                self._foresee_draining(node, loop, states)
                 loop.keep(states)
             self.put(node.nexts[0], states)
         self.flow.walks.pop()
@@ -289,6 +298,17 @@ class Walk:
         if loop.head not in self.graphs:
             self.graphs[loop.head] = LoopGraph(self, loop, cutoff)
         return (yield from self.graphs[loop.head].finish(states))
+
+    def _foresee_filling(self, node: Node, states: States) -> None:
+        lists, books = [(name,) for name in node.accumulators], self.flow.books[self.routine]
+        foresight = self.foresights[node.nexts[0]]
+        self.budget.foresee(foresight.to_fill(states, lists, (node.cursor,), books))
+
+    def _foresee_draining(self, node: Node, loop: LoopRun, states: States) -> None:
+        if (cutoff := self._cutoff(node)) is not None:
+            added, most = [(name,) for name in node.accumulators], cutoff * loop.entering.sum()
+            work = self.foresights[loop.head].to_drain(states, loop.passes, added, float(most))
+            self.budget.foresee(work)
 
     def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
         """Cut off the games that are still in the loop, if they are rare enough."""

@@ -4,6 +4,7 @@ Each side starts from nothing: sweep reads its rules, and icepool has empty cach
 exact fractions and sweep in floats. Their answers are compared before a row is printed.
 """
 
+import gc
 import math
 import multiprocessing
 import os
@@ -98,9 +99,10 @@ def by_icepool(question: str) -> dict[float, float]:
 
 
 def timed(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:
-    started = time.process_time()
+    gc.collect()  # or a collection of all that was imported may fall within the time
+    started = time.thread_time()
     answer = solver(question)
-    return time.process_time() - started, answer
+    return time.thread_time() - started, answer
 
 
 def afresh(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:

@@ -265,7 +265,16 @@ BASELINES = [
     ("did you mean", OPTIONS + "baseline: {a: «shrot→$1»}"),
 ]
 
-CASES = [*BASELINES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
+CHOOSES = RULES + " points = x = choose([1, 2])\n"
+SHUFFLES = RULES + " x = choose([1, 2]); deck = shuffled([1, 2])\n  aim: x\n"
+AIMS = [
+    ("what seat 0 wants", CHOOSES + "«→  $2»"),
+    ("in quotes", CHOOSES + "  aim: «[x, [1]]→'[x, [1][0]]'»"),
+    ("if the order is public", SHUFFLES + "«→  $3»"),
+    ("write `face_up", SHUFFLES + "  «face_up: maybe→$1»"),
+]
+
+CASES = [*AIMS, *BASELINES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
 
 # Words in the source of the problems that have no case: warnings, which refuse nothing, and errors
 # whose fix is no edit of a config.
@@ -273,6 +282,7 @@ EXEMPT = [
     "check that the model expects it",
     "the config never mentions",
     "is one text",
+    "nothing chooses",
     "is only text here",
     "if __name__",
     "move it inside",

@@ -2,7 +2,6 @@
 
 import warnings
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +20,7 @@ REFERENCE = sorted((Path(__file__).parents[1] / "reference").glob("*.parquet"))
 # Nothing in a table without checksums can vouch for these, and no row depends on them.
 UNVOUCHED = {
     *("config_file", "config_written", "config_resolved", "created", "platform", "versions"),
-    *("git_commit", "format_version", "stream_version"),
+    *("git_commit", "format_version", "stream_version", "caps_version"),
 }
 
 
@@ -51,7 +50,14 @@ def spoil(path, sound, spoilt):
 
 @pytest.fixture(autouse=True)
 def parse_each_config_once(monkeypatch):
-    monkeypatch.setattr(load, "parse_config", cache(load.parse_config))
+    parse, known = load.parse_config, {}
+
+    def parsed(*args, **named):
+        if (key := repr((args, named))) not in known:
+            known[key] = parse(*args, **named)
+        return known[key]
+
+    monkeypatch.setattr(load, "parse_config", parsed)
 
 
 def outcomes(path, positions, masks, unvouched=()):

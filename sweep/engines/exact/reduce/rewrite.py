@@ -32,6 +32,8 @@ class Reduced:
 def may_gain(analysis: Analysis) -> bool:
     """Whether any result of chance may be kept in a container."""
     entries = list(filter(None, map(builtin, ast.walk(analysis.core))))
+    if any(entry.decides for entry in entries):
+        return False  # a seat sees every variable, and the order in which things happen
     dealt = any(entry.chance and entry.gives is NEW for entry in entries)
     builds = (ast.List, ast.GeneratorExp, ast.Dict)
     kept = any(entry.changes for entry in entries) or any(

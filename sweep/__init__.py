@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from sweep.errors import SweepError
 
 if TYPE_CHECKING:
-    from sweep.api import diff, load, rank, run, trials
+    from sweep.api import diff, load, rank, report, run, trials
 
-__all__ = ["SweepError", "diff", "load", "rank", "run", "trials"]
+__all__ = ["SweepError", "diff", "load", "rank", "report", "run", "trials"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,22 +9,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sweep.config.config import Overrides
+from sweep.config.config import Config, Overrides
 from sweep.errors import UsageError, did_you_mean
 from sweep.runner.failures import spell_value
-from sweep.table.read import PathLike, open_table, read_frame
+from sweep.table.read import PathLike, open_table, read_frame, read_metadata
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from sweep.runner.session import Options
+    from sweep.views.report.page import Report
     from sweep.views.results import Results
 
 _OPTIONS = ("out", "jobs", "trials", "seed", "method", "set", "fresh", "engine", "cluster", "quiet")
 
 
 def run(
-    config: PathLike,
+    config: PathLike | Mapping[str, Any],
     *,
     out: PathLike | None = None,
     jobs: int | None = None,
@@ -38,12 +39,12 @@ def run(
     quiet: bool = False,
     **unknown: object,
 ) -> "DataFrame":
-    """Run a config's file as `sweep run` does, write its table, and give that as a DataFrame.
+    """Run a config as `sweep run` does, write its table, and give that as a DataFrame.
 
+    The config is a file, or a dict with the same keys.
     `set` is a dict of values, `{"players": [3, 4]}`, or the flag's texts, `["players=3..5"]`.
     A cell that fails raises nothing: its row has an `error`, and a note on stderr says so.
     """
-    from sweep.config.load import load_config
     from sweep.runner.progress import Progress
     from sweep.runner.run import run_config, table_path
 
@@ -52,7 +53,7 @@ def run(
     table = table_path(None if out is None else _path("out", out))
     options = replace(_options(jobs, engine, cluster, overrides), out=table, fresh=bool(fresh))
     progress = Progress(bool(quiet))
-    summary = run_config(load_config(_path("config", config), overrides), options, progress)
+    summary = run_config(_config(config, overrides), options, progress)
     for note in summary.notes():
         progress.note(note)
     if summary.failed.count:
@@ -61,7 +62,7 @@ def run(
 
 
 def trials(
-    config: PathLike,
+    config: PathLike | Mapping[str, Any],
     *,
     out: PathLike | None = None,
     jobs: int | None = None,
@@ -80,7 +81,6 @@ def trials(
     It writes no table, and reuses nothing. `out` also writes the rows, as `sweep trials` does.
     A cell that fails raises nothing: its rows stop there, and a note on stderr says so.
     """
-    from sweep.config.load import load_config
     from sweep.runner.progress import Progress
     from sweep.runner.schedule.plan import Status
     from sweep.runner.trials import trial_failures, trial_rows
@@ -89,7 +89,7 @@ def trials(
     _refuse_unknown("trials", unknown)
     overrides = Overrides(trials, seed, method, _sets(set))
     options, status = _options(jobs, engine, cluster, overrides), Status()
-    loaded = load_config(_path("config", config), overrides)
+    loaded = _config(config, overrides)
     with closing(trial_rows(loaded, options, Progress(bool(quiet)), status)) as batches:
         written, rows = itertools.tee(batches)
         if out is not None:
@@ -110,7 +110,7 @@ def diff(old: "PathLike | DataFrame", new: "PathLike | DataFrame | None" = None)
     from sweep.views.diff.result import Diff
 
     with _results("new", old if new is None else new) as now:
-        earlier = latest_kept(Path(_path("new", old))) if new is None else old
+        earlier = latest_kept(_table("new", old)) if new is None else old
         with _results("old", earlier) as was:
             found = Diff(was, now)
     frame: DataFrame = found.table().to_pandas()
@@ -124,13 +124,13 @@ def load(path: PathLike, *, per: str | None = None) -> "DataFrame":
     With `per="card"`, it has a row for each cell and card, from the records that have that `per`.
     """
     if per is None:
-        return read_frame(_path("path", path))
+        return read_frame(_table("path", path))
     from sweep.views.keyed import KeyedResults
     from sweep.views.results import Results
 
     if not isinstance(per, str):
         raise UsageError(f'`per` must be a word, such as "card", not {per!r:.60}')
-    with open_table(_path("path", path)) as file:
+    with open_table(_table("path", path)) as file:
         frame = KeyedResults.of(Results(file, file.config), per).frame()
         frame.attrs = {"sweep": file.metadata}
     return frame
@@ -143,12 +143,35 @@ def rank(df: "DataFrame") -> "DataFrame":
     return ranking.rank(df)
 
 
+def report(df: "DataFrame | PathLike") -> "Report":
+    """The report on a table, or on some of its rows. A notebook shows it inline."""
+    from sweep.views.report.page import report_on
+
+    with _results("df", df) as results:
+        metadata = df.attrs["sweep"] if hasattr(df, "attrs") else read_metadata(_table("df", df))
+        return report_on(results, metadata)
+
+
+def _config(config: Any, overrides: Overrides) -> Config:
+    from sweep.config.load import load_config, load_mapping
+
+    if isinstance(config, Mapping):
+        return load_mapping(config, overrides)
+    return load_config(_path("config", config, "a file's path or a dict"), overrides)
+
+
+def _table(name: str, value: Any) -> Path:
+    from sweep.views.finding import find_table
+
+    return find_table(Path(_path(name, value)))
+
+
 def _results(name: str, table: Any) -> AbstractContextManager["Results"]:
     from sweep.views.results import Results
 
     if hasattr(table, "attrs"):
         return nullcontext(Results.of_frame(table))
-    return Results.open(_path(name, table))
+    return Results.open(_table(name, table))
 
 
 def _refuse_unknown(function: str, names: Iterable[str]) -> None:
@@ -165,9 +188,9 @@ def _options(jobs: Any, engine: str, cluster: Any, overrides: Overrides) -> "Opt
     return Options(jobs=_jobs(jobs), engine=engine, cluster=cluster, overrides=overrides)
 
 
-def _path(name: str, value: Any) -> str:
+def _path(name: str, value: Any, what: str = "a file's path") -> str:
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in os.fsdecode(value):
-        raise UsageError(f"`{name}` must be a file's path, not {value!r:.60}")
+        raise UsageError(f"`{name}` must be {what}, not {value!r:.60}")
     return os.fsdecode(value)
 
 

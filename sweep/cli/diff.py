@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from sweep.cli.output import plain_warnings, say
 from sweep.cli.running import Jobs
+from sweep.cli.tables import found
 from sweep.cli.views import say_written
 from sweep.errors import UsageError
 
@@ -45,13 +46,14 @@ def diff(
         raise UsageError(f"`sweep diff` compares two tables, not {len(tables)}")
     if out:
         export.check_format(out)  # before the replay, which may be long
+    tables = [*(found(old, note=False) for old in tables[:-1]), found(tables[-1])]
     with Results.open(tables[-1]) as new:
         earlier = tables[0] if len(tables) == 2 else latest_kept(tables[0])
         with Results.open(earlier) as old, Progress() as progress:
-            found = Diff(old, new, Options(jobs=jobs), progress.update)
+            compared = Diff(old, new, Options(jobs=jobs), progress.update)
     lines = [f"From {earlier}", f"to   {tables[-1]}", ""]
-    text = "\n".join(lines + found.summary(shutil.get_terminal_size().columns))
+    text = "\n".join(lines + compared.summary(shutil.get_terminal_size().columns))
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     say(text if ARROW.encode(encoding, "ignore") else text.replace(ARROW, "->"))
     if out:
-        say_written(out, export.export(InMemory(found.table()), out, tables[-1]))
+        say_written(out, export.export(InMemory(compared.table()), out, tables[-1]))

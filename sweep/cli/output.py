@@ -1,6 +1,7 @@
 """How the commands print."""
 
 import errno
+import shutil
 import sys
 import warnings
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from sweep.errors import printable
 
 if TYPE_CHECKING:
     from rich.console import ConsoleRenderable
+
+    from sweep.views.chances import Screen
 
 
 def say(what: "str | ConsoleRenderable", err: bool = False) -> None:
@@ -25,6 +28,21 @@ def say(what: "str | ConsoleRenderable", err: bool = False) -> None:
         # On Windows a closed pipe can be EINVAL.
         if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
             raise
+
+
+def screen() -> "Screen":
+    from sweep.views.chances import EIGHTHS, Screen
+
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    plain = EIGHTHS.encode(encoding, "ignore").decode(encoding) != EIGHTHS
+    return Screen(shutil.get_terminal_size().columns, plain)
+
+
+def open_in_browser(address: str) -> None:
+    import webbrowser
+
+    if not webbrowser.open(address):
+        say(f"note: found no web browser; open {address} yourself", err=True)
 
 
 @contextmanager

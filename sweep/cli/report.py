@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-from sweep.cli.output import plain_warnings
-from sweep.cli.views import TablePath, say_written
+from sweep.cli.output import open_in_browser, plain_warnings
+from sweep.cli.tables import TablePath, found
+from sweep.cli.views import say_written
 
 
 @plain_warnings()
@@ -16,6 +17,7 @@ def report(
         Path | None,
         Option(metavar="FILE", help="Where to write it.", show_default="beside the table"),
     ] = None,
+    browse: Annotated[bool, Option("--open", help="Open it in the web browser.")] = False,
 ) -> None:
     """Write one HTML page, with the best settings and charts, that works offline.
 
@@ -23,5 +25,8 @@ def report(
     """
     from sweep.views.report.page import write_report
 
+    table = found(table)
     path = out or table.parent / f"{table.stem}.html"
     say_written(path, write_report(table, path))
+    if browse:
+        open_in_browser(path.absolute().as_uri())

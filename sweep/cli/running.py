@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from sweep.cli.output import plain_warnings, say
+from sweep.cli.tables import TablePath, found
 from sweep.errors import SweepError
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def check(
 
 @plain_warnings()
 def reproduce(
-    table: Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)],
+    table: TablePath,
     trust: Annotated[
         bool, Option("--trust", help="Let a Python model stored in the table run.")
     ] = False,
@@ -108,7 +109,7 @@ def reproduce(
     from sweep.runner.progress import Progress
     from sweep.runner.reproduce import reproduce
 
-    same, lines = reproduce(table, trust, Progress())
+    same, lines = reproduce(found(table, note=False), trust, Progress())
     say("\n".join(lines))
     if not same:
         raise Exit(1)

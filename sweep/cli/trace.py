@@ -30,6 +30,9 @@ def trace(
     ] = None,
     trials: Trials = None,
     seed: Seed = None,
+    brief: Annotated[
+        bool, Option("--brief", help="Only the rules' own prints, and the records.")
+    ] = False,
 ) -> None:
     """Watch one trial of one cell, line by line.
 
@@ -43,7 +46,7 @@ def trace(
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))
     for warning in loaded.warnings:
         Progress().note(str(warning), "warning")
-    if not trace(loaded, trial, _joined(loaded, where or []), say):
+    if not trace(loaded, trial, _joined(loaded, where or []), say, brief):
         raise Exit(SweepError.exit_status)
 
 

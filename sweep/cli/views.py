@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sweep.cli.output import plain_warnings, say
+from sweep.cli.output import plain_warnings, say, screen
+from sweep.cli.tables import TablePath, found
+from sweep.errors import UsageError
 
-TablePath = Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)]
 Per = Annotated[
     str | None, Option(metavar="KEY", help="A row for each cell and card, turn or other `per`.")
 ]
@@ -27,6 +28,9 @@ def show(
         str, Option(metavar="A,B", help="These columns, beside the dials.", show_default=False)
     ] = "",
     per: Per = None,
+    distribution: Annotated[
+        str | None, Option(metavar="RECORD", help="The chance of each of its values.")
+    ] = None,
 ) -> None:
     """Print a table's rows.
 
@@ -36,9 +40,15 @@ def show(
     from sweep.views.keyed import KeyedResults
     from sweep.views.results import Results
 
-    with Results.open(table) as results:
-        rows = results if per is None else KeyedResults.of(results, per)
-        say(show.show(rows, where or (), sort, columns))
+    if distribution is not None and (columns or per is not None):
+        raise UsageError("--distribution shows one record alone; leave out --columns and --per")
+    with Results.open(found(table)) as results:
+        if distribution is None:
+            rows = results if per is None else KeyedResults.of(results, per)
+            say(show.show(rows, where or (), sort, columns))
+        else:
+            lines = show.show_distribution(results, distribution, where or (), sort, screen())
+            say("\n".join(lines))
 
 
 @plain_warnings()
@@ -66,6 +76,7 @@ def rank(
     from sweep.views.ranking import rank_results
     from sweep.views.results import Results
 
+    table = found(table, note=targets is None)  # edited targets are what --targets is for
     with open_table(table) as file:
         # A constant that is as it was written keeps the value that the run's `--set` gave it.
         then = file.metadata["config_written"], written_tables(file.metadata)
@@ -89,6 +100,7 @@ def export(
     from sweep.views import export
     from sweep.views.results import Results
 
+    table = found(table)
     with Results.open(table) as results:
         notes = export.export_results(results, file, table, per)
     say_written(file, notes)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
@@ -18,6 +19,7 @@ from sweep.config.advice import (
 )
 from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
+from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
 from sweep.config.sections.code import (
     read_condition,
@@ -36,6 +38,7 @@ from sweep.config.space.dials import UNREAD, DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
 from sweep.config.tables.section import read_tables
+from sweep.config.tables.table import Table
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import path_beside, read_text, tidy
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
@@ -59,6 +62,31 @@ def load_config(path: str | os.PathLike[str], overrides: Overrides = _NO_OVERRID
     """The config in a file. Raises ConfigError with all that is wrong with it."""
     path = Path(path)
     return _Reader(read_text(path), str(path), overrides, path.parent).config()
+
+
+def load_mapping(config: Mapping[Any, Any], overrides: Overrides = _NO_OVERRIDES) -> Config:
+    """The config in a dict. The files that it names are found from the working folder."""
+    return _Reader(as_yaml(config), DICT, overrides, Path()).config()
+
+
+def config_name(path: Path) -> str:
+    """The name of a config's table. Its other faults don't matter."""
+    text = read_text(path)
+    with suppress(ConfigError):
+        root = compose(text, Source(str(path), tuple(text.split("\n"))), Problems())
+        name = root.get("name") if isinstance(root, Pairs) else None
+        if isinstance(name, Text) and not name_fault(name.text):
+            return name.text
+    return path.stem
+
+
+def read_sources(path: Path) -> tuple[Mapping[str, Table], Model]:
+    """A config's tables and its model's code, without expanding its cells. Raises ConfigError."""
+    reader = _Reader(read_text(path), str(path), _NO_OVERRIDES, path.parent)
+    reader.space()
+    model = reader.model(reader.model_shape())
+    reader.problems.check()
+    return reader.tables, model
 
 
 def parse_config(

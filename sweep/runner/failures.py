@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sweep.config.config import Config, Overrides
+from sweep.config.mappings import DICT
 from sweep.config.yaml.scalars import spell
 from sweep.engines.interface import NO_TRIAL, Failure
 from sweep.model.cells import Cells, Column, Scalar
@@ -29,6 +30,10 @@ def dial_values(dial: Column) -> str:
 def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Failure) -> str:
     if failure.trial == NO_TRIAL:
         return failure.message
+    line = "" if failure.line is None else f"{config.model.line_name(failure.line)}, "
+    error = f"{line}trial {failure.trial}: {failure.message}"
+    if config.file == DICT:  # there is no file to trace
+        return error
     sets = {name.strip(): text for name, _, text in (s.partition("=") for s in overrides.sets)}
     for name, dial in config.cells.dials.items():
         code = dial.codes[cell]
@@ -40,8 +45,7 @@ def sampling_error(config: Config, overrides: Overrides, cell: int, failure: Fai
     flags = [word for name, text in sets.items() for word in ("--set", f"{name}={text}")]
     flags += [] if overrides.seed is None else ["--seed", str(config.seed)]
     replay = command("trace", Path(config.file), *flags, "--trial", failure.trial)
-    line = "" if failure.line is None else f"{config.model.line_name(failure.line)}, "
-    return f"{line}trial {failure.trial}: {failure.message}\n  replay: {replay}"
+    return f"{error}\n  replay: {replay}"
 
 
 def spell_value(value: Any) -> str:

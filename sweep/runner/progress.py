@@ -1,16 +1,14 @@
-"""Notes and a progress bar, on stderr."""
+"""Notes on stderr, and a progress bar."""
 
 import sys
 import time
 from contextlib import suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from sweep.errors import printable
+from sweep.runner.notebook import NotebookBar, in_notebook
 from sweep.runner.schedule.plan import Status
-
-if TYPE_CHECKING:
-    from rich.progress import Progress as Bar
 
 # A run that is over within this time shows no bar.
 BAR_AFTER_SECONDS = 0.2
@@ -18,11 +16,11 @@ LONGEST_ESTIMATE = timedelta(days=9999).total_seconds()
 
 
 class Progress:
-    """Tells the user how a run is going, unless `quiet`. The bar is for terminals only."""
+    """Tells the user how a run is going, unless `quiet`. The bar is for terminals and notebooks."""
 
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet or sys.stderr is None
-        self._bar: Bar | None = None
+        self._bar: _TerminalBar | NotebookBar | None = None
         self._first: tuple[float, float] | None = None
 
     def __enter__(self) -> Self:
@@ -48,24 +46,34 @@ class Progress:
         done = status.reused + status.finished + status.under_way
         self._first = self._first or (time.monotonic(), done)
         seconds, gained = time.monotonic() - self._first[0], done - self._first[1]
-        if self._quiet or seconds < BAR_AFTER_SECONDS or not sys.stderr.isatty():
+        if self._quiet or seconds < BAR_AFTER_SECONDS:
             return
-        bar = self._bar = self._bar or _new_bar(total)
+        if self._bar is None:
+            if not (in_notebook() or sys.stderr.isatty()):
+                return
+            self._bar = NotebookBar() if in_notebook() else _TerminalBar()
         work, unit = (status.trials, "trials") if status.trials else (gained, "cells")
         words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
         if gained > 0:
             left = min((total - done) * seconds / gained, LONGEST_ESTIMATE)
             words.append(f"{timedelta(seconds=round(left))} left")
-        bar.update(bar.task_ids[0], completed=done, description="  ".join(words))
+        self._bar.show(done, total, "  ".join(words))
 
 
-def _new_bar(total: int) -> "Bar":
-    from rich.console import Console
-    from rich.progress import BarColumn, TaskProgressColumn
-    from rich.progress import Progress as Bar
+class _TerminalBar:
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
 
-    columns = (BarColumn(20), TaskProgressColumn(), "{task.description}")
-    bar = Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    bar.add_task("", total=total)
-    bar.start()
-    return bar
+        columns = (progress.BarColumn(20), progress.TaskProgressColumn(), "{task.description}")
+        self._bar = progress.Progress(
+            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        self._task = self._bar.add_task("")
+        self._bar.start()
+
+    def show(self, done: float, total: int, words: str) -> None:
+        self._bar.update(self._task, total=total, completed=done, description=words)
+
+    def stop(self) -> None:
+        self._bar.stop()

@@ -17,9 +17,9 @@ from sweep.runner.session import Session
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.lock import claim
 from sweep.runner.summary import Summary
+from sweep.table.history import RESULTS
 from sweep.table.write import TableWriter
 
-RESULTS = Path("results")
 # A run that is over within this time tells of its failures only once, at the end.
 BRIEF_SECONDS = 0.5
 OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")

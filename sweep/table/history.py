@@ -1,4 +1,4 @@
-"""The names of the tables that `history/` keeps."""
+"""Where tables go, and the names of those that `history/` keeps."""
 
 import itertools
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sweep.errors import UsageError, printable
 
+RESULTS = Path("results")
 HISTORY = "history"
 
 

@@ -18,7 +18,7 @@ from sweep.rules.runtime.display import display
 from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.syntax.scopes import bound_in, is_print
-from sweep.trace.transcript import Say, Transcript, innermost_frame, narrated_chance
+from sweep.trace.transcript import Prints, Say, Transcript, innermost_frame, narrated_chance
 
 # Of a longer trial, only this many lines are told from its start and from its end.
 FIRST_LINES = 10_000
@@ -32,13 +32,14 @@ _SIMPLE = ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Delete, ast.As
 
 
 def narrate_rules(
-    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say
+    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say, brief: bool
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
     rules, limits = sampler.rules, sampler.limits
     lines = rules.snippet.text.rstrip().split("\n")
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
-    transcript = Transcript(say, len(str(rules.snippet.line + len(lines))) + 1, widest)
+    digits = len(str(rules.snippet.line + len(lines)))
+    transcript = Prints(say) if brief else Transcript(say, digits + 1, widest)
     plain, printing = (_Narrator(rules, limits, transcript, prints) for prints in (False, True))
     ending = plain.play(inputs, state)
     # The checker can't see every way for a print to matter: list(g) would use up a generator.
@@ -47,7 +48,10 @@ def narrate_rules(
         transcript.remark("prints are left out: one of them would change this trial")
         prints = False
     narrator = printing if prints else plain
-    narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
+    if brief:
+        narrator.every_print = True
+    else:
+        narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
     narrator.play(inputs, state)
     return sampler.player()(inputs, state)  # the ending comes from the engine itself
 
@@ -100,6 +104,7 @@ class _Narrator:
     def __init__(self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool) -> None:
         self.rules, self.transcript = rules, transcript
         self.untold = range(sys.maxsize)
+        self.every_print = False  # even those among the untold lines
         self.lines_run = 0
         hooked = _Hooks().visit(copy.deepcopy(rules.tree))
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
@@ -220,7 +225,7 @@ class _Narrator:
         try:
             speak()
         except FAULTS as fault:
-            if self.lines_run not in self.untold:
+            if self.every_print or self.lines_run not in self.untold:
                 self.transcript.remark(f"a print failed: {explain(fault)}")
         self._printing = printing
         if not printing:
@@ -230,7 +235,7 @@ class _Narrator:
     def _say(
         self, *values: Any, sep: str | None = " ", end: str | None = "\n", flush: bool = False
     ) -> None:
-        if self.lines_run not in self.untold:
+        if self.every_print or self.lines_run not in self.untold:
             words = (
                 value if isinstance(value, str) else display(value, self._describe)
                 for value in values

@@ -7,17 +7,24 @@ from typing import Any, TextIO, cast
 from sweep.engines.script.sampler import ScriptSampler
 from sweep.errors import SweepError
 from sweep.runner.pools.process import Died, Process
-from sweep.trace.transcript import CODE_WIDTH, Say, Transcript, innermost_frame, narrated_chance
+from sweep.trace.transcript import (
+    CODE_WIDTH,
+    Prints,
+    Say,
+    Transcript,
+    innermost_frame,
+    narrated_chance,
+)
 
 
 def narrate_script(
-    sampler: ScriptSampler, inputs: Mapping[str, Any], state: int, say: Say
+    sampler: ScriptSampler, inputs: Mapping[str, Any], state: int, say: Say, brief: bool
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
     sources = {file: text.split("\n") for file, text in sampler.script.sources.items()}
     widest = max(len(f"{file}:{len(lines)}") for file, lines in sources.items())
-    transcript = Transcript(say, widest + 1, CODE_WIDTH)
-    prints = _Prints(transcript)
+    transcript = Prints(say) if brief else Transcript(say, widest + 1, CODE_WIDTH)
+    prints = _Output(transcript)
 
     def tell(note: str) -> None:
         prints.finish()
@@ -34,7 +41,7 @@ def narrate_script(
         prints.finish()
 
 
-class _Prints(io.TextIOBase):
+class _Output(io.TextIOBase):
     """Hands a transcript whole lines."""
 
     def __init__(self, transcript: Transcript) -> None:

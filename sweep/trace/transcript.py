@@ -53,6 +53,19 @@ class Transcript:
         self._say(printable(row).rstrip())
 
 
+class Prints(Transcript):
+    """Only the model's own words."""
+
+    def __init__(self, say: Say) -> None:
+        super().__init__(say, 0, 0)
+
+    def note(self, place: str, code: str, note: str = "") -> None:
+        pass
+
+    def speak(self, text: str) -> None:
+        self._say(printable(text.removesuffix("\n")))
+
+
 def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> Chance:
     """The chance functions, each of which tells what it was asked and gave, while `wanted`."""
 

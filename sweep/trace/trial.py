@@ -20,18 +20,18 @@ from sweep.trace.transcript import Say
 _NARRATORS: dict[str, Any] = {"python": narrate_rules, "script": narrate_script}
 
 
-def trace(config: Config, trial: int, where: str | None, say: Say) -> bool:
+def trace(config: Config, trial: int, where: str | None, say: Say, brief: bool = False) -> bool:
     """Narrate that trial of the config's only cell, or the first from there on that fits `where`.
 
-    Gives whether the trial ended without failing.
+    If `brief`, only its prints and records. Gives whether the trial ended without failing.
     """
     _require_one_cell(config)
     search = None if where is None else Search(config, where)
-    tell = partial(_tell, config, trial, search)
+    tell = partial(_tell, config, trial, search, brief)
     return tell(say) if config.model.hermetic else in_model_process(tell, say)
 
 
-def _tell(config: Config, trial: int, search: Search | None, say: Say) -> bool:
+def _tell(config: Config, trial: int, search: Search | None, brief: bool, say: Say) -> bool:
     engine = config.model.reference
     sampler = build(engine, config.model, config.cells, config.seed, config.limits)
     if search is not None:
@@ -42,7 +42,7 @@ def _tell(config: Config, trial: int, search: Search | None, say: Say) -> bool:
     say("")
     state = trial_state(int(sampler.keys[0]), trial)
     try:
-        variables = _NARRATORS[engine](sampler, config.cells.inputs(0), state, say)
+        variables = _NARRATORS[engine](sampler, config.cells.inputs(0), state, say, brief)
         sampler.recorder.read(variables)
     except RuleError as error:
         say(printable(f"\nThe trial failed: {config.model.located(error)}"))

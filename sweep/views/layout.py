@@ -1,11 +1,11 @@
 """Lays columns of text out to fit a terminal's width."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from rich.cells import cell_len, chop_cells
 
@@ -94,7 +94,8 @@ def _distinct(texts: Collection[str]) -> dict[str, str]:
         if len(group) == 1:
             found[group[0]] = cut
             continue
-        start = max(map(os.path.commonprefix(group).rfind, " _-,")) + 1
+        same = sum(1 for _ in takewhile(lambda at: len(set(at)) == 1, zip(*group, strict=False)))
+        start = max(map(group[0][:same].rfind, " _-,")) + 1
         found |= {text: _shortened(f"...{text[start:]}") for text in group}
     uses = Counter(found.values())
     return {text: cut if uses[cut] == 1 else text for text, cut in found.items()}

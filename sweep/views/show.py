@@ -19,6 +19,7 @@ from sweep.runner.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.source import Source
+from sweep.views.chances import Screen, distributions
 from sweep.views.digits import assignments
 from sweep.views.keyed import KeyedResults, series_by_per
 from sweep.views.results import Results
@@ -31,13 +32,11 @@ Match = tuple[Indexes, list[str], list[str]]
 
 def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: str = "") -> Rows:
     """`sort` and `columns` list names with commas. A `-` before one sorts largest first."""
-    source = results.source
-    order = [(name.removeprefix("-"), name.startswith("-")) for name in _listed(sort, source.types)]
+    source, order = results.source, _order(results, sort)
     numbers = {number.name: number.values for number in results.distributions}
     chosen = _listed(columns, source.types)
-    for name in [*chosen, *(name for name, _ in order)]:
+    for name in chosen:
         _refuse_keyed(results, name)
-    _require("--sort", [name for name, _ in order], source.scalars)
     _require("--columns", chosen, [*source.types, *numbers])
     chosen = [name if name in source.types else numbers[name] for name in chosen]
     results.require_dials()
@@ -57,6 +56,27 @@ def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: s
     keys = [name for name in results.dials if name not in chosen or not columns]
     rest = [name for name in dict.fromkeys(chosen) if name not in keys]
     return Rows.read(results, rows[:MAX_ROWS], keys, rest, notes)
+
+
+def show_distribution(
+    results: Results, name: str, where: Sequence[str], sort: str, screen: Screen
+) -> list[str]:
+    """One record's distribution, in the rows that `show` would print."""
+    order = _order(results, sort)
+    rows, _, slips = matching(results, where)
+    notes = [describe_rows(results, rows), *slips]
+    rows = _sorted(results.source, rows, order) if order else rows
+    return [*distributions(results, name, rows, screen), *notes]
+
+
+def _order(results: Results, sort: str) -> list[tuple[str, bool]]:
+    """The columns to sort by, and whether each has its largest first."""
+    names = _listed(sort, results.source.types)
+    order = [(name.removeprefix("-"), name.startswith("-")) for name in names]
+    for name, _ in order:
+        _refuse_keyed(results, name)
+    _require("--sort", [name for name, _ in order], results.source.scalars)
+    return order
 
 
 def _refuse_keyed(results: Results, name: str) -> None:

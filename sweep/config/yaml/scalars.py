@@ -196,6 +196,12 @@ def quoted(text: str) -> str:
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in spelt)
 
 
+def reads_otherwise(text: str) -> bool:
+    """Whether, with no quotes, it would be refused or be a number. `35%` and `1/3` are meant so."""
+    match = _NUMBER.fullmatch(text)
+    return not match["top"] if match else bool(_ambiguity(text)) and ".." not in text
+
+
 def spell(value: Scalar) -> str:
     """A dial's value, written so that `--set NAME=...` reads it back."""
     if isinstance(value, bool):

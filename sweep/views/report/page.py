@@ -1,58 +1,84 @@
-"""Puts the page together: its text, its data, its scripts and the chart library."""
+"""Puts the page together: its text and its data."""
 
 import base64
 import gzip
 import json
 from collections.abc import Mapping
-from importlib.resources import files
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
-from plotly.offline import get_plotlyjs
+from markupsafe import Markup
 
 from sweep.errors import UsageError, printable
 from sweep.runner.summary import counted
-from sweep.table.read import open_table
+from sweep.table.read import PathLike, open_table
 from sweep.views.answer import Answer
-from sweep.views.files import replacing
+from sweep.views.files import drafted, replacing
 from sweep.views.ranking import NO_CELL, Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
 from sweep.views.report.keys import keyed_data
 from sweep.views.report.lead import extremes, gauges
+from sweep.views.report.templates import render, whole_page
 from sweep.views.results import Results
 from sweep.views.show import describe_rows
 from sweep.views.terminal import error_notes
 
-SCRIPTS = (
-    *("text", "labels", "controls", "axes", "charts", "filters", "ranked", "changes", "keys"),
-    *("heat", "trend", "compared", "chances", "spread", "effects", "table", "main"),
-)
 MAX_FEATURED = 5
 GZIP_LEVEL = 4
+FRAME_HEIGHT = 720
 
-_PACKAGE = "sweep.views.report"
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The page about a table. A notebook shows it inline. `left_out` says what didn't fit."""
+
+    name: str
+    body: Markup
+    left_out: list[str]
+
+    def save(self, path: PathLike) -> None:
+        """Write it as one HTML file."""
+        with drafted(_page_path(path)) as draft:
+            draft.write_text(self._page(), encoding="utf-8")
+
+    def _page(self) -> str:
+        return whole_page("page.html", self.name, body=self.body)
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, neither its styles nor its scripts can touch the notebook's.
+        page = self._page().replace("&", "&amp;").replace('"', "&quot;")
+        style = f"width: 100%; height: {FRAME_HEIGHT}px; border: 0"
+        attributes = f'title="sweep report" sandbox="allow-scripts" style="{style}"'
+        return f'<iframe {attributes} srcdoc="{page}"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<the report on {printable(self.name)}: `.save(path)` writes it>"
 
 
 def write_report(table: Path, path: Path) -> list[str]:
     """Write the page about a table. Gives notes on what it leaves out."""
-    if path.suffix.lower() not in (".html", ".htm"):
+    _page_path(path)
+    with open_table(table) as file, replacing(path, table) as draft:
+        report = report_on(Results(file, file.config), file.metadata)
+        draft.write_text(report._page(), encoding="utf-8")
+    return report.left_out
+
+
+def _page_path(path: PathLike) -> Path:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
         raise UsageError(printable(f"can't write a report to {path}; end its name in .html"))
-    with open_table(table) as file:
-        results = Results(file, file.config)
-        if not len(results) or len(results.figures) < len(results.config.model.figures):
-            fix = "remake it with `sweep run`"
-            raise UsageError(printable(f"{table} has lost rows or columns; {fix}"))
-        with replacing(path, table) as draft:
-            text, left_out = _page(results, file.metadata)
-            draft.write_text(text, encoding="utf-8")
-    return left_out
+    return Path(path)
 
 
-def _page(results: Results, metadata: Mapping[str, Any]) -> tuple[str, list[str]]:
+def report_on(results: Results, metadata: Mapping[str, Any], rough: bool = False) -> Report:
+    """`rough` figures are marked as such."""
+    needed = {"method", "trials", *results.config.model.figures}
+    if not len(results) or not needed <= results.source.types.keys():
+        fix = "keep every column and at least one row, or remake it with `sweep run`"
+        raise UsageError(f"the table has lost rows or columns; {fix}")
     ranking = rank_results(results) if results.config.targets else None
     featured = _featured(results, ranking)
     wanted = [band.want.column for band in ranking.bands] if ranking else []
@@ -60,7 +86,9 @@ def _page(results: Results, metadata: Mapping[str, Any]) -> tuple[str, list[str]
     keyed, cuts = keyed_data(results, part)
     left_out = [*part.left_out, *cuts]
     answer = ranking and Answer(ranking)
-    text = _render(
+    body = render(
+        "report.html",
+        rough=rough,
         config=results.config,
         summary=describe_rows(results),
         answer=answer,
@@ -72,7 +100,7 @@ def _page(results: Results, metadata: Mapping[str, Any]) -> tuple[str, list[str]
         provenance=_provenance(results, metadata),
         data=_packed(page_data(results, ranking, part, featured) | {"keyed": keyed}),
     )
-    return text, left_out
+    return Report(results.config.name, body, left_out)
 
 
 def _featured(results: Results, ranking: Ranking | None) -> list[int]:
@@ -114,29 +142,3 @@ def _packed(data: dict[str, Any]) -> str:
     """Base64 can't end the script element that holds it, whatever text the data has."""
     text = json.dumps(data, allow_nan=False, separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), GZIP_LEVEL, mtime=0)).decode()
-
-
-def _render(**parts: Any) -> str:
-    def asset(name: str) -> str:
-        return (files(_PACKAGE) / "assets" / name).read_text(encoding="utf-8")
-
-    environment = Environment(
-        loader=PackageLoader(_PACKAGE, "assets"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters["breakable"] = _breakable
-    return environment.get_template("page.html").render(
-        style=Markup(asset("style.css")),
-        plotly=Markup(get_plotlyjs()),
-        script=Markup("\n".join(asset(f"{name}.js") for name in SCRIPTS)),
-        **parts,
-    )
-
-
-def _breakable(name: str) -> Markup:
-    """A name that may wrap after its underscores."""
-    return escape(printable(name)).replace("_", Markup("_<wbr>"))

@@ -1,7 +1,7 @@
 // Unpacks the data, and starts the parts that make sense for this sweep.
 
-async function unpacked(base64) {
-  const text = atob(base64), bytes = new Uint8Array(text.length);
+async function unpacked(page) {
+  const text = atob(page.querySelector("#data").textContent), bytes = new Uint8Array(text.length);
   for (let n = 0; n < text.length; n++) bytes[n] = text.charCodeAt(n);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
@@ -26,5 +26,3 @@ addEventListener("resize", () => {
   if (innerWidth !== drawnWidth) state?.changed();
   drawnWidth = innerWidth;
 });
-
-start(await unpacked(document.getElementById("data").textContent));

@@ -1,0 +1,78 @@
+"""Finds the table that a user means, and whether its config has moved on."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sweep.errors import ConfigError, UsageError, did_you_mean, printable
+from sweep.shell import command
+from sweep.table.history import RESULTS
+from sweep.table.provenance import written_tables
+
+CONFIGS = Path("configs")
+YAML = (".yaml", ".yml")
+
+
+def find_table(given: Path) -> Path:
+    """The table at a path, or else the one that a run of that config, or of that name, writes."""
+    config = given if given.suffix.lower() in YAML else None
+    if config is None:
+        if os.path.isfile(given) or len(given.parts) != 1:
+            return given
+        for table in (RESULTS / given, RESULTS / f"{given}.parquet", Path(f"{given}.parquet")):
+            if os.path.isfile(table):
+                return table
+        named = (folder / f"{given}{end}" for folder in (Path(), CONFIGS) for end in YAML)
+        config = next(filter(os.path.isfile, named), None)
+    if config is None:
+        if near := did_you_mean(given.stem, (path.stem for path in RESULTS.glob("*.parquet"))):
+            raise UsageError(printable(f"there is no table called {given}; {near}"))
+        return given
+    from sweep.config.load import config_name
+
+    table = RESULTS / f"{config_name(config)}.parquet"
+    if not os.path.exists(table):
+        raise UsageError(printable(f"there is no {table} yet; make it: {command('run', config)}"))
+    return table
+
+
+def staleness(given: Path, table: Path, metadata: Mapping[str, Any]) -> str:
+    """A note if the table's config, rules or sheets have been edited since, or else ""."""
+    config = given if given.suffix.lower() in YAML else _config_of(table, metadata["config_file"])
+    if config is None or not (edited := _edited(config, metadata)):
+        return ""
+    usual = Path(os.path.abspath(RESULTS / f"{metadata['name']}.parquet"))
+    out = () if Path(os.path.abspath(table)) == usual else ("--out", table)
+    fix = f"; to bring it up to date: {command('run', config, *out)}"
+    return f"{edited} has changed since {table} was made{fix * (table.parent.name != 'history')}"
+
+
+def _config_of(table: Path, file: str) -> Path | None:
+    """The run may have been made from another folder: the one that holds its results/."""
+    # To look for a network share that a stranger's table names would be to contact its server.
+    if not file.lower().endswith(YAML) or file.replace("\\", "/").startswith(("//", "/??/")):
+        return None
+    homes = [table.parent.parent] * (table.parent.name == RESULTS.name) or [Path()]
+    return next(filter(os.path.isfile, (home / file for home in homes)), None)
+
+
+def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
+    """The first file that differs from what the table has stored of it."""
+    from sweep.config.load import read_sources
+    from sweep.config.tables.table import rows_to_text
+    from sweep.config.yaml.files import read_text
+
+    try:
+        if read_text(config).rstrip() != metadata["config_written"].rstrip():
+            return str(config)
+        if not any(map(metadata.get, ("tables", "rules_text", "python_model"))):
+            return ""
+        tables, model = read_sources(config)
+    except ConfigError:
+        return f"{config}, or a file that it reads,"
+    sheets, script = written_tables(metadata), metadata["python_model"]
+    code = script["sources"] if script else {model.rules_file: metadata.get("rules_text")}
+    edited = [t.file for name, t in tables.items() if rows_to_text(t.rows) != sheets.get(name)]
+    edited += [file for file, text in model.sources.items() if text != code.get(file)]
+    return edited[0] if edited else ""

@@ -10,13 +10,14 @@ from typing import Annotated
 
 import typer
 
-from sweep.cli import INTERRUPTED, configs, diff, report, running, trace, trials, views
+from sweep.cli import INTERRUPTED, configs, diff, report, running, trace, trials, views, watch
 from sweep.errors import SweepError, printable
 from sweep.shell import arguments
 
 CLEAN_UP_SECONDS = 2.0
 COMMANDS = (
     running.run,
+    watch.watch,
     running.check,
     running.reproduce,
     trace.trace,

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from sweep.runner.summary import Summary
 
 ConfigPath = Annotated[Path, Argument(help="A config's YAML file.", show_default=False)]
+Out = Annotated[
+    str | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
+]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use. By default, all of them.")]
 Trials = Annotated[str | None, Option(metavar="N", help="Trials for each cell.")]
 Seed = Annotated[str | None, Option(metavar="N", help="The seed.")]
@@ -30,9 +33,7 @@ Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
 
 def run(
     config: ConfigPath,
-    out: Annotated[
-        str | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
-    ] = None,
+    out: Out = None,
     jobs: Jobs = None,
     trials: Trials = None,
     seed: Seed = None,

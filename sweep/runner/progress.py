@@ -41,21 +41,27 @@ class Progress:
         """Measure the speed anew, for another pass over the cells."""
         self._first = None
 
-    def update(self, total: int, status: Status) -> None:
-        """Show how far the work on that many cells has got."""
+    def measure(self, total: int, status: Status) -> tuple[float, float, float | None]:
+        """The cells done, the seconds since the first look, and the seconds left if known."""
         done = status.reused + status.finished + status.under_way
         self._first = self._first or (time.monotonic(), done)
         seconds, gained = time.monotonic() - self._first[0], done - self._first[1]
+        left = min((total - done) * seconds / gained, LONGEST_ESTIMATE) if gained > 0 else None
+        return done, seconds, left
+
+    def update(self, total: int, status: Status) -> None:
+        """Show how far the work on that many cells has got."""
+        done, seconds, left = self.measure(total, status)
         if self._quiet or seconds < BAR_AFTER_SECONDS:
             return
         if self._bar is None:
             if not (in_notebook() or sys.stderr.isatty()):
                 return
             self._bar = NotebookBar() if in_notebook() else _TerminalBar()
+        gained = done - self._first[1] if self._first else 0
         work, unit = (status.trials, "trials") if status.trials else (gained, "cells")
         words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
-        if gained > 0:
-            left = min((total - done) * seconds / gained, LONGEST_ESTIMATE)
+        if left is not None:
             words.append(f"{timedelta(seconds=round(left))} left")
         self._bar.show(done, total, "  ".join(words))
 

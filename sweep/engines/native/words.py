@@ -44,10 +44,12 @@ NONE_WORD = tag(NONE)
 UNSET = 0x7FFF << 48
 
 # Every container starts as a list does. A set lists its tokens in order, and so does a bag, whose
-# `ends` lists their running counts. A dict lists its keys, and has a hash table of slots. One
-# that is laid out with small ints for keys also has a `direct` array of values, `span` long.
+# `ends` lists their running counts. Those of a small bag are also `packed` in one word, at a byte
+# each, unless that word is -1. A dict lists its keys, and has a hash table of slots. One
+# that is laid out with small ints for keys also has a `direct` array of values, `span` long,
+# and after that a copy in which each missing key stands for itself.
 LIST_FIELDS = ("size", "data", "room")
-BAG_FIELDS = (*LIST_FIELDS, "ends", "total")
+BAG_FIELDS = (*LIST_FIELDS, "ends", "total", "packed")
 # A dict with a few known strings for keys is a *struct*. Its values follow STRUCT_FIELDS, and its
 # `layout` gives its words in all, and then for each string's number the word of its value, or 0.
 STRUCT_FIELDS = (*LIST_FIELDS, "version", "layout")
@@ -63,7 +65,10 @@ CONTEXT_FIELDS = (
     *("state", "dice", "steps", "step_limit", "depth"),  # the trial; a limit of -1 halts it
     *("scanned", "least_scans", "most_scans", "strained", "half_steps", "long_loop"),  # loop caps
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
+    *("changed", "changing", "pristine", "first_top", "first_steps", "first_long_loop"),  # set-up
     "classes",
+    *("decisions", "made", "met", "trying", "try_state", "beyond"),  # as in `Thinker`
+    *("stopped", "options", "seat", "games", "hunch", "worth"),  # why a game stopped, and with what
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1

@@ -1,4 +1,4 @@
-"""The wait after an edit of the rules, beside importing pandas."""
+"""The wait after an edit of the rules, and for a question about dice, beside importing pandas."""
 
 import itertools
 import subprocess
@@ -23,6 +23,12 @@ def main() -> None:
             Path(folder, "game.yaml").write_text(edited, encoding="utf-8")
             python("-m", "sweep", "run", "game.yaml", "--trials", "1000")
 
-        ours, pandas = race(edit_and_run, lambda: python("-c", "import pandas"), rounds=10)
-    head = ["`sweep run`, s", "`import pandas`, s", "ratio"]
-    table(head, [[f"{ours:.2f}", f"{pandas:.2f}", f"{ours / pandas:.2f}"]])
+        def odds() -> None:
+            python("-m", "sweep", "odds", "4d6kh3")
+
+        *ours, pandas = race(edit_and_run, odds, lambda: python("-c", "import pandas"), rounds=10)
+    rows = [
+        [command, f"{seconds:.2f}", f"{pandas:.2f}", f"{seconds / pandas:.2f}"]
+        for command, seconds in zip(["`sweep run`", "`sweep odds 4d6kh3`"], ours, strict=True)
+    ]
+    table(["command", "s", "`import pandas`, s", "ratio"], rows)

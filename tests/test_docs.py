@@ -63,6 +63,18 @@ def test_the_card_game_guide_word_for_word(workdir):
             type_in(text)
 
 
+def test_the_odds_page_word_for_word():
+    for kind, text in blocks(ROOT / "docs" / "odds.md"):
+        if kind == "console":
+            type_in(text)
+
+
+def test_the_notebook_example_runs(workdir):
+    [code] = [text for _, text in blocks(ROOT / "docs" / "commands.md") if "sweep.report(" in text]
+    exec(code, names := {})
+    assert names["table"]["hit_rate"][0] == pytest.approx(1 / 36)
+
+
 @pytest.mark.parametrize(("page", "text"), list(configs()))
 def test_a_config_in_the_docs_runs(page, text, workdir):
     if script := re.search(r"python: (\S+\.py):", text):

@@ -10,12 +10,13 @@ from typing import Annotated
 
 import typer
 
-from sweep.cli import INTERRUPTED, configs, diff, report, running, trace, trials, views, watch
+from sweep.cli import INTERRUPTED, configs, diff, odds, report, running, trace, trials, views, watch
 from sweep.errors import SweepError, printable
 from sweep.shell import arguments
 
 CLEAN_UP_SECONDS = 2.0
 COMMANDS = (
+    odds.odds,
     running.run,
     watch.watch,
     running.check,

@@ -45,7 +45,7 @@ def _plain(value: Any, where: str) -> Any:
         return value
     for kind, exactly in ((str, str.__str__), (int, int), (float, float)):
         if isinstance(value, kind):
-            return exactly(value)  # type: ignore[operator]
+            return exactly(value)
     fix = "use numbers, text, and lists and dicts of them"
     fix = 'give its `.to_dict("records")`' if hasattr(value, "to_dict") else fix
     raise UsageError(printable(f"{where} can't be a {type(value).__name__}; {fix}"))

@@ -37,6 +37,10 @@ class Progress:
             with suppress(OSError):
                 print(printable(f"{label}: {text}"), file=sys.stderr, flush=True)
 
+    def busy(self, text: str) -> None:
+        """Say what a long wait is for."""
+        self.note(text)
+
     def restart(self) -> None:
         """Measure the speed anew, for another pass over the cells."""
         self._first = None

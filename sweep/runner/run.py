@@ -48,7 +48,7 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     for warning in config.warnings:
         progress.note(str(warning), "warning")
     session, cells = (
-        Session(config, options, progress.note, once=True),
+        Session(config, options, progress.note, once=True, busy=progress.busy),
         np.arange(len(config.cells)),
     )
     plan = Plan(config.method, config.trials, config.precision)

@@ -59,6 +59,7 @@ class Session:
     Once `sampler` has been read, `fallback` says why the native engine declined, if it did.
     A `job` takes the place of the config's own, and begins with the same cells.
     If it is to play the config's cells just `once`, it compiles only where that saves time.
+    `busy` is told of a long wait, in place of `note`.
     """
 
     def __init__(
@@ -68,8 +69,9 @@ class Session:
         note: Callable[[str], None] = lambda _: None,
         job: Job | None = None,
         once: bool = False,
+        busy: Callable[[str], None] | None = None,
     ) -> None:
-        self.once = once
+        self.once, self._busy = once, busy or note
         self.config, self._options, self._note = config, options, note
         self._engines = Engines(job or Job.of(config))
         self.fallback: Declined | None = None
@@ -129,7 +131,7 @@ class Session:
         while not wait([building], TICK_SECONDS).done:
             self.raise_if_cancelled()
             if time.monotonic() > noticed:
-                self._note("compiling the rules...")
+                self._busy("compiling the rules...")
                 noticed = math.inf
         try:
             building.result()

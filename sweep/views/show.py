@@ -19,8 +19,9 @@ from sweep.runner.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.source import Source
-from sweep.views.chances import Screen, distributions
+from sweep.views.chances import Screen
 from sweep.views.digits import assignments
+from sweep.views.distributions import distributions
 from sweep.views.keyed import KeyedResults, series_by_per
 from sweep.views.results import Results
 from sweep.views.terminal import Rows, error_notes, summary_columns

@@ -42,6 +42,9 @@ class Pacing(Progress):
     def note(self, text: str, label: str = "note") -> None:
         self.notes.append(f"{label}: {text}")
 
+    def busy(self, text: str) -> None:
+        """It would be out of date by the time that the notes are shown."""
+
     def update(self, total: int, status: Status) -> None:
         if self._saves.pending:
             raise Superseded

@@ -1,0 +1,1 @@
+"""`sweep odds`: one expression, solved or sampled with no file."""

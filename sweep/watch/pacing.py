@@ -9,6 +9,8 @@ from sweep.runner.schedule.plan import Status
 from sweep.watch.saves import Saves
 
 TELL_SECONDS = 0.5
+# A run starts slowly, so its first estimates are too long.
+WARM_UP_SECONDS = 1.0
 
 
 class Superseded(Exception):
@@ -52,7 +54,7 @@ class Pacing(Progress):
         if seconds < TELL_SECONDS or time.monotonic() < self._due or done >= total:
             return
         self._due = time.monotonic() + TELL_SECONDS
-        # With nothing done, nothing is known, so it gets half of its time to show its speed.
-        if self._patience and seconds + (seconds if left is None else left) > self._patience:
+        whole = seconds + (seconds if left is None else left)  # with nothing done, guess half way
+        if self._patience and seconds >= WARM_UP_SECONDS and whole > self._patience:
             raise TooLong(status.trials / seconds)
         self._tell(done / total, left)

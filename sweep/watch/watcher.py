@@ -23,7 +23,7 @@ from sweep.watch.pacing import Pacing, Superseded, TooLong
 from sweep.watch.saves import Saves, Stamp, stamp
 
 # A run that will take longer than this first gives rough figures, which aim to take a second.
-LONG_SECONDS = 2.5
+LONG_SECONDS = 4.0
 ROUGH_SECONDS, ROUGH_PATIENCE = 1.0, 8.0
 ROUGH_SHARE = 0.1  # of the trials, at most
 GUESSED_TRIALS_A_SECOND = 20_000
@@ -102,6 +102,7 @@ class Watcher:
         # A table that equals the one before it wasn't moved, and now stands in for that one.
         if passing or summary.moved_to:
             self._passing[table] = stamp(table)
+        summary.resumed_trials = 0  # most likely its own, from before the rough figures
         for note in summary.notes():
             pacing.note(note)
         return summary, pacing.notes

@@ -149,6 +149,7 @@ def test_a_long_run_shows_rough_figures_first_and_a_newer_save_ends_it(watching,
     monkeypatch.setattr(watcher, "LONG_SECONDS", 100)
     monkeypatch.setattr(watcher, "MAX_ROUGH_TRIALS", 50)
     monkeypatch.setattr(pacing, "TELL_SECONDS", 0.05)
+    monkeypatch.setattr(pacing, "WARM_UP_SECONDS", 0)
     GAME.write_text(CONFIG.replace("method: exact", "trials: 1000000000"))
     watching.on_show = lambda parts: (
         "<progress" in parts.get("status", "")

@@ -5,8 +5,11 @@ import json
 import pandas as pd
 import pytest
 
+import sweep
 from sweep.views.digits import figure
 from sweep.views.report.page import write_report
+from tests.runs import wait_until
+from tests.views.report.conftest import watched_page
 from tests.views.report.test_page import choose, fits, rows, traces
 from tests.views.tables import dictated, played
 
@@ -150,7 +153,7 @@ def test_on_a_phone_a_tap_reads_a_point_and_a_swipe_scrolls(report, track, scree
         points = [{"x": x - 2 * step, "y": y - 15 * step}]
         device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    page.wait_for_function("before => scrollY > before + 50", arg=before)
+    wait_until(lambda: page.evaluate("scrollY") > before + 50)
     assert ranges(page, "spread") == still
 
     page.wait_for_timeout(1000)  # a tap would only stop the scroll
@@ -201,6 +204,15 @@ def test_a_wide_map_of_one_measure_names_it_and_marks_the_target(report, tmp_pat
     marked = {(x + 1, y + 1) for x, y in zip(dots["x"], dots["y"], strict=True)}
     assert marked == {(20, 1), (21, 1), (22, 1), (10, 2), (11, 2), (12, 2)}
     assert outline["x"].count(None) == 2 * 8  # the edges of two strips of three squares
+
+
+@pytest.mark.slow
+def test_the_report_draws_in_a_notebooks_frame(browser, track):
+    with watched_page(browser, "about:", offline=True) as page:
+        page.set_content(sweep.report(sweep.load(track))._repr_html_())
+        frame = page.frame_locator("iframe")
+        frame.locator("[name=Value]").fill("10")
+        assert frame.locator(".chances td:nth-child(3)").all_inner_texts() == at_least(10)
 
 
 @pytest.mark.slow

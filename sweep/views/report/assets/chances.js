@@ -26,7 +26,7 @@ class ChanceReader {
     const signs = ["=", "≥", "≤"];
     const headings = ["", ...signs.map((sign) => `${name} ${sign}\u00a0${typed}`)].map((text) => element("th", { scope: "col" }, text));
     const rows = this.chosen.map(({ cell, name, colour }) => {
-      const texts = [name, ...chancesOf(this.record.outcomes[cell], value).map((chance) => figure(chance))];
+      const texts = [name.replaceAll(" = ", "\u00a0=\u00a0"), ...chancesOf(this.record.outcomes[cell], value).map((chance) => figure(chance))];
       const row = element("tr", {}, ...texts.map((text) => element("td", {}, text)));
       row.style.setProperty("--colour", colour);
       return row;

@@ -56,7 +56,9 @@ function drawHeat(state, chart, x, y) {
   const side = sideAxis(y), beside = side.width + (isNarrow() ? 0 : 50), bottom = bottomAxis(x, chart.width - beside);
   const height = Math.max(Math.min(56 * y.labels.length, 450), side.height);
   const across = (chart.width - beside - 50) / x.labels.length, down = height / y.labels.length;
-  const roomy = across >= LABEL_WIDTH - 12 * isNarrow() && down >= LABEL_HEIGHT;
+  const tight = across < 70, size = tight ? 11 : 13, textOf = (cell) => figure(measure.values[cell], tight ? 2 : 3);
+  const fits = (cell) => 0.55 * size * textOf(cell).length <= across;
+  const roomy = across >= LABEL_WIDTH && down >= LABEL_HEIGHT && known.every(fits);
   const gap = Math.min(across, down) >= 20 ? 3 : Math.min(across, down) >= 8 ? 1 : 0;
   const colorbar = { thickness: 10, outlinewidth: 0, exponentformat: "e", xpad: 6, ypad: 0 };
   const traces = [
@@ -70,12 +72,12 @@ function drawHeat(state, chart, x, y) {
     },
   ];
   if (roomy) {
-    const tight = across < 70, tick = tight && down >= 2 * LABEL_HEIGHT ? "<br>✓" : " ✓";
+    const tick = tight && down >= 2 * LABEL_HEIGHT ? "<br>✓" : " ✓";
     traces.push({
       ...at(known), mode: "text", hoverinfo: "skip",
-      text: known.map((cell) => figure(measure.values[cell], tight ? 2 : 3) + (inBand(measure, cell) ? tick : "")),
+      text: known.map((cell) => textOf(cell) + (inBand(measure, cell) ? tick : "")),
       textfont: {
-        size: across < LABEL_WIDTH ? 9 : tight ? 11 : 13,
+        size,
         color: values.map((value) => ((value - zmin) / (zmax - zmin) > 0.58 ? "#fff" : INK)),
       },
     });

@@ -23,8 +23,9 @@ def report(
 
     Example: sweep report results/game.parquet --out game.html
     """
-    from sweep.views.report.page import write_report
+    from sweep.views.report.page import page_path, write_report
 
+    out = out and page_path(out)
     table = found(table)
     path = out or table.parent / f"{table.stem}.html"
     say_written(path, write_report(table, path))

@@ -41,7 +41,7 @@ class Report:
 
     def save(self, path: PathLike) -> None:
         """Write it as one HTML file."""
-        with drafted(_page_path(path)) as draft:
+        with drafted(page_path(path)) as draft:
             draft.write_text(self._page(), encoding="utf-8")
 
     def _page(self) -> str:
@@ -60,14 +60,14 @@ class Report:
 
 def write_report(table: Path, path: Path) -> list[str]:
     """Write the page about a table. Gives notes on what it leaves out."""
-    _page_path(path)
+    page_path(path)
     with open_table(table) as file, replacing(path, table) as draft:
         report = report_on(Results(file, file.config), file.metadata)
         draft.write_text(report._page(), encoding="utf-8")
     return report.left_out
 
 
-def _page_path(path: PathLike) -> Path:
+def page_path(path: PathLike) -> Path:
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise UsageError(printable(f"can't write a report to {path}; end its name in .html"))
     return Path(path)

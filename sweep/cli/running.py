@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from sweep.cli.output import plain_warnings, say
+from sweep.cli.tables import TablePath, found
 from sweep.errors import SweepError
 
 if TYPE_CHECKING:
     from sweep.runner.summary import Summary
 
 ConfigPath = Annotated[Path, Argument(help="A config's YAML file.", show_default=False)]
+Out = Annotated[
+    str | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
+]
 Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use. By default, all of them.")]
 Trials = Annotated[str | None, Option(metavar="N", help="Trials for each cell.")]
 Seed = Annotated[str | None, Option(metavar="N", help="The seed.")]
@@ -29,9 +33,7 @@ Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
 
 def run(
     config: ConfigPath,
-    out: Annotated[
-        str | None, Option(metavar="FILE", help="The table. By default, results/NAME.parquet.")
-    ] = None,
+    out: Out = None,
     jobs: Jobs = None,
     trials: Trials = None,
     seed: Seed = None,
@@ -96,7 +98,7 @@ def check(
 
 @plain_warnings()
 def reproduce(
-    table: Annotated[Path, Argument(help="A table that `sweep run` wrote.", show_default=False)],
+    table: TablePath,
     trust: Annotated[
         bool, Option("--trust", help="Let a Python model stored in the table run.")
     ] = False,
@@ -108,7 +110,7 @@ def reproduce(
     from sweep.runner.progress import Progress
     from sweep.runner.reproduce import reproduce
 
-    same, lines = reproduce(table, trust, Progress())
+    same, lines = reproduce(found(table, note=False), trust, Progress())
     say("\n".join(lines))
     if not same:
         raise Exit(1)

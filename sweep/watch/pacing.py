@@ -1,0 +1,60 @@
+"""Follows a run: it reports progress, and ends the run at a newer save or when it proves long."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sweep.runner.progress import Progress
+from sweep.runner.schedule.plan import Status
+from sweep.watch.saves import Saves
+
+TELL_SECONDS = 0.5
+# A run starts slowly, so its first estimates are too long.
+WARM_UP_SECONDS = 1.0
+
+
+class Superseded(Exception):
+    """A newer save has come."""
+
+
+@dataclass
+class TooLong(Exception):
+    """The run would outlast its patience. Its speed is 0 if it has sampled nothing."""
+
+    trials_a_second: float
+
+
+class Pacing(Progress):
+    """`tell` gets the share that is done and the seconds left, if those are known yet.
+
+    `patience` is in seconds, from when the compiler is done. The notes are kept, not printed.
+    """
+
+    def __init__(
+        self,
+        saves: Saves,
+        tell: Callable[[float, float | None], None] = lambda *_: None,
+        patience: float | None = None,
+    ) -> None:
+        super().__init__(quiet=True)
+        self._saves, self._tell, self._patience = saves, tell, patience
+        self._due = 0.0
+        self.notes: list[str] = []
+
+    def note(self, text: str, label: str = "note") -> None:
+        self.notes.append(f"{label}: {text}")
+
+    def busy(self, text: str) -> None:
+        """It would be out of date by the time that the notes are shown."""
+
+    def update(self, total: int, status: Status) -> None:
+        if self._saves.pending:
+            raise Superseded
+        done, seconds, left = self.measure(total, status)
+        if seconds < TELL_SECONDS or time.monotonic() < self._due or done >= total:
+            return
+        self._due = time.monotonic() + TELL_SECONDS
+        whole = seconds + (seconds if left is None else left)  # with nothing done, guess half way
+        if self._patience and seconds >= WARM_UP_SECONDS and whole > self._patience:
+            raise TooLong(status.trials / seconds)
+        self._tell(done / total, left)

@@ -81,6 +81,23 @@ def test_reproduce_finds_the_same_rows(folder):
     assert "every row matches" in sweep(folder, "reproduce", TABLE)
 
 
+def test_trials_writes_a_row_for_each(folder):
+    sweep(folder, "trials", "game.yaml", "--trials", 10, "--out", "trials.csv")
+    assert pd.read_csv(folder / "trials.csv").trial.tolist() == [*range(10)] * 3
+
+
+def test_diff_names_the_card_that_was_edited_in_a_sheet(tmp_path):
+    rules = "from random import choice\ncost = choice(list(cards.values())).cost"
+    model = {"rules": rules, "record": {"cost": "number"}}
+    config = {"tables": {"cards": {"file": "cards.csv", "key": "name"}}, "model": model}
+    (tmp_path / "game.yaml").write_text(json.dumps(config))
+    for cost in (4, 3):
+        (tmp_path / "cards.csv").write_text(f"name,cost\nYeti,{cost}\nImp,1\n")
+        sweep(tmp_path, "run", "game.yaml", "--engine", "native")
+    told = sweep(tmp_path, "diff", TABLE)
+    assert "Yeti: cost 4" in told and "cost_mean" in told
+
+
 def test_trace_finds_a_trial(folder):
     told = sweep(folder, "trace", "game.yaml", "--set", "dice=2", "--where", "total == 12")
     assert "[6, 6]" in told

@@ -17,9 +17,9 @@ from sweep.runner.session import Session
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.lock import claim
 from sweep.runner.summary import Summary
+from sweep.table.history import RESULTS
 from sweep.table.write import TableWriter
 
-RESULTS = Path("results")
 # A run that is over within this time tells of its failures only once, at the end.
 BRIEF_SECONDS = 0.5
 OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")
@@ -37,14 +37,18 @@ def table_path(out: str | None) -> Path | None:
     return Path(out)
 
 
+def destination(config: Config, options: Options) -> Path:
+    return options.out or RESULTS / f"{config.name}.parquet"
+
+
 def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     """Write a config's table. A failed cell gets its `error`, and raises nothing."""
     started = time.monotonic()
-    summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
+    summary = Summary(config, destination(config, options))
     for warning in config.warnings:
         progress.note(str(warning), "warning")
     session, cells = (
-        Session(config, options, progress.note, once=True),
+        Session(config, options, progress.note, once=True, busy=progress.busy),
         np.arange(len(config.cells)),
     )
     plan = Plan(config.method, config.trials, config.precision)
@@ -65,7 +69,7 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
             Progress().note(summary.first_failure(), "warning")  # even when quiet
 
     with claim(summary.path) as folder:
-        with progress, TableWriter(summary.path, config) as writer, session:
+        with progress, TableWriter(summary.path, config, options.history) as writer, session:
             store = Checkpoints(folder, config, options.fresh, progress.note)
             for which, figures in evaluate(session, cells, plan, store, summary, watch):
                 writer.write(int(which[0]), figures)

@@ -39,10 +39,11 @@ class TableWriter:
 
     The table takes its name on a clean exit. `moved_to` then says where the file that had the
     name was kept, if it was anything but a table of this same config and these same rows.
+    Without `history`, it is never kept.
     """
 
-    def __init__(self, path: PathLike, config: Config) -> None:
-        self.path, self.config = Path(path), config
+    def __init__(self, path: PathLike, config: Config, history: bool = True) -> None:
+        self.path, self.config, self._history = Path(path), config, history
         self.moved_to: Path | None = None
         self._target = Path(os.path.realpath(path)) if os.path.islink(path) else self.path
         self._settings = settings(config)
@@ -143,10 +144,12 @@ class TableWriter:
         _sync(self._target.parent)
 
     def _replaces_another(self, finished: Path | None = None) -> bool:
-        """Whether the file in place is anything but a sound table of this config.
+        """Whether to keep the file in place: it is anything but a sound table of this config.
 
         It must also have the rows of the `finished` table: a Python model can read files.
         """
+        if not self._history:
+            return False
         try:
             with open_table(self._target, warn=False) as old:
                 if old.doubtful or not recipe(self.config).items() <= old.metadata.items():

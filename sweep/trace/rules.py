@@ -19,7 +19,7 @@ from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.syntax.scopes import bound_in, is_print
-from sweep.trace.transcript import Say, Transcript, innermost_frame, narrated_chance
+from sweep.trace.transcript import Prints, Say, Transcript, innermost_frame, narrated_chance
 
 # Of a longer trial, only this many lines are told from its start and from its end.
 FIRST_LINES = 10_000
@@ -33,13 +33,14 @@ _SIMPLE = ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Delete, ast.As
 
 
 def narrate_rules(
-    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say
+    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say, brief: bool
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
     rules, limits = sampler.rules, sampler.limits
     lines = rules.snippet.text.rstrip().split("\n")
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
-    transcript = Transcript(say, len(str(rules.snippet.line + len(lines))) + 1, widest)
+    digits = len(str(rules.snippet.line + len(lines)))
+    transcript = Prints(say) if brief else Transcript(say, digits + 1, widest)
     # The ending comes from the engine itself, and so do the decisions.
     chance, results = Chance(), None
     try:
@@ -57,7 +58,10 @@ def narrate_rules(
         transcript.remark("prints are left out: one of them would change this trial")
         prints = False
     narrator = printing if prints else plain
-    narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
+    if brief:
+        narrator.every_print = True
+    else:
+        narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
     narrator.play(inputs, state)
     if results is None:
         raise failure
@@ -114,6 +118,7 @@ class _Narrator:
     ) -> None:
         self.rules, self.transcript = rules, transcript
         self.untold = range(sys.maxsize)
+        self.every_print = False  # even those among the untold lines
         self.lines_run = 0
         hooked = _Hooks().visit(cloned(rules.tree))
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
@@ -237,7 +242,7 @@ class _Narrator:
         try:
             speak()
         except FAULTS as fault:
-            if self.lines_run not in self.untold:
+            if self.every_print or self.lines_run not in self.untold:
                 self.transcript.remark(f"a print failed: {explain(fault)}")
         self._printing = printing
         if not printing:
@@ -247,7 +252,7 @@ class _Narrator:
     def _say(
         self, *values: Any, sep: str | None = " ", end: str | None = "\n", flush: bool = False
     ) -> None:
-        if self.lines_run not in self.untold:
+        if self.every_print or self.lines_run not in self.untold:
             words = (
                 value if isinstance(value, str) else display(value, self._describe)
                 for value in values

@@ -19,16 +19,16 @@ model:
             name = max((name for name in hand if cost[name] <= gold), key=lambda name: cost[name])
             hand.remove(name)
             gold -= cost[name]
-            weak = [foe for foe in foes if cards[foe]["armor"] <= cards[name]["damage"]]
+            weak = [foe for foe in foes if cards[foe].armor <= cards[name].damage]
             if weak:
-                foes.remove(max(weak, key=lambda foe: cards[foe]["power"]))
-            if cards[name]["power"]:
+                foes.remove(max(weak, key=lambda foe: cards[foe].power))
+            if cards[name].power:
                 fields[seat].append(name)
-            draw(seat, cards[name]["draw"])
-        scores[seat] += sum(cards[name]["power"] for name in fields[seat])
+            draw(seat, cards[name].draw)
+        scores[seat] += sum(cards[name].power for name in fields[seat])
 
-    costs = [{name: cards[name]["cost"] for name in cards} for seat in range(2)]
-    deck = [name for name in cards for _ in range(cards[name]["copies"])]
+    costs = [{name: cards[name].cost for name in cards} for seat in range(2)]
+    deck = [name for name in cards for _ in range(cards[name].copies)]
     decks = [shuffled(deck), shuffled(deck)]
     hands, fields, scores = [[], []], [[], []], [0, head_start]
     draw(0, 3)
@@ -41,7 +41,7 @@ model:
         lead.append(scores[0] - scores[1])
     rounds = len(lead)
     won = scores[0] > scores[1]
-    won_when_drawn = {name: won for name in cards if decks[0].count(name) < cards[name]["copies"]}
+    won_when_drawn = {name: won for name in cards if decks[0].count(name) < cards[name].copies}
   record:
     won: flag  # by the player who starts
     rounds: number

@@ -192,7 +192,13 @@ def is_of(value: Any, cls: Class) -> bool:
     return type(value) in CLASSED and value.cls.number == cls.number
 
 
+def unmangled(name: str) -> str:
+    """An attribute as it is written: Python keeps a Card's `__x` as `_Card__x`."""
+    return re.sub(r"\b_[A-Z][A-Za-z0-9]*(?=__)", "", name)
+
+
 def lacking(cls: Class, name: str) -> RuleError:
+    name = unmangled(name)
     if cls.role == "frame":
         return RuleError(f"`{name.rpartition('.')[2]}` is used before it is set")
     if cls.role == "instance":

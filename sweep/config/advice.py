@@ -103,9 +103,13 @@ def rolled_numbers(rules: Rules, cells: Cells) -> Iterator[Problem]:
     """Each `roll(n)` of an input that is never dice text, and so rolls nothing."""
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
-    for node in ast.walk(rules.tree) if "roll" not in scopes.definitions(rules.tree) else ():
+    functions = (x for x in ast.walk(rules.tree) if isinstance(x, (ast.FunctionDef, ast.Lambda)))
+    loops = (x for x in ast.walk(rules.tree) if isinstance(x, scopes.COMPREHENSIONS))
+    own = set(rules.assigned).union(*map(scopes.locals_of, (*functions, *loops)))
+    own |= scopes.definitions(rules.tree).keys()
+    for node in () if "roll" in own else ast.walk(rules.tree):
         match node:
-            case ast.Call(ast.Name("roll"), [ast.Name(name)], []) if name not in rules.assigned:
+            case ast.Call(ast.Name("roll"), [ast.Name(name)], []) if name not in own:
                 if name in rules.reads and all(type(x) is int for x in values.get(name, [""])):
                     fix = f"write `roll({name}, 6)` or `die({name})`"
                     yield _at(rules, node, f"`{name}` is a number, so this rolls no dice", fix)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sweep.config.config import Config, Method
 from sweep.config.yaml.scalars import spell
+from sweep.runner import as_rules
 from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
@@ -53,7 +54,7 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         )
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
-    lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
+    lines += [f"Engine: {engine}", f"Estimated time: {estimate}", *as_rules.advice(config)]
     return lines, [*map(str, config.warnings), *failures[:1]]
 
 

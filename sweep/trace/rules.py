@@ -2,15 +2,17 @@
 
 import ast
 import pickle
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from sweep.chance.dice import Chance
-from sweep.chance.objects import Instance
+from sweep.chance.objects import Instance, unmangled
 from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from sweep.model.models import Limits
+from sweep.rules import library
 from sweep.rules.core import as_written, call, cloned, expression
 from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
@@ -18,6 +20,8 @@ from sweep.rules.runtime.display import display
 from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.runtime.thinking import Thinker
+from sweep.rules.signature import unpacks
+from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.scopes import bound_in, is_print
 from sweep.trace.transcript import Prints, Say, Transcript, innermost_frame, narrated_chance
 
@@ -29,7 +33,11 @@ MAX_WATCHED_ITEMS = 10_000  # a larger container is shown only when it is assign
 SHORT_VALUE = 30  # one that reads longer is told by the items that changed, if they are few
 FEW_ITEMS = 4
 
-_SIMPLE = ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Delete, ast.Assert
+_ASSIGNMENTS = ast.Assign, ast.AnnAssign, ast.AugAssign
+_SIMPLE = *_ASSIGNMENTS, ast.Expr, ast.Delete, ast.Assert
+_INHERITED = re.compile(r":(_\w+_|_fields)$")  # what an enum or a named tuple keeps for itself
+# How the lowering treats the first two depends on where they stand, and the last tells of itself.
+_UNWRAPPED = ("random.random", "random.seed", "random.randint")
 
 
 def narrate_rules(
@@ -76,7 +84,8 @@ class _Hooks(ast.NodeTransformer):
             return node
         if isinstance(node, ast.ClassDef):
             node.body = [self.visit(x) if isinstance(x, ast.FunctionDef) else x for x in node.body]
-            return node
+            sets = any(isinstance(x, _ASSIGNMENTS) and x.value for x in node.body)
+            return [node, *[_after("done", node)] * sets]
         self.generic_visit(node)
         if isinstance(node, (ast.If, ast.While)):
             node.test = _hook("test", node, expression("not not X", node.test, X=node.test))
@@ -95,6 +104,34 @@ class _Hooks(ast.NodeTransformer):
         elif isinstance(node, _SIMPLE) and not _is_docstring(node):
             return [node, _after("done", node, node)]
         return node
+
+
+class _LibraryHooks(ast.NodeTransformer):
+    """Marks each call of the library that uses chance, so that it is told by its own name."""
+
+    def __init__(self, names: Namespace) -> None:
+        self.names = names
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        name, path = getattr(node.func, "id", ""), self.names.path(node.func)
+        if name in ("roll", "pool") and name not in self.names.functions and not path:
+            if library.function(name, node) == library.function(name):
+                return node
+            words = ast.unparse(node) if not any(map(_is_hook, ast.walk(node))) else f"{name}()"
+            return call("!gave", node, ast.Constant(words), node)
+        if not path.startswith("random.") or path in _UNWRAPPED or unpacks(node):
+            return node
+        # The dice within it go untold, from the moment that its last argument is known.
+        if node.keywords:
+            node.keywords[-1].value = call("!within", node, node.keywords[-1].value)
+        elif node.args:
+            node.args[-1] = call("!within", node, node.args[-1])
+        return call("!gave", node, ast.Constant(f"{ast.unparse(node.func)}()"), node)
+
+
+def _is_hook(node: ast.AST) -> bool:
+    return getattr(node, "id", "").startswith("!")
 
 
 def _is_docstring(node: ast.AST) -> bool:
@@ -120,7 +157,8 @@ class _Narrator:
         self.untold = range(sys.maxsize)
         self.every_print = False  # even those among the untold lines
         self.lines_run = 0
-        hooked = _Hooks().visit(cloned(rules.tree))
+        marked = _LibraryHooks(Namespace(rules.tree, rules.inputs)).visit(cloned(rules.tree))
+        hooked = _Hooks().visit(marked)
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
         self._thinker = self._chance.thinker = thinker
@@ -131,11 +169,13 @@ class _Narrator:
             self._test,
             self._returns,
             self._matches,
+            self._within,
+            self._gave,
             self._print,
             self._say,
         )
         self._runtime.builtins |= {hook.__name__: hook for hook in hooks}
-        self._printing = False
+        self._printing = self._in_library = False
         self._variables: dict[str, Any] = {}
         self._print_steps = 0
         self._seen: dict[int, dict[str, bytes | None]] = {}  # by depth of calls; 0 is the globals
@@ -146,6 +186,7 @@ class _Narrator:
         self._variables = variables
         self._seen = {0: {name: _frozen(value) for name, value in variables.items()}}
         self._chance.stream.state, self.lines_run = state, 0
+        self._in_library = False
         self._print_steps, failure = self._runtime.limit, None
         self._thinker.stream = self._chance.stream
         self._thinker.begin()
@@ -167,8 +208,18 @@ class _Narrator:
         self.transcript.note(str(line), code.partition("  #")[0].rstrip(), note)
 
     def _rolled(self, note: str) -> None:
-        if frame := innermost_frame([FILENAME]):
+        if not self._in_library and (frame := innermost_frame([FILENAME])):
             self._note(frame.f_lineno, note)
+
+    def _within(self, argument: Any) -> Any:
+        self._in_library = True
+        return argument
+
+    def _gave(self, called: str, value: Any) -> Any:
+        self._in_library = False
+        if self._telling() and value is not None:
+            self._rolled(f"{called} -> {display(value)}")
+        return value
 
     def _ran(self, line: int, notes: Callable[[], Iterator[str]]) -> None:
         if self._printing:
@@ -225,8 +276,8 @@ class _Narrator:
             role = value.cls.role if isinstance(value, Instance) else "instance"
             if role == "frame":  # it holds the variables that an inner function shares
                 found += self._own(value.attributes)
-            elif as_written(name) and name[0] != "_" and not callable(value) and role != "value":
-                found.append((as_written(name), value))
+            elif role != "value" and _is_told(name, value):
+                found.append((unmangled(as_written(name)), value))
         return [pair for pair in dict(found).items() if pair[0] != "_"]
 
     def _describe(self, value: Any) -> str:
@@ -260,9 +311,19 @@ class _Narrator:
             self.transcript.speak(f"{(' ' if sep is None else sep).join(words)}{end or ''}")
 
 
+def _is_told(name: str, value: Any) -> bool:
+    """Whether this is one of the user's variables, other than an enum's own member."""
+    if isinstance(value, Instance) and value.cls.enum and name.startswith(f"{value.cls.name}:"):
+        return False
+    own = as_written(name) and name[0] != "_" and not _INHERITED.search(name)
+    return bool(own) and not callable(value)
+
+
 def _frozen(value: Any) -> bytes | None:
     """A value's state for comparing later. Pickle copes with shared and circular parts."""
-    if isinstance(value, Iterator):
+    if isinstance(value, Iterator) or (
+        isinstance(value, Instance) and value.cls.role != "instance"
+    ):
         return None
     if isinstance(value, (list, tuple, dict)) and len(value) > MAX_WATCHED_ITEMS:
         return None
@@ -283,7 +344,8 @@ def _differences(name: str, frozen: bytes | None, value: Any) -> list[str]:
         keys, before = list(value), dict.fromkeys(value, ...) | before
     elif isinstance(value, Instance) and isinstance(before, Instance):
         old, new = (
-            {key: display(item) for key, item in x.attributes.items()} for x in (before, value)
+            {unmangled(key): display(item) for key, item in x.attributes.items()}
+            for x in (before, value)
         )
         notes = [f"{name}.{key} = {text}" for key, text in new.items() if old.get(key) != text]
         return notes if len(notes) <= FEW_ITEMS and old.keys() <= new.keys() else whole

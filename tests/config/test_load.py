@@ -199,6 +199,10 @@ def test_a_bad_record_is_refused(record, said):
         ("x = a_name == 4", "dials: {a: {options: {4: 1, 6: 2}}}", "`a_name` is never 4"),
         ("x = b", "dials: {a: 1..2}\nderived: {b: a^2}", "`^` works on bits"),
         ("x = 1\nx + 1", "", "drops its result"),
+        ("import random\nrandom.seed(1)\nx = 1", "", "random.seed() is ignored"),
+        ("from random import seed as fix\nfix(1)\nx = 1", "", "random.seed() is ignored"),
+        ("x = roll(n)", "dials: {n: 1..2}", "`n` is a number, so this rolls no dice"),
+        ("x = roll(n)", "constants: {n: 3}", "`n` is a number, so this rolls no dice"),
         ("x = [1, 2]\nshuffled(x)", "", "leaves its list as it was"),
         ("x = die(6) == 1 or 2", "", "`or 2` is always true"),
         ("x = 0\ndef win():\n  x = 1\nwin()", "", "win() sets its own `x`"),
@@ -307,3 +311,15 @@ def test_targets_load_without_the_cells(tmp_path):
     path.write_text(MODEL)
     with pytest.raises(ConfigError, match="has no `targets`"):
         load_targets(path)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "x = roll(mixed) + n",
+        "def roll(k): return die(k)\nx = roll(n) + roll(len(str(mixed)))",
+        "def hit(n): return roll(n)\nx = hit(mixed) + n",
+    ],
+)
+def test_a_roll_of_what_may_be_dice_text_gets_no_warning(rules):
+    assert not load(with_rules(rules, rest="dials: {n: 1..2, mixed: ['3', 1d4]}")).warnings

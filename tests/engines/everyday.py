@@ -249,6 +249,7 @@ PROGRAMS = {
             count += 1
         x += [count, not pile, bool(Never(2)), (pile or 5), len(Pile(1) and Pile(2))]
         x += [len([p for p in (pile, Pile(1), [], [0]) if p])]
+        x += [any([pile, Never(1)]), all(p for p in (Pile(1), [0])), any([pile, Pile(n - 1)])]
     """,
     "dataclasses": """
         import dataclasses
@@ -562,7 +563,7 @@ FAILURES = {
     "from dataclasses import *\n@dataclass\nclass A: b: int\nreplace(A(1), c=1)": "don't fit A()",
     "x = '%d %d' % n": "one value for each",
     "class A: pass\nx = len(A())": "has no len()",
-    "class A: pass\nx = list(A())": "can't loop over",
+    "class A: pass\nx = list(A())": "give its class `__iter__`",
     "class A: pass\nx = sorted([A(), A()])": "has no order",
     "class A: pass\nx = A()()": "is not a function",
     "class A: pass\n[A(), []][0].append(1)": "has no method append()",
@@ -586,6 +587,7 @@ FAILURES = {
     "x = [n].size": "a list has no attribute `size`",
     "x = {'a': 1}.b": "has no key 'b'",
     "import random\nx = random.sample([1], 2)": "more items than there are",
+    "import random\nx = random.randrange(n, 1)": "randrange() has no number",
     "import random\nx = random.choice([])": "at least one face",
     "import random\nx = random.choice({1, 2})": "can't pick from a set",
     "import random\nx = random.choices([1, 2], [0, 0])": "weight above 0",

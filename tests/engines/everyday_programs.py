@@ -84,7 +84,7 @@ END = """\
 out = [i, j, len(s), suit.value, card.cost, card.luck, *p, f(1), keep(0), Unit.made, kind(thing)]
 out += [n for w in [u, v, *units[:4]] for n in (w.life, w.armour, w is u, w.friend is v)]
 out += [k.cost + k.luck for k in [*pile, *sorted(seen)][:9]] + [g(1) for g in fs[:4]]
-out += [len(k) + n * 9 for k, n in chain(c.items(), d.items())] + [*xs[:6], *q, *log[:20]]
+out += [len(k) + n * 9 for k, n in [*c.items(), *d.items()]] + [*xs[:6], *q, *log[:20]]
 out += [k + sum(ns) for k, ns in dd.items()] + [die(2)]
 out = [n + 0 for n in out[:120]]
 """
@@ -178,7 +178,7 @@ FORMS = {
         | chain(<list>[:], <point>) | (k.cost for k in <cards>) | list(<counter>.values())""",
     ),
     "thing": (
-        "thing | None | 0 | 'a'",
+        "thing | None | i - 3 | s",
         "<unit> | <card> | <pile> | <point> | <suit> | <list> | <int> | [<thing>, <thing>][j % 2]",
     ),
 }

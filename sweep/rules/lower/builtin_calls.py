@@ -68,6 +68,10 @@ class BuiltinCalls(Calls):
         """Whether an item of a container may have `__iter__`, which unpacking it must call."""
         return any(self.special(number, "__iter__") for number in self.items)
 
+    @property
+    def items_have_truth(self) -> bool:
+        return any(self.program.classes[number].own_truth for number in self.items - {PLAIN})
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if target := self.sources.static(node.id):
             return self.visit(make(self.program.value_class(target), node))
@@ -127,6 +131,9 @@ class BuiltinCalls(Calls):
         )
         if key and not isinstance(key.value, ast.Lambda):
             return self.with_key(name, use, key)
+        if name in ("_any", "_all") and self.items_have_truth:
+            text = "(True if X else False for X in ITEMS)"
+            use = call(name, use, expression(text, use, X=self.temporary(), ITEMS=use.args[0]))
         args = list(map(self.visit, use.args))
         for position in _looped_over(entry, len(args)):
             args[position] = self.looped(args[position])

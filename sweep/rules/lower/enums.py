@@ -58,7 +58,7 @@ def _values(node: ast.ClassDef, names: Namespace, refuse: Refuse) -> dict[str, A
             if names.path(getattr(line.value, "func", line)) == "enum.auto":
                 found[name] = max(found.values(), default=0) + 1
             else:
-                found[name] = ast.literal_eval(line.value)
+                found[name] = ast.literal_eval(repr(ast.literal_eval(line.value)))  # not inf
         except (ValueError, TypeError):
             message = "an enum's member has a name of its own, and a value that is written out"
             refuse(line, message, "write `HEARTS = 1`, or `HEARTS = auto()`")

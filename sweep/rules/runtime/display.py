@@ -8,7 +8,7 @@ from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import MAX_ITEMS, MAX_NESTING, check_size
-from sweep.chance.objects import DictInstance, Instance, ListInstance, TupleInstance
+from sweep.chance.objects import DictInstance, Instance, ListInstance, TupleInstance, unmangled
 from sweep.errors import RuleError
 from sweep.rules.runtime.sets import Set
 
@@ -65,15 +65,16 @@ class _Display(reprlib.Repr):
             return f"{cls.name}.{value['name']}"
         if isinstance(value, dict):
             return f"{cls.name}({self.repr_dict(value, level)})"
-        if isinstance(value, list):
-            return f"{cls.name}({self.repr_list(value, level)})"
+        if isinstance(value, ListInstance):
+            most = f", maxlen={value.extra}" * (value.extra is not None)
+            return f"{cls.name}({self.repr_list(value, level)}{most})"
         if level <= 0:
             return f"{cls.name}(...)"
         known = (
             value.attributes if cls.base == "object" else dict(zip(cls.fields, value, strict=True))
         )
         names = known if cls.fields is None else [name for name in cls.fields if name in known]
-        shown = (f"{name}={self.repr1(known[name], level - 1)}" for name in names)
+        shown = (f"{unmangled(name)}={self.repr1(known[name], level - 1)}" for name in names)
         return f"{cls.name}({', '.join(shown)})"
 
 

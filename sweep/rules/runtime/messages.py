@@ -21,6 +21,7 @@ _REWORDED = {
     r".*unhashable type: '(?P<kind>\w+)": "{kind} can't be a key or a token; a tuple can",
     r"'(?P<kind>\w+)' object is not subscriptable": "{kind} has no items to pick with `[]`",
     r"'(?P<kind>\w+)' object does.* item assignment": "the items of {kind} can't be changed",
+    r"'Instance' object is not iterable": "can't loop over an instance; give its class `__iter__`",
     r"'int' object is not iterable": "can't loop over a number; to count, use range()",
     r"'(?P<kind>\w+)' object is not iterable": "can't loop over {kind}",
     r"argument of type '(?P<kind>\w+)' is not": "`in` can't look inside {kind}",

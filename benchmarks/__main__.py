@@ -9,7 +9,18 @@ from pathlib import Path
 
 import sweep
 
-SECTIONS = ("founding", "engines", "keys", "cores", "cells", "memory", "startup", "exact")
+SECTIONS = (
+    "founding",
+    "engines",
+    "cards",
+    "keys",
+    "compiling",
+    "cores",
+    "cells",
+    "memory",
+    "startup",
+    "exact",
+)
 
 
 def main() -> None:

@@ -14,11 +14,11 @@ CONFIG = Path(__file__).with_name("duel.yaml")
 TRIALS, ROUNDS = 20_000, 12
 
 
-def without_per(folder: Path) -> Path:
-    """The duel with the same rules, and only its other records."""
+def with_records(folder: Path, names: list[str], **dials: int) -> Path:
+    """The duel with the same rules, and only these records."""
     config = yaml.safe_load(CONFIG.read_text(encoding="utf-8"))
-    records = config["model"]["record"].items()
-    config["model"]["record"] = {k: v for k, v in records if isinstance(v, str) or "per" not in v}
+    config["model"]["record"] = {name: config["model"]["record"][name] for name in names}
+    config["dials"] |= dials
     copy(CONFIG.with_name(config["tables"]["cards"]["file"]), folder)
     (path := folder / CONFIG.name).write_text(yaml.safe_dump(config), encoding="utf-8")
     return path
@@ -26,7 +26,7 @@ def without_per(folder: Path) -> Path:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        plain = without_per(Path(folder))
+        plain = with_records(Path(folder), ["first_wins", "turns", "leader_won"])
         rivals = (partial(run, config, trials=TRIALS) for config in (plain, CONFIG))
         before, after = race(*rivals, rounds=ROUNDS, clock=time.process_time)
     head = ["without them, CPU s", "with them, CPU s", "added"]

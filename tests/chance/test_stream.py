@@ -114,6 +114,11 @@ def test_chance_functions_are_pinned(call, value):
         *(f"pool(3, {sides})" for sides in (1, 2**16, 2**16 + 1, 2**32 + 1, MIXED)),
         *(f"roll(5, 6, {keep}={n})" for keep in ("highest", "lowest") for n in (0, 2, 9)),
         *("roll(0, 6)", "roll(30, 10)", "roll(9, [0.1, 1e16, -1e16, 0.7])"),
+        *(
+            "die({'a': 3, 'b': 0, 'c': 0.5, 'd': 1})",
+            "pool(4, {2: 1, 1: 3})",
+            "roll(3, {2: 1, 1: 3})",
+        ),
         *("shuffled([])", "shuffled([1])", "shuffled(range(30))"),
     ],
 )

@@ -17,7 +17,7 @@ from sweep.rules.runtime.classes import TYPES
 from sweep.rules.signature import unpacks
 
 _NEVER_RETURN = ("_fail", "_raise")
-_TAKE_WHOLE = ("drained", "len", "next", "sequence")  # though they take `items`
+_TAKE_WHOLE = ("drained", "len", "next", "reversed", "sequence")  # though they take `items`
 _MAP = library.reference("builtins", "map")
 
 

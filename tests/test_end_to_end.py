@@ -1,11 +1,14 @@
 """Every command, as a user types it. CI also runs this on Windows and on the lowest versions."""
 
+import contextlib
 import csv
 import json
 import os
 import re
 import subprocess
 import sys
+import time
+import urllib.request
 import zipfile
 from pathlib import Path
 
@@ -133,6 +136,35 @@ def test_new_gives_a_python_model_that_runs_and_is_traced(tmp_path):
     sweep(tmp_path, "run", *cell, "--trials", 50, "--jobs", 2)
     assert pd.read_parquet(tmp_path / "results" / "mine.parquet").trials.tolist() == [50]
     assert "Recorded:" in sweep(tmp_path, "trace", *cell)
+
+
+def test_odds_answers_dice_text(tmp_path):
+    assert "43.75%" in sweep(tmp_path, "odds", "2d4kh1")
+
+
+def test_watch_serves_the_page_and_follows_a_save(tmp_path):
+    def wait_for(cells):
+        for _ in range(600):
+            with contextlib.suppress(OSError):
+                if len(pd.read_parquet(tmp_path / TABLE)) == cells:
+                    return
+            time.sleep(0.1)
+        pytest.fail(f"no table of {cells} cells was written")
+
+    (tmp_path / "game.yaml").write_text(GAME, encoding="utf-8")
+    command = [sys.executable, "-m", "sweep", "watch", "game.yaml", "--no-open", "--jobs", "1"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as watch:
+        try:
+            found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in watch.stdout)
+            address = next(filter(None, found))[0]
+            wait_for(3)
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"<html" in direct.open(address, timeout=30).read()
+            (tmp_path / "game.yaml").write_text(GAME.replace("1..3", "1..4"), encoding="utf-8")
+            wait_for(4)
+        finally:
+            watch.kill()
 
 
 def test_schema_prints_json(folder):

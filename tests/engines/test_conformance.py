@@ -136,14 +136,14 @@ def test_every_method_of_text_gives_what_cpython_does():
 
 
 def test_every_built_in_has_a_case():
-    """Here, or among the programs of everyday Python or the tests of `random`."""
+    """Here, or among the programs of everyday Python, or the tests of `random` and `choose`."""
     tried = "".join(
         [
             *everyday.PROGRAMS.values(),
             *TEXT_CALLS,
             *(
                 (Path(__file__).parent / name).read_text("utf-8")
-                for name in ("test_random.py", "test_everyday.py")
+                for name in ("test_random.py", "test_everyday.py", "../test_think.py")
             ),
         ]
     )

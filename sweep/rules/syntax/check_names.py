@@ -100,7 +100,7 @@ class NameChecker(ast.NodeVisitor):
     def refuse_unknown(self, node: ast.Name, called: bool) -> None:
         name, names = node.id, self.names
         module = next((m for m in library.MODULES if name in (m, *library.exports(m))), "")
-        if name in subset.NAMES:
+        if name in subset.NAMES and not (called and self.expression):
             self.outside(node, f"`{name}`", subset.NAMES[name])
         elif called:
             near = did_you_mean(name, {*library.functions(), *names.functions, *names.classes})

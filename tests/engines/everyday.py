@@ -518,6 +518,20 @@ PROGRAMS = {
         for low, high in [Chest(), (1, 2), c]:
             rest += [low - high, *(i * j for i, j in [c, Chest()])]
     """,
+    "a list is empty to its own key": """
+        class Hand:
+            def __init__(self): self.cards = [3, 1, n, 1]
+            @property
+            def size(self): return len(self.cards)
+            def sort(self, key): self.cards.sort(key=key, reverse=self.size > n + 1)
+        a, b, c, alias = [2, 1, n, 1], Hand(), Hand(), [5, 4, n]
+        d = alias
+        a.sort(key=lambda k: (-a.count(k), k % 2))
+        b.sort(key=b.cards.count)
+        c.cards.sort(key=lambda k: k * (c.size - 1))
+        d.sort(key=lambda k: k if alias else -k)
+        x = a, b.cards, c.cards, alias, sorted(a, key=a.count)
+    """,
     "percent formats": """
         name, pair = ["a", "bc", "d"][n - 1], ("x", n)
         x = "P%d" % (n + 1), "%s: %-3s|%3s" % (n, name, name), "%s%d%%" % pair, "%r" % name

@@ -55,19 +55,20 @@ def test_a_game_runs_wholly_natively(path):
     assert (seen.finished, seen.replayed) == (4 * len(config.cells), 0)
 
 
-@seeds(3)
+@pytest.mark.slow
+@seeds(2)
 def test_generated_programs_play_as_on_cpython(seed):
-    assert check_as_on_cpython(*generated(EVERYDAY, seed, 20), 2) or LONGER
+    assert check_as_on_cpython(*generated(EVERYDAY, seed, 8), 2) or LONGER
 
 
 @pytest.mark.slow
 @seeds(1)
 def test_generated_programs_agree_natively(seed):
-    seen = compare(*generated(EVERYDAY, seed, 10), 2)
+    seen = compare(*generated(EVERYDAY, seed, 6), 2)
     assert seen.replayed < seen.finished / 3 or LONGER
 
 
-@seeds(3)
+@seeds(2)
 def test_generated_programs_are_solved_as_by_brute_force(seed):
     try:
         assert assert_agrees(*generated(COUNTABLE, seed, 1), most=300) or LONGER

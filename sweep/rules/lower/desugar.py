@@ -10,7 +10,7 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import call, expression, load, template
-from sweep.rules.lower import formats, patterns
+from sweep.rules.lower import formats, patterns, sorting
 from sweep.rules.lower.program import Program
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
@@ -35,11 +35,12 @@ class Desugar(ast.NodeTransformer):
 
     visit_Import = visit_ImportFrom = idle
 
-    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
         silent = scopes.is_print(node) and not self.program.prints
         if silent or isinstance(node.value, ast.Constant):
             return self.idle(node)
-        return self.generic_visit(node)
+        sorts = sorting.emptying(node, self.program.members, self.temporary)
+        return self.block(sorts) if sorts else self.generic_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.body, node.returns = self.block(node.body), None

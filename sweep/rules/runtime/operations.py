@@ -181,7 +181,7 @@ class Operations:
         if not isinstance(items, list):
             raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
         self.ordered += len(items) * (len(items) > BULK)
-        # list.sort would show a key function an empty list, which is CPython's own quirk.
+        # The front end has emptied the list already, where a key could tell.
         items[:] = _sorted(items, **how)
 
     def skim(self, items: Any, start: Any = None, stop: Any = None) -> None:

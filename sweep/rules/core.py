@@ -38,6 +38,16 @@ def is_dotted(node: ast.Subscript) -> bool:
     return getattr(node, "dotted", False)
 
 
+def literal(node: Node) -> Node:
+    """Mark a `.sort()` or a `%` to be lowered as it stands: no list is emptied, no text filled."""
+    node.literal = True  # type: ignore[attr-defined]
+    return node
+
+
+def is_literal(node: ast.AST) -> bool:
+    return getattr(node, "literal", False)
+
+
 def callee(node: ast.AST) -> str:
     """The name that this node calls, or "" if it is no such call."""
     return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""

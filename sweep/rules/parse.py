@@ -11,7 +11,7 @@ from sweep.errors import ConfigError, Place, Problem
 from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import as_written, callee
+from sweep.rules.core import as_written, callee, cloned, literal
 from sweep.rules.lower import RESULT, lower
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
@@ -61,6 +61,14 @@ class Rules(Code[ast.Module]):
     def analysis(self) -> Analysis:
         """The core and what is known of it: all that an engine sees."""
         return Analysis(self.core)
+
+    def as_in_release_1(self) -> "Rules":
+        """There a sort's key saw the whole list, and `%` on text was an error."""
+        tree = cloned(self.tree)
+        for node in ast.walk(tree):
+            if isinstance(node, (ast.Call, ast.BinOp)):
+                literal(node)
+        return Rules(self.snippet, tree, self.reads, self.assigned, self.inputs)
 
     def followed_by(self, statements: list[ast.stmt], reads: Collection[str]) -> "Rules":
         """With more statements, written as a user would, that read these globals."""

@@ -13,7 +13,6 @@ from sweep.chance.stream import STREAM_VERSION
 from sweep.config.config import Config, Stored
 from sweep.config.tables.table import rows_to_text
 from sweep.model.models import RulesModel, Script
-from sweep.rules.lower.sorting import left_whole
 
 FORMAT_VERSION = 1
 CAPS_VERSION = 2  # tables with none were made by release 1
@@ -82,11 +81,11 @@ def stored_config(metadata: Mapping[str, Any]) -> Config:
 
 
 def _as_in_release_1(config: Config) -> Config:
-    """With no cap on a loop's pace, any list in `when` as one condition, and no sort emptying."""
+    """With no cap on a loop's pace, any list in `when` as one condition, and its own rules."""
     records = tuple(replace(record, by_entry=False) for record in config.model.records)
     model, limits = replace(config.model, records=records), replace(config.limits, trials=0)
     if isinstance(model, RulesModel):
-        model = replace(model, rules=replace(model.rules, tree=left_whole(model.rules.tree)))
+        model = replace(model, rules=model.rules.as_in_release_1())
     return replace(config, model=model, limits=limits)
 
 

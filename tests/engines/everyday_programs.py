@@ -197,7 +197,8 @@ SIMPLE = r"""i = <int> | j = <int> | i += <int> | s = <str> | u = <unit> | u, v 
 | q.append(<int>) | q.appendleft(<int>) | q.rotate(<int>) | q.extend(<ints>)
 | d = {**d, <str>: <int>}
 | d.update({<str>: <int>}, b=<int>) | xs[<int> % 1] += <int> | random.shuffle(units)
-| xs.sort(key=<function>) | assert <bool> or i | total: int = <int> | def late(k): return k * j\nfs.append(late)
+| xs.sort(key=<function>)
+| assert <bool> or i | total: int = <int> | def late(k): return k * j\nfs.append(late)
 | match <thing>:\n    case Point(x=i): pass\n    case [j, *xs] if j: pass\n    case _: i = <int>"""
 
 BLOCKS = """if <bool>: | if <thing>: | if (j := <int>) > 1: | for j in <ints>:

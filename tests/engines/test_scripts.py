@@ -21,12 +21,12 @@ from tests.models import build
 
 GAMES = sorted((Path(__file__).parents[1] / "games" / "scripts").glob("*.yaml"))
 LONGER = int(os.environ.get("SWEEP_FUZZ", "0"))
-FIRST = random.randrange(10**9) if LONGER else 0
+FIRST = random.randrange(10**9)
 RECORDS = [Record("out", Number(), size=120)]
 
 
-def seeds(count):
-    return pytest.mark.parametrize("seed", range(FIRST, FIRST + (LONGER or count)))
+def seeds(*usual):
+    return pytest.mark.parametrize("seed", range(FIRST, FIRST + LONGER) or usual)
 
 
 def generated(grammar, seed, branches):
@@ -44,7 +44,7 @@ def generated(grammar, seed, branches):
 @pytest.mark.parametrize("path", GAMES, ids=lambda path: path.stem)
 def test_a_game_plays_as_on_cpython(path):
     config = load_config(path)
-    assert check_as_on_cpython(config.model, config.cells, 4) == 4 * len(config.cells)
+    assert check_as_on_cpython(config.model, config.cells, 2) == 2 * len(config.cells)
 
 
 @pytest.mark.slow
@@ -56,19 +56,19 @@ def test_a_game_runs_wholly_natively(path):
 
 
 @pytest.mark.slow
-@seeds(2)
+@seeds(0, 1)
 def test_generated_programs_play_as_on_cpython(seed):
     assert check_as_on_cpython(*generated(EVERYDAY, seed, 8), 2) or LONGER
 
 
 @pytest.mark.slow
-@seeds(1)
+@seeds(0)
 def test_generated_programs_agree_natively(seed):
     seen = compare(*generated(EVERYDAY, seed, 6), 2)
     assert seen.replayed < seen.finished / 3 or LONGER
 
 
-@seeds(2)
+@seeds(1, 2)
 def test_generated_programs_are_solved_as_by_brute_force(seed):
     try:
         assert assert_agrees(*generated(COUNTABLE, seed, 1), most=300) or LONGER

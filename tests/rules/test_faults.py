@@ -45,7 +45,7 @@ from tests.rules.support import failure
         ("{1}.add(2, 3)", "a set's add() takes no count"),
         ("{1} | [2]", "make both sets"),
         ("{1: 2}.keys() & {1}", "make them a set first"),
-        ("'%d' % 1", "use an f-string"),
+        ("('%' + 'd') % 1", "use an f-string"),
         ("f'{[1]}'", "outside print(), an f-string can't hold a list"),
         ("y; y = 1", "`y` is used before it is set"),
         ("range(4 / 2)", "must be a whole number, not 2.0; use // or int()"),

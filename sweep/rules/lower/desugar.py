@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, expression, load, template
+from sweep.rules.core import call, expression, is_literal, load, template
 from sweep.rules.lower import formats, patterns, sorting
 from sweep.rules.lower.program import Program
 from sweep.rules.syntax import scopes, subset
@@ -208,7 +208,7 @@ class Desugar(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         match node:
-            case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
+            case ast.BinOp(ast.Constant(str(text)), ast.Mod()) if not is_literal(node):
                 return formats.from_percent(text, node, self.temporary()) or node
         return node
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Collection
 
-from sweep.rules.core import Node, call, cloned, constant, load, template
+from sweep.rules.core import call, cloned, constant, is_literal, literal, load, template
 
 # A key made of only these gives the same whether the list is empty or not, or else it fails.
 _BLIND = (
@@ -26,20 +26,12 @@ def key_of(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
     return None
 
 
-def left_whole(tree: Node) -> Node:
-    """A copy whose sorts empty no list, which is how release 1 played them."""
-    tree = cloned(tree)
-    for node in filter(key_of, ast.walk(tree)):
-        node.leaves_whole = True  # type: ignore[attr-defined]
-    return tree
-
-
 def emptying(
     node: ast.Expr, methods: Collection[str], temporary: Callable[[], str]
 ) -> list[ast.stmt] | None:
     """Statements for a sort whose key may look at the list. `methods` are the rules' own."""
     sort, found = node.value, key_of(node.value)
-    if not found or hasattr(sort, "leaves_whole") or _is_blind(found[1], methods):
+    if not found or is_literal(sort) or _is_blind(found[1], methods):
         return None
     assert isinstance(sort, ast.Call) and isinstance(sort.func, ast.Attribute)
     first: list[ast.stmt] = []
@@ -55,9 +47,8 @@ def emptying(
     for keyword in sort.keywords:
         keyword.value = named(keyword.value)
     sort.func.value = load(twin, found[0])
-    sort = left_whole(sort)
     is_list = call("!isa", node, items, constant(("list",)))
-    lines = template(_EMPTIED, node, ITEMS=items, SORTED=twin, IS_LIST=is_list, SORT=sort)
+    lines = template(_EMPTIED, node, ITEMS=items, SORTED=twin, IS_LIST=is_list, SORT=literal(sort))
     return first + list(map(cloned, lines))
 
 

@@ -198,7 +198,7 @@ def unmangled(name: str) -> str:
 
 
 def lacking(cls: Class, name: str) -> RuleError:
-    name = unmangled(name)
+    name = unmangled(str(name))  # `[]` may have given a number
     if cls.role == "frame":
         return RuleError(f"`{name.rpartition('.')[2]}` is used before it is set")
     if cls.role == "instance":

@@ -78,7 +78,10 @@ class Kind(ABC):
 
     @abstractmethod
     def measure(self, name: str, value: Any) -> float:
-        """What the variable's value adds to the tally. Raises RuleError if it won't do."""
+        """What the variable's value adds to the tally. Raises RuleError if it won't do.
+
+        That must be the value itself, or its code: compiled rules never call this.
+        """
 
     @abstractmethod
     def figures(self, name: str) -> list[Figure]:

@@ -150,6 +150,9 @@ def test_every_built_in_has_a_case():
     modules = [module for module in library.MODULES if module != "typing"]
     known = library.functions().union(library.methods(), *map(library.exports, modules))
     assert CASES.keys() <= known
+    # A program's own function says nothing of a built-in of that name.
+    own = set(re.findall(r"def (\w+)", tried)) & library.functions()
+    assert own <= CASES.keys() | {"choose"}
     assert {name for name in known - CASES.keys() if not re.search(rf"\b{name}\b", tried)} == set()
     for name, programs in CASES.items():
         for program in programs:

@@ -4,8 +4,10 @@ import pytest
 
 from sweep.engines.recording import Recorder
 from sweep.errors import RuleError
-from sweep.model.kinds import Flag, Label, Labels, Number
+from sweep.model.kinds import KINDS, Flag, Label, Labels, Number
 from sweep.model.records import Record
+from tests.engines.native.agreement import compare
+from tests.models import build
 
 NUMBER, FLAG = Record("x", Number()), Record("x", Flag())
 LABELS = Record("x", Labels((Label("win", "win"), Label("2", 2), Label("null", None))))
@@ -64,3 +66,12 @@ def test_a_value_that_wont_do_fails_the_trial(record, value, words):
     with pytest.raises(RuleError) as caught:
         Recorder([record]).read({"x": value})
     assert words in caught.value.message
+
+
+@pytest.mark.parametrize("word", KINDS)
+def test_every_kind_tallies_a_value_alike_on_the_native_engine(word):
+    values = [0, 1, True, 1.0, 2, -3, 0.5, "a", None]
+    seen = compare(
+        *build("x = values[n]", [Record("x", KINDS[word])], {"values": values}, n=range(9)), 1
+    )
+    assert seen.finished and seen.failed

@@ -14,7 +14,7 @@ from sweep.engines.native.compiler.layouts import class_table, lay_out
 from sweep.engines.native.compiler.records import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import OFFSETS, Function, module_text
-from sweep.engines.native.library import thinking, trials
+from sweep.engines.native.library import numbers, thinking, trials
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import CONTAINER, UNSET
 from sweep.model.cells import Cells
@@ -96,6 +96,9 @@ class _Compiler:
             and not facts.type((name, "input")).kinds & CONTAINER
         }
         self.inputs = [name for name in values if name not in self.fixed]
+        for name in set(self.inputs) - rules.assigned:
+            if all(type(value) is int and value >= 0 for value in values[name]):
+                facts.bounds[name] = 1 << max(values[name]).bit_length()
 
     def infer(self) -> bool:
         """Learn every type. False if it must start again, as some unread text is read after all."""
@@ -186,6 +189,8 @@ class _Pass:
         variables = self.begin("play")
         for name, variable in variables.items():
             at.write(variable, at.peek(self.saved[name]))
+            if name in at.facts.bounds:
+                at.call(numbers.below_bound, at.peek(variable), at.facts.bounds[name])
         at.assigned = {variables[name] for name in known}
         statements.block(at, self.trial)
         at.line = None

@@ -1,6 +1,6 @@
 """Lists, tuples and ranges: positions, slices and sorting."""
 
-from sweep.chance.caps import MAX_RANGE
+from sweep.chance.caps import MAX_ITEMS, MAX_RANGE
 from sweep.engines.native.library.machine import (
     Boxed,
     Static,
@@ -27,7 +27,7 @@ from sweep.engines.native.library.memory import (
     new,
     push,
 )
-from sweep.engines.native.library.numbers import product, whole
+from sweep.engines.native.library.numbers import below_bound, product, whole
 from sweep.engines.native.library.order import SHORT, equal, less
 from sweep.engines.native.words import (
     ADDRESS,
@@ -81,7 +81,7 @@ def occurrences(items: Boxed, item: Boxed) -> Word:
             found += count_bits(matches(data, item))
             data, left = data + 64, left - 8
         found += count_bits(matches(data, item) & ((1 << left) - 1))
-    return found
+    return below_bound(found, MAX_ITEMS + 1)
 
 
 @noinline

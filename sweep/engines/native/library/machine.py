@@ -100,6 +100,9 @@ count_bits = Operation("call i64 @llvm.ctpop.i64(i64 $0)", "declare i64 @llvm.ct
 rarely = Operation(
     "call i64 @llvm.expect.i64(i64 $0, i64 0)", "declare i64 @llvm.expect.i64(i64, i64)"
 )
+assume = Operation(
+    "icmp ne i64 $0, 0; call void @llvm.assume(i1 $a)", "declare void @llvm.assume(i1)"
+)
 product_overflows = Operation(
     "call {i64, i1} @llvm.smul.with.overflow.i64(i64 $0, i64 $1); extractvalue {i64, i1} $a, 1;"
     "zext i1 $b to i64",

@@ -5,6 +5,7 @@ import struct
 from sweep.engines.native.library.machine import (
     Boxed,
     Word,
+    assume,
     barrier,
     fabs,
     fadd,
@@ -270,3 +271,9 @@ def finite_real(x: Boxed) -> Word:
 
 def finite_box(bits: Word) -> Word:
     return box(finite(bits))
+
+
+def below_bound(n: Word, bound: Word) -> Word:
+    """A word that is known to be from 0 to under this, which lets LLVM drop tests of overflow."""
+    assume(less_unsigned(n, bound))
+    return n

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, expression, load, template
-from sweep.rules.lower import formats, patterns
+from sweep.rules.core import call, expression, is_literal, load, template
+from sweep.rules.lower import formats, patterns, sorting
 from sweep.rules.lower.program import Program
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
@@ -35,11 +35,12 @@ class Desugar(ast.NodeTransformer):
 
     visit_Import = visit_ImportFrom = idle
 
-    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
         silent = scopes.is_print(node) and not self.program.prints
         if silent or isinstance(node.value, ast.Constant):
             return self.idle(node)
-        return self.generic_visit(node)
+        sorts = sorting.emptying(node, self.program.members, self.temporary)
+        return self.block(sorts) if sorts else self.generic_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.body, node.returns = self.block(node.body), None
@@ -207,7 +208,7 @@ class Desugar(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         match node:
-            case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
+            case ast.BinOp(ast.Constant(str(text)), ast.Mod()) if not is_literal(node):
                 return formats.from_percent(text, node, self.temporary()) or node
         return node
 

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from sweep.runner.session import Options
     from sweep.views.results import Results
 
-_OPTIONS = ("out", "jobs", "trials", "seed", "method", "set", "fresh", "engine", "cluster", "quiet")
+_OPTIONS = (
+    *("out", "jobs", "trials", "seed", "method", "set", "search"),
+    *("fresh", "engine", "cluster", "quiet"),
+)
 
 
 def run(
@@ -32,6 +35,7 @@ def run(
     seed: int | None = None,
     method: str | None = None,
     set: Mapping[str, Any] | Iterable[str] | str = (),
+    search: int | None = None,
     fresh: bool = False,
     engine: str = "auto",
     cluster: str | None = None,
@@ -48,7 +52,7 @@ def run(
     from sweep.runner.run import run_config, table_path
 
     _refuse_unknown("run", unknown)
-    overrides = Overrides(trials, seed, method, _sets(set))
+    overrides = Overrides(trials, seed, method, _sets(set), search)
     table = table_path(None if out is None else _path("out", out))
     options = replace(_options(jobs, engine, cluster, overrides), out=table, fresh=bool(fresh))
     progress = Progress(bool(quiet))
@@ -69,6 +73,7 @@ def trials(
     seed: int | None = None,
     method: str | None = None,
     set: Mapping[str, Any] | Iterable[str] | str = (),
+    search: int | None = None,
     fresh: bool = False,
     engine: str = "auto",
     cluster: str | None = None,
@@ -83,14 +88,15 @@ def trials(
     from sweep.config.load import load_config
     from sweep.runner.progress import Progress
     from sweep.runner.schedule.plan import Status
-    from sweep.runner.trials import trial_failures, trial_rows
+    from sweep.runner.trials import searched, trial_failures, trial_rows
     from sweep.views.trials import trials_frame, write_trials
 
     _refuse_unknown("trials", unknown)
-    overrides = Overrides(trials, seed, method, _sets(set))
+    overrides = Overrides(trials, seed, method, _sets(set), search)
     options, status = _options(jobs, engine, cluster, overrides), Status()
-    loaded = load_config(_path("config", config), overrides)
-    with closing(trial_rows(loaded, options, Progress(bool(quiet)), status)) as batches:
+    progress = Progress(bool(quiet))
+    loaded, counts = searched(load_config(_path("config", config), overrides), options, progress)
+    with closing(trial_rows(loaded, options, progress, status, counts)) as batches:
         written, rows = itertools.tee(batches)
         if out is not None:
             write_trials(loaded, written, Path(_path("out", out)))

@@ -24,6 +24,9 @@ Engine = Annotated[str, Option(metavar="auto|native|python", help="What samples 
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+Search = Annotated[
+    str | None, Option(metavar="N", help="Play at most this many of the grid's cells.")
+]
 Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
 
 
@@ -37,6 +40,7 @@ def run(
     seed: Seed = None,
     method: Method = None,
     sets: Sets = None,
+    search: Search = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no earlier work.")] = False,
     engine: Engine = "auto",
     cluster: Cluster = None,
@@ -51,7 +55,7 @@ def run(
     from sweep.runner.progress import Progress
     from sweep.runner.run import Options, run_config, table_path
 
-    overrides = Overrides(trials, seed, method, tuple(sets or ()))
+    overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(table_path(out), jobs, fresh, engine, cluster, overrides)
     loaded, progress = load_config(config, overrides), Progress(quiet)
     try:
@@ -74,6 +78,7 @@ def check(
     seed: Seed = None,
     method: Method = None,
     sets: Sets = None,
+    search: Search = None,
     engine: Engine = "auto",
 ) -> None:
     """Check a config, and say what a run would do. Writes nothing.
@@ -86,7 +91,7 @@ def check(
     from sweep.runner.progress import Progress
     from sweep.runner.run import Options
 
-    overrides = Overrides(trials, seed, method, tuple(sets or ()))
+    overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(jobs=jobs, engine=engine, overrides=overrides)
     lines, warnings = forecast(load_config(config, overrides), options)
     say("\n".join(lines))
@@ -127,8 +132,9 @@ def _tell(summary: "Summary") -> None:
     say(f"{summary.headline()}\n")
     with open_table(path) as file:
         results = Results(file, config)
-        say(preview(results))
-        say("")
+        if not (config.search and config.targets):  # its first rows are of no interest
+            say(preview(results))
+            say("")
         if config.targets:
             try:
                 leader = Answer(rank_results(results)).text(runners_up=False)

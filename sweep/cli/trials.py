@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from sweep.cli.output import say
-from sweep.cli.running import Cluster, ConfigPath, Engine, Jobs, Quiet, Seed, Sets, Trials
+from sweep.cli.running import Cluster, ConfigPath, Engine, Jobs, Quiet, Search, Seed, Sets, Trials
 from sweep.errors import SweepError
 
 
@@ -21,6 +21,7 @@ def trials(
     trials: Trials = None,
     seed: Seed = None,
     sets: Sets = None,
+    search: Search = None,
     engine: Engine = "auto",
     cluster: Cluster = None,
     quiet: Quiet = False,
@@ -35,13 +36,14 @@ def trials(
     from sweep.runner.schedule.plan import Status
     from sweep.runner.session import Options
     from sweep.runner.summary import counted
-    from sweep.runner.trials import trial_failures, trial_rows
+    from sweep.runner.trials import searched, trial_failures, trial_rows
     from sweep.views.trials import write_trials
 
-    overrides = Overrides(trials, seed, sets=tuple(sets or ()))
+    overrides = Overrides(trials, seed, sets=tuple(sets or ()), search=search)
     options = Options(jobs=jobs, engine=engine, cluster=cluster, overrides=overrides)
-    loaded, status = load_config(config, overrides), Status()
-    with closing(trial_rows(loaded, options, Progress(quiet), status)) as batches:
+    progress, status = Progress(quiet), Status()
+    loaded, counts = searched(load_config(config, overrides), options, progress)
+    with closing(trial_rows(loaded, options, progress, status, counts)) as batches:
         notes = write_trials(loaded, batches, out)
     if not quiet:
         say("\n".join([f"Wrote {counted(status.trials, 'trial')} to {out}", *notes]))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from sweep.config.tables.table import Table
 from sweep.errors import Problem
@@ -12,7 +12,14 @@ from sweep.model.models import Limits, Model, Script
 from sweep.model.pairs import Baselines
 from sweep.rules.parse import Expression
 
+if TYPE_CHECKING:
+    from sweep.config.space.expand import Space
+    from sweep.config.sparse.source import CellSource
+
 Method = Literal["sample", "exact", "auto"]
+
+# What `adjust` and a ranking call the level.
+LEVEL = "level"
 
 
 @dataclass(frozen=True)
@@ -24,13 +31,48 @@ class Want:
     high: Expression | None = None
     weight: float = 1.0
     share: bool = False  # the column lies between 0 and 1
+    sense: int = 0  # 1 for `highest` and -1 for `lowest`, which have no bounds
 
 
 @dataclass(frozen=True)
 class Targets:
+    """`follows` has what an `adjust` dial may differ by, unless that is everything."""
+
     want: tuple[Want, ...]
     across: tuple[str, ...] = ()
     adjust: tuple[str, ...] = ()
+    follows: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    levels: Mapping[str, tuple[Want, ...]] = field(default_factory=dict)
+
+    @property
+    def by_level(self) -> list[tuple[Want, ...]]:
+        """All that each level wants. Its own band takes the place of that in `want`."""
+        return [
+            (*(w for w in self.want if w.sense or all(w.column != o.column for o in own)), *own)
+            for own in self.levels.values() or [()]
+        ]
+
+    @property
+    def wants(self) -> list[Want]:
+        return list(dict.fromkeys(want for wants in self.by_level for want in wants))
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(want.column for want in self.wants))
+
+
+@dataclass(frozen=True)
+class Search:
+    """At most `budget` cells of a `grid` of that many, which is an estimate unless `counted`.
+
+    With a `source`, the cells are yet to be chosen, and the config's own are only a sample.
+    """
+
+    budget: int
+    grid: int
+    counted: bool
+    space: "Space"
+    source: "CellSource | None" = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +83,7 @@ class Overrides:
     seed: int | str | None = None
     method: str | None = None
     sets: tuple[str, ...] = ()
+    search: int | str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +93,7 @@ class Stored:
     script: Script | None = None
     rules: str | None = None
     tables: Mapping[str, str] = field(default_factory=dict)  # each one's rows, as text
+    search: Mapping[str, Any] | None = None  # the cells that a search played
 
 
 @dataclass(frozen=True)
@@ -77,6 +121,7 @@ class Config:
     precision: Mapping[str, float] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     targets: Targets | None = None
+    search: Search | None = None
     warnings: tuple[Problem, ...] = ()
     tables: Mapping[str, Table] = field(default_factory=dict)
     files: tuple[Path, ...] = ()

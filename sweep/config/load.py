@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sweep.config.advice import dial_warnings, endless_loops, misspelt_words, mistyped_tests, slips
-from sweep.config.config import Config, Overrides, Stored, Targets
+from sweep.config.config import Config, Overrides, Search, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.overrides import Overridden
 from sweep.config.sections.code import (
@@ -24,10 +24,11 @@ from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
 from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
-from sweep.config.space.baselines import read_baselines
+from sweep.config.space.baselines import read_baseline
 from sweep.config.space.dials import UNREAD, DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
+from sweep.config.sparse.source import read_budget, searched_cells
 from sweep.config.tables.section import read_tables
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import path_beside, read_text, tidy
@@ -37,6 +38,7 @@ from sweep.errors import ConfigError, Problem
 from sweep.model.cells import Cells
 from sweep.model.kinds import Figure
 from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel
+from sweep.model.pairs import Baselines
 from sweep.model.records import Record, recorded_names
 from sweep.rules.parse import Expression, Rules
 
@@ -145,11 +147,18 @@ class _Reader:
             targets = self.targets(columns)
         name = self.name()
         cells: Cells | None = None
-        baselines = None
+        baselines, search = None, None
+        pruned: tuple[tuple[str, int], ...] = ()
         with problems.caught():
+            budget = read_budget(top.search, problems)
             if self.expandable:
-                cells, pruned = expand(space, limits.cells)
-                cells, baselines = read_baselines(top.baseline, space, cells, problems)
+                if budget:
+                    cells, baselines, search = self.search(space, budget, limits)
+                else:
+                    cells, pruned = expand(space, limits.cells)
+                    known = {name: column.shown for name, column in cells.dials.items()}
+                    if baseline := read_baseline(top.baseline, space, known, problems):
+                        cells, baselines = baseline.of(cells, whole_grid=True)
                 if targets:
                     check_bands(targets, cells, problems)
         problems.check()
@@ -170,10 +179,21 @@ class _Reader:
             precision=precision,
             limits=replace(limits, trials=min(top.trials, FIRST_STOP) if precision else top.trials),
             targets=targets,
+            search=search,
             warnings=(*self.warnings(space, cells), *self.file_warnings()),
             tables=self.tables,
             files=self.files(model),
         )
+
+    def search(
+        self, space: Space, budget: int, limits: Limits
+    ) -> tuple[Cells, Baselines | None, Search]:
+        top, stored = self.top, self.beside.search if isinstance(self.beside, Stored) else None
+        if top.search and budget > limits.cells:
+            message = f"a search of {budget:,} cells is over the limit of {limits.cells:,}"
+            raise top.search.error(message, "ask for fewer, or raise `limits.cells`")
+        steered = top.targets is not None and not top.targets.null
+        return searched_cells(space, budget, top.seed, steered, top.baseline, stored, self.problems)
 
     def files(self, model: Model) -> tuple[Path, ...]:
         if not isinstance(folder := self.beside, Path):

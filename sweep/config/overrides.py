@@ -29,6 +29,8 @@ from sweep.config.yaml.values import (
 from sweep.errors import ConfigError, did_you_mean
 from sweep.model.cells import Scalar
 
+_FLAGS = ("trials", "seed", "method", "search")
+
 
 class Overridden:
     """A config's nodes and tables with the flags in place. A flag's nodes point at the flag."""
@@ -40,7 +42,7 @@ class Overridden:
         self.tables = dict(tables)
         self.items_set: set[tuple[Any, ...]] = set()
         self.swaps: list[tuple[Text, Node | None, Node]] = []  # a key, its old value, its new
-        for name in ("trials", "seed", "method"):
+        for name in _FLAGS:
             if (value := getattr(overrides, name)) is not None:
                 node = _flag(f"--{name}", str(value).strip())
                 self.root = self.swapped(self.root, replace(node, text=name), node)
@@ -86,7 +88,7 @@ class Overridden:
                         self.root = _with(self.root, heading, self.swapped(section, key, new))
                         return self.pin_baseline(name, old)
         fix = did_you_mean(name, known) or f"these can be set: {', '.join(known) or 'none'}"
-        if name in ("trials", "seed", "method"):
+        if name in _FLAGS:
             fix = f"use `--{name}`"
         raise flag.error(f"no dial or constant is called `{name}`", fix)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.errors import LineError
+from sweep.model.cells import Cells
 from sweep.model.keys import Key
 from sweep.model.records import Series
 from sweep.stats.groups import Indexes
@@ -72,6 +73,12 @@ class Sampler(Protocol):
         Cells are played in turn. After `seconds`, the trial that is under way is the last.
         With `apart`, each trial counts as a cell of its own in `Outcomes.cell`, numbered from 0
         through all of these cells' trials.
+        """
+
+    def over(self, cells: Cells) -> "Sampler":
+        """A sampler of the same model for other cells, which shares what set-up it can.
+
+        It must be halted apart. Raises Declined.
         """
 
     def halt(self) -> None:

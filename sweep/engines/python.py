@@ -1,5 +1,6 @@
 """The python engine: the rules, run by CPython. Every other engine must agree with it."""
 
+import copy
 import time
 import weakref
 from collections import Counter
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,10 +35,15 @@ class TrialSampler:
     """Samples one trial at a time. A subclass says how a trial is played."""
 
     def __init__(self, model: Model, cells: Cells, seed: int, limits: Limits) -> None:
-        self.cells, self.limits = cells, limits
+        self.cells, self.seed, self.limits = cells, seed, limits
         self.keys = cells.keys(seed)
         self.recorder = Recorder(model.records)
         self.halted = self.strained = False
+
+    def over(self, cells: Cells) -> Self:
+        other = copy.copy(self)
+        other.cells, other.keys = cells, cells.keys(self.seed)
+        return other
 
     def player(self) -> Play:
         """A way to play trials, for one thread. It raises RuleError for a trial that fails."""

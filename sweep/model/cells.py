@@ -1,7 +1,7 @@
 """The cells of a sweep, held by column so that a million of them stay cheap."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,11 @@ class Column:
         codes = (np.cumsum(used, dtype=np.int32) - 1)[codes]
         return Column(tuple(self.values[code] for code in kept), codes, names)
 
+    def followed_by(self, more: "Column") -> "Column":
+        codes = np.concatenate([self.codes, more.codes + np.int32(len(self.values))])
+        names = self.names and (*self.names, *(more.names or ()))
+        return Column((*self.values, *more.values), codes, names)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -63,6 +68,11 @@ class Cells:
             self.constants,
             self.baseline,
         )
+
+    def followed_by(self, more: "Cells") -> "Cells":
+        dials = {name: own.followed_by(more.dials[name]) for name, own in self.dials.items()}
+        derived = {name: own.followed_by(more.derived[name]) for name, own in self.derived.items()}
+        return replace(self, count=self.count + more.count, dials=dials, derived=derived)
 
     def varying(self) -> dict[str, Column]:
         """The model's inputs other than constants, `DIAL_name` included."""

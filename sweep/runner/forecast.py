@@ -12,7 +12,8 @@ from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.session import Options, Session
-from sweep.runner.summary import counted, duration
+from sweep.runner.summary import counted, duration, grid_size
+from sweep.search.played import rungs
 
 PROBED_CELLS = 8
 PROBE_SECONDS = 0.02
@@ -23,6 +24,9 @@ PATIENCE_SECONDS = 3.0
 START_SECONDS = 10.0
 # For each column of a row: its statistics, its checkpoint and its writing.
 FIGURE_SECONDS = 3e-7
+# A search's cell costs about this many times its first trials, and this much to choose. About this
+# many cells get every trial.
+SEARCH_RUNGS, SEARCH_SECONDS, LEADING_CELLS = 3, 3e-4, 100
 
 
 def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
@@ -33,11 +37,16 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         estimate = probe.estimate(options.cores)
     dials = config.cells.dials
     failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
-    size = counted(len(config.cells), "cell")
+    size, search = counted(len(config.cells), "cell"), config.search
+    if search:
+        size = grid_size(search)
     lines = [f"{config.file} is valid: {size}"]
     if news := failures[0].partition("\n")[0] if failures else probe.hang:
         lines = [f"In {config.file}, {news}", f"It has {size}"]
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
+    if search:
+        how = "towards the targets" if search.source else "at random"
+        lines.append(f"Search: up to {counted(min(search.budget, search.grid), 'cell')}, {how}")
     for name, table in config.tables.items():
         rows = f"{counted(len(table.rows), 'row')} from {table.file}"
         lines.append(f"Table {name}: {rows}, with {', '.join(table.columns)}")
@@ -52,7 +61,8 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
             f"Baseline: {values}" + f"; {counted(lacking, 'cell')} with none" * bool(lacking)
         )
     if config.method != "exact":
-        lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
+        capped = bool(config.precision or (search and search.source))
+        lines.append(f"Trials: {'up to ' * capped}{config.trials:,} a cell")
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
     return lines, [*map(str, config.warnings), *failures[:1]]
 
@@ -98,10 +108,17 @@ class _Probe:
             if not costs:
                 return f"unknown: the first cell tried was still busy after {PATIENCE_SECONDS:g} s"
             costs.append(max(*costs, PATIENCE_SECONDS - sum(costs)))
+        cost = fmean(costs)
+        if config.search and config.search.source:
+            count = min(config.search.budget, config.search.grid)
+            if config.method == "sample":
+                share = SEARCH_RUNGS * rungs(config)[0] / config.trials + LEADING_CELLS / count
+                cost *= min(1, share)
+            cost += SEARCH_SECONDS * cores
         cores = cores if config.method == "sample" else min(cores, count)
         columns = len(config.model.figures)
-        seconds = start_up + count * (fmean(costs) / cores + columns * FIGURE_SECONDS)
-        bound = "at most about" if config.precision else "about"
+        seconds = start_up + count * (cost / cores + columns * FIGURE_SECONDS)
+        bound = "at most about" if config.precision or config.search else "about"
         return f"{bound} {duration(seconds)} on {counted(cores, 'core')}, with nothing reused"
 
     def _cost(self, cell: int) -> float:

@@ -43,8 +43,12 @@ class Progress:
         """Measure the speed anew, for another pass over the cells."""
         self._first = None
 
-    def update(self, total: int, status: Status) -> None:
-        """Show how far the work on that many cells has got."""
+    @property
+    def has_bar(self) -> bool:
+        return self._bar is not None
+
+    def update(self, total: int, status: Status, remark: str = "") -> None:
+        """Show how far the work on that many cells has got. A `remark` replaces the speed."""
         done = status.reused + status.finished + status.under_way
         self._first = self._first or (time.monotonic(), done)
         seconds, gained = time.monotonic() - self._first[0], done - self._first[1]
@@ -52,8 +56,8 @@ class Progress:
             return
         bar = self._bar = self._bar or _new_bar(total)
         work, unit = (status.trials, "trials") if status.trials else (gained, "cells")
-        words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
-        if gained > 0:
+        words = [f"{int(done):,}/{total:,} cells", remark or f"{work / seconds:,.0f} {unit}/s"]
+        if gained > 0 and not remark:
             left = min((total - done) * seconds / gained, LONGEST_ESTIMATE)
             words.append(f"{timedelta(seconds=round(left))} left")
         bar.update(bar.task_ids[0], completed=done, description="  ".join(words))

@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.errors import UsageError, printable
@@ -12,16 +14,18 @@ from sweep.runner.conditions import IdleConditions
 from sweep.runner.evaluate import evaluate
 from sweep.runner.progress import Progress
 from sweep.runner.schedule.plan import Plan, Status
+from sweep.runner.search import BRIEF_SECONDS, Searching
 from sweep.runner.session import Options as Options
 from sweep.runner.session import Session
+from sweep.runner.store.batches import BatchCheckpoints
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.lock import claim
 from sweep.runner.summary import Summary
-from sweep.table.write import TableWriter
+from sweep.search.played import rungs
+from sweep.stats.groups import Indexes
+from sweep.table.write import TableWriter, disk_errors
 
 RESULTS = Path("results")
-# A run that is over within this time tells of its failures only once, at the end.
-BRIEF_SECONDS = 0.5
 OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")
 
 
@@ -43,9 +47,21 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
     for warning in config.warnings:
         progress.note(str(warning), "warning")
-    session, cells = Session(config, options, progress.note), np.arange(len(config.cells))
-    plan = Plan(config.method, config.trials, config.precision)
-    conditions = IdleConditions(config)
+    session = Session(config, options, progress.note)
+    with claim(summary.path) as folder, progress:
+        steered = config.search and config.search.source
+        conditions = (_search if steered else _sweep)(session, folder, options, progress, summary)
+    for doubt in conditions.warnings():
+        progress.note(doubt, "warning")
+    summary.seconds = time.monotonic() - started
+    return summary
+
+
+def _sweep(
+    session: Session, folder: Path, options: Options, progress: Progress, summary: Summary
+) -> IdleConditions:
+    config, started = session.config, time.monotonic()
+    cells, plan = np.arange(len(config.cells)), Plan(config.method, config.trials, config.precision)
     told = False
 
     def watch(status: Status) -> None:
@@ -61,15 +77,38 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
             told = True
             Progress().note(summary.first_failure(), "warning")  # even when quiet
 
-    with claim(summary.path) as folder:
-        with progress, TableWriter(summary.path, config) as writer, session:
-            store = Checkpoints(folder, config, options.fresh, progress.note)
-            for which, figures in evaluate(session, cells, plan, store, summary, watch):
-                writer.write(int(which[0]), figures)
-                summary.observe(which, figures)
-                conditions.observe(which, figures)
-        store.finish()
-    for doubt in conditions.warnings():
-        progress.note(doubt, "warning")
-    summary.moved_to, summary.seconds = writer.moved_to, time.monotonic() - started
-    return summary
+    with TableWriter(summary.path, config) as writer, session:
+        store = Checkpoints(folder, config, options.fresh, progress.note)
+        conditions = _write(evaluate(session, cells, plan, store, summary, watch), writer, summary)
+    store.finish()
+    summary.moved_to = writer.moved_to
+    return conditions
+
+
+def _search(
+    session: Session, folder: Path, options: Options, progress: Progress, summary: Summary
+) -> IdleConditions:
+    config = session.config
+    with disk_errors(summary.path):
+        TableWriter(summary.path, config).check_place()
+    with session:
+        store = BatchCheckpoints(folder, config, options.fresh, progress.note, rungs(config))
+        searching = Searching(session, progress, store)
+        searching.run(summary)
+    summary.config = searching.config
+    with TableWriter(summary.path, summary.config) as writer:
+        conditions = _write(searching.rows(), writer, summary)
+    store.finish()
+    summary.moved_to = writer.moved_to
+    return conditions
+
+
+def _write(
+    rows: Iterable[tuple[Indexes, pa.Table]], writer: TableWriter, summary: Summary
+) -> IdleConditions:
+    conditions = IdleConditions(writer.config)
+    for which, figures in rows:
+        writer.write(int(which[0]), figures)
+        summary.observe(which, figures)
+        conditions.observe(which, figures)
+    return conditions

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -16,7 +16,7 @@ from sweep.model.models import Engine
 from sweep.runner.failures import sampling_error
 from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
 from sweep.runner.schedule.batch import Pace
-from sweep.runner.schedule.tasks import Engines, Job
+from sweep.runner.schedule.tasks import Engines, Job, Part
 
 ENGINES = ("auto", "native", "python")
 MAX_JOBS = 1024
@@ -67,6 +67,7 @@ class Session:
         self._engines = Engines(job or Job.of(config))
         self.fallback: Declined | None = None
         self.solving = Pace()
+        self.part: Part | None = None
         if options.engine == "native" and self.sampler != "native":
             model = config.model
             why = model.located(self.fallback) if self.fallback else model.refusals["native"]
@@ -80,6 +81,14 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.pool.close()
+
+    def turn_to(self, config: Config) -> None:
+        """Evaluate this config's cells from now on. Its model, constants and seed are the same."""
+        if config.method != "exact" and self.sampler == "native":
+            del self.sampler  # it may decline a value of these cells
+        job, number = Job.of(config), self.part.number + 1 if self.part else 0
+        self.config = config
+        self.part = Part(number, replace(job.cells, constants={}), job.partners)
 
     def cancel(self) -> None:
         """From any thread: make the running evaluation, and every later one, raise Halted."""
@@ -114,7 +123,7 @@ class Session:
     def _declines(self, engine: Engine) -> Declined | None:
         # Long rules take LLVM seconds, during which the thread that called it takes no signal.
         builder = ThreadPoolExecutor(1)
-        building = builder.submit(self._engines.get, engine)
+        building = builder.submit(self._engines.on(self.part).get, engine)
         builder.shutdown(wait=False)
         while not wait([building], TICK_SECONDS).done:
             self.raise_if_cancelled()

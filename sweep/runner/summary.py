@@ -4,12 +4,13 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Context
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.config import Config
+from sweep.config.config import Config, Search
 from sweep.runner.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
@@ -17,6 +18,7 @@ from sweep.table.arrays import filled, present
 
 # A replayed trial costs about a hundred native ones, so this share of them doubles the time.
 NOTABLE_REPLAYS = 0.01
+LONGEST_COUNT = 10**15
 
 
 @dataclass
@@ -38,7 +40,9 @@ class Summary(Status):
         for series in self.config.model.series:
             if series.kind.event and not series.per:
                 rate = filled(figures[series.figures[0].name], np.float64, 1)
-                if len(missed := cells[(rate == 0) & (trials > 0)]):
+                # A search gives few trials to the cells that it has no use for.
+                enough = trials == self.config.trials if self.config.search else trials > 0
+                if len(missed := cells[(rate == 0) & enough]):
                     self.no_hit[series.name].add(missed)
         if baselines := self.config.baselines:
             lacking = baselines.partners[cells] < 0
@@ -48,9 +52,14 @@ class Summary(Status):
 
     def headline(self) -> str:
         cells, pruned = len(self.config.cells), sum(count for _, count in self.config.pruned)
+        work = f"({cells - self.reused:,} run, {self.reused:,} reused)"
+        if self.config.search:
+            return (
+                f"{self.config.name}: {coverage(self.config)} {work}, in {duration(self.seconds)}"
+            )
         return (
-            f"{self.config.name}: {counted(cells, 'cell')} ({cells - self.reused:,} run, "
-            f"{self.reused:,} reused), {pruned:,} pruned, in {duration(self.seconds)}"
+            f"{self.config.name}: {counted(cells, 'cell')} {work}, {pruned:,} pruned, "
+            f"in {duration(self.seconds)}"
         )
 
     def notes(self) -> Iterator[str]:
@@ -108,6 +117,22 @@ def failures(config: Config, failed: CellList, remark: str) -> str:
         lines.append(textwrap.indent(f"{cell_name(config.cells, cell)}: {error}", "  "))
     lines += ["  ..."] if failed.count > NAMED else []
     return "\n".join(lines) if failed.count else ""
+
+
+def coverage(config: Config) -> str:
+    """How much of its grid a search has played."""
+    assert config.search
+    cells, grid = len(config.cells), config.search.grid
+    if config.search.counted and cells == grid:
+        return f"all of the grid's {counted(cells, 'cell')}"
+    return f"{cells:,} of the grid's {grid_size(config.search)}"
+
+
+def grid_size(search: Search) -> str:
+    if search.counted and search.grid < LONGEST_COUNT:
+        return counted(search.grid, "cell")
+    rough = Context(2).create_decimal(search.grid)
+    return f"{f'{int(rough):,}' if rough < LONGEST_COUNT else f'{rough:g}'} or so cells"
 
 
 def counted(count: int, noun: str) -> str:

@@ -15,6 +15,7 @@ from sweep.runner.progress import Progress
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.schedule.scheduler import DEPTH
 from sweep.runner.schedule.tasks import Job, Listed, Task
+from sweep.runner.search import Searching
 from sweep.runner.session import Options, Session
 from sweep.runner.summary import failures
 from sweep.stats.bins import Ints
@@ -27,7 +28,7 @@ GROWTH = 8
 
 
 def trial_rows(
-    config: Config, options: Options, progress: Progress, status: Status
+    config: Config, options: Options, progress: Progress, status: Status, counts: Ints | None = None
 ) -> Generator[pa.RecordBatch, None, None]:
     """A cell that fails has the rows before its failure, which is added to `status`."""
     for warning in config.warnings:
@@ -35,11 +36,23 @@ def trial_rows(
     if config.method != "sample":
         progress.note("an exact cell plays no trials, so these are those of `--method sample`")
     with progress:
-        counts = _trial_counts(config, options, progress)
+        counts = _trial_counts(config, options, progress) if counts is None else counts
         # The cells alone, on their baselines' streams.
         job = replace(Job.of(config), partners=None)
         with Session(config, options, progress.note, job) as session:
             yield from _Lister(session, counts, status).rows(progress)
+
+
+def searched(config: Config, options: Options, progress: Progress) -> tuple[Config, Ints | None]:
+    """With the cells that its search plays, and the trials of each, which only searching can tell."""
+    if not (config.search and config.search.source):
+        return config, None
+    with progress, Session(config, options) as session:
+        searching = Searching(session, progress)
+        searching.run(Status())
+    progress.restart()
+    counts = np.concatenate([filled(rows["trials"], np.int64, 0) for _, rows in searching.rows()])
+    return searching.config, np.where(counts > 0, counts, config.trials)
 
 
 def trial_failures(config: Config, status: Status) -> str:

@@ -49,6 +49,22 @@ def matched(ours: Sequence[NDArray[Any]], theirs: Sequence[NDArray[Any]]) -> Ind
     return np.where(firsts < count, firsts, -1)[groups[count:]]
 
 
+def best_of(groups: Indexes, keys: Sequence[NDArray[Any]]) -> Indexes:
+    """Each group's row with the lowest keys, compared in turn. Of equals, the first."""
+    order = np.lexsort([*reversed(keys), groups])
+    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+
+
+def reduced(
+    operation: np.ufunc, groups: Indexes, values: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """`np.fmin` or `np.fmax` over each group. NaN where a group has nothing else."""
+    result = np.full(groups.max(initial=-1) + 1, np.nan)
+    with np.errstate(invalid="ignore"):
+        operation.at(result, groups, values)
+    return result
+
+
 def _ranks(keys: Indexes, span: int, ranking: Callable[[bool], object]) -> tuple[Indexes, int]:
     """Each key's rank among the distinct keys, all below `span`, and how many those are."""
     sparse = span > min(32 * len(keys) + 4096, _LARGEST_TABLE)

@@ -9,7 +9,7 @@ from sweep.config.config import Config
 from sweep.table.checksums import MAGIC, chunk_start
 from sweep.table.provenance import OPTIONAL_KEYS
 
-_OVERRIDDEN = ("dials", "constants", "trials", "seed", "method")
+_OVERRIDDEN = ("dials", "constants", "trials", "seed", "method", "search")
 
 
 def was_rewritten(footer: pq.FileMetaData) -> bool:

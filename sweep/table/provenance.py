@@ -11,6 +11,7 @@ from typing import Any
 
 from sweep.chance.stream import STREAM_VERSION
 from sweep.config.config import Config, Stored
+from sweep.config.sparse.stored import packed
 from sweep.config.tables.table import rows_to_text
 from sweep.model.models import Script
 
@@ -35,6 +36,7 @@ def provenance(config: Config) -> dict[str, Any]:
         "config_written": config.written,
         **recipe(config),
         **({"tables_written": edited} if edited else {}),
+        **({"search": packed(config)} if config.search else {}),
         "caps_version": CAPS_VERSION,
         "versions": {"python": platform.python_version()} | {p: _version(p) for p in PACKAGES},
         "platform": f"{platform.system()} {platform.machine()}",
@@ -66,7 +68,9 @@ def written_tables(metadata: Mapping[str, Any]) -> dict[str, str]:
 def stored_files(metadata: Mapping[str, Any]) -> Stored:
     model = metadata["python_model"]
     script = Script(model["file"], model["function"], model["sources"]) if model else None
-    return Stored(script, metadata.get("rules_text"), metadata.get("tables", {}))
+    return Stored(
+        script, metadata.get("rules_text"), metadata.get("tables", {}), metadata.get("search")
+    )
 
 
 def stored_config(metadata: Mapping[str, Any]) -> Config:

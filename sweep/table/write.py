@@ -54,7 +54,7 @@ class TableWriter:
         self._metadata = provenance(self.config)
         self._schema = table_schema(self.config)
         with disk_errors(self.path), ExitStack() as undo:
-            self._check_place()
+            self.check_place()
             self._partial = self._new_partial()
             undo.callback(_quietly, self._partial.unlink)
             self._file = open(self._partial, "x+b")
@@ -86,7 +86,8 @@ class TableWriter:
             if failure is None:
                 self._finish()
 
-    def _check_place(self) -> None:
+    def check_place(self) -> None:
+        """Raises if the table could not take its name."""
         target = self._target
         if target.exists() and not target.is_file():
             raise UsageError(

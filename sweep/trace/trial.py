@@ -62,7 +62,8 @@ def _require_one_cell(config: Config) -> None:
         if (column.codes != column.codes[0]).any():
             lines.append(f"  {name}: {dial_values(column)}")
             flags += ["--set", f"{name}={spell(cells.setting(0)[name])}"]
-    head = f"a trace follows one cell, and there are {len(cells):,}; these dials need one value:"
+    count = config.search.grid if config.search else len(cells)
+    head = f"a trace follows one cell, and there are {count:,}; these dials need one value:"
     example = command(*flags).removeprefix("sweep ")
     raise UsageError(printable("\n".join([head, *lines, f"For example, add: {example}"])))
 

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sweep.config.config import LEVEL, Want
 from sweep.runner.summary import counted
-from sweep.stats.groups import Indexes
-from sweep.views.bands import EDGE, MEETS, MISSES, VERDICTS, Band
-from sweep.views.digits import NO_FIGURE, assignments, estimate, figure, label
+from sweep.targets.agreement import NO_CELL
+from sweep.targets.bands import EDGE, MEETS, MISSES, UNSURE, VERDICTS
+from sweep.targets.settings import sharing
+from sweep.views import searched
+from sweep.views.digits import assignments, estimate, figure, label
 from sweep.views.keyed import extreme_key
 from sweep.views.layout import Field, lay_out
-from sweep.views.ranking import NO_CELL, Ranking
+from sweep.views.ranking import Ranking
 
 WIDTH = 80
 RUNNERS_UP = 5
@@ -30,8 +33,7 @@ class Answer:
     @property
     def has_leader(self) -> bool:
         """A setting with no figure at all leads nothing."""
-        rows = self.ranking.rows[0]
-        return bool(np.isfinite(self.ranking.scores.miss[rows[rows != NO_CELL]]).any())
+        return bool(np.isfinite(self.ranking.misses[0]).any())
 
     @property
     def verdict(self) -> str:
@@ -39,8 +41,12 @@ class Answer:
 
     @property
     def headline(self) -> str:
-        worst, across = self.ranking.worst, " and ".join(self.ranking.targets.across)
-        everywhere = f" for every value of {across}" if across else ""
+        worst, targets = self.ranking.worst, self.ranking.targets
+        parts = ["level"] * bool(targets.levels)
+        parts += [f"value of {' and '.join(targets.across)}"] * bool(targets.across)
+        everywhere = f" for every {' and '.join(parts)}" if parts else ""
+        if self.ranking.results.config.search:
+            return searched.headline(self.ranking, everywhere)
         if not self.has_leader:
             return "No setting can be ranked: every cell failed, or lacks a wanted figure."
         if np.isinf(worst[0]):
@@ -60,14 +66,12 @@ class Answer:
     @property
     def wants(self) -> list[str]:
         """Each target, as in "win_rate from 0.4 to 0.6"."""
-        texts = []
-        for want in self.ranking.targets.want:
-            low, high = (edge and edge.snippet.text.strip() for edge in (want.low, want.high))
-            one_sided = f"at least {low}" if low else f"at most {high}"
-            band = f"from {low} to {high}" if low and high else one_sided
-            weight = f" (weight {figure(want.weight)})" * (want.weight != 1)
-            texts.append(label(f"{want.column} {band}{weight}"))
-        return texts
+        targets = self.ranking.targets
+        levels = (
+            f"for {label(name)}, {' and '.join(map(_wanted, wants))}"
+            for name, wants in targets.levels.items()
+        )
+        return [*map(_wanted, targets.want), *levels]
 
     @property
     def setting(self) -> dict[str, str]:
@@ -86,13 +90,16 @@ class Answer:
         """The leader's set-up table: its dials, then its figures and verdict."""
         ranking, cases = self.ranking, self.shown_cases
         rows = ranking.rows[0, cases].tolist()
-        dials = [self._dial(name, ranking.cases[cases].tolist()) for name in ranking.targets.across]
+        names = [label(name) for name in ranking.level_names]
+        dials = [Field(LEVEL, [names[case] for case in cases], right=False)] if names else []
+        examples = ranking.cases[cases].tolist()
+        dials += [self._dial(name, examples) for name in ranking.targets.across]
         dials += [self._dial(name, rows) for name in ranking.targets.adjust]
         figures = [
-            Field(label(band.want.column), [_estimate(band, row) for row in rows])
-            for band in ranking.bands
+            Field(label(band.want.column), list(map(estimate, band.value, band.low, band.high)))
+            for band in ranking.leading_bands(cases)
         ]
-        verdicts = [self._standing(np.array([row])) for row in rows]
+        verdicts = [self._standing(0, [case]) for case in cases]
         return dials, [*figures, Field("verdict", verdicts, right=False)]
 
     @property
@@ -104,16 +111,24 @@ class Answer:
         keys += [self._dial(name, ranking.examples[places].tolist()) for name in ranking.fixed]
         fields = []
         for name in ranking.targets.adjust:
-            taken = (self._dial(name, ranking.rows[n, self.shown_cases].tolist()) for n in places)
+            taken = (self._dial(name, self._adjusted(name, place)) for place in places)
             fields.append(Field(name, [", ".join(each.texts) for each in taken]))
-        verdicts = [self._standing(ranking.rows[place]) for place in places]
+        verdicts = [self._standing(place, slice(None)) for place in places]
         return keys, [*fields, Field("verdict", verdicts, right=False)]
+
+    @property
+    def ranges(self) -> searched.Ranges | None:
+        """After a search, the values that the dials take in the settings that work."""
+        return searched.ranges(self.ranking) if self.ranking.results.config.search else None
 
     @property
     def noise(self) -> str:
         """A warning, if more trials could change the answer."""
         least, most = self.ranking.least, self.ranking.most
         if np.isinf(self.ranking.worst[0]):
+            return ""
+        config = self.ranking.results.config
+        if config.search and self.ranking.verdicts[0].max() != UNSURE:
             return ""
         blurred = most > least + EDGE
         rivals = (least <= most[0]) & (blurred | blurred[0]) & np.isfinite(self.ranking.worst)
@@ -126,7 +141,6 @@ class Answer:
             doubt = "Sampling noise leaves it open whether this setting meets the targets."
         else:
             return ""
-        config = self.ranking.results.config
         more = f"more trials (--trials {config.trials * MORE_TRIALS})"
         more += " and a finer `precision`" * bool(config.precision)
         exact = "--method exact, or " * config.could_try_exact
@@ -138,14 +152,16 @@ class Answer:
         ranking, results, notes = self.ranking, self.ranking.results, list(self._extreme_keys())
         if len(ranking.cases) > MAX_CASES:
             notes.append(f"The set-up table shows {MAX_CASES} of its {len(ranking.cases):,} rows.")
-        if count := int((ranking.rows == NO_CELL).any(axis=1).sum()):
-            across = " and ".join(ranking.targets.across)
+        if results.config.search:
+            notes += searched.notes(ranking)
+        elif count := int((ranking.rows == NO_CELL).any(axis=1).sum()):
+            across = " and ".join(ranking.targets.across) or LEVEL
             settings = counted(count, "setting")
             notes.append(f"Ranked last, with no cell for some value of {across}: {settings}.")
-        if count := int(np.isinf(ranking.scores.miss).sum()):
+        if count := int(np.isinf(ranking.scores.miss).any(axis=0).sum()):
             why = "failed" if count == len(results.failures) else "failed or lacked a wanted figure"
             notes.append(f"{counted(count, 'cell')} {why}, which counts as missing the targets.")
-        bare = [w.column for w in ranking.targets.want if not results.interval(w.column)]
+        bare = [name for name in ranking.targets.columns if not results.interval(name)]
         has_trials = "trials" in results.source.types
         if bare and has_trials and results.column("trials").null_count < len(results):
             notes.append(f"With no interval, taken at face value: {label(', '.join(bare))}.")
@@ -166,6 +182,8 @@ class Answer:
                 blocks.append(["Keep fixed:", *(f"  {k} = {v}" for k, v in setting.items())])
             targets = self.ranking.targets
             blocks.append(["Set up:" if targets.adjust else "It gives:", *indented(*self.set_up)])
+            if runners_up and (ranges := self.ranges):
+                blocks.append([f"{ranges.title}:", *indented(*ranges.fields)])
             if runners_up and len(self.ranking.rows) > 1:
                 blocks.append(["Next best:", *indented(*self.runners_up)])
         blocks += [paragraph(note) for note in [self.noise, *self.notes] if note]
@@ -174,9 +192,9 @@ class Answer:
     def _extreme_keys(self) -> Iterator[str]:
         """Whose figure each wanted `X_lowest` or `X_highest` is, in the leader's worst case."""
         ranking = self.ranking
-        rows = ranking.rows[0][ranking.rows[0] != NO_CELL]
-        for band in ranking.bands:
-            row = int(rows[np.nan_to_num(band.miss(band.value)[rows]).argmax()])
+        cases = np.flatnonzero(ranking.rows[0] != NO_CELL).tolist()
+        for band in ranking.leading_bands(cases):
+            row = int(ranking.rows[0, cases[np.nan_to_num(band.miss(band.value)).argmax()]])
             if found := extreme_key(ranking.results, band.want.column, row):
                 dials, (key, share) = ranking.results.cells.setting(row), found
                 case = assignments({name: dials[name] for name in ranking.targets.across})
@@ -190,17 +208,34 @@ class Answer:
         values = (None if row == NO_CELL else dial.shown[dial.codes[row]] for row in rows)
         return Field(name, [label(value) for value in values])
 
-    def _standing(self, rows: Indexes) -> str:
-        """The verdict on some rows together, with the size of the miss or the reason for it."""
-        scores = self.ranking.scores
-        if (rows == NO_CELL).any():
-            return "no cell"
-        miss, verdict = scores.miss[rows].max(), scores.verdict[rows].max()
+    def _adjusted(self, dial: str, place: int) -> list[int]:
+        """A setting's row for each value of what this dial follows."""
+        ranking, cases = self.ranking, self.shown_cases
+        dials = ranking.results.cells.dials
+        across = {name: dials[name].codes[ranking.cases[cases]] for name in ranking.targets.across}
+        groups = sharing(ranking.targets, dial, ranking.levels[cases], across).tolist()
+        rows: dict[int, int] = {}
+        for group, row in zip(groups, ranking.rows[place, cases].tolist(), strict=True):
+            rows[group] = max(row, rows.get(group, NO_CELL))
+        return list(rows.values())
+
+    def _standing(self, place: int, cases: list[int] | slice) -> str:
+        """The verdict on some of a setting's cases, with the size of the miss or its reason."""
+        ranking = self.ranking
+        if (ranking.rows[place, cases] == NO_CELL).any():
+            return "not played" if ranking.results.config.search else "no cell"
+        miss, verdict = ranking.misses[place, cases].max(), ranking.verdicts[place, cases].max()
         if np.isinf(miss):
             return "no figure"
         size = f"{' by' if verdict == MISSES else ', off by'} {figure(miss, MISS_DIGITS)}"
         return str(VERDICTS[verdict] + (size if miss else ""))
 
 
-def _estimate(band: Band, row: int) -> str:
-    return NO_FIGURE if row == NO_CELL else estimate(band.value[row], band.low[row], band.high[row])
+def _wanted(want: Want) -> str:
+    if want.sense:
+        return label(f"{want.column} as {'high' if want.sense > 0 else 'low'} as can be")
+    low, high = (edge and edge.snippet.text.strip() for edge in (want.low, want.high))
+    one_sided = f"at least {low}" if low else f"at most {high}"
+    band = f"from {low} to {high}" if low and high else one_sided
+    weight = f" (weight {figure(want.weight)})" * (want.weight != 1)
+    return label(f"{want.column} {band}{weight}")

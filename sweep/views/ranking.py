@@ -1,74 +1,44 @@
 """Ranks a sweep's settings by how near they come to the targets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from sweep.config.config import Targets
+from sweep.config.config import LEVEL, Targets
 from sweep.errors import UsageError
-from sweep.stats.bins import Floats
-from sweep.stats.groups import Indexes, grouped_as_met
-from sweep.views.bands import MISSES, VERDICTS, Band, bands_of
-from sweep.views.groups import best_of, reduced
+from sweep.stats.bins import Floats, Ints
+from sweep.stats.groups import Indexes
+from sweep.targets.agreement import NO_CELL
+from sweep.targets.bands import MISSES, VERDICTS, Band, Scores
+from sweep.targets.settings import Settings, best_first
+from sweep.views.bands import bands_of, outline
 from sweep.views.results import Results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# Misses that differ only by rounding are ties.
-TIE_PLACES = 12
-MAX_PAIRS = 20_000_000
-NO_CELL = -1
-
-
-@dataclass(frozen=True)
-class Scores:
-    """How each row of the table stands. `least` and `most` bound its miss, given its intervals."""
-
-    miss: Floats
-    least: Floats
-    most: Floats
-    off_centre: Floats
-    verdict: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, bands: list[Band], failed: list[int]) -> "Scores":
-        lost = np.any([np.isnan(band.value) for band in bands], axis=0)
-        lost[failed] = True
-
-        def total(parts: list[Floats]) -> Floats:
-            return np.where(lost, np.inf, np.sum(parts, axis=0))
-
-        with np.errstate(invalid="ignore", over="ignore"):
-            return cls(
-                total([band.miss(band.value) for band in bands]),
-                total([band.miss(np.clip(band.floor, band.low, band.high)) for band in bands]),
-                total([np.fmax(band.miss(band.low), band.miss(band.high)) for band in bands]),
-                total([band.off_centre() for band in bands]),
-                np.where(lost, MISSES, np.max([band.verdict() for band in bands], axis=0)),
-            )
-
 
 @dataclass(frozen=True)
 class Ranking:
-    """The settings, best first. A *case* is one value of the `across` dials.
+    """The settings, best first. A *case* is a level and a value of the `across` dials.
 
     `rows[n, case]` is the table's row that the setting in place n takes for that case, or NO_CELL.
-    `examples` holds a row of each setting, and `cases` a row of each case.
+    `examples` holds a row of each setting; `cases` a row of each case, and `levels` its level.
     `least` and `most` bound each setting's worst miss, given the intervals.
     """
 
     results: Results
     targets: Targets
-    bands: list[Band]
+    level_bands: list[list[Band]]
     scores: Scores
     rows: Indexes
     examples: Indexes
     cases: Indexes
+    levels: Indexes
     worst: Floats
     least: Floats
     most: Floats
@@ -79,10 +49,49 @@ class Ranking:
         loose = self.targets.across + self.targets.adjust
         return [name for name in self.results.dials if name not in loose]
 
-    @property
-    def verdicts(self) -> NDArray[np.int64]:
+    @cached_property
+    def bands(self) -> list[Band]:
+        """One for each wanted column, spanning those of all the levels."""
+        return outline(self.level_bands)
+
+    @cached_property
+    def misses(self) -> Floats:
+        """The miss of each of `rows`."""
+        return np.where(self.rows == NO_CELL, np.inf, self.scores.miss[self.levels, self.rows])
+
+    @cached_property
+    def verdicts(self) -> Ints:
         """The verdict of each of `rows`."""
-        return np.where(self.rows == NO_CELL, MISSES, self.scores.verdict[self.rows])
+        return np.where(self.rows == NO_CELL, MISSES, self.scores.verdict[self.levels, self.rows])
+
+    @property
+    def row_verdicts(self) -> Ints:
+        """The verdict of each row of the table, at the level that it suits best."""
+        verdicts: Ints = self.scores.verdict.min(axis=0)
+        return verdicts
+
+    @property
+    def level_names(self) -> list[str]:
+        """That of each case, if the targets have levels."""
+        names = list(self.targets.levels)
+        return [names[level] for level in self.levels.tolist()] if names else []
+
+    def leading_bands(self, cases: Sequence[int]) -> list[Band]:
+        """For each wanted column, the leader's figures and bands in these cases, as rows.
+
+        The intervals are the table's own.
+        """
+        rows, levels, found = self.rows[0, cases], self.levels[cases], []
+        for whole in self.bands:
+            floor, ceiling = np.full(len(rows), -np.inf), np.full(len(rows), np.inf)
+            for level, bands in enumerate(self.level_bands):
+                for band in (band for band in bands if band.want.column == whole.want.column):
+                    floor = np.where(levels == level, band.floor[rows], floor)
+                    ceiling = np.where(levels == level, band.ceiling[rows], ceiling)
+            estimates = self.results.estimates(whole.want.column)
+            value, low, high = (np.where(rows == NO_CELL, np.nan, one[rows]) for one in estimates)
+            found.append(Band(whole.want, value, low, high, floor, ceiling))
+        return found
 
     def table(self) -> pa.Table:
         """A row for each setting and case."""
@@ -92,9 +101,14 @@ class Ranking:
         origins |= dict.fromkeys(self.targets.across, np.tile(self.cases, settings))
         taken = pa.array(rows, mask=rows == NO_CELL)
         columns = {"rank": np.repeat(np.arange(settings) + 1, cases)}
-        for name in [*self.results.dials, *(want.column for want in self.targets.want)]:
+        if self.targets.levels:
+            columns[LEVEL] = pa.array(self.level_names * settings)
+        names = [*self.results.dials, *self.targets.columns]
+        if self.results.config.search and "trials" in self.results.source.types:
+            names.append("trials")
+        for name in names:
             columns[name] = self.results.column(name).take(origins.get(name, taken))
-        columns["miss"] = np.where(rows == NO_CELL, np.inf, self.scores.miss[rows])
+        columns["miss"] = self.misses.ravel()
         columns["worst_miss"] = np.repeat(self.worst, cases)
         columns["verdict"] = pa.array(VERDICTS).take(self.verdicts.ravel())
         return pa.table(columns)
@@ -118,7 +132,7 @@ def rank_results(
 ) -> Ranking:
     """`constants` are seen by the bounds, in place of the stored config's of the same names."""
     targets = targets or results.config.targets
-    if targets is None or not targets.want:
+    if targets is None or not targets.wants:
         raise UsageError(
             "the table's config has no `targets`; add them to the config, "
             "then give it to `sweep rank TABLE --targets CONFIG`"
@@ -131,44 +145,26 @@ def rank_results(
 
     # From here on, work in cell order, so that the first of equals is the first cell.
     ordered = np.argsort(results.order, kind="stable")
-    codes = {name: dial.codes[ordered] for name, dial in cells.dials.items()}
-    fixed = [name for name in codes if name not in targets.across + targets.adjust]
-    setting, examples = grouped_as_met((codes[name] for name in fixed), len(results))
-    case, cases = grouped_as_met((codes[name] for name in targets.across), len(results))
-    if len(examples) * len(cases) > MAX_PAIRS:
-        raise UsageError(
-            f"{len(examples):,} settings for each of {len(cases):,} `across` values are too many "
-            "to rank; a dial whose values depend on an `across` dial belongs under `adjust`"
-        )
-    pair, _ = grouped_as_met([setting, case], len(results))
-    best = best_of(pair, [_tied(scores.miss[ordered]), _tied(scores.off_centre[ordered])])
-    rows = np.full((len(examples), len(cases)), NO_CELL)
-    rows[setting[best], case[best]] = ordered[best]
-    # With luck, another `adjust` value than the one taken may be the true best.
-    least = np.full(rows.shape, np.inf)
-    least[setting[best], case[best]] = reduced(np.fmin, pair, scores.least[ordered])
-
-    order = _best_first(rows, scores)
+    codes = {name: dial.codes[ordered].astype(np.intp) for name, dial in cells.dials.items()}
+    settings = Settings(targets, codes, len(results), by_code=bool(results.config.search))
+    costs = [cost[:, ordered] for cost in scores.costs]
+    rows = settings.best(costs)
+    order = best_first(settings.keys(costs, rows))
     rows = rows[order]
-    worst, most = (_taken(misses, rows).max(axis=1) for misses in (scores.miss, scores.most))
-    places = rows, ordered[examples][order], ordered[cases]
-    return Ranking(results, targets, bands, scores, *places, worst, least.max(axis=1)[order], most)
+    worst = settings.taken(costs[0], rows).max(axis=1)
+    most = settings.taken(scores.most[:, ordered], rows).max(axis=1)
+    least = _least(settings, scores.least[:, ordered], order, most[0])
+    rows = np.where(rows == NO_CELL, NO_CELL, ordered[rows])
+    places = rows, ordered[settings.examples][order], ordered[settings.cases], settings.levels
+    return Ranking(results, targets, bands, scores, *places, worst, least, most)
 
 
-def _best_first(rows: Indexes, scores: Scores) -> Indexes:
-    miss, off_centre = _taken(scores.miss, rows), _taken(scores.off_centre, rows)
-    # Settings with gaps come last, in the order of how many they have and how the rest does.
-    gaps = np.isinf(miss)
-    miss[gaps] = off_centre[gaps] = 0
-    keys = [(rows == NO_CELL).sum(axis=1), gaps.sum(axis=1)]
-    keys += map(_tied, [miss.max(axis=1), miss.mean(axis=1), off_centre.mean(axis=1)])
-    return np.lexsort(keys[::-1])
+def _least(settings: Settings, misses: Floats, order: Indexes, rival: float) -> Floats:
+    """With luck, other `adjust` values than those taken may be the true best.
 
-
-def _taken(values: Floats, rows: Indexes) -> Floats:
-    return np.where(rows == NO_CELL, np.inf, values[rows])
-
-
-def _tied(values: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        return np.round(values, TIE_PLACES)
+    Beyond `rival`, where it changes no verdict, this is only a lower bound.
+    """
+    least: Floats = settings.taken(misses, settings.relaxed([misses], order)).max(axis=1)
+    near = np.flatnonzero((least <= rival) & np.isfinite(least))
+    least[near] = settings.taken(misses, settings.best([misses], order[near])).max(axis=1)
+    return least

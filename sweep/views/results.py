@@ -13,7 +13,7 @@ from sweep.config.config import Config
 from sweep.errors import UsageError, printable
 from sweep.model.cells import Cells
 from sweep.model.kinds import Distribution, Figure
-from sweep.stats.bins import Floats
+from sweep.stats.bins import Floats, Mask
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table import arrays
 from sweep.table.provenance import stored_config
@@ -134,6 +134,13 @@ class Results:
             return values, values, values
         low, high = map(self.numbers, ends)
         return values, np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+
+    @cached_property
+    def sampled(self) -> Mask:
+        """The rows that aren't exact, which is all of them if the table no longer says."""
+        if "trials" not in self.source.types:
+            return np.ones(len(self), np.bool_)
+        return ~np.isnan(self.numbers("trials"))
 
     def is_numeric(self, column: str) -> bool:
         tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_null

@@ -15,7 +15,7 @@ from sweep.errors import ConfigError, Problem, RuleError, UsageError, did_you_me
 from sweep.model.cells import Cells, Column
 from sweep.rules.parse import Expression, parse_expression
 from sweep.rules.syntax.snippet import Snippet
-from sweep.runner.summary import counted
+from sweep.runner.summary import counted, coverage
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.source import Source
@@ -169,4 +169,5 @@ def describe_rows(results: Results, rows: Indexes | None = None) -> str:
         span = f"{min(trials):,} to " * (len(trials) > 1) + counted(max(trials), "trial")
         each = f" a {'sampled ' * bool(exact)}cell" * (shown > 1)
         parts.append(f"{span}{each}, with 95% intervals")
-    return ", ".join(parts) + "."
+    seen = f" The search played {coverage(results.config)}." if results.config.search else ""
+    return f"{', '.join(parts)}.{seen}"

@@ -167,12 +167,30 @@ class WantShape(Shape):
     )
 
 
+_Band = WantShape | str
+
+
 class TargetsShape(Shape):
     """What the designer wants."""
 
-    want: Annotated[Node, _node(dict[str, WantShape])] = Field(description="Column: its band.")
+    want: Annotated[Node, _node(dict[str, _Band])] | None = _field(
+        "Column: its band, such as 10..14; or for one column, highest or lowest."
+    )
+    levels: Annotated[Node, _node(dict[str, dict[str, _Band]] | None)] | None = _field(
+        "Name: the bands of that level. A setting must serve every level."
+    )
     across: _Names | None = _field("A setting must work for every value of these dials.")
-    adjust: _Names | None = _field("These dials may differ for each value of `across`.")
+    adjust: Annotated[Node, _node(list[str] | str | dict[str, list[str] | str] | None)] | None = (
+        _field("Dials that may differ by level and `across` value; or dial: what it may follow.")
+    )
+
+
+class SearchShape(Shape):
+    """Play only some of the grid."""
+
+    cells: Annotated[int, Field(ge=1, le=MAX_CELLS), _COUNT] = Field(
+        description="The most cells to play."
+    )
 
 
 _Part = _Scalar | RangeShape | EachShape
@@ -217,6 +235,9 @@ class ConfigShape(Shape):
     )
     limits: Annotated[Node, _node(LimitsShape | None)] | None = _field("Caps on the work.")
     targets: Annotated[Node, _node(TargetsShape | None)] | None = _field("What `sweep rank` seeks.")
+    search: Annotated[Node, _node(SearchShape | float | str | None)] | None = _field(
+        "Play at most this many cells: towards the `targets`, or with none, at random."
+    )
 
 
 _SECTIONS: dict[str, type[Shape]] = {

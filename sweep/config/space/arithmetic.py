@@ -5,7 +5,7 @@ range, or divides by zero, is marked unsure, and goes to the rules' own evaluato
 """
 
 import ast
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,12 @@ class _Arithmetic:
                 return np.where(self.value(test) != 0, *self.alike([body, orelse]))
             case ast.Call(func=ast.Name(id="_min" | "_max" as name), args=[_, _, *_], keywords=[]):
                 return reduce(_OPERATORS[name], self.alike(node.args))
+            case ast.Call(
+                func=ast.Name(id="_sum"), args=[ast.List(items) | ast.Tuple(items)], keywords=[]
+            ) if items:
+                terms = list(map(self.number, items))
+                if all(term.dtype.kind == "i" for term in terms):
+                    return reduce(partial(self.binary, ast.Add), terms)
             case ast.Call(func=ast.Name(id="_abs"), args=[operand]):
                 return np.asarray(np.abs(self.number(operand)))
             case ast.Call(

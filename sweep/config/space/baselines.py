@@ -10,6 +10,7 @@ from sweep.config.sections.shapes import BaselineShape, read_shape
 from sweep.config.space.dials import Dial, column_kind
 from sweep.config.space.expand import Space, completed
 from sweep.config.space.grid import Grid, where
+from sweep.config.space.offers import Offer
 from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import Position, spell
 from sweep.config.yaml.values import Values, named, range_ends, split_commas
@@ -31,10 +32,32 @@ class _Setting:
     pinned: bool
 
 
-def read_baselines(
-    node: Node | None, space: Space, cells: Cells, problems: Problems
-) -> tuple[Cells, Baselines | None]:
-    """The cells, on their baselines' streams; and those baselines. Raises ConfigError."""
+@dataclass(frozen=True)
+class Baseline:
+    """What `baseline` says. `known` has the values of each dial."""
+
+    space: Space
+    settings: Mapping[str, _Setting]
+    known: Mapping[str, Sequence[Scalar]]
+
+    def of(self, cells: Cells, whole_grid: bool = False) -> tuple[Cells, Baselines]:
+        """The cells, on their baselines' streams; and those baselines.
+
+        For the `whole_grid`, it raises ConfigError if a dial never has its baseline's value.
+        """
+        cells = replace(cells, baseline={name: one.shown for name, one in self.settings.items()})
+        return cells, _found(self.space, cells, self.settings, whole_grid)
+
+    def check(self, offers: Mapping[str, Offer]) -> None:
+        """Raises ConfigError unless each dial has its baseline's value."""
+        for name, one in self.settings.items():
+            if not one.pinned and not offers[name].find(one.shown):
+                raise _not_a_value(one.node, name, self.known[name])
+
+
+def read_baseline(
+    node: Node | None, space: Space, known: Mapping[str, Sequence[Scalar]], problems: Problems
+) -> Baseline | None:
     dials, entries, settings = {dial.name: dial for dial in space.dials}, named(node, problems), {}
     for name, (key, value) in entries.items():
         with problems.caught():
@@ -43,37 +66,34 @@ def read_baselines(
             if name not in dials:
                 fix = did_you_mean(name, dials) or "name a dial, with its value before the change"
                 raise key.error(f"no dial is called {key}", fix)
-            settings[name] = _setting(value, dials[name], cells.dials[name], problems)
-    if not settings or len(settings) < len(entries):
-        return cells, None
-    cells = replace(cells, baseline={name: one.shown for name, one in settings.items()})
-    return cells, _found(space, cells, settings)
+            settings[name] = _setting(value, dials[name], known[name], problems)
+    return Baseline(space, settings, known) if settings and len(settings) == len(entries) else None
 
 
-def _setting(node: Node, dial: Dial, column: Column, problems: Problems) -> _Setting:
+def _setting(node: Node, dial: Dial, known: Sequence[Scalar], problems: Problems) -> _Setting:
     values, option, pinned = Values((), problems), None, isinstance(node, Pairs)
     if pinned:
         shape = read_shape(BaselineShape, node, problems)
         node, option = shape.value, shape.option
-    words = isinstance(column.shown[0], str)
+    words = isinstance(known[0], str)
     if not isinstance(node, Text) or node.empty or (not words and _is_not_one(node)):
-        example = f"{dial.name}: {spell(column.shown[0])}"
+        example = f"{dial.name}: {spell(known[0])}"
         raise node.error(
             f"a baseline takes one value of {dial.key}", f"write one, as in `{example}`"
         )
     shown: Scalar = node.text if words else values.scalar(node, Position())
     try:
-        fits = column_kind(shown) == column_kind(column.shown[0])
+        fits = column_kind(shown) == column_kind(known[0])
     except RuleError:
         fits = False
     if not fits or (dial.options is not None and shown not in dial.options and option is None):
-        raise _not_a_value(node, dial.name, column)
+        raise _not_a_value(node, dial.name, known)
     if dial.options is not None:
         value = (
             values.read(option) if option and shown not in dial.options else dial.options[node.text]
         )
         return _Setting(node, shown, value, pinned)
-    shown = next((own for own in column.shown if own == shown), shown)  # 2.0, if the dial has that
+    shown = next((own for own in known if own == shown), shown)  # 2.0, if the dial has that
     return _Setting(node, shown, shown, pinned)
 
 
@@ -81,15 +101,17 @@ def _is_not_one(node: Text) -> bool:
     return node.null or bool(range_ends(node)) or len(split_commas(node)) > 1
 
 
-def _not_a_value(node: Node, name: str, column: Column) -> Exception:
-    known = [spell(value) for value in column.shown]
-    near = did_you_mean(node.text, known) if isinstance(node, Text) else ""
-    some = ", ".join(known[:LISTED_VALUES]) + ", ..." * (len(known) > LISTED_VALUES)
+def _not_a_value(node: Node, name: str, known: Sequence[Scalar]) -> Exception:
+    spelt = [spell(value) for value in known]
+    near = did_you_mean(node.text, spelt) if isinstance(node, Text) else ""
+    some = ", ".join(spelt[:LISTED_VALUES]) + ", ..." * (len(spelt) > LISTED_VALUES)
     fix = near or f"add it to the dial, or use one of {some}"
     return node.error(f"`{name}` is never {node}, so no cell is the baseline", fix)
 
 
-def _found(space: Space, cells: Cells, settings: Mapping[str, _Setting]) -> Baselines:
+def _found(
+    space: Space, cells: Cells, settings: Mapping[str, _Setting], whole_grid: bool
+) -> Baselines:
     others = [_alike(column) for name, column in cells.dials.items() if name not in settings]
     groups, members = grouped(others, len(cells))
     at_base = {name: _equal(cells.dials[name], one.shown) for name, one in settings.items()}
@@ -102,9 +124,9 @@ def _found(space: Space, cells: Cells, settings: Mapping[str, _Setting]) -> Base
     pinned = {name for name, one in settings.items() if one.pinned}
     grid = _at_baseline(cells.take(members[lacking]), settings)
     grid, in_dials, allowed = completed(space, grid, pinned)
-    for name, one in settings.items():
+    for name, one in settings.items() if whole_grid else ():
         if not at_base[name].any() and name not in pinned and not in_dials[name].any():
-            raise _not_a_value(one.node, name, cells.dials[name])
+            raise _not_a_value(one.node, name, cells.dials[name].shown)
     kept = np.flatnonzero(np.logical_and.reduce([allowed, *in_dials.values()]))
     partners[lacking[kept]] = len(cells) + np.arange(len(kept))
     return Baselines(_followed_by(cells, grid.take(kept)), partners[groups])
@@ -130,15 +152,10 @@ def _at_baseline(cells: Cells, settings: Mapping[str, _Setting]) -> Grid:
 
 
 def _followed_by(cells: Cells, grid: Grid) -> Cells:
-    def joined(columns: Mapping[str, Column]) -> dict[str, Column]:
-        return {name: _joined(column, grid, name) for name, column in columns.items()}
+    def own(name: str, like: Column) -> Column:
+        names = like.names and grid.columns[f"{name}_name"].take().values
+        return replace(grid.columns[name].take(), names=names)
 
-    dials, derived = joined(cells.dials), joined(cells.derived)
-    return replace(cells, count=len(cells) + grid.count, dials=dials, derived=derived)
-
-
-def _joined(first: Column, grid: Grid, name: str) -> Column:
-    more = grid.columns[name].take()
-    names: Sequence[str] = grid.columns[f"{name}_name"].take().values if first.names else ()
-    codes = np.concatenate([first.codes, more.codes + np.int32(len(first.values))])
-    return Column((*first.values, *more.values), codes, first.names and (*first.names, *names))
+    dials = {name: own(name, column) for name, column in cells.dials.items()}
+    derived = {name: own(name, column) for name, column in cells.derived.items()}
+    return cells.followed_by(Cells(grid.count, dials, derived, cells.constants))

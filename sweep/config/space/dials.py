@@ -46,6 +46,10 @@ class Progression:
     size: int
     whole: bool
 
+    def __getitem__(self, at: int) -> Scalar:
+        number = self.first + self.step * at
+        return int(number) if self.whole else float(number)
+
     def __iter__(self) -> Iterator[Scalar]:
         scale = math.lcm(self.first.denominator, self.step.denominator)
         first, step = int(self.first * scale), int(self.step * scale)
@@ -64,7 +68,7 @@ class Range:
 
     def evaluate(self, inputs: Mapping[str, Any]) -> Progression:
         numbers = [_bound(bound, inputs) for bound in self.bounds]
-        first, last, step = map(_rational, [*numbers, 1][:3])
+        first, last, step = map(rational, [*numbers, 1][:3])
         start, end, gap = [*numbers, 1][:3]
         whole = first.denominator == last.denominator == 1
         if len(numbers) == 3:
@@ -390,7 +394,7 @@ def _bound(bound: Expression, inputs: Mapping[str, Any]) -> int | float:
     return value  # type: ignore[no-any-return]
 
 
-def _rational(number: int | float) -> int | Fraction:
+def rational(number: int | float) -> int | Fraction:
     if isinstance(number, int):
         return number
     simple = Fraction(number).limit_denominator(_MAX_DENOMINATOR)

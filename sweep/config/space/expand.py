@@ -22,14 +22,15 @@ from sweep.config.space.grid import (
     in_cell,
     where,
 )
+from sweep.config.space.offers import Offer
 from sweep.errors import ConfigError, Place, Problem, RuleError
 from sweep.model.cells import Cells, Column
 from sweep.rules.parse import Expression
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes, grouped
 
-# With fewer combinations than this, NumPy saves nothing that anyone would notice.
-BULK_ROWS = 1_000
+# With fewer combinations than this, NumPy saves nothing.
+BULK_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ class Space:
     dials: Sequence[Dial]
     derived: Mapping[str, Expression]
     require: Sequence[Expression]
+
+    def needs(self, names: Iterable[str]) -> set[str]:
+        """These names, and all that those among them that are derived rest on."""
+        needed = set(names)
+        for name, expression in reversed(list(self.derived.items())):
+            if name in needed:
+                needed |= expression.reads
+        return needed
 
 
 def expand(space: Space, limit: int) -> tuple[Cells, tuple[tuple[str, int], ...]]:
@@ -52,14 +61,39 @@ def expand(space: Space, limit: int) -> tuple[Cells, tuple[tuple[str, int], ...]
         raise ConfigError(Problem("the cells don't fit in memory", place, fix)) from None
 
 
+def cells_of(space: Space, grid: Grid) -> Cells:
+    """The cells that have these values of every dial. Raises ConfigError."""
+    expansion = _Expansion(space, grid.count)
+    expansion.grid = grid
+    expansion.prune(())
+    return expansion.finished()
+
+
+def with_dial(grid: Grid, dial: Dial, column: Column) -> Grid:
+    """`column` holds what the dial's form gives: for one with options, their names."""
+    if dial.options is not None:
+        grid = grid.adding(f"{dial.name}_name", column)
+        values = (name if type(name) is Fault else dial.options[name] for name in column.values)
+        column = Column(tuple(values), column.codes)
+    return grid.adding(dial.name, column)
+
+
+def with_derived(space: Space, grid: Grid, names: Iterable[str]) -> Grid:
+    """With all the derived names that these names need."""
+    needed = space.needs(names)
+    for name, expression in space.derived.items():
+        if name in needed and name not in grid.columns:
+            grid = grid.adding(name, evaluated(expression, grid, _storable))
+    return grid
+
+
 def completed(
     space: Space, grid: Grid, unchecked: Collection[str]
 ) -> tuple[Grid, dict[str, Mask], Mask]:
     """Rows of dials, with their derived names; whether each dial, other than the `unchecked`,
     has its value in each row; and whether `require` keeps each row, and it has no fault."""
     in_dials = {d.name: _offers(d, grid) for d in space.dials if d.name not in unchecked}
-    for name, expression in space.derived.items():
-        grid = grid.adding(name, evaluated(expression, grid, _storable))
+    grid = with_derived(space, grid, space.derived)
     allowed = np.ones(grid.count, np.bool_)
     for name in space.derived:
         allowed &= where(grid.columns[name], lambda value: type(value) is not Fault)
@@ -71,11 +105,11 @@ def completed(
 def _offers(dial: Dial, grid: Grid) -> Mask:
     """Whether each row's value of the dial is one that it has, given the row's other dials."""
     rows, groups = grid.distinct(dial.form.reads)
-    lists = [set(written_out(pieces, dial.form.node)) for pieces in _pieces(rows, dial)]
-    column = grid.columns[_names_of(dial)[-1]]
+    offers = list(map(Offer, pieces_in(rows, dial)))
+    column = grid.columns[names_of(dial)[-1]]
     pairs, firsts = grouped([groups, column.codes], grid.count)
-    found = [column.values[column.codes[row]] in lists[groups[row]] for row in firsts.tolist()]
-    return np.array(found, np.bool_)[pairs]
+    found = (offers[groups[row]].find(column.values[column.codes[row]]) for row in firsts.tolist())
+    return np.array(list(map(bool, found)), np.bool_)[pairs]
 
 
 def evaluated(expression: Expression, grid: Grid, check: Callable[[Any], Any]) -> Column:
@@ -111,7 +145,11 @@ class _Expansion:
         for position, dial in enumerate(dials):
             self.grid, _ = _crossed(self.grid, dial, self.limit, self.dropped)
             self.prune(dials[position + 1 :])
-        self.derive(self.space.derived)
+        return self.finished()
+
+    def finished(self) -> Cells:
+        dials = self.space.dials
+        self.grid = with_derived(self.space, self.grid, self.space.derived)
         columns = {name: column.take() for name, column in self.grid.columns.items()}
         self.check_faults(columns)
         for dial in dials:
@@ -133,28 +171,13 @@ class _Expansion:
         texts = (" ".join(rule.snippet.text.split()) for rule in self.space.require)
         return tuple(zip(texts, self.taken, strict=True))
 
-    def needs(self, names: Iterable[str]) -> set[str]:
-        """These names, and all that those among them that are derived rest on."""
-        needed = set(names)
-        for name, expression in reversed(list(self.space.derived.items())):
-            if name in needed:
-                needed |= expression.reads
-        return needed
-
-    def derive(self, names: Iterable[str]) -> None:
-        needed = self.needs(names)
-        for name, expression in self.space.derived.items():
-            if name in needed and name not in self.grid.columns:
-                column = evaluated(expression, self.grid, _storable)
-                self.grid = self.grid.adding(name, column)
-
     def prune(self, later: Sequence[Dial]) -> None:
-        unbound = {name for dial in later for name in _names_of(dial)}
+        unbound = {name for dial in later for name in names_of(dial)}
         for number, rule in list(self.waiting.items()):
-            if self.needs(rule.reads) & unbound:
+            if self.space.needs(rule.reads) & unbound:
                 continue
             del self.waiting[number]
-            self.derive(rule.reads)
+            self.grid = with_derived(self.space, self.grid, rule.reads)
             verdicts = evaluated(rule, self.grid, _truth)
             if has_fault(verdicts):
                 self.grid = self.grid.adding(f"require {number}", verdicts)
@@ -173,18 +196,18 @@ class _Expansion:
         """Raise the first fault of each expression that fails in a cell that no rule pruned."""
         problems: dict[Place | None, Problem] = {}
         for cell, problem in filter(None, map(first_fault, columns.values())):
-            shown = {dial.name: columns[_names_of(dial)[-1]] for dial in self.space.dials}
+            shown = {dial.name: columns[names_of(dial)[-1]] for dial in self.space.dials}
             setting = {name: c.values[c.codes[cell]] for name, c in shown.items()}
             problems.setdefault(problem.place, in_cell(problem, setting).problems[0])
         if problems:
             raise ConfigError(*problems.values())
 
 
-def _names_of(dial: Dial) -> list[str]:
+def names_of(dial: Dial) -> list[str]:
     return [dial.name] if dial.options is None else [dial.name, f"{dial.name}_name"]
 
 
-def _pieces(rows: Grid, dial: Dial) -> Iterable[Any]:
+def pieces_in(rows: Grid, dial: Dial) -> Iterable[Any]:
     """The dial's values in each row, with ranges not yet written out, or a Fault."""
     faults = Faults()
     for inputs in rows.inputs(dial.form.reads):
@@ -198,11 +221,14 @@ def _crossed(grid: Grid, dial: Dial, limit: int, dropped: int = 0) -> tuple[Grid
     """Each row, once for each of the dial's values in it; and how many values each row had."""
     rows, groups = grid.distinct(dial.form.reads)
     lists, total = [], dropped
-    for pieces, members in zip(_pieces(rows, dial), np.bincount(groups).tolist(), strict=True):
+    for pieces, members in zip(pieces_in(rows, dial), np.bincount(groups).tolist(), strict=True):
         total += size_of(pieces) * members
         if total > limit:
             message = f"{dial.key} takes the sweep to {total:,} cells or more"
-            fix = "use fewer values, prune with `require`, or raise `limits.cells`"
+            fix = (
+                "add `search: {cells: 20000}` to play only some of them; or use fewer values, "
+                "prune with `require`, or raise `limits.cells`"
+            )
             raise dial.key.error(f"{message}, and the limit is {limit:,}", fix)
         lists.append(written_out(pieces, dial.form.node))
     column = encoded(chain.from_iterable(lists))
@@ -212,11 +238,7 @@ def _crossed(grid: Grid, dial: Dial, limit: int, dropped: int = 0) -> tuple[Grid
     shifts = (np.cumsum(lengths) - lengths)[groups] - (np.cumsum(sizes) - sizes)
     parents = np.repeat(np.arange(grid.count), sizes)
     column = Column(column.values, column.codes[np.arange(len(parents)) + shifts[parents]])
-    grid = grid.take(parents)
-    if dial.options is not None:
-        grid = grid.adding(f"{dial.name}_name", column)
-        column = Column(tuple(dial.options[name] for name in column.values), column.codes)
-    return grid.adding(dial.name, column), sizes
+    return with_dial(grid.take(parents), dial, column), sizes
 
 
 def _candidates(grid: Grid, later: Sequence[Dial], limit: int) -> int:
@@ -227,8 +249,10 @@ def _candidates(grid: Grid, later: Sequence[Dial], limit: int) -> int:
             after = {name for other in later[position + 1 :] for name in other.form.reads}
             grid, groups = grid.distinct(after | dial.form.reads)
             weights = np.bincount(groups, weights)
-            if after.isdisjoint(_names_of(dial)):
-                weights = weights * [min(size_of(pieces), limit) for pieces in _pieces(grid, dial)]
+            if after.isdisjoint(names_of(dial)):
+                weights = weights * [
+                    min(size_of(pieces), limit) for pieces in pieces_in(grid, dial)
+                ]
             else:
                 grid, sizes = _crossed(grid, dial, limit)
                 weights = np.repeat(weights, sizes)

@@ -1,5 +1,6 @@
 """Runs compiled rules over cells, and hands each trial that traps to the python engine."""
 
+import copy
 import ctypes
 import threading
 import time
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from math import inf
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +17,12 @@ from sweep.chance.caps import MAX_SCANNED
 from sweep.engines.interface import Failure, Halted, Outcomes
 from sweep.engines.native import words
 from sweep.engines.native.compiler.program import ENTRY, CompiledRules, compile_rules
-from sweep.engines.native.image import Image, address_of, as_floats
+from sweep.engines.native.image import Image, address_of, as_floats, scalar_word
 from sweep.engines.native.jit import machine_code
 from sweep.engines.native.key_tables import KeyTables
 from sweep.engines.native.library.trials import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, Play, PythonSampler
-from sweep.model.cells import Cells
+from sweep.model.cells import Cells, Column
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import Series
 from sweep.rules.runtime.loop_caps import out_of_steps, too_much_scanning
@@ -81,6 +83,8 @@ class NativeSampler:
             name: np.array([image.word(value) for value in values], np.int64)
             for name, values in program.inputs.items()
         }
+        self.model, self.compiled_for = model, cells
+        self.compiled_inputs = self.inputs
         self.lock = threading.Lock()
         # Replays share the GIL anyway, and one that runs away can take most of a gigabyte.
         self.replaying = threading.Lock()
@@ -89,6 +93,38 @@ class NativeSampler:
         self.series = model.series
         self.spaces = [Workspace(program, self.literals, self.series)]
         self.idle = list(self.spaces)
+
+    def over(self, cells: Cells) -> "NativeSampler":
+        """It compiles again only for a value of a kind that the code has not met."""
+        inputs, known = dict(self.compiled_inputs), self.compiled_for.varying()
+        for name, column in cells.varying().items():
+            found = self._words(name, known[name], column)
+            if found is None:
+                both, python = self.compiled_for.followed_by(cells), self.python
+                return NativeSampler(self.model, both, python.seed, python.limits).over(cells)
+            if name in inputs:
+                inputs[name] = np.array(found, np.int64)
+        other = copy.copy(self)
+        other.python, other.inputs = self.python.over(cells), inputs
+        other.codes = {name: column.codes for name, column in cells.varying().items()}
+        return other
+
+    def _words(self, name: str, known: Column, column: Column) -> list[int] | None:
+        """The word of each of a column's values, or None if the code can't take one."""
+        if name not in self.compiled_inputs:  # it is unused or, with one value, part of the code
+            same = _typed(column) == _typed(known)
+            return [] if same or len(known.values) > 1 else None
+        ready = dict(zip(_typed(known), self.compiled_inputs[name].tolist(), strict=True))
+        kinds, found = {kind for kind, _ in ready}, []
+        for kind, value in _typed(column):
+            fits = kind is float or (kind in (int, bool) and abs(value) < words.INT_LIMIT)
+            if (kind, value) in ready:
+                found.append(ready[kind, value])
+            elif fits and kind in kinds:
+                found.append(scalar_word(value, {}))
+            else:
+                return None
+        return found
 
     def halt(self) -> None:
         with self.lock:
@@ -185,3 +221,8 @@ class NativeSampler:
         context.out_of_steps = context.out_of_scans = 0
         piece.failures[context.cell] = Failure(trial, error.message, error.line)
         return False
+
+
+def _typed(column: Column) -> list[tuple[type, Any]]:
+    """Its values, told apart as the compiler does. An option goes by its name."""
+    return [(type(value), value) for value in column.shown]

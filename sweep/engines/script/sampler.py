@@ -48,12 +48,13 @@ class ScriptSampler(TrialSampler):
 
     def __init__(self, model: ScriptModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
-        self.script, self.records, self.seed = model.script, model.records, seed
+        self.script, self.records = model.script, model.records
         self.modules = Modules(model.script)
         self._recorded = recorded_names(model.records).union(
             *(record.test.reads for record in model.records if record.test)
         )
-        self._loaded: tuple[Callable[..., Any], Snapshot] | None = None
+        # One entry at most, in a list so that samplers of other cells share it.
+        self._loaded: list[tuple[Callable[..., Any], Snapshot]] = []
 
     def sample(
         self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False
@@ -107,14 +108,14 @@ class ScriptSampler(TrialSampler):
         return play
 
     def _load(self) -> tuple[Callable[..., Any], Snapshot]:
-        if self._loaded is None:
+        if not self._loaded:
             self._seed_globals(seed_word(self.seed))
             main, name = self.modules.load(), self.script.function
             if not callable(function := getattr(main, name, None)):
                 hint = did_you_mean(name, [n for n, v in vars(main).items() if callable(v)])
                 raise RuleError(f"there is no function `{name}`; {hint or 'define it'}")
-            self._loaded = function, Snapshot(self.modules.loaded())
-        return self._loaded
+            self._loaded.append((function, Snapshot(self.modules.loaded())))
+        return self._loaded[0]
 
     def _seed_globals(self, state: int) -> None:
         random.seed(state)

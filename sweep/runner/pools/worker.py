@@ -112,6 +112,7 @@ def _perform(task: Task) -> Result:
 
 
 def _play_singly(task: Task, announce: Callable[[int], object]) -> None:
+    sampler = _engines.on(task.part).get(task.engine)
     for trial in task.trials:
         announce(trial)
-        list(_engines.get(task.engine).sample(task.which, range(trial, trial + 1)))
+        list(sampler.sample(task.which, range(trial, trial + 1)))

@@ -5,6 +5,7 @@ The clock decides only how the work is split, and no split shows in a row.
 
 import heapq
 import time
+from dataclasses import replace
 from itertools import compress
 from math import inf
 
@@ -171,6 +172,7 @@ class Scheduler:
         return self._submit(task, [batch])
 
     def _submit(self, task: Task, batches: list[Batch]) -> bool:
+        task = replace(task, part=self.session.part)
         self.running[task] = batches
         self.pool.submit(task)
         return True

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -53,11 +54,22 @@ class Job:
 
     def engine(self, name: Engine) -> Any:
         """A `Sampler`, or the exact solver. Raises Declined if it can't take the model."""
-        engine = build(name, self.model, self.cells, self.seed, self.limits)
+        return self.paired(name, build(name, self.model, self.cells, self.seed, self.limits))
+
+    def paired(self, name: Engine, engine: Any) -> Any:
         if name == "exact" or self.partners is None:
             return engine
         other = (self.other.engine(name), self.other.model.series) if self.other else None
         return PairedSampler(engine, self.model.series, self.partners, other)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Cells that take the place of a job's own, as a search's do. They leave out the constants."""
+
+    number: int
+    cells: Cells
+    partners: Indexes | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +81,7 @@ class Task:
     trials: range = range(1)
     seconds: float = float("inf")
     apart: bool = False  # it asks for each trial's values, and not for tallies
+    part: Part | None = None  # whose cells `which` counts, if not the job's
 
     def stops(self, stopped: tuple[int, int] | None) -> Ints:
         """The trial that each cell got to, given `Outcomes.stopped`."""
@@ -121,32 +134,56 @@ Result = Sampled | Solved | Listed
 class Engines:
     """One job's engines in one process, each built on first use. Only native is for threads."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, whole: "Engines | None" = None) -> None:
+        """Those of a part of the `whole` job share its engines' set-up."""
         self.job = job
+        self._latest: dict[Engine, Any] = whole._latest if whole else {}
+        self._parts: weakref.WeakSet[Engines] = weakref.WeakSet()
+        self._part: tuple[int, Engines] | None = None
+        self._turning = threading.RLock()
         self._built: dict[Engine, Any] = {}
-        self._building = threading.Lock()
+        self._building: threading.Lock = whole._building if whole else threading.Lock()
         self.halted = False
         self._baseline = lru_cache(KEPT_BASELINES)(self._answer)
+
+    def on(self, part: Part | None) -> "Engines":
+        """The engines for that part's cells."""
+        if part is None:
+            return self
+        with self._turning:
+            if self._part is None or self._part[0] != part.number:
+                cells = replace(part.cells, constants=self.job.cells.constants)
+                engines = Engines(replace(self.job, cells=cells, partners=part.partners), self)
+                engines.halted, self._part = self.halted, (part.number, engines)
+                self._parts.add(engines)
+            return self._part[1]
 
     def get(self, engine: Engine) -> Any:
         """As `Job.engine`."""
         with self._building:
             if engine not in self._built:
-                self._built[engine] = self.job.engine(engine)
+                job, latest = self.job, self._latest.get(engine)
+                if latest is None:
+                    latest = build(engine, job.model, job.cells, job.seed, job.limits)
+                elif engine != "exact":
+                    latest = latest.over(job.cells)
+                self._latest[engine], self._built[engine] = latest, job.paired(engine, latest)
         if self.halted:
             raise Halted
         return self._built[engine]
 
     def halt(self) -> None:
         """From any thread: make all work, now and later, raise Halted."""
-        self.halted = True
-        for engine in list(self._built.values()):
+        with self._turning:
+            self.halted, parts = True, list(self._parts)
+        for engine in [*self._built.values(), *parts]:
             engine.halt()
 
     def perform(self, task: Task) -> Result:
+        own = self.on(task.part)
         if task.apart:
-            return self._list(task)
-        return self._solve(task) if task.engine == "exact" else self._sample(task)
+            return own._list(task)
+        return own._solve(task) if task.engine == "exact" else own._sample(task)
 
     def _sample(self, task: Task) -> Sampled:
         sampler: Sampler = self.get(task.engine)

@@ -7,7 +7,7 @@ A file's name begins with the sweep's fingerprint, and then the `trials` that it
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -42,25 +42,32 @@ class Checkpoints(Store):
     def __init__(
         self, folder: Path, config: Config, fresh: bool, note: Callable[[str], None]
     ) -> None:
-        self._folder, self._config, self._note = folder, config, note
-        self._fingerprint, self._names = fingerprint(config), CellNames(identities(config))
+        self._folder, self._note, self._fingerprint = folder, note, fingerprint(config)
         self._any_trials = f"{self._fingerprint}-any"
-        self._these_trials = f"{self._fingerprint}-{config.trials}"
         self._run = f"{time.time_ns():020}"
-        self._rows, self._tallies = EntryIndex(len(config.cells)), EntryIndex(len(config.cells))
-        self._done = np.zeros(len(config.cells), np.int64)  # the trials in each cell's tallies
-        self._opened: tuple[int, Tallies] | None = None
         self._old_parts: set[Path] = set()
         self._tally_bytes = 0
+        self._serve(config)
         with disk_errors(folder):
             if fresh:
                 self._forget_unless_hermetic()
                 self._prune(set())
             else:
-                # Finished cells' tallies count as spare, which bounds them over any number of runs.
-                self._prune(self._index_rows() | self._index_tallies(".part"))
-                for path in self._index_tallies(".tallies"):
-                    path.touch()
+                self._find_earlier()
+
+    def _serve(self, config: Config) -> None:
+        """Begin on this config's cells and trials, with nothing found as yet."""
+        self._config, self._names = config, CellNames(identities(config))
+        self._these_trials = f"{self._fingerprint}-{config.trials}"
+        self._rows, self._tallies = EntryIndex(len(config.cells)), EntryIndex(len(config.cells))
+        self._done = np.zeros(len(config.cells), np.int64)  # the trials in each cell's tallies
+        self._opened: tuple[int, Tallies] | None = None
+
+    def _find_earlier(self) -> None:
+        # Finished cells' tallies count as spare, which bounds them over any number of runs.
+        self._prune(self._index_rows() | self._index_tallies(".part"))
+        for path in self._index_tallies(".tallies"):
+            path.touch()
 
     def finished(self, cells: Indexes) -> Mask:
         return self._rows.has(cells)
@@ -159,7 +166,10 @@ class Checkpoints(Store):
 
     def _entries(self, suffix: str) -> Iterator[tuple[Journal, int, bytes]]:
         """The sound entries of such files that suit this sweep, the latest file first."""
-        for label in (self._these_trials, self._any_trials):
+        return self._read((self._these_trials, self._any_trials), suffix)
+
+    def _read(self, labels: Iterable[str], suffix: str) -> Iterator[tuple[Journal, int, bytes]]:
+        for label in labels:
             for path in sorted(self._folder.glob(f"{label}-*{suffix}"), reverse=True):
                 journal = Journal(path, label)
                 if not all(entry for _, entry in journal.entries()):

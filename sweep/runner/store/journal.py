@@ -16,7 +16,7 @@ class Journal:
     """One such file. The checksums also cover `label`, so another sweep's file never passes."""
 
     def __init__(self, path: Path, label: str) -> None:
-        self.path, self._salt = path, zlib.crc32(label.encode())
+        self.path, self.label, self._salt = path, label, zlib.crc32(label.encode())
 
     def append(self, entry: bytes) -> None:
         # No fsync: a kill loses nothing, and the checksum shows what a power cut has lost.

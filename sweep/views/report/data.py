@@ -7,7 +7,7 @@ import numpy as np
 
 from sweep.model.cells import Cells, Column
 from sweep.stats.groups import Indexes
-from sweep.views.bands import VERDICTS
+from sweep.targets.bands import VERDICTS
 from sweep.views.digits import label
 from sweep.views.ranking import Ranking
 from sweep.views.report.effects import effects
@@ -48,7 +48,7 @@ def page_data(
         "trials": plain(results.numbers("trials")[rows]),
         "baselines": _baselines(cells),
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
-        "verdicts": ranking and [VERDICTS[v] for v in ranking.scores.verdict[rows].tolist()],
+        "verdicts": ranking and [VERDICTS[v] for v in ranking.row_verdicts[rows].tolist()],
         "featured": [position[row] for row in featured if row in position],
         "axes": [*ranking.targets.adjust, *ranking.targets.across] if ranking else [],
     }

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.stats.bins import Floats
-from sweep.stats.groups import grouped_as_met
-from sweep.views.groups import reduced
+from sweep.stats.groups import grouped_as_met, reduced
 from sweep.views.results import Results
 
 

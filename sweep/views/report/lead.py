@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.views.bands import Band
+from sweep.targets.bands import Band
 from sweep.views.digits import assignments, estimate, label
 from sweep.views.keyed import extreme_key
-from sweep.views.ranking import NO_CELL
 from sweep.views.results import Results
 
 MAX_EXTREMES = 6
@@ -33,13 +32,13 @@ class Extreme:
     setting: str
 
 
-def gauges(band: Band, rows: list[int]) -> list[Gauge | None]:
-    """One for each row with a figure, all on one scale."""
-    marks = np.array([band.floor, band.ceiling, band.low, band.high, band.value])[:, rows].T
-    drawn = (np.array(rows) != NO_CELL) & ~np.isnan(marks[:, -1])
+def gauges(band: Band) -> list[Gauge | None]:
+    """One for each of the band's rows with a figure, all on one scale."""
+    marks = np.array([band.floor, band.ceiling, band.low, band.high, band.value]).T
+    drawn = ~np.isnan(marks[:, -1])
     finite = marks[drawn][np.isfinite(marks[drawn])]
     if not finite.size:
-        return [None] * len(rows)
+        return [None] * len(marks)
     shares = (marks - finite.min()) / (np.ptp(finite) or 1)
     places = (100 * (GAUGE_MARGIN + shares * (1 - 2 * GAUGE_MARGIN))).clip(0, 100).round(1)
     return [Gauge(*row) if ok else None for row, ok in zip(places.tolist(), drawn, strict=True)]

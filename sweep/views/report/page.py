@@ -16,9 +16,10 @@ from plotly.offline import get_plotlyjs
 from sweep.errors import UsageError, printable
 from sweep.runner.summary import counted
 from sweep.table.read import open_table
+from sweep.targets.agreement import NO_CELL
 from sweep.views.answer import Answer
 from sweep.views.files import replacing
-from sweep.views.ranking import NO_CELL, Ranking, rank_results
+from sweep.views.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
 from sweep.views.report.keys import keyed_data
@@ -79,7 +80,7 @@ def _featured(results: Results, ranking: Ranking | None) -> list[int]:
     """The rows at which the charts open: the leader's, or a few along the finest dial."""
     if ranking:
         rows = ranking.rows[0][ranking.rows[0] != NO_CELL]
-        rows = rows[np.isfinite(ranking.scores.miss[rows])]
+        rows = rows[np.isfinite(ranking.scores.miss[:, rows].min(axis=0))]
     else:
         rows = np.setdiff1d(np.arange(len(results)), list(results.failures))
         for dial in sorted(results.cells.dials.values(), key=lambda dial: -len(dial.values))[1:]:
@@ -89,8 +90,7 @@ def _featured(results: Results, ranking: Ranking | None) -> list[int]:
 
 
 def _gauges(answer: Answer) -> list[Any]:
-    rows = answer.ranking.rows[0, answer.shown_cases].tolist()
-    return [gauges(band, rows) for band in answer.ranking.bands]
+    return [gauges(band) for band in answer.ranking.leading_bands(answer.shown_cases)]
 
 
 def _provenance(results: Results, metadata: Mapping[str, Any]) -> dict[str, str]:

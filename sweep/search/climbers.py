@@ -1,0 +1,241 @@
+"""Local search from many starts. Each climber follows the slopes until it stalls, and restarts."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.chance.draws import Draws
+from sweep.errors import UsageError
+from sweep.search.losses import Goal, Goals
+from sweep.search.plans import Plans
+from sweep.search.played import Played
+from sweep.search.proposals import DOUBT, Proposer
+from sweep.search.slopes import Slopes
+from sweep.stats.bins import Floats, Ints
+from sweep.stats.groups import Indexes
+from sweep.targets.agreement import NO_CELL
+from sweep.targets.settings import ranking_keys
+
+# Few climbers find a setting in the fewest cells, and many keep more cores busy.
+FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 24, 500
+FIRST_CELLS_A_DIAL = 3
+# A climber stalls after this many steps with no gain, or twice as many if it is near the best.
+PATIENCE = 4
+GAIN = 0.93
+# It may walk on from a plan whose loss is up to this many times its best.
+SLACK = 2.0
+WIDEST_RADIUS, SMALLEST_RADIUS = 0.35, 1 / 512
+MOST_STEPS = 60
+# The search ends early with this many sure settings, this many cells, and a settled leader.
+ENOUGH_SETTINGS, ENOUGH_CELLS = 20, 2_000
+IDLE_ROUNDS = 50
+_WORST_MISS = 2  # its place among a ranking's keys
+
+
+@dataclass(frozen=True)
+class Tried:
+    """A plan, and the number of each case's cell."""
+
+    plan: Ints
+    cells: Indexes
+
+
+Steps = Generator[None, None, Tried]
+
+
+class Climbers:
+    """`worst` is the leader's worst miss, and `found` holds the settings that surely work."""
+
+    def __init__(self, played: Played) -> None:
+        self._played, self._draws = played, Draws(played.config.seed, "plans")
+        self._plans = Plans(played.source.lattice, played.targets, self._draws)
+        if played.budget < self._plans.width:
+            raise UsageError(
+                f"a setting needs a cell for each of {self._plans.width:,} `across` values, "
+                f"so a search of {played.budget:,} can't judge one; raise `search.cells`"
+            )
+        self._aims = any(want.sense for want in played.wants)
+        self._seen: set[bytes] = set()
+        self._leader: Tried | None = None
+        self._led_from, self._least_loss = 0, np.inf
+        self._good: list[tuple[float, int, Ints]] = []
+        self.found: set[bytes] = set()
+
+    @property
+    def worst(self) -> float:
+        keys = self._keys(self._leader) if self._leader else [1.0]
+        return np.inf if any(keys[:_WORST_MISS]) else keys[_WORST_MISS]
+
+    def rounds(self) -> Iterator[None]:
+        """Search, yielding after each round. In one, every climber takes a step."""
+        played, starts = self._played, self._first_round()
+        climbers: list[Iterator[None]] = []
+        idle = 0
+        while len(self._plans.movable) and idle < IDLE_ROUNDS and not self._is_over():
+            if len(climbers) < min(FIRST_CLIMBERS + played.count // CELLS_A_CLIMBER, MOST_CLIMBERS):
+                climbers += [
+                    self._climber(starts) for _ in range(1 if climbers else FIRST_CLIMBERS)
+                ]
+            for climber in climbers:
+                next(climber)
+            idle = 0 if played.count > played.known else idle + 1
+            self._slopes.learn(played.flush())
+            yield
+
+    def _is_over(self) -> bool:
+        count = self._played.count
+        settled = count >= max(ENOUGH_CELLS, 2 * self._led_from) and not self._aims
+        return self._played.spent or (settled and len(self.found) >= ENOUGH_SETTINGS)
+
+    def _first_round(self) -> list[Tried]:
+        """Play random plans, which set the scales. Gives the best few, the best last."""
+        played, plans = self._played, self._plans
+        starts = [self._try(plans.random(), 0)]
+        for case in np.flatnonzero(starts[0].cells[: plans.width] == NO_CELL).tolist():
+            played.ask(plans.cell_of(case))  # so that the table shows that this case exists
+        wanted = min(FIRST_CELLS_A_DIAL * max(len(plans.lattice.sizes), 6), played.budget // 4)
+        while played.count < wanted and len(starts) < wanted:
+            starts.append(self._try(plans.random(), 0))
+        cells = played.flush()
+        self._goals = Goals(played, plans.levels)
+        self._slopes = Slopes(played, self._goals.scales)
+        self._slopes.learn(cells)
+        self._proposer = Proposer(plans, self._slopes, self._draws)
+        self._relevance = np.ones(self._slopes.width)
+        order = np.argsort(self._losses(starts, False), kind="stable")[: 2 * FIRST_CLIMBERS]
+        return [starts[at] for at in order[::-1]]
+
+    def _climber(self, starts: list[Tried]) -> Iterator[None]:
+        """It yields whenever it has asked for cells, and needs their figures."""
+        top = len(self._played.rungs) - 1
+        while True:
+            best = starts.pop() if starts else (yield from self._start())
+            for rung in range(top + 1):
+                best = yield from self._climb(best, rung, polish=False)
+                if self._is_sure(best) or not self._may_meet(best):
+                    break
+            leads = self._consider(best)
+            worst = self._keys(best)[_WORST_MISS]
+            if leads or (worst <= 1.5 * self.worst and (self._aims or self.worst > 0)):
+                while True:
+                    best = yield from self._climb(best, rung, polish=True)
+                    rung += 1
+                    if not self._consider(best) or rung >= top:
+                        break
+            yield
+
+    def _start(self) -> Steps:
+        """The best of a few plans: random ones, or good ones with a part drawn anew."""
+        plans, draws, tried = self._plans, self._draws, []
+        for _ in range(self._brood()):
+            plan = plans.random()
+            if len(self._good) > 2 and draws.below(2, 1)[0]:
+                good = self._good[draws.below(len(self._good), 2).min()][-1]
+                mixed = np.where(
+                    draws.uniform(len(plans.lattice.sizes))[plans.dial] < 0.3, plan, good
+                )
+                gaps = plans.gaps(np.array([plan, mixed])).sum(axis=1)
+                plan = mixed if gaps[1] <= gaps[0] else plan
+            tried.append(self._try(plan, 0))
+        yield
+        return tried[int(self._losses(tried, False).argmin())]
+
+    def _climb(self, best: Tried, rung: int, polish: bool) -> Steps:
+        """Towards the bands; or to `polish`, up the ranking."""
+        self._played.raise_to(best.cells, rung)
+        if rung:
+            yield
+        here, stalls = best, 0
+        radius = WIDEST_RADIUS / (4 if polish or rung else 1)
+        for _ in range(MOST_STEPS):
+            if not polish and (yield from self._confirm(best)):
+                return best
+            children = [self._try(plan, rung) for plan in self._children(here, radius, polish)]
+            yield
+            least, *losses = self._losses([best, *children], polish).tolist()
+            loss = min(losses, default=np.inf)
+            gained = loss < (least if polish else GAIN * least)
+            stalls = 0 if gained else stalls + 1
+            radius = min(WIDEST_RADIUS, max(SMALLEST_RADIUS, radius * (1.3 if gained else 0.6)))
+            walks = loss <= least or (loss < SLACK * least and not polish)
+            here = children[losses.index(loss)] if walks else best
+            if loss <= least:
+                best, least = here, loss
+            if not polish:
+                self._least_loss = min(self._least_loss, least)
+                self._consider(best)
+            if stalls >= PATIENCE * (2 if polish or least < 2 * self._least_loss + 1 else 1):
+                break
+        if polish:
+            yield from self._confirm(best)
+        else:
+            self._good = sorted([*self._good, (least, len(self._seen), best.plan)], key=_first_two)
+            del self._good[16:]
+        return best
+
+    def _confirm(self, tried: Tried) -> Generator[None, None, bool]:
+        """Give a plan more trials for as long as it seems to meet the targets. True if it does."""
+        while not any(self._keys(tried)[: _WORST_MISS + 1]):
+            if self._is_sure(tried):
+                self.found.add(tried.plan[self._plans.fixed].tobytes())
+                return True
+            if not self._played.promote(
+                tried.cells[~self._played.sure[self._plans.levels, tried.cells]]
+            ):
+                break
+            yield
+        return False
+
+    def _children(self, here: Tried, radius: float, polish: bool) -> list[Ints]:
+        """The most promising new plan, and others at random, which keep the slopes informed."""
+        goal, count = self._goals.of(here.cells)[0], self._brood()
+        slopes = self._slopes.near(here.plan[self._plans.slots], goal.here, self._relevance)
+        self._relevance = 0.8 * self._relevance + 0.2 * self._slopes.relevance(slopes)
+        loss, doubt = (goal.ranking, 0.0) if polish else (goal.steering, DOUBT * DOUBT / 2)
+        plans = self._proposer.propose(here.plan, goal, loss, slopes, radius, doubt, count + 4)
+        new = {key: plan for plan in plans if (key := plan.tobytes()) not in self._seen}
+        luck = np.arange(len(new)) * self._draws.uniform(len(new))
+        return [list(new.values())[at] for at in np.argsort(luck, kind="stable")[:count]]
+
+    def _brood(self) -> int:
+        """How many plans a step tries."""
+        return max(2, min(6, 12 // len(self._plans.levels)))
+
+    def _try(self, plan: Ints, rung: int) -> Tried:
+        self._seen.add(plan.tobytes())
+        sound = ~self._plans.gaps(plan[None])[0]
+        cells = np.full(len(sound), NO_CELL)
+        cells[sound] = self._played.ask(plan[self._plans.slots[sound]], rung)
+        return Tried(plan, cells)
+
+    def _losses(self, tried: list[Tried], polish: bool) -> Floats:
+        goal, lost = self._goals.of(np.array([one.cells for one in tried]))
+        return (Goal.ranking if polish else Goal.steering)(goal, goal.here) + lost
+
+    def _keys(self, tried: Tried) -> list[float]:
+        absent = tried.cells == NO_CELL
+        costs = np.where(absent, np.inf, self._played.costs[:, self._plans.levels, tried.cells])
+        keys: list[float] = ranking_keys(list(costs[:, None]), absent[None])[0].tolist()
+        return keys
+
+    def _is_sure(self, tried: Tried) -> bool:
+        sure = self._played.sure[self._plans.levels, tried.cells]
+        return bool((sure & (tried.cells != NO_CELL)).all())
+
+    def _may_meet(self, tried: Tried) -> bool:
+        """Whether only noise may be keeping it from the targets."""
+        if (tried.cells == NO_CELL).any() or self._played.final[tried.cells].all():
+            return False
+        hopes = self._played.hopes(tried.cells, 2.0)[0]
+        return not hopes[self._plans.levels, np.arange(len(tried.cells))].any()
+
+    def _consider(self, tried: Tried) -> bool:
+        """Whether this plan leads, which it may now come to."""
+        if self._leader is None or self._keys(tried) < self._keys(self._leader):
+            self._leader, self._led_from = tried, self._played.count
+        return tried is self._leader
+
+
+def _first_two(entry: tuple[float, int, Ints]) -> tuple[float, int]:
+    return entry[:2]

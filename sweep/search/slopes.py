@@ -1,0 +1,98 @@
+"""How each figure follows each dial near a plan, by locally weighted ridge regression."""
+
+import numpy as np
+
+from sweep.search.losses import Scales
+from sweep.search.numeric import solved, total
+from sweep.search.played import Played
+from sweep.stats.bins import Floats, Ints
+from sweep.stats.groups import Indexes
+
+# A dial with more words than this is fitted as if they were in order.
+MOST_LABELS = 16
+# Neighbours are sought among this many of the latest cells.
+WINDOW = 4096
+MOST_NEIGHBOURS = 320
+RIDGE = 0.002
+# Features, weights and figures become whole numbers up to these, so that their sums are exact.
+_FEATURE, _WEIGHT, _FIGURE = 2.0**12, 2.0**12, 2.0**17
+_LARGEST_FIGURE = 32.0
+
+
+class Slopes:
+    """A dial of numbers is one feature, from 0 to 1 over its range. A label is a feature of its own.
+
+    A dial's features begin at `first[dial]`.
+    """
+
+    def __init__(self, played: Played, scales: Scales) -> None:
+        self._played, self._scales, lattice = played, scales, played.source.lattice
+        self.labelled = np.array([d.words and 2 < d.size <= MOST_LABELS for d in lattice.domains])
+        widths = np.where(self.labelled, lattice.sizes, 1)
+        self.first, self.width = np.cumsum(widths) - widths, int(widths.sum())
+        self.dial = np.repeat(np.arange(len(widths)), widths)
+        self._spans = np.maximum(lattice.sizes - 1, 1)
+        self._features = np.zeros((played.budget, self.width))
+        self._figures, self._trust = np.zeros((2, played.budget, len(played.columns)))
+
+    def learn(self, cells: Indexes) -> None:
+        """Take in what these cells gave."""
+        figures = self._played.estimates[cells, :, 0]
+        self._features[cells] = self._features_of(self._played.points[cells])
+        self._figures[cells] = np.nan_to_num(self._scales.of(figures))
+        self._trust[cells] = np.where(np.isnan(figures), 0, self._scales.trust(figures))
+
+    def placed(self, dials: Indexes, places: Ints) -> tuple[Indexes, Floats]:
+        """The feature that each of these dials' places sets, and its value."""
+        labelled = self.labelled[dials]
+        values = np.where(labelled, 0.5, places / self._spans[dials])
+        return self.first[dials] + places * labelled, values
+
+    def near(self, points: Ints, here: Floats, relevance: Floats) -> Floats:
+        """The slopes at each point, by column and feature. `here` has the points' figures.
+
+        `relevance` weighs each feature's share in the distance between two cells.
+        """
+        own, weights = self._features_of(points), np.rint(16 * relevance)
+        near = self._neighbours(own, weights)
+        offsets = self._features[near] - own[:, None]
+        distances = (offsets * offsets) @ weights
+        reach = min(2 * len(self._spans), len(near) - 1)
+        radius = np.partition(distances, reach, axis=1)[:, reach, None] + 1
+        closeness = 1 / (1 + distances / radius)
+        closeness *= closeness
+        weight = np.rint(_WEIGHT * (closeness * closeness)[:, None] * self._trust[near].T)
+        rises = self._figures[near].T - here[..., None]
+        rises = np.rint(np.clip(rises / _LARGEST_FIGURE, -1, 1) * _FIGURE)
+        design = np.concatenate([offsets, np.full((*offsets.shape[:2], 1), _FEATURE)], axis=2)
+        weighted = design.transpose(0, 2, 1)[:, None] * weight[:, :, None]
+        systems = np.concatenate([weighted @ design[:, None], weighted @ rises[..., None]], axis=3)
+        diagonal = np.arange(self.width + 1)
+        ridge = RIDGE * (weight.max(axis=2) + 1) * _FEATURE * _FEATURE
+        systems[:, :, diagonal, diagonal] += ridge[..., None]
+        return solved(systems)[..., :-1] * (_FEATURE * _LARGEST_FIGURE / _FIGURE)
+
+    def relevance(self, slopes: Floats) -> Floats:
+        """From 1/16 to 1: how much each feature matters, beside the one that matters most."""
+        strength = np.sqrt(total((slopes * slopes).reshape(-1, self.width).T))
+        found: Floats = np.maximum(strength / (strength.max() or 1), 1 / 16)
+        return found
+
+    def _features_of(self, points: Ints) -> Floats:
+        at, values = self.placed(np.arange(points.shape[1]), points)
+        features = np.zeros((len(points), self.width))
+        features[np.arange(len(points))[:, None], at] = np.rint(_FEATURE * values)
+        return features
+
+    def _neighbours(self, own: Floats, weights: Floats) -> Indexes:
+        """The cells nearest to the box that holds these."""
+        known = self._played.known
+        start, count = max(0, known - WINDOW), min(MOST_NEIGHBOURS, 6 * self.width + 12 * len(own))
+        if known <= count:
+            return np.arange(known)
+        features = self._features[start:known]
+        beyond = features - np.clip(features, own.min(axis=0), own.max(axis=0))
+        # The later of equals wins, whichever way the machine partitions.
+        keys = np.einsum("cf,cf,f->c", beyond, beyond, weights).astype(np.int64) * WINDOW
+        keys += np.arange(len(keys))[::-1]
+        return known - 1 - np.sort(np.partition(keys, count)[:count] % WINDOW)

@@ -1,0 +1,1 @@
+"""How cells stand against the targets, and which settings serve them best."""

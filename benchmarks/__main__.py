@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sweep
 
-SECTIONS = ("founding", "engines", "keys", "cores", "cells", "memory", "startup", "exact")
+SECTIONS = ("founding", "engines", "keys", "cores", "cells", "memory", "startup", "exact", "search")
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ class Searching:
     ) -> None:
         self.config, self._session, self._store = session.config, session, store
         self._progress, self._standing = progress, Standing()
-        self._played = played = Played(self.config, self._play)
+        self.played = played = Played(self.config, self._play)
         self._tables: list[pa.Table] = []
         self._row = np.zeros(played.budget, np.intp)  # each cell's latest, among all in `_tables`
         self._rows = 0
@@ -50,7 +50,7 @@ class Searching:
 
     def run(self, status: Status, watch: Callable[[Standing], None] = lambda _: None) -> None:
         """`status` is given the work done, by the cells' final numbers."""
-        played = self._played
+        played = self.played
         for self._standing in steer(played):
             watch(self._standing)
         self._order = played.source.lattice.in_cell_order(played.points[: played.count])
@@ -98,11 +98,11 @@ class Searching:
             self._failure = f"{cell_name(batch.cells, cell)}: {error}"
         self._tables.append(table)
         self._row[batch.numbers], self._rows = self._rows + which, self._rows + len(which)
-        found = {column: _estimates(config, table, column) for column in self._played.columns}
+        found = {column: _estimates(config, table, column) for column in self.played.columns}
         return found, arrays.filled(table["trials"], np.int64, 0)
 
     def _show(self, work: Status) -> None:
-        played, now, words = self._played, time.monotonic(), _in_words(self._standing)
+        played, now, words = self.played, time.monotonic(), _in_words(self._standing)
         assert self.config.search
         total = min(played.budget, self.config.search.grid)
         done = played.known or min(work.finished + work.reused, total)

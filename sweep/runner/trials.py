@@ -44,7 +44,7 @@ def trial_rows(
 
 
 def searched(config: Config, options: Options, progress: Progress) -> tuple[Config, Ints | None]:
-    """With the cells that its search plays, and the trials of each, which only searching can tell."""
+    """With the cells that its search plays, and their trials, which only searching can tell."""
     if not (config.search and config.search.source):
         return config, None
     with progress, Session(config, options) as session:

@@ -70,7 +70,9 @@ class Scales:
     def trust(self, figures: Floats) -> Floats:
         """From 0 to 1: how much each says of a slope. A rate of 0 says only that it is low."""
         spread = np.where(self.share, figures * (1 - figures), 1)
-        return np.nan_to_num((spread + self._offset / 4) / (spread + 5 * self._offset * self.share))
+        offset = self._offset * self.share
+        trust: Floats = np.nan_to_num((spread + offset / 4) / (spread + 5 * offset))
+        return trust
 
 
 @dataclass(frozen=True)

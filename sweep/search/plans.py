@@ -33,7 +33,8 @@ class Plans:
         self.levels = np.repeat(np.arange(depth), self.width)
         self._values = np.tile(values, (depth, 1))
         across = dict(zip(targets.across, self._values.T, strict=True))
-        self.slots, dials = np.zeros((len(self.levels), len(lattice.sizes)), np.intp), []
+        self.slots = np.zeros((len(self.levels), len(lattice.sizes)), np.intp)
+        dials: list[int] = []
         for name, dial in lattice.numbers.items():
             own = name in across
             groups = (

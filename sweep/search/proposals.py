@@ -126,7 +126,8 @@ class Proposer:
             if len(sound) > most:
                 sound = sound[np.argsort(draws.uniform(len(sound)), kind="stable")[:most]]
             kept.append(moves.take(sound))
-        return Moves(*(np.concatenate(s) for s in zip(*((m.variables, m.steps) for m in kept))))
+        variables = np.concatenate([moves.variables for moves in kept])
+        return Moves(variables, np.concatenate([moves.steps for moves in kept]))
 
     def _pairs(self, among: Indexes, reach: Ints, count: int) -> Moves:
         """Half have steps of one size, which keep a sum or a difference as it is."""

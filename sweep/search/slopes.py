@@ -20,7 +20,7 @@ _LARGEST_FIGURE = 32.0
 
 
 class Slopes:
-    """A dial of numbers is one feature, from 0 to 1 over its range. A label is a feature of its own.
+    """A dial of numbers is one feature, from 0 to 1 over its range. Each label is a feature.
 
     A dial's features begin at `first[dial]`.
     """
@@ -95,4 +95,5 @@ class Slopes:
         # The later of equals wins, whichever way the machine partitions.
         keys = np.einsum("cf,cf,f->c", beyond, beyond, weights).astype(np.int64) * WINDOW
         keys += np.arange(len(keys))[::-1]
-        return known - 1 - np.sort(np.partition(keys, count)[:count] % WINDOW)
+        ages: Indexes = np.sort(np.partition(keys, count)[:count] % WINDOW)
+        return known - 1 - ages

@@ -100,7 +100,7 @@ class Ranking:
         origins = dict.fromkeys(self.fixed, np.repeat(self.examples, cases))
         origins |= dict.fromkeys(self.targets.across, np.tile(self.cases, settings))
         taken = pa.array(rows, mask=rows == NO_CELL)
-        columns = {"rank": np.repeat(np.arange(settings) + 1, cases)}
+        columns: dict[str, Any] = {"rank": np.repeat(np.arange(settings) + 1, cases)}
         if self.targets.levels:
             columns[LEVEL] = pa.array(self.level_names * settings)
         names = [*self.results.dials, *self.targets.columns]

@@ -102,7 +102,7 @@ class Lattice:
                 gaps = _outside_range(dial, grid, column) if quick else None
                 if gaps is None:
                     places, column = _looked_up(dial, grid, column)
-                    gaps = places < 0
+                    gaps = (places < 0).astype(np.float64)
                 outside += gaps
             grid = with_dial(grid, dial, column)
         return grid, outside

@@ -79,7 +79,7 @@ class Group:
 
     def _passing(self, count: int) -> Ints:
         rows = self._draws.below(self._sizes, count, len(self.dials))
-        return rows[self._faults(rows) == 0]
+        return rows[np.flatnonzero(self._faults(rows) == 0)]
 
     def _estimate(self) -> int:
         passed = len(self._passing(TRIED))

@@ -70,8 +70,8 @@ def searched_cells(
         source.baseline.check({n: Offer(v if isinstance(v, tuple) else [v]) for n, v in domains})
     if stored is not None:
         cells, grid, counted = unpacked(stored, space, budget)
-        found = source.baseline.of(cells) if source.baseline else (cells, None)
-        return *found, Search(budget, grid, counted, space)
+        cells, baselines = source.baseline.of(cells) if source.baseline else (cells, None)
+        return cells, baselines, Search(budget, grid, counted, space)
     sampler = CellSampler(lattice, Draws(seed, "cells"))
     if not sampler.count:
         raise _all_pruned(space, sampler.counted)

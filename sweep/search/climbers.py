@@ -10,7 +10,7 @@ from sweep.errors import UsageError
 from sweep.search.losses import Goal, Goals
 from sweep.search.plans import Plans
 from sweep.search.played import Played
-from sweep.search.proposals import DOUBT, Proposer
+from sweep.search.proposals import Proposer, Request
 from sweep.search.slopes import Slopes
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.groups import Indexes
@@ -18,14 +18,16 @@ from sweep.targets.agreement import NO_CELL
 from sweep.targets.settings import ranking_keys
 
 # Few climbers find a setting in the fewest cells, and many keep more cores busy.
-FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 24, 500
+FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 16, 1_500
+MOST_BROODS, CELLS_A_BROOD = 4, 1_000
 FIRST_CELLS_A_DIAL = 3
-# A climber stalls after this many steps with no gain, or twice as many if it is near the best.
-PATIENCE = 4
-GAIN = 0.93
-# It may walk on from a plan whose loss is up to this many times its best.
-SLACK = 2.0
-WIDEST_RADIUS, SMALLEST_RADIUS = 0.35, 1 / 512
+# A climber stalls after this many steps with no gain, or that many times more if near the best.
+PATIENCE, LONGER = 4, 3
+GAIN, POLISH_GAIN = 0.93, 0.02
+# It jumps once in this many such steps, from a plan with up to SLACK times its least loss.
+EXCURSION, SLACK = 3, 1.4
+WIDEST_RADIUS, SMALLEST_RADIUS = 0.35, 0.03
+REMEMBERED = 16
 MOST_STEPS = 60
 # The search ends early with this many sure settings, this many cells, and a settled leader.
 ENOUGH_SETTINGS, ENOUGH_CELLS = 20, 2_000
@@ -59,7 +61,7 @@ class Climbers:
         self._seen: set[bytes] = set()
         self._leader: Tried | None = None
         self._led_from, self._least_loss = 0, np.inf
-        self._good: list[tuple[float, int, Ints]] = []
+        self._good: list[tuple[float, Ints]] = []
         self.found: set[bytes] = set()
 
     @property
@@ -115,15 +117,17 @@ class Climbers:
                 best = yield from self._climb(best, rung, polish=False)
                 if self._is_sure(best) or not self._may_meet(best):
                     break
-            leads = self._consider(best)
+            self._remember(best)
             worst = self._keys(best)[_WORST_MISS]
-            if leads or (worst <= 1.5 * self.worst and (self._aims or self.worst > 0)):
-                while True:
+            if self._consider(best) or (self._aims and worst <= 1.5 * self.worst):
+                best = yield from self._climb(best, rung, polish=True)
+                while self._consider(best) and self._aims and (rung := rung + 1) < top:
                     best = yield from self._climb(best, rung, polish=True)
-                    rung += 1
-                    if not self._consider(best) or rung >= top:
-                        break
             yield
+
+    def _remember(self, tried: Tried) -> None:
+        self._good.append((float(self._losses([tried], False)[0]), tried.plan))
+        self._good = sorted(self._good, key=lambda pair: pair[0])[:REMEMBERED]
 
     def _start(self) -> Steps:
         """The best of a few plans: random ones, or good ones with a part drawn anew."""
@@ -146,32 +150,34 @@ class Climbers:
         self._played.raise_to(best.cells, rung)
         if rung:
             yield
-        here, stalls = best, 0
-        radius = WIDEST_RADIUS / (4 if polish or rung else 1)
+        here = base = best
+        stalls, radius = 0, WIDEST_RADIUS / (2 if polish or rung else 1)
         for _ in range(MOST_STEPS):
             if not polish and (yield from self._confirm(best)):
                 return best
-            children = [self._try(plan, rung) for plan in self._children(here, radius, polish)]
+            # With no gain at hand, it jumps along the valley and spends some steps on getting back.
+            jump = stalls % EXCURSION == 1
+            plans = self._children(base if jump else here, radius, jump, polish)
+            children = [self._try(plan, rung) for plan in plans]
             yield
             least, *losses = self._losses([best, *children], polish).tolist()
             loss = min(losses, default=np.inf)
-            gained = loss < (least if polish else GAIN * least)
+            gained = loss < (least - POLISH_GAIN * (abs(least) + 0.01) if polish else GAIN * least)
             stalls = 0 if gained else stalls + 1
-            radius = min(WIDEST_RADIUS, max(SMALLEST_RADIUS, radius * (1.3 if gained else 0.6)))
-            walks = loss <= least or (loss < SLACK * least and not polish)
-            here = children[losses.index(loss)] if walks else best
+            radius = min(WIDEST_RADIUS, max(SMALLEST_RADIUS, radius * (1.2 if gained else 0.85)))
+            here = children[losses.index(loss)] if children else best
+            if loss <= least or (not polish and loss < SLACK * least):
+                base = here
             if loss <= least:
                 best, least = here, loss
+                self._consider(best)
             if not polish:
                 self._least_loss = min(self._least_loss, least)
-                self._consider(best)
-            if stalls >= PATIENCE * (2 if polish or least < 2 * self._least_loss + 1 else 1):
+            promising = not polish and least < 2 * self._least_loss + len(best.cells) / 4
+            if stalls >= PATIENCE * (LONGER if promising else 1):
                 break
         if polish:
             yield from self._confirm(best)
-        else:
-            self._good = sorted([*self._good, (least, len(self._seen), best.plan)], key=_first_two)
-            del self._good[16:]
         return best
 
     def _confirm(self, tried: Tried) -> Generator[None, None, bool]:
@@ -187,20 +193,20 @@ class Climbers:
             yield
         return False
 
-    def _children(self, here: Tried, radius: float, polish: bool) -> list[Ints]:
-        """The most promising new plan, and others at random, which keep the slopes informed."""
+    def _children(self, here: Tried, radius: float, jump: bool, polish: bool) -> list[Ints]:
+        """The most promising plans near this one that are yet to be tried."""
         goal, count = self._goals.of(here.cells)[0], self._brood()
         slopes = self._slopes.near(here.plan[self._plans.slots], goal.here, self._relevance)
         self._relevance = 0.8 * self._relevance + 0.2 * self._slopes.relevance(slopes)
-        loss, doubt = (goal.ranking, 0.0) if polish else (goal.steering, DOUBT * DOUBT / 2)
-        plans = self._proposer.propose(here.plan, goal, loss, slopes, radius, doubt, count + 4)
+        request = Request(here.plan, goal, slopes, radius, count + 4, jump, polish)
+        plans = self._proposer.propose(request)
         new = {key: plan for plan in plans if (key := plan.tobytes()) not in self._seen}
-        luck = np.arange(len(new)) * self._draws.uniform(len(new))
-        return [list(new.values())[at] for at in np.argsort(luck, kind="stable")[:count]]
+        return list(new.values())[:count]
 
     def _brood(self) -> int:
-        """How many plans a step tries."""
-        return max(2, min(6, 12 // len(self._plans.levels)))
+        """How many plans a step tries. More need less choosing for each cell, but more cells."""
+        first = max(2, min(6, 12 // len(self._plans.levels)))
+        return first * min(MOST_BROODS, 1 + self._played.count // CELLS_A_BROOD + len(self.found))
 
     def _try(self, plan: Ints, rung: int) -> Tried:
         self._seen.add(plan.tobytes())
@@ -235,7 +241,3 @@ class Climbers:
         if self._leader is None or self._keys(tried) < self._keys(self._leader):
             self._leader, self._led_from = tried, self._played.count
         return tried is self._leader
-
-
-def _first_two(entry: tuple[float, int, Ints]) -> tuple[float, int]:
-    return entry[:2]

@@ -20,6 +20,8 @@ MARGIN = 0.5
 LOST = 50.0
 # Beside a ranking's miss, `highest` and the bands' centres count this much.
 AIM_WEIGHT, CENTRE_WEIGHT = 0.03, 0.003
+# A step asks this much more of the figure that is wanted `highest`, as a share of its spread.
+AIM_STEP = 0.3
 _FAR = 1e6
 
 
@@ -93,6 +95,19 @@ class Goal:
         """0 well inside every band. It grows as the square of a near miss, and as a far one."""
         beyond = (scaled - np.clip(scaled, self.low, self.high)) / self.unit
         return _sum(self.weight * (np.sqrt(1 + beyond * beyond) - 1))
+
+    def linearised(self, polish: bool) -> tuple[Floats, Floats]:
+        """The change to want in each figure, and its weight in least squares."""
+        wanted = np.clip(self.here, self.low, self.high) - self.here
+        beyond = wanted / self.unit
+        inside = np.maximum(np.minimum(self.here - self.low, self.high - self.here), 0)
+        # Outside, this matches the slope of `steering`. Inside, a figure is freer the deeper it is.
+        weight = np.sqrt(self.weight / np.sqrt(1 + beyond * beyond)) / (self.unit + inside)
+        if polish:
+            aimed = (self.sense != 0) & (wanted == 0)
+            wanted = np.where(aimed, self.sense * np.minimum(AIM_STEP, inside), wanted)
+            weight = np.where(aimed, 1 / AIM_STEP, weight)
+        return wanted, weight
 
     def ranking(self, scaled: Floats) -> Floats:
         """Nearly the order of a ranking."""

@@ -28,6 +28,14 @@ def near_exp(values: Floats) -> Floats:
     return found
 
 
+def eliminated(system: Floats) -> Floats:
+    """[A B], with A positive definite, made upper triangular by Gaussian elimination."""
+    system = system.copy()
+    for at in range(len(system) - 1):
+        system[at + 1 :, at:] -= system[at + 1 :, at, None] * (system[at, at:] / system[at, at])
+    return system
+
+
 def solved(systems: Floats) -> Floats:
     """Each x with Ax = b, from stacked [A b] with A positive definite, by Gauss-Jordan."""
     systems = systems.copy()

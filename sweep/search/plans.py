@@ -58,6 +58,14 @@ class Plans:
         points = plans[:, self.slots].reshape(-1, self.slots.shape[1])
         return self.lattice.faults(points, range(points.shape[1])).reshape(len(plans), -1) > 0
 
+    def no_worse(self, plan: Ints, others: Ints) -> Mask:
+        """Whether each of the others has no more gaps than this plan."""
+        if not len(self.tied):
+            return np.ones(len(others), np.bool_)
+        gaps = self.gaps(np.concatenate([plan[None], others])).sum(axis=1)
+        kept: Mask = gaps[1:] <= gaps[0]
+        return kept
+
     def cell_of(self, case: int) -> Ints:
         """A random cell that has this case's `across` values, as one row."""
         return self._samplers[case % self.width].draw(1)

@@ -67,6 +67,8 @@ class Played:
         self.edges = np.zeros((size, len(self.wants), 2))
         self.costs = np.zeros((3, depth, size))
         self.sure = np.zeros((depth, size), np.bool_)
+        ends = (end for want in self.wants for end in (want.low, want.high) if end)
+        self._edges_vary = any(end.reads & config.cells.varying().keys() for end in ends)
         self._numbers: dict[bytes, int] = {}
         self._asked: dict[int, int] = {}  # the rung that each waiting cell is to reach
         self.known = 0  # the cells below this number have been played
@@ -126,9 +128,11 @@ class Played:
 
     def _take(self, numbers: Indexes, rung: int, new: bool) -> None:
         cells, baselines = self.source.cells(self.points[numbers])
-        if new:
+        if new and (self._edges_vary or not numbers[0]):
             for at, pair in enumerate(edges(self.targets, cells).values()):
                 self.edges[numbers, at] = np.transpose(pair)
+        elif new:
+            self.edges[numbers] = self.edges[0]
         method = self.config.method if new else "sample"  # exact has had its turn
         found, trials = self._play(Batch(numbers, cells, baselines, method, self.rungs[rung]))
         for at, column in enumerate(self.columns):

@@ -1,156 +1,167 @@
-"""Plans near a given one that its slopes say are better."""
+"""Plans near a given one that its slopes say are better.
 
-from collections.abc import Callable
+A damped Gauss-Newton step moves all the dials in concert. It is rounded one dial at a time, the
+coarsest first, so that the finer ones make up for each rounding (Babai, 1986). With noise added to
+each (Klein, 2000), the plans spread along the directions in which the figures hold still. The best
+few then take the best single moves, which also serve where `require` forbids such a step.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 
 from sweep.chance.draws import Draws
 from sweep.search.losses import Goal
-from sweep.search.numeric import total
+from sweep.search.moves import Moves, moves_from
+from sweep.search.numeric import eliminated, total
 from sweep.search.plans import Plans
 from sweep.search.slopes import Slopes
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.groups import Indexes
 
-MOST_SINGLES = 120
-FREE_PAIRS, TIED_PAIRS, TRIED_PAIRS = 24, 64, 256
-DEPTH = 8
+ROUNDINGS = 48
+DEPTH, TIED_DEPTH = 2, 6
 # A prediction is thought to be off by about this share of each change that it makes.
-DOUBT = 0.15
-_SHRINKS = np.array([0, 2, 4, 7])
+DOUBT = 0.1
+# The share of the roundings that change some label.
+RELABELLED = 0.3
 
 
 @dataclass(frozen=True)
-class Moves:
-    """Move m adds `steps[m]` to the two `variables[m]`. A move of one has a second step of 0."""
+class Request:
+    """`count` plans within about `radius` of each dial's range. To `jump` is to want them far."""
 
-    variables: Indexes
-    steps: Ints
+    plan: Ints
+    goal: Goal
+    slopes: Floats
+    radius: float
+    count: int
+    jump: bool
+    polish: bool
 
-    def __len__(self) -> int:
-        return len(self.steps)
-
-    def take(self, which: Indexes) -> "Moves":
-        return Moves(self.variables[which], self.steps[which])
-
-    def offsets(self, width: int) -> Ints:
-        offsets, rows = np.zeros((len(self), width), np.int64), np.arange(len(self))
-        for side in range(2):
-            offsets[rows, self.variables[:, side]] += self.steps[:, side]
-        return offsets
+    def loss(self, scaled: Floats) -> Floats:
+        return self.goal.ranking(scaled) if self.polish else self.goal.steering(scaled)
 
 
 class Proposer:
     def __init__(self, plans: Plans, slopes: Slopes, draws: Draws) -> None:
         self._plans, self._slopes, self._draws = plans, slopes, draws
         self._labelled = slopes.labelled[plans.dial]
+        self._labels = plans.movable[self._labelled[plans.movable]]
+        self._numbers = plans.movable[~self._labelled[plans.movable]]
 
-    def propose(
+    def propose(self, request: Request) -> Ints:
+        """The most promising first. None has more gaps than the request's own plan."""
+        plans, plan, count = self._plans, request.plan, request.count
+        reach = np.where(self._labelled, plans.sizes, np.maximum(request.radius * plans.sizes, 1))
+        moves = moves_from(plans, plan, reach.astype(np.int64), self._labelled, self._draws)
+        offsets = self._rounded(request, reach)
+        offsets = offsets[plans.no_worse(plan, plan + offsets)]
+        if len(offsets) < ROUNDINGS / 2 and len(moves):  # each of these begins with random moves
+            kicks = moves.offsets(len(plan))[self._draws.below(len(moves), 2, 2 * count)]
+            more = np.concatenate([kicks[0, :count], kicks[0] + kicks[1], 0 * kicks[0, :1]])
+            more = more[((plan + more >= 0) & (plan + more < plans.sizes)).all(axis=1)]
+            offsets = np.concatenate([offsets, more[plans.no_worse(plan, plan + more)]])
+            depth, kept = TIED_DEPTH, 2 * count
+        else:
+            depth, kept = DEPTH, count
+        offsets = np.array(list({row.tobytes(): row for row in offsets}.values()) or [0 * plan])
+        variables = np.broadcast_to(plans.movable, (len(offsets), len(plans.movable)))
+        effects = self._effects(request, variables, offsets[:, plans.movable])
+        figures = request.goal.here + total(effects.transpose(0, 2, 3, 1))
+        risks = total(self._risks(request, effects))
+        best = np.argsort(request.loss(figures) + risks, kind="stable")[:kept]
+        return self._descended(request, moves, offsets[best], figures[best], risks[best], depth)
+
+    def _rounded(self, request: Request, reach: Floats) -> Ints:
+        """Offsets from the plan: roundings of the step, with more and more noise."""
+        plans, draws, plan, goal = self._plans, self._draws, request.plan, request.goal
+        offsets = np.zeros((ROUNDINGS, len(plan)), np.int64)
+        labels, shape = self._labels, (ROUNDINGS, len(self._labels))
+        changed = draws.uniform(*shape) * len(labels) < RELABELLED * (1 + request.jump)
+        offsets[:, labels] = (draws.below(plans.sizes[labels], *shape) - plan[labels]) * changed
+        wanted, weight = goal.linearised(request.polish)
+        wanted = np.broadcast_to(wanted, (ROUNDINGS, *wanted.shape))
+        for label in labels.tolist():
+            wanted = wanted - self._effects(request, np.full(ROUNDINGS, label), offsets[:, label])
+        if not len(numbers := self._numbers):
+            return offsets
+
+        slopes = self._effects(request, numbers, np.ones(len(numbers), np.int64))
+        slopes = (slopes * weight).reshape(len(numbers), -1)
+        strength = total(slopes * slopes)
+        order = np.argsort(strength, kind="stable")
+        numbers, slopes, strength = numbers[order], slopes[order], strength[order]
+        sides = np.concatenate([slopes, (wanted * weight).reshape(ROUNDINGS, -1)])
+        system, size = total(slopes[:, None] * sides), len(numbers)
+        damping = 1 / (reach[numbers] * reach[numbers])
+        system[range(size), range(size)] += damping + DOUBT * DOUBT * strength / (
+            1 + 8 * request.jump
+        )
+        system = eliminated(system)
+        heat = np.arange(ROUNDINGS) / ROUNDINGS + 0.7 * request.jump
+        noise = total(draws.uniform(size, ROUNDINGS, 2) - 0.5) * 2.45 * heat
+        for at in reversed(range(size)):
+            pivot, variable = system[at, at], numbers[at]
+            step = np.rint(system[at, size:] / pivot + noise[at] * (np.sqrt(1 / pivot) + 0.25))
+            step = step.clip(-plan[variable], plans.sizes[variable] - 1 - plan[variable])
+            system[:at, size:] -= system[:at, at, None] * step
+            offsets[:, variable] = step
+        # A float may round past the end of a huge range.
+        return np.clip(offsets, -plan, plans.sizes - 1 - plan)
+
+    def _descended(
         self,
-        plan: Ints,
-        goal: Goal,
-        loss: Callable[[Floats], Floats],
-        slopes: Floats,
-        radius: float,
-        doubt: float,
-        count: int,
+        request: Request,
+        moves: Moves,
+        offsets: Ints,
+        figures: Floats,
+        risks: Floats,
+        depth: int,
     ) -> Ints:
-        """That many plans, the most promising first. None has more gaps than this one.
-
-        All but one begin with a random move, which stays. Each then takes the best move again and
-        again, keeping every variable within `radius` of its range.
-        """
-        plans, rows = self._plans, np.arange(count)
-        reach = np.where(self._labelled, plans.sizes, np.maximum(radius * plans.sizes, 1))
-        reach = reach.astype(np.int64)
-        moves = self._moves(plan, reach)
+        """The plans that these become by up to `depth` moves, each the best that there is."""
+        plans, plan, rows = self._plans, request.plan, np.arange(len(offsets))
         if not len(moves):
-            return plan[None]
-        effects = self._effects(plan, moves, slopes)
-        scaled = effects * (goal.weight / goal.unit)
-        # Doubt grows as the square of a variable's change.
-        risks = doubt * total((scaled * scaled).reshape(len(moves), 2, -1))
-        risks /= np.maximum(moves.steps * moves.steps.astype(np.float64), 1)
-        effect, offset = effects[:, 0] + effects[:, 1], moves.offsets(len(plan))
-
-        kicks, kicked = self._draws.below(len(moves), count), rows > 0
-        offsets = offset[kicks] * kicked[:, None]
-        figures = goal.here + effect[kicks] * kicked[:, None, None]
-        low = np.where(offsets, offsets, np.maximum(-reach, -plan))[:, moves.variables]
-        high = np.where(offsets, offsets, np.minimum(reach, plans.sizes - 1 - plan))
-        high, once = high[:, moves.variables], self._labelled[moves.variables]
-        losses, risked, trail = loss(figures), np.zeros(count), [offsets]
-        for _ in range(DEPTH):
+            return plan + offsets
+        effects = self._effects(request, moves.variables, moves.steps)
+        risk, effect = total(self._risks(request, effects)), effects[:, 0] + effects[:, 1]
+        offset, once = moves.offsets(len(plan)), self._labelled[moves.variables]
+        losses, trail = request.loss(figures), [offsets]
+        # A jump is not to be undone.
+        once = once | (request.jump & (offsets[:, moves.variables] * moves.steps < 0))
+        room = (plans.sizes - plan)[moves.variables]
+        for _ in range(depth):
             before = offsets[:, moves.variables]
             after = before + moves.steps
-            barred = (after < low) | (after > high) | (once & (before != 0))
-            risk = risks * moves.steps * (after + before)
-            risk = risk[..., 0] + risk[..., 1]
-            found = loss(figures[:, None] + effect)
+            barred = (after < -plan[moves.variables]) | (after >= room) | (once & (before != 0))
+            found = request.loss(figures[:, None] + effect)
             scores = np.where(barred[..., 0] | barred[..., 1], np.inf, found + risk)
             best = scores.argmin(axis=1)
             if not (gains := scores[rows, best] < losses).any():
                 break
             offsets = offsets + offset[best] * gains[:, None]
             figures = figures + effect[best] * gains[:, None, None]
-            losses = np.where(gains, found[rows, best], losses)
-            risked += risk[rows, best] * gains
+            losses, risks = np.where(gains, found[rows, best], losses), risks + risk[best] * gains
             trail.append(offsets)
-        return self._last_sound(plan, np.array(trail))[np.argsort(losses + risked, kind="stable")]
+        # Moves that are each sound may together break a rule.
+        found_plans = plan + np.array(trail)
+        sound = plans.no_worse(plan, found_plans.reshape(-1, len(plan))).reshape(len(trail), -1)
+        order = np.argsort(losses + risks, kind="stable")
+        return np.asarray(found_plans[len(trail) - 1 - sound[::-1].argmax(axis=0), rows][order])
 
-    def _moves(self, plan: Ints, reach: Ints) -> Moves:
-        plans, draws, movable = self._plans, self._draws, self._plans.movable
-        found = {
-            (variable, step)
-            for variable, steps in zip(
-                movable.tolist(),
-                np.maximum(reach[movable, None] >> _SHRINKS, 1).tolist(),
-                strict=True,
-            )
-            for size in (range(1, steps[0]) if self._labelled[variable] else steps)
-            for step in (size, -size)
-        }
-        variable, step = np.array(sorted(found), np.int64).T
-        parts = [Moves(np.stack([variable] * 2, 1), np.stack([step, 0 * step], 1))]
-        parts.append(self._pairs(movable, reach, FREE_PAIRS))
-        if len(plans.tied):
-            parts.append(self._pairs(plans.tied, np.maximum(reach, 3), TRIED_PAIRS))
-        kept = []
-        for moves, most in zip(parts, (MOST_SINGLES, FREE_PAIRS, TIED_PAIRS), strict=False):
-            moved = plan + moves.offsets(len(plan))
-            sound = np.flatnonzero(((moved >= 0) & (moved < plans.sizes)).all(axis=1))
-            if len(plans.tied):
-                gaps = plans.gaps(np.concatenate([plan[None], moved[sound]])).sum(axis=1)
-                sound = sound[gaps[1:] <= gaps[0]]
-            if len(sound) > most:
-                sound = sound[np.argsort(draws.uniform(len(sound)), kind="stable")[:most]]
-            kept.append(moves.take(sound))
-        variables = np.concatenate([moves.variables for moves in kept])
-        return Moves(variables, np.concatenate([moves.steps for moves in kept]))
-
-    def _pairs(self, among: Indexes, reach: Ints, count: int) -> Moves:
-        """Half have steps of one size, which keep a sum or a difference as it is."""
-        variables = among[self._draws.below(len(among), count, 2)]
-        steps = self._draws.steps(reach[variables], count, 2)
-        steps[::2, 1] = np.sign(steps[::2, 1]) * steps[::2, 0]
-        return Moves(variables, steps).take(np.flatnonzero(variables[:, 0] != variables[:, 1]))
-
-    def _effects(self, plan: Ints, moves: Moves, slopes: Floats) -> Floats:
-        """By move, side, case and column: the change in the scaled figure."""
-        dials, places = self._plans.dial[moves.variables], plan[moves.variables]
-        by_feature, levels = slopes.transpose(2, 0, 1), []
-        for own in (places, places + moves.steps):
+    def _effects(self, request: Request, variables: Indexes, steps: Ints) -> Floats:
+        """What each of these steps does to each case's scaled figures."""
+        dials, places = self._plans.dial[variables], request.plan[variables]
+        by_feature, levels = request.slopes.transpose(2, 0, 1), []
+        for own in (places, places + steps):
             features, values = self._slopes.placed(dials, own)
             levels.append(by_feature[features] * values[..., None, None])
-        effects: Floats = (levels[1] - levels[0]) * self._plans.serves[moves.variables][..., None]
+        effects: Floats = (levels[1] - levels[0]) * self._plans.serves[variables][..., None]
         return effects
 
-    def _last_sound(self, plan: Ints, trail: Ints) -> Ints:
-        """Moves that are each sound may together break a rule."""
-        found = plan + trail
-        if not len(self._plans.tied):
-            return np.asarray(found[-1])
-        gaps = self._plans.gaps(found.reshape(-1, len(plan))).sum(axis=1).reshape(found.shape[:2])
-        last = len(found) - 1 - (gaps <= gaps[0])[::-1].argmax(axis=0)
-        return np.asarray(found[last, np.arange(len(last))])
+    def _risks(self, request: Request, effects: Floats) -> Floats:
+        """The loss to expect from each effect's being somewhat off."""
+        if request.polish or request.jump:
+            return np.zeros(effects.shape[:-2])
+        off = DOUBT * effects / request.goal.unit
+        return total((request.goal.weight * off * off).reshape(*effects.shape[:-2], -1)) / 2

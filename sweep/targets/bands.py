@@ -8,12 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sweep.config.config import Targets, Want
-from sweep.config.sections.targets import check_bands
-from sweep.config.space.expand import evaluated
+from sweep.config.sections.targets import band_edges
 from sweep.config.space.grid import Grid
-from sweep.config.yaml.nodes import Problems
 from sweep.model.cells import Cells
-from sweep.rules.parse import Expression
 from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.intervals import Z, wilson
 from sweep.stats.significance import FALSE_ALARMS
@@ -141,11 +138,8 @@ class Scores:
 
 def edges(targets: Targets, cells: Cells) -> dict[Want, tuple[Floats, Floats]]:
     """Each band's floor and ceiling in each cell. Raises ConfigError."""
-    problems = Problems()
-    check_bands(targets, cells, problems)
-    problems.check()
     grid = Grid(len(cells), cells.varying(), cells.constants)
-    return {w: (_edge(w.low, grid, -np.inf), _edge(w.high, grid, np.inf)) for w in targets.wants}
+    return {want: band_edges(want, grid, cells) for want in targets.wants}
 
 
 def level_bands(
@@ -155,10 +149,3 @@ def level_bands(
 ) -> list[list[Band]]:
     """The bands of each level."""
     return [[Band(w, *estimates[w.column], *edges[w]) for w in wants] for wants in targets.by_level]
-
-
-def _edge(edge: Expression | None, grid: Grid, unbounded: float) -> Floats:
-    if edge is None:
-        return np.full(grid.count, unbounded)
-    column = evaluated(edge, grid, float)
-    return np.array(column.values, np.float64)[column.codes]

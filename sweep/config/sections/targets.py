@@ -19,6 +19,7 @@ from sweep.config.yaml.values import listed, name_of, named, range_ends
 from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
 from sweep.model.cells import Cells
 from sweep.model.kinds import Figure
+from sweep.stats.bins import Floats
 
 # A computed bound on a rate may stray a little past 1; a percentage typed as 35 goes far past.
 _PERCENTAGE = 2
@@ -152,19 +153,18 @@ def check_bands(targets: Targets, cells: Cells, problems: Problems) -> None:
     grid = Grid(cells.count, cells.varying(), cells.constants)
     for want in targets.wants:
         with problems.caught():
-            _check_band(want, grid, cells)
+            band_edges(want, grid, cells)
 
 
-def _check_band(want: Want, grid: Grid, cells: Cells) -> None:
+def band_edges(want: Want, grid: Grid, cells: Cells) -> tuple[Floats, Floats]:
+    """A band's floor and ceiling in each cell, whose inputs `grid` has. Raises ConfigError."""
     ends = [end for end in (want.low, want.high) if end]
-    if not ends:
-        return
     varies = any(end.reads & grid.columns.keys() for end in ends)
 
     def refusal(cell: int, problem: Problem) -> ConfigError:
         return in_cell(problem, cells.setting(cell) if varies else {})
 
-    bounds = []
+    bounds, grid = [], grid if varies else Grid(1, {}, grid.constants)
     for end in ends:
         column = evaluated(end, grid, _number)
         if found := first_fault(column):
@@ -175,11 +175,13 @@ def _check_band(want: Want, grid: Grid, cells: Cells) -> None:
             message = f"a rate lies between 0 and 1, so a bound of {bound:g} means nothing"
             fix = f"for percent, write `{bound:g}%`" if bound <= 100 else "write one such as `50%`"
             raise refusal(cell, Problem(message, end.place, fix))
-    low, high = bounds[0], bounds[-1]
+    low = bounds[0] if want.low else np.full(grid.count, -np.inf)
+    high = bounds[-1] if want.high else np.full(grid.count, np.inf)
     if (crossed := (low > high) & ~np.isclose(low, high, _TOLERANCE, _TOLERANCE)).any():
         cell = int(crossed.argmax())
         message = f"`min` is {low[cell]:g}, above `max`, {high[cell]:g}"
         raise refusal(cell, Problem(message, ends[0].place, "swap or correct them"))
+    return np.broadcast_to(low, len(cells)), np.broadcast_to(high, len(cells))
 
 
 def _number(value: Any) -> float:

@@ -21,11 +21,12 @@ from sweep.targets.settings import ranking_keys
 FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 16, 1_500
 MOST_BROODS, CELLS_A_BROOD = 4, 1_000
 FIRST_CELLS_A_DIAL = 3
-# A climber stalls after this many steps with no gain, or that many times more if near the best.
-PATIENCE, LONGER = 4, 3
+# A climber stalls after this many tries with no gain, or that many times more if near the best.
+PATIENCE, LONGER = 2, 4
 GAIN, POLISH_GAIN = 0.93, 0.02
-# It jumps once in this many such steps, from a plan with up to SLACK times its least loss.
-EXCURSION, SLACK = 3, 1.4
+# It walks on from a plan with up to SLACK times its least loss. From a worse one, it does so only
+# while each step leaves less than RETURN of the loss.
+SLACK, RETURN = 1.4, 0.65
 WIDEST_RADIUS, SMALLEST_RADIUS = 0.35, 0.03
 REMEMBERED = 16
 MOST_STEPS = 60
@@ -151,22 +152,25 @@ class Climbers:
         if rung:
             yield
         here = base = best
+        returning, last = False, np.inf
         stalls, radius = 0, WIDEST_RADIUS / (2 if polish or rung else 1)
         for _ in range(MOST_STEPS):
             if not polish and (yield from self._confirm(best)):
                 return best
             # With no gain at hand, it jumps along the valley and spends some steps on getting back.
-            jump = stalls % EXCURSION == 1
-            plans = self._children(base if jump else here, radius, jump, polish)
+            jump = float(self._draws.uniform(1)[0]) * (stalls > 0 and not returning)
+            plans = self._children(here if returning else base, radius, jump, polish)
             children = [self._try(plan, rung) for plan in plans]
             yield
             least, *losses = self._losses([best, *children], polish).tolist()
             loss = min(losses, default=np.inf)
             gained = loss < (least - POLISH_GAIN * (abs(least) + 0.01) if polish else GAIN * least)
-            stalls = 0 if gained else stalls + 1
-            radius = min(WIDEST_RADIUS, max(SMALLEST_RADIUS, radius * (1.2 if gained else 0.85)))
+            near = loss <= least or (not polish and loss < SLACK * least)
+            returning = not near and (not returning or loss < RETURN * last)
+            stalls, last = 0 if gained else stalls + (not returning), loss
+            radius = min(WIDEST_RADIUS, max(SMALLEST_RADIUS, radius * (1.2 if gained else 0.9)))
             here = children[losses.index(loss)] if children else best
-            if loss <= least or (not polish and loss < SLACK * least):
+            if near:
                 base = here
             if loss <= least:
                 best, least = here, loss
@@ -193,7 +197,7 @@ class Climbers:
             yield
         return False
 
-    def _children(self, here: Tried, radius: float, jump: bool, polish: bool) -> list[Ints]:
+    def _children(self, here: Tried, radius: float, jump: float, polish: bool) -> list[Ints]:
         """The most promising plans near this one that are yet to be tried."""
         goal, count = self._goals.of(here.cells)[0], self._brood()
         slopes = self._slopes.near(here.plan[self._plans.slots], goal.here, self._relevance)

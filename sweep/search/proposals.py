@@ -25,19 +25,27 @@ DEPTH, TIED_DEPTH = 2, 6
 DOUBT = 0.1
 # The share of the roundings that change some label.
 RELABELLED = 0.3
+_UNIT_NOISE = 2.45  # gives the sum of two even draws a variance of 1
 
 
 @dataclass(frozen=True)
 class Request:
-    """`count` plans within about `radius` of each dial's range. To `jump` is to want them far."""
+    """`count` plans within about `radius` of each dial's range.
+
+    `jump` runs from 0, for the plans that are surest to gain, to 1, for far ones.
+    """
 
     plan: Ints
     goal: Goal
     slopes: Floats
     radius: float
     count: int
-    jump: bool
+    jump: float
     polish: bool
+
+    @property
+    def doubt(self) -> float:
+        return DOUBT * (1 - 0.8 * self.jump)
 
     def loss(self, scaled: Floats) -> Floats:
         return self.goal.ranking(scaled) if self.polish else self.goal.steering(scaled)
@@ -55,7 +63,7 @@ class Proposer:
         plans, plan, count = self._plans, request.plan, request.count
         reach = np.where(self._labelled, plans.sizes, np.maximum(request.radius * plans.sizes, 1))
         moves = moves_from(plans, plan, reach.astype(np.int64), self._labelled, self._draws)
-        offsets = self._rounded(request, reach)
+        offsets = self._rounded(request)
         offsets = offsets[plans.no_worse(plan, plan + offsets)]
         if len(offsets) < ROUNDINGS / 2 and len(moves):  # each of these begins with random moves
             kicks = moves.offsets(len(plan))[self._draws.below(len(moves), 2, 2 * count)]
@@ -73,12 +81,12 @@ class Proposer:
         best = np.argsort(request.loss(figures) + risks, kind="stable")[:kept]
         return self._descended(request, moves, offsets[best], figures[best], risks[best], depth)
 
-    def _rounded(self, request: Request, reach: Floats) -> Ints:
+    def _rounded(self, request: Request) -> Ints:
         """Offsets from the plan: roundings of the step, with more and more noise."""
         plans, draws, plan, goal = self._plans, self._draws, request.plan, request.goal
         offsets = np.zeros((ROUNDINGS, len(plan)), np.int64)
         labels, shape = self._labels, (ROUNDINGS, len(self._labels))
-        changed = draws.uniform(*shape) * len(labels) < RELABELLED * (1 + request.jump)
+        changed = draws.uniform(*shape) * len(labels) < RELABELLED
         offsets[:, labels] = (draws.below(plans.sizes[labels], *shape) - plan[labels]) * changed
         wanted, weight = goal.linearised(request.polish)
         wanted = np.broadcast_to(wanted, (ROUNDINGS, *wanted.shape))
@@ -87,26 +95,29 @@ class Proposer:
         if not len(numbers := self._numbers):
             return offsets
 
-        slopes = self._effects(request, numbers, np.ones(len(numbers), np.int64))
-        slopes = (slopes * weight).reshape(len(numbers), -1)
+        dials, features = plans.dial[numbers], self._slopes
+        slopes = request.slopes.transpose(2, 0, 1)[features.first[dials]]
+        slopes = (slopes * plans.serves[numbers][..., None] * weight).reshape(len(numbers), -1)
+        here = features.feature(dials, plan[numbers])
+        notch = features.feature(dials, plan[numbers] + 1) - here
         strength = total(slopes * slopes)
-        order = np.argsort(strength, kind="stable")
-        numbers, slopes, strength = numbers[order], slopes[order], strength[order]
-        sides = np.concatenate([slopes, (wanted * weight).reshape(ROUNDINGS, -1)])
-        system, size = total(slopes[:, None] * sides), len(numbers)
-        damping = 1 / (reach[numbers] * reach[numbers])
-        system[range(size), range(size)] += damping + DOUBT * DOUBT * strength / (
-            1 + 8 * request.jump
-        )
+        order = np.argsort(strength * notch * notch, kind="stable")
+        sides = np.concatenate([slopes[order], (wanted * weight).reshape(ROUNDINGS, -1)])
+        system, size = total(slopes[order, None] * sides), len(numbers)
+        reach = np.maximum(request.radius, notch)
+        damping = 1 / (reach * reach) + request.doubt * request.doubt * strength
+        system[range(size), range(size)] += damping[order]
         system = eliminated(system)
-        heat = np.arange(ROUNDINGS) / ROUNDINGS + 0.7 * request.jump
-        noise = total(draws.uniform(size, ROUNDINGS, 2) - 0.5) * 2.45 * heat
-        for at in reversed(range(size)):
-            pivot, variable = system[at, at], numbers[at]
-            step = np.rint(system[at, size:] / pivot + noise[at] * (np.sqrt(1 / pivot) + 0.25))
-            step = step.clip(-plan[variable], plans.sizes[variable] - 1 - plan[variable])
-            system[:at, size:] -= system[:at, at, None] * step
-            offsets[:, variable] = step
+        heat = np.arange(ROUNDINGS) / ROUNDINGS * (1 - request.jump / 2) + request.jump
+        noise = total(draws.uniform(size, ROUNDINGS, 2) - 0.5) * _UNIT_NOISE * heat
+        for row, at in reversed(list(enumerate(order.tolist()))):
+            pivot, dial = system[row, row], int(dials[at])
+            spread = np.sqrt(1 / pivot) + notch[at] / 5
+            wish = here[at] + system[row, size:] / pivot + noise[row] * spread
+            places = np.rint(features.place(dial, wish))
+            moved = features.feature(dial, places) - here[at]
+            system[:row, size:] -= system[:row, row, None] * moved
+            offsets[:, numbers[at]] = places - plan[numbers[at]]
         # A float may round past the end of a huge range.
         return np.clip(offsets, -plan, plans.sizes - 1 - plan)
 
@@ -128,7 +139,7 @@ class Proposer:
         offset, once = moves.offsets(len(plan)), self._labelled[moves.variables]
         losses, trail = request.loss(figures), [offsets]
         # A jump is not to be undone.
-        once = once | (request.jump & (offsets[:, moves.variables] * moves.steps < 0))
+        once = once | ((request.jump > 0) & (offsets[:, moves.variables] * moves.steps < 0))
         room = (plans.sizes - plan)[moves.variables]
         for _ in range(depth):
             before = offsets[:, moves.variables]
@@ -161,7 +172,7 @@ class Proposer:
 
     def _risks(self, request: Request, effects: Floats) -> Floats:
         """The loss to expect from each effect's being somewhat off."""
-        if request.polish or request.jump:
+        if request.polish:
             return np.zeros(effects.shape[:-2])
-        off = DOUBT * effects / request.goal.unit
+        off = request.doubt * effects / request.goal.unit
         return total((request.goal.weight * off * off).reshape(*effects.shape[:-2], -1)) / 2

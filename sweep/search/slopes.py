@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sweep.config.sparse.domains import Domain
 from sweep.search.losses import Scales
 from sweep.search.numeric import solved, total
 from sweep.search.played import Played
@@ -17,6 +18,7 @@ RIDGE = 0.002
 # Features, weights and figures become whole numbers up to these, so that their sums are exact.
 _FEATURE, _WEIGHT, _FIGURE = 2.0**12, 2.0**12, 2.0**17
 _LARGEST_FIGURE = 32.0
+_LINEAR = 100.0
 
 
 class Slopes:
@@ -31,7 +33,9 @@ class Slopes:
         widths = np.where(self.labelled, lattice.sizes, 1)
         self.first, self.width = np.cumsum(widths) - widths, int(widths.sum())
         self.dial = np.repeat(np.arange(len(widths)), widths)
-        self._spans = np.maximum(lattice.sizes - 1, 1)
+        self._shift = np.array(list(map(_shift, lattice.domains)))
+        self._start = np.sqrt(np.sqrt(self._shift))
+        self._span = np.sqrt(np.sqrt(self._shift + np.maximum(lattice.sizes - 1, 1))) - self._start
         self._features = np.zeros((played.budget, self.width))
         self._figures, self._trust = np.zeros((2, played.budget, len(played.columns)))
 
@@ -42,10 +46,23 @@ class Slopes:
         self._figures[cells] = np.nan_to_num(self._scales.of(figures))
         self._trust[cells] = np.where(np.isnan(figures), 0, self._scales.trust(figures))
 
+    def feature(self, dials: Indexes | int, places: Ints | Floats) -> Floats:
+        """A figure tends to follow the ratios of a dial's values, so this is their fourth root."""
+        return (np.sqrt(np.sqrt(places + self._shift[dials])) - self._start[dials]) / self._span[
+            dials
+        ]
+
+    def place(self, dial: int, features: Floats) -> Floats:
+        """The inverse of `feature`, within the dial's range."""
+        root = features.clip(0, 1) * self._span[dial] + self._start[dial]
+        square = root * root
+        places: Floats = square * square - self._shift[dial]
+        return places
+
     def placed(self, dials: Indexes, places: Ints) -> tuple[Indexes, Floats]:
         """The feature that each of these dials' places sets, and its value."""
         labelled = self.labelled[dials]
-        values = np.where(labelled, 0.5, places / self._spans[dials])
+        values = np.where(labelled, 0.5, self.feature(dials, places))
         return self.first[dials] + places * labelled, values
 
     def near(self, points: Ints, here: Floats, relevance: Floats) -> Floats:
@@ -57,7 +74,7 @@ class Slopes:
         near = self._neighbours(own, weights)
         offsets = self._features[near] - own[:, None]
         distances = (offsets * offsets) @ weights
-        reach = min(2 * len(self._spans), len(near) - 1)
+        reach = min(2 * len(self.first), len(near) - 1)
         radius = np.partition(distances, reach, axis=1)[:, reach, None] + 1
         closeness = 1 / (1 + distances / radius)
         closeness *= closeness
@@ -97,3 +114,14 @@ class Slopes:
         keys += np.arange(len(keys))[::-1]
         ages: Indexes = np.sort(np.partition(keys, count)[:count] % WINDOW)
         return known - 1 - ages
+
+
+def _shift(domain: Domain) -> float:
+    """How many places below its first value a dial's zero lies. Far, if ratios mean nothing."""
+    values, last = domain.values, domain.size - 1
+    if domain.words or last < 2 or values[0] < 0:
+        return _LINEAR * domain.size
+    step = (values[last] - values[0]) / last
+    if abs(values[1] - values[0] - step) > step / 4:  # the values are already spaced to suit
+        return _LINEAR * domain.size
+    return float(min(max(values[0] / step, 1.0, last / 30), _LINEAR * domain.size))

@@ -177,7 +177,7 @@ class Climbers:
                 self._consider(best)
             if not polish:
                 self._least_loss = min(self._least_loss, least)
-            promising = not polish and least < 2 * self._least_loss + len(best.cells) / 4
+            promising = not (polish or rung) and least < 2 * self._least_loss + len(best.cells) / 4
             if stalls >= PATIENCE * (LONGER if promising else 1):
                 break
         if polish:

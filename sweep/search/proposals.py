@@ -23,6 +23,8 @@ ROUNDINGS = 48
 DEPTH, TIED_DEPTH = 2, 6
 # A prediction is thought to be off by about this share of each change that it makes.
 DOUBT = 0.1
+# A dial that seems to do nothing is doubted as if it moved each figure by this many spreads.
+HIDDEN = 1.0
 # The share of the roundings that change some label.
 RELABELLED = 0.3
 _UNIT_NOISE = 2.45  # gives the sum of two even draws a variance of 1
@@ -77,7 +79,7 @@ class Proposer:
         variables = np.broadcast_to(plans.movable, (len(offsets), len(plans.movable)))
         effects = self._effects(request, variables, offsets[:, plans.movable])
         figures = request.goal.here + total(effects.transpose(0, 2, 3, 1))
-        risks = total(self._risks(request, effects))
+        risks = total(self._risks(request, variables, offsets[:, plans.movable], effects))
         best = np.argsort(request.loss(figures) + risks, kind="stable")[:kept]
         return self._descended(request, moves, offsets[best], figures[best], risks[best], depth)
 
@@ -105,7 +107,8 @@ class Proposer:
         sides = np.concatenate([slopes[order], (wanted * weight).reshape(ROUNDINGS, -1)])
         system, size = total(slopes[order, None] * sides), len(numbers)
         reach = np.maximum(request.radius, notch)
-        damping = 1 / (reach * reach) + request.doubt * request.doubt * strength
+        hidden = HIDDEN * HIDDEN * total(plans.serves[numbers] * total(weight * weight))
+        damping = 1 / (reach * reach) + request.doubt * request.doubt * (strength + hidden)
         system[range(size), range(size)] += damping[order]
         system = eliminated(system)
         heat = np.arange(ROUNDINGS) / ROUNDINGS * (1 - request.jump / 2) + request.jump
@@ -135,7 +138,8 @@ class Proposer:
         if not len(moves):
             return plan + offsets
         effects = self._effects(request, moves.variables, moves.steps)
-        risk, effect = total(self._risks(request, effects)), effects[:, 0] + effects[:, 1]
+        risk = total(self._risks(request, moves.variables, moves.steps, effects))
+        effect = effects[:, 0] + effects[:, 1]
         offset, once = moves.offsets(len(plan)), self._labelled[moves.variables]
         losses, trail = request.loss(figures), [offsets]
         # A jump is not to be undone.
@@ -170,9 +174,18 @@ class Proposer:
         effects: Floats = (levels[1] - levels[0]) * self._plans.serves[variables][..., None]
         return effects
 
-    def _risks(self, request: Request, effects: Floats) -> Floats:
-        """The loss to expect from each effect's being somewhat off."""
+    def _risks(self, request: Request, variables: Indexes, steps: Ints, effects: Floats) -> Floats:
+        """The loss to expect from each of these steps' effects being somewhat off."""
         if request.polish:
-            return np.zeros(effects.shape[:-2])
-        off = request.doubt * effects / request.goal.unit
-        return total((request.goal.weight * off * off).reshape(*effects.shape[:-2], -1)) / 2
+            return np.zeros(steps.shape)
+        plans, goal = self._plans, request.goal
+        dials, places = plans.dial[variables], request.plan[variables]
+        far = self._slopes.feature(dials, places + steps) - self._slopes.feature(dials, places)
+        far = np.where(self._labelled[variables], (steps != 0) / 4, far)[..., None, None]
+        squares = (
+            effects * effects + HIDDEN * HIDDEN * far * far * plans.serves[variables][..., None]
+        )
+        losses = squares * (
+            request.doubt * request.doubt / 2 * goal.weight / (goal.unit * goal.unit)
+        )
+        return total(losses.reshape(*steps.shape, -1))

@@ -1,11 +1,12 @@
 """The chance functions. How each spends the stream is part of the stream's version."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import MAX_DICE, MAX_ITEMS, check_size
+from sweep.chance.nesting import tame
 from sweep.chance.stream import Stream
 from sweep.chance.tokens import show, token_order, whole
 from sweep.errors import RuleError
@@ -17,6 +18,15 @@ MAX_SIDES = 1 << 62
 ONE: Any = object()
 
 
+class Question(NamedTuple):
+    """What a thinker is asked: to pick among so many `options`. A `hunch` is a position."""
+
+    options: int
+    seat: int
+    games: int
+    hunch: int | None
+
+
 class Chance:
     """Dice, bags and shuffles over a stream.
 
@@ -26,16 +36,19 @@ class Chance:
 
     def __init__(self, stream: Stream | None = None) -> None:
         self.stream = stream or Stream()
+        self.thinker: Callable[[Question], int] | None = None
 
     def die(self, sides: Any) -> Any:
-        """One roll of 1 to `sides`, or one of those faces."""
+        """One roll of 1 to `sides`, or one of those faces, or a key of a dict by its weight."""
+        if isinstance(sides, dict):
+            return self._weighted(sides)
         return self._face(faces_of(sides))
 
     def roll(
         self, n: int, sides: Any, *, highest: int | None = None, lowest: int | None = None
     ) -> Any:
         """The sum of n dice, or of the highest or lowest few (all, if there are fewer)."""
-        n, faces = _dice(n), faces_of(sides)
+        n, faces = _dice(n), list(sides) if isinstance(sides, dict) else faces_of(sides)
         if highest is not None and lowest is not None:
             raise RuleError("roll() keeps the highest dice or the lowest, not both")
         if not isinstance(faces, range):
@@ -47,10 +60,14 @@ class Chance:
             kept = range(max(0, n - whole(highest, "`highest`", 0)), n)
         if lowest is not None:
             kept = range(min(n, whole(lowest, "`lowest`", 0)))
+        if isinstance(sides, dict):
+            return _added(Chance.pool(self, n, sides), kept)
         return self._total(n, faces, kept)
 
     def pool(self, n: int, sides: Any) -> list[Any]:
         """The faces of n dice, sorted."""
+        if isinstance(sides, dict):
+            return sorted([self._weighted(sides) for _ in range(_dice(n))], key=token_order)
         return self._pool(_dice(n), faces_of(sides))
 
     def randint(self, a: int, b: int) -> int:
@@ -66,6 +83,10 @@ class Chance:
         if not isinstance(p, (int, float)) or not 0 <= p <= 1:
             raise RuleError(f"chance() takes a probability from 0 to 1, not {show(p)}")
         return self._happens(p)
+
+    def uniform(self) -> float:
+        """A number from 0 up to 1, as `random.random()` gives."""
+        return self._fraction()
 
     def shuffled(self, items: Iterable[Any]) -> list[Any]:
         """A new list of the items, in random order."""
@@ -83,18 +104,54 @@ class Chance:
         drawn = self._draw(bag, wanted)
         return drawn[0] if n is ONE else drawn
 
+    def decide(self, options: Any, seat: Any) -> Any:
+        """The option that is best for the seat."""
+        items = options_of(options)
+        return items[self._best(items, whole(seat, "a seat", 0))]
+
+    def think(self, options: Any, seat: Any, games: Any, hunch: Any) -> Any:
+        """The option that a seat takes, once it has played so many games on from each."""
+        items = options_of(options)
+        seat, games = whole(seat, "a seat", 0), whole(games, "`think`", 0)
+        guess = next((n for n, item in enumerate(items) if item == tame(hunch)), None)
+        if guess is None and hunch is not None:
+            raise RuleError(f"the hunch {show(hunch)} is not among the options")
+        return items[self._thought(Question(len(items), seat, games, guess))]
+
+    def _best(self, options: list[Any], seat: int) -> int:
+        raise RuleError(
+            "one cell can't mix `think` with solved choices; give this one `think=` too"
+        )
+
+    def _thought(self, question: "Question") -> int:
+        assert self.thinker is not None
+        return self.thinker(question)
+
     def _face(self, faces: Sequence[Any]) -> Any:
         return faces[self.stream.below(len(faces))]
 
     def _happens(self, p: float) -> bool:
-        return (self.stream.word() >> 11) * 2.0**-53 < p
+        return self._fraction() < p
+
+    def _fraction(self) -> float:
+        return (self.stream.word() >> 11) * 2.0**-53
+
+    def _weighted(self, weights: dict[Any, Any]) -> Any:
+        """From the last face back, each takes its share of the weight up to and including it."""
+        total, faces = 0.0, []
+        for face, weight in weights.items():
+            if not isinstance(weight, (int, float)) or not 0 <= weight <= MAX_SIDES:
+                raise RuleError(f"the weight of {show(face)} must be 0 or more, not {show(weight)}")
+            if weight:
+                total += weight
+                faces.append((face, weight / total))
+        if not faces:
+            raise RuleError("a die needs at least one face with a weight above 0")
+        return next(face for face, share in reversed(faces) if self._happens(share))
 
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
         """The sum, from the lowest up, of the dice whose sorted positions are `kept`."""
-        total = 0
-        for face in self._pool(n, faces)[kept.start : kept.stop]:
-            total += face
-        return total
+        return _added(self._pool(n, faces), kept)
 
     def _pool(self, n: int, faces: Sequence[Any]) -> list[Any]:
         sides = len(faces)
@@ -132,6 +189,23 @@ def faces_of(sides: Any) -> Sequence[Any]:
     if whole(sides, "a die's sides", 1) > MAX_SIDES:
         raise RuleError("a die may have at most 2**62 sides")
     return range(1, int(sides) + 1)
+
+
+def options_of(options: Any) -> list[Any]:
+    if not isinstance(options, Iterable):
+        raise RuleError(f"choose() takes a list of options, not {show(options)}")
+    items = list(islice(options, MAX_ITEMS + 1))
+    check_size(len(items))
+    if not items:
+        raise RuleError("choose() has no options here; test for that first, or add a pass")
+    return items
+
+
+def _added(faces: list[Any], kept: range) -> Any:
+    total = 0
+    for face in faces[kept.start : kept.stop]:
+        total += face
+    return total
 
 
 def _dice(n: Any) -> int:

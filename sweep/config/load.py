@@ -3,15 +3,25 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from sweep.config.advice import dial_warnings, endless_loops, misspelt_words, mistyped_tests, slips
+from sweep.config.advice import (
+    dial_warnings,
+    endless_loops,
+    misspelt_words,
+    mistyped_tests,
+    rolled_numbers,
+    slips,
+)
 from sweep.config.config import Config, Overrides, Search, Stored, Targets
 from sweep.config.importing.notes import import_notes
+from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
+from sweep.config.sections.aims import read_aim
 from sweep.config.sections.code import (
     read_condition,
     read_expression,
@@ -30,6 +40,7 @@ from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
 from sweep.config.sparse.source import read_budget, searched_cells
 from sweep.config.tables.section import read_tables
+from sweep.config.tables.table import Table
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import path_beside, read_text, tidy
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
@@ -54,6 +65,31 @@ def load_config(path: str | os.PathLike[str], overrides: Overrides = _NO_OVERRID
     """The config in a file. Raises ConfigError with all that is wrong with it."""
     path = Path(path)
     return _Reader(read_text(path), str(path), overrides, path.parent).config()
+
+
+def load_mapping(config: Mapping[Any, Any], overrides: Overrides = _NO_OVERRIDES) -> Config:
+    """The config in a dict. The files that it names are found from the working folder."""
+    return _Reader(as_yaml(config), DICT, overrides, Path()).config()
+
+
+def config_name(path: Path) -> str:
+    """The name of a config's table. Its other faults don't matter."""
+    text = read_text(path)
+    with suppress(ConfigError):
+        root = compose(text, Source(str(path), tuple(text.split("\n"))), Problems())
+        name = root.get("name") if isinstance(root, Pairs) else None
+        if isinstance(name, Text) and not name_fault(name.text):
+            return name.text
+    return path.stem
+
+
+def read_sources(path: Path) -> tuple[Mapping[str, Table], Model]:
+    """A config's tables and its model's code, without expanding its cells. Raises ConfigError."""
+    reader = _Reader(read_text(path), str(path), _NO_OVERRIDES, path.parent)
+    reader.space()
+    model = reader.model(reader.model_shape())
+    reader.problems.check()
+    return reader.tables, model
 
 
 def parse_config(
@@ -112,9 +148,9 @@ class _Reader:
             problems.add(root, message, "it needs a `model:`; `sweep new` writes one to start from")
         if not isinstance(root, Pairs):
             raise problems.error()
-        self.table_entries, self.table_warnings = named(root.get("tables"), problems), Problems()
+        self.table_entries, self.early_warnings = named(root.get("tables"), problems), Problems()
         source = beside if isinstance(beside, Path) else beside.tables
-        tables = read_tables(self.table_entries, source, problems, self.table_warnings)
+        tables = read_tables(self.table_entries, source, problems, self.early_warnings)
         self.overridden = Overridden(root, tables, overrides, problems)
         self.root, self.tables = self.overridden.root, self.overridden.tables
         self.top = read_shape(ConfigShape, self.root, problems)
@@ -138,6 +174,11 @@ class _Reader:
             shape = self.model_shape()
             with problems.caught():
                 model = self.model(shape)
+                if aim := read_aim(
+                    shape, self.rules, self.inputs, self.options, problems, self.early_warnings
+                ):
+                    assert isinstance(model, RulesModel)
+                    model, self.reads = replace(model, aim=aim), self.reads | aim.reads
             variables = {*self.rules.assigned, *self.inputs} if self.rules else None
             records = self.records(shape, variables)
             columns = self.columns(records)
@@ -334,8 +375,10 @@ class _Reader:
         codes: list[Rules | Expression] = [self.rules] if self.rules else []
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
-        found += endless_loops(self.rules) if self.rules else ()
-        return (*self.table_warnings.found, *self.overridden.warnings.found, *found)
+        found += (
+            (*endless_loops(self.rules), *rolled_numbers(self.rules, cells)) if self.rules else ()
+        )
+        return (*self.early_warnings.found, *self.overridden.warnings.found, *found)
 
     def file_warnings(self) -> list[Problem]:
         """Warnings about the files beside a config that was read from the disk."""

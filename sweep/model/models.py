@@ -1,12 +1,11 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
-import copy
 import math
 import sys
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,9 +18,11 @@ from sweep.model import pairs
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
-from sweep.rules.core import template
-from sweep.rules.parse import Rules
+from sweep.rules.core import cloned, template
+from sweep.rules.parse import Expression, Rules
 from sweep.rules.runtime.loop_caps import Leeway
+from sweep.rules.runtime.thinking import AIM
+from sweep.rules.syntax.namespace import Namespace
 
 Engine = Literal["native", "python", "script", "exact"]
 
@@ -94,7 +95,13 @@ class Model(ABC):
         """What a table must hold of it, beyond the config's text."""
         return None
 
-    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
+    def redefines(self, builtins: Collection[str]) -> bool:
+        """Whether it gives any of these names a meaning of its own."""
+        return False
+
+    def followed_by(
+        self, statements: list[ast.stmt], reads: Collection[str], first: Record
+    ) -> Self:
         """With one more record, whose variable these statements set after any rules."""
         return replace(self, records=(first, *self.records))
 
@@ -103,6 +110,7 @@ class Model(ABC):
 class RulesModel(Model):
     rules: Rules
     file: str | None = None
+    aim: Expression | None = None
 
     reference = "python"
 
@@ -115,7 +123,8 @@ class RulesModel(Model):
         return {self.file: self.rules.snippet.text} if self.file else {}
 
     def identity(self) -> object:
-        return self.rules.snippet.text, self.records
+        aim = [self.aim.snippet.text] if self.aim else []
+        return self.rules.snippet.text, self.records, *aim
 
     @property
     def _file_lines(self) -> int:
@@ -126,25 +135,27 @@ class RulesModel(Model):
         beyond = line - self._file_lines
         return f"line {beyond}" if beyond > 0 else super().line_name(line)
 
+    def redefines(self, builtins: Collection[str]) -> bool:
+        names = Namespace(self.rules.tree, ())
+        return any(name in builtins for name in (*names.functions, *names.classes, *names.imports))
+
     @cached_property
     def played(self) -> Rules:
-        """What an engine runs: the rules, and then each `when` that is an expression."""
+        """What an engine runs: the rules, then each `when` that is an expression, and the aim."""
         rules = self.rules
-        for record in self.records:
-            if record.test and record.condition:
-                test = ast.increment_lineno(copy.deepcopy(record.test.tree.body), self._file_lines)
-                ending = template("NAME = TEST", test, NAME=record.condition, TEST=test)
-                rules = _extended(rules, ending, record.test.reads)
+        endings = {record.condition: record.test for record in self.records} | {AIM: self.aim}
+        for name, code in endings.items():
+            if name and code:
+                value = ast.increment_lineno(cloned(code.tree.body), self._file_lines)
+                ending = template("NAME = VALUE", value, NAME=name, VALUE=value)
+                rules = rules.followed_by(ending, code.reads)
         return rules
 
-    def followed_by(self, statements: list[ast.stmt], first: Record) -> Self:
-        rules = _extended(self.played, statements, frozenset())
+    def followed_by(
+        self, statements: list[ast.stmt], reads: Collection[str], first: Record
+    ) -> Self:
+        rules = self.played.followed_by(statements, reads)
         return replace(self, records=(first, *self.records), rules=rules)
-
-
-def _extended(rules: Rules, statements: list[ast.stmt], reads: frozenset[str]) -> Rules:
-    tree = ast.Module([*rules.tree.body, *statements], [])
-    return Rules(rules.snippet, tree, rules.reads | reads, rules.assigned)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,25 @@
-"""The core: the small language that every engine sees. `lower.py` makes it from what users write.
+"""The core: the small language that every engine sees. `lower/` makes it from what users write.
 
 It is a Python tree whose nodes keep the user's lines, and in which:
 
 - a name says what it is: `x` is a global, `.x` a `def`'s local, `3.x` a lambda's or a generator's,
-  `#...` a temporary, and `_max` a built-in. Users can write only the first kind;
-- a method is a built-in whose first argument is its value, so there are no attributes;
+  `#...` a temporary, `$...` the front end's own global or `def`, and `_max` a built-in. Users can
+  write only the first kind, and their `_x` is `'_x`;
+- a method is a built-in or a `def` whose first argument is its value, and an attribute is an item;
+- a function that is held as a value is an instance, and a call of it is a switch on its class;
 - a `def` is at the top level, takes all its arguments by position, and always returns a value;
 - a lambda is a `key=`, or is called at once to name its arguments;
 - the only comprehension is the generator, an assignment has one target, and there is no `global`.
 """
 
 import ast
+import copy
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
-from sweep.rules.builtins import BUILTINS, Builtin
+from sweep.rules.builtins import BUILTINS, ENGINE_BUILTINS, Builtin
+
+Node = TypeVar("Node", bound=ast.AST)
 
 
 def is_global(name: str) -> bool:
@@ -23,7 +28,14 @@ def is_global(name: str) -> bool:
 
 def as_written(name: str) -> str:
     """A variable as the user wrote it, or "" for a temporary."""
-    return "" if "#" in name else name.rpartition(".")[2]
+    if "#" in name or "$" in name:
+        return ""
+    return name.rpartition(".")[2].lstrip("'").replace(":", ".")  # `Card:count` is a class's
+
+
+def is_dotted(node: ast.Subscript) -> bool:
+    """Whether this item was written as an attribute. Only its errors differ."""
+    return getattr(node, "dotted", False)
 
 
 def callee(node: ast.AST) -> str:
@@ -34,7 +46,7 @@ def callee(node: ast.AST) -> str:
 def builtin(node: ast.AST) -> Builtin | None:
     """The built-in that this node calls."""
     name = callee(node)
-    return BUILTINS.get(name[1:]) if name.startswith("_") else None
+    return BUILTINS.get(name[1:]) or ENGINE_BUILTINS.get(name[1:]) if name.startswith("_") else None
 
 
 def variables(node: ast.AST) -> Iterator[ast.Name]:
@@ -50,6 +62,23 @@ def variables(node: ast.AST) -> Iterator[ast.Name]:
 def is_number(node: ast.AST) -> bool:
     """Whether this is a number, written out."""
     return isinstance(node, ast.Constant) and isinstance(node.value, (int, float))
+
+
+def cloned(node: Node) -> Node:
+    """A deep copy of a tree, several times quicker than the `copy` module's."""
+    twin = type(node).__new__(type(node))
+    for name, value in vars(node).items():
+        if isinstance(value, ast.AST):
+            value = cloned(value) if value._fields else value
+        elif type(value) is list:
+            value = [cloned(item) if isinstance(item, ast.AST) else item for item in value]
+        setattr(twin, name, value)
+    return twin
+
+
+def constant(value: tuple[Any, ...]) -> ast.Constant:
+    """A tuple that the core spells out, for one of its built-ins."""
+    return ast.Constant(value)  # type: ignore[arg-type]
 
 
 def load(name: str, at: ast.AST) -> ast.Name:
@@ -73,10 +102,16 @@ def template(text: str, at: ast.AST, **parts: ast.AST | str) -> list[Any]:
             part = parts.get(node.id, node)
             if isinstance(part, str):
                 return ast.copy_location(ast.Name(part, node.ctx), at)
-            return part
+            return copy.copy(part) if isinstance(part, ast.Name) else part
 
     tree = ast.parse(text)
     for node in ast.walk(tree):
         ast.copy_location(node, at)
     Fill().visit(tree)
     return tree.body
+
+
+def expression(text: str, at: ast.AST, **parts: ast.AST | str) -> ast.expr:
+    """As `template`, for one expression."""
+    found: ast.expr = template(text, at, **parts)[0].value
+    return found

@@ -23,9 +23,9 @@ from sweep.runner.store.lock import claim
 from sweep.runner.summary import Summary
 from sweep.search.played import rungs
 from sweep.stats.groups import Indexes
+from sweep.table.history import RESULTS
 from sweep.table.write import TableWriter, disk_errors
 
-RESULTS = Path("results")
 OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json", ".txt", ".yaml", ".yml", ".py")
 
 
@@ -41,15 +41,19 @@ def table_path(out: str | None) -> Path | None:
     return Path(out)
 
 
+def destination(config: Config, options: Options) -> Path:
+    return options.out or RESULTS / f"{config.name}.parquet"
+
+
 def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     """Write a config's table. A failed cell gets its `error`, and raises nothing."""
     started = time.monotonic()
-    summary = Summary(config, options.out or RESULTS / f"{config.name}.parquet")
+    summary = Summary(config, destination(config, options))
     for warning in config.warnings:
         progress.note(str(warning), "warning")
-    session = Session(config, options, progress.note)
+    steered = bool(config.search and config.search.source)
+    session = Session(config, options, progress.note, once=not steered, busy=progress.busy)
     with claim(summary.path) as folder, progress:
-        steered = config.search and config.search.source
         conditions = (_search if steered else _sweep)(session, folder, options, progress, summary)
     for doubt in conditions.warnings():
         progress.note(doubt, "warning")
@@ -77,7 +81,7 @@ def _sweep(
             told = True
             Progress().note(summary.first_failure(), "warning")  # even when quiet
 
-    with TableWriter(summary.path, config) as writer, session:
+    with TableWriter(summary.path, config, options.history) as writer, session:
         store = Checkpoints(folder, config, options.fresh, progress.note)
         conditions = _write(evaluate(session, cells, plan, store, summary, watch), writer, summary)
     store.finish()
@@ -90,13 +94,13 @@ def _search(
 ) -> IdleConditions:
     config = session.config
     with disk_errors(summary.path):
-        TableWriter(summary.path, config).check_place()
+        TableWriter(summary.path, config, options.history).check_place()
     with session:
         store = BatchCheckpoints(folder, config, options.fresh, progress.note, rungs(config))
         searching = Searching(session, progress, store)
         searching.run(summary)
     summary.config = searching.config
-    with TableWriter(summary.path, summary.config) as writer:
+    with TableWriter(summary.path, summary.config, options.history) as writer:
         conditions = _write(searching.rows(), writer, summary)
     store.finish()
     summary.moved_to = writer.moved_to

@@ -53,6 +53,7 @@ class Searching:
         played = self.played
         for self._standing in steer(played):
             watch(self._standing)
+        self._progress.remark = ""
         self._order = played.source.lattice.in_cell_order(played.points[: played.count])
         cells, baselines = played.source.cells(played.points[self._order])
         assert self.config.search
@@ -106,7 +107,8 @@ class Searching:
         assert self.config.search
         total = min(played.budget, self.config.search.grid)
         done = played.known or min(work.finished + work.reused, total)
-        self._progress.update(total, Status(finished=done, trials=work.trials), words)
+        self._progress.remark = words
+        self._progress.update(total, Status(finished=done, trials=work.trials))
         if not self._progress.has_bar and now > self._noted + NOTE_SECONDS:
             self._noted = now
             self._progress.note(f"{done:,} of {total:,} cells{words and '; '}{words}", "search")

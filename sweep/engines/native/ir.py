@@ -5,19 +5,27 @@ llvmlite's own builder would take longer than LLVM then does, and rules are comp
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
+from string import ascii_lowercase
 
 from sweep.engines.native import words
-from sweep.engines.native.words import ADDRESS, FLOAT, INT, INT_LIMIT, signed, tag
+from sweep.engines.native.words import FLOAT, INT, INT_LIMIT, POINTER, signed, tag
 from sweep.graphs import reachable
 
 Ref = int | str  # a constant, or a register
 
 TRAP = "trap"
 _RESULT = "{i64, i1}"
-_FIELDS = (words.BAG_FIELDS, words.DICT_FIELDS, words.SLOT_FIELDS, words.CONTEXT_FIELDS)
+_FIELDS = (
+    words.BAG_FIELDS,
+    words.DICT_FIELDS,
+    words.SLOT_FIELDS,
+    words.OBJECT_FIELDS,
+    words.CONTEXT_FIELDS,
+)
 OFFSETS = {name: offset for fields in _FIELDS for offset, name in enumerate(fields)}
 
 # Memory of one class never overlaps another's within a trial, which lets LLVM keep it in registers.
@@ -40,8 +48,9 @@ class Function:
         self.finished = False
         self._slots: list[str] = []
         self._lines: list[str] = []
-        self._targets: set[str] = set()
+        self._targets = Counter[str]()
         self._numbers = count()
+        self._flags: dict[Ref, str] = {}  # for each result of a comparison, its single bit
 
     @property
     def traps(self) -> bool:
@@ -61,9 +70,9 @@ class Function:
         """Instructions split by `;`, over `$0`.. for the arguments and `$a`.. for their results."""
         names = {str(n): str(arg) for n, arg in enumerate(args)}
         result = ""
-        for letter, line in zip("abcdefghij", text.split(";"), strict=False):
+        for letter, line in zip(ascii_lowercase, text.split(";"), strict=False):
             filled = re.sub(r"\$(\w)", lambda found: names[found[1]], line.strip())
-            if filled.startswith(("call void", "fence")):
+            if filled.startswith(("call void", "fence", "store")):
                 self.do(filled)
             else:
                 result = names[letter] = self.emit(filled)
@@ -73,13 +82,19 @@ class Function:
         return self.emit(f"{operation} i64 {a}, {b}")
 
     def compare(self, predicate: str, a: Ref, b: Ref) -> str:
-        return self.emit(f"zext i1 {self.emit(f'icmp {predicate} i64 {a}, {b}')} to i64")
+        flag = self.emit(f"icmp {predicate} i64 {a}, {b}")
+        word = self.emit(f"zext i1 {flag} to i64")
+        if self.live:
+            self._flags[word] = flag
+        return word
+
+    def _flag(self, condition: Ref) -> str:
+        return self._flags.get(condition) or self.emit(f"icmp ne i64 {condition}, 0")
 
     def pick(self, condition: Ref, a: Ref, b: Ref) -> Ref:
         if isinstance(condition, int):
             return a if condition else b
-        test = self.emit(f"icmp ne i64 {condition}, 0")
-        return self.emit(f"select i1 {test}, i64 {a}, i64 {b}, !unpredictable !2")
+        return self.emit(f"select i1 {self._flag(condition)}, i64 {a}, i64 {b}, !unpredictable !2")
 
     def isa(self, word: Ref, kinds: int, possible: int) -> Ref:
         """Whether a word, known to be of a `possible` kind, is of one of these."""
@@ -88,12 +103,12 @@ class Function:
         if kinds & possible & FLOAT:  # a float is what no other kind is
             return self.binary("xor", self.isa(word, possible & ~kinds, possible), 1)
         found: Ref = 0
-        for kind in (1 << bit for bit in range(10) if kinds & possible & 1 << bit):
+        for kind in (kind for kind in words.KINDS if kinds & possible & kind):
             if kind == INT:
                 test = self.compare("ult", self.binary("add", word, INT_LIMIT), 2 * INT_LIMIT)
             else:
                 test = self.compare("eq", self.binary("lshr", word, 48), tag(kind) >> 48)
-            found = self.binary("or", found, test)
+            found = self.binary("or", found, test) if found else test
         return found
 
     def slot(self, first: Ref | None = None) -> str:
@@ -108,7 +123,7 @@ class Function:
         """Of a field of a container or an address, or of the context if None."""
         if base is None:
             return self.emit(f"getelementptr inbounds i64, ptr %ctx, i64 {offset}")
-        return self.element(self.binary("and", base, ADDRESS), offset)
+        return self.element(self.binary("and", base, POINTER), offset)
 
     def element(self, start: Ref, index: Ref) -> str:
         pointer = self.emit(f"inttoptr i64 {start} to ptr")
@@ -129,7 +144,7 @@ class Function:
         """Start the block with this label; the code before runs on into it."""
         self.jump(label)
         self.live = label in self._targets
-        self._lines.append(f"{label}:" if self.live else f"{label}: unreachable")
+        self.do(f"{label}:")
 
     def jump(self, label: str) -> None:
         self._end(f"br label %{label}", label)
@@ -138,8 +153,7 @@ class Function:
         if isinstance(condition, int):
             self.jump(yes if condition else no)
             return
-        test = self.emit(f"icmp ne i64 {condition}, 0")
-        self._end(f"br i1 {test}, label %{yes}, label %{no}", yes, no)
+        self._end(f"br i1 {self._flag(condition)}, label %{yes}, label %{no}", yes, no)
 
     def test(self, node: ast.expr, yes: str, no: str, truth: Callable[[ast.expr], Ref]) -> None:
         """Branch on a condition, evaluating no more of it than Python would."""
@@ -174,12 +188,14 @@ class Function:
         result = self.emit(f"insertvalue {_RESULT} zeroinitializer, i64 {word}, 0")
         self._end(f"ret {_RESULT} {result}")
 
-    def call(self, callee: "Function", args: Sequence[Ref]) -> str:
-        """Call, and trap if the callee did."""
+    def call(self, callee: "Function", args: Sequence[Ref], catch: bool = False) -> str:
+        """Call, and trap if the callee did. With `catch`, give whether it did."""
         if self.live:
             self.callees.append(callee)
         listed = "".join(f", i64 {signed(a) if isinstance(a, int) else a}" for a in args)
         result = self.emit(f'call {_RESULT} @"{callee.name}"(ptr %ctx{listed})')
+        if catch:
+            return self.emit(f"zext i1 {self.emit(f'extractvalue {_RESULT} {result}, 1')} to i64")
         if callee.traps:
             trapped, onward = self.emit(f"extractvalue {_RESULT} {result}, 1"), self.label()
             self._end(f"br i1 {trapped}, label %{TRAP}, label %{onward}, !prof !1", TRAP, onward)
@@ -195,7 +211,20 @@ class Function:
         context = f"ptr noalias align 8 dereferenceable({8 * len(words.CONTEXT_FIELDS)}) %ctx"
         head = f'define internal {_RESULT} @"{self.name}"({context}{params}) nounwind'
         trap = f"{TRAP}: ret {_RESULT} {{i64 poison, i1 true}}"
-        return "\n".join([f"{head} {self.attributes} {{", *self._slots, *self._lines, trap, "}\n"])
+        return "\n".join(
+            [f"{head} {self.attributes} {{", *self._slots, *self._joined(), trap, "}\n"]
+        )
+
+    def _joined(self) -> list[str]:
+        """Its lines, without a jump to the very next block where nothing else leads there."""
+        lines: list[str] = []
+        for line in self._lines:
+            label = line[:-1] if line[-1] == ":" else ""
+            if label and self._targets[label] == 1 and lines[-1] == f"br label %{label}":
+                lines.pop()
+            else:
+                lines.append(line)
+        return lines
 
     def _end(self, instruction: str, *targets: str) -> None:
         if self.live:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sweep.engines.native.ir import OFFSETS, TRAP, Function, Ref
 from sweep.engines.native.library.machine import Operation
-from sweep.engines.native.words import CONTAINER, INT, SLOT_FIELDS, KindMasks, signed, tag
+from sweep.engines.native.words import ADDRESSED, INT, SLOT_FIELDS, KindMasks, signed, tag
 
 
 class Operand(NamedTuple):
@@ -44,6 +44,13 @@ def _definitions(module: str) -> dict[str, ast.FunctionDef]:
     return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
 
 
+@cache
+def sorts_of(function: Callable[..., Any]) -> list[str]:
+    """Whether each parameter is "Boxed", "Static" or a "Word"."""
+    node = _definitions(function.__module__)[function.__name__]
+    return [getattr(param.annotation, "id", "") for param in node.args.args]
+
+
 class Library:
     """Writes calls of the library. `hooks` are the compiled rules, which the library calls.
 
@@ -55,16 +62,23 @@ class Library:
         self.noinline: dict[str, Function] = {}
         self.hooks: dict[str, Function] = {}
 
-    def call(self, out: Function, function: Callable[..., Any], args: Sequence[Operand]) -> Ref:
+    def call(
+        self,
+        out: Function,
+        function: Callable[..., Any],
+        args: Sequence[Operand],
+        share: bool = False,
+    ) -> Ref:
+        """With `share`, it calls one copy of the function, which is slower but compiles sooner."""
         if not out.live:
             return "0"
         node = _definitions(function.__module__)[function.__name__]
-        sorts = [getattr(param.annotation, "id", "") for param in node.args.args]
+        sorts = sorts_of(function)
         args = [
             Operand(arg.ref, _tidy(arg.shape) if sort == "Boxed" else KindMasks())
             for arg, sort in zip(args, sorts, strict=True)
         ]
-        if not node.decorator_list:
+        if not (node.decorator_list or share):
             return _Translator(self, out, function.__globals__, node).translate(args)
         static = [sort == "Static" for sort in sorts]
         known = [arg.ref if fixed else arg.shape for arg, fixed in zip(args, static, strict=True)]
@@ -89,8 +103,16 @@ def _reassigned(node: ast.FunctionDef) -> list[str]:
     return sorted(name for name, count in counts.items() if count > 1)
 
 
+@cache
+def _returns(node: ast.FunctionDef) -> bool:
+    """Whether it can return from anywhere but its end."""
+    return any(
+        isinstance(part, ast.Return) and part is not node.body[-1] for part in ast.walk(node)
+    )
+
+
 def _tidy(shape: KindMasks) -> KindMasks:
-    return shape if shape.kinds & CONTAINER else KindMasks(shape.kinds, 0, 0)
+    return shape if shape.kinds & ADDRESSED else KindMasks(shape.kinds, 0, 0)
 
 
 class _Translator:
@@ -101,7 +123,8 @@ class _Translator:
         # A name that is set once stands for its operand, and so keeps its shape or constant.
         self.slots = {name: out.slot() for name in _reassigned(node)}
         self.fixed: dict[str, Operand] = {}
-        self.result, self.end = out.slot(), out.label()
+        self.end = out.label()
+        self.result = out.slot() if _returns(node) else None
         self.returned: list[Ref] = []
 
     def translate(self, args: Sequence[Operand]) -> Ref:
@@ -110,12 +133,15 @@ class _Translator:
         self.block(self.node.body)
         self.give(0)
         self.out.place(self.end)
-        return self.returned[0] if len(self.returned) == 1 else self.out.load(self.result)
+        if self.result is None or len(self.returned) == 1:
+            return self.returned[0] if self.returned else "0"
+        return self.out.load(self.result)
 
     def give(self, word: Ref) -> None:
         if self.out.live:
             self.returned.append(word)
-            self.out.store(self.result, word)
+            if self.result:
+                self.out.store(self.result, word)
             self.out.jump(self.end)
 
     def block(self, statements: list[ast.stmt]) -> None:
@@ -272,6 +298,8 @@ class _Translator:
                 return Operand(word, KindMasks(*map(operator.or_, a, b)))
             case "pick", [Operand(test), Operand(a), Operand(b)]:
                 return Operand(out.pick(test, a, b))
+            case "try_play", []:
+                return Operand(out.call(self.library.hooks["play"], [], catch=True))
             case "tagged", [Operand(address), Operand(int(kind))]:
                 return Operand(out.binary("or", address, tag(kind)))
         return Operand(out.call(self.library.hooks[name], []))

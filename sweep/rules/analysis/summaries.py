@@ -80,7 +80,26 @@ class Analysis:
 
     def may_change(self, name: str, value: Any) -> bool:
         """Whether the rules may change any container in this input."""
+        if self.sees_identity:  # so it is treated alike: each trial gets a copy with no aliases
+            return escape.height(value) > 0
         return name in self._escapes and escape.height(value) > self._escapes[name]
+
+    def uses(self, name: str) -> bool:
+        """Whether the core calls this built-in anywhere."""
+        return name in self._called
+
+    @cached_property
+    def _called(self) -> set[str]:
+        return set(map(callee, ast.walk(self.core)))
+
+    @cached_property
+    def size(self) -> int:
+        """Its statements and expressions."""
+        return size_of(self.core)
+
+    @cached_property
+    def sees_identity(self) -> bool:
+        return any(entry.sees_identity for entry in map(builtin, ast.walk(self.core)) if entry)
 
     @cached_property
     def keeps_iterators(self) -> bool:
@@ -90,6 +109,10 @@ class Analysis:
     @cached_property
     def _escapes(self) -> dict[str, float]:
         return escape.depths(self.core) if self.effects(self.core).changes else {}
+
+
+def size_of(node: ast.AST) -> int:
+    return sum(isinstance(part, (ast.stmt, ast.expr)) for part in ast.walk(node))
 
 
 def changed_by(node: ast.AST) -> ast.expr | None:

@@ -1,17 +1,19 @@
 """Enumerates chance by replay: a depth-first search that reruns a line for each outcome."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.dice import Chance
+from sweep.chance.dice import Chance, Question
 from sweep.chance.nesting import tame
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
 from sweep.engines.exact.run import odds
 from sweep.engines.exact.run.frozen import PLAIN
+from sweep.engines.exact.run.instances import is_value
 from sweep.engines.exact.run.odds import Options
+from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 
 # After this many runs, a line is abandoned if it is on course to need twice the budget.
@@ -82,7 +84,7 @@ class Choices(Chance):
             self.budget.spend(price)
 
     def _worked_out(
-        self, odds_of: Callable[..., Options], kinds: odds.Kinds, *args: Any
+        self, odds_of: Callable[..., Options], kinds: Sequence[Any], *args: Any
     ) -> Options:
         key = odds_of, repr(kinds), args  # repr keeps 1, 1.0 and True apart
         if key not in self.known:
@@ -100,7 +102,7 @@ class Choices(Chance):
             return [(at, 1 / len(items)) for at in range(len(items))]
         self.budget.spend(len(items) * ITEM)
         firsts: dict[Any, int] = {}
-        counts = Counter(firsts.setdefault(_identity(x), at) for at, x in enumerate(items))
+        counts = Counter(firsts.setdefault(identity(x), at) for at, x in enumerate(items))
         return [(at, count / len(items)) for at, count in counts.items()]
 
     def _sorted_dice(
@@ -120,53 +122,81 @@ class Choices(Chance):
         return self._worked_out(odds_of, kinds, *args)
 
     def _face(self, faces: Sequence[Any]) -> Any:
-        return faces[self.choose(self._positions, faces)]
+        return faces[self.choose(self._sides, faces)]
+
+    def _sides(self, faces: Sequence[Any]) -> Options:
+        return self._positions(faces)
 
     def _happens(self, p: float) -> bool:
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
+
+    def _thought(self, question: Question) -> int:
+        raise Declined("a player that thinks can only be sampled")
+
+    def _fraction(self) -> float:
+        raise Declined("exact can't follow a random number with a fraction; use chance() or die()")
 
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
         total = self.choose(self._sorted_dice, odds.totals, faces, n, kept)
         return super()._total(n, faces, kept) if total is None else total
 
     def _pool(self, n: int, faces: Sequence[Any]) -> list[Any]:
-        rolled = self.choose(self._sorted_dice, odds.pools, faces, n)
+        rolled = self.choose(self._pools, faces, n)
         if rolled is None:
             return sorted([self._face(faces) for _ in range(n)], key=token_order)
         return list(rolled)
+
+    def _pools(self, faces: Sequence[Any], n: int) -> Any:
+        return self._sorted_dice(odds.pools, faces, n)
 
     def lowest(self, n: int, faces: Sequence[Any]) -> tuple[Any, int, int]:
         """Roll n dice only so far as to see the lowest: see `odds.lowest`."""
         return self.choose(self._sorted_dice, odds.lowest, faces, n)  # type: ignore[no-any-return]
 
+    def foresee_orders(self, counts: Iterable[int]) -> None:
+        """Fail now if the line can't be run for every order of cards that have these counts."""
+        if self.position == len(self.trail):
+            orders, work = orders_of(counts, self.budget.most)
+            self.budget.hold(orders)
+            self.budget.foresee(work)
+
     def _shuffle(self, items: list[Any]) -> list[Any]:
         if self.position == len(self.trail):
-            orders, copies = 1, Counter[Any]()
-            for length, item in enumerate(map(_identity, items), 1):
-                copies[item] += 1
-                orders = orders * length // copies[item]
-                self.budget.hold(orders)
-            self.budget.foresee(orders * (RUN + len(items) * ITEM * 4))
+            self.foresee_orders(Counter(map(identity, items)).values())
         self.budget.spend(len(items) * ITEM * 4)
         return [items.pop(self.choose(self._positions, items)) for _ in range(len(items))]
 
-    def _hands(self, bag: Bag, n: int) -> Options:
-        self.budget.spend(len(bag.kinds) * ITEM)
+    def _draws(self, bag: Bag, n: int) -> Options:
+        kinds = bag.items_in_order()
+        self.budget.spend(len(kinds) * ITEM)
         if n == 1:
-            return [((token,), count / bag.size) for token, count in bag.items_in_order()]
-        return self._worked_out(odds.draws, bag.items_in_order(), n)
+            return [((token,), count / bag.size) for token, count in kinds]
+        return self._worked_out(odds.draws, kinds, n)
 
     def _draw(self, bag: Bag, n: int) -> list[Any]:
-        drawn = self.choose(self._hands, bag, n)
+        drawn = self.choose(self._draws, bag, n)
         for token in drawn:
             bag.remove(token)
         return list(drawn)
 
 
-def _identity(item: Any) -> Any:
+def orders_of(counts: Iterable[int], most: int) -> tuple[int, int]:
+    """The orders of cards that have these counts, and the work of running them; or over `most`."""
+    orders, length = 1, 0
+    for copies in (copies for count in counts for copies in range(1, count + 1)):
+        length += 1
+        if (orders := orders * length // copies) > most:
+            break
+    return orders, orders * (RUN + length * ITEM * 4)
+
+
+def identity(item: Any) -> Any:
     kind = type(item)
     if kind in PLAIN:
         return item
     if kind is tuple and tame(item) is item:
-        return kind, *map(_identity, item)
+        return kind, *map(identity, item)
+    if is_value(item) and tame(item) is item:
+        parts = item if isinstance(item, tuple) else item.attributes.values()
+        return item.cls.number, *map(identity, parts)
     return kind, repr(item) if kind in (bool, float) else id(item)

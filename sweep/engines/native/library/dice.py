@@ -3,9 +3,10 @@
 import struct
 
 from sweep.chance.caps import MAX_DICE
-from sweep.chance.dice import HANDFUL_SPAN
+from sweep.chance.dice import HANDFUL_SPAN, MAX_SIDES
 from sweep.chance.stream import GAMMA, MIX_1, MIX_2
-from sweep.engines.native.library.bags import take
+from sweep.engines.native.library.bags import is_small, pack, take
+from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
     Boxed,
@@ -13,6 +14,9 @@ from sweep.engines.native.library.machine import (
     Word,
     at,
     ctx,
+    fadd,
+    fdiv,
+    fill_from,
     fless,
     fless_equal,
     fmul,
@@ -24,13 +28,15 @@ from sweep.engines.native.library.machine import (
     noinline,
     pick,
     shift_unsigned,
+    spread_bytes,
     to_float,
     trap,
+    within,
 )
-from sweep.engines.native.library.memory import insert_word, new
-from sweep.engines.native.library.numbers import ONE, fit, plus, product, real, whole
+from sweep.engines.native.library.memory import allocate, insert_word, new
+from sweep.engines.native.library.numbers import ONE, box, fit, plus, product, real, whole
 from sweep.engines.native.library.order import check_token, precedes
-from sweep.engines.native.words import BAG, INT, LIST, NONE, NUMBER
+from sweep.engines.native.words import BAG, DICT, INT, LIST, NONE, NUMBER, UNSET
 
 (EPSILON,) = struct.unpack("q", struct.pack("d", 2.0**-53))
 EACH_BYTE = 0x0101010101010101
@@ -69,7 +75,24 @@ def face_of(sides: Boxed, digit: Word) -> Word:
 
 
 def die(sides: Boxed) -> Word:
-    return face_of(sides, below(sides_of(sides)))
+    return weighted(sides) if isa(sides, DICT) else face_of(sides, below(sides_of(sides)))
+
+
+@noinline
+def weighted(weights: Boxed) -> Word:
+    top, total = ctx.top, 0
+    shares = allocate(weights.size)
+    for i in range(weights.size):
+        weight = real(within(weights, lookup(weights, at(weights, i), UNSET)))
+        if not (fless_equal(0, weight) and fless_equal(weight, to_float(MAX_SIDES))):
+            trap()
+        total = fadd(total, weight)
+        shares[i] = fdiv(weight, total) if fless(0, weight) else UNSET
+    ctx.top = top
+    for i in range(weights.size - 1, -1, -1):
+        if shares[i] != UNSET and fless(fraction(), shares[i]):
+            return weights.data[i]
+    return trap()
 
 
 def randint(a: Boxed, b: Boxed) -> Word:
@@ -79,7 +102,15 @@ def randint(a: Boxed, b: Boxed) -> Word:
 def chance(p: Boxed) -> Word:
     if not (fless_equal(0, real(p)) and fless_equal(real(p), ONE)):
         trap()
-    return fless(fmul(to_float(shift_unsigned(next_word(), 11)), EPSILON), real(p))
+    return fless(fraction(), real(p))
+
+
+def fraction() -> Word:
+    return fmul(to_float(shift_unsigned(next_word(), 11)), EPSILON)
+
+
+def uniform() -> Word:
+    return box(fraction())
 
 
 def handful(left: Word, sides: Word) -> Word:
@@ -103,8 +134,13 @@ def next_digit(sides: Word) -> Word:
 def pool(n: Boxed, sides: Boxed) -> Word:
     if not less_unsigned(whole(n), MOST_SORTED):
         trap()
-    count, rolled, done = sides_of(sides), new(LIST, n), 0
+    rolled, done = new(LIST, n), 0
     rolled.size = n
+    if isa(sides, DICT):
+        for i in range(n):
+            insert_face(rolled.data, i, sides, member(sides, weighted(sides)))
+        return rolled
+    count = sides_of(sides)
     while done < n:
         for _ in range(handful(n - done, count)):
             if isa(sides, INT):
@@ -183,9 +219,9 @@ def draw_one(bag: Boxed) -> Word:
 def draw(bag: Boxed, n: Boxed) -> Word:
     if not isa(bag, BAG) or not less_unsigned(whole(n), MOST_SORTED) or n > bag.total:
         trap()
-    drawn = new(LIST, n)
+    drawn = new(LIST, pick(n < 8, 8, n))
     drawn.size = n
-    if bag.size <= 8 and bag.total < 128:
+    if bag.packed >= 0 or is_small(bag):
         draw_packed(bag, n, drawn.data)
     else:
         draw_any(bag, n, drawn.data)
@@ -202,18 +238,22 @@ def draw_any(bag: Word, n: Word, drawn: Word) -> Word:
 
 def draw_packed(bag: Word, n: Word, drawn: Word) -> Word:
     """As `draw_any`, for a small bag: its running counts fit one word, at a byte each."""
-    ends, total, packed = bag.ends.data, bag.total, 0
-    for i in range(bag.size - 1, -1, -1):
-        packed = packed << 8 | ends[i]
+    total, packed = bag.total, bag.packed if bag.packed >= 0 else pack(bag)
     before = packed
     for i in range(n):
         packed -= bytes_above(packed, below(total - i))
     gone = before - packed  # the running counts of the tokens drawn
-    for i in range(n):
-        drawn[i] = bag.data[bag.size - shift_unsigned(bytes_above(gone, i) * EACH_BYTE, 56)]
-    for i in range(bag.size):
-        ends[i] = packed & 255
-        packed >>= 8
+    if n <= 8:
+        # Written whole, as a processor stalls on reading whole what was just written word by word.
+        tokens, starts = bag.data, gone << 8
+        for i in range(bag.size):
+            fill_from(drawn, starts & 255, tokens[i])
+            starts >>= 8
+    else:
+        for i in range(n):
+            drawn[i] = bag.data[bag.size - shift_unsigned(bytes_above(gone, i) * EACH_BYTE, 56)]
+    spread_bytes(bag.ends.data, packed)  # it always has room for 8
+    bag.packed = packed
     bag.total = total - n
 
 

@@ -127,5 +127,10 @@ class Config:
     files: tuple[Path, ...] = ()
 
     @property
+    def share_played(self) -> float:
+        """Of the grid's cells. It is 1 unless a search left some out."""
+        return len(self.cells) / self.search.grid if self.search else 1.0
+
+    @property
     def could_try_exact(self) -> bool:
         return self.method == "sample" and "exact" not in self.model.refusals

@@ -43,6 +43,8 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     lines = [f"{config.file} is valid: {size}"]
     if news := failures[0].partition("\n")[0] if failures else probe.hang:
         lines = [f"In {config.file}, {news}", f"It has {size}"]
+    if search and len(config.cells) < search.grid:
+        lines.append(f"The values in {len(config.cells):,} of them, drawn at random:")
     lines += [f"  {name}: {dial_values(dial)}" for name, dial in dials.items()]
     if search:
         how = "towards the targets" if search.source else "at random"

@@ -111,7 +111,7 @@ class Searching:
         self._progress.update(total, Status(finished=done, trials=work.trials))
         if not self._progress.has_bar and now > self._noted + NOTE_SECONDS:
             self._noted = now
-            self._progress.note(f"{done:,} of {total:,} cells{words and '; '}{words}", "search")
+            self._progress.busy(f"searched {done:,} of {total:,} cells{words and '; '}{words}")
         if self._failure and now > self._started + BRIEF_SECONDS:
             self._started = inf
             Progress().note(f"a cell failed, and the others go on: {self._failure}", "warning")

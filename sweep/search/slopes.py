@@ -1,5 +1,7 @@
 """How each figure follows each dial near a plan, by locally weighted ridge regression."""
 
+from typing import Any
+
 import numpy as np
 
 from sweep.config.sparse.domains import Domain
@@ -48,9 +50,9 @@ class Slopes:
 
     def feature(self, dials: Indexes | int, places: Ints | Floats) -> Floats:
         """A figure tends to follow the ratios of a dial's values, so this is their fourth root."""
-        return (np.sqrt(np.sqrt(places + self._shift[dials])) - self._start[dials]) / self._span[
-            dials
-        ]
+        root = np.sqrt(np.sqrt(places + self._shift[dials]))
+        features: Floats = (root - self._start[dials]) / self._span[dials]
+        return features
 
     def place(self, dial: int, features: Floats) -> Floats:
         """The inverse of `feature`, within the dial's range."""
@@ -118,7 +120,8 @@ class Slopes:
 
 def _shift(domain: Domain) -> float:
     """How many places below its first value a dial's zero lies. Far, if ratios mean nothing."""
-    values, last = domain.values, domain.size - 1
+    values: Any = domain.values
+    last = domain.size - 1
     if domain.words or last < 2 or values[0] < 0:
         return _LINEAR * domain.size
     step = (values[last] - values[0]) / last

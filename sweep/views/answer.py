@@ -132,13 +132,15 @@ class Answer:
             return ""
         blurred = most > least + EDGE
         rivals = (least <= most[0]) & (blurred | blurred[0]) & np.isfinite(self.ranking.worst)
-        if count := int(rivals[1:].sum()):
+        if (count := int(rivals[1:].sum())) and not config.search:
             doubt = (
                 "Sampling noise can't separate the leaders: "
                 f"{counted(count, 'other setting')} may be as good as the first."
             )
         elif least[0] == 0 < most[0]:
             doubt = "Sampling noise leaves it open whether this setting meets the targets."
+            if config.search and (sure := self.ranking.verdicts.max(axis=1) == MEETS).any():
+                doubt += f" The one ranked {int(sure.argmax()) + 1:,} surely does."
         else:
             return ""
         more = f"more trials (--trials {config.trials * MORE_TRIALS})"

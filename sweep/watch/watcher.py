@@ -90,8 +90,8 @@ class Watcher:
             summary, notes = self._run(config, None)  # it carries on from its checkpoints
         if summary.failed.count >= summary.reused + summary.finished:
             raise SweepError(summary.failures())
-        self._display.result(_report(summary.path, config), summary, notes)
-        self._compare(summary.path, config)
+        self._display.result(_report(summary.path, summary.config), summary, notes)
+        self._compare(summary.path, summary.config)
 
     def _run(self, config: Config, patience: float | None) -> tuple[Summary, list[str]]:
         table = destination(config, self._options)
@@ -108,7 +108,10 @@ class Watcher:
         return summary, pacing.notes
 
     def _show_rough(self, config: Config, trials_a_second: float) -> None:
-        affordable = max(2, trials_a_second * ROUGH_SECONDS / len(config.cells))
+        cells = (
+            min(config.search.budget, config.search.grid) if config.search else len(config.cells)
+        )
+        affordable = max(2, trials_a_second * ROUGH_SECONDS / cells)
         most = MAX_ROUGH_TRIALS if config.method == "exact" else ROUGH_SHARE * config.trials
         if (trials := int(float(f"{min(affordable, most, MAX_ROUGH_TRIALS):.1g}"))) < 2:
             return
@@ -118,7 +121,7 @@ class Watcher:
             rough = load_config(self._path, overrides)
             summary = run_config(rough, options, Pacing(self._saves, patience=ROUGH_PATIENCE))
             if summary.failed.count < summary.reused + summary.finished:
-                self._display.rough(_report(self._rough, rough, rough=True))
+                self._display.rough(_report(self._rough, summary.config, rough=True))
 
     def _compare(self, table: Path, config: Config) -> None:
         """Say what moved since the last whole result, and keep this one for the next time."""

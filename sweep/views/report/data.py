@@ -41,6 +41,7 @@ def page_data(
     errors = results.failures
     return {
         "count": len(rows),
+        "seen": results.config.share_played,
         "dials": [_axis(name, dial) for name, dial in cells.dials.items()],
         "derived": [_axis(name, column) for name, column in cells.derived.items()],
         "measures": measures,

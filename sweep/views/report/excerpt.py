@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sweep.chance.stream import mix
 from sweep.model.cells import Column
 from sweep.runner.summary import counted
 from sweep.stats.bins import Floats, Ints
@@ -52,7 +53,14 @@ def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt
         left_out.append(f"It leaves out {counted(len(dropped), 'lesser measure')}: {names}.")
 
     room = max(1, min(MAX_CELLS, MAX_FIGURES // max(1, size(measures))))
-    rows, thinned = _thinned(results, featured[0], room)
+    thinned: list[str] = []
+    if results.config.share_played == 1:
+        rows, thinned = _thinned(results, featured[0], room)
+    elif len(rows := _most_played(results, featured, room)) < len(results):
+        left_out.append(
+            f"Its charts and table hold {len(rows):,} of the {len(results):,} cells, those with "
+            "the most trials first. The answer uses all."
+        )
     if thinned:
         left_out.append(
             f"Its charts and table hold {len(rows):,} of the {len(results):,} cells, at evenly "
@@ -90,6 +98,13 @@ def _thinned(results: Results, anchor: int, room: int) -> tuple[Indexes, list[st
         strides[finest] *= 2
         rows = rows[(places[finest][rows] - places[finest][anchor]) % strides[finest] == 0]
     return rows, [name for name, stride in strides.items() if stride > 1]
+
+
+def _most_played(results: Results, featured: list[int], room: int) -> Indexes:
+    """A search has no grid to thin. Among equals, the cells are picked from all over the table."""
+    trials, rows = np.nan_to_num(results.numbers("trials")), np.arange(len(results))
+    trials[featured] = np.inf
+    return np.sort(np.lexsort([mix(rows.astype(np.uint64)), -trials])[:room])
 
 
 def _nearest(results: Results, rows: Indexes, featured: list[int]) -> Indexes:

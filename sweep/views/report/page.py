@@ -127,7 +127,7 @@ def _provenance(results: Results, metadata: Mapping[str, Any]) -> dict[str, str]
     # The page gets mailed, so it names the config without the folders of its author's machine.
     facts = {"Made": made, "Config": PureWindowsPath(config.file).name, "Method": config.method}
     if config.method != "exact":
-        cap = "up to " * bool(config.precision)
+        cap = "up to " * bool(config.precision or (config.search and config.targets))
         facts["Method"] += f", {cap}{counted(config.trials, 'trial')} a cell, seed {config.seed}"
     if config.pruned:
         facts["Pruned"] = "\n".join(f"{count:,} by {rule}" for rule, count in config.pruned)

@@ -12,7 +12,7 @@ from sweep.errors import printable
 
 SCRIPTS = (
     *("text", "labels", "controls", "axes", "charts", "filters", "ranked", "changes", "keys"),
-    *("heat", "trend", "compared", "chances", "spread", "effects", "table", "main"),
+    *("played", "heat", "trend", "compared", "chances", "spread", "effects", "table", "main"),
 )
 
 _PACKAGE = "sweep.views.report"

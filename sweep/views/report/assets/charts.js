@@ -6,7 +6,8 @@ const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", 
 const DASHES = ["solid", "6px,3px", "2px,2px", "10px,3px,2px,3px"];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMABLE = ["xaxis", "yaxis"];
-const NO_CELLS = "No cell has these values: the config's rules prune them all.";
+const noCells = ({ data }) =>
+  `No cell has these values: ${data.seen < 1 ? "the search played none" : "the config's rules prune them all"}.`;
 
 const clamped = (index, count) => Math.min(Math.max(index, 0), count - 1);
 

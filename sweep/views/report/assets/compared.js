@@ -20,7 +20,7 @@ class Compared {
 
   get refusal() {
     const { held, slots } = this;
-    return (held === null && "Pruned") || (slots.includes(held) && "Added") || (!slots.includes(null) && "Remove one first");
+    return (held === null && (this.state.data.seen < 1 ? "Not played" : "Pruned")) || (slots.includes(held) && "Added") || (!slots.includes(null) && "Remove one first");
   }
 
   shown() {

@@ -36,7 +36,7 @@ function drawHeat(state, chart, x, y) {
   const { measure } = state;
   const cells = state.slice(x, y), squares = x.labels.length * y.labels.length;
   chart.section.querySelector("h3").replaceChildren(...breakable(measure.name));
-  if (!cells.length) return chart.drawNothing(NO_CELLS);
+  if (!cells.length) return chart.drawNothing(noCells(state));
   if (squares > MAX_SQUARES) return chart.drawNothing("These two dials have too many values to map.");
 
   const grid = () => y.labels.map(() => x.labels.map(() => null));
@@ -100,7 +100,7 @@ function drawHeat(state, chart, x, y) {
       : roomy ? "✓ marks a figure inside its target band."
       : "A green line runs round the figures that are inside their target band."
     ),
-    cells.length < squares && "A blank square has no cell: it is pruned.",
+    cells.length < squares && `A blank square has no cell: it is pruned${state.data.seen < 1 ? ", or was not played" : ""}.`,
     lost.length && "✕ marks a cell that failed, or has no such figure.",
   );
   const [chosen] = state.slice();

@@ -21,7 +21,7 @@ function byKey(state, per, number) {
     list.hide();
     if (!view?.places.length) {
       const reason =
-        cell === undefined ? NO_CELLS
+        cell === undefined ? noCells(state)
         : state.data.errors[cell] ? "This cell failed."
         : view ? `No game in this cell has a figure for any ${per.name}.`
         : "This cell's figures were left out, to keep the page small.";

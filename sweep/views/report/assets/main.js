@@ -6,16 +6,20 @@ async function unpacked(page) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+// With less than this share of the grid played, a chart that holds some dials still is all but empty.
+const SLICED = 0.1;
+
 let state;
 
 function start(data) {
   state = new State(data);
   if (data.measures.some((measure) => measure.change)) changes(state);
   data.keyed.forEach((per, number) => byKey(state, per, number));
-  if (state.measure && state.dials.length > 1) heatMap(state);
-  if (state.measure && state.dials.length) trend(state);
+  if (state.measure && state.dials.length && data.seen < 1) played(state);
+  if (state.measure && state.dials.length > 1 && data.seen >= SLICED) heatMap(state);
+  if (state.measure && state.dials.length && data.seen >= SLICED) trend(state);
   if (data.records.length) spread(state);
-  if (state.measure?.effects.length > 1) effects(state);
+  if (state.measure?.effects.length > 1 && data.seen === 1) effects(state);
   cellTable(state);
   document.body.dataset.ready = "";
 }

@@ -35,7 +35,7 @@ function drawTrend(state, chart, x, lines) {
   const stride = Math.ceil(steps.length / MAX_STEPS);
   const drawn = new Set(steps.filter((_, n) => n % stride === 0));
   const cells = slice.filter((cell) => drawn.has(x.codes[cell]));
-  if (!cells.length) return chart.drawNothing(NO_CELLS);
+  if (!cells.length) return chart.drawNothing(noCells(state));
   const known = cells.filter((cell) => measure.values[cell] !== null);
   if (!known.length) return chart.drawNothing("These cells failed, or have no such figure.");
 

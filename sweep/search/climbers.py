@@ -28,7 +28,8 @@ GAIN, POLISH_GAIN = 0.93, 0.02
 # while each step leaves less than RETURN of the loss.
 SLACK, RETURN = 1.4, 0.65
 WIDEST_RADIUS, SMALLEST_RADIUS = 0.35, 0.03
-REMEMBERED = 16
+# A restart may take one of this many good plans, and draw this share of its dials anew.
+REMEMBERED, REDRAWN = 16, 0.3
 MOST_STEPS = 60
 # The search ends early with this many sure settings, this many cells, and a settled leader.
 ENOUGH_SETTINGS, ENOUGH_CELLS = 20, 2_000
@@ -94,12 +95,12 @@ class Climbers:
     def _first_round(self) -> list[Tried]:
         """Play random plans, which set the scales. Gives the best few, the best last."""
         played, plans = self._played, self._plans
-        starts = [self._try(plans.random(), 0)]
+        starts = self._try([plans.random()])
         for case in np.flatnonzero(starts[0].cells[: plans.width] == NO_CELL).tolist():
             played.ask(plans.cell_of(case))  # so that the table shows that this case exists
         wanted = min(FIRST_CELLS_A_DIAL * max(len(plans.lattice.sizes), 6), played.budget // 4)
         while played.count < wanted and len(starts) < wanted:
-            starts.append(self._try(plans.random(), 0))
+            starts += self._try([plans.random()])
         cells = played.flush()
         self._goals = Goals(played, plans.levels)
         self._slopes = Slopes(played, self._goals.scales)
@@ -132,17 +133,21 @@ class Climbers:
 
     def _start(self) -> Steps:
         """The best of a few plans: random ones, or good ones with a part drawn anew."""
-        plans, draws, tried = self._plans, self._draws, []
-        for _ in range(self._brood()):
-            plan = plans.random()
-            if len(self._good) > 2 and draws.below(2, 1)[0]:
-                good = self._good[draws.below(len(self._good), 2).min()][-1]
-                mixed = np.where(
-                    draws.uniform(len(plans.lattice.sizes))[plans.dial] < 0.3, plan, good
-                )
-                gaps = plans.gaps(np.array([plan, mixed])).sum(axis=1)
-                plan = mixed if gaps[1] <= gaps[0] else plan
-            tried.append(self._try(plan, 0))
+        plans, draws = self._plans, self._draws
+        fresh = np.array([plans.random() for _ in range(self._brood())])
+        if len(self._good) > 2:
+            good = np.array(
+                [
+                    self._good[at][1]
+                    for at in draws.below(len(self._good), 2, len(fresh)).min(axis=0)
+                ]
+            )
+            anew = draws.uniform(len(fresh), len(plans.lattice.sizes))[:, plans.dial] < REDRAWN
+            mixed = np.where(anew, fresh, good)
+            gaps = plans.gaps(np.concatenate([fresh, mixed])).sum(axis=1).reshape(2, -1)
+            taken = (gaps[1] <= gaps[0]) & (draws.below(2, len(fresh)) == 0)
+            fresh[taken] = mixed[taken]
+        tried = self._try(list(fresh))
         yield
         return tried[int(self._losses(tried, False).argmin())]
 
@@ -160,7 +165,7 @@ class Climbers:
             # With no gain at hand, it jumps along the valley and spends some steps on getting back.
             jump = float(self._draws.uniform(1)[0]) * (stalls > 0 and not returning)
             plans = self._children(here if returning else base, radius, jump, polish)
-            children = [self._try(plan, rung) for plan in plans]
+            children = self._try(plans, rung)
             yield
             least, *losses = self._losses([best, *children], polish).tolist()
             loss = min(losses, default=np.inf)
@@ -212,12 +217,16 @@ class Climbers:
         first = max(2, min(6, 12 // len(self._plans.levels)))
         return first * min(MOST_BROODS, 1 + self._played.count // CELLS_A_BROOD + len(self.found))
 
-    def _try(self, plan: Ints, rung: int) -> Tried:
-        self._seen.add(plan.tobytes())
-        sound = ~self._plans.gaps(plan[None])[0]
-        cells = np.full(len(sound), NO_CELL)
-        cells[sound] = self._played.ask(plan[self._plans.slots[sound]], rung)
-        return Tried(plan, cells)
+    def _try(self, plans: list[Ints], rung: int = 0) -> list[Tried]:
+        tried = []
+        for plan, gaps in zip(
+            plans, self._plans.gaps(np.array(plans)) if plans else (), strict=True
+        ):
+            self._seen.add(plan.tobytes())
+            cells = np.full(len(gaps), NO_CELL)
+            cells[~gaps] = self._played.ask(plan[self._plans.slots[~gaps]], rung)
+            tried.append(Tried(plan, cells))
+        return tried
 
     def _losses(self, tried: list[Tried], polish: bool) -> Floats:
         goal, lost = self._goals.of(np.array([one.cells for one in tried]))

@@ -11,6 +11,7 @@ from sweep.config.sparse.lattice import Lattice
 from sweep.config.sparse.sampling import CellSampler, Group
 from sweep.errors import UsageError
 from sweep.stats.bins import Ints, Mask
+from sweep.stats.groups import grouped
 from sweep.targets.settings import sharing
 
 MOST_ACROSS = 2_000
@@ -49,14 +50,17 @@ class Plans:
         self._tied_dials = np.isin(range(len(lattice.sizes)), [d for t in lattice.ties for d in t])
         self.tied = self.movable[self._tied_dials[self.dial[self.movable]]]
         self.fixed = np.flatnonzero(~np.isin(self.dial, self.across) & ~self._adjusted[self.dial])
+        # Cases that read the same variables of the tied dials are pruned alike.
+        self._judged_as, self._judged = grouped(self.slots.T[self._tied_dials], len(self.slots))
         self._stock: list[Ints] = []
 
     def gaps(self, plans: Ints) -> Mask:
         """For each plan, the cases whose cell is pruned."""
         if not self.lattice.ties:
             return np.zeros((len(plans), len(self.slots)), np.bool_)
-        points = plans[:, self.slots].reshape(-1, self.slots.shape[1])
-        return self.lattice.faults(points, range(points.shape[1])).reshape(len(plans), -1) > 0
+        points = plans[:, self.slots[self._judged]].reshape(-1, self.slots.shape[1])
+        faults = self.lattice.faults(points, range(points.shape[1])).reshape(len(plans), -1)
+        return faults[:, self._judged_as] > 0
 
     def no_worse(self, plan: Ints, others: Ints) -> Mask:
         """Whether each of the others has no more gaps than this plan."""

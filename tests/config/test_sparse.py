@@ -103,11 +103,11 @@ def test_memory_does_not_grow_with_the_grid():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("dials: {a: 1..2000, b: 1..2000}", "add `search: {cells: 20000}`"),
+        ("dials: {a: 1..4000, b: 1..4000}", "add `search: {cells: 20000}`"),
         ("search: {cells: 0}", "make it at least 1"),
         ("search: {cell: 10}", "did you mean `cells`"),
         ("search: [10]", "keys with their values"),
-        ("search: 2000000", "raise `limits.cells`"),
+        ("search: 20000000", "raise `limits.cells`"),
         ("search: 5\ndials: {a: 1..9}\nrequire: [a > 9]", "every cell is pruned"),
         ("search: 5\ndials: {a: 1..9}\nrequire: [1 > 2]", "every cell is pruned"),
         ("search: 9\ndials: {a: 0..3}\nderived: {b: 1 / a}", "where a=0"),

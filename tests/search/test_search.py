@@ -99,7 +99,8 @@ def test_the_views_say_how_much_was_seen(searched):
     seen = f"The search played 300 of the grid's {grid:,} cells"
     assert seen in describe_rows(results_of(searched))
     assert f"{seen}, so there may be better settings" in words(searched)
-    assert "length 3 0.." in words(searched)  # the one length that works
+    lengths = sweep.load(searched).length  # of which only 3 works
+    assert f"length 3 {lengths.min()}..{lengths.max()}" in words(searched)
 
 
 def test_any_number_of_jobs_gives_the_same_table_and_it_reproduces(searched):

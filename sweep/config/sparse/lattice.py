@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sweep.chance.draws import Draws
+from sweep.config.space.arithmetic import arithmetic
 from sweep.config.space.dials import Dial, Listed, Range
 from sweep.config.space.expand import (
     Space,
@@ -25,7 +26,8 @@ from sweep.config.sparse.distances import Distance
 from sweep.config.sparse.domains import Domain, domain_of
 from sweep.errors import ConfigError
 from sweep.model.cells import Cells, Column
-from sweep.stats.bins import Floats, Ints
+from sweep.rules.parse import Expression
+from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.groups import Indexes, grouped
 
 # A dial's domain is gathered from at most this many combinations of the dials that it uses.
@@ -71,7 +73,7 @@ class Lattice:
         for number, (rule, tie) in enumerate(self._rules):
             if tie <= known:
                 grid = with_derived(self.space, grid, rule.reads)
-                broken = where(evaluated(rule, grid, lambda v: v), _is_false)
+                broken = _broken(rule, grid)
                 total += broken * (1 + self._distances[number].of(grid)) if graded else broken
         return total
 
@@ -125,6 +127,13 @@ class Lattice:
             raise ConfigError(offers[0][0].problem)
         domain = domain_of(dial, sound, complete)
         return Domain(domain.values, domain.always and len(offers) == 1)
+
+
+def _broken(rule: Expression, grid: Grid) -> Mask:
+    # Rows drawn at random seldom repeat, so plain arithmetic doesn't wait to group them.
+    if (found := arithmetic(rule, grid)) and not len(found[2]):
+        return np.array(list(map(_is_false, found[0])), np.bool_)[found[1]]
+    return where(evaluated(rule, grid, lambda v: v), _is_false)
 
 
 def _is_false(verdict: Any) -> bool:

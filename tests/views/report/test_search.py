@@ -24,7 +24,7 @@ targets:
 def test_a_sparse_table_shows_its_ranges_and_its_cells_but_no_slices(report, tmp_path):
     table = played(tmp_path, GAME)
     page = report(table, width=360)
-    assert parts(page) == ["answer", "ranges", "played", "spread", "cells", "source"]
+    assert parts(page) == ["answer", "ranges", "played", "cells", "source"]
     assert fits(page)
     frame = sweep.load(table)
     assert sorted(y for trace in traces(page, "played") for y in trace["y"]) == sorted(

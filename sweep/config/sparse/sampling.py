@@ -44,13 +44,14 @@ class Group:
         self._lattice, self.dials, self._pinned, self._draws = lattice, dials, pinned, draws
         self._sizes = lattice.sizes[dials]
         self._chains: Ints | None = None
+        self._spare = np.zeros((0, len(dials)), np.int64)
         self.listed = self._list()
         self.count = self._estimate() if self.listed is None else len(self.listed)
 
     def draw(self, count: int) -> Ints:
         if self.listed is not None:
             return self.listed[self._draws.below(len(self.listed), count)]
-        found = np.zeros((0, len(self.dials)), np.int64)
+        found = self._spare
         while len(found) < count:
             if self._chains is None:
                 more = self._passing(4 * BLOCK)
@@ -59,6 +60,7 @@ class Group:
                     self._step(self._chains, np.zeros(BLOCK), 0)
                 more = self._chains
             found = np.concatenate([found, more])
+        self._spare = found[count:]
         return found[:count]
 
     def _faults(self, rows: Ints, graded: bool = False) -> Floats:

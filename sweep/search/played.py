@@ -12,7 +12,7 @@ from sweep.model.pairs import Baselines
 from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.groups import Indexes
 from sweep.targets.agreement import NO_CELL
-from sweep.targets.bands import MEETS, Band, Estimates, Scores, edges, level_bands
+from sweep.targets.bands import MEETS, Band, Estimates, Scores, edges, level_bands, z_among
 
 # The counts of trials short of the cap. They don't depend on it, so a new cap reuses them.
 RUNGS = (100, *(500 * 4**power for power in range(22)))
@@ -58,6 +58,7 @@ class Played:
         self.config, self.targets, self._play = config, config.targets, play
         self.source, self.rungs = config.search.source, rungs(config)
         self.budget = size = config.search.budget
+        self._grid, self._closed = config.search.grid, False
         self.columns, self.wants = self.targets.columns, self.targets.wants
         self.count, depth = 0, len(self.targets.by_level)
         self.points = np.zeros((size, len(self.source.lattice.sizes)), np.int64)
@@ -112,9 +113,13 @@ class Played:
                 self._take(np.array(cells[start : start + BATCH]), rung, new)
         changed, self._asked, self.known = np.array(sorted(self._asked), np.intp), {}, self.count
         if len(changed):
-            scores = Scores.of(self._bands(changed, SURE_Z, self.trials[changed] > 0))
-            self.costs[:, :, changed], self.sure[:, changed] = scores.costs, scores.verdict == MEETS
+            self._score(changed)
         return changed
+
+    def close(self) -> None:
+        """No cell will be added: from now on, judge them as the table's ranking will."""
+        self._closed = True
+        self._score(np.arange(self.count))
 
     def hopes(self, cells: Indexes, z: float) -> Floats:
         """The costs that these cells would have if each were z standard errors luckier."""
@@ -125,6 +130,13 @@ class Played:
         # A figure that is null may only be rare.
         hopes[:2] = np.where(np.isinf(hopes[0]), np.array([0, -np.inf])[:, None, None], hopes[:2])
         return np.where(open_, np.where(np.isposinf(hopes), 0, hopes), self.costs[:, :, cells])
+
+    def _score(self, cells: Indexes) -> None:
+        z = z_among(self.count) if self._closed else SURE_Z
+        scores = Scores.of(self._bands(cells, z, self.trials[cells] > 0))
+        if self._closed and self.count < self._grid:
+            scores = scores.surest_first(self.targets)
+        self.costs[:, :, cells], self.sure[:, cells] = scores.costs, scores.verdict == MEETS
 
     def _take(self, numbers: Indexes, rung: int, new: bool) -> None:
         cells, baselines = self.source.cells(self.points[numbers])

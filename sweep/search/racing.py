@@ -19,6 +19,7 @@ FIRST_WIDTH, MOST_WIDTH = 2, 512
 
 def race(played: Played, most_trials: float) -> Iterator[None]:
     """Yields after each round. The race for first place ends once it has played `most_trials`."""
+    played.close()
     lattice, count = played.source.lattice, played.count
     order = lattice.in_cell_order(played.points[:count])
     codes = {name: played.points[order, number] for name, number in lattice.numbers.items()}

@@ -1,7 +1,7 @@
 """The targets' bands, worked out for each row, and how each row stands against them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -134,6 +134,12 @@ class Scores:
     def costs(self) -> list[Floats]:
         """What a ranking compares, in turn."""
         return [self.miss, self.aim, self.off_centre]
+
+    def surest_first(self, targets: Targets) -> "Scores":
+        """Unless the targets have an aim of their own, with a sure verdict for the aim."""
+        if any(want.sense for want in targets.want):
+            return self
+        return replace(self, aim=np.where(np.isinf(self.miss), np.inf, self.verdict != MEETS))
 
 
 def edges(targets: Targets, cells: Cells) -> dict[Want, tuple[Floats, Floats]]:

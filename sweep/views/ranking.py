@@ -142,6 +142,8 @@ def rank_results(
     cells = replace(results.cells, constants={**results.cells.constants, **(constants or {})})
     bands = bands_of(results, targets, cells)
     scores = Scores.of(bands, list(results.failures))
+    if results.config.share_played < 1:
+        scores = scores.surest_first(targets)
 
     # From here on, work in cell order, so that the first of equals is the first cell.
     ordered = np.argsort(results.order, kind="stable")

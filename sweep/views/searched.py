@@ -70,7 +70,7 @@ def headline(ranking: Ranking, everywhere: str) -> str:
     verb = "meet" + "s" * (len(places) == 1) if sure else f"seem{'s' * (len(places) == 1)} to meet"
     found = f"The search found {counted(len(places), 'setting')} that {verb} the targets"
     if places[0]:
-        return f"{found}{everywhere}. This other one ranks first, and seems to meet them."
+        return f"{found}{everywhere}. Another ranks first, and seems to meet them."
     return f"{found}{everywhere}." + " This one ranks first." * (len(places) > 1)
 
 

@@ -17,7 +17,7 @@ def blocks(page):
 
 
 def configs():
-    for page in PAGES:
+    for page in (page for page in PAGES if page.stem != "search"):  # its config comes in parts
         whole = [t for kind, t in blocks(page) if kind == "yaml" and re.search("^model:", t, re.M)]
         for number, text in enumerate(whole):
             yield pytest.param(page, text, id=f"{page.stem}-{number}")
@@ -73,6 +73,20 @@ def test_the_notebook_example_runs(workdir):
     [code] = [text for _, text in blocks(ROOT / "docs" / "commands.md") if "sweep.report(" in text]
     exec(code, names := {})
     assert names["table"]["hit_rate"][0] == pytest.approx(1 / 36)
+
+
+@pytest.mark.slow
+def test_the_search_guide_word_for_word(workdir):
+    for kind, text in blocks(ROOT / "docs" / "search.md"):
+        if kind == "yaml":
+            with (workdir / "siege.yaml").open("a", encoding="utf-8") as file:
+                file.write(text)
+        elif kind == "text":
+            with pytest.raises(sweep.SweepError) as caught:
+                sweep.run("siege.yaml")
+            assert text.strip() in f"error: {caught.value}"
+        else:
+            type_in(text)
 
 
 @pytest.mark.parametrize(("page", "text"), list(configs()))

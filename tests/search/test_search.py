@@ -112,7 +112,7 @@ def test_any_number_of_jobs_gives_the_same_table_and_it_reproduces(searched):
 def test_every_machine_plays_the_same_cells(searched):
     """A better method may change this digest. Another processor, system or NumPy may not."""
     cells = [[row[name] for name in (*DIALS, "trials")] for row in rows(searched)]
-    assert hashlib.sha256(repr(cells).encode()).hexdigest()[:12] == "DIGEST"
+    assert hashlib.sha256(repr(cells).encode()).hexdigest()[:12] == "e88016300687"
 
 
 def test_a_row_is_that_of_a_plain_run(searched):
@@ -160,6 +160,13 @@ def test_it_finds_the_leader_of_the_full_grid(budget, want):
     else:
         pd.testing.assert_frame_equal(found[full.columns][:1], full[:1])
         assert found.trials.mean() < 2000
+
+
+def test_a_damaged_list_of_cells_is_refused(searched):
+    table = sweep.load(searched)
+    table.attrs["sweep"]["search"]["dials"]["wall"]["values"] = [1]
+    with pytest.raises(sweep.SweepError, match="list of cells is damaged"):
+        sweep.rank(table)
 
 
 def test_with_nothing_that_works_it_names_the_obstacles():

@@ -21,6 +21,7 @@ class Progress:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet or sys.stderr is None
         self._bar: _TerminalBar | NotebookBar | None = None
+        self.remark = ""  # how a search stands, shown in place of the speed and the time left
         self._first: tuple[float, float] | None = None
 
     def __enter__(self) -> Self:
@@ -53,6 +54,10 @@ class Progress:
         left = min((total - done) * seconds / gained, LONGEST_ESTIMATE) if gained > 0 else None
         return done, seconds, left
 
+    @property
+    def has_bar(self) -> bool:
+        return self._bar is not None
+
     def update(self, total: int, status: Status) -> None:
         """Show how far the work on that many cells has got."""
         done, seconds, left = self.measure(total, status)
@@ -67,6 +72,7 @@ class Progress:
         words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
         if left is not None:
             words.append(f"{timedelta(seconds=round(left))} left")
+        words[1:] = [self.remark] if self.remark else words[1:]
         self._bar.show(done, total, "  ".join(words))
 
 

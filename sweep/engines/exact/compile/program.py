@@ -104,8 +104,8 @@ class Program:
             if function.effects.chance:
                 node = function.node
                 self.numbers[name] = self.define(call(name, node), function.params, node.body, name)
-        builder = _Builder(self, self.main)
-        builder.block(analysis.core.body)
+        builder = Builder(self, self.main)
+        also = self.write_main(builder)
         # The variable that each record is read from. A plain number that a loop adds to may have a
         # million values, so it is read in bulk, and not by a line.
         self.results: list[str] = []
@@ -116,7 +116,12 @@ class Program:
             if not bulk:
                 text = f"RESULT = _record({number})"
                 builder.own(text, recorded_names([record]), {result}, RESULT=result)
-        builder.finish(set(self.results))
+        builder.finish({*self.results, *also})
+
+    def write_main(self, builder: "Builder") -> set[str]:
+        """Add the top level's lines. Gives the variables, beside records, that its end reads."""
+        builder.block(self.analysis.core.body)
+        return set()
 
     def compiled(self, statement: ast.stmt, in_sight: bool = False) -> CodeType:
         """Code in which each site says which it is. `in_sight`: it has every live variable."""
@@ -145,7 +150,7 @@ class Program:
         routine = Routine(name, params, outer, sets, effects.changes)
         self.routines.append(routine)
         held = set(map(held_by, routine.inputs))
-        builder = _Builder(self, routine)
+        builder = Builder(self, routine)
         builder.own(f"_unpack({number})", {GIVEN}, {*routine.inputs, *held})
         builder.block(body)
         builder.open += builder.returns
@@ -159,7 +164,7 @@ class Program:
 Ends = list[tuple[Node, int]]
 
 
-class _Builder:
+class Builder:
     """Builds one routine's graph. `open` holds the edges that await the next node."""
 
     def __init__(self, program: Program, routine: Routine) -> None:

@@ -1,0 +1,217 @@
+"""Builds the graph of a game with choices, breadth first.
+
+A vertex is a state at a *stop*: a decision, the end of a pass of a loop that may decide, or the
+game's end. Vertex 0 is the start. No reduction is used, so each state holds just what a seat sees.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from sweep.engines.exact.budget import Budget, OutOfWork, TooManyStates
+from sweep.engines.exact.compile.plans import Layout, Plan
+from sweep.engines.exact.compile.program import Routine
+from sweep.engines.exact.play.flatten import OPTION
+from sweep.engines.exact.play.program import Stepped, offer
+from sweep.engines.exact.play.rewards import Rewards
+from sweep.engines.exact.run.frozen import Freezer, thaw
+from sweep.engines.exact.run.replay import Replayer
+from sweep.engines.exact.solve.flow import Flow, Horizon, Steps, Walk
+from sweep.engines.exact.solve.states import ORIGIN, Codes, Group, Numbering, States, grown, joined
+from sweep.engines.interface import Declined
+from sweep.model.models import Limits
+from sweep.rules.core import as_written
+from sweep.stats.bins import Floats
+
+# How far the loops and calls that make no decision are followed, and the most that may be lost.
+HORIZON = Horizon(cutoff=1e-22, depth=100)
+MAX_LOST = 1e-18
+# For each situation that `limits.states` allows.
+VERTICES, EDGES = 4, 30
+CHUNK = 1 << 15  # vertices that are expanded at once
+
+
+class NotAdditive(Exception):
+    """An accumulator holds something other than a number. The argument is its name."""
+
+
+@dataclass
+class Stop:
+    """The vertices at one node, and their states. `step` is that of a decision, or else None."""
+
+    step: int | None
+    resume: int | None
+    added: dict[str, dict[int, float]]  # each accumulator's weight in each entry of the aim
+    numbering: Numbering | None = None
+    by_slot: Codes = field(default_factory=lambda: np.zeros(1, np.intp))  # a vertex plus 1, or 0
+    numbers: list[Codes] = field(default_factory=list)
+    parts: list[States] = field(default_factory=list)
+    expanded: int = 0  # how many of those parts have their edges
+
+    def gathered(self) -> tuple[Codes, States]:
+        self.numbers, self.parts = [np.concatenate(self.numbers)], [joined(self.parts)]
+        return self.numbers[0], self.parts[0]
+
+
+@dataclass
+class Piece:
+    """Some vertices, with their actions in order, and those actions' edges in order."""
+
+    vertices: Codes
+    seats: Codes  # -1 for chance
+    counts: Codes  # of each vertex's actions
+    lengths: Codes  # of each action's edges
+    gains: dict[int, tuple[Floats, Floats]]  # by entry of the aim: net, and without signs
+    targets: Codes
+    probs: Floats
+
+
+class Explorer:
+    """May raise Aliased or NotAdditive, after which another must start afresh."""
+
+    def __init__(
+        self,
+        program: Stepped,
+        rewards: Rewards,
+        layouts: Mapping[Routine, Layout],
+        limits: Limits,
+        budget: Budget,
+    ) -> None:
+        self.program, self.limits, self.budget = program, limits, budget
+        self.layout, flat, entries = layouts[program.main], program.flat, program.entries
+        self.replayer = replayer = Replayer(program, limits, budget)
+        replayer.builtins["_offer"] = offer
+        replayer.begin(flat.fixed, HORIZON.depth)
+        self.flow = Flow(replayer, cache(Plan), layouts, HORIZON)
+        self.books = self.flow.books[program.main]
+        self.end = len(program.main.nodes) - 1
+        self.stops = {self.end: Stop(None, None, {})}
+        for at, step in enumerate(program.steps):
+            weights, added = rewards.at.get(at, {}), program.live(at) - rewards.barred
+            own = {x: {n: w for (name, n), w in weights.items() if name == x} for x in sorted(added)}
+            if step.kind == "decide":
+                self.stops[entries[at]] = Stop(at, entries[at], own)
+            elif step.kind == "again":
+                self.stops[entries[at]] = Stop(None, entries[step.nexts[0]], own)
+        self.size, self.situations, self.edge_count, self.lost = 1, 0, 0, False
+        self.pieces: list[Piece] = []
+
+    def explore(self, inputs: Mapping[str, Any]) -> None:
+        try:
+            self.flow.drive(self._waves(inputs))
+        except (OutOfWork, TooManyStates):
+            raise self._too_large("more work than `limits.states` allows") from None
+
+    def _waves(self, inputs: Mapping[str, Any]) -> Steps:
+        one = np.ones(1, np.intp)
+        start = self.flow.starting(self.program.main, inputs)
+        yield from self._act(one - 1, -one, one, start, 0)
+        while waiting := [
+            stop
+            for stop in self.stops.values()
+            if stop.resume is not None and stop.expanded < len(stop.parts)
+        ]:
+            for stop in waiting:
+                first, stop.expanded = stop.expanded, len(stop.parts)
+                numbers, states = np.concatenate(stop.numbers[first:]), joined(stop.parts[first:])
+                for low in range(0, len(numbers), CHUNK):
+                    rows = slice(low, low + CHUNK)
+                    yield from self._leave(stop, numbers[rows], states.take(rows))
+
+    def _leave(self, stop: Stop, numbers: Codes, states: States) -> Steps:
+        assert stop.resume is not None
+        seats, counts = np.full(len(numbers), -1), np.ones(len(numbers), np.intp)
+        if stop.step is not None:
+            book = self.books[OPTION,]
+            codes, places = np.unique(states.columns[OPTION,], return_inverse=True)
+            seats, counts = np.array([book.values[code][1:] for code in codes.tolist()])[places].T
+            self._count_edges(int(counts.sum()), 0)
+            rows = np.repeat(np.arange(len(numbers)), counts)
+            positions = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+            states = states.take(rows)
+            states.columns[OPTION,] = np.array(book.encode(range(counts.max())))[positions]
+        for name in stop.added:
+            (zero,) = self.books[name,].encode([Freezer().freeze(0)])
+            states.columns[name,] = np.full(len(states), zero, np.intp)
+        yield from self._act(numbers, seats, counts, states, stop.resume)
+
+    def _act(self, numbers: Codes, seats: Codes, counts: Codes, states: States, node: int) -> Steps:
+        """Follow each of these states, one for each action, to the next stops."""
+        size = len(states)
+        walk = Walk(self.flow, self.program.main, 0, size, self.stops)
+        columns = states.columns | {ORIGIN: np.arange(size)}
+        walk.enter(node, States(columns, np.ones(size), np.zeros(size, np.intp), True))
+        yield from walk.go()
+        self.lost |= bool(walk.losing.any())
+        if walk.lost.max() > MAX_LOST:
+            raise Declined("between two choices, calls nest too deeply for best play; use a loop")
+        parts = []
+        gains: dict[int, tuple[Floats, Floats]] = {}
+        for index, frontier in walk.stopped.items():
+            stop, after = self.stops[index], joined(frontier.parts)
+            actions = after.columns.pop(ORIGIN)
+            for name, weights in stop.added.items():
+                amounts = self._amounts(name, after) * after.probs
+                for entry, weight in weights.items():
+                    net, gross = gains.setdefault(entry, (np.zeros(size), np.zeros(size)))
+                    net += np.bincount(actions, amounts * weight, size)
+                    gross += np.bincount(actions, np.abs(amounts * weight), size)
+            parts.append((actions, self._vertices(stop, after), after.probs))
+        actions, targets, probs = (np.concatenate(column) for column in zip(*parts, strict=True))
+        order, lengths = np.argsort(actions, kind="stable"), np.bincount(actions, minlength=size)
+        self.pieces.append(Piece(numbers, seats, counts, lengths, gains, targets[order], probs[order]))
+        self._count_edges(len(order), len(order))
+
+    def _count_edges(self, coming: int, made: int) -> None:
+        if self.edge_count + coming > EDGES * max(self.limits.states, Limits.states):
+            raise self._too_large("more outcomes of its choices than `limits.states` allows")
+        self.edge_count += made
+
+    def _amounts(self, name: str, states: States) -> Floats:
+        if (name,) not in states.columns:
+            raise NotAdditive(name)
+        codes, places = np.unique(states.columns[name,], return_inverse=True)
+        amounts = [thaw(self.books[name,].values[code], []) for code in codes.tolist()]
+        if not all(isinstance(x, (int, float)) and abs(x) < 1 << 53 for x in amounts):
+            raise NotAdditive(name)
+        return np.array(amounts, np.float64)[places]
+
+    def _vertices(self, stop: Stop, states: States) -> Codes:
+        """The vertex of each of these states. Those that are new are added."""
+        if stop.numbering is None:
+            groups = sorted(states.columns.keys() - {(name,) for name in stop.added})
+            stop.numbering = Numbering(groups, self.books, self.budget)
+        slots = stop.numbering.slots(states)
+        stop.by_slot = grown(stop.by_slot, stop.numbering.count)
+        if len(rows := np.flatnonzero(stop.by_slot[slots] == 0)):
+            new, firsts = np.unique(slots[rows], return_index=True)
+            stop.numbers.append(np.arange(self.size, self.size + len(new)))
+            stop.parts.append(states.take(rows[firsts], stop.numbering.groups))
+            stop.by_slot[new] = stop.numbers[-1] + 1
+            self.size += len(new)
+            self.situations += len(new) * (stop.step is not None)
+            if self.situations > self.limits.states:
+                raise self._too_large("more situations than `limits.states`")
+            self.budget.hold(self.size)
+        return stop.by_slot[slots] - 1
+
+    def _too_large(self, what: str) -> Declined:
+        busiest = max(self.stops.values(), key=lambda s: (s.step is not None, sum(map(len, s.parts))))
+        sizes: list[tuple[int, Group]] = []
+        if busiest.numbering:
+            sizes = [(len(self.books[group]), group) for group in busiest.numbering.groups]
+        named = [(size, name) for size, group in sorted(sizes)[::-1] if (name := _named(group))]
+        why = ", ".join(f"`{name}` has {size:,} values" for size, name in named[:3])
+        return Declined(
+            f"this game is too large to solve: it has {what} ({self.limits.states:,})"
+            f"{': ' * bool(why)}{why}; let the seat think instead, as in "
+            "`choose(options, think=200)`, or shrink the game, or raise `limits.states`",
+            None if busiest.step is None else self.program.steps[busiest.step].place[0],
+        )
+
+
+def _named(group: Group) -> str:
+    return next(filter(None, map(as_written, group)), "")

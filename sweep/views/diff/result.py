@@ -59,14 +59,19 @@ class Diff:
         lines = ["No edit: the two have the same rules, sheets and settings."]
         if self.edits:
             lines = ["What changed", *(f"  {line}" for line in self.edits)]
-        lines += ["", self._verdict()]
+        lines += ["", self.verdict()]
         if len(self._shown):
-            lines += [f"  {line}" for line in lay_out(*self._fields(), width - 2)]
-        if more := int(self.real.sum()) - len(self._shown):
-            lines.append(f"  and {more:,} more; --out FILE has them all")
+            lines += [f"  {line}" for line in lay_out(*self.fields(), width - 2)]
+        if self.unshown:
+            lines.append(f"  and {self.unshown:,} more; --out FILE has them all")
         return [*lines, *[""] * bool(self.notes), *self.notes]
 
-    def _verdict(self) -> str:
+    @property
+    def unshown(self) -> int:
+        """How many real moves `fields` leaves out."""
+        return int(self.real.sum()) - len(self._shown)
+
+    def verdict(self) -> str:
         count, real = int((~np.isnan(self.moves.change)).sum()), int(self.real.sum())
         figures = counted(count, "figure")
         if not count:
@@ -88,7 +93,8 @@ class Diff:
         shown: Indexes = real[chosen[np.argsort(-size[chosen], kind="stable")]]
         return shown
 
-    def _fields(self) -> tuple[list[Field], list[Field]]:
+    def fields(self) -> tuple[list[Field], list[Field]]:
+        """The largest real moves: which figure each is, then its old, its new and its change."""
         moves, at, pers = self.moves, self._shown, self._comparison.pers
         rows, columns = moves.row[at].tolist(), moves.column[at].tolist()
         keys = [

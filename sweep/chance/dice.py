@@ -27,6 +27,10 @@ class Question(NamedTuple):
     hunch: int | None
 
 
+class Undecided(Exception):
+    """A game has come to a solved choice, so its engine must hand the cell to best play."""
+
+
 class Chance:
     """Dice, bags and shuffles over a stream.
 
@@ -119,9 +123,7 @@ class Chance:
         return items[self._thought(Question(len(items), seat, games, guess))]
 
     def _best(self, options: list[Any], seat: int) -> int:
-        raise RuleError(
-            "one cell can't mix `think` with solved choices; give this one `think=` too"
-        )
+        raise Undecided
 
     def _thought(self, question: "Question") -> int:
         assert self.thinker is not None

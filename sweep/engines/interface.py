@@ -20,6 +20,10 @@ class Declined(LineError):
     """An engine can't take this model or cell."""
 
 
+class OnlySampled(Declined):
+    """The cell has a player that thinks."""
+
+
 class Halted(Exception):
     """The work was told to stop."""
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sweep.chance.dice import Chance
+from sweep.chance.dice import Chance, Undecided
 from sweep.chance.stream import trial_state
 from sweep.engines.interface import Failure, Halted, Outcomes
 from sweep.engines.recording import Channel, Recorder
@@ -24,6 +24,9 @@ from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime, fresh
 from sweep.rules.runtime.thinking import AIM, Thinker
 from sweep.stats.groups import Indexes
+
+if TYPE_CHECKING:
+    from sweep.engines.exact.play.player import Players
 
 PIECE_SECONDS = 0.1
 
@@ -108,6 +111,11 @@ class PythonSampler(TrialSampler):
         self.recorded = recorded_names(model.records) | {AIM}
         self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
+        self.players = None
+        if self.analysis.uses("_decide"):
+            from sweep.engines.exact.play.player import Players
+
+            self.players = Players(model, limits)
 
     def player(self, chance: Chance | None = None) -> Play:
         chance = chance or Chance()
@@ -121,9 +129,17 @@ class PythonSampler(TrialSampler):
 
         def play(inputs: Mapping[str, Any], state: int) -> Mapping[str, Any]:
             chance.stream.state = state
-            return thinker.play(lambda: game(inputs)) if thinks else game(inputs)
+            try:
+                return thinker.play(lambda: game(inputs)) if thinks else game(inputs)
+            except Undecided:
+                chance.stream.state, thinker.made, thinker.failure = state, [], None
+            try:
+                return game(inputs, self.players)
+            except RuleError as error:
+                thinker.failure = RuleError(error.message, error.line)
+                raise
 
-        def game(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
+        def game(inputs: Mapping[str, Any], best: "Players | None" = None) -> Mapping[str, Any]:
             nonlocal cell, changing
             variables = {name: inputs[name] for name in self.needed if name in inputs}
             if inputs is not cell:
@@ -131,7 +147,10 @@ class PythonSampler(TrialSampler):
                 changing = {n for n, x in variables.items() if self.analysis.may_change(n, x)}
             variables.update({name: fresh(inputs[name]) for name in changing})
             try:
-                runtime.run(self.code, variables)
+                if best:
+                    best.of(inputs).play(runtime, variables, thinker.made)
+                else:
+                    runtime.run(self.code, variables)
                 return {name: variables[name] for name in self.recorded if name in variables}
             finally:
                 self.strained |= runtime.loop_caps.strained
@@ -141,6 +160,8 @@ class PythonSampler(TrialSampler):
 
     def halt(self) -> None:
         super().halt()
+        if self.players:
+            self.players.budget.halt()
         for runtime in list(self.runtimes):
             runtime.limit = runtime.steps_left = 0  # ends a trial that is under way
 

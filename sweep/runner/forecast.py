@@ -9,6 +9,7 @@ import numpy as np
 from sweep.config.config import Config, Method
 from sweep.config.yaml.scalars import spell
 from sweep.runner.evaluate import evaluate
+from sweep.runner.choices import choice_remarks
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.session import Options, Session
@@ -53,6 +54,7 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         )
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
+    lines += [remark[0].upper() + remark[1:] for remark in choice_remarks(config.model)]
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
     return lines, [*map(str, config.warnings), *failures[:1]]
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
+from sweep.runner.choices import choice_remarks, solves
 from sweep.runner.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
@@ -58,7 +59,8 @@ class Summary(Status):
         advice = f"raise `trials`{', or try `--method exact`' * self.config.could_try_exact}"
         if self.resumed_trials:
             yield f"reused {counted(self.resumed_trials, 'trial')} that an earlier run had played"
-        if self.replayed > NOTABLE_REPLAYS * self.trials:
+        yield from choice_remarks(self.config.model)
+        if self.replayed > NOTABLE_REPLAYS * self.trials and not solves(self.config.model):
             yield (
                 f"{self.replayed / self.trials:.0%} of the trials outgrew the native engine (with "
                 "a huge number, a long list or a list in `when`, say), and were replayed on the "

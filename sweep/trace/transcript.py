@@ -104,13 +104,23 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
                 tell(note)
         return taken
 
+    def decide(chance: Chance, options: Any, seat: Any) -> Any:
+        thinker, items = chance.thinker, options_of(options)
+        assert isinstance(thinker, Thinker)
+        option, values = thinker.recall()
+        if wanted():
+            for note in choice_notes(items, seat, list(values), items[option]):
+                tell(note)
+        return items[option]
+
     dice: list[Any] = []  # behind the latest roll
     names = [
         "draw",
         "uniform",
         *(name for name, signature in FUNCTIONS.items() if signature.chance),
     ]
-    methods = {name: narrated(name) for name in names} | {"_pool": pool, "think": think}
+    methods = {name: narrated(name) for name in names} | {"_pool": pool}
+    methods |= {"think": think, "decide": decide}
     chance: Chance = type("NarratedChance", (Chance,), methods)()
     return chance
 

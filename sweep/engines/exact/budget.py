@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from sweep.engines.interface import Halted
 
@@ -33,7 +34,20 @@ class Budget:
         self.states = states
         self.most = max(states * WORK_PER_STATE, LEAST_WORK)
         self.halted = False
+        self._counter: Any = [0]
         self.begin()
+
+    def halt(self) -> None:
+        """From any thread."""
+        self.halted, self._counter[0] = True, -1 << 62
+
+    @contextmanager
+    def counting(self, counter: Any) -> Iterator[None]:
+        """For work that counts itself down in this array of one number, which a halt empties."""
+        self._counter = counter
+        self.spend(0)
+        yield
+        self.spend(0)
 
     def begin(self, share: float = 1) -> None:
         """Start a cell. `spare` pays for shortcuts that come to nothing."""

@@ -4,9 +4,11 @@ from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any
 
+from sweep.chance.dice import Undecided
 from sweep.engines.exact.budget import MEMO_WORK, Budget
 from sweep.engines.exact.compile.plans import Plan
 from sweep.engines.exact.compile.program import Program
+from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.reduce.plan import Level
 from sweep.engines.exact.reduce.rewrite import Reduced, may_gain, reduced
 from sweep.engines.exact.run.replay import Overrun, Replayer
@@ -38,7 +40,7 @@ class ExactSolver:
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
         self.model, self.limits, self.rules = model, limits, model.played
-        self.budget = Budget(limits.states)
+        self.budget, self.play_budget = Budget(limits.states), budget_for(limits)
         self.plan = cache(Plan)
         self.variants: dict[Hashable, _Variant] = {}
         self.worked = 0  # since the memos were last dropped
@@ -49,15 +51,20 @@ class ExactSolver:
 
     def halt(self) -> None:
         """From any thread: make the running and every later `solve` raise `Halted`."""
-        self.budget.halted = True
+        self.budget.halt()
+        self.play_budget.halt()
         for variant in list(self.variants.values()):
             variant.replayer.runtime.steps_left = 0
 
     def solve(self, inputs: Mapping[str, Any]) -> Solution:
-        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails.
+        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails."""
+        try:
+            return self._by_chance(inputs)
+        except Undecided:
+            return BestPlay(self.model, inputs, self.limits, self.play_budget).solution()
 
-        A reduction that may have cost more than it saved is tried again without.
-        """
+    def _by_chance(self, inputs: Mapping[str, Any]) -> Solution:
+        """A reduction that may have cost more than it saved is tried again without."""
         own = {name: fresh(inputs[name]) for name in sorted(self.reads) if name in inputs}
         rules, changes = self.rules, self.rules.analysis.may_change
         fixed = {n: x for n, x in own.items() if n not in rules.assigned and not changes(n, x)}

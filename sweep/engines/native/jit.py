@@ -23,7 +23,8 @@ class MachineCode:
 
 
 @lru_cache(maxsize=32)
-def machine_code(text: str, entry: str) -> MachineCode:
+def machine_code(text: str, entry: str, quickly: bool = False) -> MachineCode:
+    """If compiled `quickly`, the code is a little slower."""
     try:
         import llvmlite.binding as llvm
     except (ImportError, OSError) as error:
@@ -38,7 +39,10 @@ def machine_code(text: str, entry: str) -> MachineCode:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         machine = llvm.Target.from_default_triple().create_target_machine(
-            cpu=llvm.get_host_cpu_name(), features=llvm.get_host_cpu_features().flatten(), jit=True
+            cpu=llvm.get_host_cpu_name(),
+            features=llvm.get_host_cpu_features().flatten(),
+            opt=0 if quickly else 2,
+            jit=True,
         )
         module = llvm.parse_assembly(text, llvm.create_context())
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -48,7 +52,12 @@ def machine_code(text: str, entry: str) -> MachineCode:
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
         tuning.loop_unrolling = False
         passes = llvm.create_pass_builder(machine, tuning)
-        passes.getModulePassManager().run(module, passes)
+        if quickly:
+            manager = llvm.create_new_module_pass_manager()
+            manager.add_sroa_pass()
+            manager.run(module, passes)
+        else:
+            passes.getModulePassManager().run(module, passes)
         engine = llvm.create_mcjit_compiler(module, machine)
         engine.finalize_object()
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)

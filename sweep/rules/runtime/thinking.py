@@ -15,6 +15,7 @@ from sweep.errors import RuleError, Runaway
 from sweep.rules.runtime.interpreter import line_of
 
 AIM = "#aim"  # the variable that holds `model.aim` when a game has ended
+MIXED = "one cell can't mix `think` with solved choices; give every `choose` a `think=`, or none"
 
 Game = Callable[[], Mapping[str, Any]]
 
@@ -26,7 +27,7 @@ class Decision(NamedTuple):
     values: Sequence[float]
 
 
-class _Undecided(Exception):
+class _Unthought(Exception):
     """The game has come to a decision that is still to be made. Its argument is the question."""
 
 
@@ -62,9 +63,16 @@ class Thinker:
         if self.met <= len(self.made):
             return self.made[self.met - 1].option
         if self.trying is None:
-            raise self.failure or _Undecided(question)
+            raise self.failure or _Unthought(question)
         (option, self.stream.state), self.beyond = self.trying, True
         return option
+
+    def recall(self) -> Decision:
+        """The next of the decisions in `made`, where those are best play's."""
+        self.met += 1
+        if self.met > len(self.made):
+            raise self.failure or RuleError("this trial makes a choice that it didn't when played")
+        return self.made[self.met - 1]
 
     def play(self, game: Game) -> Mapping[str, Any]:
         """The trial that starts from the stream as it is now. `game` plays the rules afresh."""
@@ -74,7 +82,7 @@ class Thinker:
             self.begin()
             try:
                 return game()
-            except _Undecided as undecided:
+            except _Unthought as undecided:
                 (question,), line = undecided.args, line_of(undecided)
             try:
                 self.made.append(self._decide(game, state, question))

@@ -104,6 +104,12 @@ class BestPlay:
     def option(self, vertex: int) -> int:
         return int(self.graph.choice[vertex] - self.graph.first[vertex])
 
+    def earned(self, step: int, vertex: int, variables: Mapping[str, Any]) -> float:
+        """What the accumulators so far are worth to the seat that decides. `worths` omits it."""
+        added, aim = self.decisions[step].added, self.graph.aims[vertex]
+        total = sum(own[aim] * variables[name] for name, own in added.items() if aim in own)
+        return float(total * self.graph.signs[vertex])
+
     @cached_property
     def visits(self) -> Floats | None:
         """The average number of times that a game comes to each vertex, unless that is too slow."""

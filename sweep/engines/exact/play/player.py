@@ -45,6 +45,8 @@ class Player:
                     vertex = best.vertex(at, variables)
                     variables[OPTION] = option = best.option(vertex)
                     worths = graph.worths[graph.first[vertex] : graph.last[vertex]]
+                    if best.decisions[at].added:
+                        worths = worths + best.earned(at, vertex, variables)
                     made.append(Decision(option, worths if len(worths) > 1 else ()))
                 elif step.kind == "pass":
                     runtime.step()
@@ -64,13 +66,17 @@ class Players:
         self.model, self.limits, self.budget = model, limits, budget_for(limits)
         self.lock = threading.Lock()
         self.key = ""
+        self.inputs: Mapping[str, Any] = {}
         self.latest: Player | None = None
 
     def of(self, inputs: Mapping[str, Any]) -> Player:
-        key = repr([inputs.get(name) for name in sorted(self.model.played.reads)])
         with self.lock:
+            if inputs is self.inputs and self.latest:
+                return self.latest
+            key = repr([inputs.get(name) for name in sorted(self.model.played.reads)])
             if key != self.key or self.latest is None:
                 self.latest = None  # so that its memory is free for the next
                 best = BestPlay(self.model, inputs, self.limits, self.budget)
                 self.key, self.latest = key, Player(best)
+            self.inputs = inputs
             return self.latest

@@ -13,7 +13,7 @@ from sweep.engines.exact.run import odds
 from sweep.engines.exact.run.frozen import PLAIN
 from sweep.engines.exact.run.instances import is_value
 from sweep.engines.exact.run.odds import Options
-from sweep.engines.interface import Declined
+from sweep.engines.interface import Declined, OnlySampled
 from sweep.errors import RuleError
 
 # After this many runs, a line is abandoned if it is on course to need twice the budget.
@@ -131,7 +131,7 @@ class Choices(Chance):
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
 
     def _thought(self, question: Question) -> int:
-        raise Declined("a player that thinks can only be sampled")
+        raise OnlySampled("a player that thinks can only be sampled")
 
     def _fraction(self) -> float:
         raise Declined("exact can't follow a random number with a fraction; use chance() or die()")

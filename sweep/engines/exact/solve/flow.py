@@ -98,8 +98,16 @@ class Flow:
     def run(self, inputs: Mapping[str, Any]) -> States | None:
         """The states at the end of the game, if any were followed that far."""
         top = Walk(self, self.program.main, 0, 1)
-        top.put(0, self._starting(self.program.main, inputs))
-        stack, fault = [top.go()], None
+        top.put(0, self.starting(self.program.main, inputs))
+        self.drive(top.go())
+        self.cuts, self.remainder = top.cuts, float(top.lost[0])
+        self.cut_short |= bool(self.replayer.too_deep)
+        self.endless |= any(self.replayer.too_deep)
+        return top.ended()
+
+    def drive(self, steps: Steps) -> None:
+        """Run these steps to their end, working out each call that they ask for."""
+        stack, fault = [steps], None
         while stack:
             try:
                 calls = stack[-1].throw(fault) if fault else next(stack[-1])
@@ -113,12 +121,8 @@ class Flow:
                 if not stack:
                     raise
                 fault = raised
-        self.cuts, self.remainder = top.cuts, float(top.lost[0])
-        self.cut_short |= bool(self.replayer.too_deep)
-        self.endless |= any(self.replayer.too_deep)
-        return top.ended()
 
-    def _starting(self, routine: Routine, inputs: Mapping[str, Any], size: int = 1) -> States:
+    def starting(self, routine: Routine, inputs: Mapping[str, Any], size: int = 1) -> States:
         """`size` copies of the state in which a routine starts."""
         columns = {}
         for group in self.layouts[routine].groups(routine.nodes[0].live):
@@ -132,7 +136,7 @@ class Flow:
         """Work out many calls of one routine at once."""
         routine = self.program.routines[number]
         self.budget.hold(len(inputs))
-        states = self._starting(routine, {}, len(inputs))
+        states = self.starting(routine, {}, len(inputs))
         codes = self.books[routine][GIVEN,].encode(map(Freezer().freeze, map(Sealed, inputs)))
         states.columns[GIVEN,] = np.array(codes, np.intp)
         states.columns[ORIGIN] = np.arange(len(inputs))
@@ -270,7 +274,7 @@ class Walk:
             try:
                 results = replayer.outcomes(plan, self.depth, [keys[place] for place in left])
             except Declined as declined:
-                raise Declined(declined.message, plan.node.line) from None
+                raise type(declined)(declined.message, plan.node.line) from None
             found.update((at, r) for at, r in zip(left, results, strict=True) if r is not None)
             wanted, replayer.wanted = replayer.wanted, {}
             for (number, depth), inputs in wanted.items():

@@ -10,7 +10,19 @@ from typing import Annotated
 
 import typer
 
-from sweep.cli import INTERRUPTED, configs, diff, odds, report, running, trace, trials, views, watch
+from sweep.cli import (
+    INTERRUPTED,
+    configs,
+    diff,
+    odds,
+    report,
+    running,
+    strategy,
+    trace,
+    trials,
+    views,
+    watch,
+)
 from sweep.errors import SweepError, printable
 from sweep.shell import arguments
 
@@ -22,6 +34,7 @@ COMMANDS = (
     running.check,
     running.reproduce,
     trace.trace,
+    strategy.strategy,
     trials.trials,
     views.show,
     views.rank,

@@ -8,8 +8,8 @@ import numpy as np
 
 from sweep.config.config import Config, Method
 from sweep.config.yaml.scalars import spell
-from sweep.runner.evaluate import evaluate
 from sweep.runner.choices import choice_remarks
+from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.session import Options, Session

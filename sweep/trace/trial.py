@@ -6,12 +6,12 @@ from typing import Any
 
 from sweep.chance.stream import trial_state
 from sweep.config.config import Config
-from sweep.config.yaml.scalars import spell
 from sweep.engines.recording import is_counted, keyed_entries
 from sweep.engines.registry import build
-from sweep.errors import RuleError, UsageError, printable
+from sweep.errors import RuleError, printable
 from sweep.rules.runtime.display import display
-from sweep.runner.failures import cell_name, command, dial_values
+from sweep.runner.failures import cell_name
+from sweep.runner.one_cell import require_one_cell
 from sweep.trace.rules import narrate_rules
 from sweep.trace.script import in_model_process, narrate_script
 from sweep.trace.search import Search
@@ -25,7 +25,7 @@ def trace(config: Config, trial: int, where: str | None, say: Say, brief: bool =
 
     If `brief`, only its prints and records. Gives whether the trial ended without failing.
     """
-    _require_one_cell(config)
+    require_one_cell(config, "a trace follows")
     search = None if where is None else Search(config, where)
     tell = partial(_tell, config, trial, search, brief)
     return tell(say) if config.model.hermetic else in_model_process(tell, say)
@@ -51,20 +51,6 @@ def _tell(config: Config, trial: int, search: Search | None, brief: bool, say: S
     for line in _recorded(config, variables):
         say(printable(f"  {line}"))
     return True
-
-
-def _require_one_cell(config: Config) -> None:
-    cells = config.cells
-    if len(cells) == 1:
-        return
-    lines, flags = [], []
-    for name, column in cells.dials.items():
-        if (column.codes != column.codes[0]).any():
-            lines.append(f"  {name}: {dial_values(column)}")
-            flags += ["--set", f"{name}={spell(cells.setting(0)[name])}"]
-    head = f"a trace follows one cell, and there are {len(cells):,}; these dials need one value:"
-    example = command(*flags).removeprefix("sweep ")
-    raise UsageError(printable("\n".join([head, *lines, f"For example, add: {example}"])))
 
 
 def _heading(config: Config, trial: int, search: Search | None) -> Iterator[str]:

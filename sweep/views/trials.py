@@ -35,9 +35,9 @@ def write_trials(config: Config, batches: Batches, path: Path) -> list[str]:
     if suffix not in (".parquet", *export.DELIMITERS, ".xlsx"):
         fix = "end its name in .parquet, .csv, .tsv or .xlsx"
         raise UsageError(printable(f"can't write trials to {path}; {fix}"))
-    with _sparing(config, path) as draft:
+    with sparing(config, path) as draft:
         if suffix == ".parquet":
-            _write_parquet(draft, schema, batches)
+            write_parquet(draft, schema, batches)
             return []
         flat = _Flattener(config, schema)
         if suffix == ".xlsx":
@@ -70,7 +70,7 @@ def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 @contextmanager
-def _sparing(config: Config, path: Path) -> Iterator[Path]:
+def sparing(config: Config, path: Path) -> Iterator[Path]:
     """A draft of the file, unless it is one that the config reads, or a table that a run wrote."""
     if path.is_file():
         if any(path.samefile(own) for own in config.files if own.exists()):
@@ -82,7 +82,7 @@ def _sparing(config: Config, path: Path) -> Iterator[Path]:
         yield draft
 
 
-def _write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
+def write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
     waiting, size = [], 0
     with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for batch in batches:

@@ -127,7 +127,9 @@ class BestPlay:
             ends = ends.take(rows)
             ends.probs = self.visits[numbers[rows]] / np.cumsum(self.visits[numbers[rows]])[-1]
             return solution_of(explorer.flow, ends)
-        seen = {at: explorer.program.live(at) - stop.added.keys() for at, stop in self.decisions.items()}
+        seen = {
+            at: explorer.program.live(at) - stop.added.keys() for at, stop in self.decisions.items()
+        }
         program = Stepped(flat, flat.steps, flat.model.records, seen, picks=True)
         replayer = Replayer(program, self.limits, self.budget)
         replayer.builtins["_offer"] = offer

@@ -20,11 +20,13 @@ from sweep.engines.interface import Declined
 
 # With fewer edges than this, CPython is done before LLVM would be.
 WORTH_COMPILING = 3_000
+WORTH_OPTIMISING = 500_000
 ENTRIES = kernels.solve, kernels.count_visits
 
 _TYPES = {"int": "i64", "float": "double", kernels.Graph.__name__: "ptr"}
+_TYPES |= {"Ints": "i32", "Longs": "i64", "Floats": "double"}
 _FIELDS = {
-    name.target.id: (at, "i64" if ast.unparse(name.annotation) == "Ints" else "double")
+    name.target.id: (at, _TYPES[ast.unparse(name.annotation)])
     for at, name in enumerate(
         node
         for node in ast.walk(ast.parse(inspect.getsource(kernels.Graph)))
@@ -52,14 +54,15 @@ Value = tuple[str, str]  # a type, and a register or a constant
 
 def run(kernel: Callable[[kernels.Graph], int], graph: kernels.Graph) -> int:
     arrays: list[NDArray[Any]] = [getattr(graph, name) for name in _FIELDS]
-    if len(graph.targets) >= WORTH_COMPILING and (code := _machine_code()):
+    edges = len(graph.targets)
+    if edges >= WORTH_COMPILING and (code := _machine_code(edges < WORTH_OPTIMISING)):
         table = np.array([*(a.ctypes.data for a in arrays), ENTRIES.index(kernel)], np.uint64)
         return int(code.run(table.ctypes.data))
     return kernel(kernels.Graph(*(array.data for array in arrays)))
 
 
 @cache
-def _machine_code() -> Any:
+def _machine_code(quickly: bool) -> Any:
     from sweep.engines.native.jit import machine_code
 
     tree = ast.parse(inspect.getsource(kernels))
@@ -74,7 +77,7 @@ def _machine_code() -> Any:
     }}"""
     texts = [_Function(node, functions).text for node in functions.values()]
     try:
-        return machine_code("\n".join([entry, *texts]), "entry", quickly=True)
+        return machine_code("\n".join([entry, *texts]), "entry", quickly)
     except Declined:
         return None
 
@@ -140,7 +143,9 @@ class _Function:
             case ast.For(target, ast.Call(ast.Name("range"), [start, stop]), body):
                 self.store(ast.Name(yes), self.value(start))
                 self.store(ast.Name(end), self.value(stop))
-                loop: Any = ast.parse(f"while {yes} < {end}: {ast.unparse(target)} = {yes}; {yes} += 1")
+                loop: Any = ast.parse(
+                    f"while {yes} < {end}: {ast.unparse(target)} = {yes}; {yes} += 1"
+                )
                 loop.body[0].body += body
                 self.block(loop.body)
             case _:
@@ -151,7 +156,9 @@ class _Function:
         if isinstance(node, ast.BoolOp):
             for part in node.values[:-1]:
                 (more,) = self.labels(1)
-                self.test(part, *((more, no) if isinstance(node.op, ast.And) else (yes, more)), more)
+                self.test(
+                    part, *((more, no) if isinstance(node.op, ast.And) else (yes, more)), more
+                )
             self.test(node.values[-1], yes, no, then)
         else:
             flag = self.value(node)[1]
@@ -165,13 +172,16 @@ class _Function:
                 at, kind = _FIELDS[field]
                 _, entry = self.emit("ptr", f"getelementptr ptr, ptr %g, i64 {at}")
                 _, array = self.emit("ptr", f"load ptr, ptr {entry}, !invariant.load !{{}}")
-                return self.emit(kind, f"getelementptr {kind}, ptr {array}, i64 {self.value(index)[1]}")
+                return self.emit(
+                    kind, f"getelementptr {kind}, ptr {array}, i64 {self.value(index)[1]}"
+                )
         raise NotImplementedError(ast.unparse(node))
 
     def store(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
             self.slots.setdefault(target.id, value[0])
         kind, address = self.address(target)
+        value = self.emit(kind, f"trunc i64 {value[1]} to i32") if kind == "i32" else value
         self.lines.append(f"store {kind} {value[1]}, ptr {address}")
 
     def value(self, node: ast.expr) -> Value:
@@ -194,13 +204,16 @@ class _Function:
             case ast.Call(ast.Name(name), args):
                 return self.call(name, [self.value(arg) for arg in args])
         kind, address = self.address(node)
-        return self.emit(kind, f"load {kind}, ptr {address}")
+        loaded = self.emit(kind, f"load {kind}, ptr {address}")
+        return self.emit("i64", f"sext i32 {loaded[1]} to i64") if kind == "i32" else loaded
 
     def call(self, name: str, args: list[Value]) -> Value:
         if name in self.functions:
             kind = _type(self.functions[name].returns)
             return self.emit(kind, f"call {kind} @{name}({', '.join(map(' '.join, args))})")
-        a, b = (args[0], self.operate(ast.Mult(), _constant(-1), args[0])) if name == "abs" else args
+        a, b = (
+            (args[0], self.operate(ast.Mult(), _constant(-1), args[0])) if name == "abs" else args
+        )
         _, second = self.operate({"min": ast.Lt, "max": ast.Gt, "abs": ast.Gt}[name](), b, a)
         return self.emit(a[0], f"select i1 {second}, {' '.join(b)}, {' '.join(a)}")
 

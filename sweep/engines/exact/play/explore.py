@@ -15,6 +15,7 @@ from sweep.engines.exact.budget import Budget, OutOfWork, TooManyStates
 from sweep.engines.exact.compile.plans import Layout, Plan
 from sweep.engines.exact.compile.program import Routine
 from sweep.engines.exact.play.flatten import OPTION
+from sweep.engines.exact.play.kernels import Ints
 from sweep.engines.exact.play.program import Stepped, offer
 from sweep.engines.exact.play.rewards import Rewards
 from sweep.engines.exact.run.frozen import Freezer, thaw
@@ -30,7 +31,8 @@ from sweep.stats.bins import Floats
 HORIZON = Horizon(cutoff=1e-22, depth=100)
 MAX_LOST = 1e-18
 # For each situation that `limits.states` allows.
-VERTICES, EDGES = 4, 30
+EDGES = 30
+MAX_EDGES = 1 << 30
 CHUNK = 1 << 15  # vertices that are expanded at once
 
 
@@ -60,13 +62,13 @@ class Stop:
 class Piece:
     """Some vertices, with their actions in order, and those actions' edges in order."""
 
-    vertices: Codes
-    seats: Codes  # -1 for chance
-    counts: Codes  # of each vertex's actions
-    lengths: Codes  # of each action's edges
-    gains: dict[int, tuple[Floats, Floats]]  # by entry of the aim: net, and without signs
-    targets: Codes
+    vertices: Ints
+    seats: Ints  # -1 for chance
+    counts: Ints  # of each vertex's actions
+    lengths: Ints  # of each action's edges
+    targets: Ints
     probs: Floats
+    gains: dict[int, tuple[Floats, Floats]]  # by entry of the aim: net, and without signs
 
 
 class Explorer:
@@ -91,7 +93,9 @@ class Explorer:
         self.stops = {self.end: Stop(None, None, {})}
         for at, step in enumerate(program.steps):
             weights, added = rewards.at.get(at, {}), program.live(at) - rewards.barred
-            own = {x: {n: w for (name, n), w in weights.items() if name == x} for x in sorted(added)}
+            own = {
+                x: {n: w for (name, n), w in weights.items() if name == x} for x in sorted(added)
+            }
             if step.kind == "decide":
                 self.stops[entries[at]] = Stop(at, entries[at], own)
             elif step.kind == "again":
@@ -127,7 +131,8 @@ class Explorer:
         if stop.step is not None:
             book = self.books[OPTION,]
             codes, places = np.unique(states.columns[OPTION,], return_inverse=True)
-            seats, counts = np.array([book.values[code][1:] for code in codes.tolist()])[places].T
+            offers = (book.values[code][1:] for code in codes.tolist())
+            seats, counts = np.array([(min(seat, MAX_EDGES), n) for seat, n in offers])[places].T
             self._count_edges(int(counts.sum()), 0)
             rows = np.repeat(np.arange(len(numbers)), counts)
             positions = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
@@ -162,11 +167,14 @@ class Explorer:
             parts.append((actions, self._vertices(stop, after), after.probs))
         actions, targets, probs = (np.concatenate(column) for column in zip(*parts, strict=True))
         order, lengths = np.argsort(actions, kind="stable"), np.bincount(actions, minlength=size)
-        self.pieces.append(Piece(numbers, seats, counts, lengths, gains, targets[order], probs[order]))
+        columns32 = (x.astype(np.int32) for x in (numbers, seats, counts, lengths, targets[order]))
+        self.pieces.append(Piece(*columns32, probs=probs[order], gains=gains))  # type: ignore[misc]
         self._count_edges(len(order), len(order))
 
     def _count_edges(self, coming: int, made: int) -> None:
-        if self.edge_count + coming > EDGES * max(self.limits.states, Limits.states):
+        if self.edge_count + coming > min(
+            EDGES * max(self.limits.states, Limits.states), MAX_EDGES
+        ):
             raise self._too_large("more outcomes of its choices than `limits.states` allows")
         self.edge_count += made
 
@@ -199,7 +207,9 @@ class Explorer:
         return stop.by_slot[slots] - 1
 
     def _too_large(self, what: str) -> Declined:
-        busiest = max(self.stops.values(), key=lambda s: (s.step is not None, sum(map(len, s.parts))))
+        busiest = max(
+            self.stops.values(), key=lambda s: (s.step is not None, sum(map(len, s.parts)))
+        )
         sizes: list[tuple[int, Group]] = []
         if busiest.numbering:
             sizes = [(len(self.books[group]), group) for group in busiest.numbering.groups]

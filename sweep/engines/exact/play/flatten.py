@@ -118,7 +118,9 @@ class _Flattener:
                 self.bind(self.calls[-1], self.operands(value.args), node)
                 self.leave(self.calls[-1].repeats)
             case ast.Return(ast.expr() as value):
-                self.write("NAME = VALUE", node, NAME=self.calls[-1].result, VALUE=self.value(value))
+                self.write(
+                    "NAME = VALUE", node, NAME=self.calls[-1].result, VALUE=self.value(value)
+                )
                 self.leave(self.calls[-1].returns)
             case ast.Expr(value):
                 self.write("VALUE", node, VALUE=self.value(value))
@@ -212,7 +214,9 @@ class _Flattener:
         if isinstance(node, ast.Starred):
             return ast.Starred(self.kept(call("_tuple", node, node.value)), ast.Load())
         if isinstance(node, ast.Slice):
-            return ast.Slice(*(x and self.kept(x, *later) for x in (node.lower, node.upper, node.step)))
+            return ast.Slice(
+                *(x and self.kept(x, *later) for x in (node.lower, node.upper, node.step))
+            )
         if isinstance(node, ast.FormattedValue):
             node = ast.copy_location(ast.JoinedStr([node]), node)
         self.write("NAME = VALUE", node, NAME=(name := self.spare()), VALUE=node)
@@ -388,8 +392,12 @@ def _jumps(node: ast.AST, looped: bool = False) -> bool:
     """Whether this holds a `return`, or a `break` or `continue` of a loop around it."""
     if isinstance(node, (ast.If, ast.While, ast.For)):
         inner = looped or not isinstance(node, ast.If)
-        return any(_jumps(x, inner) for x in node.body) or any(_jumps(x, looped) for x in node.orelse)
-    return isinstance(node, ast.Return) or (isinstance(node, (ast.Break, ast.Continue)) and not looped)
+        return any(_jumps(x, inner) for x in node.body) or any(
+            _jumps(x, looped) for x in node.orelse
+        )
+    return isinstance(node, ast.Return) or (
+        isinstance(node, (ast.Break, ast.Continue)) and not looped
+    )
 
 
 def _unfollowed(node: ast.stmt | ast.expr) -> Declined:

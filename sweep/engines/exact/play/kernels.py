@@ -11,7 +11,8 @@ by Hoffman and Karp's form of it. Each policy's values are found within proven b
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-Ints: TypeAlias = Any
+Ints: TypeAlias = Any  # of 32 bits
+Longs: TypeAlias = Any
 Floats: TypeAlias = Any
 
 SOLVED, UNBOUNDED, UNSETTLED, STALLED, TOO_SLOW = range(5)
@@ -19,7 +20,7 @@ SOLVED, UNBOUNDED, UNSETTLED, STALLED, TOO_SLOW = range(5)
 TIE = 1e-10  # relative to the best value
 NOISE = 1e-13  # relative to the terms that a value is the sum of
 BOUNDS = 4e-15  # the relative gap at which a value's bounds have met
-UNCOUNTED = 1e-20  # the share of a vertex's visits that may be left out
+UNCOUNTED = 1e-17  # the share of a vertex's visits that may be left out
 NEGLIGIBLE = 1e-80
 HUGE = 1e308
 MAX_DIRECT = 400  # vertices in a system that is solved by elimination
@@ -34,7 +35,7 @@ class Graph:
     A size is the average of what a value sums, without signs: the scale of its rounding errors.
     """
 
-    counts: Ints  # of vertices, actions and aims; the work left; and the vertex to blame
+    counts: Longs  # of vertices, actions and aims; the work left; and the vertex to blame
     halfway: Floats  # between two seats, what a game without end counts as; or nan
     first: Ints
     last: Ints

@@ -37,7 +37,7 @@ def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
         return np.concatenate([vars(piece).pop(name) for piece in pieces])
 
     def ints(length: int = size, fill: int = 0) -> Any:
-        return np.full(length, fill, np.int64) if fill else np.zeros(length, np.int64)
+        return np.full(length, fill, np.int32) if fill else np.zeros(length, np.int32)
 
     offsets = np.cumsum([0, *(len(piece.lengths) for piece in pieces)])
     vertices, counts, actions = column("vertices"), column("counts"), int(offsets[-1])
@@ -64,12 +64,12 @@ def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
         halfway=np.array([halfway]),
         first=first,
         last=last,
-        signs=(signs * (last - first > 1)).astype(np.int64),
-        aims=aims,
-        starts=np.concatenate([ints(1), np.cumsum(column("lengths"))]),
+        signs=(signs * (last - first > 1)).astype(np.int32),
+        aims=aims.astype(np.int32),
+        starts=np.concatenate([ints(1), np.cumsum(column("lengths"), dtype=np.int32)]),
         gains=gains.ravel(),
         gross=gross.ravel(),
-        targets=column("targets").astype(np.int64, copy=False),
+        targets=column("targets"),
         probs=column("probs"),
         values=values.ravel(),
         sizes=np.abs(values).ravel(),

@@ -75,7 +75,9 @@ class Stepped(Program):
     entries: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        super().__init__(self.flat.model.played, self.kept, Reduced(self.flat.analysis, [], Level.NONE))
+        super().__init__(
+            self.flat.model.played, self.kept, Reduced(self.flat.analysis, [], Level.NONE)
+        )
 
     def write_main(self, builder: Builder) -> set[str]:
         waiting: dict[int, Ends] = defaultdict(list)

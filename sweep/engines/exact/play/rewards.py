@@ -176,7 +176,9 @@ class Rewards:
                 yield from self._terms(left, factor)
                 yield from self._terms(right, factor if isinstance(op, ast.Add) else -factor)
             case ast.BinOp(left, ast.Mult() | ast.Div() as op, right) if by := self._number(right):
-                yield from self._terms(left, factor * by if isinstance(op, ast.Mult) else factor / by)
+                yield from self._terms(
+                    left, factor * by if isinstance(op, ast.Mult) else factor / by
+                )
             case ast.BinOp(left, ast.Mult(), right) if (by := self._number(left)) is not None:
                 yield from self._terms(right, factor * by)
             case ast.Call(args=[ast.List(items)], keywords=[]) if callee(node) == "_sum":

@@ -168,7 +168,8 @@ class Pairs:
         keys, table = a * self.table.shape[1] + b, self.table.reshape(-1)
         numbers = table[keys]
         if numbers.min() < 0:
-            new = np.unique(keys[numbers < 0])
+            new = np.sort(keys[numbers < 0])  # several times quicker than `np.unique`
+            new = new[np.concatenate([[True], new[1:] != new[:-1]])]
             table[new] = np.arange(self.count, self.count + len(new))
             self.count += len(new)
             numbers = table[keys]

@@ -1,0 +1,42 @@
+"""The command that explains best play: `strategy`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from sweep.cli.output import say
+from sweep.cli.running import ConfigPath, Sets
+
+
+def strategy(
+    config: ConfigPath,
+    sets: Sets = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write a row for each situation and option: .parquet, .csv, .tsv or .xlsx.",
+        ),
+    ] = None,
+) -> None:
+    """Explain the best play in one cell: what to do when, and how much it matters.
+
+    Example: sweep strategy configs/pig.yaml --set goal=50 --set rival=best
+    """
+    from sweep.config.config import Overrides
+    from sweep.config.load import load_config
+    from sweep.runner.progress import Progress
+    from sweep.views.strategy.file import check_name, write_strategy
+    from sweep.views.strategy.text import explanation, solved
+
+    loaded = load_config(config, Overrides(sets=tuple(sets or ())))
+    for warning in loaded.warnings:
+        Progress().note(str(warning), "warning")
+    if out:
+        check_name(out)
+    aims, choices = solved(loaded)
+    say("\n".join(explanation(loaded, aims, choices)))
+    if out:
+        notes = write_strategy(loaded, choices, out)
+        say("\n".join(["", f"Wrote {out}", *notes]))

@@ -1,0 +1,20 @@
+"""For the commands that look into a single cell."""
+
+from sweep.config.config import Config
+from sweep.config.yaml.scalars import spell
+from sweep.errors import UsageError, printable
+from sweep.runner.failures import command, dial_values
+
+
+def require_one_cell(config: Config, doing: str) -> None:
+    cells = config.cells
+    if len(cells) == 1:
+        return
+    lines, flags = [], []
+    for name, column in cells.dials.items():
+        if (column.codes != column.codes[0]).any():
+            lines.append(f"  {name}: {dial_values(column)}")
+            flags += ["--set", f"{name}={spell(cells.setting(0)[name])}"]
+    head = f"{doing} one cell, and there are {len(cells):,}; these dials need one value:"
+    example = command(*flags).removeprefix("sweep ")
+    raise UsageError(printable("\n".join([head, *lines, f"For example, add: {example}"])))

@@ -1,0 +1,1 @@
+"""Explains a solved cell: `sweep strategy`."""

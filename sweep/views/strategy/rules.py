@@ -1,0 +1,137 @@
+"""Groups a choice's situations into short rules, such as "hold at 21 or more".
+
+Only the situations that best play comes to, and in which the choice matters, need a rule.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from sweep.engines.exact.play.situations import Choice, Column
+from sweep.engines.exact.solve.states import Codes
+from sweep.stats.bins import Floats
+from sweep.stats.groups import grouped
+
+MOST_RULES = 20
+# Rules are worded for this many of the commonest cases, as many may then merge.
+MOST_CASES = 500
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Where each variable has a value from the first to the second of its pair, do this."""
+
+    where: dict[str, tuple[Any, Any]]
+    action: str
+    reached: float
+
+    @property
+    def condition(self) -> str:
+        parts = (
+            f"{name} is {low}" + f" to {high}" * (low != high)
+            for name, (low, high) in self.where.items()
+        )
+        return ", ".join(parts) or "always"
+
+
+def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
+    """The commonest rules for these situations, and how many others there are."""
+    taken, reached = choice.options.codes[choice.taken[rows]], choice.reached[rows]
+    columns = {name: replace(c, codes=c.codes[rows]) for name, c in choice.variables.items()}
+    seats = Column.of(choice.seats[rows], range(choice.seats.max() + 1))
+    columns = _telling({"the seat": seats} | columns, taken)
+    along = _threshold(columns, taken)
+    others = {name: column for name, column in columns.items() if name != along}
+    cases, firsts = _cases(others.values(), len(rows))
+    weights, order = np.bincount(cases, reached), np.argsort(cases, kind="stable")
+    bounds = np.searchsorted(cases[order], np.arange(len(firsts) + 1))
+    rules = []
+    for case in np.argsort(-weights, kind="stable")[:MOST_CASES].tolist():
+        own = order[bounds[case] : bounds[case + 1]]
+        actions = [choice.options.values[code] for code in taken[own].tolist()]
+        action = ", or ".join(map(_worded, dict.fromkeys(actions)))
+        if along and len(set(actions)) > 1:
+            numbers = [columns[along].values[code] for code in columns[along].codes[own].tolist()]
+            action = _by_number(along, numbers, actions)
+        where = {name: (c.values[c.codes[firsts[case]]],) * 2 for name, c in others.items()}
+        rules.append(Rule(where, action, float(weights[case])))
+    for name, column in others.items():
+        if _is_numeric(column):
+            rules = _merged(
+                rules, name, sorted({column.values[c] for c in np.unique(column.codes)})
+            )
+    rules.sort(key=lambda rule: -rule.reached)
+    return rules[:MOST_RULES], len(rules[MOST_RULES:]) + max(0, len(firsts) - MOST_CASES)
+
+
+def _cases(columns: Iterable[Column], size: int, *more: Codes) -> tuple[Codes, Codes]:
+    return grouped([*(column.codes for column in columns), *more], size)
+
+
+def _doubtful(columns: Iterable[Column], taken: Codes) -> int:
+    """The rows that these columns don't tell from a row that takes another option."""
+    cases, firsts = _cases(columns, len(taken))
+    mixed = np.bincount(cases, taken != taken[firsts][cases]) > 0
+    return int(mixed[cases].sum())
+
+
+def _telling(columns: dict[str, Column], taken: Codes) -> dict[str, Column]:
+    """The columns, less each that the others make needless."""
+    doubtful = _doubtful(columns.values(), taken)
+    for name in list(columns):
+        rest = {other: column for other, column in columns.items() if other != name}
+        if _doubtful(rest.values(), taken) == doubtful:
+            columns = rest
+    return columns
+
+
+def _is_numeric(column: Column) -> bool:
+    return all(type(value) in (int, float) for value in column.values)
+
+
+def _threshold(columns: dict[str, Column], taken: Codes) -> str | None:
+    """The number along which the option changes least often, if that saves any words."""
+    runs: dict[str, float] = {}
+    for name, column in columns.items():
+        if _is_numeric(column):
+            cases, _ = _cases((c for other, c in columns.items() if other != name), len(taken))
+            numbers: Floats = np.array(column.values, np.float64)[column.codes]
+            order = np.lexsort((numbers, cases))
+            runs[name] = 1 + np.count_nonzero(np.diff(cases[order]) | np.diff(taken[order]))
+    fewest = min(runs, key=runs.__getitem__, default=None)
+    each = len(_cases(columns.values(), len(taken))[1])
+    return fewest if fewest and runs[fewest] <= each * 0.75 else None
+
+
+def _by_number(name: str, numbers: list[Any], actions: list[Any]) -> str:
+    pairs = sorted(dict.fromkeys(zip(numbers, actions, strict=True)), key=lambda pair: pair[0])
+    runs = [(action, [n for n, _ in run]) for action, run in groupby(pairs, lambda pair: pair[1])]
+    words = []
+    for at, (action, run) in enumerate(runs):
+        span = f"{run[0]}" + f" to {run[-1]}" * (run[0] != run[-1])
+        span = f"{run[-1]} or less" if at == 0 else span
+        span = f"{run[0]} or more" if at == len(runs) - 1 else span
+        words.append(f"{_worded(action)} at {span}")
+    return f"by {name}: {'; '.join(words)}"
+
+
+def _worded(option: Any) -> str:
+    """An option that is a word is its own verb."""
+    return option if isinstance(option, str) and option[:1].isalpha() else f"take {option}"
+
+
+def _merged(rules: list[Rule], name: str, known: list[Any]) -> list[Rule]:
+    """Join the rules that differ only in neighbouring values of one variable."""
+    following = dict(zip(known, known[1:], strict=False))
+    alike: dict[str, list[Rule]] = {}
+    for rule in sorted(rules, key=lambda rule: rule.where[name]):
+        run = alike.setdefault(repr((rule.action, rule.where | {name: None})), [])
+        if run and following.get(run[-1].where[name][1]) == rule.where[name][0]:
+            last = run.pop()
+            span = last.where[name][0], rule.where[name][1]
+            rule = Rule(rule.where | {name: span}, rule.action, rule.reached + last.reached)
+        run.append(rule)
+    return [rule for run in alike.values() for rule in run]

@@ -1,0 +1,104 @@
+"""What `sweep strategy` prints."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sweep.config.config import Config
+from sweep.engines.exact.play.best import BestPlay, budget_for
+from sweep.engines.exact.play.situations import Choice, choices_of
+from sweep.errors import RuleError, SweepError, UsageError, printable
+from sweep.model.models import RulesModel
+from sweep.runner.choices import solves
+from sweep.runner.failures import cell_name
+from sweep.runner.one_cell import require_one_cell
+from sweep.runner.summary import counted
+from sweep.views.strategy.rules import rules_of
+
+MOST_OPTIONS = 12
+
+
+def solved(config: Config) -> tuple[list[float], list[Choice]]:
+    """The average of each entry of the aim under best play, and the choices."""
+    model = config.model
+    if not (isinstance(model, RulesModel) and solves(model)):
+        raise UsageError(
+            "there is no best play to explain: the rules need a `choose` with no `think`, "
+            "as in `move = choose(moves)`, and the model an `aim`"
+        )
+    require_one_cell(config, "a strategy is for")
+    try:
+        play = BestPlay(
+            model, config.cells.inputs(0), config.limits, budget_for(config.limits), True
+        )
+        return play.graph.values.reshape(play.graph.counts[2], -1)[:, 0].tolist(), choices_of(play)
+    except RuleError as error:
+        raise SweepError(printable(model.located(error))) from None
+
+
+def explanation(config: Config, aims: Sequence[float], choices: Sequence[Choice]) -> Iterator[str]:
+    model = config.model
+    assert isinstance(model, RulesModel) and model.aim
+    averages = ", ".join(f"{aim + 0.0:.6g}" for aim in aims)
+    yield f"Best play in {config.name}, {cell_name(config.cells, 0)}"
+    yield f"The aim, {model.aim.snippet.text.strip()}, averages {averages}."
+    if not choices:
+        yield "No game of this cell comes to a choice."
+    snippet = model.rules.snippet
+    for choice in choices:
+        code = snippet.text.split("\n")[choice.line - snippet.line :][:1]
+        yield f"\nAt {model.line_name(choice.line)}: {''.join(code).strip()}"
+        yield from (f"  {line}".rstrip() for line in _explained(choice))
+
+
+def _explained(choice: Choice) -> Iterator[str]:
+    met, size = float(choice.reached.sum()), len(choice.reached)
+    counts = np.bincount(choice.situations, ~np.isnan(choice.values), size)
+    matters = np.bincount(choice.situations, ~choice.best, size) > 0
+    reach = f"{np.count_nonzero(choice.reached):,} of its {counted(size, 'situation')}"
+    yield f"A game meets it {met:.3g} times on average. Best play comes to {reach}."
+    if not matters.any():
+        yield "This choice never matters: every option is always as good as any other."
+    if not (met and matters.any()):
+        return
+    means = np.bincount(choice.situations, np.nan_to_num(choice.values), size) / counts.clip(1)
+    cost = float((np.nan_to_num(choice.values[choice.taken] - means) * choice.reached).sum())
+    yield (
+        f"Choosing at random would cost {max(cost, 0) / met:.3g} of the aim each time, "
+        f"which adds up to {max(cost, 0):.3g} over a game."
+    )
+    yield ""
+    yield from _options(choice, met)
+    yield ""
+    if not len(rows := np.flatnonzero(matters & (choice.reached > 0))):
+        yield "Wherever best play comes to it, every option is as good as any other."
+        return
+    rules, more = rules_of(choice, rows)
+    table = [(rule.condition, rule.action, f"{rule.reached:.3g}") for rule in rules]
+    yield from _aligned([("when", "what to do", "times a game"), *table])
+    if more:
+        yield f"There are {counted(more, 'rarer case')}; --out FILE writes every situation."
+    if (~matters & (counts > 1) & (choice.reached > 0)).any():
+        yield "Situations in which every option is as good are left out."
+
+
+def _options(choice: Choice, met: float) -> Iterator[str]:
+    codes, names, reached = choice.options.codes, choice.options.values, choice.reached
+    offered = np.bincount(codes, reached[choice.situations], len(names)) / met
+    best = np.bincount(codes, reached[choice.situations] * choice.best, len(names)) / met
+    order = np.argsort(-best, kind="stable").tolist()
+    rows = [(str(names[n]), f"{offered[n]:.1%}", f"{best[n]:.1%}") for n in order[:MOST_OPTIONS]]
+    yield from _aligned([("option", "offered", "best"), *rows])
+    if len(names) > MOST_OPTIONS:
+        yield f"and {counted(len(names) - MOST_OPTIONS, 'other option')}"
+    never = np.flatnonzero(np.bincount(codes, choice.best, len(names)) == 0).tolist()
+    if never:
+        listed = "; ".join(str(names[n]) for n in never[:MOST_OPTIONS])
+        rest = f"; and {len(never) - MOST_OPTIONS:,} more" * (len(never) > MOST_OPTIONS)
+        yield f"Never best, in any situation: {listed}{rest}"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True))

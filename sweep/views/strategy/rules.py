@@ -5,7 +5,7 @@ Only the situations that best play comes to, and in which the choice matters, ne
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Rule:
     where: dict[str, tuple[Any, Any]]
     action: str
     reached: float
+    rank: int  # of the commonest case that it covers
 
     @property
     def condition(self) -> str:
@@ -43,7 +44,7 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
     columns = {name: replace(c, codes=c.codes[rows]) for name, c in choice.variables.items()}
     seats = Column.of(choice.seats[rows], range(choice.seats.max() + 1))
     columns = _telling({"the seat": seats} | columns, taken)
-    along = _threshold(columns, taken)
+    along = _threshold(columns, taken, reached)
     others = {name: column for name, column in columns.items() if name != along}
     cases, firsts = _cases(others.values(), len(rows))
     weights, order = np.bincount(cases, reached), np.argsort(cases, kind="stable")
@@ -56,14 +57,15 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
         if along and len(set(actions)) > 1:
             numbers = [columns[along].values[code] for code in columns[along].codes[own].tolist()]
             action = _by_number(along, numbers, actions)
-        where = {name: (c.values[c.codes[firsts[case]]],) * 2 for name, c in others.items()}
-        rules.append(Rule(where, action, float(weights[case])))
+        values = {name: column.values[column.codes[firsts[case]]] for name, column in others.items()}
+        where = {name: (value, value) for name, value in values.items()}
+        rules.append(Rule(where, action, float(weights[case]), len(rules)))
     for name, column in others.items():
         if _is_numeric(column):
             rules = _merged(
                 rules, name, sorted({column.values[c] for c in np.unique(column.codes)})
             )
-    rules.sort(key=lambda rule: -rule.reached)
+    rules.sort(key=lambda rule: rule.rank)
     return rules[:MOST_RULES], len(rules[MOST_RULES:]) + max(0, len(firsts) - MOST_CASES)
 
 
@@ -92,18 +94,20 @@ def _is_numeric(column: Column) -> bool:
     return all(type(value) in (int, float) for value in column.values)
 
 
-def _threshold(columns: dict[str, Column], taken: Codes) -> str | None:
-    """The number along which the option changes least often, if that saves any words."""
-    runs: dict[str, float] = {}
+def _threshold(columns: dict[str, Column], taken: Codes, reached: Floats) -> str | None:
+    """The number along which games most often find one change of option, if it saves any words."""
+    scores: dict[str, tuple[float, int]] = {}
+    each = len(_cases(columns.values(), len(taken))[1])
     for name, column in columns.items():
         if _is_numeric(column):
             cases, _ = _cases((c for other, c in columns.items() if other != name), len(taken))
-            numbers: Floats = np.array(column.values, np.float64)[column.codes]
+            numbers = np.array(column.values, np.float64)[column.codes]
             order = np.lexsort((numbers, cases))
-            runs[name] = 1 + np.count_nonzero(np.diff(cases[order]) | np.diff(taken[order]))
-    fewest = min(runs, key=runs.__getitem__, default=None)
-    each = len(_cases(columns.values(), len(taken))[1])
-    return fewest if fewest and runs[fewest] <= each * 0.75 else None
+            begins = np.diff(cases[order], prepend=-1) | np.diff(taken[order], prepend=-1)
+            runs = np.bincount(cases[order], begins != 0)
+            if runs.sum() <= each * 0.6:
+                scores[name] = float(reached[runs[cases] == 2].sum()), -int(runs.sum())
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def _by_number(name: str, numbers: list[Any], actions: list[Any]) -> str:
@@ -125,13 +129,14 @@ def _worded(option: Any) -> str:
 
 def _merged(rules: list[Rule], name: str, known: list[Any]) -> list[Rule]:
     """Join the rules that differ only in neighbouring values of one variable."""
-    following = dict(zip(known, known[1:], strict=False))
+    following = dict(pairwise(known))
     alike: dict[str, list[Rule]] = {}
     for rule in sorted(rules, key=lambda rule: rule.where[name]):
         run = alike.setdefault(repr((rule.action, rule.where | {name: None})), [])
         if run and following.get(run[-1].where[name][1]) == rule.where[name][0]:
             last = run.pop()
             span = last.where[name][0], rule.where[name][1]
-            rule = Rule(rule.where | {name: span}, rule.action, rule.reached + last.reached)
+            both = rule.reached + last.reached, min(rule.rank, last.rank)
+            rule = Rule(rule.where | {name: span}, rule.action, *both)
         run.append(rule)
     return [rule for run in alike.values() for rule in run]

@@ -31,7 +31,7 @@ MAX_ROUNDS = 10_000
 class Graph:
     """Vertex v has the actions `first[v]:last[v]`, and action a the edges `starts[a]:starts[a+1]`.
 
-    `values` and `sizes` have a row of vertices for each aim, and `gains` and `gross` one of actions.
+    `values` and `sizes` have a row of vertices for each aim; `gains` and `gross`, one of actions.
     A size is the average of what a value sums, without signs: the scale of its rounding errors.
     """
 
@@ -228,7 +228,7 @@ def list_returns(g: Graph, part: int) -> int:
 
 
 def eliminate(g: Graph, part: int, aim: int, count: int) -> int:
-    """Solve for the listed vertices directly, with no subtraction (Grassmann, Taksar and Heyman)."""
+    """Solve for the listed vertices, with no subtraction (Grassmann, Taksar and Heyman)."""
     width = count + 2
     for column in range(0, count):
         restart(g, part, 0.0)

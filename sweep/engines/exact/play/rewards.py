@@ -92,9 +92,9 @@ def _is_arithmetic(analysis: Analysis, node: ast.AugAssign) -> bool:
     for other in ast.walk(analysis.core):
         if isinstance(other, (ast.Assign, ast.For)):
             target = other.targets[0] if isinstance(other, ast.Assign) else other.target
-            if any(isinstance(x, ast.Name) and x.id == root.id for x in ast.walk(target)):
-                if not (isinstance(other, ast.Assign) and _holds_numbers(other.value)):
-                    return False
+            sets = any(isinstance(x, ast.Name) and x.id == root.id for x in ast.walk(target))
+            if sets and not (isinstance(other, ast.Assign) and _holds_numbers(other.value)):
+                return False
     return "." not in root.id
 
 

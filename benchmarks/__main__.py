@@ -9,7 +9,17 @@ from pathlib import Path
 
 import sweep
 
-SECTIONS = ("founding", "engines", "keys", "cores", "cells", "memory", "startup", "exact")
+SECTIONS = (
+    "founding",
+    "engines",
+    "keys",
+    "cores",
+    "cells",
+    "memory",
+    "startup",
+    "exact",
+    "choices",
+)
 
 
 def main() -> None:

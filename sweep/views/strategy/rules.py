@@ -57,7 +57,9 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
         if along and len(set(actions)) > 1:
             numbers = [columns[along].values[code] for code in columns[along].codes[own].tolist()]
             action = _by_number(along, numbers, actions)
-        values = {name: column.values[column.codes[firsts[case]]] for name, column in others.items()}
+        values = {
+            name: column.values[column.codes[firsts[case]]] for name, column in others.items()
+        }
         where = {name: (value, value) for name, value in values.items()}
         rules.append(Rule(where, action, float(weights[case]), len(rules)))
     for name, column in others.items():

@@ -113,7 +113,6 @@ class BestPlay:
     @cached_property
     def visits(self) -> Floats | None:
         """The average number of times that a game comes to each vertex, unless that is too slow."""
-        self.graph.marks[:] = 0
         with self.budget.counting(self.graph.counts[3:4]):
             status = compiled.run(kernels.count_visits, self.graph)
         return self.graph.visits if status == kernels.SOLVED else None
@@ -123,7 +122,7 @@ class BestPlay:
         explorer, flat = self.explorer, self.flat
         if explorer.program.records and not explorer.lost and self.visits is not None:
             numbers, ends = explorer.stops[explorer.end].gathered()
-            rows = np.flatnonzero(self.graph.marks[numbers])
+            rows = np.flatnonzero(self.graph.met[numbers])
             ends = ends.take(rows)
             ends.probs = self.visits[numbers[rows]] / np.cumsum(self.visits[numbers[rows]])[-1]
             return solution_of(explorer.flow, ends)

@@ -20,6 +20,7 @@ from sweep.engines.interface import Declined
 
 # With fewer edges than this, CPython is done before LLVM would be.
 WORTH_COMPILING = 3_000
+PATIENCE = 100_000  # unless it has to follow more edges than this
 WORTH_OPTIMISING = 500_000
 ENTRIES = kernels.solve, kernels.count_visits
 
@@ -55,7 +56,15 @@ Value = tuple[str, str]  # a type, and a register or a constant
 def run(kernel: Callable[[kernels.Graph], int], graph: kernels.Graph) -> int:
     arrays: list[NDArray[Any]] = [getattr(graph, name) for name in _FIELDS]
     edges = len(graph.targets)
-    if edges >= WORTH_COMPILING and (code := _machine_code(edges < WORTH_OPTIMISING)):
+    if edges < WORTH_COMPILING:
+        trial = kernels.Graph(*(array.copy().data for array in arrays))
+        trial.counts[3] = min(PATIENCE, graph.counts[3])
+        if (status := kernel(trial)) != kernels.TOO_SLOW:
+            trial.counts[3] += int(graph.counts[3] - min(PATIENCE, graph.counts[3]))
+            for name, array in zip(_FIELDS, arrays, strict=True):
+                array[:] = getattr(trial, name)
+            return status
+    if code := _machine_code(edges < WORTH_OPTIMISING):
         table = np.array([*(a.ctypes.data for a in arrays), ENTRIES.index(kernel)], np.uint64)
         return int(code.run(table.ctypes.data))
     return kernel(kernels.Graph(*(array.data for array in arrays)))

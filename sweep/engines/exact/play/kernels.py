@@ -54,6 +54,7 @@ class Graph:
     barred: Ints  # the actions after which no play surely ends the game
     doomed: Ints  # the vertices that have only those
     visits: Floats
+    met: Ints  # whether best play can come to it
     component: Ints
     order: Ints
     bounds: Ints  # of the components in `order`
@@ -65,6 +66,7 @@ class Graph:
     earned: Floats
     inside: Floats
     outside: Floats
+    arrivals: Floats
     matrix: Floats
 
 
@@ -228,8 +230,12 @@ def list_returns(g: Graph, part: int) -> int:
 
 
 def eliminate(g: Graph, part: int, aim: int, count: int) -> int:
-    """Solve for the listed vertices, with no subtraction (Grassmann, Taksar and Heyman)."""
-    width = count + 2
+    """Solve for the listed vertices, with no subtraction (Grassmann, Taksar and Heyman).
+
+    A row has the chances to come back to each of them, and to leave; what is earned meanwhile; and
+    a row of the identity, which ends as the average visits to each.
+    """
+    width = 2 * count + 2
     for column in range(0, count):
         restart(g, part, 0.0)
         g.inside[g.spare[column]] = 1.0
@@ -238,6 +244,8 @@ def eliminate(g: Graph, part: int, aim: int, count: int) -> int:
             g.matrix[row * width + column] = g.inside[g.spare[row]]
             g.matrix[row * width + count] = g.outside[g.spare[row]]
             g.matrix[row * width + count + 1] = g.earned[g.spare[row]]
+            g.matrix[row * width + count + 2 + column] = 0.0
+        g.matrix[column * width + count + 2 + column] = 1.0
     for pivot in range(0, count):
         onward = 0.0
         for column in range(pivot + 1, count + 1):
@@ -461,31 +469,56 @@ def solve(g: Graph) -> int:
     return SOLVED
 
 
+def push(g: Graph, part: int) -> int:
+    """Pass on each vertex's arrivals, if they count for anything. Gives whether any did."""
+    moved = 0
+    for n in range(g.bounds[part], g.bounds[part + 1]):
+        v = g.order[g.bounds[part + 1] - 1 - n + g.bounds[part]]
+        share = g.arrivals[v]
+        if g.met[v] == 1 or share > UNCOUNTED * g.visits[v]:
+            moved = 1
+            g.met[v] = 2
+            g.arrivals[v] = 0.0
+            g.visits[v] += share
+            if g.first[v] < g.last[v]:
+                action = g.choice[v]
+                g.counts[3] -= g.starts[action + 1] - g.starts[action]
+                for edge in range(g.starts[action], g.starts[action + 1]):
+                    g.arrivals[g.targets[edge]] += share * g.probs[edge]
+                    g.met[g.targets[edge]] = max(g.met[g.targets[edge]], 1)
+    return moved
+
+
+def push_all(g: Graph, part: int, count: int) -> int:
+    """Pass on at once all that will ever arrive at the listed vertices."""
+    eliminate(g, part, 0, count)
+    for column in range(0, count):
+        total = 0.0
+        for row in range(0, count):
+            total += g.arrivals[g.spare[row]] * g.matrix[row * (2 * count + 2) + count + 2 + column]
+        g.earned[g.spare[column]] = total
+    for row in range(0, count):
+        g.arrivals[g.spare[row]] = g.earned[g.spare[row]]
+    push(g, part)
+    for row in range(0, count):
+        g.arrivals[g.spare[row]] = 0.0
+    return 0
+
+
 def count_visits(g: Graph) -> int:
-    """The average number of times that a game comes to each vertex. `inside` holds arrivals."""
-    for v in range(0, g.counts[0]):
-        g.inside[v] = 0.0
-    g.inside[0] = 1.0
-    g.marks[0] = 1
+    """The average number of times that a game comes to each vertex, and whether any game does."""
+    g.arrivals[0] = 1.0
+    g.met[0] = 1
     for back in range(0, g.component[0] + 1):
         part = g.component[0] - back
-        going = 1
-        while going > 0:
-            going = 0
-            for n in range(g.bounds[part], g.bounds[part + 1]):
-                v = g.order[g.bounds[part + 1] - 1 - n + g.bounds[part]]
-                share = g.inside[v]
-                if g.marks[v] == 1 or share > UNCOUNTED * g.visits[v]:
-                    going = 1
-                    g.marks[v] = 2
-                    g.inside[v] = 0.0
-                    g.visits[v] += share
-                    if g.first[v] < g.last[v]:
-                        action = g.choice[v]
-                        g.counts[3] -= g.starts[action + 1] - g.starts[action]
-                        for edge in range(g.starts[action], g.starts[action + 1]):
-                            g.inside[g.targets[edge]] += share * g.probs[edge]
-                            g.marks[g.targets[edge]] = max(g.marks[g.targets[edge]], 1)
+        sweeps = 0
+        count = 0
+        while push(g, part) == 1:
+            sweeps += 1
+            if sweeps == 2:
+                count = list_returns(g, part)
+            if count > 0 and count <= MAX_DIRECT and sweeps == count + 1:
+                push_all(g, part, count)
             if g.counts[3] <= 0:
                 return TOO_SLOW
     return SOLVED

@@ -79,9 +79,10 @@ def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
         barred=ints(actions),
         component=ints(fill=-1),
         bounds=ints(size + 1),
-        matrix=np.zeros((min(size, kernels.MAX_DIRECT) + 2) ** 2),
+        matrix=np.zeros(2 * (min(size, kernels.MAX_DIRECT) + 1) ** 2),
+        met=ints(),
         **{name: ints() for name in ("doomed", "order", "marks", "stack", "spare", "cursor")},
-        **{name: np.zeros(size) for name in ("visits", "earned", "inside", "outside")},
+        **{name: np.zeros(size) for name in ("visits", "arrivals", "earned", "inside", "outside")},
     )
     with explorer.budget.counting(graph.counts[3:4]):
         status = compiled.run(kernels.solve, graph)

@@ -40,7 +40,9 @@ class ExactSolver:
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
         self.model, self.limits, self.rules = model, limits, model.played
-        self.budget, self.play_budget = Budget(limits.states), budget_for(limits)
+        # With a solved choice the limit counts situations, so it mustn't stop the way to the first.
+        least = Limits.states if self.rules.analysis.uses("_decide") else 0
+        self.budget, self.play_budget = Budget(max(limits.states, least)), budget_for(limits)
         self.plan = cache(Plan)
         self.variants: dict[Hashable, _Variant] = {}
         self.worked = 0  # since the memos were last dropped

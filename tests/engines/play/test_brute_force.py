@@ -1,6 +1,7 @@
 """Best play agrees with a search of the whole game tree, when solved and in each sampled trial."""
 
 import random
+import re
 import textwrap
 
 import pytest
@@ -70,7 +71,8 @@ LINES = [
     "V = a > 0 and choose([2, -1], S) or b",
     "V += 0 < choose([0, 1], S) < choose([1, 2], S)",
     "V += {1: choose([1, 2], S), 2: a}[die(2)]",
-    "for n in range(2):\n    if choose([0, 1], S):\n        break\n    V += die([-1, 2])\nelse:\n    b -= 1",
+    "for n in range(2):\n    if choose([0, 1], S):\n        break\n"
+    "    V += die([-1, 2])\nelse:\n    b -= 1",
     "while a < 2 and choose([1, 0], S):\n    a += die(2) + 2 * (a < -1) * -a",
     "rows = [[a], [b]]\nchoose(rows, S).append(1)\nV += len(rows[0])",
     "guess = choose([1, 2], S)\nV += guess == die(2)",
@@ -93,7 +95,9 @@ def generated(seed):
     seats = range(3 if aim[0] == "[" else 2)
     lines = [x.replace("scores[S]", "scores[1]").replace("V", rng.choice("ab")) for x in lines]
     lines = [x.replace("S)", f"{rng.choice(seats)})") for x in lines]
-    return "\n".join([PRELUDE, *lines, "x = a * b % 5 + total + scores[0] - scores[1]"]), aim
+    start, *parts = PRELUDE.replace("\n\nhero", "\nhero").split("\n\n")
+    used = [part for part in parts if re.split("[ (:]", part)[1].lower() in "".join(lines)]
+    return "\n".join([start, *used, *lines, "x = a * b % 5 + total + scores[0] - scores[1]"]), aim
 
 
 def agree(path, trials=20):

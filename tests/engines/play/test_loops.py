@@ -106,7 +106,7 @@ PASSING = """
         ("x = choose([0, 1], 2)", "x", "there is no seat 2"),
         ("x = choose([0, 1], 2)", "[x, x]", "there is no seat 2"),
         ("x = choose(range(die(2) - 1))", "x", "no options"),
-        ("x = choose(['a', 'b'])", "x", "must give a number"),
+        ("x = choose([0, 1])", "str(x)", "must give a number"),
         ("x = choose([0, 1])\nx += choose([0, 1], think=5)", "x", "can't mix"),
         ("x = 1\nwhile x % 7 and choose([0, 1]):\n    x += 7", "x % 5", "too large.*think=200"),
     ],

@@ -17,6 +17,8 @@ from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain
 from sweep.rules.runtime.thinking import Decision
 
+KEPT_CELLS, KEPT_VERTICES = 64, 500_000
+
 
 class Player:
     def __init__(self, best: BestPlay) -> None:
@@ -60,23 +62,25 @@ class Player:
 
 
 class Players:
-    """The player of the latest cell, which threads share, as a solved game can be large."""
+    """The players of the latest cells, which threads share, as a solved game can be large."""
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
         self.model, self.limits, self.budget = model, limits, budget_for(limits)
         self.lock = threading.Lock()
-        self.key = ""
-        self.inputs: Mapping[str, Any] = {}
-        self.latest: Player | None = None
+        self.kept: dict[str, Player] = {}  # the latest comes last
 
     def of(self, inputs: Mapping[str, Any]) -> Player:
+        key = repr([inputs.get(name) for name in sorted(self.model.played.reads)])
         with self.lock:
-            if inputs is self.inputs and self.latest:
-                return self.latest
-            key = repr([inputs.get(name) for name in sorted(self.model.played.reads)])
-            if key != self.key or self.latest is None:
-                self.latest = None  # so that its memory is free for the next
-                best = BestPlay(self.model, inputs, self.limits, self.budget)
-                self.key, self.latest = key, Player(best)
-            self.inputs = inputs
-            return self.latest
+            player = self.kept.pop(key, None)
+            if player is None:
+                self._make_room()
+                player = Player(BestPlay(self.model, inputs, self.limits, self.budget))
+            self.kept[key] = player
+            return player
+
+    def _make_room(self) -> None:
+        """The latest always stays: a cell and its baseline take turns."""
+        sizes = [player.best.explorer.size for player in self.kept.values()]
+        while len(sizes) > 1 and (len(sizes) >= KEPT_CELLS or sum(sizes) > KEPT_VERTICES):
+            del self.kept[next(iter(self.kept))], sizes[0]

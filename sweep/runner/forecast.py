@@ -9,6 +9,7 @@ import numpy as np
 from sweep.config.config import Config, Method
 from sweep.config.yaml.scalars import spell
 from sweep.runner import as_rules
+from sweep.runner.choices import choice_remarks
 from sweep.runner.evaluate import evaluate
 from sweep.runner.failures import cell_name, dial_values
 from sweep.runner.schedule.plan import Plan, Status
@@ -66,6 +67,7 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     if config.method != "exact":
         capped = bool(config.precision or (search and search.source))
         lines.append(f"Trials: {'up to ' * capped}{config.trials:,} a cell")
+    lines += [remark[0].upper() + remark[1:] for remark in choice_remarks(config.model)]
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}", *as_rules.advice(config)]
     return lines, [*map(str, config.warnings), *failures[:1]]
 

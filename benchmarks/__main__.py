@@ -20,6 +20,8 @@ SECTIONS = (
     "memory",
     "startup",
     "exact",
+    "choices",
+    "search",
 )
 
 

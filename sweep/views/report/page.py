@@ -14,9 +14,10 @@ from markupsafe import Markup
 from sweep.errors import UsageError, printable
 from sweep.runner.summary import counted
 from sweep.table.read import PathLike, open_table
+from sweep.targets.agreement import NO_CELL
 from sweep.views.answer import Answer
 from sweep.views.files import drafted, replacing
-from sweep.views.ranking import NO_CELL, Ranking, rank_results
+from sweep.views.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
 from sweep.views.report.keys import keyed_data
@@ -107,7 +108,7 @@ def _featured(results: Results, ranking: Ranking | None) -> list[int]:
     """The rows at which the charts open: the leader's, or a few along the finest dial."""
     if ranking:
         rows = ranking.rows[0][ranking.rows[0] != NO_CELL]
-        rows = rows[np.isfinite(ranking.scores.miss[rows])]
+        rows = rows[np.isfinite(ranking.scores.miss[:, rows].min(axis=0))]
     else:
         rows = np.setdiff1d(np.arange(len(results)), list(results.failures))
         for dial in sorted(results.cells.dials.values(), key=lambda dial: -len(dial.values))[1:]:
@@ -117,8 +118,7 @@ def _featured(results: Results, ranking: Ranking | None) -> list[int]:
 
 
 def _gauges(answer: Answer) -> list[Any]:
-    rows = answer.ranking.rows[0, answer.shown_cases].tolist()
-    return [gauges(band, rows) for band in answer.ranking.bands]
+    return [gauges(band) for band in answer.ranking.leading_bands(answer.shown_cases)]
 
 
 def _provenance(results: Results, metadata: Mapping[str, Any]) -> dict[str, str]:
@@ -127,7 +127,7 @@ def _provenance(results: Results, metadata: Mapping[str, Any]) -> dict[str, str]
     # The page gets mailed, so it names the config without the folders of its author's machine.
     facts = {"Made": made, "Config": PureWindowsPath(config.file).name, "Method": config.method}
     if config.method != "exact":
-        cap = "up to " * bool(config.precision)
+        cap = "up to " * bool(config.precision or (config.search and config.targets))
         facts["Method"] += f", {cap}{counted(config.trials, 'trial')} a cell, seed {config.seed}"
     if config.pruned:
         facts["Pruned"] = "\n".join(f"{count:,} by {rule}" for rule, count in config.pruned)

@@ -181,6 +181,10 @@ def pop(items: Boxed, index: Boxed, default: Word, given: Static) -> Word:
         return remove_at(items, position_in(items, 0))
     if given == 2:
         trap()
+    if not given:
+        last = position_in(only_list(items), -1)
+        items.size = last
+        return items.data[last]
     return remove_at(only_list(items), position_in(items, index))
 
 

@@ -84,7 +84,7 @@ def equal(a: Boxed, b: Boxed, weight: Word) -> Word:
     if isa(a, CONTAINER) and isa(b, CONTAINER) and a != b and a >> 48 == b >> 48:
         return equal_contents(a, b, deeper(weight, a.size))
     if isa(a, OBJECT) and isa(b, OBJECT) and a != b and a.cls == b.cls:
-        return equal_instances(a, b, weight)
+        return 0 if a.hash and b.hash and a.hash != b.hash else equal_instances(a, b, weight)
     if isa(a, UNREAD) or isa(b, UNREAD):
         trap()
     return a == b

@@ -257,6 +257,29 @@ TABLES = [
     ("write one trial", RULES + " game.py\n== game.py\n«→x = 1»"),
 ]
 
+SEARCHES = [
+    ("write `10..14`", record("{turns: number}", "targets: {want: {turns_mean: «12→$1»}}")),
+    ("under it", record("{won: flag}", "targets: {across: []«→, want: {$1}»}")),
+    ("give it one", record("{won: flag}", "targets: {levels: {«easy: →$1»}}")),
+    (
+        "move it",
+        record(
+            "{won: flag}", "targets: {«levels: {a: {won_rate: highest}}→want: {won_rate: highest}»}"
+        ),
+    ),
+    ("a band", want("{won_rate: highest, won_rate_lo: «lowest→0..1»}")),
+    ("leave it out", want("{won_rate: 0..1}", "«, adjust: {ab: []}→»")),
+    (
+        "add `across` or `levels`",
+        want("{won_rate: 0..1}", ", adjust: {ab: level}«→, levels: {a: {won_rate: 0..1}}»"),
+    ),
+    ("rename the dial", "dials: {«level→tier»: 1}\ntargets: {levels: {a: {x_mean: 1..2}}}"),
+    ("raise `limits.cells`", "search: 20\nlimits: {cells: «10→20»}"),
+    ("larger step", "search: 5\ndials: {a: {from: 0, to: 1.0e+30, step: «0.5→1.0e+29»}}"),
+    ("loosen a rule", "search: 5\ndials: {a: 1..9}\nrequire: a > «9→8»"),
+    ("add `search", "dials: {a: 1..4000, b: 1..4000}\n«→$1»"),
+]
+
 BASELINES = [
     ("make it one", "«constants→dials»: {a: 1}\nbaseline: {a: 1}"),
     ("did you mean", "dials: {bonus: 0..2}\nbaseline: {«bonsu→$1»: 1}"),
@@ -274,7 +297,7 @@ AIMS = [
     ("write `face_up", SHUFFLES + "  «face_up: maybe→$1»"),
 ]
 
-CASES = [*AIMS, *BASELINES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
+CASES = [*AIMS, *BASELINES, *SEARCHES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]
 
 # Words in the source of the problems that have no case: warnings, which refuse nothing, and errors
 # whose fix is no edit of a config.
@@ -298,4 +321,5 @@ EXEMPT = [
     "install the larger libraries",
     "don't fit in memory",
     "MAX_PROBLEMS",
+    "list of cells is damaged",
 ]

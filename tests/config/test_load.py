@@ -284,7 +284,7 @@ def test_targets():
         ("{want: {x_maen: {min: 1}}}", "did you mean `x_mean`?"),
         ("{want: {won: {min: 1}}}", "did you mean `won_rate`?"),
         ("{want: {x_values: {min: 1}}}", "not a column of figures"),
-        ("{want: {x_mean: 5}}", "min, max, weight"),
+        ("{want: {x_mean: 5}}", "needs a band"),
         ("{want: {x_mean: {weight: 2}}}", "has no bounds"),
         ("{want: {x_mean: {min: 1, weight: 0}}}", "above 0"),
         ("{want: {x_mean: {min: 2, max: 1}}}", "`min` is 2, above `max`, 1"),

@@ -30,7 +30,7 @@ from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes, grouped
 
 # With fewer combinations than this, NumPy saves nothing.
-BULK_ROWS = 32
+BULK_ROWS = 64
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ model:
     first_wins: flag
 
 dials:
-  goal: [10, 20, 30]
+  goal: [20, 40]
   rival: [best, cautious]
 
 method: exact

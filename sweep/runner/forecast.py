@@ -56,7 +56,6 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     if config.method != "exact":
         lines.append(f"Trials: {'up to ' * bool(config.precision)}{config.trials:,} a cell")
     lines += [remark[0].upper() + remark[1:] for remark in choice_remarks(config.model)]
-    lines += [f"Engine: {engine}", f"Estimated time: {estimate}"]
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}", *as_rules.advice(config)]
     return lines, [*map(str, config.warnings), *failures[:1]]
 

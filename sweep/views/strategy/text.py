@@ -57,6 +57,8 @@ def _explained(choice: Choice) -> Iterator[str]:
     matters = np.bincount(choice.situations, ~choice.best, size) > 0
     reach = f"{np.count_nonzero(choice.reached):,} of its {counted(size, 'situation')}"
     yield f"A game meets it {met:.3g} times on average. Best play comes to {reach}."
+    if choice.earned:
+        yield f"It doesn't depend on what is so far in: {', '.join(choice.earned)}."
     if not matters.any():
         yield "This choice never matters: every option is always as good as any other."
     if not (met and matters.any()):

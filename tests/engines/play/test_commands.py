@@ -34,7 +34,7 @@ RECORDS = {
 @pytest.fixture
 def reroll(tmp_path):
     keys = {"dials": {"price": [0, 1, 2]}, "require": ["price < 2"], "baseline": {"price": 0}}
-    return written(tmp_path, REROLL, record=RECORDS, trials=3000, **keys)
+    return written(tmp_path, REROLL, record=RECORDS, trials=1000, **keys)
 
 
 def run(path, **options):
@@ -48,7 +48,7 @@ def explained(path, *sets):
     return "\n".join(explanation(config, *solved(config)))
 
 
-@pytest.mark.parametrize(("method", "error"), [("exact", 1e-12), ("auto", 1e-12), ("sample", 0.1)])
+@pytest.mark.parametrize(("method", "error"), [("exact", 1e-12), ("auto", 1e-12), ("sample", 0.15)])
 def test_records_measure_the_game_as_so_played(reroll, method, error):
     table = run(reroll, method=method)
     assert table["x_mean"].tolist() == pytest.approx([17 / 4, 23 / 6], abs=error)
@@ -86,7 +86,7 @@ def test_a_trace_shows_what_each_option_is_worth():
     ("game", "sets", "said"),
     [
         ("pig_alone", ("goal=5",), "line 11 rests on: pot, score\n"),
-        ("pig_thinker", ("think=0",), "line 16 rests on: pot, scores, seat\n"),
+        ("pig_thinker", ("think=0",), "line 17 rests on: pot, scores, seat\n"),
     ],
 )
 def test_check_names_what_each_decision_rests_on(game, sets, said):

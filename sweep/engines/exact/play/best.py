@@ -91,7 +91,7 @@ class BestPlay:
         """The situation that a game with these variables is in, at this decision."""
         stop, books, codes = self.decisions[step], self.explorer.books, []
         live = self.explorer.program.main.nodes[self.explorer.program.entries[step]].live
-        for group in stop.numbering.groups if stop.numbering else ():
+        for group in stop.groups:
             values = [variables.get(name, MISSING) if name in live else MISSING for name in group]
             frozen = Freezer().freeze(tuple(values) if len(group) > 1 else values[0])
             codes.append(books[group].codes.get(frozen, -1))
@@ -138,9 +138,9 @@ class BestPlay:
 
 
 def _index(stop: Stop) -> dict[bytes, int]:
-    if not (stop.numbering and stop.parts):
+    if not stop.parts:
         return {}
     numbers, states = stop.gathered()
-    rows = np.stack([states.columns[group] for group in stop.numbering.groups], 1).astype(np.int32)
+    rows = np.stack([states.columns[group] for group in stop.groups], 1).astype(np.int32)
     keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
     return dict(zip(keys, numbers.tolist(), strict=True))

@@ -217,6 +217,8 @@ class _Function:
         return self.emit("i64", f"sext i32 {loaded[1]} to i64") if kind == "i32" else loaded
 
     def call(self, name: str, args: list[Value]) -> Value:
+        if name == "float":
+            return args[0]
         if name in self.functions:
             kind = _type(self.functions[name].returns)
             return self.emit(kind, f"call {kind} @{name}({', '.join(map(' '.join, args))})")

@@ -47,6 +47,7 @@ class Stop:
     step: int | None
     resume: int | None
     added: dict[str, dict[int, float]]  # each accumulator's weight in each entry of the aim
+    groups: list[Group] = field(default_factory=list)  # the columns of a state
     numbering: Numbering | None = None
     by_slot: Codes = field(default_factory=lambda: np.zeros(1, np.intp))  # a vertex plus 1, or 0
     numbers: list[Codes] = field(default_factory=list)
@@ -108,6 +109,10 @@ class Explorer:
             self.flow.drive(self._waves(inputs))
         except (OutOfWork, TooManyStates):
             raise self._too_large("more work than `limits.states` allows") from None
+        self.flow.tables.clear()
+        self.replayer.forget()
+        for stop in self.stops.values():  # solving needs their memory
+            stop.numbering, stop.by_slot = None, stop.by_slot[:0].copy()
 
     def _waves(self, inputs: Mapping[str, Any]) -> Steps:
         one = np.ones(1, np.intp)
@@ -119,8 +124,11 @@ class Explorer:
             if stop.resume is not None and stop.expanded < len(stop.parts)
         ]:
             for stop in waiting:
-                first, stop.expanded = stop.expanded, len(stop.parts)
-                numbers, states = np.concatenate(stop.numbers[first:]), joined(stop.parts[first:])
+                numbers = np.concatenate(stop.numbers[stop.expanded :])
+                states = joined(stop.parts[stop.expanded :])
+                if stop.step is None:  # only a decision's states are needed again
+                    stop.numbers, stop.parts = [], []
+                stop.expanded = len(stop.parts)
                 for low in range(0, len(numbers), CHUNK):
                     rows = slice(low, low + CHUNK)
                     yield from self._leave(stop, numbers[rows], states.take(rows))
@@ -190,14 +198,14 @@ class Explorer:
     def _vertices(self, stop: Stop, states: States) -> Codes:
         """The vertex of each of these states. Those that are new are added."""
         if stop.numbering is None:
-            groups = sorted(states.columns.keys() - {(name,) for name in stop.added})
-            stop.numbering = Numbering(groups, self.books, self.budget)
+            stop.groups = sorted(states.columns.keys() - {(name,) for name in stop.added})
+            stop.numbering = Numbering(stop.groups, self.books, self.budget)
         slots = stop.numbering.slots(states)
         stop.by_slot = grown(stop.by_slot, stop.numbering.count)
         if len(rows := np.flatnonzero(stop.by_slot[slots] == 0)):
             new, firsts = np.unique(slots[rows], return_index=True)
             stop.numbers.append(np.arange(self.size, self.size + len(new)))
-            stop.parts.append(states.take(rows[firsts], stop.numbering.groups))
+            stop.parts.append(states.take(rows[firsts], stop.groups))
             stop.by_slot[new] = stop.numbers[-1] + 1
             self.size += len(new)
             self.situations += len(new) * (stop.step is not None)
@@ -210,9 +218,7 @@ class Explorer:
         busiest = max(
             self.stops.values(), key=lambda s: (s.step is not None, sum(map(len, s.parts)))
         )
-        sizes: list[tuple[int, Group]] = []
-        if busiest.numbering:
-            sizes = [(len(self.books[group]), group) for group in busiest.numbering.groups]
+        sizes = [(len(self.books[group]), group) for group in busiest.groups]
         named = [(size, name) for size, group in sorted(sizes)[::-1] if (name := _named(group))]
         why = ", ".join(f"`{name}` has {size:,} values" for size, name in named[:3])
         return Declined(

@@ -169,14 +169,14 @@ def worth(g: Graph, action: int, aim: int) -> float:
     total = g.gains[aim * g.counts[1] + action]
     for edge in range(g.starts[action], g.starts[action + 1]):
         total += g.probs[edge] * g.values[aim * g.counts[0] + g.targets[edge]]
-    return total
+    return float(total)
 
 
 def size(g: Graph, action: int, aim: int) -> float:
     total = g.gross[aim * g.counts[1] + action]
     for edge in range(g.starts[action], g.starts[action + 1]):
         total += g.probs[edge] * g.sizes[aim * g.counts[0] + g.targets[edge]]
-    return total
+    return float(total)
 
 
 def restart(g: Graph, part: int, inside: float) -> int:

@@ -141,4 +141,8 @@ def _merged(rules: list[Rule], name: str, known: list[Any]) -> list[Rule]:
             both = rule.reached + last.reached, min(rule.rank, last.rank)
             rule = Rule(rule.where | {name: span}, rule.action, *both)
         run.append(rule)
-    return [rule for run in alike.values() for rule in run]
+    merged = [rule for run in alike.values() for rule in run]
+    for rule in merged:
+        if rule.where[name] == (known[0], known[-1]):  # any value will do
+            del rule.where[name]
+    return merged

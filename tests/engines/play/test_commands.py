@@ -110,7 +110,7 @@ def test_a_strategy_points_out_a_choice_that_never_matters(tmp_path):
 @pytest.mark.slow
 def test_in_pig_you_hold_at_21_at_the_start():
     lines = explained(GAMES / "pig.yaml", "goal=100").splitlines()
-    (start,) = (line for line in lines if "scores[0] is 0, scores[1] is 0, seat is 0" in line)
+    (start,) = (line for line in lines if "scores[0] is 0, scores[1] is 0  " in line)
     assert "hold at 21 or more" in start
 
 

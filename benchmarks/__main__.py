@@ -12,13 +12,16 @@ import sweep
 SECTIONS = (
     "founding",
     "engines",
+    "cards",
     "keys",
+    "compiling",
     "cores",
     "cells",
     "memory",
     "startup",
     "exact",
     "choices",
+    "search",
 )
 
 

@@ -15,6 +15,7 @@ def require_one_cell(config: Config, doing: str) -> None:
         if (column.codes != column.codes[0]).any():
             lines.append(f"  {name}: {dial_values(column)}")
             flags += ["--set", f"{name}={spell(cells.setting(0)[name])}"]
-    head = f"{doing} one cell, and there are {len(cells):,}; these dials need one value:"
+    count = config.search.grid if config.search else len(cells)
+    head = f"{doing} one cell, and there are {count:,}; these dials need one value:"
     example = command(*flags).removeprefix("sweep ")
     raise UsageError(printable("\n".join([head, *lines, f"For example, add: {example}"])))

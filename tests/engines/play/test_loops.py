@@ -75,6 +75,11 @@ def test_an_option_that_leads_into_an_endless_game_is_never_taken(tmp_path):
     assert distribution(written(tmp_path, rules)) == {1: 1}
 
 
+def test_a_record_need_not_be_set_after_an_option_that_is_never_taken(tmp_path):
+    rules = "won = choose([0, 1])\nif won:\n    x = die(2)"
+    assert distribution(written(tmp_path, rules, "won")) == {1: 0.5, 2: 0.5}
+
+
 def test_a_seat_may_cut_short_a_loop_that_pays_the_other(tmp_path):
     rules = "x = 0\nwhile choose([0, 1], 0) and choose([1, 0], 1):\n    x += 1"
     assert distribution(written(tmp_path, rules)) == {0: 1}

@@ -65,7 +65,7 @@ class BestPlay:
         self._indexes: dict[int, dict[bytes, int]] = {}
 
     def _explored(self, described: bool) -> Explorer:
-        flat, barred = self.flat, set[str]()
+        flat, barred, same = self.flat, set[str](), True
         seen = {at: flat.context(at) for at in flat.decisions} if described else {}
         lean = Stepped(flat, flat.needed, (), seen)
         whole = Stepped(flat, flat.steps, flat.model.records, seen)
@@ -75,7 +75,7 @@ class BestPlay:
         while True:
             rewards = flat.rewards(barred)
             # Where the records need nothing more than the seats do, the graph's ends hold them.
-            same = all(whole.live(at) <= lean.live(at) & rewards.barred for at in stops)
+            same &= all(whole.live(at) <= lean.live(at) & rewards.barred for at in stops)
             self.budget.begin()
             explorer = Explorer(whole if same else lean, rewards, layouts, self.limits, self.budget)
             try:
@@ -86,6 +86,10 @@ class BestPlay:
                 layouts[routine] = layouts[routine].joining(a, b)
             except NotAdditive as error:
                 barred |= set(error.args)
+            except RuleError:
+                if not same:
+                    raise
+                same = False  # a record may fail only after options that are never taken
 
     def vertex(self, step: int, variables: Mapping[str, Any]) -> int:
         """The situation that a game with these variables is in, at this decision."""

@@ -119,6 +119,20 @@ def test_more_generated_games(tmp_path):
         agree(written(tmp_path, *generated(seed)))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "choose(rows).append(1)",
+        "other = rows[choose([0, 1])]\nother += [1]",
+        "(lambda row: row.append(1))(rows[choose([0, 1])])",
+        "both = []\nboth.extend(rows)\nboth[choose([0, 1])] += [1]",
+        "def grow(row):\n    row.append(choose([1, 2]))\ngrow(rows[1])",
+    ],
+)
+def test_a_change_made_under_another_name_still_counts(change, tmp_path):
+    agree(written(tmp_path, f"rows = [[], []]\n{change}\nx = len(rows[1]) + len(rows[:1])"))
+
+
 def test_a_face_up_shuffle_is_seen_whole(tmp_path):
     rules = textwrap.dedent("""
         deck = shuffled([1, 1, -1, -1])

@@ -15,7 +15,7 @@ from sweep.rules.analysis.accumulators import accumulators
 from sweep.rules.analysis.escape import is_new
 from sweep.rules.analysis.liveness import reads
 from sweep.rules.analysis.summaries import Analysis, changed_by
-from sweep.rules.core import callee, cloned, is_number
+from sweep.rules.core import callee, cloned, is_global, is_number
 from sweep.rules.runtime.thinking import AIM
 from sweep.rules.syntax.scopes import assigned_in
 
@@ -29,10 +29,7 @@ def sliced(analysis: Analysis, steps: list[Step]) -> list[Step]:
     """The steps, less each statement that can affect neither a decision nor the aim."""
     steps = [replace(s, code=cloned(s.code)) if s.kind == "run" else s for s in steps]
     runs = [step.code for step in steps if step.kind == "run"]
-    fresh = [x for code in runs for x in analysis.code(code) if _is_fresh(x)]
-    stores = (x for code in runs for x in analysis.code(code) if isinstance(x, ast.Name))
-    own = {x.targets[0] for x in fresh if isinstance(x, ast.Assign)}
-    shared = {x.id for x in stores if isinstance(x.ctx, ast.Store) and x not in own}
+    shared = _shared(analysis, steps)
     needed = {AIM, OPTION}.union(
         *(reads(analysis, step.code) for step in steps if step.kind in ("test", "decide"))
     )
@@ -60,8 +57,13 @@ def sliced(analysis: Analysis, steps: list[Step]) -> list[Step]:
     return [replace(s, code=pruned(s.code)) if s.kind == "run" else s for s in steps]
 
 
-def _is_fresh(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assign) and is_new(node.value)
+def _shared(analysis: Analysis, steps: list[Step]) -> set[str]:
+    """The variables that may be given a container that something else holds."""
+    codes = (step.code for step in steps if step.kind in ("run", "test", "decide"))
+    nodes = [node for code in codes for node in analysis.code(code)]
+    own = {x.targets[0] for x in nodes if isinstance(x, ast.Assign) and is_new(x.value)}
+    stores = (x for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
+    return {x.id for x in stores if x not in own} | {x.arg for x in nodes if isinstance(x, ast.arg)}
 
 
 def _touched(analysis: Analysis, node: ast.stmt, shared: Collection[str]) -> set[str] | None:
@@ -95,7 +97,9 @@ def _is_arithmetic(analysis: Analysis, node: ast.AugAssign) -> bool:
             sets = any(isinstance(x, ast.Name) and x.id == root.id for x in ast.walk(target))
             if sets and not (isinstance(other, ast.Assign) and _holds_numbers(other.value)):
                 return False
-    return "." not in root.id
+        elif isinstance(other, ast.Call) and getattr(changed_by(other), "id", "") == root.id:
+            return False
+    return is_global(root.id)
 
 
 def _holds_numbers(node: ast.expr) -> bool:

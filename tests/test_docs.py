@@ -63,6 +63,13 @@ def test_the_card_game_guide_word_for_word(workdir):
             type_in(text)
 
 
+@pytest.mark.slow
+def test_the_choices_page_word_for_word(workdir):
+    for kind, text in blocks(ROOT / "docs" / "choices.md"):
+        if kind == "console":
+            type_in(text)
+
+
 def test_the_odds_page_word_for_word():
     for kind, text in blocks(ROOT / "docs" / "odds.md"):
         if kind == "console":

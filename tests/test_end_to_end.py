@@ -84,6 +84,15 @@ def test_reproduce_finds_the_same_rows(folder):
     assert "every row matches" in sweep(folder, "reproduce", TABLE)
 
 
+def test_strategy_finds_when_to_roll_again(tmp_path):
+    rules = "face = die(6)\nif choose(['keep', 'again']) == 'again':\n    face = die(6)"
+    model = {"rules": rules, "aim": "face", "record": {"face": "number"}}
+    (tmp_path / "game.yaml").write_text(json.dumps({"model": model}))
+    sweep(tmp_path, "strategy", "game.yaml", "--out", "plan.csv")
+    best = pd.read_csv(tmp_path / "plan.csv").query("best and option == 'again'")
+    assert sorted(best.face) == [1, 2, 3]
+
+
 def test_trials_writes_a_row_for_each(folder):
     sweep(folder, "trials", "game.yaml", "--trials", 10, "--out", "trials.csv")
     assert pd.read_csv(folder / "trials.csv").trial.tolist() == [*range(10)] * 3

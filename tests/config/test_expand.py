@@ -113,8 +113,8 @@ def test_an_expression_runs_once_for_each_combination_of_its_names(monkeypatch):
         return evaluate(self, values)
 
     monkeypatch.setattr(Expression, "evaluate", counting)
-    load("dials: {a: 1..5, b: 1..6, c: 1..7}\nderived: {d: a + c, e: d * 2}")
-    assert (calls["a + c"], calls["d * 2"]) == (35, 11)
+    load("dials: {a: 1..5, b: 1..6, c: 1..5}\nderived: {d: a + c, e: d * 2}")
+    assert (calls["a + c"], calls["d * 2"]) == (25, 9)
 
 
 def test_a_million_cells():

@@ -4,7 +4,6 @@ All three play their cells through the same code, on one core, with the same few
 and more for a plan that seems to work. So they differ only in which plans they try.
 """
 
-import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -27,9 +26,9 @@ from sweep.search.played import Played
 from sweep.targets.agreement import NO_CELL
 
 GAMES = sorted(Path(__file__).with_name("searches").glob("*.yaml"))
-SEEDS = int(os.environ.get("SEEDS", 5))
+SEEDS = 3
 # A method that has found nothing gives up at either of these.
-MOST_CELLS, MOST_SECONDS = 20_000, float(os.environ.get("SECONDS_EACH", 20))
+MOST_CELLS, MOST_SECONDS = 20_000, 8
 RANDOM_BATCH_CELLS = 512
 
 # Yields after each round whether it has found a setting.
@@ -146,9 +145,12 @@ def main() -> None:
     table(["game", "method", "found", "median cells", "median CPU s"], rows)
     head = ["game", "cells", "CPU s", "spent in choosing"]
     table(head, ([game.stem, *own_share(game)] for game in GAMES))
-    raid = next(game for game in GAMES if game.stem == "raid")
-    peaks = (
-        [text, f"{command(raid, '--search', '1000', '--set', f'luck=0..{most}')[1]:.0f}"]
-        for text, most in (("as it is", 9), ("a trillion times larger", 10**13 - 1))
-    )
-    table(["raid's grid", "peak MB"], peaks)
+    memory()
+
+
+def memory() -> None:
+    raid, rows = next(game for game in GAMES if game.stem == "raid"), []
+    for text, step in (("as it is", 1), ("about a trillion times larger", 1e-12)):
+        flags = "--search", "1000", "--set", f"luck={{from: 0, to: 9, step: {step:.12f}}}"
+        rows.append([text, f"{command(raid, *flags)[1]:.0f}"])
+    table(["raid's grid", "peak MB"], rows)

@@ -47,7 +47,8 @@ def by_open_spiel(goal: int) -> float:
     from open_spiel.python.algorithms.value_iteration import value_iteration
 
     game = pyspiel.load_game("pig", {"winscore": goal})
-    return float(value_iteration(game, -1, 1e-9)[str(game.new_initial_state())] + 1) / 2
+    values = value_iteration(game, -1, 1e-9, cyclic_game=True)
+    return float(values[str(game.new_initial_state())] + 1) / 2
 
 
 def compared(goal: int, name: str, rival: Callable[[int], float]) -> list[str]:

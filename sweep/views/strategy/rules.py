@@ -49,7 +49,7 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
     cases, firsts = _cases(others.values(), len(rows))
     weights, order = np.bincount(cases, reached), np.argsort(cases, kind="stable")
     bounds = np.searchsorted(cases[order], np.arange(len(firsts) + 1))
-    rules = []
+    rules: list[Rule] = []
     for case in np.argsort(-weights, kind="stable")[:MOST_CASES].tolist():
         own = order[bounds[case] : bounds[case + 1]]
         actions = [choice.options.values[code] for code in taken[own].tolist()]

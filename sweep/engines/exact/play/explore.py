@@ -175,8 +175,8 @@ class Explorer:
             parts.append((actions, self._vertices(stop, after), after.probs))
         actions, targets, probs = (np.concatenate(column) for column in zip(*parts, strict=True))
         order, lengths = np.argsort(actions, kind="stable"), np.bincount(actions, minlength=size)
-        columns32 = (x.astype(np.int32) for x in (numbers, seats, counts, lengths, targets[order]))
-        self.pieces.append(Piece(*columns32, probs=probs[order], gains=gains))  # type: ignore[misc]
+        ints = [x.astype(np.int32) for x in (numbers, seats, counts, lengths, targets[order])]
+        self.pieces.append(Piece(ints[0], ints[1], ints[2], ints[3], ints[4], probs[order], gains))
         self._count_edges(len(order), len(order))
 
     def _count_edges(self, coming: int, made: int) -> None:

@@ -105,8 +105,8 @@ class _Splitter(ast.NodeTransformer):
             case ast.Subscript(ast.Name(name), index) if name in self.sizes:
                 size, value = self.sizes[name], self.visit(node.value)
                 ways = [self._set(node, f"{name}[{at}]", cloned(value)) for at in range(size)]
-                if isinstance(index, ast.Constant) and index.value in range(size):
-                    return ways[range(size).index(index.value)]
+                if isinstance(at := getattr(index, "value", None), int) and 0 <= at < size:
+                    return ways[at]
                 index, chain = self.visit(index), ways.pop()
                 for at in reversed(range(max(1, size - 1))):
                     # Indexing a list of positions checks the index as the list itself would.

@@ -239,6 +239,7 @@ def test_pruned_candidates_count_towards_the_limit():
     "runaway",
     ["9**9**9", "len([0] * 10**10)", "sum(range(10**11))", "sum(1 for _ in range(10**7))"],
 )
+@pytest.mark.slow
 def test_a_runaway_expression_is_refused(place, runaway):
     problem = problems("dials:\n  a: 1..1000\n" + place.format(runaway))[0]
     assert "at most" in problem.message or "steps" in problem.message

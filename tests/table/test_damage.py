@@ -91,6 +91,7 @@ def test_no_change_before_the_footer_alters_a_row(new):
 
 
 @pytest.mark.parametrize("mask", [0x01, 0x18])
+@pytest.mark.slow
 def test_no_change_in_a_footer_of_release_1_alters_a_row_or_a_name(old, mask):
     assert set(outcomes(old, footer_of(old), [mask], UNVOUCHED)) == {"error", "warning", "silent"}
 

@@ -69,6 +69,7 @@ def test_althoens_board():
 
 
 @pytest.mark.parametrize("rules", TWO_PLAYERS.values(), ids=TWO_PLAYERS)
+@pytest.mark.slow
 def test_two_players_on_althoens_board_fit_the_default_budget(rules):
     solution = solve(rules, [Record("x", Flag())], {"portals": PORTALS})
     assert shares(solution)[1] == pytest.approx(0.5079115939, abs=5e-11)

@@ -56,6 +56,7 @@ def test_generated_programs_agree(source):
         reject()
 
 
+@pytest.mark.slow
 def test_generated_programs_mostly_finish_natively_and_sometimes_fail():
     # If every trial trapped, the comparison would be of the python engine with itself.
     seen = [compare_generated(program(random.Random(seed), BRANCHES)) for seed in (2, 3, 4)]

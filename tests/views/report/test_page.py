@@ -238,6 +238,7 @@ trials: 5
     assert page.locator("main img, main a, main script").count() == 0
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_cells_stay_usable_and_the_page_says_what_it_left_out(report, tmp_path):
     random = np.random.default_rng(1).random
     figures = {name: random(100_000) for name in ("won_rate", "turns_mean", "turns_sd")}

@@ -7,9 +7,13 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
 import sweep
+from sweep.cli.app import build
 from tests.shells import PAGES, ROOT, commands, portable
+
+COMMANDS = get_command(build()).commands
 
 
 def blocks(page):
@@ -144,3 +148,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+@pytest.mark.parametrize("name", sorted(COMMANDS))
+def test_a_command_has_just_the_flags_that_the_manual_gives_it(name):
+    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    section = page.split(f"\n## sweep {name}\n")[1].split("\n## ")[0]
+    prose = re.sub(r"```.*?```|`sweep [^`]*`|`--method sample`", "", section, flags=re.S)
+    flags = {flag for one in COMMANDS[name].params for flag in one.opts if flag.startswith("--")}
+    assert set(re.findall(r"--[a-z-]+[a-z]", prose)) == flags

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from sweep.cli.output import open_in_browser, say
-from sweep.cli.running import ConfigPath, Engine, Jobs, Method, Out, Seed, Sets, Trials
+from sweep.cli.running import ConfigPath, Engine, Jobs, Method, Out, Search, Seed, Sets, Trials
 
 
 def watch(
@@ -24,6 +24,7 @@ def watch(
     seed: Seed = None,
     method: Method = None,
     sets: Sets = None,
+    search: Search = None,
     engine: Engine = "auto",
 ) -> None:
     """Show the report, and run again at each save of the config, its rules or its sheets.
@@ -38,7 +39,7 @@ def watch(
     from sweep.watch.server import Server
     from sweep.watch.watcher import Watcher
 
-    overrides = Overrides(trials, seed, method, tuple(sets or ()))
+    overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(table_path(out), jobs, engine=engine, overrides=overrides)
     read_text(config)  # a wrong path is nothing that a save could mend
     with (

@@ -1,4 +1,4 @@
-"""What `check` and a run's summary say of a model's decisions."""
+"""What `check`, a run's summary and the report say of a model's decisions."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,10 @@ from sweep.rules.analysis.decisions import decisions
 def solves(model: Model) -> bool:
     """Whether the model has a `choose` with no `think`."""
     return isinstance(model, RulesModel) and model.played.analysis.uses("_decide")
+
+
+def aim_text(model: Model) -> str | None:
+    return model.aim.snippet.text if isinstance(model, RulesModel) and model.aim else None
 
 
 def choice_remarks(model: Model) -> Iterator[str]:

@@ -12,6 +12,7 @@ import numpy as np
 from markupsafe import Markup
 
 from sweep.errors import UsageError, printable
+from sweep.runner.choices import aim_text, solves
 from sweep.runner.summary import counted
 from sweep.table.read import PathLike, open_table
 from sweep.targets.agreement import NO_CELL
@@ -92,6 +93,8 @@ def report_on(results: Results, metadata: Mapping[str, Any], rough: bool = False
         rough=rough,
         config=results.config,
         summary=describe_rows(results),
+        aim=aim_text(results.config.model),
+        solved=solves(results.config.model),
         answer=answer,
         gauges=_gauges(answer) if answer else [],
         extremes={} if answer else extremes(results),

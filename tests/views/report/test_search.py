@@ -35,3 +35,32 @@ def test_a_sparse_table_shows_its_ranges_and_its_cells_but_no_slices(report, tmp
     first = page.locator("#ranges tbody tr").first.inner_text().split()
     assert first[:2] == ["a", f"{working.a.min()}..{working.a.max()}"]
     assert page.locator("#set-up tbody .key").all_inner_texts()[::2] == ["easy", "hard"]
+
+
+MANY_TARGETS = """\
+model:
+  rules: |
+    rounds = roll(dice, 6) + players
+    points = roll(wall, 4)
+    won = rounds > points
+  record: {won: flag, rounds: number, points: number}
+dials: {players: 2..3, dice: 2..3, wall: 3..4}
+trials: 1000
+targets:
+  want: {rounds_mean: 8..14, points_mean: 5..11}
+  levels: {easy: {won_rate: 60%..99%}, hard: {won_rate: 20%..60%}}
+  across: [players]
+  adjust: {dice: players, wall: level}
+"""
+
+
+@pytest.mark.parametrize("width", [360, 700, 1280])
+def test_every_figure_of_a_wide_set_up_table_can_be_read(report, tmp_path, width):
+    page = report(played(tmp_path, MANY_TARGETS), width=width, height=2000)
+    uncovered = """figure => {
+      const { right, top, height } = figure.getBoundingClientRect();
+      return document.elementFromPoint(right - 2, top + height / 2) === figure;
+    }"""
+    figures = page.locator("#set-up .gauged > :first-child").all()
+    assert [figure.evaluate(uncovered) for figure in figures] == [True] * 12
+    assert fits(page)

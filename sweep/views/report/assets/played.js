@@ -34,7 +34,7 @@ function played(state) {
     chart.draw(
       traces,
       { xaxis: below.axis, yaxis: axis(measure.name), width: below.width, height: usualHeight() + below.depth },
-      data.verdicts && "Blue squares meet the targets in their own case, orange diamonds may, and grey dots miss.",
+      data.verdicts && "Each cell is judged by itself: blue squares meet the targets, orange diamonds may, and grey dots miss.",
       data.verdicts && "A search crowds round what works, so this is no fair sample of the grid.",
       drawn < cells.length && `It shows ${drawn.toLocaleString("en")} of ${cells.length.toLocaleString("en")} cells.`,
       "Points are spread sideways, to keep them apart.",

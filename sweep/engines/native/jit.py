@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +17,7 @@ _LLVM = threading.Lock()
 
 @dataclass(frozen=True)
 class MachineCode:
-    """`run` takes the context's address, and frees the GIL. `engine` owns the code."""
+    """`run` takes the context's address, and frees the GIL. It lasts only as long as this does."""
 
     run: Callable[[int], int]
     engine: Any
@@ -44,7 +45,8 @@ def machine_code(text: str, entry: str, quickly: bool = False) -> MachineCode:
             opt=0 if quickly else 2,
             jit=True,
         )
-        module = llvm.parse_assembly(text, llvm.create_context())
+        context = llvm.create_context()
+        module = llvm.parse_assembly(text, context)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
         # Loops in games are short: vectors and unrolling only add to the wait after each edit.
@@ -61,4 +63,13 @@ def machine_code(text: str, entry: str, quickly: bool = False) -> MachineCode:
         engine = llvm.create_mcjit_compiler(module, machine)
         engine.finalize_object()
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-        return MachineCode(signature(engine.get_function_address(entry)), engine)
+        code = MachineCode(signature(engine.get_function_address(entry)), engine)
+        # Not at exit, when a thread may still be running the code.
+        weakref.finalize(code, _free, engine, context).atexit = False
+        return code
+
+
+def _free(engine: Any, context: Any) -> None:
+    """Left to itself, the garbage collector may free the context first, and LLVM then crashes."""
+    engine.close()
+    context.close()

@@ -11,6 +11,7 @@ from sweep.engines.exact.compile.program import Program
 from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.reduce.plan import Level
 from sweep.engines.exact.reduce.rewrite import Reduced, may_gain, reduced
+from sweep.engines.exact.reduce.scalars import MAX_ITEMS, sizing
 from sweep.engines.exact.run.replay import Overrun, Replayer
 from sweep.engines.exact.solve.attempts import Attempts
 from sweep.engines.interface import Declined, Solution
@@ -47,6 +48,7 @@ class ExactSolver:
         self.variants: dict[Hashable, _Variant] = {}
         self.worked = 0  # since the memos were last dropped
         self.reads = self.rules.reads | recorded_names(model.records)
+        self.sizing = sizing(self.rules.core)
         self.level = Level.SYMMETRY if may_gain(self.rules.analysis) else Level.NONE
         if not self.level:
             self._variant({}, {}, Level.NONE)  # it may decline the whole model
@@ -92,11 +94,12 @@ class ExactSolver:
         self, inputs: Mapping[str, Any], fixed: Mapping[str, Any], level: Level
     ) -> _Variant:
         shapes = {name: shape_of(value) for name, value in inputs.items()} if level else {}
-        key = level, *((name, name in fixed, shape) for name, shape in shapes.items())
+        sizes = {x: n for x in self.sizing if type(n := fixed.get(x)) is int and n <= MAX_ITEMS}
+        key = level, *sizes.items(), *((x, x in fixed, shape) for x, shape in shapes.items())
         if key not in self.variants:
             kept = {name: shapes.pop(name) for name in fixed if level}
             results = recorded_names(self.model.records)
-            rules = reduced(self.rules.analysis, kept, shapes, results, level)
+            rules = reduced(self.rules.analysis, kept, shapes, results, level, sizes)
             self.variants[key] = _Variant(self.model, rules, self.limits, self.budget)
         return self.variants[key]
 

@@ -1,7 +1,6 @@
 """The rules as control-flow graphs, with the variables that are live at each node."""
 
 import ast
-import copy
 import itertools
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from sweep.engines.exact.compile.rewrite import (
     FoldRewriter,
     cursor_of,
     hoisted,
+    in_place,
     is_dealt,
     is_unrolled,
 )
@@ -23,7 +23,7 @@ from sweep.rules.analysis.accumulators import accumulators, lengthened
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import builtin, call, callee, load, template
+from sweep.rules.core import builtin, call, callee, cloned, load, template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.syntax import scopes
@@ -125,7 +125,7 @@ class Program:
 
     def compiled(self, statement: ast.stmt, in_sight: bool = False) -> CodeType:
         """Code in which each site says which it is. `in_sight`: it has every live variable."""
-        module = ast.Module([copy.deepcopy(statement) if self.sites else statement], [])
+        module = ast.Module([cloned(statement) if self.sites else statement], [])
         for node in ast.walk(module) if self.sites else ():
             if isinstance(node, ast.Call) and (site := site_of(node)) is not None:
                 node.args[:0] = (
@@ -202,7 +202,7 @@ class Builder:
         node.chance = effects.chance
         if node.chance:
             rewriter = FoldRewriter(statement, analysis, program.spare, program.define)
-            statement = rewriter.visit(copy.deepcopy(statement))
+            statement = rewriter.visit(cloned(statement))
         node.source = ast.fix_missing_locations(statement)
         node.code = program.compiled(statement, in_sight=not self.is_part)
         for site in program.sites_in(analysis.code(statement)):
@@ -253,6 +253,8 @@ class Builder:
             elif isinstance(statement, (ast.Break, ast.Continue)):
                 self.loops[-1][isinstance(statement, ast.Continue)].extend(self.open)
                 self.open = []
+            elif rebuilt := in_place(statement, self.analysis, self.program.spare):
+                self.block(rebuilt)
             elif not isinstance(statement, (ast.Pass, ast.FunctionDef)):
                 self.line(statement)
 

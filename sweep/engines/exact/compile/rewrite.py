@@ -1,7 +1,6 @@
 """Rewrites that keep a line's meaning, but let more states merge or share a cached result."""
 
 import ast
-import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ from sweep.rules.analysis.escape import is_new
 from sweep.rules.analysis.liveness import bound_within, reads
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import ITEM, SCALAR
-from sweep.rules.core import builtin, call, callee, load, template
+from sweep.rules.core import builtin, call, callee, cloned, load, template
 
 # Each reduction as a loop: the initial value, the update for each ITEM, and the result.
 _FOLDS = {
@@ -78,7 +77,7 @@ def hoisted(
     """
     if not isinstance(line, (ast.Assign, ast.AugAssign, ast.Expr)):
         return [line]
-    shorter = copy.deepcopy(line)
+    shorter = cloned(line)
     targets = shorter.targets if isinstance(shorter, ast.Assign) else []
     targets = [shorter.target] if isinstance(shorter, ast.AugAssign) else targets
     items = [target for target in targets if isinstance(target, ast.Subscript)]
@@ -94,6 +93,8 @@ def hoisted(
             drawn = roll.args[:1] if callee(roll) == "_draw" else []
             early += [arg for arg in roll.args[len(drawn) :] if _is_plain(arg, analysis)]
             bags += [bag for bag in drawn if callee(bag) == "_Bag" and analysis.effects(bag).pure]
+    if not (early or bags):
+        return [line]
     before: list[ast.stmt] = []
 
     class Hoist(ast.NodeTransformer):
@@ -107,6 +108,28 @@ def hoisted(
     Hoist().visit(shorter)
     fewer = reads(analysis, line) - reads(analysis, shorter)
     return [*before, shorter] if bags or fewer - unassigned else [line]
+
+
+def in_place(line: ast.stmt, analysis: Analysis, spare: Callable[[], str]) -> list[ast.stmt]:
+    """A comprehension that rerolls some of a list, as a loop; or nothing, for any other line.
+
+    Lists that become alike then merge as it goes. As a function, it would be solved for each list.
+    """
+    match line:
+        case ast.Assign(
+            [ast.Name(name)],
+            ast.Call(
+                ast.Name("_list"),
+                [ast.GeneratorExp(item, [ast.comprehension(target, ast.Name(old), [])]) as each],
+            ),
+        ) if old == name:
+            effects = analysis.effects(each)
+            if effects.chance and not (effects.changes or effects.sets):
+                text = "NEW = []\nfor _ in _tuple(OLD): _append(NEW, ITEM)\nOLD = _made(NEW)"
+                lines = template(text, line, NEW=spare(), OLD=name, ITEM=item)
+                lines[1].target = target
+                return lines
+    return []
 
 
 def _is_remainder(node: ast.expr) -> bool:
@@ -218,11 +241,11 @@ class FoldRewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = entry.name if (entry := builtin(node)) else ""
-        if name == "several":
+        if name in ("several", "later"):
             n, site, item = node.args
             assert isinstance(item, ast.Lambda)
             ask = self.outlined(item.body)
-            return call("_ask_several", node, self.visit(n), site, *ask.args)
+            return call(f"_ask_{name}", node, self.visit(n), site, *ask.args)
         if name == "settled" and callee(listed := node.args[0]) == "_list":
             assert isinstance(listed, ast.Call)
             if listed.args and self.repeats(listed.args[0]):

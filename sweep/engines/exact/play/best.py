@@ -12,6 +12,7 @@ from sweep.engines.exact.play import compiled, kernels
 from sweep.engines.exact.play.explore import Explorer, NotAdditive, Stop
 from sweep.engines.exact.play.policy import solved_graph
 from sweep.engines.exact.play.program import Flat, Stepped, offer
+from sweep.engines.exact.reduce.rewrite import sorting
 from sweep.engines.exact.run.frozen import MISSING, Freezer
 from sweep.engines.exact.run.replay import Aliased, Replayer
 from sweep.engines.exact.solve.attempts import Attempts
@@ -21,7 +22,7 @@ from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.runtime.interpreter import fresh
-from sweep.rules.runtime.thinking import MIXED
+from sweep.rules.runtime.thinking import AIM, MIXED
 from sweep.stats.bins import Floats
 
 # The budget is for this many states, for each situation that `limits.states` allows.
@@ -51,9 +52,16 @@ class BestPlay:
         self.inputs = own = {name: fresh(inputs[name]) for name in names}
         changes = rules.analysis.may_change
         fixed = {n: x for n, x in own.items() if n not in rules.assigned and not changes(n, x)}
+        lists = sorting(rules.analysis, own, {AIM, *recorded_names(model.records)})
         try:
-            self.flat = Flat(model, fixed)
-            self.explorer = self._explored(described)
+            try:
+                self.flat = Flat(model, fixed, lists)
+                self.explorer = self._explored(described)
+            except RuleError:
+                if not lists.stricter:
+                    raise
+                self.flat = Flat(model, fixed)
+                self.explorer = self._explored(described)
         except OnlySampled as thinks:
             raise RuleError(MIXED, thinks.line) from None
         except Declined as declined:

@@ -9,6 +9,8 @@ from typing import Any
 from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.play.flatten import OPTION, Step
 from sweep.engines.exact.play.program import offer
+from sweep.engines.exact.reduce.runtime.unordered import settle
+from sweep.engines.exact.reduce.sites import Site
 from sweep.engines.exact.run.cursors import CURSORS
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
@@ -18,6 +20,10 @@ from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain
 from sweep.rules.runtime.thinking import Decision
 
 KEPT_CELLS, KEPT_VERTICES = 64, 500_000
+
+
+def _sort(items: Any, *_: object) -> Any:
+    return settle(items, Site())
 
 
 class Player:
@@ -37,7 +43,7 @@ class Player:
     def play(self, runtime: Runtime, variables: dict[str, Any], made: list[Decision]) -> None:
         """As `Runtime.run`, for the whole game. Its decisions are added to `made`."""
         if "_offer" not in runtime.builtins:
-            runtime.builtins |= CURSORS | {"_offer": offer}
+            runtime.builtins |= CURSORS | {"_offer": offer, "_settle": _sort, "_settled": _sort}
         best, graph, at = self.best, self.best.graph, 0
         runtime.run(self.definitions, variables)
         while at < len(self.steps):

@@ -11,9 +11,9 @@ from sweep.chance.tokens import whole
 from sweep.engines.exact.compile.program import Builder, Ends, Node, Program
 from sweep.engines.exact.play.flatten import OPTION, OPTIONS, Step, flatten
 from sweep.engines.exact.play.rewards import Rewards, sliced
-from sweep.engines.exact.play.scalars import split_lists
 from sweep.engines.exact.reduce.plan import Level
 from sweep.engines.exact.reduce.rewrite import Reduced
+from sweep.engines.exact.reduce.scalars import split_lists
 from sweep.model.models import RulesModel
 from sweep.model.records import Record, recorded_names
 from sweep.rules.analysis.accumulators import accumulators
@@ -32,10 +32,15 @@ class Flat:
     """One cell's rules as `steps`, and as the `needed` steps, which leave out mere records."""
 
     def __init__(
-        self, model: RulesModel, fixed: Mapping[str, Any], deciders: Collection[str] = ("_decide",)
+        self,
+        model: RulesModel,
+        fixed: Mapping[str, Any],
+        rules: Reduced | None = None,
+        deciders: Collection[str] = ("_decide",),
     ) -> None:
-        self.model, self.fixed = model, fixed
-        self.analysis = split_lists(model.played.core, fixed, recorded_names(model.records))
+        self.model, self.fixed, self.sites = model, fixed, rules.sites if rules else []
+        core = rules.analysis.core if rules else model.played.core
+        self.analysis = split_lists(core, fixed, recorded_names(model.records))
         self.steps = flatten(self.analysis, deciders)
         self.needed = sliced(self.analysis, self.steps)
         self.decisions = [at for at, step in enumerate(self.steps) if step.kind == "decide"]
@@ -75,9 +80,8 @@ class Stepped(Program):
     entries: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        super().__init__(
-            self.flat.model.played, self.kept, Reduced(self.flat.analysis, [], Level.NONE)
-        )
+        rules = Reduced(self.flat.analysis, self.flat.sites, Level.NONE)
+        super().__init__(self.flat.model.played, self.kept, rules)
 
     def write_main(self, builder: Builder) -> set[str]:
         waiting: dict[int, Ends] = defaultdict(list)
@@ -127,7 +131,7 @@ class Stepped(Program):
 def rests_on(model: RulesModel) -> dict[int, list[str]]:
     """By line, the variables that a `choose` may go by, as they are written. May raise Declined."""
     rules = model.played
-    flat = Flat(model, dict.fromkeys(rules.reads - rules.assigned, 1), ("_decide", "_think"))
+    flat = Flat(model, dict.fromkeys(rules.reads - rules.assigned, 1), None, ("_decide", "_think"))
     program, rewards = Stepped(flat, flat.needed, (), {}), flat.rewards(set())
     found: dict[int, set[str]] = defaultdict(set)
     for at in flat.decisions:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from sweep.engines.exact.reduce.alike import Symmetries, lump
-from sweep.engines.exact.reduce.decks import Decks
+from sweep.engines.exact.reduce.decks import Decks, appended
 from sweep.engines.exact.reduce.sites import Reads, Site
 from sweep.graphs import reachable
 from sweep.rules.analysis.escape import is_new
@@ -19,13 +19,13 @@ from sweep.rules.analysis.flow.values import (
     data,
     faces,
     has_no_ties,
-    within,
 )
 from sweep.rules.analysis.liveness import reads
 from sweep.rules.core import callee, variables
 
 # These take a list of results one at a time, which is better than having the list.
 _FOLDED = ("_sum", "_len", "_any", "_all", "_max", "_min")
+_ARITHMETIC = ast.Name, ast.Constant, ast.BinOp, ast.operator, ast.Load
 _GATHERING = ("_list", "_set", "_sorted", "_tuple", "_Bag", "_shuffled", "_drained")
 
 
@@ -43,7 +43,7 @@ class Plan:
     def __init__(self, flows: Flows, level: Level) -> None:
         self.flows, self.analysis, self.values = flows, flows.analysis, flows.values
         self.decks = Decks(flows, wanted=level >= Level.DECKS)
-        self.level = Level.DECKS if self.decks.lazy else Level.NONE
+        self.level = Level.DECKS if self.decks.hidden else Level.NONE
         core = self.analysis.core
         self.parents = {
             child: node for node in ast.walk(core) for child in ast.iter_child_nodes(node)
@@ -52,7 +52,8 @@ class Plan:
         self.lumped: set[Source] = set()
         self.sites: dict[ast.AST, Site] = {}
         self.batches = {node for node in ast.walk(core) if self._is_batch(node)}
-        for node in ast.walk(core):
+        # A seat sees every face, and its trials are played on the rewritten rules.
+        for node in () if flows.heap.by_trial else ast.walk(core):
             self._plan(node, level)
 
     def _plan(self, node: ast.AST, level: Level) -> None:
@@ -84,6 +85,8 @@ class Plan:
         found = list(found)
         if not found or any(box.ordered for box in found):
             return None
+        if self.flows.heap.by_trial:
+            return Site.reads
         return frozenset().union(*(box.reads for box in found))
 
     def gathers(self, node: ast.GeneratorExp) -> bool:
@@ -110,11 +113,12 @@ class Plan:
         """Whether a loop's item is the same roll or draw each time, and all can be made at once."""
         mentioned = reads(self.analysis, item) & {x.id for x in variables(target)}
         plain = isinstance(target, ast.Name) and not boxes(self.values.get(passes, ()), "iterator")
-        if mentioned or not plain or not has_no_ties(self.values.get(item, NOTHING)):
+        ties = not has_no_ties(self.values.get(item, NOTHING))
+        if mentioned or ties or not plain or self.flows.heap.by_trial:
             return False
         if self.batch_call(item):
             walked = set(boxes(self.values.get(passes, ()), "list"))
-            return callee(item) != "_pop" or not self._sees(item, walked)
+            return callee(item) != "_pop" or not self.decks.sees(item, walked)
         quiet = not any(view.ordered for view in self.flows.heap.taken.get(passes, ()))
         return quiet and not self.decks.hidden and self.analysis.effects(item).chance
 
@@ -136,7 +140,8 @@ class Plan:
     def is_path(self, node: ast.expr) -> bool:
         """Whether this only looks something up, and so can be evaluated again."""
         if isinstance(node, ast.Subscript) and not self.decks.holds_unseen(node.value):
-            return self.is_path(node.value) and isinstance(node.slice, (ast.Name, ast.Constant))
+            plain = all(isinstance(part, _ARITHMETIC) for part in ast.walk(node.slice))
+            return plain and self.is_path(node.value)
         return isinstance(node, ast.Name)
 
     def relied_on(self, views: Iterable[Box]) -> bool:
@@ -169,23 +174,13 @@ class Plan:
 
     def added_at_once(self, loop: ast.For) -> tuple[ast.expr, ast.expr] | None:
         """If all that a loop does is to append the same roll or draw: the list, and that item."""
-        match loop:
-            case ast.For(
-                ast.Name(name), passes, [ast.Expr(ast.Call(args=[items, item]) as add)], []
-            ):
-                if callee(add) != "_append" or name in self.flows.loaded:
-                    return None
-                held = set(boxes(self.values.get(items, ())))
-                shared = self._sees(item, held) or self._sees(passes, held)
-                apart = not (shared or self.analysis.effects(item).sets)
-                if apart and self._repeats(item, loop.target, passes):
-                    return items, item
-        return None
-
-    def _sees(self, code: ast.AST, held: set[Box]) -> bool:
-        """Whether this code may come upon any of these containers."""
-        values = NOTHING.union(*(self.values.get(node, ()) for node in self.analysis.code(code)))
-        return not held.isdisjoint(within(values))
+        if not (added := appended(loop)) or ast.unparse(loop.target) in self.flows.loaded:
+            return None
+        items, item = added
+        held = set(boxes(self.values.get(items, ())))
+        shared = self.decks.sees(item, held) or self.decks.sees(loop.iter, held)
+        apart = not (shared or self.analysis.effects(item).sets)
+        return added if apart and self._repeats(item, loop.target, loop.iter) else None
 
 
 def _items(value: Value) -> Value:

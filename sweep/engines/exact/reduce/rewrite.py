@@ -3,20 +3,21 @@
 import ast
 import copy
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from sweep.engines.exact.reduce.apart import separated
+from sweep.engines.exact.reduce.decks import appended
+from sweep.engines.exact.reduce.histories import summarise
 from sweep.engines.exact.reduce.plan import Level, Plan, is_hand
 from sweep.engines.exact.reduce.sites import Reads, Site
 from sweep.rules.analysis.flow.heap import Unfollowed
 from sweep.rules.analysis.flow.interpret import Flows
-from sweep.rules.analysis.flow.values import (
-    Value,
-    boxes,
-)
+from sweep.rules.analysis.flow.values import Value, boxes, shape_of
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import NEW
-from sweep.rules.core import builtin, call, callee, function, load, template
+from sweep.rules.core import builtin, call, callee, cloned, function, load, template
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,12 @@ def may_gain(analysis: Analysis) -> bool:
     """Whether any result of chance may be kept in a container."""
     entries = list(filter(None, map(builtin, ast.walk(analysis.core))))
     if any(entry.decides for entry in entries):
-        return False  # a seat sees every variable, and the order in which things happen
+        return False  # best play has `sorting`
     dealt = any(entry.chance and entry.gives is NEW for entry in entries)
     builds = (ast.List, ast.GeneratorExp, ast.Dict)
     kept = any(entry.changes for entry in entries) or any(
-        isinstance(node, builds) for node in ast.walk(analysis.core)
+        isinstance(node, builds) or getattr(node, "value", None) == ""
+        for node in ast.walk(analysis.core)
     )
     return dealt or (kept and any(entry.chance for entry in entries))
 
@@ -48,17 +50,36 @@ def reduced(
     others: Mapping[str, Value],
     results: Collection[str],
     level: Level,
+    sizes: Mapping[str, int],
 ) -> Reduced:
-    """The arguments are those of `Flows`."""
+    """The arguments are those of `Flows`, and the values of the inputs that size a short list."""
     if level > Level.NONE:
         try:
-            own = Analysis(copy.deepcopy(analysis.core))
-            rewriter = _Rewriter(Plan(Flows(own, fixed, others, results), level))
-            core = ast.fix_missing_locations(rewriter.visit(own.core))
-            if rewriter.level > Level.NONE:
-                return Reduced(Analysis(core), rewriter.sites, rewriter.level, rewriter.stricter)
+            own = Analysis(cloned(analysis.core))
+            if stricter := summarise(own, fixed, results):
+                own = Analysis(ast.fix_missing_locations(own.core))
+            flows = Flows(own, fixed, others, results)
+            if apart := separated(flows, sizes, results):
+                flows = Flows(apart, fixed, others, results)
+            rewriter = _Rewriter(Plan(flows, level))
+            core = ast.fix_missing_locations(rewriter.visit(flows.analysis.core))
+            if used := max(rewriter.level, Level.LISTS if stricter or apart else Level.NONE):
+                return Reduced(Analysis(core), rewriter.sites, used, stricter or rewriter.stricter)
         except (Unfollowed, RecursionError):
             pass
+    return Reduced(analysis, [], Level.NONE)
+
+
+def sorting(analysis: Analysis, inputs: Mapping[str, Any], results: Collection[str]) -> Reduced:
+    """Rules that choose, with each list sorted whose order can alter no trial."""
+    if any(map(analysis.uses, ("_append", "_extend", "_list", "_pool", "_draw"))):
+        with suppress(Unfollowed, RecursionError):
+            own = Analysis(cloned(analysis.core))
+            shapes = {name: shape_of(value) for name, value in inputs.items()}
+            rewriter = _Rewriter(Plan(Flows(own, {}, shapes, results), Level.LISTS))
+            core = ast.fix_missing_locations(rewriter.visit(own.core))
+            if rewriter.sites:
+                return Reduced(Analysis(core), rewriter.sites, Level.LISTS, rewriter.stricter)
     return Reduced(analysis, [], Level.NONE)
 
 
@@ -100,6 +121,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> Any:
         way = None if isinstance(node, ast.Slice) else self.decks.way(node)
+        if isinstance(node, ast.Subscript) and (first := self.decks.dealt_from.get(node)):
+            return call("_dealing", node, node.value, self._site(), self.visit(first))
         taker, new = self.parents.get(node), super().visit(node)
         if way is None:
             return new
@@ -157,7 +180,13 @@ class _Rewriter(ast.NodeTransformer):
             new = call("_pool", item, n, span.value)
         return self._marked(new, item, reads)
 
+    def _later(self, item: ast.expr, passes: ast.expr) -> ast.expr:
+        self.stricter, n = True, call("_passes", item, self.visit(passes))
+        return call("_later", item, n, self._site(), function([], self.visit(item)))
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        if node in self.decks.later:
+            return self._later(*self.decks.later[node])
         name, made = callee(node), boxes(self.values.get(node, ()))
         unseen = bool(node.args) and self.decks.holds_unseen(node.args[0])
         reads, chancy = self.plan.reads(made), self.plan.chancy(node)
@@ -234,6 +263,9 @@ class _Rewriter(ast.NodeTransformer):
         return [node, *template("_settle(X, SITE)", node, X=again.id, SITE=self._site(reads))]
 
     def visit_For(self, node: ast.For) -> Any:
+        if node in self.decks.later and (added := appended(node)):
+            rolls = self._later(*self.decks.later[node])
+            return template("_extend(ITEMS, ROLLS)", node, ITEMS=added[0], ROLLS=rolls)
         if added := self.plan.added_at_once(node):
             items, item = added
             if (reads := self._changed(items, "list")) is not None:

@@ -16,6 +16,7 @@ _OWN = (
     Builtin("settle items site ...", SCALAR, changes=True),
     Builtin("settled items site", NEW),
     Builtin("several n site function", NEW, chance=True, tokens=True),
+    Builtin("later n site function", NEW, chance=True, tokens=True),
     *(
         Builtin(f"{name} items ...", gives, chance=True, changes=True, drops_keys=name == "dealt")
         for gives, names in [

@@ -47,7 +47,7 @@ def start(items: Any) -> Cursor:
     if isinstance(items, (Set, Bag)):
         return snapshot(items)
     if isinstance(items, Dealing):
-        return "deck", items.items, items.site, (), 0, 1
+        return "deck", items.items, items.site, (), items.first, 1
     if isinstance(items, list):
         return "list", items, 0, 1
     if isinstance(items, dict):

@@ -33,11 +33,14 @@ class Spent:
 
 
 class Pile:
-    """Unseen cards: the distinct ones, and how many of each. If `spent`, they aren't to be used."""
+    """Unseen cards: the distinct ones, and how many of each. If `spent`, they aren't to be used.
+
+    For dice that are still to be rolled it is `endless`, and has probabilities in place of counts.
+    """
 
     __slots__ = ("cards", "counts", "spent")
 
-    def __init__(self, cards: Iterable[Any] = (), counts: Iterable[int] = ()) -> None:
+    def __init__(self, cards: Iterable[Any] = (), counts: Iterable[Any] = ()) -> None:
         self.cards, self.counts = list(cards), list(counts)
         self.spent: Spent | None = None
 
@@ -45,11 +48,15 @@ class Pile:
     def size(self) -> int:
         return sum(self.counts)
 
+    @property
+    def endless(self) -> bool:
+        return bool(self.counts) and type(self.counts[0]) is float
+
     def kinds(self) -> list[tuple[Any, int]]:
         return list(zip(self.cards, self.counts, strict=True))
 
     def is_plain(self) -> bool:
-        return all(map(is_plain, self.cards))
+        return not self.endless and all(map(is_plain, self.cards))
 
     def count(self, card: Any) -> int:
         return self.counts[self.cards.index(card)]
@@ -59,7 +66,7 @@ class Pile:
 
     def take_at(self, at: int) -> Any:
         card = self.cards[at]
-        self.counts[at] -= 1
+        self.counts[at] -= not self.endless
         if not self.counts[at]:
             del self.cards[at], self.counts[at]
         return card

@@ -26,8 +26,10 @@ from sweep.engines.exact.run.frozen import (
     PLAIN,
     Freezer,
     Frozen,
+    Pile,
     Sealed,
     Shared,
+    is_plain,
     refill,
     size_of,
     thaw,
@@ -76,7 +78,7 @@ class Replayer:
         self.decks = Decks(self.choices, self.runtime)
         self.builtins |= self.decks.builtins() | {"_turn": partial(cursors.turn, self.decks)}
         self.builtins |= SiteCalls(program.sites, self.choices, self.runtime, self.builtins).table()
-        self.builtins["_ask_several"] = self._ask_several
+        self.builtins |= {"_ask_several": self._ask_several, "_ask_later": self._ask_later}
         self.variables: dict[str, Any] = {"__builtins__": self.builtins}
         for name, function in program.analysis.functions.items():
             if name in program.numbers:
@@ -297,6 +299,15 @@ class Replayer:
         return self.runtime.operations.made(
             list(found) or [self._ask(number, *args) for _ in range(n)]
         )
+
+    def _ask_later(self, n: int, _: int, number: int, *args: Any) -> Any:
+        """The same in order, where each call is made only when its result is looked at."""
+        answers = self._answers(number, self.runtime.depth, self._given(number, args)[0]) if n else ()
+        results = [thaw(answer[1], []) if answer else [] for (answer, _), _ in answers]
+        if not (n and all(is_plain(x) or type(x) in (bool, float) for x in results)):
+            return self.runtime.operations.made([self._ask(number, *args) for _ in range(n)])
+        self.steps_in_calls += n * max(steps for (_, steps), _ in answers)
+        return self.runtime.operations.made([Pile(results, (p for _, p in answers))] * n)
 
     def _several(self, n: int, site: int, number: int, given: Frozen) -> Options:
         shares: dict[Frozen, float] = {}

@@ -40,6 +40,7 @@ from sweep.rules.analysis.flow.values import (
     spelt,
 )
 from sweep.rules.builtins import ITEM, ITERATOR, SCALAR, Builtin
+from sweep.rules.core import callee
 
 ORDER, PLACES, COUNTS, SET, SUM, MIN, MAX, LENGTH = Read
 
@@ -126,11 +127,17 @@ class Call:
 
     # Chance
 
+    def on_decide(self, options: Operand, seat: Operand) -> Value:
+        self.heap.use(seat[1])
+        return self.heap.take(*options, ORDER).values
+
     def _faces(self, items: Operand, sides: bool = False) -> Value:
         """The faces that a die, a bag or a shuffle gives, given these."""
         heap, (node, value) = self.heap, items
         source, view = heap.source(self.node, fixed=False), heap.take(node, value)
         op.count_into(heap, view, value)
+        if heap.by_trial and callee(self.node) != "_Bag":
+            view.reads.add(ORDER)
         found, known = view.values, True
         if any(origin is ANY or origin.term != FACE for origin in origins(found)):
             written = isinstance(node, ast.List) and all(type(x) is ast.Constant for x in node.elts)
@@ -171,6 +178,7 @@ class Call:
 
     def on_shuffled(self, items: Operand) -> Value:
         self.heap.put(box := self.heap.box(self.node, "list"), self._faces(items))
+        box.reads.update([ORDER] * self.heap.by_trial)
         return held(box)
 
     def on_Bag(self, tokens: Operand | None = None) -> Value:

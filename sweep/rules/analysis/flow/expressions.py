@@ -71,7 +71,7 @@ class Evaluator(ABC):
     """`values` has the value of every expression, and `loaded` every variable that is read."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.analysis, self.heap = analysis, Heap()
+        self.analysis, self.heap = analysis, Heap(by_trial=analysis.uses("_decide"))
         self.values: dict[ast.AST, Value] = defaultdict(frozenset)
         self.scenes: dict[ast.AST, Scene] = {}
         self._heads: dict[Hashable, Variables] = defaultdict(dict)
@@ -286,9 +286,13 @@ class Evaluator(ABC):
         for view in views:
             made.feeds.add((view, "each" if plain else "some"))
             view.reads.add(Read.COUNTS if costly else Read.SET)
-            if did.lasting or any(map(is_global, did.assigned)):
+            if did.lasting or self._shows_in_trials(*parts) or any(map(is_global, did.assigned)):
                 view.reads.add(Read.ORDER)
         return op.held(made)
+
+    def _shows_in_trials(self, *body: ast.AST) -> bool:
+        """Whether a loop's order counts as read, as its passes take turns at chance or choices."""
+        return self.heap.by_trial and any(self.analysis.effects(part).chance for part in body)
 
     @contextmanager
     def _repeated(self, node: ast.AST) -> Iterator[Activity]:

@@ -66,9 +66,12 @@ class Heap:
 
     `taken` has, for each operand whose items are taken, the boxes that stand for those items.
     `wild` stands for every container that code which isn't followed may hold.
+
+    With `by_trial`, an order counts as read if it can alter one trial, and not only the odds.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, by_trial: bool) -> None:
+        self.by_trial = by_trial
         self.boxes: dict[Hashable, Box] = {}
         self.sources: dict[Hashable, Source] = {}
         self.taken: dict[ast.AST, dict[Box, Taker]] = defaultdict(dict)

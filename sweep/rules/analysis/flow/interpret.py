@@ -205,7 +205,8 @@ class Flows(Evaluator):
         """Note how the order of a loop's items shows in what it leaves."""
         ways, after = self._reductions(loop), joined(ends)
         returns = any(isinstance(node, ast.Return) for node in ast.walk(loop))
-        if ways is None or (returns and any(map(is_global, did.assigned))):
+        leaves = returns and any(map(is_global, did.assigned))
+        if ways is None or leaves or self._shows_in_trials(*loop.body):
             view.reads.add(Read.ORDER)
             return
         names = reads(self.analysis, loop.iter, *loop.body)

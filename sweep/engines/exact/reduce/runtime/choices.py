@@ -116,6 +116,10 @@ class SiteChoices(Choices):
             return self.choose(self._hands, kinds, n, False, loose)
         return self.choose(self._worked_out, odds.draws, kinds, n)
 
+    def hand_of_dice(self, shares: Sequence[float], n: int) -> Any:
+        """Roll n dice whose faces, by number, have these probabilities."""
+        return self.choose(self.several, Site(), list(enumerate(shares)), n)
+
     def card(self, pile: Pile) -> int:
         """Where in a pile its next card is."""
         return self.choose(self._cards, pile)  # type: ignore[no-any-return]

@@ -30,11 +30,11 @@ class Forgotten(Exception):
 class Dealing:
     """Goes through a list, and looks at each card as it comes to it."""
 
-    def __init__(self, decks: "Decks", items: list[Any], site: int) -> None:
-        self.decks, self.items, self.site = decks, items, site
+    def __init__(self, decks: "Decks", items: list[Any], site: int, first: int) -> None:
+        self.decks, self.items, self.site, self.first = decks, items, site, first
 
     def __iter__(self) -> Iterator[Any]:
-        return self._from(0, 1)
+        return self._from(self.first, 1)
 
     def __reversed__(self) -> Iterator[Any]:
         return self._from(len(self.items) - 1, -1)
@@ -69,10 +69,13 @@ class Decks:
 
     def peek(self, items: Any, at: Any, site: int | None) -> Any:
         """As `items[at]`."""
-        card = items[at]
+        card, keeps = items[at], site is None or site in self.keeping
         if type(card) in _MARKS:
-            card = self._turned(card)
-            items[at] = card if site is None or site in self.keeping else Spent(site)
+            items[at] = card = self._turned(card)
+        elif keeps or not _has_marks(items):
+            return card
+        if site is not None and not keeps:
+            items[at] = Spent(site)
         return card
 
     def dealt(self, items: Any, *args: Any) -> Any:
@@ -89,8 +92,11 @@ class Decks:
         del items[where]
         return self.made(cards)
 
-    def dealing(self, items: Any, site: int) -> Any:
-        return Dealing(self, items, site) if isinstance(items, list) else items
+    def dealing(self, items: Any, site: int, *first: Any) -> Any:
+        """As `items`, or as `items[first:]`."""
+        if not isinstance(items, list):
+            return items[first[0] :] if first else items
+        return Dealing(self, items, site, range(len(items))[first[0] :].start if first else 0)
 
     def opened(self, items: Any) -> Any:
         """The list, with every card seen."""
@@ -128,6 +134,8 @@ class Decks:
             else:
                 self._open(items, places)
                 cards = items[where]
+                if not keeps:  # a window that slides along the list has done with its first card
+                    items[places[0]] = Spent(site)
         return self.made(cards)
 
     def found(self, items: Any, item: Any, method: str) -> Any:
@@ -157,7 +165,7 @@ class Decks:
 
     def _open(self, items: list[Any], places: Sequence[int]) -> None:
         for pile, n in Counter(items[at] for at in places if type(items[at]) is Pile).items():
-            if n == pile.size:
+            if n == pile.size and not pile.endless:
                 self.choices.foresee_orders(pile.counts)
         for at in places:
             self.peek(items, at, None)
@@ -173,7 +181,11 @@ class Decks:
                 cards.append(items[at])
         for pile, some in shares.items():
             _check(pile)
-            if len(some) == pile.size:
+            if pile.endless:
+                dealt = self.choices.hand_of_dice(pile.counts, len(some))
+                cards += (hand := [pile.cards[at] for at in dealt])
+                left = mark or _pile(hand)
+            elif len(some) == pile.size:
                 cards += pile
                 left = mark or pile
             else:

@@ -158,6 +158,8 @@ def _held(
         inner = value if holder.in_tuples and isinstance(value, tuple) else ()
     else:
         seen.add(id(value))
+        if isinstance(value, Pile) and value.endless:
+            raise Unknown
         if isinstance(value, (Bag, Set, Pile)) and not holder.in_tuples:
             entries = Counter(value).items()
         elif unordered and isinstance(value, dict):

@@ -17,7 +17,12 @@ MAX_ITEMS = 6
 _READERS = {"_sum", "_max", "_min", "_len", "_sorted", "_index", "_count", "_any", "_all", "_tuple"}
 
 
-def split_lists(core: ast.Module, fixed: Mapping[str, Any], recorded: Collection[str]) -> Analysis:
+def split_lists(
+    core: ast.Module,
+    fixed: Mapping[str, Any],
+    recorded: Collection[str],
+    only: Collection[str] | None = None,
+) -> Analysis:
     """A copy of the core, with those lists split. The recorded ones are rebuilt at the end."""
     core, seen = cloned(core), set[str]()
     analysis, sizes = Analysis(core), {}
@@ -28,7 +33,7 @@ def split_lists(core: ast.Module, fixed: Mapping[str, Any], recorded: Collection
                 items, others = _items(value, fixed), (n for n in variables(core) if n is not first)
                 early = name in seen or name in _mentioned(analysis, value)
                 uses = (_is_local(analysis, n, parents) for n in others if n.id == name)
-                if items and not early and all(uses):
+                if items and not early and (only is None or name in only) and all(uses):
                     sizes[name], statement.value = len(items), ast.List(items, ast.Load())
         if not isinstance(statement, ast.FunctionDef):
             seen |= _mentioned(analysis, statement)
@@ -37,6 +42,13 @@ def split_lists(core: ast.Module, fixed: Mapping[str, Any], recorded: Collection
         whole = _whole(name, sizes[name], core.body[-1])
         core.body += template("NAME = ITEMS", whole, NAME=name, ITEMS=whole)
     return Analysis(ast.fix_missing_locations(core))
+
+
+def sizing(core: ast.Module) -> list[str]:
+    """The variables that may give such a list its length, as in `[0] * players`."""
+    values = (node.value for node in core.body if isinstance(node, ast.Assign))
+    repeats = (x for x in values if isinstance(x, ast.BinOp) and isinstance(x.left, ast.List))
+    return [node.right.id for node in repeats if isinstance(node.right, ast.Name)]
 
 
 def _mentioned(analysis: Analysis, node: ast.AST) -> set[str]:
@@ -74,6 +86,11 @@ def _is_local(analysis: Analysis, name: ast.Name, parents: Mapping[ast.AST, ast.
         case ast.Call(args=[first, *_]) if callee(parent) in _READERS and first is name:
             alone = len(parent.args) == 1 or callee(parent) in ("_index", "_count")
             return alone and analysis.effects(parent).pure
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [among]):
+            return among is name
+        case ast.comprehension(iter=items) if items is name:
+            taker = parents[parents[parent]]
+            return callee(taker) in _READERS and analysis.effects(taker).pure
     return False
 
 

@@ -1,0 +1,53 @@
+"""Separates what the rules write as one, where each part has far fewer states than the whole."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from sweep.engines.exact.reduce.scalars import split_lists
+from sweep.rules.analysis.flow.interpret import Flows
+from sweep.rules.analysis.flow.values import boxes
+from sweep.rules.analysis.summaries import Analysis
+from sweep.rules.core import callee, cloned, load
+
+MAX_COPIES = 8
+
+
+def separated(flows: Flows, sizes: Mapping[str, int], results: Collection[str]) -> Analysis | None:
+    """The core with those parts apart, if it has any. The old one is spoilt."""
+    core, tracks = flows.analysis.core, _tracks(flows)
+    copied = _copy_functions(flows)
+    if tracks:
+        return split_lists(core, sizes, results, tracks)
+    return Analysis(core) if copied else None
+
+
+def _copy_functions(flows: Flows) -> bool:
+    """Give each call of a `def` that gives a list of dice its own copy, and so its own faces."""
+    analysis, copied = flows.analysis, False
+    calls: dict[str, list[ast.Call]] = defaultdict(list)
+    for node in ast.walk(analysis.core):
+        if isinstance(node, ast.Call) and boxes(flows.values.get(node, ()), "list"):
+            calls[callee(node)].append(node)
+    for name, function in analysis.functions.items():
+        if function.effects.chance and not function.calls and len(calls[name]) <= MAX_COPIES:
+            for number, use in enumerate(calls[name][1:]):
+                twin, copied = cloned(function.node), True
+                twin.name = f"{name} copy {number}"
+                use.func = load(twin.name, use)
+                analysis.core.body.insert(0, twin)
+    return copied
+
+
+def _tracks(flows: Flows) -> set[str]:
+    """The lists whose items a `while` loop sets, at places that chance doesn't pick."""
+    found = set()
+    for loop in (node for node in ast.walk(flows.analysis.core) if isinstance(node, ast.While)):
+        for node in flows.analysis.code(loop):
+            match node:
+                case ast.Subscript(ast.Name(name) as items, _, ast.Store()):
+                    lists = boxes(flows.values.get(items, ()), "list")
+                    places = (index.source for box in lists for index in box.indexes)
+                    if lists and all(source and source.fixed for source in places):
+                        found.add(name)
+    return found

@@ -27,7 +27,6 @@ class Rule:
     where: dict[str, tuple[Any, Any]]
     action: str
     reached: float
-    rank: int  # of the commonest case that it covers
 
     @property
     def condition(self) -> str:
@@ -61,13 +60,13 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
             name: column.values[column.codes[firsts[case]]] for name, column in others.items()
         }
         where = {name: (value, value) for name, value in values.items()}
-        rules.append(Rule(where, action, float(weights[case]), len(rules)))
+        rules.append(Rule(where, action, float(weights[case])))
     for name, column in others.items():
         if _is_numeric(column):
             rules = _merged(
                 rules, name, sorted({column.values[c] for c in np.unique(column.codes)})
             )
-    rules.sort(key=lambda rule: rule.rank)
+    rules.sort(key=lambda rule: -rule.reached)
     return rules[:MOST_RULES], len(rules[MOST_RULES:]) + max(0, len(firsts) - MOST_CASES)
 
 
@@ -138,8 +137,7 @@ def _merged(rules: list[Rule], name: str, known: list[Any]) -> list[Rule]:
         if run and following.get(run[-1].where[name][1]) == rule.where[name][0]:
             last = run.pop()
             span = last.where[name][0], rule.where[name][1]
-            both = rule.reached + last.reached, min(rule.rank, last.rank)
-            rule = Rule(rule.where | {name: span}, rule.action, *both)
+            rule = Rule(rule.where | {name: span}, rule.action, rule.reached + last.reached)
         run.append(rule)
     merged = [rule for run in alike.values() for rule in run]
     for rule in merged:

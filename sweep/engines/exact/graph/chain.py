@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 CHECK_EVERY = 16  # levels
 # A chain this small and this slow goes on by dense matrices.
 MAX_DENSE, SLOW = 600, 1024
+MAX_LAYERS = 300
 LEAP = 512  # passes taken at once
 MAX_ENDS, CACHED = 1 << 22, 1 << 15  # floats
 # What stays on edges without a reward is cut off at this share of what the loop may leave.
@@ -112,7 +113,7 @@ class Chain:
         columns = kinds * size + inner.columns[~free]
         rising = Matrix(inner.rows[~free], columns, inner.probs[~free], len(amounts) * size)
         work = rising.work + self.exits.work + (len(amounts) + 8) * (CALL + size // 8)
-        count = 0
+        count, layers = 0, self._layers(still) if size > MAX_DENSE else None
         with np.errstate(under="call", call=self._underflow):
             while waiting:
                 self.level = min(waiting)
@@ -121,7 +122,12 @@ class Chain:
                 if count % CHECK_EVERY == 0 and self._done(sum(waiting.values(), self.left), least):
                     break
                 count += 1
-                visits = self._visits(waiting.pop(self.level), still, count >= SLOW // 16)
+                visits = waiting.pop(self.level)
+                if layers is None:
+                    visits = self._visits(visits, still, count >= SLOW // 16)
+                for layer in layers or ():
+                    self.budget.spend(3 * CALL + len(layer.rows) // 2)
+                    np.add.at(visits, layer.columns, visits[layer.rows] * layer.probs)
                 self._emit(self.exits.after(visits)[None], True)
                 risen = rising.after(visits).reshape(-1, size)
                 for row in np.flatnonzero(risen.any(axis=1)).tolist():
@@ -129,6 +135,20 @@ class Chain:
                     waiting[level] = waiting.get(level, 0.0) + risen[row]
         self.left = sum(waiting.values(), self.left)
         self.lowest = min(self.lowest, self.level)
+
+    def _layers(self, edges: Matrix) -> list[Matrix] | None:
+        """These edges in groups, each after all that lead to it; or None if they have a cycle."""
+        left, layers = np.arange(len(edges.rows)), list[Matrix]()
+        while len(left) and len(layers) < MAX_LAYERS:
+            self.budget.spend(4 * CALL + len(left) // 2 + self.size // 8)
+            entered = np.zeros(self.size, np.bool_)
+            entered[edges.columns[left]] = True
+            waits = entered[edges.rows[left]]
+            ready, left = left[~waits], left[waits]
+            if not len(ready):
+                break
+            layers.append(Matrix(edges.rows[ready], edges.columns[ready], edges.probs[ready], 0))
+        return None if len(left) else layers
 
     def _visits(self, vector: Floats, still: Matrix, often: bool) -> Floats:
         """How often each state is visited at this level, by the edges that have no reward."""

@@ -1,6 +1,8 @@
 """One cell's best play: what each seat takes in each situation, and the records that follow."""
 
+from array import array
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -9,11 +11,11 @@ import numpy as np
 from sweep.engines.exact.budget import Budget
 from sweep.engines.exact.compile.plans import Layout, Plan
 from sweep.engines.exact.play import compiled, kernels
-from sweep.engines.exact.play.explore import Explorer, NotAdditive, Stop
+from sweep.engines.exact.play.explore import Explorer, NotAdditive
 from sweep.engines.exact.play.policy import solved_graph
 from sweep.engines.exact.play.program import Flat, Stepped, offer
 from sweep.engines.exact.reduce.rewrite import sorting
-from sweep.engines.exact.run.frozen import MISSING, Freezer
+from sweep.engines.exact.run.frozen import MISSING, PLAIN, Freezer, Frozen
 from sweep.engines.exact.run.replay import Aliased, Replayer
 from sweep.engines.exact.solve.attempts import Attempts
 from sweep.engines.exact.solve.readings import solution_of
@@ -27,6 +29,10 @@ from sweep.stats.bins import Floats
 
 # The budget is for this many states, for each situation that `limits.states` allows.
 STATES_PER_SITUATION = 4
+
+# Each column's variables, with "" for a dead one, and its codes; and by their codes, the situations
+# that best play comes to.
+_Index = tuple[list[tuple[list[str], dict[Frozen, int]]], dict[bytes, int]]
 
 
 def budget_for(limits: Limits) -> Budget:
@@ -70,7 +76,7 @@ class BestPlay:
         self.graph, self.seats = solved_graph(self.explorer)
         stops = self.explorer.stops.values()
         self.decisions = {stop.step: stop for stop in stops if stop.step is not None}
-        self._indexes: dict[int, dict[bytes, int]] = {}
+        self._indexes: dict[int, _Index] = {}
 
     def _explored(self, described: bool) -> Explorer:
         flat, barred, same = self.flat, set[str](), True
@@ -101,20 +107,34 @@ class BestPlay:
 
     def vertex(self, step: int, variables: Mapping[str, Any]) -> int:
         """The situation that a game with these variables is in, at this decision."""
-        stop, books, codes = self.decisions[step], self.explorer.books, []
-        live = self.explorer.program.main.nodes[self.explorer.program.entries[step]].live
-        for group in stop.groups:
-            values = [variables.get(name, MISSING) if name in live else MISSING for name in group]
-            frozen = Freezer().freeze(tuple(values) if len(group) > 1 else values[0])
-            codes.append(books[group].codes.get(frozen, -1))
         if step not in self._indexes:
-            self._indexes[step] = _index(stop)
-        if (found := self._indexes[step].get(np.array(codes, np.int32).tobytes())) is None:
+            self._indexes[step] = self._index(step)
+        columns, index = self._indexes[step]
+        codes = []
+        for names, known in columns:
+            if len(names) > 1:
+                value = tuple([variables.get(name, MISSING) for name in names])
+            else:
+                value = variables.get(names[0], MISSING)
+            codes.append(known.get(value if type(value) in PLAIN else Freezer().freeze(value), -1))
+        if (found := index.get(array("i", codes).tobytes())) is None:
             raise Declined("a game came to a situation too rare for best play to have solved it")
         return found
 
+    def _index(self, step: int) -> _Index:
+        stop, program = self.decisions[step], self.explorer.program
+        if not stop.parts:
+            return [], {}
+        live, books = program.live(step), self.explorer.books
+        columns = [([x * (x in live) for x in group], books[group].codes) for group in stop.groups]
+        numbers, states = stop.gathered()
+        met = slice(None) if self.visits is None else np.flatnonzero(self.graph.met[numbers])
+        rows = np.stack([states.columns[group][met] for group in stop.groups], 1).astype(np.intc)
+        keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
+        return columns, dict(zip(keys, numbers[met].tolist(), strict=True))
+
     def option(self, vertex: int) -> int:
-        return int(self.graph.choice[vertex] - self.graph.first[vertex])
+        return int(self.graph.choice.item(vertex) - self.graph.first.item(vertex))
 
     def earned(self, step: int, vertex: int, variables: Mapping[str, Any]) -> float:
         """What the accumulators so far are worth to the seat that decides. `worths` omits it."""
@@ -127,6 +147,7 @@ class BestPlay:
         """The average number of times that a game comes to each vertex, unless that is too slow."""
         with self.budget.counting(self.graph.counts[3:4]):
             status = compiled.run(kernels.count_visits, self.graph)
+        self.graph = replace(self.graph, **dict.fromkeys(kernels.FOR_SOLVING, np.zeros(0)))
         return self.graph.visits if status == kernels.SOLVED else None
 
     def solution(self) -> Solution:
@@ -143,16 +164,11 @@ class BestPlay:
         }
         program = Stepped(flat, flat.steps, flat.model.records, seen, picks=True)
         replayer = Replayer(program, self.limits, self.budget)
-        replayer.builtins["_offer"] = offer
-        replayer.builtins["_pick"] = lambda at: self.option(self.vertex(at, replayer.variables))
+
+        def pick(at: int) -> int:
+            replayer.called = True  # so that no memo of the line holds the policy a second time
+            return self.option(self.vertex(at, replayer.variables))
+
+        replayer.builtins |= {"_offer": offer, "_pick": pick}
         self.budget.begin()
         return Attempts(replayer, cache(Plan), flat.model.series, self.inputs, flat.fixed).solve()
-
-
-def _index(stop: Stop) -> dict[bytes, int]:
-    if not stop.parts:
-        return {}
-    numbers, states = stop.gathered()
-    rows = np.stack([states.columns[group] for group in stop.groups], 1).astype(np.int32)
-    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
-    return dict(zip(keys, numbers.tolist(), strict=True))

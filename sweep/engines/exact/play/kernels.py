@@ -70,6 +70,13 @@ class Graph:
     matrix: Floats
 
 
+# The fields that nothing needs once the visits are counted. They are over half of the memory.
+FOR_SOLVING = (
+    *("starts", "gains", "gross", "targets", "probs", "sizes", "component", "order", "bounds"),
+    *("marks", "stack", "spare", "cursor", "earned", "inside", "outside", "arrivals", "matrix"),
+)
+
+
 def find_components(g: Graph) -> int:
     """Tarjan's method, from vertex 0. `marks` numbers the vertices, and `spare` has low links."""
     count = 0

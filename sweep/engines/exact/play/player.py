@@ -44,15 +44,15 @@ class Player:
         """As `Runtime.run`, for the whole game. Its decisions are added to `made`."""
         if "_offer" not in runtime.builtins:
             runtime.builtins |= CURSORS | {"_offer": offer, "_settle": _sort, "_settled": _sort}
-        best, graph, at = self.best, self.best.graph, 0
+        best, graph, steps, at = self.best, self.best.graph, self.steps, 0
         runtime.run(self.definitions, variables)
-        while at < len(self.steps):
-            step, code = self.steps[at], self.codes[at]
+        while at < len(steps):
+            step, code = steps[at], self.codes[at]
             try:
                 if step.kind == "decide":
                     vertex = best.vertex(at, variables)
                     variables[OPTION] = option = best.option(vertex)
-                    worths = graph.worths[graph.first[vertex] : graph.last[vertex]]
+                    worths = graph.worths[graph.first.item(vertex) : graph.last.item(vertex)]
                     if best.decisions[at].added:
                         worths = worths + best.earned(at, vertex, variables)
                     made.append(Decision(option, worths if len(worths) > 1 else ()))

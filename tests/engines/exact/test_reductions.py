@@ -4,15 +4,17 @@ from unittest.mock import patch
 
 import pytest
 
+from sweep.engines.exact.reduce import decks
 from sweep.engines.exact.reduce.runtime import choices
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
 from sweep.errors import ConfigError, RuleError
 from sweep.model.models import Limits
-from tests.engines.exact import card_programs, questions
+from tests.engines.exact import card_programs, dice_questions, questions, run_programs
 from tests.engines.exact.support import TooManyPaths, assert_agrees, close, mean, solve
 from tests.models import build
 
+QUESTIONS = questions.QUESTIONS | dice_questions.QUESTIONS
 # These take a second or more.
 SLOW = {
     "the turn on which three lands are all drawn": {2},
@@ -24,8 +26,8 @@ SLOW = {
 
 
 @pytest.fixture(autouse=True)
-def merge_even_a_few_hands():
-    with patch.object(choices, "FEW_HANDS", 0):
+def reduce_even_a_few_dice():
+    with patch.object(choices, "FEW_HANDS", 0), patch.object(decks, "FEW_ROLLS", 0):
         yield
 
 
@@ -33,23 +35,24 @@ def merge_even_a_few_hands():
     ("question", "way"),
     [
         pytest.param(question, way, marks=[pytest.mark.slow] * (way in SLOW.get(question, ())))
-        for question, (_, *ways) in questions.QUESTIONS.items()
+        for question, (_, *ways) in QUESTIONS.items()
         for way in range(len(ways))
     ],
 )
 def test_a_question_is_solved_however_it_is_written(question, way):
-    expected, *ways = questions.QUESTIONS[question]
+    expected, *ways = QUESTIONS[question]
     published = "relabelled" in question
     found = mean(solve(ways[way], constants=questions.CONSTANTS))
     assert found == close(expected(), rel=1e-6 if published else 1e-11)
 
 
 @pytest.mark.parametrize("first", [0, pytest.param(60, marks=pytest.mark.slow)])
-def test_generated_card_games_agree_with_brute_force(first):
+@pytest.mark.parametrize("games", [card_programs, run_programs], ids=["cards", "runs"])
+def test_generated_games_agree_with_brute_force(games, first):
     checked = 0
     for seed in range(first, 3 * first + 60):
         try:
-            model, cells = build(card_programs.program(seed), constants=card_programs.CONSTANTS)
+            model, cells = build(games.program(seed), constants=games.CONSTANTS)
             checked += assert_agrees(model, cells, most=200)
         except (TooManyPaths, ConfigError):
             pass

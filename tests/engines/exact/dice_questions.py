@@ -18,6 +18,14 @@ def _no_run(left, run, length, same):
     return same * longer + (1 - same) * ended
 
 
+@cache
+def _until_twice(unseen, once):
+    if unseen < 0 or once < 0 or unseen + once == 0:
+        return 0
+    after = unseen * _until_twice(unseen - 1, once + 1) + once * _until_twice(unseen, once - 1)
+    return (6 + after) / (unseen + once)
+
+
 def _best_of_exploding(n, kept):
     """Each ten adds a die, so there are k tens with a negative binomial chance, and n other dice."""
     rest = [float(d10.reroll([10], depth="inf").highest(n, k).mean()) for k in range(1, kept + 1)]
@@ -265,6 +273,16 @@ QUESTIONS = {
     "rolls of a d20 that keep rising": (
         lambda: 1.05**20,
         "v = []\nwhile len(v) < 2 or v[-1] > v[-2]:\n v += [die(20)]\nx = len(v)",
+    ),
+    "rolls until each face has come twice": (
+        lambda: _until_twice(6, 0),
+        "n, x = [0] * 6, 0\nwhile min(n) < 2:\n n[die(6) - 1] += 1\n x += 1",
+        """
+        seen, x = {face: 0 for face in range(1, 7)}, 0
+        while not all(n >= 2 for n in seen.values()):
+            seen[die(6)] += 1
+            x += 1
+        """,
     ),
     "five alike in three throws": (
         lambda: 2783176 / 6**10,

@@ -19,9 +19,11 @@ FORMS = {
         "v = []\nwhile not v or (b < 2 and TEST):\n b += 1\n v.append(FACE)",
         "v = [0, 0, 0]\nwhile b < 3:\n v[b % low] += FACE\n b += 1",
         "v = [0] * low\nwhile b < 3 and TEST:\n v[b % 2] = NUM + FACE\n b += 1",
-        "v = [0, 0, 0]\nwhile b < 4 and FEW:\n v[die(2)] += 1\n b += 1",
     ],
-    "FEW": ["min(v) < 1", "max(v) < low", "0 in v", "v[1] < 2", "all(n <= 1 for n in v)", "TEST"],
+    "FEW": [
+        *("min(v) < 1", "max(v) < low", "3 in v", "v[1] == 2", "all(n <= 2 for n in v)", "TEST"),
+        *("any(n > 3 or n % 2 for n in v)", "v[1] > v[2]"),
+    ],
     "TEST": [
         *("v[-1] == 1", "v[-2:] != [1, 2]", "sum(v) < 5", "2 in v", "len(v) % 2", "max(v) > 1"),
         *("all(f < 2 for f in v)", "v.count(1) < 2", "v[0] == 1", "len(v) > low", "FEW"),
@@ -41,7 +43,8 @@ FORMS = {
         *("w = v[1:]\na += w[0] + 2 * v[1]", "a += sum(f > 1 for f in throw(1))", "v = [NUM]"),
         *("if TEST:\n LINE", "for f in v[1:]:\n a = 2 * a + f\n v[:] = shuffled(v[:2])"),
     ],
-    "TEXT": [
+    "WHOLE": [
+        *["v = [0, 0, 1]\nwhile b < 5:\n v[die(2)] += 1\n b += 1\n a = 2 * a + (FEW)"] * 2,
         "s = ''\nwhile len(s) < 4 and SEEN:\n s += die(['H', 'T'])\na += SEEN",
         "s = 'T'\nwhile b < 3:\n b += 1\n s = s + die(['H', 'TH', ''])\n a = 2 * a + SEEN",
         "s = ''.join(die(['H', 'T']) for _ in range(4))\na += SEEN + 2 * SEEN",
@@ -68,6 +71,6 @@ def program(seed):
 
         return re.sub(rf"(?m)(^ +)?\b({'|'.join(FORMS)})\b", one, text)
 
-    body = filled("LIST" + "\nLINE" * rng.randint(0, 2) + "\na += NUM" if seed % 5 else "TEXT")
+    body = filled("LIST" + "\nLINE" * rng.randint(0, 2) + "\na += NUM" if seed % 5 else "WHOLE")
     defs = "\n".join(text for name, text in DEFS.items() if name in body)
     return f"{defs}\na = b = 0\n{body}\nx = a + 1000 * b"

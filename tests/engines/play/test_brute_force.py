@@ -119,6 +119,36 @@ def test_more_generated_games(tmp_path):
         agree(written(tmp_path, *generated(seed)))
 
 
+HANDS = {
+    "only counted": "x = sum(hand) % 4 + any(card == 2 for card in hand)",
+    "offered, with ties": "x = choose(hand) + 10 * len(hand)",
+    "rolled": "x = die(hand)",
+    "rolled for, card by card": "x = 0\nfor card in hand:\n    x += card * (die(2) == 1)",
+    "rolled for in a comprehension": "x = sum([card * die(2) for card in hand if card > 1])",
+    "chosen for": "x = 0\nfor card in hand:\n    x += card * (choose([1, 2]) == die(2))",
+    "read in order": "x = hand[0] - hand[-1]",
+    "with a fault that no order meets": "x = any(1 / (card + 9) for card in hand + [-9])",
+}
+
+
+@pytest.mark.parametrize("ending", HANDS.values(), ids=HANDS)
+def test_a_hand_keeps_the_order_that_a_trial_could_show(ending, tmp_path):
+    rules = "bag = Bag([1, 2, 2, 5])\nhand = [bag.draw()]\n"
+    rules += "while len(hand) < 3 and choose([1, 0]):\n    hand.append(bag.draw())\n"
+    agree(written(tmp_path, rules + ending, aim="x + len(hand) // 2 * 99 - x % 10"))
+
+
+def test_the_orders_of_a_hand_are_one_situation(tmp_path):
+    rules = """
+        hand = []
+        while len(hand) < 12 and choose([True, False]):
+            hand.append(die(3))
+        x = hand.count(3) - 0.1 * hand.count(1)
+    """
+    found = distribution(written(tmp_path, rules, limits={"states": 400}))
+    assert sum(x * p for x, p in found.items()) == pytest.approx(12 * 0.3)
+
+
 @pytest.mark.parametrize(
     "change",
     [

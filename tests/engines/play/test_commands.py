@@ -1,5 +1,8 @@
 """Best play through `run`, `check`, `trace`, `trials` and `strategy`."""
 
+from functools import partial
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -8,10 +11,13 @@ from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.errors import UsageError
 from sweep.runner.forecast import forecast
-from sweep.runner.run import Options
+from sweep.runner.progress import Progress
+from sweep.runner.reproduce import reproduce
+from sweep.runner.run import Options, run_config
 from sweep.trace.trial import trace
 from sweep.views.strategy.file import write_strategy
 from sweep.views.strategy.text import explanation, solved
+from tests import runs
 from tests.engines.play.support import GAMES, written
 
 # One reroll, for a price. For free it is taken below 4, and the game is worth 4.25.
@@ -56,6 +62,44 @@ def test_records_measure_the_game_as_so_played(reroll, method, error):
     assert table["changed_rate"][0] == pytest.approx(1 / 3, abs=error)
     moves = sweep.load(reroll.with_suffix(".parquet"), per="move").query("move == 'reroll'")
     assert moves["moves_counted"].tolist() == pytest.approx([1 / 2, 1 / 3], abs=error)
+
+
+@pytest.mark.parametrize("method", ["exact", "sample"])
+def test_a_table_of_best_play_reproduces(reroll, method):
+    run(reroll, method=method, trials=100)
+    same, lines = reproduce(reroll.with_suffix(".parquet"), False, Progress(True))
+    assert same, lines
+
+
+@pytest.mark.parametrize("method", ["exact", "sample"])
+def test_best_play_is_reused_until_the_aim_changes(tmp_path, method):
+    def again(prices, aim="x"):
+        path = written(tmp_path, REROLL, aim, dials={"price": prices}, method=method, trials=100)
+        options = Options(out=tmp_path / "t.parquet", jobs=1)
+        summary = run_config(load_config(path), options, Progress(True))
+        return summary.reused, sweep.load(summary.path)["x_mean"].tolist()
+
+    _, (free,) = again([0])
+    reused, (same, _) = again([0, 1])
+    assert (reused, same) == (1, free)
+    assert again([0, 1], aim="-x") == (0, [0, 0])
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("workdir")
+def test_sampled_best_play_that_is_killed_carries_on_to_the_same_rows():
+    config = written(Path(), REROLL, constants={"price": 1}, trials=150_000)
+    with runs.started("run", config, "--jobs", 1) as process:
+        parts = partial(runs.CHECKPOINTS.glob, "*.part")
+        runs.wait_until(lambda: any(path.stat().st_size for path in parts()), process)
+    assert runs.run(config, jobs=1).resumed_trials > 0
+    assert runs.rows() == runs.afresh(config, jobs=1)
+
+
+def test_targets_rank_the_cells_as_best_played(tmp_path):
+    keys = {"dials": {"price": [0, 1, 2]}, "targets": {"want": {"x_mean": "3.7..4"}}}
+    ranking = sweep.rank(run(written(tmp_path, REROLL, method="exact", **keys)))
+    assert ranking["price"].tolist() == [1, 2, 0]  # worth 23/6, 43/12 and 17/4
 
 
 def test_both_engines_play_the_same_trials(reroll):

@@ -6,9 +6,11 @@ as items are added. A loop then meets the same few states again, and its length 
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
+from sweep.engines.exact.reduce.tallies import capped
 from sweep.graphs import reachable
 from sweep.rules.analysis.flow.values import INT, TEXT, Kind, Value
 from sweep.rules.analysis.summaries import Analysis
@@ -63,6 +65,7 @@ def summarise(analysis: Analysis, fixed: Mapping[str, Value], results: Collectio
         given = analysis.functions[owner].params if owner else results
         if (owner or is_global(variable)) and variable not in given:
             histories.plan(variable, mentions)
+            histories.cap(variable, mentions)
     histories.visit(analysis.core)
     return bool(histories.swaps)
 
@@ -105,9 +108,17 @@ class _Histories(ast.NodeTransformer):
 
     def _pays(self, reads: list[_Read], writes: Collection[_Write]) -> bool:
         """A list that has a bound, and whose order nothing reads, is better rolled at once."""
-        around = reachable([x.node for x in writes], lambda x: [self.parents.get(x, x)])
-        endless = any(isinstance(node, ast.While) for node in around)
+        endless = self._in_while(write.node for write in writes)
         return any(endless or read.summary in ("last", "holds") for read in reads)
+
+    def _in_while(self, lines: Iterable[ast.AST]) -> bool:
+        around = reachable(lines, lambda node: [self.parents.get(node, node)])
+        return any(isinstance(node, ast.While) for node in around)
+
+    def cap(self, name: str, mentions: list[ast.Name]) -> None:
+        lines = capped(mentions, self.parents, partial(self._constant, kind=INT))
+        if self._in_while(lines) and not any(name in self.analysis.effects(x).sets for x in lines):
+            self.swaps.update(lines.items())
 
     def _growth(self, name: ast.Name, text: bool) -> _Write | None:
         node = self.parents[name]

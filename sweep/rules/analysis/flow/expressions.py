@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from sweep.graphs import reachable
 from sweep.rules.analysis.flow import operators as op
 from sweep.rules.analysis.flow.calls import Call, Key
 from sweep.rules.analysis.flow.heap import Activity, Heap, Unfollowed, spent_at_once
@@ -38,6 +39,7 @@ from sweep.rules.core import builtin, callee, is_global, variables
 Variables = dict[str, Value]
 
 MAX_VISITS = 200_000  # of nodes, over all rounds
+_EAGER = "_drained", "_list", "_set", "_sorted", "_tuple"  # these leave no generator to run
 
 
 @dataclass
@@ -137,7 +139,8 @@ class Evaluator(ABC):
 
     def _between_passes(self, items: ast.expr) -> None:
         """A generator that is looped over runs between the passes, and sees what they do."""
-        lazy = any(isinstance(part, ast.GeneratorExp) for part in ast.walk(items))
+        parts = reachable([items], lambda x: () if callee(x) in _EAGER else ast.iter_child_nodes(x))
+        lazy = any(isinstance(part, ast.GeneratorExp) for part in parts)
         if lazy and boxes(self.values[items], "iterator"):
             self.heap.take(items, self.value(items), by="pulls")
 

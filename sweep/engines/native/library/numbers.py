@@ -6,7 +6,6 @@ from sweep.engines.native.library.machine import (
     Boxed,
     Word,
     assume,
-    barrier,
     fabs,
     fadd,
     fceil,
@@ -25,6 +24,7 @@ from sweep.engines.native.library.machine import (
     fsqrt,
     fsub,
     isa,
+    keep_branch,
     known,
     less_unsigned,
     noinline,
@@ -51,7 +51,7 @@ def fit(n: Word) -> Word:
 def wide(n: Word, beyond_32_bits: Word) -> Word:
     """A processor tests for 32 bits in one or two instructions, so that test comes first."""
     if rarely(beyond_32_bits):
-        barrier()  # or LLVM would merge the two tests
+        keep_branch()  # or LLVM would merge the two tests
         if not less_unsigned(n + INT_LIMIT, 2 * INT_LIMIT):
             trap()
     return n

@@ -16,7 +16,7 @@ from sweep.config.load import load_config
 HERE = Path(__file__).parent
 MARKET = HERE / "market.yaml"
 DUEL_TRIALS = 1_000_000  # as many as duel.c plays
-MARKET_TRIALS, SCRIPT_TRIALS = 50_000, 500  # for each cell
+MARKET_TRIALS, SCRIPT_TRIALS = 166_667, 500  # for each cell; a million games in all, as the duel
 
 
 def duel(folder: Path) -> list[float]:

@@ -37,6 +37,7 @@ from sweep.engines.native.library.memory import (
     charge,
     copied,
     count_at,
+    grow,
     insert_at,
     push,
     remove_at,
@@ -157,9 +158,12 @@ def extend(items: Boxed, more: Boxed) -> Word:
     charge(more.size)
     if isa(items, BAG):
         return pour(items, more)
-    only_list(items)
-    for i in range(more.size):
-        push(items, more.data[i])
+    size, count = only_list(items).size, more.size
+    if size + count > items.room:
+        grow(items, size + count - 1)
+    for i in range(count):
+        items.data[size + i] = more.data[i]
+    items.size = size + count
 
 
 def insert(items: Boxed, index: Boxed, item: Word) -> Word:

@@ -239,9 +239,10 @@ def draw_any(bag: Word, n: Word, drawn: Word) -> Word:
 def draw_packed(bag: Word, n: Word, drawn: Word) -> Word:
     """As `draw_any`, for a small bag: its running counts fit one word, at a byte each."""
     total, packed = bag.total, bag.packed if bag.packed >= 0 else pack(bag)
-    before = packed
-    for i in range(n):
-        packed -= bytes_above(packed, below(total - i))
+    before, biased = packed, packed + 127 * EACH_BYTE
+    for left in range(total, total - n, -1):  # `bytes_above`, with its constant added once
+        biased -= ((biased - below(left) * EACH_BYTE) >> 7) & EACH_BYTE
+    packed = biased - 127 * EACH_BYTE
     gone = before - packed  # the running counts of the tokens drawn
     if n <= 8:
         # Written whole, as a processor stalls on reading whole what was just written word by word.

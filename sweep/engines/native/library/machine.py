@@ -113,6 +113,7 @@ move_words = Operation(  # to, from, how many
     "call void @llvm.memmove.p0.p0.i64(ptr align 8 $a, ptr align 8 $b, i64 $c, i1 false)",
     "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)",
 )
+# It stops LLVM from folding a branch away, but unlike `barrier` leaves memory in registers.
 keep_branch = Operation("call void @llvm.sideeffect()", "declare void @llvm.sideeffect()")
 barrier = Operation('fence syncscope("singlethread") seq_cst')
 

@@ -335,7 +335,10 @@ def slot_of(table: Boxed, key: Boxed, weight: Word) -> Word:
     home = hash_of(key, weight)
     for probe in range(LONGEST_PROBE):
         slot = table.slots + 16 * ((home + probe) & table.mask)
-        if slot.key == key or slot.key == UNSET or equal(member(table, slot.key), key, weight):
+        if slot.key == key or slot.key == UNSET:
+            return slot
+        other = member(table, slot.key)
+        if (not isa(other, OBJECT) or other.hash == home) and equal(other, key, weight):
             return slot
     return trap()
 

@@ -1,6 +1,5 @@
 """Puts back what a cell's set-up left, for each game that starts from it."""
 
-from sweep.engines.native.library.caps import poll
 from sweep.engines.native.library.machine import Word, barrier, ctx, move_words
 from sweep.engines.native.library.memory import allocate
 
@@ -17,5 +16,4 @@ def restart() -> Word:
     barrier()  # the arena is about to be reused, for other kinds of thing
     if ctx.changing:
         move_words(ctx.changed, ctx.pristine, ctx.changing)
-    poll()  # a game may take no step, and yet be slow
     ctx.top, ctx.steps, ctx.long_loop = ctx.first_top, ctx.first_steps, ctx.first_long_loop

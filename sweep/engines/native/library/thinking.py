@@ -4,6 +4,7 @@ A game stops by a trap, with `ctx.stopped` to tell that from a real one.
 """
 
 from sweep.chance.stream import GAMMA, THINKING
+from sweep.engines.native.library.caps import poll
 from sweep.engines.native.library.dice import below, mix
 from sweep.engines.native.library.lists import find
 from sweep.engines.native.library.machine import (
@@ -61,6 +62,7 @@ def end_if_imagined(aim: Boxed) -> Word:
 @noinline
 def game(state: Word, trying: Word) -> Word:
     """Gives 0 if the trial ended and was counted, and else why it stopped."""
+    poll()  # a game may take no step, and yet be slow
     restart()
     ctx.state, ctx.trying, ctx.met, ctx.beyond, ctx.stopped, ctx.depth = state, trying, 0, 0, 0, 0
     if not try_play():

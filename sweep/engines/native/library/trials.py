@@ -1,6 +1,7 @@
 """The loop over cells and trials, and the tally of what each trial gave."""
 
 from sweep.chance.stream import GAMMA
+from sweep.engines.native.library.caps import poll
 from sweep.engines.native.library.containers import subscript
 from sweep.engines.native.library.dice import mix
 from sweep.engines.native.library.machine import (
@@ -143,25 +144,30 @@ def drive(width: Static, slots: Static, thinks: Static) -> Word:
         if thinks:
             ctx.decisions = allocate(THINKING_WORDS)
         set_up()
-        key, steps = ctx.row[0], ctx.steps
+        key, steps = ctx.row[0] + ctx.trial * GAMMA, ctx.steps
         keep_start()
         while ctx.trial < ctx.last_trial:
-            state = mix(key + (ctx.trial + 1) * GAMMA)
+            key += GAMMA
+            state = mix(key)
             if thinks:
                 play_thinking(state)
             else:
                 restart()
                 ctx.state = state
                 play()
-            if rarely(ctx.apart):
-                flush(slots)
-            ctx.trial += 1
             ctx.finished += 1
             ctx.budget -= ctx.steps - steps + 1
-            if ctx.overdue:
-                ctx.budget = 0
-            if ctx.budget <= 0 and ctx.trial < ctx.last_trial:
-                return 0
+            # One test for all that is rare, as a trial may take only nanoseconds.
+            if rarely((ctx.budget - 1 | ctx.step_limit) >> 63 | ctx.overdue | ctx.apart):
+                poll()  # a game may take no step, and yet be slow
+                if ctx.apart:
+                    flush(slots)
+                if ctx.overdue:
+                    ctx.budget = 0
+                if ctx.budget <= 0 and ctx.trial + 1 < ctx.last_trial:
+                    ctx.trial += 1
+                    return 0
+            ctx.trial += 1
         flush(slots)
         ctx.budget -= steps
         ctx.cell += 1

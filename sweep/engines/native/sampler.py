@@ -95,7 +95,7 @@ class NativeSampler:
         self.idle = list(self.spaces)
 
     def over(self, cells: Cells) -> "NativeSampler":
-        """It compiles again only for a value of a kind that the code has not met."""
+        """It compiles again only for a kind or size of value that the code has not met."""
         inputs, known = dict(self.compiled_inputs), self.compiled_for.varying()
         for name, column in cells.varying().items():
             found = self._words(name, known[name], column)
@@ -116,8 +116,10 @@ class NativeSampler:
             return [] if same or len(known.values) > 1 else None
         ready = dict(zip(_typed(known), self.compiled_inputs[name].tolist(), strict=True))
         kinds, found = {kind for kind, _ in ready}, []
+        bound = self.program.bounds.get(name)
+        whole = range(bound) if bound else range(-words.INT_LIMIT, words.INT_LIMIT)
         for kind, value in _typed(column):
-            fits = kind is float or (kind in (int, bool) and abs(value) < words.INT_LIMIT)
+            fits = kind is float or (kind in (int, bool) and value in whole)
             if (kind, value) in ready:
                 found.append(ready[kind, value])
             elif fits and kind in kinds:

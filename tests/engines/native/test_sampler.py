@@ -83,3 +83,12 @@ def test_halt_ends_a_trial_that_is_under_way(rules):
     threading.Timer(0.2, sampler.halt).start()
     with pytest.raises(Halted):
         counted(sampler, cells, range(1))
+
+
+@pytest.mark.parametrize("later", [[3, 2], [100, 4], [70_000, 1], [-1, 2], [2**40, 1], [2.5, 1]])
+def test_code_that_was_compiled_for_some_cells_is_right_for_any_others(later):
+    rules = "x = die(1) + (n >= 4) + 2 * (n < 0) + 4 * (n > 300) + 8 * (n * n > 2**31)"
+    sampler = NativeSampler(*build(rules, n=[1, 2]), 0, Limits())
+    model, cells = build(rules, n=later)
+    python = PythonSampler(model, cells, 0, Limits())
+    assert counted(sampler.over(cells), cells, range(3)) == counted(python, cells, range(3))

@@ -28,6 +28,7 @@ MOST_PASSES = 60
 MOST_INSTRUCTIONS = 300_000  # beyond this, LLVM takes minutes
 TALLY_SLOTS = 1 << 16  # in all; each series gets its share, up to SERIES_SLOTS
 SERIES_SLOTS = 1 << 10
+LEAST_BOUND = 1 << 8  # so that a search seldom meets a value that needs new code
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,12 @@ class CompiledRules:
     """`text` defines `i64 run(ptr context)`, which gives 1 if a trial trapped.
 
     Each cell's row is its key, then a word for each of `inputs`. `literals` go in the context.
+    The code is right only where each input in `bounds` is from 0 to under its bound.
     """
 
     text: str
     inputs: Mapping[str, Sequence[Any]]
+    bounds: Mapping[str, int]
     numbers: Mapping[str, int]
     literals: Mapping[int, Any]
     context_size: int
@@ -69,7 +72,9 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
     text = _module(at.library, 1 + len(inputs), slots, rules.analysis.uses("_think"))
     if text.count("\n") > MOST_INSTRUCTIONS:
         raise Declined("the rules are too long to compile; move tables into `constants`")
-    return CompiledRules(text, inputs, at.numbers, at.literals, at.context_size, series, slots)
+    return CompiledRules(
+        text, inputs, facts.bounds, at.numbers, at.literals, at.context_size, series, slots
+    )
 
 
 class _Compiler:
@@ -98,7 +103,7 @@ class _Compiler:
         self.inputs = [name for name in values if name not in self.fixed]
         for name in set(self.inputs) - rules.assigned:
             if all(type(value) is int and value >= 0 for value in values[name]):
-                facts.bounds[name] = 1 << max(values[name]).bit_length()
+                facts.bounds[name] = max(LEAST_BOUND, 1 << max(values[name]).bit_length())
 
     def infer(self) -> bool:
         """Learn every type. False if it must start again, as some unread text is read after all."""

@@ -116,8 +116,7 @@ class NativeSampler:
             return [] if same or len(known.values) > 1 else None
         ready = dict(zip(_typed(known), self.compiled_inputs[name].tolist(), strict=True))
         kinds, found = {kind for kind, _ in ready}, []
-        bound = self.program.bounds.get(name)
-        whole = range(bound) if bound else range(-words.INT_LIMIT, words.INT_LIMIT)
+        whole = self.program.bounds.get(name, range(-words.INT_LIMIT, words.INT_LIMIT))
         for kind, value in _typed(column):
             fits = kind is float or (kind in (int, bool) and value in whole)
             if (kind, value) in ready:

@@ -28,7 +28,7 @@ class Facts:
     def __init__(self, watches: Mapping[ast.While | ast.For, Watch], read: set[Hashable]) -> None:
         """`read` holds the key of each place whose text the rules are known to look into."""
         self.watches, self.read = watches, read
-        self.bounds: dict[str, int] = {}  # for each input that is always a count, one above it
+        self.bounds: dict[str, range] = {}  # of each input that is always a count
         self.unread: dict[Site, Hashable] = {}
         self.met: set[frozenset[Site]] = set()  # sites whose fields one piece of code reaches
         self.types: dict[Hashable, Type] = {}

@@ -36,12 +36,12 @@ class CompiledRules:
     """`text` defines `i64 run(ptr context)`, which gives 1 if a trial trapped.
 
     Each cell's row is its key, then a word for each of `inputs`. `literals` go in the context.
-    The code is right only where each input in `bounds` is from 0 to under its bound.
+    The code is right only where each input in `bounds` is within its range.
     """
 
     text: str
     inputs: Mapping[str, Sequence[Any]]
-    bounds: Mapping[str, int]
+    bounds: Mapping[str, range]
     numbers: Mapping[str, int]
     literals: Mapping[int, Any]
     context_size: int
@@ -103,7 +103,8 @@ class _Compiler:
         self.inputs = [name for name in values if name not in self.fixed]
         for name in set(self.inputs) - rules.assigned:
             if all(type(value) is int and value >= 0 for value in values[name]):
-                facts.bounds[name] = max(LEAST_BOUND, 1 << max(values[name]).bit_length())
+                stop = max(LEAST_BOUND, 1 << max(values[name]).bit_length())
+                facts.bounds[name] = range(min(1, *values[name]), stop)
 
     def infer(self) -> bool:
         """Learn every type. False if it must start again, as some unread text is read after all."""
@@ -194,8 +195,8 @@ class _Pass:
         variables = self.begin("play")
         for name, variable in variables.items():
             at.write(variable, at.peek(self.saved[name]))
-            if name in at.facts.bounds:
-                at.call(numbers.below_bound, at.peek(variable), at.facts.bounds[name])
+            if bounds := at.facts.bounds.get(name):
+                at.call(numbers.within_bounds, at.peek(variable), bounds.start, bounds.stop)
         at.assigned = {variables[name] for name in known}
         statements.block(at, self.trial)
         at.line = None

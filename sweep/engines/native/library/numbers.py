@@ -92,7 +92,7 @@ def truncated(bits: Word) -> Word:
 
 def plus(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
-        return wide(a + b, a + b >= 1 << 31) if known(b) and b >= 0 else fit(a + b)
+        return wide(a + b, a + b >= 1 << 30) if known(b) and b >= 0 else fit(a + b)
     return box(fadd(real(a), real(b)))
 
 
@@ -277,3 +277,8 @@ def below_bound(n: Word, bound: Word) -> Word:
     """A word that is known to be from 0 to under this, which lets LLVM drop tests of overflow."""
     assume(less_unsigned(n, bound))
     return n
+
+
+def within_bounds(n: Word, start: Word, stop: Word) -> Word:
+    assume(n >= start)
+    below_bound(n, stop)

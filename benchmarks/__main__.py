@@ -19,6 +19,7 @@ SECTIONS = (
     "cells",
     "memory",
     "startup",
+    "watch",
     "exact",
     "choices",
     "search",

@@ -107,7 +107,8 @@ def _as_code(text: str, names: Collection[str]) -> str:
 
 
 def _config(code: str, names: Collection[str], overrides: Overrides, form: Form) -> Config:
-    imports = "import math; " * ("math." in code)
+    modules = (name for name in ("math", "random") if f"{name}." in code and name not in names)
+    imports = "".join(f"import {name}; " for name in modules)
     rules, kind = f"{imports}{RECORD} = (\n{code}\n)", "number"
     if form in KEYS:
         kind = "{kind: flag, per: value}"
@@ -131,7 +132,11 @@ def _in_the_text(problem: Problem, names: Collection[str]) -> Problem:
         return replace(problem, place=None) if place and place.file == SOURCE else problem
     name = re.match(r"[^\W\d]\w*\b(?!\s*[(.])", place.text[place.column - 1 :])
     if name and name[0] not in names and not keyword.iskeyword(name[0]):
-        problem = replace(problem, fix=f"give it values, as with `--set {name[0]}=1..5`")
+        fix = f"give it values, as with `--set {name[0]}=1..5`"
+        count, _, sides = name[0].rpartition("d")
+        if count in names and sides.isdigit():
+            fix = f"dice text takes only numbers, so write `roll({count}, {sides})`"
+        problem = replace(problem, fix=fix)
     return replace(problem, place=replace(place, file=SOURCE, line=1))
 
 

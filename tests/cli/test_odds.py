@@ -27,6 +27,7 @@ def chances(lines):
     [
         ("4d6kh3", [6] * 4, lambda *dice: sum(dice) - min(dice)),
         ("2 D 6 + 3", [6, 6], lambda a, b: a + b + 3),
+        ("random.randint(1, 4) + math.floor(d6 / 2)", [4, 6], lambda a, b: a + b // 2),
         ("max(d8, 2d4) - d4", [8, 4, 4, 4], lambda a, b, c, d: max(a, b + c) - d),
         ("3d10cs>=7", [10] * 3, lambda *dice: sum(die >= 7 for die in dice)),
         ("math.ceil(d6 / 2) + len('d6')", [6], lambda a: (a + 1) // 2 + 2),
@@ -90,6 +91,7 @@ def test_a_sample_says_so_and_a_plain_console_gets_ascii():
         (["{1: d6}"], "^a dict can't be"),
         (["d6", "--set", "n"], "takes NAME=VALUES"),
         ([" "], "give dice text"),
+        (["nd6", "--set", "n=2..3"], r"write `roll\(n, 6\)`"),
     ],
 )
 def test_a_slip_is_told_in_the_users_terms(words, message):

@@ -6,7 +6,6 @@ from sweep.engines.native.library.machine import (
     Boxed,
     Word,
     assume,
-    barrier,
     fabs,
     fadd,
     fceil,
@@ -25,6 +24,7 @@ from sweep.engines.native.library.machine import (
     fsqrt,
     fsub,
     isa,
+    keep_branch,
     known,
     less_unsigned,
     noinline,
@@ -51,7 +51,7 @@ def fit(n: Word) -> Word:
 def wide(n: Word, beyond_32_bits: Word) -> Word:
     """A processor tests for 32 bits in one or two instructions, so that test comes first."""
     if rarely(beyond_32_bits):
-        barrier()  # or LLVM would merge the two tests
+        keep_branch()  # or LLVM would merge the two tests
         if not less_unsigned(n + INT_LIMIT, 2 * INT_LIMIT):
             trap()
     return n
@@ -92,7 +92,7 @@ def truncated(bits: Word) -> Word:
 
 def plus(a: Boxed, b: Boxed) -> Word:
     if isa(a, INT) and isa(b, INT):
-        return wide(a + b, a + b >= 1 << 31) if known(b) and b >= 0 else fit(a + b)
+        return wide(a + b, a + b >= 1 << 30) if known(b) and b >= 0 else fit(a + b)
     return box(fadd(real(a), real(b)))
 
 
@@ -277,3 +277,8 @@ def below_bound(n: Word, bound: Word) -> Word:
     """A word that is known to be from 0 to under this, which lets LLVM drop tests of overflow."""
     assume(less_unsigned(n, bound))
     return n
+
+
+def within_bounds(n: Word, start: Word, stop: Word) -> Word:
+    assume(n >= start)
+    below_bound(n, stop)

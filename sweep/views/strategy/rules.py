@@ -37,8 +37,11 @@ class Rule:
         return ", ".join(parts) or "always"
 
 
-def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
-    """The commonest rules for these situations, and how many others there are."""
+def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int, Rule | None]:
+    """The commonest rules for these situations, and how many others there are.
+
+    Where rules are many and most say the same, they are only the exceptions to a last one.
+    """
     taken, reached = choice.options.codes[choice.taken[rows]], choice.reached[rows]
     columns = {name: replace(c, codes=c.codes[rows]) for name, c in choice.variables.items()}
     seats = Column.of(choice.seats[rows], range(choice.seats.max() + 1))
@@ -48,26 +51,33 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int]:
     cases, firsts = _cases(others.values(), len(rows))
     weights, order = np.bincount(cases, reached), np.argsort(cases, kind="stable")
     bounds = np.searchsorted(cases[order], np.arange(len(firsts) + 1))
-    rules: list[Rule] = []
-    for case in np.argsort(-weights, kind="stable")[:MOST_CASES].tolist():
+    ranked = np.argsort(-weights, kind="stable")
+
+    def rule(case: int) -> Rule:
         own = order[bounds[case] : bounds[case + 1]]
         actions = [choice.options.values[code] for code in taken[own].tolist()]
         action = ", or ".join(map(_worded, dict.fromkeys(actions)))
         if along and len(set(actions)) > 1:
-            numbers = [columns[along].values[code] for code in columns[along].codes[own].tolist()]
-            action = _by_number(along, numbers, actions)
-        values = {
-            name: column.values[column.codes[firsts[case]]] for name, column in others.items()
-        }
-        where = {name: (value, value) for name, value in values.items()}
-        rules.append(Rule(where, action, float(weights[case])))
-    for name, column in others.items():
-        if _is_numeric(column):
-            rules = _merged(
-                rules, name, sorted({column.values[c] for c in np.unique(column.codes)})
-            )
-    rules.sort(key=lambda rule: -rule.reached)
-    return rules[:MOST_RULES], len(rules[MOST_RULES:]) + max(0, len(firsts) - MOST_CASES)
+            action = _by_number(along, columns[along], own, actions)
+        values = {name: x.values[x.codes[firsts[case]]] for name, x in others.items()}
+        return Rule({name: (x, x) for name, x in values.items()}, action, float(weights[case]))
+
+    def commonest(some: Codes) -> tuple[list[Rule], int]:
+        rules = list(map(rule, some[:MOST_CASES].tolist()))
+        for name, column in others.items():
+            if _is_numeric(column):
+                known = sorted({column.values[code] for code in np.unique(column.codes)})
+                rules = _merged(rules, name, known)
+        rules.sort(key=lambda rule: -rule.reached)
+        return rules[:MOST_RULES], len(rules[MOST_RULES:]) + len(some[MOST_CASES:])
+
+    rules, more = commonest(ranked)
+    usual = int(np.bincount(taken, reached).argmax())
+    plain = np.bincount(cases, taken != usual) == 0
+    if not more or weights[plain].sum() < weights.sum() / 2:
+        return rules, more, None
+    last = Rule({}, _worded(choice.options.values[usual]), float(weights[plain].sum()))
+    return *commonest(ranked[~plain[ranked]]), last
 
 
 def _cases(columns: Iterable[Column], size: int, *more: Codes) -> tuple[Codes, Codes]:
@@ -82,9 +92,9 @@ def _doubtful(columns: Iterable[Column], taken: Codes) -> int:
 
 
 def _telling(columns: dict[str, Column], taken: Codes) -> dict[str, Column]:
-    """The columns, less each that the others make needless."""
+    """The columns, less each that the others make needless. Numbers are the last to go."""
     doubtful = _doubtful(columns.values(), taken)
-    for name in list(columns):
+    for name in sorted(columns, key=lambda x: x != "the seat" and _is_numeric(columns[x])):
         rest = {other: column for other, column in columns.items() if other != name}
         if _doubtful(rest.values(), taken) == doubtful:
             columns = rest
@@ -111,14 +121,15 @@ def _threshold(columns: dict[str, Column], taken: Codes, reached: Floats) -> str
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _by_number(name: str, numbers: list[Any], actions: list[Any]) -> str:
+def _by_number(name: str, column: Column, rows: Codes, actions: list[Any]) -> str:
+    numbers = [column.values[code] for code in column.codes[rows].tolist()]
     pairs = sorted(dict.fromkeys(zip(numbers, actions, strict=True)), key=lambda pair: pair[0])
     runs = [(action, [n for n, _ in run]) for action, run in groupby(pairs, lambda pair: pair[1])]
     words = []
     for at, (action, run) in enumerate(runs):
         span = f"{run[0]}" + f" to {run[-1]}" * (run[0] != run[-1])
-        span = f"{run[-1]} or less" if at == 0 else span
-        span = f"{run[0]} or more" if at == len(runs) - 1 else span
+        span = f"{run[-1]} or less" if at == 0 and run[-1] > min(column.values) else span
+        span = f"{run[0]} or more" if at == len(runs) - 1 and run[0] < max(column.values) else span
         words.append(f"{_worded(action)} at {span}")
     return f"by {name}: {'; '.join(words)}"
 

@@ -75,8 +75,11 @@ def _explained(choice: Choice) -> Iterator[str]:
     if not len(rows := np.flatnonzero(matters & (choice.reached > 0))):
         yield "Wherever best play comes to it, every option is as good as any other."
         return
-    rules, more = rules_of(choice, rows)
+    rules, more, last = rules_of(choice, rows)
     table = [(rule.condition, rule.action, f"{rule.reached:.3g}") for rule in rules]
+    if last:
+        otherwise = "otherwise, but for rarer cases" if more else "otherwise"
+        table.append((otherwise, last.action, f"{last.reached:.3g}"))
     yield from _aligned([("when", "what to do", "times a game"), *table])
     if more:
         yield f"There are {counted(more, 'rarer case')}; --out FILE writes every situation."

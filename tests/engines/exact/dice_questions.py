@@ -27,7 +27,7 @@ def _until_twice(unseen, once):
 
 
 def _best_of_exploding(n, kept):
-    """Each ten adds a die, so there are k tens with a negative binomial chance, and n other dice."""
+    """There are n dice below ten, and a negative binomial number of tens."""
     rest = [float(d10.reroll([10], depth="inf").highest(n, k).mean()) for k in range(1, kept + 1)]
     means = [10 * k + rest[kept - k - 1] for k in range(kept)] + [10 * kept] * 40
     return sum(comb(n + k - 1, k) * 0.1**k * 0.9**n * mean for k, mean in enumerate(means))

@@ -36,7 +36,12 @@ FORMS = {
         *("sum(i * f for i, f in enumerate(reversed(v[1:])))", "v[0] + 3 * v[1]", "v[0] == FACE"),
     ],
     "LINE": [
-        *("a = 3 * a + (NUM)", "a = 3 * a + (NUM)", "for f in v:\n a = 2 * a + f", "v.append(FACE)"),
+        *(
+            "a = 3 * a + (NUM)",
+            "a = 3 * a + (NUM)",
+            "for f in v:\n a = 2 * a + f",
+            "v.append(FACE)",
+        ),
         *("for f, g in zip(v, v[1:]):\n a = 2 * a + (f == g)", "w = v\nw.append(1)", "v.pop()"),
         *("for f in v[1:]:\n a = 2 * a + f\n v[-1] = 0", "v = [f if f > 1 else FACE for f in v]"),
         *("for i in range(1, len(v)):\n a = 2 * a + (v[i] > v[i - 1])", "v[0] = NUM", "v.sort()"),

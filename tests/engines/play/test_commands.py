@@ -1,5 +1,6 @@
 """Best play through `run`, `check`, `trace`, `trials` and `strategy`."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -145,6 +146,15 @@ def test_a_strategy_is_told_in_short_rules(reroll):
     assert "by x: reroll at 3 or less; keep at 4 or more" in text
     assert "Never best, in any situation: =quit" in text
     assert f"would cost {4.25 - 7 / 3:.3g} of the aim each time" in text
+
+
+def test_a_strategy_with_one_usual_option_lists_its_exceptions(tmp_path):
+    rules = "hand = pool(3, 6)\nx = (choose(['pass', 'show']) == 'show') == (hand == [1, 2, 3])"
+    lines = explained(written(tmp_path, rules)).splitlines()[-2:]
+    assert [re.split("  +", line.strip()) for line in lines] == [
+        ["hand is [1, 2, 3]", "show", f"{6 / 216:.3g}"],
+        ["otherwise", "pass", f"{210 / 216:.3g}"],
+    ]
 
 
 def test_a_strategy_points_out_a_choice_that_never_matters(tmp_path):

@@ -33,7 +33,8 @@ MAX_LOST = 1e-18
 # For each situation that `limits.states` allows.
 EDGES = 30
 MAX_EDGES = 1 << 30
-CHUNK = 1 << 15  # vertices that are expanded at once
+# The vertices that are expanded at once: at most so many, and about enough for so many edges.
+CHUNK, CHUNK_EDGES = 1 << 15, 1 << 18
 
 
 class NotAdditive(Exception):
@@ -53,6 +54,7 @@ class Stop:
     numbers: list[Codes] = field(default_factory=list)
     parts: list[States] = field(default_factory=list)
     expanded: int = 0  # how many of those parts have their edges
+    chunk: int = CHUNK // 32
 
     def gathered(self) -> tuple[Codes, States]:
         self.numbers, self.parts = [np.concatenate(self.numbers)], [joined(self.parts)]
@@ -129,9 +131,12 @@ class Explorer:
                 if stop.step is None:  # only a decision's states are needed again
                     stop.numbers, stop.parts = [], []
                 stop.expanded = len(stop.parts)
-                for low in range(0, len(numbers), CHUNK):
-                    rows = slice(low, low + CHUNK)
+                rows = slice(0, 0)
+                while rows.stop < len(numbers):
+                    rows, before = slice(rows.stop, rows.stop + stop.chunk), self.edge_count
                     yield from self._leave(stop, numbers[rows], states.take(rows))
+                    each = (self.edge_count - before) // len(numbers[rows]) + 1
+                    stop.chunk = min(CHUNK, CHUNK_EDGES // each + 1)
 
     def _leave(self, stop: Stop, numbers: Codes, states: States) -> Steps:
         assert stop.resume is not None

@@ -302,7 +302,9 @@ class Replayer:
 
     def _ask_later(self, n: int, _: int, number: int, *args: Any) -> Any:
         """The same in order, where each call is made only when its result is looked at."""
-        answers = self._answers(number, self.runtime.depth, self._given(number, args)[0]) if n else ()
+        answers = (
+            self._answers(number, self.runtime.depth, self._given(number, args)[0]) if n else ()
+        )
         results = [thaw(answer[1], []) if answer else [] for (answer, _), _ in answers]
         if not (n and all(is_plain(x) or type(x) in (bool, float) for x in results)):
             return self.runtime.operations.made([self._ask(number, *args) for _ in range(n)])

@@ -17,7 +17,7 @@ class Class(NamedTuple):
     """All that an engine knows of a class. It is plain data, so that the core can spell it out.
 
     `base` is "object", "dict", "list" or "tuple". `role` is "instance", "function", "class",
-    "method" for a bound one, or "frame" for the variables that a closure shares.
+    "iterator", "method" for a bound one, or "frame" for the variables that a closure shares.
     """
 
     number: int
@@ -201,6 +201,6 @@ def lacking(cls: Class, name: str) -> RuleError:
     name = unmangled(str(name))  # `[]` may have given a number
     if cls.role == "frame":
         return RuleError(f"`{name.rpartition('.')[2]}` is used before it is set")
-    if cls.role == "instance":
+    if cls.role in ("instance", "iterator"):
         return RuleError(f"this {cls.name} has no attribute `{name}`")
     return RuleError(f"the {cls.role} {cls.name} has no attribute `{name}`")

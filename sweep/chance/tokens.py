@@ -58,7 +58,7 @@ def kind_of(value: Any) -> str:
     """What sort of thing a value is, for a message."""
     if type(value) in CLASSED:
         cls = value.cls
-        return cls.one if cls.role == "instance" else f"the {cls.role} {cls.name}"
+        return cls.one if cls.role in ("instance", "iterator") else f"the {cls.role} {cls.name}"
     name = type(value).__name__
     return kind_named(name) if name in _KINDS or isinstance(value, Iterator) else f"a {name}"
 

@@ -78,6 +78,9 @@ def slips(code: Code[Any]) -> Iterator[Problem]:
             case ast.Call(function) if names.path(function) == "random.seed":
                 fix = "remove it; the config's `seed` fixes the dice"
                 yield _at(code, node, "random.seed() is ignored", fix)
+            case ast.Call(function, [_]) if names.path(function) == "random.Random":
+                fix = "write `Random()`; the config's `seed` fixes the dice"
+                yield _at(code, node, "the seed of random.Random() is ignored", fix)
             case ast.Call() if (found := key_of(node)) and _mentions(*found):
                 items = ast.unparse(found[0])
                 message = f"`{items}` looks empty to its own key, while Python sorts it"

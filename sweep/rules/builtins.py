@@ -88,11 +88,21 @@ def _of_text(usage: str, gives: Gives = SCALAR) -> Builtin:
 
 _TEXT_USAGES = (
     *("capitalize", "casefold", "lower", "swapcase", "title", "upper"),
-    *("isalnum", "isalpha", "isdigit", "islower", "isnumeric", "isspace", "istitle", "isupper"),
+    *(
+        "isalnum",
+        "isalpha",
+        "isdecimal",
+        "isdigit",
+        "islower",
+        "isnumeric",
+        "isspace",
+        "istitle",
+        "isupper",
+    ),
     *("strip chars?", "lstrip chars?", "rstrip chars?", "removeprefix text", "removesuffix text"),
     *("startswith text", "endswith text", "find text start? stop?", "rfind text start? stop?"),
     *("center width fill?", "ljust width fill?", "rjust width fill?", "zfill width"),
-    "replace old new count?",
+    *("replace old new count?", "rindex text start? stop?"),
 )
 _SPLITS = ("split sep?= maxsplit?=", "rsplit sep?= maxsplit?=", "splitlines")
 TEXT_METHODS = (

@@ -39,7 +39,7 @@ def is_dotted(node: ast.Subscript) -> bool:
 
 
 def literal(node: Node) -> Node:
-    """Mark a `.sort()` or a `%` to be lowered as it stands: no list is emptied, no text filled."""
+    """Mark a node to be lowered as it stands: no list is emptied, no text filled, and so on."""
     node.literal = True  # type: ignore[attr-defined]
     return node
 
@@ -84,6 +84,15 @@ def cloned(node: Node) -> Node:
             value = [cloned(item) if isinstance(item, ast.AST) else item for item in value]
         setattr(twin, name, value)
     return twin
+
+
+def placed(node: Node, at: ast.AST) -> Node:
+    """The library's code, moved to the rules' line. `origin` still tells its parts apart."""
+    for part in ast.walk(node):
+        if hasattr(part, "lineno"):
+            part.origin = part.lineno, part.col_offset, part.end_col_offset  # type: ignore[attr-defined]
+            ast.copy_location(part, at)
+    return node
 
 
 def constant(value: tuple[Any, ...]) -> ast.Constant:

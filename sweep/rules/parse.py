@@ -12,13 +12,13 @@ from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import as_written, callee, cloned, literal
-from sweep.rules.lower import RESULT, lower
+from sweep.rules.lower import RESULT, lower, prints
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.check import Checker
 from sweep.rules.syntax.read import read_tree
 from sweep.rules.syntax.report import Report
-from sweep.rules.syntax.scopes import is_print
+from sweep.rules.syntax.scopes import mentions_print
 from sweep.rules.syntax.snippet import Snippet
 
 EXPRESSION_STEPS = 1_000_000
@@ -63,10 +63,10 @@ class Rules(Code[ast.Module]):
         return Analysis(self.core)
 
     def as_in_release_1(self) -> "Rules":
-        """There a sort's key saw the whole list, and `%` on text was an error."""
+        """There a key saw its sort's list, a print used nothing up, and more texts were errors."""
         tree = cloned(self.tree)
         for node in ast.walk(tree):
-            if isinstance(node, (ast.Call, ast.BinOp)):
+            if isinstance(node, (ast.Call, ast.BinOp, ast.GeneratorExp, ast.FormattedValue)):
                 literal(node)
         return Rules(self.snippet, tree, self.reads, self.assigned, self.inputs)
 
@@ -160,6 +160,9 @@ def _checked(
 
 def _check_rules(rules: Rules, report: Report) -> None:
     analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
+    if not report.problems and (acting := prints.acting(analysis)):
+        prints.mark(rules.tree, acting)
+        analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
     if not report.problems:
         compile_guarded(analysis.core, analysis)
         _check_calls(analysis, report)
@@ -169,7 +172,7 @@ def _check_rules(rules: Rules, report: Report) -> None:
             "a seat chooses while this result of chance waits, and could peek at it",
             "choose first, on a line of its own; or if the seat may see it, put it in a variable",
         )
-    if not any(map(is_print, ast.walk(rules.tree))):  # so lowering again would give the same
+    if not mentions_print(rules.tree):  # so lowering again would give the same
         vars(rules).update(lowered=analysis.core, analysis=analysis)
 
 
@@ -203,10 +206,10 @@ def _check_calls(analysis: Analysis, report: Report) -> None:
                 report.refuse(
                     statement, f"{as_written(name)}() is used before its `def`", "move the `def` up"
                 )
-    for node in ast.walk(analysis.core):
-        if callee(node) == "_print" and not is_unobservable(analysis, node):
-            report.refuse(
-                node,
-                "print() runs only under `sweep trace`, so it can't use chance or change anything",
-                "put the value in a variable on the line before, and print that",
-            )
+    for node in prints.acting(analysis):
+        report.refuse(
+            node,
+            "print() speaks only under `sweep trace`, so a `__str__` or `__repr__` that it calls "
+            "can't use chance or change anything",
+            "put `str(...)` of the value in a variable on the line before, and print that",
+        )

@@ -22,7 +22,7 @@ from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.namespace import Namespace
-from sweep.rules.syntax.scopes import bound_in, is_print
+from sweep.rules.syntax.scopes import bound_in, is_print, mentions_print
 from sweep.trace.transcript import Prints, Say, Transcript, innermost_frame, narrated_chance
 
 # Of a longer trial, only this many lines are told from its start and from its end.
@@ -61,7 +61,7 @@ def narrate_rules(
     )
     ending = plain.play(inputs, state)
     # The checker can't see every way for a print to matter: list(g) would use up a generator.
-    prints = any(map(is_print, ast.walk(rules.tree)))
+    prints = mentions_print(rules.tree)
     if prints and printing.play(inputs, state) != ending:
         transcript.remark("prints are left out: one of them would change this trial")
         prints = False

@@ -6,6 +6,7 @@ engine gets it and an error in it shows at the caller's line. In those files:
 - `_name` is the file's own helper, or else the core's built-in of that name;
 - `name = value` at the top is a constant, or another name for a built-in;
 - a `def` that only returns is written out in place, so it takes no step and may give an iterator;
+- one that yields or holds a lambda is read in anew wherever it is named, as if the user wrote it;
 - a parameter marked `: list` gets a list in place of an iterator, which no compiled `def` can take.
 """
 
@@ -19,7 +20,7 @@ from sweep.rules.signature import Signature
 
 MODULES = (
     *("abc", "collections", "copy", "dataclasses", "enum"),
-    *("itertools", "math", "random", "typing"),
+    *("functools", "itertools", "math", "operator", "random", "typing"),
 )
 # The front end gives these their meaning, as they shape a class or say nothing at all.
 DECLARATIONS = {
@@ -28,6 +29,8 @@ DECLARATIONS = {
     "collections": {"namedtuple"},
     "enum": {"Enum", "auto"},
     "dataclasses": {"dataclass", "field"},
+    "functools": {"total_ordering"},
+    "operator": {"attrgetter"},
     "typing": set(typing.__all__) - {"get_type_hints", "get_args", "get_origin"},
 }
 

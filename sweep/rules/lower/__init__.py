@@ -1,9 +1,10 @@
 """Lowers checked rules to the core. Each feature is written here once, for every engine.
 
 1. `desugar` rewrites syntax that needs to know nothing of names, and `classes` reads each class.
-2. `closures` resolves names, and lifts every function and method to the top level.
-3. `statements` and the layers under it (`operators`, `members`, `calls`, `flow`) work out which
-   classes each value may have, and write each attribute, call and operator as a switch on those.
+2. `closures` resolves names, and lifts every function and method to the top level. With
+   `generators`, it turns each iterator that is kept for later into a closure.
+3. `statements` and the layers under it (`operators`, `members`, `loops`, `calls`, `flow`) work out
+   which classes each value may have, and write each attribute, call and operator as a switch.
 """
 
 import ast
@@ -27,11 +28,12 @@ def lower(
 
     Its prints are dropped, unless they are asked for.
     """
+    program = Program(refuse, prints)
     if isinstance(tree, ast.Expression):
+        program.steps = False  # its value leaves the rules
         at = tree.body
         result = ast.copy_location(ast.Assign([ast.Name(RESULT, ast.Store())], at), at)
         tree = ast.Module([result], [])
-    program = Program(refuse, prints)
     sources = Sources(program)
     body = sources.read_rules(cloned(tree), inputs)
     core = Statements(program, sources, inputs).settle(body)

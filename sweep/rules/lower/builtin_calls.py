@@ -7,67 +7,26 @@ from typing import Any
 
 from sweep.chance.objects import Class
 from sweep.rules import library
-from sweep.rules.builtins import BUILTINS, ITEM, SCALAR, Builtin
-from sweep.rules.core import call, constant, expression, function, load
-from sweep.rules.lower.calls import Calls, is_long, named_pairs
+from sweep.rules.builtins import BUILTINS, ITEM, ITERATOR, SCALAR, Builtin
+from sweep.rules.core import call, constant, expression, function, is_number, load
+from sweep.rules.lower.calls import named_pairs
 from sweep.rules.lower.desugar import merged, spread
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
-from sweep.rules.lower.program import Method, UserClass, make
+from sweep.rules.lower.program import UserClass, make
+from sweep.rules.lower.texts import Texts
 from sweep.rules.runtime.classes import TYPES
 from sweep.rules.signature import unpacks
 
 _NEVER_RETURN = ("_fail", "_raise")
 _TAKE_WHOLE = ("drained", "len", "next", "reversed", "sequence")  # though they take `items`
+_ORDERING = {
+    **{"_min": "extreme(PAIRS, False)", "_max": "extreme(PAIRS, True)"},
+    **{"_sorted": "in_order(PAIRS)", "_sort": "sort(ITEMS, PAIRS)"},
+}
 _MAP = library.reference("builtins", "map")
 
 
-class BuiltinCalls(Calls):
-    def special(self, number: int, name: str) -> Method | None:
-        """A class's special method."""
-        raise NotImplementedError
-
-    def call_special(self, method: Method, at: ast.AST, *args: ast.expr) -> ast.expr:
-        raise NotImplementedError
-
-    def by_special(
-        self,
-        value: ast.expr,
-        names: tuple[str, ...],
-        plain: Callable[..., ast.expr],
-        *args: ast.expr,
-    ) -> ast.expr:
-        """The first of these methods that the written value has, or else `plain` of it.
-
-        Either also gets the `args`, which are not yet written.
-        """
-
-        def key(number: int) -> Method | None:
-            return next(filter(None, (self.special(number, name) for name in names)), None)
-
-        def chosen(value: ast.expr, *args: ast.expr) -> ast.expr:
-            def write(how: Method | None, x: ast.expr) -> ast.expr:
-                return (
-                    self.call_special(how, value, x, *args) if how else plain(self.visit(x), *args)
-                )
-
-            return self.switch(value, key, write)
-
-        if not any(map(key, self.of(value))):
-            return plain(value, *args)
-        if is_long(args) and len(self.grouped(value, key)) > 1:
-            values = [value, *map(self.visit, args)]
-            return self.let(values, lambda x, *named: chosen(self.visit(x), *named))
-        return chosen(value, *args)
-
-    def looped(self, value: ast.expr) -> ast.expr:
-        """What a loop over the written value goes through."""
-        return self.by_special(value, ("__iter__",), lambda plain: plain)
-
-    @property
-    def items_iterate(self) -> bool:
-        """Whether an item of a container may have `__iter__`, which unpacking it must call."""
-        return any(self.special(number, "__iter__") for number in self.items)
-
+class BuiltinCalls(Texts):
     @property
     def items_have_truth(self) -> bool:
         return any(self.program.classes[number].own_truth for number in self.items - {PLAIN})
@@ -83,9 +42,13 @@ class BuiltinCalls(Calls):
         return {
             "_absent": lambda use: self.visit(make(self.program.absent, use)),
             "_unset": lambda use: self.isa(use.args[0], (self.program.absent.number,)),
-            "_looped": lambda use: self.looped(self.visit(use.args[0])),
+            "_looped": lambda use: self.iterable(self.visit(use.args[0])),
+            "_container": lambda use: self.container(*use.args),
+            "_advanced": lambda use: self.advanced(*use.args),
+            "_picked": lambda use: self.picked(*use.args),
+            "_described": self.described,
             "_class_of": self.class_of,
-            "_class_name": self.class_name,
+            "_field": self.field,
             _MAP: self.mapped,
         }
 
@@ -93,18 +56,39 @@ class BuiltinCalls(Calls):
         return call("_isa", value, self.visit(value), constant(kinds))
 
     def class_of(self, use: ast.Call) -> ast.expr:
+        """The class of the first argument, or else the last argument."""
+
         def write(owner: UserClass | None, name: ast.expr) -> ast.expr:
-            return self.visit(load(owner.name, use) if owner else name)
+            other = use.args[1] if use.args[1:] else name
+            return self.visit(load(owner.name, use) if owner else other)
 
         return self.switch(self.visit(use.args[0]), self.program.owners.get, write)
 
-    def class_name(self, use: ast.Call) -> ast.expr:
-        def write(owner: UserClass | None, name: ast.expr) -> ast.expr:
-            if owner:
-                return ast.copy_location(ast.Constant(owner.cls.name), use)
-            return self.failure("{} has no class of the rules; use isinstance()", use, name)
+    def field(self, use: ast.Call) -> ast.expr:
+        """The part of a value that a class pattern takes by position."""
+        value, cls, position = use.args
+        owner, n = self.sources.static(getattr(cls, "id", "")), ast.literal_eval(position)
+        fields = owner.fields if isinstance(owner, UserClass) and not owner.cls.enum else None
+        names = [name for name, x in (fields or {}).items() if x.init and not x.kw_only]
+        if n < len(names):
+            return self.visit(ast.copy_location(ast.Attribute(value, names[n], ast.Load()), use))
+        if n or not isinstance(owner, str):
+            self.refuse(use, "this class has no field at that position", "write `Card(cost=0)`")
+        return self.visit(value)
 
-        return self.switch(self.visit(use.args[0]), self.program.owners.get, write)
+    def name_of(self, value: ast.expr) -> ast.expr:
+        """The `__name__` of a written function or class."""
+
+        def key(number: int) -> str:
+            name = self.program.classes[number].name if number in self.program.targets else ""
+            return {"lambda": "<lambda>", "_NoneType": "NoneType"}.get(name, name)
+
+        def write(name: str, x: ast.expr) -> ast.expr:
+            if name:
+                return ast.copy_location(ast.Constant(name), x)
+            return self.failure("{} has no attribute `__name__`", x, x)
+
+        return self.switch(value, key, write)
 
     def mapped(self, use: ast.Call) -> ast.expr:
         if len(use.args) > 2 and not unpacks(use):
@@ -134,9 +118,18 @@ class BuiltinCalls(Calls):
         if name in ("_any", "_all") and self.items_have_truth:
             text = "(True if X else False for X in ITEMS)"
             use = call(name, use, expression(text, use, X=self.temporary(), ITEMS=use.args[0]))
+        orders = (
+            name in _ORDERING and not self.module and (key or not any(map(is_number, use.args)))
+        )
+        if orders and self.defined("__lt__", "__gt__"):
+            return self.by_own_order(name, use)
+        outer, self.speaking = self.speaking, self.speaking or name in ("_print", "_raise")
         args = list(map(self.visit, use.args))
+        self.speaking = outer
         for position in _looped_over(entry, len(args)):
-            args[position] = self.looped(args[position])
+            stops = entry.gives is ITERATOR or name in ("_any", "_all")
+            gradual = stops or (key and name != "_sorted")
+            args[position] = (self.lazily if gradual else self.looped)(args[position])
         keywords = list(map(self.copied, use.keywords))
 
         def plain(*first: ast.expr) -> ast.expr:
@@ -147,15 +140,19 @@ class BuiltinCalls(Calls):
         match name, args:
             case "_len", [value]:
                 return self.by_special(value, ("__len__",), plain)
+            case "_reversed", [value]:
+                return self.by_special(value, ("__reversed__",), plain)
+            case "_next", [value, *_] if any(map(self.kind, self.of(value))):
+                return self.let(args, lambda *names: self.next_of(use, *names))
             case "_bool", [value]:
                 return plain(self.truth(value))
             case "_str" | "_repr", [value]:
-                return self.as_text(value, plain, quoted=name == "_repr")
+                return self.text(value, name == "_repr", use, plain)
             case "_print" | "_raise", _:
-                args[:] = (x if isinstance(x, ast.Starred) else self.as_text(x) for x in args)
+                args[:] = (self.own_text(x, lambda same: same) for x in args)
             case "_sum", _ if any(
                 self.special(n, "__add__") for n in self.of(_last(args, keywords))
-            ):
+            ) or any(self.special(n, "__radd__") for n in self.items):
                 target = self.sources.static(library.reference("builtins", "_sum_in_turn"))
                 return self.call_target(target or "", use)
         return plain()
@@ -167,10 +164,30 @@ class BuiltinCalls(Calls):
             return self.typed(value, ONLY_PLAIN.union(*map(self.of, value.values)))
         return self.by_special(value, ("__bool__", "__len__"), lambda plain: plain)
 
-    def as_text(
-        self, value: ast.expr, plain: Callable[[Any], ast.expr] = lambda x: x, quoted: bool = False
-    ) -> ast.expr:
-        return self.by_special(value, ("__repr__",) if quoted else ("__str__", "__repr__"), plain)
+    def defined(self, *names: str) -> bool:
+        """Whether a class of the rules' own has one of these methods."""
+        owners = (owner for owner in self.program.owners.values() if not owner.module)
+        return any(name in owner.methods for owner in owners for name in names)
+
+    def by_own_order(self, name: str, use: ast.Call) -> ast.expr:
+        """A sort, `min` or `max`, in a program where a class has `__lt__`."""
+        words = {str(keyword.arg): keyword.value for keyword in use.keywords}
+        item, key = load(self.temporary(), use), words.pop("key", None)
+        rating = ast.copy_location(ast.Call(key, [item], []), use) if key else item
+        items = use.args[0] if len(use.args) == 1 else ast.Tuple(use.args, ast.Load())
+
+        def body(x: ast.expr) -> ast.expr:
+            text = _ORDERING[name].replace("PAIRS", "_list((K, X) for X in ITEMS)")
+            helpers = {n: library.reference("ordering", n) for n in ("extreme", "in_order", "sort")}
+            made = expression(text, use, K=rating, X=item.id, ITEMS=x, **helpers)
+            assert isinstance(made, ast.Call)
+            made.args += words.values()
+            return self.visit(made)
+
+        if name == "_sorted":  # it has all the items before it calls the key
+            items = call("_list", use, items)
+        items = ast.copy_location(items, use)
+        return self.let([self.visit(items)], body) if name == "_sort" else body(items)
 
     def written(self, entry: Builtin, node: ast.Call) -> ast.expr:
         """Note what a written call of a built-in keeps, and gives."""

@@ -8,10 +8,20 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.builtins import ITERATOR
-from sweep.rules.core import Node, builtin, call, cloned, expression
+from sweep.rules.core import builtin, call, cloned, expression, placed
 from sweep.rules.lower.desugar import merged, spread
 from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow
-from sweep.rules.lower.program import Bound, Def, Method, Program, Target, UserClass, fail, make
+from sweep.rules.lower.program import (
+    STEP,
+    Bound,
+    Def,
+    Method,
+    Program,
+    Target,
+    UserClass,
+    fail,
+    make,
+)
 from sweep.rules.lower.sources import Sources
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters
@@ -34,7 +44,7 @@ class Calls(Flow):
     def call_builtin(self, name: str, use: ast.Call) -> ast.expr:
         raise NotImplementedError
 
-    def call_method(self, value: ast.expr, name: str, use: ast.Call) -> ast.expr:
+    def call_method(self, value: ast.expr, name: str, use: ast.Call, sure: bool = True) -> ast.expr:
         raise NotImplementedError
 
     def failure(self, message: str, at: ast.AST, *values: ast.expr) -> ast.expr:
@@ -55,7 +65,8 @@ class Calls(Flow):
 
         def key(number: int) -> Method | Target | None:
             own = owners[number].method("__call__") if number in owners else None
-            return own or targets.get(number)
+            target = targets.get(number)
+            return own or (None if getattr(target, "shown", "") == STEP else target)
 
         def write(target: Method | Target | None, name: ast.expr) -> ast.expr:
             if target is None:
@@ -63,7 +74,7 @@ class Calls(Flow):
             if isinstance(target, Bound):
                 self.widen(("called", target), ONLY_PLAIN)
                 owner = self.item(self.visit(name), "self")
-                return self.call_method(owner, target.name, use)
+                return self.call_method(owner, target.name, use, sure)
             if isinstance(target, Method):
                 return self.call_def(self.program.defs[target.function], use, name, sure=sure)
             if isinstance(target, Def) and target.closure:
@@ -205,7 +216,7 @@ class Calls(Flow):
         if value is None:
             assert held is not None
             return ast.copy_location(ast.Attribute(held, f"default {param}", ast.Load()), at)
-        return _placed(cloned(value), at)
+        return placed(cloned(value), at)
 
     def call_unpacking(self, target: Def, use: ast.Call, held: ast.expr | None) -> ast.expr:
         """The arguments are gathered in a tuple and a dict, and shared out as the trial runs."""
@@ -264,10 +275,13 @@ class Calls(Flow):
         for outer in self.within:
             if outer.written is original.written and not _is_inline(outer):
                 return outer
-        key = original.name, self.within, self.function, at.lineno, at.col_offset, at.end_col_offset
-        key += (getattr(at, "origin", None),)  # type: ignore[assignment]
+        key: tuple[Any, ...] = original.name, self.within, self.function
+        key += at.lineno, at.col_offset, at.end_col_offset
+        key += (getattr(at, "origin", None),)
+        if original.module == "texts":
+            key = (original.name,)
         if key not in self.copies:
-            number, node = len(self.copies), _placed(cloned(original.node), at)
+            number, node = len(self.copies), placed(cloned(original.node), at)
             node.name = f"{original.name} {number}"
             if _is_inline(original):
                 for part in ast.walk(node):
@@ -300,6 +314,8 @@ def named_pairs(use: ast.Call) -> list[tuple[ast.expr | None, ast.expr]]:
 
 
 def _is_inline(target: Def) -> bool:
+    if target.module == "texts":
+        return False
     statements = [node for node in target.node.body if not isinstance(node, ast.Pass)]
     return len(statements) == 1 and isinstance(statements[0], ast.Return)
 
@@ -335,12 +351,3 @@ def _makes_iterator(node: ast.expr) -> bool:
 def is_long(parts: Iterable[ast.expr]) -> bool:
     """Whether to write these only once. Copies within copies would multiply with each level."""
     return sum(isinstance(n, ast.expr) for part in parts for n in ast.walk(part)) > MOST_COPIED
-
-
-def _placed(node: Node, at: ast.AST) -> Node:
-    """The library's code, moved to the rules' line. `origin` still tells its parts apart."""
-    for part in ast.walk(node):
-        if hasattr(part, "lineno"):
-            part.origin = part.lineno, part.col_offset, part.end_col_offset  # type: ignore[attr-defined]
-            ast.copy_location(part, at)
-    return node

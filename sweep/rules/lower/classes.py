@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from sweep.rules.core import call, load, template
-from sweep.rules.lower import enums
+from sweep.rules.lower import comparisons, enums
 from sweep.rules.lower.program import Field, Method, Program, UserClass
-from sweep.rules.syntax import scopes
+from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_type
 
 _OPTIONS = {"init": True, "repr": True, "eq": True, "order": False, "frozen": False}
-_OPTIONS |= {"kw_only": False, "slots": False}
+_OPTIONS |= {"kw_only": False, "slots": False, "unsafe_hash": False}
 _FLAGS = ("init", "repr", "compare", "kw_only")
 _MARKERS = ("typing.Protocol", "abc.ABC", "enum.Enum")  # parents that bring no class of their own
+_TOTAL_ORDERING = "functools.total_ordering"
 _KINDS = ("staticmethod", "classmethod", "property")
 
 
@@ -23,8 +24,17 @@ def class_name(name: str, module: str = "") -> str:
 
 
 def named_tuple(node: ast.stmt, names: Namespace, program: Program) -> ast.stmt:
-    """The statement, or if it is `Point = namedtuple(...)`, a class that means the same."""
+    """The statement, or if it makes a named tuple or a `TypedDict`, one that means the same."""
     match node:
+        case ast.ClassDef(name, [base]) if names.path(base) == "typing.TypedDict":
+            return template("NAME = DICT", node, NAME=name, DICT="!dict")[0]  # type: ignore[no-any-return]
+        case ast.ClassDef(name, [ast.Call(function) as base], body=body) if (
+            names.path(function) == "collections.namedtuple"
+        ):
+            line = template("NAME = BASE", node, NAME=name, BASE=base)[0]
+            if isinstance(made := named_tuple(line, names, program), ast.ClassDef):
+                made.body += [x for x in body if not (isinstance(x, ast.AnnAssign) and not x.value)]
+            return made
         case ast.Assign([ast.Name(name)], ast.Call(function, args, keywords)) if (
             names.path(function) == "collections.namedtuple"
         ):
@@ -115,6 +125,12 @@ class ClassReader:
             text = f"def __replace__(self, /, **changes): return CLASS(**({{{kept}}} | changes))"
             node.body += self.generated(text)
             own.inherited.add("__replace__")
+        comparisons.read(own, node.body, self.refuse, node)
+        if _TOTAL_ORDERING in map(self.names.path, node.decorator_list):
+            known = {name for one in own.lineage for name in one.methods}
+            node.body += self.generated(
+                comparisons.total_ordering(known | scopes.bound_in(node.body))
+            )
         node.body = [part for statement in node.body for part in self.member(statement)]
         if own.cls.base == "tuple" and "__init__" in own.methods:
             self.refuse(node, "a named tuple can't have `__init__`", "use a dataclass")
@@ -140,7 +156,14 @@ class ClassReader:
                 return []
             case ast.AnnAssign(target, _, ast.expr() as value):
                 return self.member(ast.copy_location(ast.Assign([target], value), statement))
+            case ast.Assign([ast.Name(name)], ast.Name(other)) if (
+                other in self.own.methods and name not in comparisons.READ
+            ):
+                self.own.methods[self.mangled(name)] = self.own.methods[other]
+                return []
             case ast.Assign() | ast.AugAssign():
+                for name in filter(subset.is_special, scopes.bound_in([statement])):
+                    self.refuse(statement, f"`{name}` can't be assigned", "write a `def`")
                 self.own.variables |= set(map(self.mangled, scopes.bound_in([statement])))
             case _:
                 fix = "move this line to `__init__`, or out of the class"
@@ -171,10 +194,11 @@ class ClassReader:
         found = None
         for node in self.node.decorator_list:
             function = node.func if isinstance(node, ast.Call) else node
-            if self.names.path(function) != "dataclasses.dataclass":
-                self.refuse(node, "a class's only decorator is @dataclass", "remove this one")
-            else:
+            if self.names.path(function) == "dataclasses.dataclass":
                 found = _OPTIONS | self.flags(getattr(node, "keywords", []), tuple(_OPTIONS))
+            elif self.names.path(node) != _TOTAL_ORDERING:
+                message = "a class's decorator is @dataclass or @total_ordering"
+                self.refuse(node, message, "remove this one")
         return found
 
     def flags(self, keywords: list[ast.keyword], known: tuple[str, ...]) -> dict[str, bool]:
@@ -250,7 +274,8 @@ class ClassReader:
             if not self.defines("__repr__"):
                 own.variables.add("__repr__")  # which hides a parent's
         if options["eq"]:
-            changes |= {"compared": compared, "hashable": own.frozen}
+            changes |= {"compared": compared, "hashable": own.frozen or options["unsafe_hash"]}
+            own.hashed = options["unsafe_hash"] and not own.frozen
             changes["whole"] = len(compared) == len(fields)
         if options["order"]:
             changes["ordered"] = compared
@@ -318,7 +343,7 @@ def mangled(name: str, owner: str) -> str:
 
 
 def _return_items(method: ast.FunctionDef, names: Namespace) -> None:
-    """Let `__iter__` give the container itself, as no compiled `def` can give an iterator."""
+    """Let `__iter__` give the container itself, which is quicker to go through."""
     if "iter" in names.variables | names.functions.keys() | scopes.locals_of(method):
         return
     for node in scopes.own_nodes(method.body):

@@ -8,12 +8,15 @@ it needs, so it sees their variables as they are when it is called.
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, cloned, expression, function, load, template
+from sweep.rules.core import call, cloned, expression, function, load, placed, template
+from sweep.rules.lower import generators
 from sweep.rules.lower.classes import class_name, mangled
-from sweep.rules.lower.program import SELF, Def, Program, UserClass, fail, make
+from sweep.rules.lower.desugar import Desugar
+from sweep.rules.lower.program import SELF, STEP, Def, Program, UserClass, fail, make
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace
 
@@ -48,20 +51,13 @@ def resolve(
     """The statements of the top level. A first try shows which variables must be in frames."""
     first = next(program.numbers)
     resolver = _Resolver(names, program, module, first, set())
-    found = resolver.block(list(map(cloned, body)) if _may_share(body) else body)
+    found = resolver.block(list(map(cloned, body)))
     if resolver.shared:
         resolver = _Resolver(names, program, module, first, resolver.shared)
         found = resolver.block(body)
     while next(program.numbers) < resolver.number:
         pass
     return found
-
-
-def _may_share(body: list[ast.stmt]) -> bool:
-    kinds = ast.Lambda, ast.FunctionDef, ast.NamedExpr, ast.Delete
-    return any(
-        isinstance(n, kinds) and n not in body for top in body for n in ast.walk(top)
-    ) or any(isinstance(top, ast.Delete) for top in body)
 
 
 def _frame(number: int) -> str:
@@ -84,12 +80,21 @@ class _Resolver(ast.NodeTransformer):
     ) -> None:
         self.names, self.program, self.module = names, program, module
         self.number, self.shared = number, shared
+        self.home_module = module  # `module` differs within a `def` that is read in
         self.scope: _Scope | None = None
         self.owner: UserClass | None = None  # the class whose text this is
         self.set_so_far: set[str] = set()  # of its variables
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         return self.visit(ast.Module(statements, [])).body  # type: ignore[no-any-return]
+
+    def visit(self, node: ast.AST) -> Any:
+        self.keep(generators.kept_parts(node))
+        return super().visit(node)
+
+    def keep(self, parts: list[ast.expr]) -> None:
+        for part in parts if self.program.steps and not self.home_module else ():
+            generators.keep(part)
 
     def fresh(self) -> int:
         self.number += 1
@@ -127,6 +132,8 @@ class _Resolver(ast.NodeTransformer):
             node.id = scope.local(name)
         elif self.owner and not self.scope and self.is_class_variable(node):
             node.id = self.owner.variable(self.mangled(name))
+        elif self.owner and not self.scope and name in self.owner.methods:
+            node.id = self.owner.methods[name].function
         elif not name.startswith("$"):
             return self.in_library(name, node) if self.module else self.in_rules(name, node)
         return node
@@ -147,6 +154,8 @@ class _Resolver(ast.NodeTransformer):
         own = name in names.variables or name in names.functions or "#" in name
         if not own and name in library.functions():
             return load(library.function(name), node)
+        if not own and name == "NotImplemented":
+            return fail("this method can't take the other value", node)
         if not own and name in ("property", "staticmethod", "classmethod", "super", "object"):
             self.program.refuse(node, f"`{name}` can't be used like this", _USAGE[name == "super"])
         node.id = _spelt(name)
@@ -166,10 +175,26 @@ class _Resolver(ast.NodeTransformer):
                 return load(other, node)
             case ast.Assign(value=ast.Constant(value)):
                 return ast.copy_location(ast.Constant(value), node)
+            case ast.FunctionDef() as found if _makes_closure(found):
+                return self.read_in(module, name, node)
         return load(library.reference(module, name), node)
+
+    def read_in(self, module: str, name: str, at: ast.AST) -> ast.expr:
+        """One of the library's functions, as a value of this place's own."""
+        nothing = Namespace(ast.Module([], []), ())
+        node = placed(cloned(library.definitions(module)[name]), at)
+        Desugar(self.program, nothing, count()).visit(node)
+        assert isinstance(node, ast.FunctionDef)
+        outer = self.names, self.module, self.scope, self.owner
+        self.names, self.module, self.scope, self.owner = nothing, module, None, None
+        made = self.as_value(node, name.removeprefix("kept_"), scopes.locals_of(node))
+        self.names, self.module, self.scope, self.owner = outer
+        return made
 
     def imported(self, path: str, node: ast.AST) -> ast.expr:
         module, _, name = path.partition(".")
+        if path == "random":
+            return call(library.reference("random", "Random"), node)
         if name in library.definitions(module):
             return self.in_library(name, node, module)
         if module != "typing":
@@ -273,6 +298,11 @@ class _Resolver(ast.NodeTransformer):
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
         first = node.generators[0]
+        if generators.is_kept(node) and not scopes.bound_in([node]):
+            made = generators.as_function(node)
+            value = self.as_value(made, "generator", scopes.locals_of(made))
+            items = self.visit(generators.keep(first.iter))
+            return ast.copy_location(ast.Call(value, [items], []), node)
         items, first.iter = self.visit(first.iter), ast.Constant(None)  # it is in the outer scope
         scope = self.enter(node, False)
         self.generic_visit(node)
@@ -300,6 +330,11 @@ class _Resolver(ast.NodeTransformer):
                     node.func = load(library.function(name[1:], node), callee)
             case ast.Name(name), _ if name == library.function("choose"):
                 node.func = load(library.function("choose", node), callee)
+        name = getattr(node.func, "id", "")
+        if generators.is_kept(node) and (form := generators.kept_form(name, node)):
+            node.func = self.read_in(*form, node)
+        if generators.keeps_arguments(node.func, self.program.members):
+            self.keep([*node.args, *(keyword.value for keyword in node.keywords)])
         node.args = list(map(self.visit, node.args))
         for keyword in node.keywords:
             keyed = keyword.arg == "key" and (sorts or getattr(node.func, "id", "") in _TAKE_KEYS)
@@ -391,7 +426,8 @@ class _Resolver(ast.NodeTransformer):
         scope = self.scope = _Scope(self.fresh(), names, self.scope, True)
         scope.globals = scopes.declared_global(node)
         scope.first = params[0] if method and params else ""
-        body, self.scope = self.block(node.body), scope.outer
+        body = self.generator(node, scope) if generators.yields(node.body) else None
+        body, self.scope = body or self.block(node.body), scope.outer
         first: list[ast.stmt] = []
         for number in scope.needs:
             held = ast.Attribute(load(SELF, node), _frame(number), ast.Load())
@@ -400,9 +436,18 @@ class _Resolver(ast.NodeTransformer):
             first += template("NAME = VALUE", node, NAME=_frame(scope.number), VALUE=frame)
         node.name, node.body, node.decorator_list = name, first + body, []
         node.args = function([*[SELF] * closure, *map(scope.local, params)], ast.Constant(0)).args
-        made = Def(ast.fix_missing_locations(node), shown, written, defaults, closure, self.module)
+        ast.fix_missing_locations(node)
+        made = Def(node, shown, written, defaults, closure, self.home_module)
         self.program.defs[name] = made
         return made, list(scope.needs)
+
+    def generator(self, node: ast.FunctionDef, scope: _Scope) -> list[ast.stmt]:
+        """The body of a function that yields. Its variables are shared with its step."""
+        step = generators.Step(node)
+        scope.names = scope.names | step.names
+        start = self.block(template("RESUME = 0", node, RESUME="#resume"))
+        value = self.as_value(step.function(), STEP, {"#at"})
+        return [*start, *template("return X", node, X=value)]
 
 
 _USAGE = ("write it as a decorator, above a method", "write `super().name(...)` inside a method")
@@ -411,6 +456,8 @@ _DECLARED = {
     "auto": "write `HEARTS = auto()` in an enum",
     "abstractmethod": "write `@abstractmethod` above a method",
     **{name: f"write `class Name({name}):`" for name in ("ABC", "Enum")},
+    "total_ordering": "write `@total_ordering` above a class",
+    "attrgetter": 'write `attrgetter("name")`',
     "dataclass": "write `@dataclass` above a class",
     "field": "write `name: type = field(...)` in a dataclass",
 }
@@ -419,6 +466,12 @@ _DECLARED = {
 def _spelt(name: str) -> str:
     """A global's name in the core, where those that start with `_` are built-ins."""
     return f"'{name}" if name.startswith("_") and name != "_" else name
+
+
+def _makes_closure(node: ast.FunctionDef) -> bool:
+    """A lambda that is a `key=` doesn't count, as it is run in place."""
+    last = node.body[-1]
+    return generators.yields(node.body) or isinstance(getattr(last, "value", None), ast.Lambda)
 
 
 def _is_absent(node: ast.expr) -> bool:

@@ -5,25 +5,27 @@ In the result, `!name` is one of the core's built-ins, whatever the rules call t
 
 import ast
 import copy
-from collections.abc import Callable, Iterable, Sequence
+import keyword
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, expression, is_literal, load, template
-from sweep.rules.lower import formats, patterns, sorting
+from sweep.rules.core import call, expression, function, is_literal, load, template
+from sweep.rules.lower import formats, patterns, prints, sorting
 from sweep.rules.lower.program import Program
-from sweep.rules.syntax import scopes, subset
+from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 
 
 class Desugar(ast.NodeTransformer):
-    def __init__(self, program: Program, names: Namespace) -> None:
-        self.program, self.names = program, names
+    def __init__(self, program: Program, names: Namespace, numbers: Iterator[int]) -> None:
+        self.program, self.names, self.numbers = program, names, numbers
 
     def temporary(self) -> str:
-        return f"#{next(self.program.numbers)}"
+        return f"#{next(self.numbers)}"
 
     def block(self, statements: Iterable[ast.stmt]) -> list[ast.stmt]:
         return self.visit(ast.Module(list(statements), [])).body  # type: ignore[no-any-return]
@@ -36,11 +38,10 @@ class Desugar(ast.NodeTransformer):
     visit_Import = visit_ImportFrom = idle
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
-        silent = scopes.is_print(node) and not self.program.prints
-        if silent or isinstance(node.value, ast.Constant):
-            return self.idle(node)
-        sorts = sorting.emptying(node, self.program.members, self.temporary)
-        return self.block(sorts) if sorts else self.generic_visit(node)
+        if sorts := sorting.emptying(node, self.program.members, self.temporary):
+            return self.block(sorts)
+        self.generic_visit(node)
+        return self.idle(node) if isinstance(node.value, ast.Constant) else node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         node.body, node.returns = self.block(node.body), None
@@ -195,15 +196,43 @@ class Desugar(ast.NodeTransformer):
         match self.names.path(node.func), node:
             case "random.seed", _:
                 return ast.copy_location(ast.Constant(None), node)
+            case "random.Random", _:
+                node.args, node.keywords = [], []
             case "typing.cast", ast.Call(args=[_, value]):
                 return self.visit(value)  # type: ignore[no-any-return]
             case _, ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
-                return self.formatted(node, text)
-        return self.generic_visit(node)
+                return self.formatted(node, partial(formats.from_method, text))
+            case _, ast.Call(ast.Attribute(_, "format")) if "format" not in self.program.members:
+                return self.formatted(node, partial(formats.from_any, self.names.templates))
+            case "operator.attrgetter", _:
+                return self.attribute_getter(node)
+        if not scopes.is_print(node):
+            return self.generic_visit(node)
+        node.func = load("!print", node)
+        self.generic_visit(node)
+        return prints.lowered(node, self.program.prints, self.temporary())
+
+    def attribute_getter(self, node: ast.Call) -> ast.expr:
+        names = [str(arg.value) if isinstance(arg, ast.Constant) else "" for arg in node.args]
+        words = ".".join(names).split(".")
+        if not all(x.isidentifier() and not keyword.iskeyword(x) for x in words):
+            self.program.refuse(node, "attrgetter() takes names, written out", "write a `lambda`")
+            return ast.copy_location(ast.Constant(None), node)
+        item = self.temporary()
+        parts = ", ".join(f"X.{name}" for name in names)
+        return function([item], expression(parts, node, X=item))
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id != "print" or self.names.hides_print:
+            return node
+        text = "lambda *values, sep=' ', end='\\n', flush=False: print(*values, sep=sep, end=end)"
+        return self.visit(expression(text, node))  # type: ignore[no-any-return]
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        value = subset.named_class(node)
-        return call("!class_name", node, self.visit(value)) if value else self.generic_visit(node)
+        self.generic_visit(node)
+        if node.attr == "__class__":
+            return call(library.reference("builtins", "type"), node, node.value)
+        return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
@@ -212,12 +241,12 @@ class Desugar(ast.NodeTransformer):
                 return formats.from_percent(text, node, self.temporary()) or node
         return node
 
-    def formatted(self, node: ast.Call, text: str) -> ast.expr:
+    def formatted(self, node: ast.Call, fill: Callable[..., ast.expr | None]) -> ast.expr:
         self.generic_visit(node)
-        if found := formats.from_method(text, node, self.temporary()):
+        if found := fill(node, self.temporary()):
             return found
         self.program.refuse(node, "format() can't fill this text in", "use an f-string")
-        return ast.copy_location(ast.Constant(text), node)
+        return ast.copy_location(ast.Constant(""), node)
 
 
 def spread(

@@ -192,7 +192,7 @@ def _is_settled(node: ast.expr) -> bool:
 def _put_first(node: ast.expr, old: ast.expr, new: ast.expr) -> bool:
     """Replace a part of an expression, if that is the first to be evaluated."""
     match node:
-        case ast.Call(ast.Name(), [first, *_] as args):
+        case ast.Call(ast.Name(name), [first, *_] as args) if name != "_print":
             if first is old:
                 args[0] = new
         case ast.Subscript(first):

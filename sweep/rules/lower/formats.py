@@ -6,9 +6,11 @@ A field is a position or a name, and never reaches into its value. Temporaries s
 import ast
 import re
 import string
+from collections.abc import Iterable
 
 from sweep.rules.core import call, function, load
 from sweep.rules.library import reference
+from sweep.rules.signature import unpacks
 
 _PERCENT = re.compile(r"%(?:%|([-+ 0]*)(\d*)(\.\d+)?([srdifeg]))")
 
@@ -31,6 +33,29 @@ def from_method(text: str, node: ast.Call, prefix: str) -> ast.expr | None:
                 return None
             parts.append(_field(load(name, node), conversion, spec))
     return _naming(given, parts, node)
+
+
+def from_any(texts: Iterable[str], node: ast.Call, prefix: str) -> ast.expr | None:
+    """`.format(...)` of a value, as a choice among these texts."""
+    assert isinstance(node.func, ast.Attribute)
+    values = [node.func.value, *node.args, *(keyword.value for keyword in node.keywords)]
+    if unpacks(node):
+        return None
+    names = [f"{prefix} given {n}" for n in range(len(values))]
+    message = "format() fills in only text that the rules write out, with a value for each `{}`"
+    found: ast.expr = call("!fail", node, ast.Constant(message))
+    for n, text in enumerate(texts):
+        text_given, *rest = (load(name, node) for name in names)
+        words = [
+            ast.keyword(k.arg, x)
+            for k, x in zip(node.keywords, rest[len(node.args) :], strict=True)
+        ]
+        use = ast.copy_location(ast.Call(node.func, [*rest[: len(node.args)]], words), node)
+        if filled := from_method(text, use, f"{prefix} {n}"):
+            found = ast.IfExp(
+                ast.Compare(text_given, [ast.Eq()], [ast.Constant(text)]), filled, found
+            )
+    return _applied(dict(zip(names, values, strict=True)), found, node)
 
 
 def from_percent(text: str, node: ast.BinOp, prefix: str) -> ast.expr | None:

@@ -8,6 +8,8 @@ from sweep.rules import library
 from sweep.rules.core import call, load, template
 from sweep.rules.lower.builtin_calls import BuiltinCalls
 from sweep.rules.lower.flow import PLAIN, Classes
+from sweep.rules.lower.generators import is_kept
+from sweep.rules.lower.loops import VIEWS
 from sweep.rules.lower.program import Bound, Def, Method, UserClass, make, of_class
 
 
@@ -91,6 +93,8 @@ class Members(BuiltinCalls):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         value, name = self.visit(node.value), node.attr
+        if name == "__name__":
+            return self.name_of(value)
         self.check_known(value, node)
         return self.switch(
             value, lambda n: self.member(n, name), lambda how, x: self.reading(how, x, name, node)
@@ -174,7 +178,7 @@ class Members(BuiltinCalls):
 
     # Calling
 
-    def call_method(self, value: ast.expr, name: str, use: ast.Call) -> ast.expr:
+    def call_method(self, value: ast.expr, name: str, use: ast.Call, sure: bool = True) -> ast.expr:
         def key(number: int) -> Member:
             how = self.member(number, name)
             instance = number != PLAIN and self.program.classes[number].base == "object"
@@ -184,7 +188,7 @@ class Members(BuiltinCalls):
 
         def write(how: Member, x: ast.expr) -> ast.expr:
             if how == ITEM:
-                return self.call_plain_method(x, name, use)
+                return self.call_plain_method(x, name, use, sure)
             if how == ATTRIBUTE:
                 return self.call_value(self.item(self.visit(x), name), use)
             if not how.method or how.method.kind == "property" or how.variables:
@@ -192,7 +196,7 @@ class Members(BuiltinCalls):
             unbound = how.on_class or how.method.kind == "staticmethod"
             first = [load(how.owner.name, use)] if how.owner else [] if unbound else [x]
             target = self.program.defs[how.method.function]
-            found = self.call_def(target, use, *first, sure=len(groups) == 1)
+            found = self.call_def(target, use, *first, sure=sure and len(groups) == 1)
             if not how.may_hide:
                 return found
             return self.if_has(x, name, self.call_value(self.item(self.visit(x), name), use), found)
@@ -200,11 +204,13 @@ class Members(BuiltinCalls):
         groups = self.grouped(value, key)
         if shared := self.shareable(use, len(groups)):
             return self.shared(
-                value, shared, use, lambda x, named: self.call_method(x, name, named)
+                value, shared, use, lambda x, named: self.call_method(x, name, named, sure)
             )
         return self.switch(value, key, write)
 
-    def call_plain_method(self, value: ast.expr, name: str, use: ast.Call) -> ast.expr:
+    def call_plain_method(self, value: ast.expr, name: str, use: ast.Call, sure: bool) -> ast.expr:
+        if name in VIEWS and is_kept(use) and not use.args:
+            return self.call_library("iterators", f"dict_{name}", use, value)
         if name in library.methods():
             with_value = ast.copy_location(
                 ast.Call(use.func, [value, *use.args], use.keywords), use
@@ -214,7 +220,7 @@ class Members(BuiltinCalls):
                 with_value.lineno = use.func.end_lineno or use.lineno
             target = self.sources.static(library.method(name))
             assert target is not None
-            return self.call_target(target, with_value, sure=name not in self.program.members)
+            return self.call_target(target, with_value, sure and name not in self.program.members)
         missing = self.lacks(value, name, "method {}()")
         if not self.callables(self.items) or name not in self.program.keys:
             return missing
@@ -261,6 +267,10 @@ class Members(BuiltinCalls):
             return None
         if owner.frozen and (owner.cls.frozen or name in (owner.fields or ())):
             return Barred(f"{{}} is frozen, so its `{name}` can't be changed")
+        starting = self.function in (f"{owner.name} __init__", f"{owner.name} __post_init__")
+        if owner.hashed and name in (owner.cls.compared or ()) and not starting:
+            fix = "remove `__hash__`, or compare only attributes that never change"
+            return Barred(f"{{}} can be a key, so its `{name}` can't be changed; {fix}")
         method = owner.method(name)
         if method and method.kind == "property":
             return owner.method(f"{name}=") or Barred(

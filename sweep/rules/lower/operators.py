@@ -1,16 +1,17 @@
 """Expressions other than calls. Most stay as they are, unless a class has a say in them."""
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
-from sweep.rules.core import call, callee, constant, expression, load
+from sweep.rules.core import call, callee, is_literal, load
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.members import Members
-from sweep.rules.syntax.subset import OPERATORS
+from sweep.rules.syntax.subset import OPERATORS, ORDERS
 
-SPECIAL = OPERATORS | {
-    **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.UAdd: "pos", ast.USub: "neg"},
-}
+SPECIAL = OPERATORS | ORDERS | {ast.UAdd: "pos", ast.USub: "neg"}
+_MIRRORED = {ast.Lt: "__gt__", ast.LtE: "__ge__", ast.Gt: "__lt__", ast.GtE: "__le__"}
+_OF_SETS = ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor
 _BELOW = {ast.Lt: True, ast.LtE: True, ast.Gt: False, ast.GtE: False}
 
 
@@ -58,9 +59,39 @@ class Operators(Members):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         def plain(left: ast.expr, right: ast.expr) -> ast.expr:
-            return ast.copy_location(ast.BinOp(left, node.op, self.visit(right)), node)
+            sides = [left, right]
+            if isinstance(node.op, _OF_SETS) and any(map(self.is_setlike, sides)):
+                sides = (
+                    sides if is_literal(node) else [call("_set", x, self.looped(x)) for x in sides]
+                )
+            return ast.copy_location(ast.BinOp(sides[0], node.op, sides[1]), node)
 
-        return self.by_special(self.visit(node.left), (special_name(node.op),), plain, node.right)
+        names = special_name(node.op), special_name(node.op, "r")
+        return self.binary(self.visit(node.left), node.right, names, plain)
+
+    def binary(
+        self,
+        left: ast.expr,
+        right: ast.expr,
+        names: tuple[str, str],
+        plain: Callable[[ast.expr, ast.expr], ast.expr],
+    ) -> ast.expr:
+        """The written left side's method, or else the right side's, or else `plain` of both."""
+        if not self.defined(names[1]):
+            return self.by_special(left, names[:1], lambda x, y: plain(x, self.visit(y)), right)
+
+        def body(one: ast.expr, other: ast.expr) -> ast.expr:
+            def mirrored(*_: ast.expr) -> ast.expr:
+                return self.by_special(
+                    self.visit(other), names[1:], lambda y, x: plain(self.visit(x), y), one
+                )
+
+            return self.by_special(self.visit(one), names[:1], mirrored, other)
+
+        sides = [left, self.visit(right)]
+        if any(self.special(n, name) for x in sides for n in self.of(x) for name in names):
+            return self.let(sides, body)
+        return plain(*sides)
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         if len(node.ops) > 1:
@@ -69,6 +100,9 @@ class Operators(Members):
 
         def plain(left: ast.expr, other: ast.expr) -> ast.expr:
             return ast.copy_location(ast.Compare(left, [op], [other]), node)
+
+        def compared(*sides: ast.expr) -> ast.expr:
+            return plain(*map(self.as_set, sides))
 
         def negated(value: ast.expr, wanted: bool) -> ast.expr:
             return ast.copy_location(ast.UnaryOp(ast.Not(), value), node) if wanted else value
@@ -81,17 +115,20 @@ class Operators(Members):
                 return plain(self.visit(right), left)
             return negated(self.same(left, self.visit(right), node), isinstance(op, ast.IsNot))
         if not isinstance(op, (ast.In, ast.NotIn)):
-            names = (special_name(op),)
-            return self.by_special(left, names, lambda x, y: plain(x, self.visit(y)), right)
+            names = special_name(op), _MIRRORED.get(type(op), "")
+            return self.binary(left, right, names, compared)
         items = self.visit(right)
-        if not any(self.special(number, "__contains__") for number in self.of(items)):
-            return plain(left, self.looped(items))
+        items = call("_list", items, items) if callee(items) == "_items" else items
+        if not any(self.special(n, "__contains__") or self.iterates(n) for n in self.of(items)):
+            return plain(left, items)
 
         def body(item: ast.expr, within: ast.expr) -> ast.expr:
             def searched(x: ast.expr, item: ast.expr) -> ast.expr:
-                return ast.copy_location(
-                    ast.Compare(self.visit(item), [ast.In()], [self.looped(x)]), node
-                )
+                def write(lazy: bool, name: ast.expr) -> ast.expr:
+                    inside = self.lazily(self.visit(name)) if lazy else self.visit(name)
+                    return ast.copy_location(ast.Compare(self.visit(item), [ast.In()], [inside]), x)
+
+                return self.switch(self.iterable(x), lambda n: bool(self.kind(n)), write)
 
             found = self.by_special(self.visit(within), ("__contains__",), searched, item)
             return negated(negated(found, True), isinstance(op, ast.In))
@@ -123,12 +160,23 @@ class Operators(Members):
 
     def as_chance(self, left: ast.expr, below: bool, right: ast.expr) -> ast.expr | None:
         """`random() < p` and the like, as `chance(p)`, which the exact engine can follow."""
-        if callee(right) == "_uniform":
+        if self.is_uniform(right):
             left, below, right = right, not below, left
-        if callee(left) != "_uniform" or callee(right) == "_uniform":
+        if not self.is_uniform(left) or self.is_uniform(right):
             return None
         found = self.call_library("random", "_below", left, right)
         return found if below else ast.copy_location(ast.UnaryOp(ast.Not(), found), left)
+
+    def is_uniform(self, node: ast.expr) -> bool:
+        """Whether this is `random()`, of the module or of a `Random` that is read with no call."""
+        match node:
+            case ast.Call(ast.Attribute(owner, "random"), [], []):
+                if any(isinstance(part, ast.Call) for part in ast.walk(owner)):
+                    return False
+                # A plain value may be the None in `rng or Random()`.
+                found = map(self.program.owners.get, self.of(self.visit(owner)) - {PLAIN})
+                return {one and one.module for one in found} == {"random"}
+        return callee(node) == "_uniform"
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         def plain(value: ast.expr, index: ast.expr) -> ast.expr:
@@ -167,7 +215,7 @@ class Operators(Members):
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
         loops = []
         for loop in node.generators:
-            items = self.looped(self.visit(loop.iter))
+            items = self.lazily(self.visit(loop.iter))
             if isinstance(loop.target, (ast.Tuple, ast.List)) and self.items_iterate:
                 item = load(self.temporary(), node)
                 loops.append(ast.comprehension(self.target(item, self.items), items, [], 0))
@@ -195,25 +243,6 @@ class Operators(Members):
                 self.held(made.slice)
                 self.widen("items", classes)
         return ast.copy_location(made, node)
-
-    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
-        def plain(value: ast.expr) -> ast.expr:
-            classed = self.of(value) - {PLAIN}
-            if not classed:
-                return value
-            # Outside print(), an f-string holds no container, but it does hold an instance.
-            text = "_str(X) if _isa(X, KINDS) else X"
-            kinds = constant(tuple(sorted(classed)))
-            return self.let([value], lambda x: self.visit(expression(text, node, X=x, KINDS=kinds)))
-
-        quoted = node.conversion in (ord("r"), ord("a"))
-        spec = self.visit(node.format_spec) if node.format_spec else None
-        value = self.visit(node.value)
-        if self.of(value) - {PLAIN} and quoted:
-            value, conversion = self.as_text(value, lambda x: call("_repr", node, x), True), -1
-        else:
-            value, conversion = self.as_text(value, plain), node.conversion
-        return ast.copy_location(ast.FormattedValue(value, conversion, spec), node)
 
 
 def _is_none(node: ast.expr) -> bool:

@@ -58,8 +58,16 @@ def _test(pattern: ast.pattern, value: ast.expr, binds: list[ast.stmt]) -> ast.e
             binds += template("NAME = X", pattern, NAME=name, X=part("X")) if name else []
         case ast.MatchStar(str(name)):
             binds += template("NAME = X", pattern, NAME=name, X=call("!list", pattern, part("X")))
-        case ast.MatchClass(cls, _, names, inners):
+        case ast.MatchMapping(keys, inners):
+            tests.append(call("!isa", pattern, part("X"), constant(("dict",))))
+            for key, inner in zip(keys, inners, strict=True):
+                tests.append(part("KEY in X", KEY=cloned(key)))
+                tests.append(_test(inner, part("X[KEY]", KEY=key), binds))
+        case ast.MatchClass(cls, places, names, inners):
             tests.append(call("!isinstance", pattern, part("X"), cls))
+            for n, inner in enumerate(places):
+                field = call("!field", pattern, part("X"), cloned(cls), ast.Constant(n))
+                tests.append(_test(inner, field, binds))
             for name, inner in zip(names, inners, strict=True):
                 tests.append(_test(inner, part(f"X.{name}"), binds))
         case ast.MatchSequence(items):

@@ -13,6 +13,7 @@ from sweep.rules.signature import Signature
 Refuse = Callable[[ast.AST, str, str], None]
 
 SELF = ".#self"  # a closure's first parameter: its value, which holds its frames and defaults
+STEP = "#step"  # the name of each closure that is an iterator
 
 
 @dataclass(eq=False)
@@ -74,6 +75,7 @@ class UserClass:
     always: set[str] = field(default_factory=set)
     frozen: bool = False
     inherited: set[str] = field(default_factory=set)  # methods that the front end wrote for it
+    hashed: bool = False  # its own `__hash__` lets it be a key, though it isn't frozen
     abstract: set[str] | None = None  # the methods that it still lacks, if it comes from `ABC`
 
     @property
@@ -109,6 +111,7 @@ class Program:
     def __init__(self, refuse: Refuse, prints: bool) -> None:
         self.refuse, self.prints = refuse, prints
         self.numbers = itertools.count()
+        self.steps = True  # whether an iterator that is kept becomes a closure
         self.defs: dict[str, Def] = {}
         self.user_classes: dict[str, UserClass] = {}
         self.classes: dict[int, Class] = {}
@@ -129,6 +132,8 @@ class Program:
     def value_class(self, target: Target) -> Class:
         """The class of the value that stands for a function, a class or a bound method."""
         match target:
+            case Def(shown=name) if name == STEP:
+                cls = self.add_class(target.name, "iterator", role="iterator", hashable=False)
             case Def(shown=name, closure=closure):
                 cls = self.add_class(
                     target.name, name, role="function", compared=None if closure else ()

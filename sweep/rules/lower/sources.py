@@ -39,7 +39,7 @@ class Sources:
         return program.defs.get(name) or program.user_classes.get(name)
 
     def _read(self, body: list[ast.stmt], names: Namespace, module: str) -> list[ast.stmt]:
-        body = Desugar(self.program, names).block(body)
+        body = Desugar(self.program, names, self.program.numbers).block(body)
         for node in body:
             if isinstance(node, ast.ClassDef):
                 ClassReader(node, names, self.program, module).read()

@@ -32,7 +32,7 @@ class Statements(Operators):
     def whole(self, body: Block) -> Block:
         self.begin()
         if self.program.prints:  # a print of a list calls these
-            for number, owner in self.program.owners.items():
+            for number, owner in list(self.program.owners.items()):
                 if text := owner.method("__repr__"):
                     at = self.program.defs[text.function].node
                     with self.assuming({".#": frozenset([number])}):
@@ -88,7 +88,7 @@ class Statements(Operators):
             name = self.temporary(statement=True)
             body = [_assign(node.target, load(name, node)), *node.body]
             node = _at(ast.For(ast.Name(name, ast.Store()), node.iter, body, node.orelse), node)
-        items, target = self.looped(self.visit(node.iter)), self.target(node.target, self.items)
+        items, target = self.lazily(self.visit(node.iter)), self.target(node.target, self.items)
         made = ast.For(target, items, self.block(node.body), self.block(node.orelse))
         return ast.copy_location(made, node)
 

@@ -13,7 +13,7 @@ from sweep.rules.runtime.sets import Set
 
 # What `isinstance` can ask for, besides a class of the rules' own.
 TYPES: dict[str, type] = {kind.__name__: kind for kind in (bool, int, float, str, range, Bag)}
-TYPES |= {"list": list, "tuple": tuple, "dict": dict, "set": Set}
+TYPES |= {"list": list, "tuple": tuple, "dict": dict, "set": Set, "iterator": Iterator}
 
 
 def isa(value: Any, kinds: tuple[int | str, ...]) -> bool:
@@ -107,6 +107,8 @@ def deep(value: Any, copies: dict[int, Any]) -> Any:
         return copies.setdefault(id(value), twin)
     if type(value) is Instance and value.cls.role == "method":
         raise RuleError("can't copy a value that holds a bound method; hold its instance instead")
+    if type(value) is Instance and value.cls.role == "iterator":
+        raise RuleError("can't copy an iterator; make it a list first: list(...)")
     twin = shallow(value)
     if twin is value:
         return value

@@ -57,6 +57,8 @@ class _Display(reprlib.Repr):
 
     def classed(self, value: Any, level: int) -> str:
         cls = value.cls
+        if cls.role == "iterator":
+            return "<iterator>"
         if cls.role != "instance":
             return f"<{cls.role} {cls.name}>"
         if cls.own_text and self.describe:

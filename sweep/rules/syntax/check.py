@@ -66,8 +66,8 @@ class Checker(CallChecker):
                 self.generic_visit(node)
             case ast.Attribute(attr=name) if name in METHODS:
                 self.refuse(node, f"`.{name}` must be called", f"write `.{name}(...)`")
-            case ast.Call() as call:
-                self.visit_Call(call, alone=True)
+            case ast.Yield(value) | ast.YieldFrom(value):
+                self.visit_all([value])
             case _:
                 self.generic_visit(node)
 
@@ -75,8 +75,11 @@ class Checker(CallChecker):
         self.generic_visit(node)
         for name in node.kwd_attrs:
             self.check_name(node, name)
-        if node.patterns:
-            self.outside(node, "a class pattern by position", "name each part: `Card(cost=0)`")
+
+    def visit_MatchMapping(self, node: ast.MatchMapping) -> None:
+        self.generic_visit(node)
+        if node.rest:
+            self.outside(node, "`**` in a pattern", "name the whole dict with `as`")
 
     def visit_MatchOr(self, node: ast.MatchOr) -> None:
         self.generic_visit(node)
@@ -95,6 +98,8 @@ class Checker(CallChecker):
 
     def visit_FunctionDef(self, node: ast.FunctionDef, method: bool = False) -> None:
         self.check_definition(node)
+        if method and node.name == "__hash__":
+            return  # it is never run
         if not (method and node.name in subset.SPECIAL_METHODS):
             self.check_name(node, node.name)
         if node.name == "print":

@@ -19,9 +19,9 @@ _CLASS_METHODS = {
 
 
 class CallChecker(NameChecker):
-    def visit_Call(self, node: ast.Call, alone: bool = False) -> None:
+    def visit_Call(self, node: ast.Call) -> None:
         function, path = node.func, self.path(node.func)
-        if path == "random.seed":
+        if path in subset.SEEDING:
             return  # its argument is never evaluated
         self.visit_all(node.args[path == "typing.cast" :])
         for keyword in node.keywords:
@@ -40,11 +40,11 @@ class CallChecker(NameChecker):
             if module in library.MODULES:
                 self.check_arguments(node, name, library.signature(library.reference(module, name)))
         elif isinstance(function, ast.Name):
-            self.check_function(node, function.id, alone)
+            self.check_function(node, function.id)
         elif isinstance(function, ast.Attribute):
             self.check_method(node, function)
 
-    def check_function(self, call: ast.Call, name: str, alone: bool) -> None:
+    def check_function(self, call: ast.Call, name: str) -> None:
         names = self.names
         if self.is_variable(name):
             if not (self.is_local(name) or name in names.assigned or name in library.functions()):
@@ -53,7 +53,7 @@ class CallChecker(NameChecker):
         elif name in names.functions:
             self.check_arguments(call, name, Signature.of(names.functions[name].args))
         elif self.is_builtin(call.func, name) and name in library.functions():
-            if name == "print" and not alone:
+            if name == "print" and self.expression:
                 fix = "put it on a line of its own in the rules"
                 self.refuse(call.func, "print() gives no value", fix)
             if name == "roll" and library.rolls_text(call):
@@ -80,8 +80,12 @@ class CallChecker(NameChecker):
         )
         if subset.is_special(name) or in_module or name in self.members:
             return
-        if name == "format" and isinstance(method.value, ast.Constant):
+        if name == "format" and (isinstance(method.value, ast.Constant) or self.names.templates):
             return
+        if "random" in (path.partition(".")[0] for path in self.names.imports.values()) and (
+            name in library.exports("random")
+        ):
+            return  # of a `random.Random()`
         if name not in library.methods() | _CLASS_METHODS | self.keys - {"format"}:
             alone = f"write {name}(...) by itself" if name in library.functions() else ""
             near = did_you_mean(name, library.methods() | self.members)

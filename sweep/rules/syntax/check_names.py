@@ -10,7 +10,8 @@ from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, members
 from sweep.rules.syntax.report import Report
 
-_IN_CLASSES = ("property", "staticmethod", "classmethod", "super", "object")
+_IN_CLASSES = ("property", "staticmethod", "classmethod", "super", "object", "NotImplemented")
+_IN_CLASS_BODIES = {"__slots__", *subset.SPECIAL_METHODS}
 
 
 class NameChecker(ast.NodeVisitor):
@@ -74,7 +75,7 @@ class NameChecker(ast.NodeVisitor):
 
     def visit_Name(self, node: ast.Name, called: bool = False) -> None:
         name, names, reading = node.id, self.names, isinstance(node.ctx, ast.Load)
-        if (name == "__name__" and reading) or (name == "__slots__" and self.is_local(name)):
+        if (name == "__name__" and reading) or (name in self.class_scope & _IN_CLASS_BODIES):
             return
         if not self.check_name(node, name) or self.is_local(name):
             return
@@ -83,12 +84,14 @@ class NameChecker(ast.NodeVisitor):
             what = "a function" if name in names.functions else what
             if not reading:
                 self.refuse(node, f"`{name}` names both {what} and a variable", "rename one")
-            elif names.imports.get(name) in library.MODULES:
+            elif names.imports.get(name) in {*library.MODULES} - {"random"}:
                 self.refuse(node, f"`{name}` is a module", f"name a part of it: `{name}.something`")
         elif name in names.variables:
             self.reads.update([name] * reading)
-        elif name in ("print", "isinstance") and not called:
+        elif not called and (name == "isinstance" or (name == "print" and self.expression)):
             self.outside(node, f"`{name}` as a value", "write a `def` that calls it")
+        elif name == "type" and not names.classes:
+            self.outside(node, "`type`, with no class of your own,", subset.NAMES[name])
         elif name in library.functions():
             if self.expression and name in FUNCTIONS and FUNCTIONS[name].chance:
                 self.refuse(
@@ -114,18 +117,16 @@ class NameChecker(ast.NodeVisitor):
 
     def visit_Attribute(self, node: ast.Attribute, called: bool = False) -> None:
         module, _, name = self.path(node).partition(".")
-        if (value := subset.named_class(node)) and self.names.classes and not called:
-            own = isinstance(node.value, ast.Call) and not self.is_builtin(node.value.func, "type")
-            if not own:
-                self.visit(value)
-                return
         if module:
             self.check_export(node, module, name)
             if not isinstance(node.ctx, ast.Load):
                 self.refuse(node, "a module can't be changed", "use a variable of your own")
             return
         self.visit(node.value)
-        if not (called and node.attr in subset.SPECIAL_METHODS):
+        # The lowering gives these their meaning, and reads no attribute of Python's.
+        known = {"__name__", *["__class__"] * bool(self.names.classes)}
+        known |= subset.SPECIAL_METHODS if called else set()
+        if not (node.attr in known and isinstance(node.ctx, ast.Load)):
             self.check_name(node, node.attr)
 
     def check_export(self, node: ast.AST, module: str, name: str) -> None:

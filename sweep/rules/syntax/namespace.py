@@ -25,11 +25,17 @@ class Namespace:
             if not (isinstance(node, ast.FunctionDef) and not node.decorator_list)
         )
         self.imports: dict[str, str] = {}
+        self.templates: dict[str, None] = {}  # the texts that `.format()` may fill in
+        self.hides_print = "print" in inputs  # a variable has that name, somewhere
         starred: dict[str, str] = {}
         for node in ast.walk(tree):
             match node:
                 case ast.FunctionDef(body=body):
                     self.assigned |= scopes.declared_global(node) & scopes.bound_in(body)
+                case ast.Constant(str(text)) if "{" in text:
+                    self.templates[text] = None
+                case ast.Name("print", ast.Store()) | ast.arg("print"):
+                    self.hides_print = True
                 case ast.Import(names):
                     self.imports |= {x.asname or x.name.partition(".")[0]: x.name for x in names}
                 case ast.ImportFrom(str(module), [ast.alias("*")]) if module in library.MODULES:
@@ -76,11 +82,22 @@ def is_exception(name: str, names: Namespace) -> bool:
     return name not in names.classes and subset.is_exception(name)
 
 
+def _is_class(node: ast.expr, names: Namespace) -> bool:
+    name = getattr(node, "id", "")
+    plain = name in ("int", "float", "str", "bool") and name not in names.variables
+    return plain or name in names.classes
+
+
 def is_type(node: ast.expr, names: Namespace) -> bool:
     """Whether this is for annotations alone, as `list[int]` and `TypeVar("T")` are."""
     match node:
         case ast.Subscript(ast.Name("list" | "dict" | "set" | "tuple" as name)):
             return name not in names.variables and name not in names.functions
+        case ast.BinOp(left, ast.BitOr(), right):
+            sure = (is_type(x, names) or getattr(x, "value", x) is None for x in (left, right))
+            return any(sure) or (_is_class(left, names) and _is_class(right, names))
+        case ast.Subscript(inner) if names.path(inner).startswith("collections."):
+            return True
         case ast.Subscript(inner) | ast.Call(inner) if not isinstance(inner, ast.Call):
             path = names.path(inner)
             return path.startswith("typing.") and path not in ("typing.cast", "typing.NamedTuple")

@@ -82,10 +82,10 @@ def locals_of(node: ast.AST) -> set[str]:
 
 
 def is_print(node: ast.AST) -> bool:
-    """Whether this statement is a `print(...)`."""
-    return (
-        isinstance(node, ast.Expr)
-        and isinstance(node.value, ast.Call)
-        and isinstance(node.value.func, ast.Name)
-        and node.value.func.id == "print"
-    )
+    """Whether this is a `print(...)`, or a statement of just that."""
+    node = node.value if isinstance(node, ast.Expr) else node
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print"
+
+
+def mentions_print(tree: ast.AST) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == "print" for node in ast.walk(tree))

@@ -55,5 +55,5 @@ def _row(site: Site, cls: Class) -> tuple[Any, ...]:
         return None if names is None else tuple(places[name] for name in names)
 
     flags = HASHABLE * cls.hashable | OWN_TRUTH * cls.own_truth | SINGLE * cls.single
-    flags |= {"instance": INSTANCE, "method": METHOD}.get(cls.role, 0)
+    flags |= {"instance": INSTANCE, "method": METHOD, "iterator": METHOD}.get(cls.role, 0)
     return flags, OBJECT_HEADER + len(places), *map(listed, (cls.compared, cls.ordered, places))

@@ -1,0 +1,86 @@
+"""The text of a value. A container's or an instance's is made by the library, for every engine."""
+
+import ast
+from collections.abc import Callable
+
+from sweep.rules import library
+from sweep.rules.builtins import SCALAR
+from sweep.rules.core import builtin, call, constant, expression, is_literal, is_number
+from sweep.rules.lower.flow import PLAIN
+from sweep.rules.lower.loops import Loops
+from sweep.rules.lower.program import UserClass
+
+_CONTAINERS = ("list", "tuple", "dict", "set")
+_SHOWN, _CONTENTS = (library.reference("texts", name) for name in ("shown", "contents"))
+_OF_COLLECTIONS = {
+    "Counter": "f'Counter({CONTENTS(_dict(X.most_common()))})' if X else 'Counter()'",
+    "defaultdict": "f'defaultdict({CONTENTS(X)})'",
+    "deque": "f'deque({CONTENTS(X)}' + (')' if X.maxlen is None else f', maxlen={X.maxlen})')",
+}
+
+
+class Texts(Loops):
+    speaking = False  # the arguments of a print or a `raise` are being written
+
+    def own_text(
+        self, value: ast.expr, plain: Callable[[ast.expr], ast.expr], quoted: bool = False
+    ) -> ast.expr:
+        return self.by_special(value, ("__repr__",) if quoted else ("__str__", "__repr__"), plain)
+
+    def text(
+        self, value: ast.expr, quoted: bool, at: ast.AST, scalar: Callable[[ast.expr], ast.expr]
+    ) -> ast.expr:
+        """The text of a written value, or `scalar` of it if the core is to make that."""
+
+        def plain(x: ast.expr) -> ast.expr:
+            if self.speaking or is_literal(at) or _is_scalar(x):
+                return scalar(x)
+            kinds = constant((*_CONTAINERS, *sorted(self.of(x) - {PLAIN})))
+
+            def body(name: ast.expr) -> ast.expr:
+                test = call("_isa", at, self.visit(name), kinds)
+                shown = self.visit(call(_SHOWN, at, name))
+                return ast.copy_location(ast.IfExp(test, shown, scalar(self.visit(name))), at)
+
+            return self.let([x], body)
+
+        return self.own_text(value, plain, quoted)
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        value, quoted = self.visit(node.value), node.conversion == ord("r")
+        spec = self.visit(node.format_spec) if node.format_spec else None
+        as_it_is = self.speaking and self.of(value) == {PLAIN}
+        if as_it_is or node.conversion == ord("a") or is_literal(node):
+            return ast.copy_location(ast.FormattedValue(value, node.conversion, spec), node)
+        made = self.text(value, quoted, node, lambda x: call("_repr", x, x) if quoted else x)
+        conversion = -1 if quoted else node.conversion
+        return ast.copy_location(ast.FormattedValue(made, conversion, spec), node)
+
+    def described(self, use: ast.Call) -> ast.expr:
+        """`repr` of a container, or of a value whose class has no `__repr__`."""
+
+        def write(number: int, name: ast.expr) -> ast.expr:
+            owner = self.program.owners.get(number)
+            text = _form(owner) if owner else "CONTENTS(X)"
+            if number and not owner:
+                cls = self.program.classes[number]
+                text = repr("<iterator>" if self.kind(number) else f"<{cls.role} {cls.name}>")
+            return self.visit(expression(text, use, X=name, CONTENTS=_CONTENTS))
+
+        return self.switch(self.visit(use.args[0]), lambda number: number, write)
+
+
+def _form(owner: UserClass) -> str:
+    cls = owner.cls
+    if owner.module and cls.name in _OF_COLLECTIONS:
+        return _OF_COLLECTIONS[cls.name]
+    if cls.fields is None:
+        return repr(f"<{cls.name} object>")
+    return f"f'{cls.name}({', '.join(f'{name}={{X.{name}!r}}' for name in cls.fields)})'"
+
+
+def _is_scalar(node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mult):
+        return is_number(node.left) or is_number(node.right)
+    entry = builtin(node)
+    return entry.gives is SCALAR if entry else isinstance(node, (ast.Constant, ast.JoinedStr))

@@ -17,7 +17,10 @@ from sweep.rules.syntax.scopes import own_nodes
 Block = list[ast.stmt]
 
 _STORING = ("append", "appendleft", "insert", "setdefault", "get", "pop")  # or giving back
-_PASSING = (library.reference("itertools", "chain"), "_looped", "_returns")
+_PASSING = (
+    *(library.reference("itertools", "chain"), library.reference("functools", "reduce")),
+    *("_looped", "_returns"),  # the second is a hook of `sweep trace`
+)
 _END = -1
 
 
@@ -41,7 +44,7 @@ def kept_parts(node: ast.AST) -> list[ast.expr]:
             return parts
         case ast.IfExp(_, one, other):
             return [one, other]
-        case ast.GeneratorExp(item):
+        case ast.GeneratorExp(item) | ast.FormattedValue(item):
             return [item]
     return []
 

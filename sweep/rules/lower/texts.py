@@ -11,11 +11,12 @@ from sweep.rules.lower.loops import Loops
 from sweep.rules.lower.program import UserClass
 
 _CONTAINERS = ("list", "tuple", "dict", "set")
-_SHOWN, _CONTENTS = (library.reference("texts", name) for name in ("shown", "contents"))
+_HELPERS = {name: library.reference("texts", name) for name in ("shown", "contents", "unless_again")}
+_HELPERS["W"] = ".within"  # a parameter of each
 _OF_COLLECTIONS = {
-    "Counter": "f'Counter({CONTENTS(_dict(X.most_common()))})' if X else 'Counter()'",
-    "defaultdict": "f'defaultdict({CONTENTS(X)})'",
-    "deque": "f'deque({CONTENTS(X)}' + (')' if X.maxlen is None else f', maxlen={X.maxlen})')",
+    "Counter": "f'Counter({contents(_dict(X.most_common()), W)})' if X else 'Counter()'",
+    "defaultdict": "f'defaultdict({contents(X, W)})'",
+    "deque": "f'deque({contents(X, W)}' + (')' if X.maxlen is None else f', maxlen={X.maxlen})')",
 }
 
 
@@ -39,7 +40,8 @@ class Texts(Loops):
 
             def body(name: ast.expr) -> ast.expr:
                 test = call("_isa", at, self.visit(name), kinds)
-                shown = self.visit(call(_SHOWN, at, name))
+                text = "shown(X, W)" if self.module == "texts" else "shown(X, ())"
+                shown = self.visit(expression(text, at, X=name, **_HELPERS))
                 return ast.copy_location(ast.IfExp(test, shown, scalar(self.visit(name))), at)
 
             return self.let([x], body)
@@ -58,24 +60,27 @@ class Texts(Loops):
 
     def described(self, use: ast.Call) -> ast.expr:
         """`repr` of a container, or of a value whose class has no `__repr__`."""
+        value, entered = use.args[0], ast.literal_eval(use.args[1])
 
         def write(number: int, name: ast.expr) -> ast.expr:
             owner = self.program.owners.get(number)
-            text = _form(owner) if owner else "CONTENTS(X)"
+            text = _form(owner, entered) if owner else "contents(X, W)"
             if number and not owner:
                 cls = self.program.classes[number]
                 text = repr("<iterator>" if self.kind(number) else f"<{cls.role} {cls.name}>")
-            return self.visit(expression(text, use, X=name, CONTENTS=_CONTENTS))
+            return self.visit(expression(text, use, X=name, **_HELPERS))
 
-        return self.switch(self.visit(use.args[0]), lambda number: number, write)
+        return self.switch(self.visit(value), lambda number: number, write)
 
 
-def _form(owner: UserClass) -> str:
+def _form(owner: UserClass, entered: bool) -> str:
     cls = owner.cls
     if owner.module and cls.name in _OF_COLLECTIONS:
         return _OF_COLLECTIONS[cls.name]
     if cls.fields is None:
         return repr(f"<{cls.name} object>")
+    if not (entered or cls.frozen):
+        return "unless_again(X, W)"
     return f"f'{cls.name}({', '.join(f'{name}={{X.{name}!r}}' for name in cls.fields)})'"
 
 

@@ -154,10 +154,11 @@ def _identical(at: Codegen, a: Value, b: Value, kinds: int) -> Ref:
     unsure = kinds & (INT | FLOAT | STR | TUPLE | RANGE)
     if UNREAD & (a.type.kinds | b.type.kinds):
         at.call(order.equal, a, b, 0)
-    with out.when(out.isa(a.ref, unsure, a.type.kinds)):
+    both = (out.isa(x.ref, unsure, x.type.kinds) for x in (a, b))
+    with out.when(out.binary("and", *both)):
         named = at.call(instances.class_number, a.only(unsure)).ref
         with out.when(out.compare("eq", named, 0)):
-            out.jump_if(at.call(order.equal, a.only(unsure), b, 0).ref, TRAP)
+            out.jump_if(at.call(order.equal, a.only(unsure), b.only(unsure), 0).ref, TRAP)
     return at.call_blindly(instances.is_same, a, b).ref
 
 

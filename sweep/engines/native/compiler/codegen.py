@@ -87,9 +87,10 @@ class Named:
     type: Type
 
 
-# These compare what their first argument holds, at any depth. Others look only at its surface.
-_COMPARING = {order.equal, order.less, lists.find, lists.index_between}
-_COMPARING |= {containers.contains, containers.count, containers.index_of, containers.remove}
+# These compare their first argument, or its members, at any depth. Others look only at its surface.
+_COMPARING = {order.equal, order.less}
+_SEARCHING = {lists.find, lists.index_between}
+_SEARCHING |= {containers.contains, containers.count, containers.index_of, containers.remove}
 
 
 @singledispatch
@@ -142,7 +143,9 @@ class Codegen:
         for position, arg in enumerate(args if self.facts.unread else ()):
             if isinstance(arg, Value) and sorts_of(function)[position] == "Boxed":
                 deep = position or function in _COMPARING
-                self.facts.look_into(arg.type.reach() if deep else arg.type.sites)
+                self.facts.look_into(arg.type.compared() if deep else arg.type.sites)
+                if function in _SEARCHING:
+                    self.facts.look_into(arg.type.members.compared())
         return self.call_blindly(function, *args, gives=gives)
 
     def call_blindly(

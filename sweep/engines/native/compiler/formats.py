@@ -24,12 +24,17 @@ from sweep.rules.builtins import NEW, TEXT_METHODS, Builtin
 from sweep.rules.runtime.texts import formatted
 
 LETTERS = 128  # the codes that chr() lists
+# These need not read a log's text. A change of case at most triples a length.
+_PADDING = ("center", "ljust", "rjust", "zfill")
+_RESPELLING = ("capitalize", "lower", "title", "upper", "strip", "lstrip", "rstrip")
+_TWO = Value(2, WHOLE)
 # For each kind: a value to try a format on, and the most characters that any other may add.
 _SAMPLES: dict[int, tuple[Any, int]] = {
     INT: (1, 80),
     FLOAT: (1.5, 420),
     NONE: (None, 0),
     STR: ("", 0),
+    UNREAD: ("", 0),
 }
 
 
@@ -42,9 +47,9 @@ def _part(value: Value, spec: str, conversion: int) -> Part:
             continue
         if value.type.kinds & kind and not spec.endswith("c"):
             kinds, longest = kinds | kind, max(longest, length + (more if spec else min(more, 24)))
-    plain = not spec and conversion in (-1, ord("s"))
-    longest += longest_of(value.type) * (1 if conversion in (-1, ord("s")) else 10)
-    return Part(value, kinds | UNREAD * plain, longest)
+    growth = 1 if conversion in (-1, ord("s")) else 10
+    longest += longest_of(value.type) * growth
+    return Part(value, kinds, longest, growth if spec or growth > 1 else 0)
 
 
 def _filled(at: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) -> Value:
@@ -108,6 +113,12 @@ def _method(entry: Builtin, at: Codegen, node: ast.AST, *args: Result, **named: 
         )
         return tuple(result) if listed else result
 
+    pads = entry.name in _PADDING and len(values) == 2
+    if node not in at.facts.read and (pads or (entry.name in _RESPELLING and len(values) == 1)):
+        text = values[0]
+        length = at.call_blindly(texts.length_bound, text, STR | UNREAD, longest_of(text.type))
+        more = at.call(texts.repeated_bound, *((1, values[1]) if pads else (length.ref, _TWO)))
+        return unread(at, node, at.out.binary("add", length.ref, more.ref), [text.type])
     found = tabulated(at, node, call, values[0].only(STR | UNREAD), *values[1:])
     return collected(at, node, found) if listed else found
 

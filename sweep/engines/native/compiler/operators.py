@@ -16,10 +16,20 @@ from sweep.engines.native.compiler.texts import (
     made_text,
     tabulated,
     text_or,
+    unread,
 )
 from sweep.engines.native.compiler.types import NEVER, REAL, Type, Value
 from sweep.engines.native.ir import Ref
-from sweep.engines.native.library import caps, containers, dicts, lists, memory, numbers, order
+from sweep.engines.native.library import (
+    caps,
+    containers,
+    dicts,
+    lists,
+    memory,
+    numbers,
+    order,
+    texts,
+)
 from sweep.engines.native.words import (
     BAG,
     DICT,
@@ -27,6 +37,7 @@ from sweep.engines.native.words import (
     INT,
     INT_LIMIT,
     LIST,
+    NONE,
     NUMBER,
     SET,
     STR,
@@ -87,6 +98,12 @@ def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> 
         return at.choose(at.out.isa(a.ref, DICT, a.type.kinds), merged, computed)
     if isinstance(op, ast.Mult):
         for text, times in ((a, b), (b, a)):
+            only_text = text.type.kinds and not text.type.kinds & ~_TEXT
+            if only_text and key not in at.facts.read:
+                one = at.call_blindly(texts.length_bound, text, _TEXT, longest_of(text.type))
+                return unread(
+                    at, key, at.call(texts.repeated_bound, one.ref, times).ref, [text.type]
+                )
             if isinstance(text.ref, int) and text.type.kinds == STR:
                 return tabulated(at, key, _repeat, text, times.only(INT))
         if not gives.kinds and (a.type.kinds | b.type.kinds) & STR:
@@ -105,7 +122,7 @@ def update(at: Codegen, table: Value, other: Value) -> Value:
     source = at.call(dicts.only_dict, other, gives=other.type.only(DICT))
     for theirs, ours in itertools.product(source.type.sites, table.type.sites):
         at.facts.copy(theirs, ours)
-    return at.call(dicts.update, table, source, gives=table.type)
+    return at.call_blindly(dicts.update, table, source, gives=table.type)
 
 
 def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
@@ -167,7 +184,7 @@ def extend(at: Codegen, key: Hashable, items: Value, more: Result) -> Value:
         return items
     source = spread(at, key, held(at, key, more))
     put_in(at, items, LIST | BAG, source.type.members)
-    at.call(containers.extend, items, source)
+    (at.call if items.type.kinds & BAG else at.call_blindly)(containers.extend, items, source)
     return items
 
 
@@ -177,7 +194,10 @@ def compare(at: Codegen, key: Hashable, op: ast.cmpop, a: Value, other: Result) 
         return found if isinstance(op, ast.In) else at.out.compare("eq", found, 0)
     b = at.settled(other)
     if isinstance(op, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)):
-        same = at.call(order.equal, a, b, 0).ref
+        if b.type.kinds == NONE:
+            same = at.out.isa(a.ref, NONE, a.type.kinds)
+        else:
+            same = at.call(order.equal, a, b, 0).ref
         return same if isinstance(op, (ast.Eq, ast.Is)) else at.out.compare("eq", same, 0)
     a, b = (a, b) if isinstance(op, (ast.Lt, ast.LtE)) else (b, a)
     return at.call(order.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref

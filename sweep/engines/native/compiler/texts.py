@@ -106,6 +106,7 @@ class Part(NamedTuple):
     value: Value
     kinds: int
     longest: int
+    growth: int = 0  # if it has a format: the most characters that one of its own can become
 
 
 def longest_of(given: Type) -> int:
@@ -118,7 +119,7 @@ def made_text(at: Codegen, key: Hashable, parts: list[Part], listed: Callable[[]
         return listed()
     length: Ref = 0
     for part in parts:
-        length = at.out.binary("add", length, at.call_blindly(texts.length_bound, *part).ref)
+        length = at.out.binary("add", length, at.call_blindly(texts.part_bound, *part).ref)
     return unread(at, key, length, [part.value.type for part in parts])
 
 

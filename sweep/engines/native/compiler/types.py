@@ -79,6 +79,17 @@ class Type:
             self.sites, lambda site: site.keys.sites | site.values.sites | site.extra.sites
         )
 
+    def compared(self) -> list["Site"]:
+        """Those of its `reach` that comparing or hashing it may look into."""
+
+        def within(site: Site) -> frozenset[Site]:
+            if site.kind != OBJECT or not site.cls:
+                return site.keys.sites | site.values.sites
+            names = (*(site.cls.compared or ()), *(site.cls.ordered or ()))
+            return union(site.fields.get(name, NEVER) for name in names).sites
+
+        return reachable(self.sites, within)
+
     @property
     def shape(self) -> KindMasks:
         inner = deep = 0

@@ -11,7 +11,9 @@ from sweep.rules.lower.loops import Loops
 from sweep.rules.lower.program import UserClass
 
 _CONTAINERS = ("list", "tuple", "dict", "set")
-_HELPERS = {name: library.reference("texts", name) for name in ("shown", "contents", "unless_again")}
+_HELPERS = {
+    name: library.reference("texts", name) for name in ("shown", "contents", "unless_again")
+}
 _HELPERS["W"] = ".within"  # a parameter of each
 _OF_COLLECTIONS = {
     "Counter": "f'Counter({contents(_dict(X.most_common()), W)})' if X else 'Counter()'",

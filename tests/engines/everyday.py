@@ -560,6 +560,155 @@ PROGRAMS = {
         x += ({**a} == a, [a[key] for key in ("cost", "ready")], a.pop("name"), len(a), 1 in a)
         x += (dict(b, cost=n, ready=0) == {"ready": 0, "cost": 2, "name": "a"}, list(a | b))
     """,
+    "yield": """
+        t = []
+        def g(k):
+            t.append("start")
+            for i in range(k):
+                if i == 1: continue
+                for j in "ab":
+                    if j == "b" and i == 2: break
+                    t.append(j)
+                    yield i, j
+                else:
+                    yield -1
+            while True:
+                k -= 1
+                if k < 1: return
+                yield from [k] * 2
+            yield 99
+        it = g(n + 2)
+        t.append("made")
+        a = next(it)
+        for v in it:
+            t.append(v)
+            if v == -1: break
+        def walk(tree):
+            if isinstance(tree, list):
+                for part in tree: yield from walk(part)
+            else: yield tree
+        def rolls():
+            while True: yield die(2)
+        t += [list(walk([1, [n, [3]], []])), 3 in walk([[3]]), max(zip(range(2), rolls()))]
+        x = a, list(it), list(it), next(it, "end"), t
+    """,
+    "kept iterators": """
+        from itertools import chain, combinations
+        def total(items):
+            return sum(item for item in items)
+        def large(items): return (item * k for item in items if item > 1)
+        k, a, d = 1, [1, 2], {1: n, 2: 5}
+        g = large(a)
+        k = n
+        a.append(3)
+        it, pairs = iter(a), combinations(a, 2)
+        rows = enumerate(zip(g, it, strict=False), start=1)
+        x = next(it), list(rows), list(g), next(it, None), max(pairs), total([n]), total(d)
+        x += total(reversed(a)), total(chain(d.values(), map(abs, [-n])))
+    """,
+    "kept views": """
+        d, seen = {"a": 1, "b": n}, []
+        values, keys, items = d.values(), d.keys(), d.items()
+        d["c"] = 7
+        for _, value in items:
+            d["c"] += 1
+            seen.append(value)
+        x = seen, list(reversed(values)), len(keys), bool(values), "c" in keys, dict(items)
+        x += ("a", 1) in d.items(), sorted(d.keys() - ["a"]), keys == {"a", "b", "c"}
+    """,
+    "endless iterators": """
+        from itertools import accumulate, count, cycle, islice, pairwise
+        turns, ids = cycle("abc"), count(n)
+        x = [(next(turns), next(ids)) for _ in range(4)], list(islice(turns, n, 5, 2)), next(turns)
+        x += list(accumulate([1, n, 3])), list(pairwise([1, n, 3]))
+    """,
+    "functools and operator": """
+        import math
+        from collections import namedtuple
+        from functools import partial, reduce
+        from operator import add, attrgetter, itemgetter, mul
+        class P(namedtuple("P", "a b")):
+            def both(self): return reduce(add, self)
+        def f(a, b, c=0): return a * 100 + b * 10 + c
+        x = min([P(2, 1), P(n, 2)], key=attrgetter("a", "b")).both(), itemgetter(1, 0)("ab")
+        x += partial(f, n, c=5)(2), reduce(mul, (i for i in (2, n)), 3)
+        x += math.copysign(n, -0.0), n.bit_count()
+    """,
+    "a class's own order": """
+        class Card:
+            def __init__(self, rank, suit): self.rank, self.suit = rank, suit
+            def __lt__(self, other):  # a partial order, so the steps of the sort show
+                return self.suit == other.suit and self.rank < other.rank
+            def __radd__(self, other): return other + self.rank
+        hand = [Card(rank * n % 7, suit) for rank in (5, 3, 6, 1) for suit in "ab"]
+        down = hand[:]
+        down.sort(reverse=True)
+        x = [hand.index(card) for card in (*sorted(hand), *down, max(hand), min(hand[2], hand[0]))]
+        x += hand[0] > hand[2], max((card, i) for i, card in enumerate(hand[::2]))[1], sum(hand)
+    """,
+    "a class's own equality": """
+        from functools import total_ordering
+        @total_ordering
+        class Card:
+            def __init__(self, rank, suit): self.rank, self.suit = rank, suit
+            def __eq__(self, other):
+                if not isinstance(other, Card): return NotImplemented
+                return self.rank == other.rank
+            def __ne__(self, other): return not self == other
+            def __hash__(self): return hash(self.rank)
+            def __lt__(self, other): return "2JQ".index(self.rank) < "2JQ".index(other.rank)
+        a, b = Card("J", 0), Card(" 2JQ"[n], 1)
+        hand = [b, a]
+        hand.remove(a)
+        x = a < b, a <= b, a > b, a >= b, a == b, a != b, a == None, hand[0].suit, {a: 1}.get(b)
+    """,
+    "classes as values": """
+        from dataclasses import dataclass
+        from typing import TypedDict
+        Number = int | float
+        class Row(TypedDict):
+            cost: Number
+        @dataclass
+        class A:
+            cost: int
+            def twice(self): return self.__class__(self.cost * 2)
+            def once(self): return self
+            same = once
+            STEPS = {1: once, 2: twice}
+        class B(A): pass
+        def part(value):
+            match value:
+                case A(2): return "two"
+                case A(cost): return cost
+                case {"cost": int(cost)}: return -cost
+        b = B(n).same()
+        x = type(b.twice()) is B, type(n) == int, part(A.STEPS[2](b)), part(Row(cost=n)), part({})
+        x += B.__name__, part.__name__, type(None).__name__, {"go": b.once}["go"]() is b
+    """,
+    "a log that nothing reads": """
+        from collections import Counter, deque
+        from dataclasses import dataclass
+        @dataclass
+        class Seat:
+            name: str
+            foe: object = None
+        class Table:
+            def __init__(self): self.log = deque(maxlen=9)
+        LINES = {1: "{who} hits", 2: "{who} misses"}
+        table, seat, text = Table(), Seat(f"P{-n}"), f"{n / 3:.2f}"
+        seat.foe = Seat("b", [seat])
+        table.log.extend([f"{seat} {Counter([n])} {({1: (0.5, True)})} {seat.name:>9}", "#" * -n])
+        table.log += [text.upper().center(20), LINES.get(n, "").format(who=text)]
+        event = {"kind": "hit"} | {"text": text}
+        x = len(table.log), event["kind"] == "hit", "text" in event, table in [table], table is None
+    """,
+    "a print that acts": """
+        deck, say = [1, 2, 3, 4, 5], print
+        def draw(): return deck.pop()
+        print(f"{draw():>{n}}", *(draw() for _ in range(n)), end=str(die(2)))
+        say("left", deck, sep=": ")
+        x = deck, n > 1 and print(deck)
+    """,
 }
 
 # Each fails in CPython too, on its last line, and with these words here.
@@ -591,6 +740,9 @@ FAILURES = {
     "def f(a): return a\nx = f(1, **{'a': 2})": "don't fit f()",
     "def f(a): return a\nx = f(*[])": "f() needs `a`",
     "x = [abs, lambda: 1][1](n)": "too many arguments",
+    "x = list(zip([1], [n, n], strict=True))": "second argument is longer",
+    "from collections import deque\ndeque([n]).sort()": "use sorted",
+    "form = '{} {}'\nx = form.format(n)": "a value for each field",
     "a, *b, c = [n]": "too few values",
     "a = n\ndel a\nx = a": "used after `del`",
     "x = next(i for i in range(n) if i < 0)": "found nothing",

@@ -48,6 +48,7 @@ class Unit:
         return self.life
     @classmethod
     def fresh(cls, life): return cls(life)
+    def __lt__(self, other): return self.life < other.life
 class Knight(Unit):
     armour = 2
     def hit(self, n=2, *more, **named): return super().hit(n // 2, *more, **named)
@@ -58,6 +59,12 @@ def counter(total):
         total += n
         return total
     return bump
+def running(items):
+    for n in items:
+        if n < 0: continue
+        yield see(n) + j
+        if n > 3: return
+def handed(items): return items
 def keep(n, into=[]):
     into.append(n)
     return sum(into)
@@ -77,7 +84,7 @@ i, j, s, xs, suit = 3, level, "a", [4, -1, 4], Suit.RED
 u, v, card, p = Unit(5), Knight(7), Card(2), Point(1)
 units, pile, f, fs = [u, v, u], Pile([card, Card(1, "b")]), counter(0), [abs]
 c, dd, q, d = Counter("abb"), defaultdict(list), deque([1, 2], 4), {"a": 1, "b": 1}
-seen, thing = {card}, None
+seen, thing, it = {card}, None, iter(xs)
 """
 
 END = """\
@@ -102,6 +109,7 @@ FORMS = {
         | <suit>.value | kind(<thing>) | (j := <int>) | <int> if <bool> else <int>
         | next((k for k in <ints> if k > <int>), <int>) | sum(<ints>) | len(dd[<int>])
         | max(<ints>, key=<function>, default=0) | divmod(<int>, 3)[1] | pow(<int>, 2, 5)
+        | next(it, <int>)
         | (q.popleft() if q else 0) | d.setdefault(<str>, <int>) | math.gcd(<int>, <int>)
         | (lambda a, b=<int>: a - b + i)(<int>) | max(*<list>, <int>, 0) | <list>.count(<int>)
         | <units>.count(<unit>) | <cards>.count(<card>) | {<card>: 1, <card>: 2}.get(<card>, 0)
@@ -119,6 +127,7 @@ FORMS = {
         | <unit> in <units> | isinstance(<thing>, Unit) | isinstance(<unit>, Knight) | not <thing>
         | isinstance(<thing>, (tuple, Card)) | <thing> == <thing> | <suit> is <suit> | not <bool>
         | <thing> is <suit> | <thing> is <unit> | <counter> == <counter> | <counter> <= <counter>
+        | <unit> > <unit> | <int> in it
         | <point> < <point> | <bool> and <bool> | <bool> or <bool> | bool(<pile>) | <list> is xs
         | <bool> is True | any(map(<function>, <ints>)) | <str>.startswith(("a", "K"))""",
     ),
@@ -138,7 +147,10 @@ FORMS = {
         | copy.deepcopy([u, u])[1] | max(<units>, key=lambda w: w.power) | (u := <unit>)
         | <unit> if <bool> else <unit> | random.choice(<units>) | {"k": <unit>}["k"]""",
     ),
-    "units": ("units | [u, v]", "[<unit>, *<units>] | sorted(<units>, key=lambda w: -w.life)"),
+    "units": (
+        "units | [u, v]",
+        "[<unit>, *<units>] | sorted(<units>, key=lambda w: -w.life) | sorted(<units>)",
+    ),
     "card": (
         "card | Card(1) | Card(2, luck=1) | Card(1, 'b')",
         """Card(<int>, <str>, <int>) | Card(luck=<int>, cost=<int>) | replace(<card>, cost=<int>)
@@ -175,7 +187,8 @@ FORMS = {
     "ints": (
         "xs[:] | p | range(3) | list(q)",
         """<list>[:] | <point> | map(<function>, <list>[:]) | filter(<function>, <list>[:])
-        | chain(<list>[:], <point>) | (k.cost for k in <cards>) | list(<counter>.values())""",
+        | chain(<list>[:], <point>) | (k.cost for k in <cards>) | list(<counter>.values())
+        | running(<ints>) | handed(<ints>) | handed(<counter>.copy().values())""",
     ),
     "thing": (
         "thing | None | i - 3 | s",
@@ -197,7 +210,7 @@ SIMPLE = r"""i = <int> | j = <int> | i += <int> | s = <str> | u = <unit> | u, v 
 | q.append(<int>) | q.appendleft(<int>) | q.rotate(<int>) | q.extend(<ints>)
 | d = {**d, <str>: <int>}
 | d.update({<str>: <int>}, b=<int>) | xs[<int> % 1] += <int> | random.shuffle(units)
-| xs.sort(key=<function>)
+| xs.sort(key=<function>) | it = iter(<ints>)
 | assert <bool> or i | total: int = <int> | def late(k): return k * j\nfs.append(late)
 | match <thing>:\n    case Point(x=i): pass\n    case [j, *xs] if j: pass\n    case _: i = <int>"""
 

@@ -129,6 +129,7 @@ TEXTS = "['Fire imp', ' 12\\n', 'A']"
 ARGUMENTS = {"text": "'i'", "width": "n + 3", "old": "'i'", "new": "'!'", "sep": "' '"}
 NEEDED = {entry.name: entry.signature.params[: entry.signature.required] for entry in TEXT_METHODS}
 TEXT_CALLS = [f"text.{name}({', '.join(map(ARGUMENTS.get, NEEDED[name]))})" for name in NEEDED]
+TEXT_CALLS = [call.replace("text.rindex", "(text + 'i').rindex") for call in TEXT_CALLS]
 
 
 def test_every_method_of_text_gives_what_cpython_does():

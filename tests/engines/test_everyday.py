@@ -7,9 +7,10 @@ import textwrap
 
 import pytest
 
-from tests.engines.conformance import check_fails, check_gives
+from tests.engines.conformance import check_fails, check_gives, engine
 from tests.engines.everyday import FAILURES, PROGRAMS
-from tests.rules.support import checked, played
+from tests.engines.exact.support import shares
+from tests.rules.support import checked, failure, played
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -28,15 +29,45 @@ def test_every_engine_fails_where_cpython_does(text):
     "text",
     [
         "str([1, 'a', (None, 2.5), {1: [True]}]), repr({1}), '-'.join(map(str, range(3)))",
+        "f'{Counter(\"abb\")} {deque([(1,)], 2)} {set()} {({1: 2}).values()} {[{}]}'",
+        "(a := Card('a', []), a.cost.append(a), str(a))[2]",
         "str(Card('Gold', 6)), f'{Card(None, [1])!r}', str([Card('a', 1)])",
     ],
 )
 def test_what_the_native_engine_declines_still_means_what_it_does_in_cpython(text):
     card = "@dataclass\nclass Card:\n    name: str\n    cost: int"
-    program = f"from dataclasses import *\n{card}\nx = {text}"
+    program = f"from collections import *\nfrom dataclasses import *\n{card}\nx = {text}"
     variables = {"__name__": "__main__"}
     exec(program, variables)
     assert played(program)["x"] == variables["x"]
+
+
+def test_an_instance_that_can_be_a_key_keeps_what_is_compared():
+    text = """
+        class A:
+            def __init__(self): self.a = self.b = 1
+            def __eq__(self, other): return self.a == other.a
+            def __hash__(self): return self.a
+        A().b = 2
+        A().a = 2
+    """
+    found = failure(text)
+    assert (found.line, "its `a` can't be changed" in found.message) == (6, True)
+
+
+def test_a_random_of_ones_own_is_the_trials_stream():
+    text = """
+        import random
+        def play(rng):
+            deck = [1, 2, 3, 4]
+            rng.shuffle(deck)
+            return deck, rng.random() < 0.5, rng.randint(1, 6), rng.choices("ab", [1, 2], k=3)
+        x = play(%s)
+    """
+    direct = played(text.replace("(rng)", "(_)").replace("rng.", "random.") % "0")["x"]
+    assert played(text % "random.Random(7)")["x"] == played(text % "random")["x"] == direct
+    rules = "import random\nrng = None or random.Random()\noutcome = rng.random() < 0.25"
+    assert shares(engine("exact", rules)[0].solve({})) == {0: 0.75, 1: 0.25}
 
 
 def test_a_distance_is_rounded_as_cpythons_is():

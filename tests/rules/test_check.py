@@ -1,10 +1,15 @@
 import pytest
 
+from sweep.chance.dice import Chance
 from sweep.errors import ConfigError
 from sweep.rules.parse import parse_expression, parse_rules
+from sweep.rules.runtime.display import display
+from sweep.rules.runtime.guard import compile_guarded
+from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.snippet import Snippet
 from tests.rules.support import INPUTS, OPTIONS, checked, played, problems
 
+EQUAL = "class A:\n    def __eq__(s, o): return s.a == o.a\n"
 DATACLASS = "from dataclasses import dataclass\n@dataclass\nclass A:\n"
 
 
@@ -58,13 +63,19 @@ def expression(text):
         ("x = Counter()", 1, 5, "no function", "from collections import Counter"),
         ("import random\nx = random.randnt(1, 6)", 2, 5, "`random.randnt`", "`randint`?"),
         ("import random\nx = random.choice()", 2, 5, "needs `seq`", "choice(seq)"),
-        ("import random\nx = random", 2, 5, "is a module", "name a part"),
+        ("import math\nx = math", 2, 5, "is a module", "name a part"),
         ("import math\nmath.pi = 3", 2, 1, "can't be changed", "variable of your own"),
         ("from math import e\ne = 3", 2, 1, "both an import and a variable", "rename"),
         ("from math import e as players", 1, 18, "is taken", "`as`"),
         ("x = roll('2d')", 1, 10, "is not dice text", "2d6+3"),
         ("x = roll('5d10!>7')", 1, 10, "different things in different tools", "!cs>7"),
-        ("class A:\n    def __lt__(s, o): pass", 2, 5, "`__lt__`", "order=True"),
+        ("class A:\n    def __eq__(s, o): return s.a == o", 2, 5, "only compare", "other.rank"),
+        ("class A:\n    def __eq__(s, o): return s.a == o.b", 2, 5, "only compare", "other.rank"),
+        ("class A:\n    def __ne__(s, o): return True", 2, 5, "the opposite", "remove"),
+        ("class A:\n    __hash__ = None", 2, 5, "can't be assigned", "`def`"),
+        (f"{EQUAL}    def __hash__(s): return s.b", 3, 5, "may read only", "hash(("),
+        (f"{EQUAL}class B(A): pass", 3, 1, "no children", "dataclass"),
+        ("def f(): x = yield", 1, 14, "gives a value", "start of a line"),
         ("class A(list): pass", 1, 9, "parent must be a class of the rules", "attribute"),
         ("class A: pass\nclass B: pass\nclass C(A, B): pass", 3, 1, "only one parent", ""),
         ("class A:\n    if 1: pass", 2, 5, "only methods and assignments", "`__init__`"),
@@ -78,7 +89,6 @@ def expression(text):
         (f"{DATACLASS}    a: int\nx = A(b=1)", 5, 7, "A() takes no `b=`", ""),
         ("def f():\n    n = 0\n    def g():\n        n += 1", 4, 9, "changes `n`", "nonlocal n"),
         ("raise 1", 1, 1, "takes an exception", "ValueError"),
-        ("x = print(1)", 1, 5, "gives no value", "a line of its own"),
         ("x = 'é' + oops", 1, 11, "nothing is called", ""),
         ("x = 1 ≤ 2 ≠ 3 ≥ oops", 1, 17, "nothing is called", ""),
         ("x = 1 ≤ 2\ny = oops ≤ 3", 2, 5, "nothing is called", ""),
@@ -105,9 +115,9 @@ def test_a_refused_import_doesnt_make_its_names_unknown_too():
 
 
 def test_each_kind_of_thing_that_the_language_lacks_is_told_of_once():
-    first, second = problems("try: pass\nfinally: pass\n" * 3 + "def f():\n    yield\n    yield")
+    first, second = problems("try: pass\nfinally: pass\n" * 3 + "x = 1\nx = x @ x\nx = x @ x")
     assert first.message == "`try` is not part of the rules language (also on lines 3, 5)"
-    assert second.message == "`yield` is not part of the rules language (also on line 9)"
+    assert second.message == "`@` is not part of the rules language (also on line 9)"
 
 
 @pytest.mark.parametrize(("text", "column"), [("x = oops", 9), ("x = (", 9), ("continue", 5)])
@@ -140,15 +150,25 @@ def test_a_line_within_pythons_own_message_is_the_files_too():
         "def f():\n    both = [mine] = [hand]\n    mine.clear()\nprint(f())",
         "class A:\n    def f(s): return hand.pop()\nprint(A().f())",
         "class A:\n    @property\n    def f(s):\n        s.n = 1\na = A()\nprint(a.f)",
-        "class A:\n    def __str__(s): return str(die(6))\nprint(A())",
         "import random\nprint([random.choice][0](hand))",
         "from collections import deque\nq = deque(hand)\nprint(q.popleft())",
         "print(top := hand[0])",
         "def g(): hand[0] = 1\ndef f(): g()\nprint(f())",
     ],
 )
-def test_a_print_that_could_change_the_game_is_refused(speech):
-    (problem,) = problems(f"hand = [1]\n{speech}")
+def test_a_run_does_what_a_prints_arguments_do(speech):
+    def ending(line):
+        dice, variables = Chance(), {}
+        core = checked(f"hand = [2, 1]\n{line}").core
+        Runtime(1000, dice).run(compile_guarded(core), variables)
+        seen = {name: variables.get(name) for name in ("hand", "n", "top", "q", "a")}
+        return {name: display(value) for name, value in seen.items()}, dice.stream.state
+
+    assert ending(speech) == ending(speech.replace("print(", "x = ("))
+
+
+def test_a_text_that_could_change_the_game_is_refused_in_a_print():
+    (problem,) = problems("class A:\n    def __str__(s): return str(die(6))\nprint(A())")
     assert "can't use chance or change anything" in problem.message
 
 

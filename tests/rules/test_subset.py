@@ -25,7 +25,7 @@ from tests.rules.test_meaning import PROGRAMS
 
 OUTSIDE = [
     *("import os", "from os import path", "import random.os", "from . import random"),
-    *("try: pass\nfinally: pass", "with board: pass", "async def f(): pass", "def f(): yield"),
+    *("try: pass\nfinally: pass", "with board: pass", "async def f(): pass", "x = lambda: (yield)"),
     *("x = b'a'", "x = 1j", "x = ...", "x = 1 @ 2", "x = ().__class__", "print(board.__dict__)"),
     *(
         "x = Bag().take(0)",
@@ -39,7 +39,7 @@ OUTSIDE = [
         "import typing\nx = typing.sys",
     ),
     *("def f(): pass\nx = f.__globals__", "class A:\n    def __getattr__(s, n): pass"),
-    *("match 1:\n    case int(__class__=c): pass", "x = board.format(1)", "x = print"),
+    *("match 1:\n    case int(__class__=c): pass", "x = board.format(1)", "x = isinstance"),
     *(f"x = {name}('a')" for name in ("open", "eval", "exec", "getattr", "type", "__import__")),
     *(f"x = sorted('a', key={name})" for name in ("eval", "globals")),
 ]
@@ -53,6 +53,7 @@ def test_what_lies_outside_is_refused_with_a_pointer_to_python_models(text):
 @pytest.mark.parametrize("field", ["0.real", "0[0]", "0.__class__", "0:{0.real}"])
 def test_a_format_reaches_into_no_value(field):
     assert "can't fill" in problems(f"x = '{{{field}}}'.format(1)")[0].message
+    assert "fills in only" in failure(f"form = '{{{field}}}'\nx = form.format(1)").message
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,10 @@ def test_a_format_reaches_into_no_value(field):
         *("class A: pass\nx = [A()][0].cls", "class A: pass\nx = A.mro", "x = [].__init__()"),
         *("Bag().size = 5", "del Bag().size", "f = [].append\nf(1)\nx = f.self.real"),
         "match 1:\n    case int(real=r): pass",
+        *("class A: pass\nx = type(1).mro", "class A: pass\nx = ().__class__.count.real"),
+        *("x = (1).__name__", "def f(): yield\nx = f().gi_frame", "g = iter([])\nx = g.cls"),
+        "from operator import *\nx = attrgetter('__class__.__bases__')(())",
+        "from functools import *\nx = partial(abs).func",
         "from collections import *\nx = deque().extra",
         "from collections import *\nP = namedtuple('P', 'a')\nx = P(1).cls",
     ],

@@ -118,8 +118,8 @@ def test_a_change_deep_in_a_long_list_is_shown_by_item():
         ("print(1 // 0)\nx = 3", "(a print failed: line 4: division by zero)"),
         ("print(sum(i for i in range(9)))\nx = sum(i for i in range(3))", "> 36"),
         ("def f():\n  while True: pass\nprint(f())\nx = 3", "a print failed: line 5: no end"),
-        ("g = (i for i in range(3))\nprint(g)\nx = sum(g)", "> <iterator>"),
-        ("g = zip([1, 2], [1, 2])\nprint(list(g))\nx = sum(a for a, b in g)", "left out"),
+        ("g = (i for i in [3])\nprint(g)\nx = next(g)", "> <iterator>"),
+        ("g = zip([1, 2])\nprint(list(g))\nx = sum(a for a, in g)", "left out"),
         ("print('\\x1b[2J')\nx = 3", "> \\x1b[2J"),
     ],
 )

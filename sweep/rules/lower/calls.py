@@ -47,6 +47,9 @@ class Calls(Flow):
     def call_method(self, value: ast.expr, name: str, use: ast.Call, sure: bool = True) -> ast.expr:
         raise NotImplementedError
 
+    def looped(self, value: ast.expr) -> ast.expr:
+        raise NotImplementedError
+
     def failure(self, message: str, at: ast.AST, *values: ast.expr) -> ast.expr:
         return self.typed(fail(message, at, *map(self.visit, values)), ())
 
@@ -172,7 +175,7 @@ class Calls(Flow):
         given = [*use.args, *(keyword.value for keyword in use.keywords)]
         drained = {p.arg for p in parameters(written) if target.module and p.annotation}
         values = [
-            self.visit(call("_drained", x, x) if place in drained and _may_be_lazy(x) else x)
+            self.looped(self.visit(_drained(x))) if place in drained else self.visit(x)
             for place, x in zip(places, given, strict=True)
         ]
         order = [p.arg for p in parameters(written)]
@@ -334,8 +337,9 @@ def _with_arguments(use: ast.Call, names: tuple[ast.expr, ...]) -> ast.Call:
     return ast.copy_location(ast.Call(use.func, list(names[:count]), keywords), use)
 
 
-def _may_be_lazy(node: ast.expr) -> bool:
-    return isinstance(node, (ast.GeneratorExp, ast.Call, ast.Lambda))
+def _drained(node: ast.expr) -> ast.expr:
+    lazy = isinstance(node, (ast.GeneratorExp, ast.Call, ast.Lambda))
+    return call("_drained", node, node) if lazy else node
 
 
 def _makes_iterator(node: ast.expr) -> bool:

@@ -331,7 +331,8 @@ class _Resolver(ast.NodeTransformer):
             case ast.Name(name), _ if name == library.function("choose"):
                 node.func = load(library.function("choose", node), callee)
         name = getattr(node.func, "id", "")
-        if generators.is_kept(node) and (form := generators.kept_form(name, node)):
+        strict = name == "_zip" and node.keywords  # which the core's own doesn't take
+        if (generators.is_kept(node) or strict) and (form := generators.kept_form(name, node)):
             node.func = self.read_in(*form, node)
         if generators.keeps_arguments(node.func, self.program.members):
             self.keep([*node.args, *(keyword.value for keyword in node.keywords)])

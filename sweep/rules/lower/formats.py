@@ -7,12 +7,14 @@ import ast
 import re
 import string
 from collections.abc import Iterable
+from itertools import islice
 
-from sweep.rules.core import call, function, load
+from sweep.rules.core import call, expression, function, load
 from sweep.rules.library import reference
 from sweep.rules.signature import unpacks
 
 _PERCENT = re.compile(r"%(?:%|([-+ 0]*)(\d*)(\.\d+)?([srdifeg]))")
+_UNFILLED = "format() fills in only text that the rules write out, with a value for each field"
 
 
 def from_method(text: str, node: ast.Call, prefix: str) -> ast.expr | None:
@@ -36,26 +38,37 @@ def from_method(text: str, node: ast.Call, prefix: str) -> ast.expr | None:
 
 
 def from_any(texts: Iterable[str], node: ast.Call, prefix: str) -> ast.expr | None:
-    """`.format(...)` of a value, as a choice among these texts."""
+    """`.format(...)` of a value, as a choice among those of these texts that it can fill."""
     assert isinstance(node.func, ast.Attribute)
-    values = [node.func.value, *node.args, *(keyword.value for keyword in node.keywords)]
     if unpacks(node):
         return None
-    names = [f"{prefix} given {n}" for n in range(len(values))]
-    message = "format() fills in only text that the rules write out, with a value for each `{}`"
-    found: ast.expr = call("!fail", node, ast.Constant(message))
-    for n, text in enumerate(texts):
-        text_given, *rest = (load(name, node) for name in names)
-        words = [
-            ast.keyword(k.arg, x)
-            for k, x in zip(node.keywords, rest[len(node.args) :], strict=True)
-        ]
-        use = ast.copy_location(ast.Call(node.func, [*rest[: len(node.args)]], words), node)
-        if filled := from_method(text, use, f"{prefix} {n}"):
-            found = ast.IfExp(
-                ast.Compare(text_given, [ast.Eq()], [ast.Constant(text)]), filled, found
-            )
-    return _applied(dict(zip(names, values, strict=True)), found, node)
+    values = [node.func.value, *node.args, *(keyword.value for keyword in node.keywords)]
+    given = {f"{prefix} given {n}": value for n, value in enumerate(values)}
+
+    def filled(n: int, text: str) -> ast.expr | None:
+        args = (load(name, node) for name in list(given)[1:])
+        use = call("", node, *islice(args, len(node.args)))
+        use.keywords = [ast.keyword(keyword.arg, next(args)) for keyword in node.keywords]
+        return from_method(text, use, f"{prefix} {n}")
+
+    def among(forms: list[tuple[str, ast.expr]]) -> ast.expr:
+        """Halving keeps the depth low, however many there are."""
+        if not forms:
+            return call("!fail", node, ast.Constant(_UNFILLED))
+        half = len(forms) // 2
+        middle, text = ast.Constant(forms[half][0]), next(iter(given))
+        parts = {
+            "ONE": forms[half][1],
+            "LOW": among(forms[:half]),
+            "HIGH": among(forms[half + 1 :]),
+        }
+        return expression(
+            "ONE if X == M else LOW if X < M else HIGH", node, X=text, M=middle, **parts
+        )
+
+    found = [(text, form) for n, text in enumerate(sorted(texts)) if (form := filled(n, text))]
+    text = "AMONG if '{' in X or '}' in X else X"
+    return _applied(given, expression(text, node, X=next(iter(given)), AMONG=among(found)), node)
 
 
 def from_percent(text: str, node: ast.BinOp, prefix: str) -> ast.expr | None:

@@ -32,12 +32,15 @@ def lowered(node: ast.Call, speaks: bool, prefix: str) -> ast.expr:
             case ast.FormattedValue(inner, _, spec):
                 value.value, value.format_spec = named(inner), spec and named(spec)
             case ast.Starred(items):
-                value.value = named(call("!list", items, items))
+                value.value = named(items)
             case _ if not isinstance(value, ast.Constant):
                 values[name := f"{prefix} {len(values)}"] = value
                 return load(name, value)
         return value
 
+    for arg in node.args:
+        if isinstance(arg, ast.Starred):
+            arg.value = call("!list", arg, arg.value)
     if getattr(node, "acts", False) and not is_literal(node):
         node.args = list(map(named, node.args))
         for keyword in node.keywords:

@@ -6,7 +6,7 @@ from sweep.chance import notation
 from sweep.errors import RuleError, did_you_mean
 from sweep.rules import library
 from sweep.rules.builtins import FUNCTIONS, METHODS
-from sweep.rules.signature import Signature
+from sweep.rules.signature import Signature, unpacks
 from sweep.rules.syntax import subset
 from sweep.rules.syntax.check_names import NameChecker
 
@@ -58,7 +58,9 @@ class CallChecker(NameChecker):
                 self.refuse(call.func, "print() gives no value", fix)
             if name == "roll" and library.rolls_text(call):
                 self.check_dice_text(call.args[0])
-            if not (name == "map" and len(call.args) > 2):
+            if name == "zip" and call.keywords and len(call.args) == 2 and not unpacks(call):
+                self.check_arguments(call, name, Signature(("first", "second"), 2, ("strict",)))
+            elif not (name == "map" and len(call.args) > 2):
                 self.check_arguments(call, name, library.signature(library.function(name, call)))
 
     def check_dice_text(self, text: ast.expr) -> None:

@@ -31,7 +31,7 @@ SYNTAX: dict[type[ast.AST], tuple[str, str]] = {
 }
 
 _ONE_TRIAL = "the rules play one game, and sweep does the counting and the charts"
-_ENUM = "use `Enum` and each member's `.value`, or plain constants"
+_ENUM = "use `Enum` with `.value`, and a `__lt__` to sort by; or a class of plain constants"
 _SHEETS = "to read a file of cards, list it under `tables`"
 MODULES = {
     "heapq": "keep a list, and take its `min`",

@@ -15,10 +15,9 @@ from tests.models import build, counted
 @pytest.mark.parametrize(
     ("rules", "reason"),
     [
-        ("x = 1\nkept = (n for n in [1])", "iterator"),
         ("x = 1\nx = len(f'p{die(6) / 2}')", "f-string"),
         ("x = [1, die(6) > 3]\nx = len(f'p{x[1]}')", "f-string"),
-        ("x = 1\nx = (n for n in [1])", "iterator"),
+        ("x = 1\nx = zip([1])", "iterator"),
         ("x = die(1)\nkept = zip([1])\nfor _ in 'ab':\n    x = len(list(kept))", "iterator"),
         ("pair = [0, 0]\nx = len(dict(pair.insert(0, n) or pair for n in [1]))", "pairs"),
         ("x, log = 1, ''\nlog += die(['a', 'b']); x = len(log)", "too many values"),

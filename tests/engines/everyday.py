@@ -685,7 +685,7 @@ PROGRAMS = {
         x = type(b.twice()) is B, type(n) == int, part(A.STEPS[2](b)), part(Row(cost=n)), part({})
         x += B.__name__, part.__name__, type(None).__name__, {"go": b.once}["go"]() is b
     """,
-    "a log that nothing reads": """
+    "a log of containers and instances": """
         from collections import Counter, deque
         from dataclasses import dataclass
         @dataclass

@@ -12,8 +12,12 @@ from tests.engines.everyday import FAILURES, PROGRAMS
 from tests.engines.exact.support import shares
 from tests.rules.support import checked, failure, played
 
+SLOW = ("kept iterators", "endless iterators", "a log of containers and instances")
 
-@pytest.mark.parametrize("name", PROGRAMS)
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in PROGRAMS]
+)
 def test_every_engine_gives_what_cpython_does(name):
     lines = textwrap.dedent(PROGRAMS[name]).strip().split("\n")
     lines.insert("__future__" in lines[0], "n = die(3)")

@@ -49,7 +49,7 @@ def ours(played: Played) -> Iterator[bool]:
 def at_random(played: Played) -> Iterator[bool]:
     """Even among the cells that pass `require`, with each `adjust` value drawn on its own."""
     draws = Draws(played.config.seed, "random")
-    plans = Plans(played.source.lattice, played.targets, draws)
+    plans = Plans(played.source, played.targets, draws)
     loose = np.setdiff1d(plans.movable, [*plans.fixed, *plans.tied])
     while not played.spent:
         batch = np.array([plans.random() for _ in range(RANDOM_BATCH_CELLS // len(plans.levels))])
@@ -63,7 +63,7 @@ def tpe(played: Played) -> Iterator[bool]:
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     lattice, seed = played.source.lattice, played.config.seed
-    plans = Plans(lattice, played.targets, Draws(seed, "tpe"))
+    plans = Plans(played.source, played.targets, Draws(seed, "tpe"))
     study, plan = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed)), plans.random()
     while not played.spent:
         trial = study.ask()

@@ -1,21 +1,19 @@
 """Local search from many starts. Each climber follows the slopes until it stalls, and restarts."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from sweep.chance.draws import Draws
 from sweep.errors import UsageError
+from sweep.search.leaders import Leaders, Tried
 from sweep.search.losses import Goal, Goals
 from sweep.search.plans import Plans
 from sweep.search.played import Played
 from sweep.search.proposals import Proposer, Request
 from sweep.search.slopes import Slopes
 from sweep.stats.bins import Floats, Ints
-from sweep.stats.groups import Indexes
 from sweep.targets.agreement import NO_CELL
-from sweep.targets.settings import ranking_keys
 
 # Few climbers find a setting in the fewest cells, and many keep more cores busy.
 FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 16, 1_500
@@ -31,29 +29,21 @@ WIDEST_RADIUS, SMALLEST_RADIUS = 0.35, 0.03
 # A restart may take one of this many good plans, and draw this share of its dials anew.
 REMEMBERED, REDRAWN = 16, 0.3
 MOST_STEPS = 60
+# How far beyond the leader a climber aims, in spreads of the column wanted `highest` or `lowest`.
+LEAST_RISE, RISE, MOST_RISE = 0.1, 0.5, 2.0
 # The search ends early with this many sure settings, this many cells, and a settled leader.
 ENOUGH_SETTINGS, ENOUGH_CELLS = 20, 2_000
 IDLE_ROUNDS = 50
-_WORST_MISS = 2  # its place among a ranking's keys
-
-
-@dataclass(frozen=True)
-class Tried:
-    """A plan, and the number of each case's cell."""
-
-    plan: Ints
-    cells: Indexes
-
 
 Steps = Generator[None, None, Tried]
 
 
 class Climbers:
-    """`worst` is the leader's worst miss, and `found` holds the settings that surely work."""
+    """`found` holds the settings that surely work."""
 
     def __init__(self, played: Played) -> None:
         self._played, self._draws = played, Draws(played.config.seed, "plans")
-        self._plans = Plans(played.source.lattice, played.targets, self._draws)
+        self._plans = Plans(played.source, played.targets, self._draws)
         if played.budget < self._plans.width:
             raise UsageError(
                 f"a setting needs a cell for each of {self._plans.width:,} `across` values, "
@@ -61,15 +51,11 @@ class Climbers:
             )
         self._aims = any(want.sense for want in played.wants)
         self._seen: set[bytes] = set()
-        self._leader: Tried | None = None
-        self._led_from, self._least_loss = 0, np.inf
-        self._good: list[tuple[float, Ints]] = []
+        self._ascended: Tried | None = None  # the latest leader that a climber has set out from
+        self._least_loss, self._confirmed = np.inf, False
+        self.leaders = Leaders(played, self._plans.levels)
+        self._good: list[Tried] = []
         self.found: set[bytes] = set()
-
-    @property
-    def worst(self) -> float:
-        keys = self._keys(self._leader) if self._leader else [1.0]
-        return np.inf if any(keys[:_WORST_MISS]) else keys[_WORST_MISS]
 
     def rounds(self) -> Iterator[None]:
         """Search, yielding after each round. In one, every climber takes a step."""
@@ -85,11 +71,12 @@ class Climbers:
                 next(climber)
             idle = 0 if played.count > played.known else idle + 1
             self._slopes.learn(played.flush())
+            self.leaders.review()
             yield
 
     def _is_over(self) -> bool:
         count = self._played.count
-        settled = count >= max(ENOUGH_CELLS, 2 * self._led_from) and not self._aims
+        settled = count >= max(ENOUGH_CELLS, 2 * self.leaders.since) and not self._aims
         return self._played.spent or (settled and len(self.found) >= ENOUGH_SETTINGS)
 
     def _first_round(self) -> list[Tried]:
@@ -112,33 +99,80 @@ class Climbers:
 
     def _climber(self, starts: list[Tried]) -> Iterator[None]:
         """It yields whenever it has asked for cells, and needs their figures."""
-        top = len(self._played.rungs) - 1
+        leaders = self.leaders
         while True:
-            best = starts.pop() if starts else (yield from self._start())
-            for rung in range(top + 1):
-                best = yield from self._climb(best, rung, polish=False)
-                if self._is_sure(best) or not self._may_meet(best):
-                    break
-            self._remember(best)
-            worst = self._keys(best)[_WORST_MISS]
-            if self._consider(best) or (self._aims and worst <= 1.5 * self.worst):
-                best = yield from self._climb(best, rung, polish=True)
-                while self._consider(best) and self._aims and (rung := rung + 1) < top:
-                    best = yield from self._climb(best, rung, polish=True)
+            if not (leader := leaders.first) or not self._ascends:
+                start = starts.pop() if starts else (yield from self._start(None))
+                best, rung = yield from self._settle(start)
+                if leaders.consider(best) and not self._ascends:
+                    yield from self._climb(best, rung, polish=True)
+            elif leader is not self._ascended:
+                self._ascended = leader
+                yield from self._confirm(leader)
+                yield from self._ascend(leader)
+            else:
+                yield from self._ascend((yield from self._start(self._bar(RISE))))
             yield
 
-    def _remember(self, tried: Tried) -> None:
-        self._good.append((float(self._losses([tried], False)[0]), tried.plan))
-        self._good = sorted(self._good, key=lambda pair: pair[0])[:REMEMBERED]
+    def _settle(self, best: Tried) -> Generator[None, None, tuple[Tried, int]]:
+        """Climb into the bands, on higher rungs for as long as noise may be in the way."""
+        leaders = self.leaders
+        for rung in range(len(self._played.rungs)):
+            best = yield from self._climb(best, rung)
+            done = leaders.meets(best) if self._aims else not len(leaders.unsure(best))
+            if done or not leaders.may_meet(best):
+                break
+        self._remember(best)
+        return best, rung
 
-    def _start(self) -> Steps:
+    def _ascend(self, best: Tried) -> Iterator[None]:
+        """Pass the leader in the column wanted `highest` or `lowest`, and return to the bands.
+
+        The best plans lie on the bands' edges, where small steps that stay inside are rare. So it
+        leaves the bands, by a rise that grows while that pays, and polishes only when it doesn't.
+        """
+        leaders, rise = self.leaders, RISE
+        while rise >= LEAST_RISE:
+            found = yield from self._climb(best, 0, bar=self._bar(rise))
+            if self._goals.height(found.cells) > self._bar(0):
+                found, _ = yield from self._settle(found)
+            else:
+                self._remember(found)
+            if leaders.consider(found) and found is not best:
+                best = self._ascended = found
+                rise = min(2 * rise, MOST_RISE)
+            elif best is leaders.first:
+                rise /= 3
+            else:
+                return
+        for rung in range(max(len(self._played.rungs) - 1, 1)):
+            best = yield from self._climb(best, rung, polish=True)
+            if not leaders.consider(best):
+                return
+            self._ascended = best
+
+    @property
+    def _ascends(self) -> bool:
+        """Whether it is time for the column wanted `highest` or `lowest`. The bands come first."""
+        return self._aims and self._confirmed and self.leaders.worst == 0
+
+    def _bar(self, rise: float) -> float:
+        assert self.leaders.first
+        return self._goals.height(self.leaders.first.cells) + rise
+
+    def _remember(self, tried: Tried) -> None:
+        good = [*(one for one in self._good if one is not tried), tried]
+        losses = self._losses(good, False, self._bar(0) if self._ascends else None)
+        self._good = [good[at] for at in np.argsort(losses, kind="stable")[:REMEMBERED]]
+
+    def _start(self, bar: float | None) -> Steps:
         """The best of a few plans: random ones, or good ones with a part drawn anew."""
         plans, draws = self._plans, self._draws
         fresh = np.array([plans.random() for _ in range(self._brood())])
         if len(self._good) > 2:
             good = np.array(
                 [
-                    self._good[at][1]
+                    self._good[at].plan
                     for at in draws.below(len(self._good), 2, len(fresh)).min(axis=0)
                 ]
             )
@@ -149,25 +183,27 @@ class Climbers:
             fresh[taken] = mixed[taken]
         tried = self._try(list(fresh))
         yield
-        return tried[int(self._losses(tried, False).argmin())]
+        return tried[int(self._losses(tried, False, bar).argmin())]
 
-    def _climb(self, best: Tried, rung: int, polish: bool) -> Steps:
-        """Towards the bands; or to `polish`, up the ranking."""
+    def _climb(
+        self, best: Tried, rung: int, polish: bool = False, bar: float | None = None
+    ) -> Steps:
+        """Towards the bands, and any height of `bar`; or to `polish`, up the ranking."""
         self._played.raise_to(best.cells, rung)
         if rung:
             yield
         here = base = best
-        returning, last = False, np.inf
+        returning, last, patient = False, np.inf, not (polish or rung or self._ascends)
         stalls, radius = 0, WIDEST_RADIUS / (2 if polish or rung else 1)
         for _ in range(MOST_STEPS):
-            if not polish and (yield from self._confirm(best)):
+            if not polish and bar is None and (yield from self._confirm(best)):
                 return best
             # With no gain at hand, it jumps along the valley and spends some steps on getting back.
             jump = float(self._draws.uniform(1)[0]) * (stalls > 0 and not returning)
-            plans = self._children(here if returning else base, radius, jump, polish)
+            plans = self._children(here if returning else base, radius, jump, polish, bar)
             children = self._try(plans, rung)
             yield
-            least, *losses = self._losses([best, *children], polish).tolist()
+            least, *losses = self._losses([best, *children], polish, bar).tolist()
             loss = min(losses, default=np.inf)
             gained = loss < (least - POLISH_GAIN * (abs(least) + 0.01) if polish else GAIN * least)
             near = loss <= least or (not polish and loss < SLACK * least)
@@ -179,32 +215,38 @@ class Climbers:
                 base = here
             if loss <= least:
                 best, least = here, loss
-                self._consider(best)
-            if not polish:
+                self.leaders.consider(best)
+            if bar is not None and least == 0:
+                break
+            if not polish and bar is None:
                 self._least_loss = min(self._least_loss, least)
-            promising = not (polish or rung) and least < 2 * self._least_loss + len(best.cells) / 4
-            if stalls >= PATIENCE * (LONGER if promising else 1):
+            promising = least < 2 * self._least_loss + len(best.cells) / 4
+            if stalls >= PATIENCE * (LONGER if promising and patient else 1):
                 break
         if polish:
             yield from self._confirm(best)
         return best
 
     def _confirm(self, tried: Tried) -> Generator[None, None, bool]:
-        """Give a plan more trials for as long as it seems to meet the targets. True if it does."""
-        while not any(self._keys(tried)[: _WORST_MISS + 1]):
-            if self._is_sure(tried):
+        """Give a plan more trials for as long as it seems to meet the targets. True if it does.
+
+        With an aim, a ranking takes it at face value. Without, it must be sure.
+        """
+        while self.leaders.meets(tried):
+            if not len(unsure := self.leaders.unsure(tried)):
                 self.found.add(tried.plan[self._plans.fixed].tobytes())
-                return True
-            if not self._played.promote(
-                tried.cells[~self._played.sure[self._plans.levels, tried.cells]]
-            ):
-                break
-            yield
+            elif self._played.promote(unsure):
+                yield
+                continue
+            self._confirmed = True
+            return self._aims or not len(unsure)
         return False
 
-    def _children(self, here: Tried, radius: float, jump: float, polish: bool) -> list[Ints]:
+    def _children(
+        self, here: Tried, radius: float, jump: float, polish: bool, bar: float | None
+    ) -> list[Ints]:
         """The most promising plans near this one that are yet to be tried."""
-        goal, count = self._goals.of(here.cells)[0], self._brood()
+        goal, count = self._goals.of(here.cells, bar)[0], self._brood()
         slopes = self._slopes.near(here.plan[self._plans.slots], goal.here, self._relevance)
         self._relevance = 0.8 * self._relevance + 0.2 * self._slopes.relevance(slopes)
         request = Request(here.plan, goal, slopes, radius, count + 4, jump, polish)
@@ -215,42 +257,20 @@ class Climbers:
     def _brood(self) -> int:
         """How many plans a step tries. More need less choosing for each cell, but more cells."""
         first = max(2, min(6, 12 // len(self._plans.levels)))
-        return first * min(MOST_BROODS, 1 + self._played.count // CELLS_A_BROOD + len(self.found))
+        # Once settings are found, cells are less precious, unless there is still an aim to better.
+        broods = min(MOST_BROODS, 1 + self._played.count // CELLS_A_BROOD)
+        return first * (broods + min(MOST_BROODS, len(self.found)) * (not self._aims))
 
     def _try(self, plans: list[Ints], rung: int = 0) -> list[Tried]:
-        tried = []
-        for plan, gaps in zip(
-            plans, self._plans.gaps(np.array(plans)) if plans else (), strict=True
-        ):
-            self._seen.add(plan.tobytes())
-            cells = np.full(len(gaps), NO_CELL)
-            cells[~gaps] = self._played.ask(plan[self._plans.slots[~gaps]], rung)
-            tried.append(Tried(plan, cells))
-        return tried
+        if not plans:
+            return []
+        self._seen.update(plan.tobytes() for plan in plans)
+        stacked = np.array(plans)
+        sound = ~self._plans.gaps(stacked)
+        cells = np.full(sound.shape, NO_CELL)
+        cells[sound] = self._played.ask(stacked[:, self._plans.slots][sound], rung)
+        return list(map(Tried, plans, cells))
 
-    def _losses(self, tried: list[Tried], polish: bool) -> Floats:
-        goal, lost = self._goals.of(np.array([one.cells for one in tried]))
+    def _losses(self, tried: list[Tried], polish: bool, bar: float | None = None) -> Floats:
+        goal, lost = self._goals.of(np.array([one.cells for one in tried]), bar)
         return (Goal.ranking if polish else Goal.steering)(goal, goal.here) + lost
-
-    def _keys(self, tried: Tried) -> list[float]:
-        absent = tried.cells == NO_CELL
-        costs = np.where(absent, np.inf, self._played.costs[:, self._plans.levels, tried.cells])
-        keys: list[float] = ranking_keys(list(costs[:, None]), absent[None])[0].tolist()
-        return keys
-
-    def _is_sure(self, tried: Tried) -> bool:
-        sure = self._played.sure[self._plans.levels, tried.cells]
-        return bool((sure & (tried.cells != NO_CELL)).all())
-
-    def _may_meet(self, tried: Tried) -> bool:
-        """Whether only noise may be keeping it from the targets."""
-        if (tried.cells == NO_CELL).any() or self._played.final[tried.cells].all():
-            return False
-        hopes = self._played.hopes(tried.cells, 2.0)[0]
-        return not hopes[self._plans.levels, np.arange(len(tried.cells))].any()
-
-    def _consider(self, tried: Tried) -> bool:
-        """Whether this plan leads, which it may now come to."""
-        if self._leader is None or self._keys(tried) < self._keys(self._leader):
-            self._leader, self._led_from = tried, self._played.count
-        return tried is self._leader

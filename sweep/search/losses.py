@@ -136,8 +136,16 @@ class Goals:
                     want[at], weight[at] = played.wants.index(one), one.weight
         self._want, self._weight = want[levels], weight[levels]
 
-    def of(self, cells: Indexes) -> tuple[Goal, Floats]:
-        """The goal of plans that have these cells, and the loss of their null figures."""
+    def height(self, cells: Indexes) -> float:
+        """A plan's mean scaled figure of the column wanted `highest`; negated, for `lowest`."""
+        here = np.nan_to_num(self.scales.of(self._played.estimates[cells, :, 0]))
+        return float(_sum(here * self._sense)) / len(cells)
+
+    def of(self, cells: Indexes, bar: float | None = None) -> tuple[Goal, Floats]:
+        """The goal of plans that have these cells, and the loss of their null figures.
+
+        A `bar` is one more band: the least `height` that will do.
+        """
         played, scales = self._played, self.scales
         here = scales.of(played.estimates[cells, :, 0])
         lost = np.isnan(here) | (cells == NO_CELL)[..., None]
@@ -151,10 +159,13 @@ class Goals:
         half = np.maximum(high - low, 0) / 2
         unit = np.clip(half, NARROWEST, WIDEST)
         margin = MARGIN * np.minimum(half, unit)
-        inner = low + margin, high - margin
-        goal = Goal(
-            scales, np.where(lost, 0, here), floor, ceiling, weight, self._sense, *inner, unit
-        )
+        low, high, here = low + margin, high - margin, np.where(lost, 0, here)
+        if bar is not None:  # each case is to make up what their mean lacks
+            lack = bar - _sum(here * self._sense)[..., None, None] / cells.shape[-1]
+            low = np.where(self._sense > 0, here + lack, low)
+            high = np.where(self._sense < 0, here - lack, high)
+            weight = np.where(lost, 0, weight + abs(self._sense))
+        goal = Goal(scales, here, floor, ceiling, weight, self._sense, low, high, unit)
         return goal, LOST * _sum(1.0 * (lost & ((self._weight > 0) | (self._sense != 0))))
 
 

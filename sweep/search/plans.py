@@ -7,8 +7,8 @@ import numpy as np
 
 from sweep.chance.draws import Draws
 from sweep.config.config import Targets
-from sweep.config.sparse.lattice import Lattice
-from sweep.config.sparse.sampling import CellSampler, Group
+from sweep.config.sparse.sampling import CellSampler
+from sweep.config.sparse.source import CellSource
 from sweep.errors import UsageError
 from sweep.stats.bins import Ints, Mask
 from sweep.stats.groups import grouped
@@ -25,11 +25,12 @@ class Plans:
     Variable v is of the dial `dial[v]`, and `serves[v, c]` says whether case c reads it.
     """
 
-    def __init__(self, lattice: Lattice, targets: Targets, draws: Draws) -> None:
-        self.lattice, self._draws = lattice, draws
+    def __init__(self, source: CellSource, targets: Targets, draws: Draws) -> None:
+        self.lattice = lattice = source.lattice
+        self._draws = draws
         self.across = [lattice.numbers[name] for name in targets.across]
         self._adjusted = np.isin(list(lattice.numbers), targets.adjust)
-        values, self._samplers = self._across_values()
+        values, self._samplers = self._across_values(source)
         self.width, depth = len(values), len(targets.by_level)
         self.levels = np.repeat(np.arange(depth), self.width)
         self._values = np.tile(values, (depth, 1))
@@ -80,7 +81,7 @@ class Plans:
             self._stock = list(self._random_plans())
         return self._stock.pop()
 
-    def _across_values(self) -> tuple[Ints, list[CellSampler]]:
+    def _across_values(self, source: CellSource) -> tuple[Ints, list[CellSampler]]:
         """The values of the `across` dials that some cell has, and a sampler for each."""
         sizes = self.lattice.sizes[self.across].tolist()
         if math.prod(sizes) > MOST_ACROSS:
@@ -88,7 +89,7 @@ class Plans:
                 f"a search plays each setting at every `across` value, and {math.prod(sizes):,} "
                 f"are too many; give those dials at most {MOST_ACROSS:,} combinations"
             )
-        groups: dict[object, Group] = {}
+        groups = {key: group.drawing_on(self._draws) for key, group in source.groups.items()}
         samplers = {
             values: CellSampler(
                 self.lattice, self._draws, dict(zip(self.across, values, strict=True)), groups

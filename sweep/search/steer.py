@@ -33,7 +33,7 @@ def steer(played: Played) -> Iterator[Standing]:
     else:
         climbers = Climbers(played)
         for _ in climbers.rounds():
-            yield (standing := Standing(climbers.worst, len(climbers.found)))
+            yield (standing := Standing(climbers.leaders.worst, len(climbers.found)))
         most_trials = max(RACE_SHARE * int(played.trials.sum()), RACE_CELLS * config.trials)
     for _ in race(played, most_trials):
         yield standing._replace(racing=True)

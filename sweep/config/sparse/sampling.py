@@ -5,6 +5,7 @@ small, drawn by rejection if enough of it passes, and otherwise by Markov chains
 multilevel splitting (Au and Beck's subset simulation, 2001) first leads to the points that pass.
 """
 
+import copy
 import math
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
@@ -47,6 +48,12 @@ class Group:
         self._spare = np.zeros((0, len(dials)), np.int64)
         self.listed = self._list()
         self.count = self._estimate() if self.listed is None else len(self.listed)
+
+    def drawing_on(self, draws: Draws) -> "Group":
+        """A copy that starts where this one has got to, and leaves it as it is."""
+        other = copy.copy(self)
+        other._draws, other._chains = draws, copy.copy(self._chains)
+        return other
 
     def draw(self, count: int) -> Ints:
         if self.listed is not None:

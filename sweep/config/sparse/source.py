@@ -1,7 +1,7 @@
 """Reads `search`, and gives a config that has it its cells."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.chance.draws import Draws
@@ -12,7 +12,7 @@ from sweep.config.space.expand import Space
 from sweep.config.space.offers import Offer
 from sweep.config.sparse.domains import Domain
 from sweep.config.sparse.lattice import Lattice
-from sweep.config.sparse.sampling import CellSampler
+from sweep.config.sparse.sampling import CellSampler, Group
 from sweep.config.sparse.stored import unpacked
 from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
 from sweep.errors import ConfigError, Problem
@@ -26,10 +26,11 @@ SAMPLED_CELLS = 1024
 
 @dataclass(frozen=True)
 class CellSource:
-    """Makes the cells that a search asks for."""
+    """Makes the cells that a search asks for. `groups` holds the work of finding its first ones."""
 
     lattice: Lattice
     baseline: Baseline | None
+    groups: dict[object, Group] = field(default_factory=dict)
 
     def cells(self, points: Ints) -> tuple[Cells, Baselines | None]:
         """Raises ConfigError."""
@@ -72,7 +73,7 @@ def searched_cells(
         cells, grid, counted = unpacked(stored, space, budget)
         cells, baselines = source.baseline.of(cells) if source.baseline else (cells, None)
         return cells, baselines, Search(budget, grid, counted, space)
-    sampler = CellSampler(lattice, Draws(seed, "cells"))
+    sampler = CellSampler(lattice, Draws(seed, "cells"), groups=source.groups)
     if not sampler.count:
         raise _all_pruned(space, sampler.counted)
     wanted = SAMPLED_CELLS if steered else budget

@@ -16,8 +16,8 @@ from sweep.stats.bins import Floats, Ints
 from sweep.targets.agreement import NO_CELL
 
 # Few climbers find a setting in the fewest cells, and many keep more cores busy.
-FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 16, 1_500
-MOST_BROODS, CELLS_A_BROOD = 4, 1_000
+FIRST_CLIMBERS, MOST_CLIMBERS, CELLS_A_CLIMBER = 2, 16, 3_000
+MOST_BROODS, CELLS_A_BROOD = 4, 2_500
 FIRST_CELLS_A_DIAL = 3
 # A climber stalls after this many tries with no gain, or that many times more if near the best.
 PATIENCE, LONGER = 2, 4
@@ -247,10 +247,12 @@ class Climbers:
     ) -> list[Ints]:
         """The most promising plans near this one that are yet to be tried."""
         goal, count = self._goals.of(here.cells, bar)[0], self._brood()
-        slopes = self._slopes.near(here.plan[self._plans.slots], goal.here, self._relevance)
+        slopes = self._slopes.near(here.plan[self._plans.slots], goal, self._relevance)
         self._relevance = 0.8 * self._relevance + 0.2 * self._slopes.relevance(slopes)
         request = Request(here.plan, goal, slopes, radius, count + 4, jump, polish)
         plans = self._proposer.propose(request)
+        if (goal.stuck & ~slopes.any(axis=2)).any():  # any other rate is likeliest at the extremes
+            plans = np.concatenate([self._plans.towards_ends(here.plan, count), plans])
         new = {key: plan for plan in plans if (key := plan.tobytes()) not in self._seen}
         return list(new.values())[:count]
 

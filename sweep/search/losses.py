@@ -1,12 +1,13 @@
 """Scores a plan's figures by one smooth number, on scales on which they are nearly linear."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sweep.search.numeric import near_exp, near_log, total
 from sweep.search.played import Played
-from sweep.stats.bins import Floats, Ints
+from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.groups import Indexes
 from sweep.targets.agreement import NO_CELL
 
@@ -52,6 +53,7 @@ class Scales:
                 self._middle[at] = _quantile(values, 0.5)
                 half = (_quantile(values, 0.84) - _quantile(values, 0.16)) / 2
                 self._spread[at] = half or np.ptp(values) or abs(self._middle[at]) or 1.0
+        self.ends = self.of(np.array([[0.0], [1.0]]))
 
     def of(self, figures: Floats) -> Floats:
         """The last axis runs over the wanted columns."""
@@ -90,6 +92,13 @@ class Goal:
     low: Floats  # the scaled band, less its margins
     high: Floats
     unit: Floats
+
+    @cached_property
+    def stuck(self) -> Mask:
+        """Where a rate is 0 or 1, and outside its band."""
+        never, always = self.scales.ends
+        at_end = self.scales.share & ((self.here == never) | (self.here == always))
+        return at_end & (self.weight > 0) & ((self.here < self.low) | (self.here > self.high))
 
     def steering(self, scaled: Floats) -> Floats:
         """0 well inside every band. It grows as the square of a near miss, and as a far one."""

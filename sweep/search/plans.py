@@ -71,6 +71,13 @@ class Plans:
         kept: Mask = gaps[1:] <= gaps[0]
         return kept
 
+    def towards_ends(self, plan: Ints, count: int) -> Ints:
+        """Plans with about half of the dials at an end of their range, and no more gaps."""
+        ends = self._draws.below(4, count, len(self.lattice.sizes))[:, self.dial[self.movable]]
+        plans, last = np.tile(plan, (count, 1)), self.sizes[self.movable] - 1
+        plans[:, self.movable] = np.where(ends < 2, ends * last, plan[self.movable])
+        return plans[np.flatnonzero(self.no_worse(plan, plans))]
+
     def cell_of(self, case: int) -> Ints:
         """A random cell that has this case's `across` values, as one row."""
         return self._samplers[case % self.width].draw(1)

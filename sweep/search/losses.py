@@ -1,12 +1,13 @@
 """Scores a plan's figures by one smooth number, on scales on which they are nearly linear."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sweep.search.numeric import near_exp, near_log, total
 from sweep.search.played import Played
-from sweep.stats.bins import Floats, Ints
+from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.groups import Indexes
 from sweep.targets.agreement import NO_CELL
 
@@ -52,6 +53,7 @@ class Scales:
                 self._middle[at] = _quantile(values, 0.5)
                 half = (_quantile(values, 0.84) - _quantile(values, 0.16)) / 2
                 self._spread[at] = half or np.ptp(values) or abs(self._middle[at]) or 1.0
+        self.ends = self.of(np.array([[0.0], [1.0]]))
 
     def of(self, figures: Floats) -> Floats:
         """The last axis runs over the wanted columns."""
@@ -90,6 +92,13 @@ class Goal:
     low: Floats  # the scaled band, less its margins
     high: Floats
     unit: Floats
+
+    @cached_property
+    def stuck(self) -> Mask:
+        """Where a rate is 0 or 1, and outside its band."""
+        never, always = self.scales.ends
+        at_end = self.scales.share & ((self.here == never) | (self.here == always))
+        return at_end & (self.weight > 0) & ((self.here < self.low) | (self.here > self.high))
 
     def steering(self, scaled: Floats) -> Floats:
         """0 well inside every band. It grows as the square of a near miss, and as a far one."""
@@ -136,8 +145,16 @@ class Goals:
                     want[at], weight[at] = played.wants.index(one), one.weight
         self._want, self._weight = want[levels], weight[levels]
 
-    def of(self, cells: Indexes) -> tuple[Goal, Floats]:
-        """The goal of plans that have these cells, and the loss of their null figures."""
+    def height(self, cells: Indexes) -> float:
+        """A plan's mean scaled figure of the column wanted `highest`; negated, for `lowest`."""
+        here = np.nan_to_num(self.scales.of(self._played.estimates[cells, :, 0]))
+        return float(_sum(here * self._sense)) / len(cells)
+
+    def of(self, cells: Indexes, bar: float | None = None) -> tuple[Goal, Floats]:
+        """The goal of plans that have these cells, and the loss of their null figures.
+
+        A `bar` is one more band: the least `height` that will do.
+        """
         played, scales = self._played, self.scales
         here = scales.of(played.estimates[cells, :, 0])
         lost = np.isnan(here) | (cells == NO_CELL)[..., None]
@@ -151,10 +168,13 @@ class Goals:
         half = np.maximum(high - low, 0) / 2
         unit = np.clip(half, NARROWEST, WIDEST)
         margin = MARGIN * np.minimum(half, unit)
-        inner = low + margin, high - margin
-        goal = Goal(
-            scales, np.where(lost, 0, here), floor, ceiling, weight, self._sense, *inner, unit
-        )
+        low, high, here = low + margin, high - margin, np.where(lost, 0, here)
+        if bar is not None:  # each case is to make up what their mean lacks
+            lack = bar - _sum(here * self._sense)[..., None, None] / cells.shape[-1]
+            low = np.where(self._sense > 0, here + lack, low)
+            high = np.where(self._sense < 0, here - lack, high)
+            weight = np.where(lost, 0, weight + abs(self._sense))
+        goal = Goal(scales, here, floor, ceiling, weight, self._sense, low, high, unit)
         return goal, LOST * _sum(1.0 * (lost & ((self._weight > 0) | (self._sense != 0))))
 
 

@@ -98,7 +98,9 @@ class Goal:
         """Where a rate is 0 or 1, and outside its band."""
         never, always = self.scales.ends
         at_end = self.scales.share & ((self.here == never) | (self.here == always))
-        return at_end & (self.weight > 0) & ((self.here < self.low) | (self.here > self.high))
+        outside = (self.here < self.low) | (self.here > self.high)
+        stuck: Mask = at_end & (self.weight > 0) & outside
+        return stuck
 
     def steering(self, scaled: Floats) -> Floats:
         """0 well inside every band. It grows as the square of a near miss, and as a far one."""

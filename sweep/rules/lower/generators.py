@@ -164,8 +164,9 @@ class Step:
         else:
             names = {word: f"#{word} {top}" for word in ("SOURCE", "KNOWN", "POSITION")}
             self.names.update(names.values())
-            parts = {"TARGET": node.target, "ITEMS": keep(node.iter), **names, **_WALKING}
-            *start, more, item, onward = map(cloned, self.lines(_WALK, node, **parts))
+            parts: dict[str, ast.AST | str] = {"TARGET": node.target, "ITEMS": keep(node.iter)}
+            lines = self.lines(_WALK, node, **parts, **names, **_WALKING)
+            *start, more, item, onward = map(cloned, lines)
             assert isinstance(more, ast.Expr)
             self.block += start
             test, first = more.value, [item, onward]

@@ -139,7 +139,7 @@ class _Histories(ast.NodeTransformer):
 
     def _constant(self, node: ast.expr, kind: Kind) -> bool:
         if isinstance(node, ast.Name):
-            return node.id.isidentifier() and self.fixed.get(node.id) == {kind}
+            return node.id.isidentifier() and self.fixed.get(node.id) == frozenset([kind])
         return isinstance(node, ast.Constant) and type(node.value) is (int if kind is INT else str)
 
     def _read(self, node: ast.expr, text: bool) -> _Read | None:
@@ -211,8 +211,10 @@ def _updates(
     def adding(item: ast.expr) -> list[ast.stmt]:
         lines = template("NEW = ITEM", at, NEW="#added", ITEM=item)
         for (summary, arg), name in kept.items():
-            parts = {"KEPT": name, "NEW": "#added", "ARG": expression(arg, at)}
-            lines += map(cloned, template(table[summary][1], at, **parts))
+            update = template(
+                table[summary][1], at, KEPT=name, NEW="#added", ARG=expression(arg, at)
+            )
+            lines += map(cloned, update)
         return lines
 
     for (summary, _), name in kept.items() if write.resets else ():

@@ -59,7 +59,7 @@ class Pile:
         return not self.endless and all(map(is_plain, self.cards))
 
     def count(self, card: Any) -> int:
-        return self.counts[self.cards.index(card)]
+        return int(self.counts[self.cards.index(card)])
 
     def take(self, card: Any) -> Any:
         return self.take_at(self.cards.index(card))

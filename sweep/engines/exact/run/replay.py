@@ -305,7 +305,7 @@ class Replayer:
         answers = (
             self._answers(number, self.runtime.depth, self._given(number, args)[0]) if n else ()
         )
-        results = [thaw(answer[1], []) if answer else [] for (answer, _), _ in answers]
+        results: list[Any] = [thaw(answer[1], []) if answer else [] for (answer, _), _ in answers]
         if not (n and all(is_plain(x) or type(x) in (bool, float) for x in results)):
             return self.runtime.operations.made([self._ask(number, *args) for _ in range(n)])
         self.steps_in_calls += n * max(steps for (_, steps), _ in answers)

@@ -139,7 +139,8 @@ class Evaluator(ABC):
 
     def _between_passes(self, items: ast.expr) -> None:
         """A generator that is looped over runs between the passes, and sees what they do."""
-        parts = reachable([items], lambda x: () if callee(x) in _EAGER else ast.iter_child_nodes(x))
+        starts: list[ast.AST] = [items]
+        parts = reachable(starts, lambda x: () if callee(x) in _EAGER else ast.iter_child_nodes(x))
         lazy = any(isinstance(part, ast.GeneratorExp) for part in parts)
         if lazy and boxes(self.values[items], "iterator"):
             self.heap.take(items, self.value(items), by="pulls")

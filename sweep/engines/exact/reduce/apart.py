@@ -8,9 +8,30 @@ from sweep.engines.exact.reduce.scalars import split_lists
 from sweep.rules.analysis.flow.interpret import Flows
 from sweep.rules.analysis.flow.values import boxes
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import callee, cloned, load
+from sweep.rules.core import builtin, callee, cloned, load
 
 MAX_COPIES = 8
+
+
+def one_at_a_time(core: ast.Module) -> ast.Module:
+    """A copy, in which `a, b = [], 0` is two lines, so that each variable is seen to start."""
+    return _Unpaired().visit(cloned(core))  # type: ignore[no-any-return]
+
+
+class _Unpaired(ast.NodeTransformer):
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt | list[ast.stmt]:
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                names = {x.id for x in targets if isinstance(x, ast.Name)}
+                parts = [part for value in values[1:] for part in ast.walk(value)]
+                # A later value must not see an earlier target, even through a call.
+                blind = all(builtin(x) for x in parts if isinstance(x, ast.Call))
+                blind &= names.isdisjoint(x.id for x in parts if isinstance(x, ast.Name))
+                starred = any(isinstance(x, ast.Starred) for x in values)
+                if blind and len(names) == len(targets) and not starred:
+                    pairs = zip(targets, values, strict=True)
+                    return [ast.copy_location(ast.Assign([to], x), node) for to, x in pairs]
+        return node
 
 
 def separated(flows: Flows, sizes: Mapping[str, int], results: Collection[str]) -> Analysis | None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sweep.engines.exact.reduce.apart import separated
+from sweep.engines.exact.reduce.apart import one_at_a_time, separated
 from sweep.engines.exact.reduce.decks import appended
 from sweep.engines.exact.reduce.histories import summarise
 from sweep.engines.exact.reduce.plan import Level, Plan, is_hand
@@ -55,7 +55,7 @@ def reduced(
     """The arguments are those of `Flows`, and the values of the inputs that size a short list."""
     if level > Level.NONE:
         try:
-            own = Analysis(cloned(analysis.core))
+            own = Analysis(one_at_a_time(analysis.core))
             if stricter := summarise(own, fixed, results):
                 own = Analysis(ast.fix_missing_locations(own.core))
             flows = Flows(own, fixed, others, results)

@@ -48,6 +48,16 @@ def is_literal(node: ast.AST) -> bool:
     return getattr(node, "literal", False)
 
 
+def free_of_steps(node: Node, free: bool = True) -> Node:
+    """Mark a loop or a `def` that only moves an iterator on, and so takes none of the steps."""
+    node.free = free  # type: ignore[attr-defined]
+    return node
+
+
+def is_free(node: ast.AST) -> bool:
+    return getattr(node, "free", False)
+
+
 def callee(node: ast.AST) -> str:
     """The name that this node calls, or "" if it is no such call."""
     return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""

@@ -7,9 +7,13 @@ import textwrap
 
 import pytest
 
+from sweep.engines import registry
+from sweep.engines.interface import Declined
+from sweep.model.models import Limits
 from tests.engines.conformance import check_fails, check_gives, engine
 from tests.engines.everyday import FAILURES, PROGRAMS
 from tests.engines.exact.support import shares
+from tests.models import build, counted
 from tests.rules.support import checked, failure, played
 
 SLOW = ("kept iterators", "endless iterators", "a log of containers and instances")
@@ -106,3 +110,28 @@ def test_a_key_is_an_attribute_of_any_dict_unless_it_is_called_as_a_method():
     found = played(text, card={"name": "a", "cost": 2, "items": 5})
     assert found["card"] == {"cost": 3, "items": 5, "ready": 8}
     assert found["pick"] == (1, 3, "ready")
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("g = (i for i in range(50) if i % 2)\nx = sum(g)", 50),
+        ("g = (i + j for i in range(5) for j in range(3))\nx = 0\nfor n in g: x += n", 35),
+        ("z = zip(range(50), range(60))\nx = len(list(z))", 0),
+        ("z = enumerate(zip(range(50), range(50), reversed(range(50))))\nfor x, _ in z: pass", 50),
+        ("d = {1: 2, 3: 4}\nv = iter(d.values())\nx = next(v) + max(v)", 0),
+        ("def f():\n for i in range(9):\n  yield i\n  yield i\nx = sum(f())", 10),
+    ],
+)
+def test_a_kept_iterator_takes_only_the_steps_that_are_written(text, steps):
+    model, cells = build(f"{text}\nfor _ in range(die(1)): pass")
+    for name in ("python", "native"):
+        for limit, fails in ((steps + 1, False), (steps, True)):
+            sampler = registry.build(name, model, cells, 0, Limits(steps=limit))
+            assert bool(counted(sampler, cells, range(1))[1]) is fails
+
+
+def test_exact_declines_where_it_may_count_more_steps_than_a_trial():
+    model, _ = build("g = (die(2) for _ in range(3))\nx = sum(g)")
+    with pytest.raises(Declined, match="some games may fail"):
+        registry.build("exact", model, None, 0, Limits(steps=3)).solve({})

@@ -61,7 +61,7 @@ def test_following_the_advice_gives_the_same_figures(workdir):
         "import numpy\n" + GAME,
         "health = 3\n" + GAME,
         GAME.replace("rounds += 1", "rounds += (1).real"),
-        GAME.replace("rounds += 1", "rounds += 1; kept = iter([1])"),
+        GAME.replace("rounds += 1", "rounds += 1; kept = [1, 2]; kept[::2] = [3]"),
     ],
     ids=["refused", "replaces a dial", "fails", "not compiled"],
 )

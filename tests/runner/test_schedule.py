@@ -248,10 +248,10 @@ def test_rules_that_can_fail_are_not_sampled_instead_under_auto():
 
 
 def test_falling_back_is_said_once_with_the_line_and_native_refuses(capsys):
-    config = game("x = die(n)\nlater = zip([x], [n])\nx = len(list(later) + list(later))")
+    config = game("x = die(n)\nboth = [x, n]\nboth[::2] = [1]")
     run(config, jobs=2)
     [note] = capsys.readouterr().err.splitlines()
-    assert "python engine: line 4: " in note
+    assert "python engine: line 5: " in note
     with pytest.raises(UsageError, match="native engine can't run this model: line "):
         run(config, engine="native")
 

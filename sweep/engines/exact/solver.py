@@ -1,5 +1,6 @@
 """Solves cells exactly, with the rules reduced as far as helps."""
 
+import ast
 from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Any
@@ -19,6 +20,7 @@ from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import recorded_names
 from sweep.rules.analysis.flow.values import shape_of
+from sweep.rules.core import is_free
 from sweep.rules.runtime.interpreter import fresh
 
 # The share of the budget for an attempt by symmetry, which needs little where it works.
@@ -64,6 +66,11 @@ class ExactSolver:
         """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails."""
         try:
             return self._by_chance(inputs)
+        except Overrun as overrun:
+            if not any(map(is_free, ast.walk(self.rules.analysis.core))):
+                raise
+            # Its own loops and calls take a step each, even those that are free in a trial.
+            raise Declined(f"some games may fail: {overrun.message}", overrun.line) from None
         except Undecided:
             return BestPlay(self.model, inputs, self.limits, self.play_budget).solution()
 

@@ -12,7 +12,16 @@ from itertools import count
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, cloned, expression, function, load, placed, template
+from sweep.rules.core import (
+    call,
+    cloned,
+    expression,
+    free_of_steps,
+    function,
+    load,
+    placed,
+    template,
+)
 from sweep.rules.lower import generators
 from sweep.rules.lower.classes import class_name, mangled
 from sweep.rules.lower.desugar import Desugar
@@ -184,6 +193,9 @@ class _Resolver(ast.NodeTransformer):
         nothing = Namespace(ast.Module([], []), ())
         node = placed(cloned(library.definitions(module)[name]), at)
         Desugar(self.program, nothing, count()).visit(node)
+        for part in ast.walk(node) if module == "iterators" else ():
+            if isinstance(part, (ast.FunctionDef, ast.For, ast.While, ast.comprehension)):
+                free_of_steps(part)
         assert isinstance(node, ast.FunctionDef)
         outer = self.names, self.module, self.scope, self.owner
         self.names, self.module, self.scope, self.owner = nothing, module, None, None

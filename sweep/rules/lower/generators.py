@@ -9,7 +9,7 @@ import ast
 from collections.abc import Iterator
 
 from sweep.rules import library
-from sweep.rules.core import cloned, is_literal, load, template
+from sweep.rules.core import cloned, free_of_steps, is_free, is_literal, load, template
 from sweep.rules.lower.program import SELF, STEP
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import own_nodes
@@ -84,10 +84,10 @@ def as_function(node: ast.GeneratorExp) -> ast.FunctionDef:
         for test in reversed(loop.ifs):
             body = [ast.If(test, body, [])]
         items = load("#items", node) if loop is node.generators[0] else loop.iter
-        body = [ast.For(loop.target, items, body, [])]
+        body = [free_of_steps(ast.For(loop.target, items, body, []), is_free(loop))]
     made: ast.FunctionDef = template("def f(items): pass", node)[0]
     made.args.args[0].arg, made.body = "#items", body
-    return ast.fix_missing_locations(made)
+    return ast.fix_missing_locations(free_of_steps(made))
 
 
 class Step:
@@ -109,7 +109,8 @@ class Step:
         for number, block in enumerate(self.blocks):
             test = ast.Compare(load("#at", made), [ast.Eq()], [ast.Constant(number)])
             made.body[1].body.append(ast.If(test, block, []))
-        return ast.fix_missing_locations(made)
+        free_of_steps(made.body[1])
+        return ast.fix_missing_locations(free_of_steps(made))
 
     def lines(self, text: str, at: ast.AST | None = None, **parts: ast.AST | str) -> Block:
         return template(text, at or self.at, AT="#at", RESUME="#resume", **parts)
@@ -174,6 +175,9 @@ class Step:
         self.enter(top)
         inside, done = self.branch(test)
         self.enter(inside)
+        if not is_free(node):  # the pass still takes its step
+            self.block += self.lines("for X in RANGE(1): pass", node, X="#pass", RANGE="!range")
+            self.names.add("#pass")
         self.write([*first, *node.body], {ast.Break: end, ast.Continue: top})
         self.jump(top)
         self.enter(done)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from sweep.rules import library
-from sweep.rules.core import call, callee, expression, load
+from sweep.rules.core import call, callee, expression, free_of_steps, load
 from sweep.rules.lower.calls import Calls, is_long
 from sweep.rules.lower.flow import PLAIN
 from sweep.rules.lower.program import Def, Method
@@ -97,7 +97,7 @@ class Loops(Calls):
             more = self.advanced(source, expression("not _append(T, 0)", value, T=ticks), _TRUE)
             target = ast.Name(key.id, ast.Store())
             loop = ast.comprehension(target, self.container(source, ticks), [more], 0)
-            items = ast.GeneratorExp(self.held(self.picked(source, key)), [loop])
+            items = ast.GeneratorExp(self.held(self.picked(source, key)), [free_of_steps(loop)])
         return self.applied(bound, ast.copy_location(items, value))
 
     # These three take operands that are not yet written. `generators` calls them by name.

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from sweep.rules.core import call, callee, is_literal, load
+from sweep.rules.core import call, callee, free_of_steps, is_literal, load
 from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.members import Members
 from sweep.rules.syntax.subset import OPERATORS, ORDERS
@@ -218,7 +218,8 @@ class Operators(Members):
             items = self.lazily(self.visit(loop.iter))
             if isinstance(loop.target, (ast.Tuple, ast.List)) and self.items_iterate:
                 item = load(self.temporary(), node)
-                loops.append(ast.comprehension(self.target(item, self.items), items, [], 0))
+                whole = ast.comprehension(self.target(item, self.items), items, [], 0)
+                loops.append(free_of_steps(whole))
                 items = ast.Tuple([self.held(self.looped(self.visit(item)))], ast.Load())
             target = self.target(loop.target, self.items)
             loops.append(ast.comprehension(target, items, list(map(self.test, loop.ifs)), 0))

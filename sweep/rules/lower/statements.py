@@ -6,7 +6,7 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import call, callee, function, load, template
+from sweep.rules.core import call, callee, free_of_steps, function, is_free, load, template
 from sweep.rules.lower.flow import ONLY_PLAIN, Key
 from sweep.rules.lower.operators import Operators, special_name
 from sweep.rules.lower.program import Def, Method
@@ -70,7 +70,7 @@ class Statements(Operators):
                 name=node.name, args=args, body=self.block(node.body), decorator_list=[]
             )
         self.function = ""
-        return ast.copy_location(made, node)
+        return ast.copy_location(free_of_steps(made, is_free(node)), node)
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         made = self.copied(node)
@@ -79,18 +79,19 @@ class Statements(Operators):
 
     def visit_If(self, node: ast.If | ast.While) -> ast.stmt:
         made = type(node)(self.test(node.test), self.block(node.body), self.block(node.orelse))
-        return ast.copy_location(made, node)
+        return ast.copy_location(free_of_steps(made, is_free(node)), node)
 
     visit_While = visit_If
 
     def visit_For(self, node: ast.For) -> ast.stmt:
+        free = is_free(node)
         if isinstance(node.target, (ast.Tuple, ast.List)) and self.items_iterate:
             name = self.temporary(statement=True)
             body = [_assign(node.target, load(name, node)), *node.body]
             node = _at(ast.For(ast.Name(name, ast.Store()), node.iter, body, node.orelse), node)
         items, target = self.lazily(self.visit(node.iter)), self.target(node.target, self.items)
         made = ast.For(target, items, self.block(node.body), self.block(node.orelse))
-        return ast.copy_location(made, node)
+        return ast.copy_location(free_of_steps(made, free), node)
 
     def visit_Expr(self, node: ast.Expr) -> Any:
         match node.value:

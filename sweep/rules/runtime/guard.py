@@ -18,6 +18,7 @@ from sweep.rules.core import (
     cloned,
     function,
     is_dotted,
+    is_free,
     is_global,
     is_number,
     load,
@@ -77,7 +78,7 @@ class _Guard(ast.NodeTransformer):
     def visit_loop(self, node: ast.While | ast.For) -> list[ast.stmt]:
         watch, mark = watch_of(self.analysis, node), f"#mark {node.lineno}:{node.col_offset}"
         self.generic_visit(node)
-        checks = template("_step()", node)
+        checks = template("" if is_free(node) else "_step()", node)
         if watch:
             checks += template(f"_watch(MARK, {node.lineno * watch.nests})", node, MARK=mark)
         if watch and watch.stuck:
@@ -93,12 +94,14 @@ class _Guard(ast.NodeTransformer):
         shared = sorted(filter(is_global, assigned_in(node.body)))
         self.generic_visit(node)
         body = ast.copy_location(ast.Try(node.body, [], [], [_statement("leave", node)]), node)
-        node.body = [*[ast.Global(shared)] * bool(shared), _statement("enter", node), body]
+        enter = _statement("descend" if is_free(node) else "enter", node)
+        node.body = [*[ast.Global(shared)] * bool(shared), enter, body]
         return node
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         self.generic_visit(node)
-        node.ifs.insert(0, call("_step", node.iter))
+        if not is_free(node):
+            node.ifs.insert(0, call("_step", node.iter))
         return node
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:

@@ -13,7 +13,7 @@ from tests.models import build
     ("rules", "said"),
     [
         (
-            "v = []\nfor _ in range(30):\n v.append(die(6))\nx = v[0]",
+            "v = []\nfor _ in range(30):\n v.append(die(6))\nx = v == [1]",
             r"line 2: .*`v` has [\d,]+ val",
         ),
         ("deck = shuffled(range(52))\nx = deck == [1]", "line 1: .*draw from a Bag"),
@@ -93,7 +93,7 @@ def test_a_halt_stops_a_cell_that_is_under_way():
 @pytest.mark.parametrize(
     ("rules", "share"),
     [
-        ("v = [die(2) for _ in range(100)]\nx = sum(a == b for a, b in zip(v, v[1:]))", 0.1),
+        ("v = [die(2) for _ in range(100)]\nx = v == v[::-1]", 0.1),
         pytest.param(
             "lead = x = 0\nwhile lead < 3:\n x += 1\n lead += die([-1, 1])",
             0.3,

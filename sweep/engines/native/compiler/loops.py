@@ -19,6 +19,7 @@ from sweep.engines.native.compiler.types import WHOLE, Type, Value, union
 from sweep.engines.native.ir import TRAP, Ref
 from sweep.engines.native.library import caps, containers, dicts, lists, memory
 from sweep.engines.native.words import ANY, BAG, DICT, LIST, SEQUENCE, SET, UNSET
+from sweep.rules.core import is_free
 
 
 def spread(at: Codegen, key: Hashable, value: Value, lasting: bool = False) -> Value:
@@ -119,7 +120,8 @@ def _generator(node: ast.GeneratorExp, at: Codegen) -> Cursor:
             source = first if loop is loops[0] else cursor(at, loop, emit(loop.iter, at))
             out.place(again)
             bind(at, loop.target, source.advance(outer))
-            at.call(caps.step, loop.iter.lineno)
+            if not is_free(loop):
+                at.call(caps.step, loop.iter.lineno)
             for condition in loop.ifs:
                 at.test(condition, kept := out.label(), again)
                 out.place(kept)

@@ -14,7 +14,7 @@ from sweep.engines.native.ir import Ref
 from sweep.engines.native.library import caps
 from sweep.rules.analysis.liveness import is_read_outside_loops
 from sweep.rules.analysis.summaries import size_of
-from sweep.rules.core import callee
+from sweep.rules.core import callee, is_free
 
 
 def block(at: Codegen, statements: list[ast.stmt]) -> None:
@@ -103,7 +103,8 @@ def _loop(at: Codegen, node: ast.While | ast.For) -> None:
         out.place(top)
         at.test(node.test, inside, done)
         out.place(inside)
-    at.call(caps.step, node.lineno)
+    if not is_free(node):
+        at.call(caps.step, node.lineno)
     _watch(at, node, steps, scanned)
     at.loops.append((top, end))
     block(at, node.body)
@@ -149,7 +150,8 @@ def function(at: Codegen, node: ast.FunctionDef) -> None:
     at.declare(node)
     for arg, word in zip(node.args.args, out.params, strict=True):
         bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
-    at.call(caps.step, node.lineno)
+    if not is_free(node):
+        at.call(caps.step, node.lineno)
     if nests:
         at.call(caps.nest, 1)
     block(at, node.body)

@@ -52,7 +52,7 @@ class Ranges:
             keys.append(Field("for", [span.case for span in spans], right=False))
         return keys, [
             Field("takes", [span.found for span in spans], right=False),
-            Field("out of", [span.played for span in spans], right=False),
+            Field("tried", [span.played for span in spans], right=False),
         ]
 
 

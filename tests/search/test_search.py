@@ -162,6 +162,36 @@ def test_it_finds_the_leader_of_the_full_grid(budget, want):
         assert found.trials.mean() < 2000
 
 
+def leader(rules, record, dials, want, cells):
+    keys = {"dials": dials, "targets": {"want": want}, "method": "exact", "search": cells}
+    return sweep.rank(sweep.run(game(rules, record, **keys), jobs=1)).iloc[0]
+
+
+def test_it_leaves_rates_that_are_1_all_around():
+    dials = {"a": "0..3000", "b": "0..3000", "idle": "1..50"}
+    won, want = "won = die(100) + a + b > 100", {"won_rate": "0.3..0.4"}
+    first = leader(won, {"won": "flag"}, dials, want, 300)
+    assert 30 <= first.a + first.b <= 40
+
+
+def test_it_follows_a_bands_edge_to_the_highest():
+    # Of all boxes whose sides add up to 180 at most, the cube is the largest.
+    rules, want = "sides, size = a + b + c, a * b * c", {"sides_mean": "170..180"}
+    dials, record = dict.fromkeys("abc", "1..200"), dict.fromkeys(("sides", "size"), "number")
+    first = leader(rules, record, dials, want | {"size_mean": "highest"}, 600)
+    assert 0.98 * 60**3 <= first.size_mean <= 60**3
+
+
+def test_it_tells_many_words_apart():
+    powers = {f"hero{n}": n * 37 % 101 for n in range(40)}
+    dials = {"hero": {"options": powers}, "a": "1..300", "b": "1..300"}
+    record = dict.fromkeys(("sum", "gap"), "number")
+    want = {"sum_mean": "400..401", "gap_mean": "20..21"}
+    first = leader("sum, gap = a + b + 3 * hero, a - b", record, dials, want, 500)
+    assert 400 <= first.a + first.b + 3 * powers[first.hero] <= 401
+    assert 20 <= first.a - first.b <= 21
+
+
 def test_a_damaged_list_of_cells_is_refused(searched):
     table = sweep.load(searched)
     table.attrs["sweep"]["search"]["dials"]["wall"]["values"] = [1]

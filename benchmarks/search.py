@@ -16,7 +16,7 @@ from benchmarks.measure import command, table
 from sweep.chance.draws import Draws
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Status
 from sweep.runner.search import Searching
 from sweep.runner.session import Options, Session

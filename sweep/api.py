@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sweep.config.config import Config, Overrides
 from sweep.errors import UsageError, did_you_mean
-from sweep.runner.failures import spell_value
+from sweep.runner.notes.failures import spell_value
 from sweep.table.read import PathLike, open_table, read_frame, read_metadata
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def run(
     `set` is a dict of values, `{"players": [3, 4]}`, or the flag's texts, `["players=3..5"]`.
     A cell that fails raises nothing: its row has an `error`, and a note on stderr says so.
     """
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.runner.run import run_config, table_path
 
     _refuse_unknown("run", unknown)
@@ -86,7 +86,7 @@ def trials(
     It writes no table, and reuses nothing. `out` also writes the rows, as `sweep trials` does.
     A cell that fails raises nothing: its rows stop there, and a note on stderr says so.
     """
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.runner.schedule.plan import Status
     from sweep.runner.trials import searched, trial_failures, trial_rows
     from sweep.views.trials import trials_frame, write_trials
@@ -144,7 +144,7 @@ def load(path: PathLike, *, per: str | None = None) -> "DataFrame":
 
 def rank(df: "DataFrame") -> "DataFrame":
     """The ranking of a table, or of some of its rows, for the targets in its config."""
-    from sweep.views import ranking
+    from sweep.views.rank import ranking
 
     return ranking.rank(df)
 

@@ -15,7 +15,7 @@ import yaml
 
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.run import Options, run_config
 
 CASES = Path(__file__).parent / "cases"

@@ -11,7 +11,7 @@ import yaml
 
 import sweep
 from sweep.config.load import load_config, load_mapping
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from tests.runs import TIMEOUT
 from tests.shells import ROOT

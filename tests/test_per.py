@@ -8,7 +8,7 @@ import pytest
 import sweep
 from sweep.config.load import load_config
 from sweep.errors import ConfigError
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.table.compare import compare
 from tests.runs import TABLE, afresh, game, rows, run, scripted

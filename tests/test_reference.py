@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import sweep
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 
 TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))

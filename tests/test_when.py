@@ -8,7 +8,7 @@ import sweep
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.errors import ConfigError
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.trace.trial import trace
 from tests.runs import afresh, game, rows, run, scripted

@@ -33,7 +33,7 @@ def diff(
 
     Example: sweep diff results/game.parquet
     """
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.runner.session import Options
     from sweep.table.history import latest_kept
     from sweep.table.source import InMemory

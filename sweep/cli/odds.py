@@ -28,7 +28,7 @@ def odds(
     from sweep.config.config import Overrides
     from sweep.odds.lines import lines
     from sweep.odds.question import answer
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
 
     text = " ".join(words)
     found = answer(text, Overrides(trials, seed, method, tuple(sets or ())), Progress())

@@ -13,7 +13,7 @@ from sweep.errors import printable
 if TYPE_CHECKING:
     from rich.console import ConsoleRenderable
 
-    from sweep.views.chances import Screen
+    from sweep.views.terminal.chances import Screen
 
 
 def say(what: "str | ConsoleRenderable", err: bool = False) -> None:
@@ -31,7 +31,7 @@ def say(what: "str | ConsoleRenderable", err: bool = False) -> None:
 
 
 def screen() -> "Screen":
-    from sweep.views.chances import EIGHTHS, Screen
+    from sweep.views.terminal.chances import EIGHTHS, Screen
 
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     plain = EIGHTHS.encode(encoding, "ignore").decode(encoding) != EIGHTHS

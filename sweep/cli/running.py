@@ -10,7 +10,7 @@ from sweep.cli.tables import TablePath, found
 from sweep.errors import SweepError
 
 if TYPE_CHECKING:
-    from sweep.runner.summary import Summary
+    from sweep.runner.notes.summary import Summary
 
 ConfigPath = Annotated[Path, Argument(help="A config's YAML file.", show_default=False)]
 Out = Annotated[
@@ -54,7 +54,7 @@ def run(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.runner.run import Options, run_config, table_path
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
@@ -89,8 +89,8 @@ def check(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner.forecast import forecast
-    from sweep.runner.progress import Progress
+    from sweep.runner.check.forecast import forecast
+    from sweep.runner.notes.progress import Progress
     from sweep.runner.run import Options
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
@@ -112,7 +112,7 @@ def reproduce(
 
     Example: sweep reproduce results/game.parquet
     """
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.runner.reproduce import reproduce
 
     same, lines = reproduce(found(table, note=False), trust, Progress())
@@ -123,12 +123,12 @@ def reproduce(
 
 def _tell(summary: "Summary") -> None:
     """Print what was done, the first rows, the leader, and what to try next."""
-    from sweep.runner.failures import command
+    from sweep.runner.notes.failures import command
     from sweep.table.read import open_table
-    from sweep.views.answer import Answer
-    from sweep.views.ranking import rank_results
+    from sweep.views.rank.answer import Answer
+    from sweep.views.rank.ranking import rank_results
     from sweep.views.results import Results
-    from sweep.views.terminal import preview
+    from sweep.views.terminal.rows import preview
 
     config, path = summary.config, summary.path
     say(f"{summary.headline()}\n")

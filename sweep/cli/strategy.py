@@ -26,7 +26,7 @@ def strategy(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.views.strategy.file import check_name, write_strategy
     from sweep.views.strategy.text import explanation, solved
 

@@ -40,7 +40,7 @@ def trace(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
     from sweep.trace.trial import trace
 
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))

@@ -32,10 +32,10 @@ def trials(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
-    from sweep.runner.progress import Progress
+    from sweep.runner.notes.progress import Progress
+    from sweep.runner.notes.summary import counted
     from sweep.runner.schedule.plan import Status
     from sweep.runner.session import Options
-    from sweep.runner.summary import counted
     from sweep.runner.trials import searched, trial_failures, trial_rows
     from sweep.views.trials import write_trials
 

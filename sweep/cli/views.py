@@ -36,9 +36,9 @@ def show(
 
     Example: sweep show results/game.parquet --where "players == 4" --sort -win_rate
     """
-    from sweep.views import show
     from sweep.views.keyed import KeyedResults
     from sweep.views.results import Results
+    from sweep.views.terminal import show
 
     if distribution is not None and (columns or per is not None):
         raise UsageError("--distribution shows one record alone; leave out --columns and --per")
@@ -72,8 +72,8 @@ def rank(
     from sweep.table.read import open_table
     from sweep.table.source import InMemory
     from sweep.views import export
-    from sweep.views.answer import Answer
-    from sweep.views.ranking import rank_results
+    from sweep.views.rank.answer import Answer
+    from sweep.views.rank.ranking import rank_results
     from sweep.views.results import Results
 
     table = found(table, note=targets is None)  # edited targets are what --targets is for

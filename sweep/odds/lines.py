@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from sweep.odds.question import KEYS, RECORD, Odds
-from sweep.runner.summary import counted
+from sweep.runner.notes.summary import counted
 from sweep.stats.intervals import wilson
-from sweep.views.chances import Screen, numbers_table, percent
 from sweep.views.digits import assignments, estimate, figure, label
-from sweep.views.layout import Field
+from sweep.views.terminal.chances import Screen, numbers_table, percent
+from sweep.views.terminal.layout import Field
 
 # Of a list with no end, or longer than this, each tail that is rarer than TAIL is left out.
 MAX_VALUES = 200

@@ -20,8 +20,8 @@ from sweep.errors import ConfigError, Place, Problem, RuleError, UsageError, pri
 from sweep.rules.syntax.read import read_tree
 from sweep.rules.syntax.snippet import Snippet
 from sweep.runner.evaluate import evaluate
-from sweep.runner.failures import cell_name
-from sweep.runner.progress import Progress
+from sweep.runner.notes.failures import cell_name
+from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.session import Options, Session
 

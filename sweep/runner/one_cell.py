@@ -3,7 +3,7 @@
 from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
 from sweep.errors import UsageError, printable
-from sweep.runner.failures import command, dial_values
+from sweep.runner.notes.failures import command, dial_values
 
 
 def require_one_cell(config: Config, doing: str) -> None:

@@ -11,12 +11,12 @@ import pyarrow as pa
 from sweep.config.config import Config
 from sweep.errors import UsageError
 from sweep.runner.evaluate import evaluate
-from sweep.runner.failures import cell_name
-from sweep.runner.progress import Progress
+from sweep.runner.notes.failures import cell_name
+from sweep.runner.notes.progress import Progress
+from sweep.runner.notes.summary import counted
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.schedule.rows import in_cell_order
 from sweep.runner.session import Options, Session
-from sweep.runner.summary import counted
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.table import arrays

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.errors import UsageError, printable
-from sweep.runner.conditions import IdleConditions
 from sweep.runner.evaluate import evaluate
-from sweep.runner.progress import Progress
+from sweep.runner.notes.conditions import IdleConditions
+from sweep.runner.notes.progress import Progress
+from sweep.runner.notes.summary import Summary
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.search import BRIEF_SECONDS, Searching
 from sweep.runner.session import Options as Options
@@ -20,7 +21,6 @@ from sweep.runner.session import Session
 from sweep.runner.store.batches import BatchCheckpoints
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.lock import claim
-from sweep.runner.summary import Summary
 from sweep.search.played import rungs
 from sweep.stats.groups import Indexes
 from sweep.table.history import RESULTS

@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.runner.evaluate import evaluate
-from sweep.runner.failures import cell_name
-from sweep.runner.progress import Progress
+from sweep.runner.notes.failures import cell_name
+from sweep.runner.notes.progress import Progress
+from sweep.runner.notes.summary import counted
 from sweep.runner.schedule.plan import CellList, Plan, Status
 from sweep.runner.schedule.rows import rows_at
 from sweep.runner.session import Session
 from sweep.runner.store.batches import BatchCheckpoints
-from sweep.runner.summary import counted
 from sweep.search.played import Batch, Played
 from sweep.search.steer import Standing, steer
 from sweep.stats.bins import Ints

@@ -15,7 +15,7 @@ from sweep.config.config import Config, Overrides
 from sweep.engines.interface import Declined, Failure, Halted
 from sweep.errors import UsageError, printable
 from sweep.model.models import Engine
-from sweep.runner.failures import sampling_error
+from sweep.runner.notes.failures import sampling_error
 from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
 from sweep.runner.quick import NOTICED_SECONDS, is_quicker_uncompiled
 from sweep.runner.schedule.batch import Pace

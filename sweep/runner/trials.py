@@ -10,14 +10,14 @@ import pyarrow as pa
 from sweep.config.config import Config
 from sweep.engines.trials import BLOCK_VALUES
 from sweep.runner.evaluate import evaluate
+from sweep.runner.notes.progress import Progress
+from sweep.runner.notes.summary import failures
 from sweep.runner.pools.local import TICK_SECONDS
-from sweep.runner.progress import Progress
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.schedule.scheduler import DEPTH
 from sweep.runner.schedule.tasks import Job, Listed, Task
 from sweep.runner.search import Searching
 from sweep.runner.session import Options, Session
-from sweep.runner.summary import failures
 from sweep.stats.bins import Ints
 from sweep.table.arrays import filled
 from sweep.table.trials import TrialRows

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from sweep.errors import UsageError, printable
 from sweep.model.kinds import Distribution
 from sweep.table.source import Source
-from sweep.views.bar import Bar
 from sweep.views.files import replacing
 from sweep.views.keyed import KeyedResults, series_by_per
 from sweep.views.results import Results
+from sweep.views.terminal.bar import Bar
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384

@@ -19,9 +19,9 @@ from sweep.table.read import ATTRS_KEY
 from sweep.table.trials import TrialRows, unused
 from sweep.table.write import GROUP_BYTES
 from sweep.views import export
-from sweep.views.bar import Bar
 from sweep.views.files import drafted
 from sweep.views.keyed import are_whole
+from sweep.views.terminal.bar import Bar
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from markupsafe import Markup
 
-from sweep.runner.summary import Summary, counted, duration
+from sweep.runner.notes.summary import Summary, counted, duration
 from sweep.views.diff.result import Diff
 from sweep.views.report.page import Report
 from sweep.views.report.templates import render

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Status
 from sweep.watch.saves import Saves
 

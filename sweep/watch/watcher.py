@@ -11,9 +11,9 @@ from pathlib import Path
 from sweep.config.config import Config
 from sweep.config.load import load_config
 from sweep.errors import ConfigError, SweepError
+from sweep.runner.notes.summary import Summary
 from sweep.runner.run import destination, run_config
 from sweep.runner.session import Options
-from sweep.runner.summary import Summary
 from sweep.table.read import open_table, read_metadata
 from sweep.views.diff.result import Diff
 from sweep.views.report.page import Report, report_on

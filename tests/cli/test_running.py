@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from sweep.cli.app import COMMANDS, build
 from sweep.errors import UsageError
-from sweep.runner import forecast
+from sweep.runner.check import forecast
 from tests.runs import CASES, TABLE, cli, game, posix_only, python, rows, scripted, started
 
 pytestmark = pytest.mark.usefixtures("workdir")

@@ -7,8 +7,8 @@ import pytest
 
 from sweep.config.load import load_config
 from sweep.errors import ConfigError
-from sweep.runner.forecast import forecast
-from sweep.runner.progress import Progress
+from sweep.runner.check.forecast import forecast
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.runner.run import Options
 from sweep.trace.trial import trace

@@ -6,7 +6,7 @@ import pytest
 
 import sweep
 from sweep.config.load import load_config
-from sweep.runner.as_rules import advice
+from sweep.runner.check.as_rules import advice
 
 CONFIG = """\
 model:

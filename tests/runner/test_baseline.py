@@ -10,7 +10,7 @@ import sweep
 from sweep.config.load import load_config
 from sweep.engines import paired
 from sweep.errors import ConfigError
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from tests.runner.test_schedule import unruly  # noqa: F401
 from tests.runs import TABLE, afresh, game, rows, run, scripted

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sweep.errors import UsageError
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from tests.runs import TABLE, afresh, cli, game, rows, run, scripted
 

@@ -14,7 +14,7 @@ import sweep
 from sweep.config.load import load_config
 from sweep.errors import SweepError, UsageError
 from sweep.runner import trials as listing
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Status
 from sweep.runner.session import Options
 from tests.cli.test_running import invoke

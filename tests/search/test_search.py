@@ -10,13 +10,13 @@ import pytest
 
 import sweep
 from sweep.errors import UsageError
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.search.numeric import near_exp, near_log, solved
 from sweep.targets.bands import Estimates
-from sweep.views.answer import Answer
-from sweep.views.ranking import rank_results
-from sweep.views.show import describe_rows
+from sweep.views.rank.answer import Answer
+from sweep.views.rank.ranking import rank_results
+from sweep.views.terminal.show import describe_rows
 from tests import runs
 from tests.runs import CHECKPOINTS, TABLE, afresh, game, rows, run
 from tests.views.tables import results_of

@@ -1,7 +1,7 @@
 import pytest
 
-from sweep.views.answer import Answer
-from sweep.views.ranking import rank_results
+from sweep.views.rank.answer import Answer
+from sweep.views.rank.ranking import rank_results
 from tests.views.tables import CASES, dictated, played, results_of, true_republic
 
 HALF = "targets: {want: {won_rate: {min: 0.4, max: 0.6}}"

@@ -15,10 +15,10 @@ import pytest
 from sweep import disk
 from sweep.errors import SweepError, UsageError
 from sweep.table.source import InMemory
-from sweep.views import bar
 from sweep.views import export as exporting
 from sweep.views.export import export
 from sweep.views.results import Results
+from sweep.views.terminal import bar
 from tests.table.test_files import refusing
 from tests.views.tables import dictated, true_republic
 

@@ -11,12 +11,12 @@ from rich.console import Console
 import sweep
 from sweep.errors import UsageError
 from sweep.table import read, source
-from sweep.views.answer import Answer
 from sweep.views.export import export_results
 from sweep.views.keyed import KeyedResults
-from sweep.views.ranking import rank_results
+from sweep.views.rank.answer import Answer
+from sweep.views.rank.ranking import rank_results
 from sweep.views.results import Results
-from sweep.views.show import show
+from sweep.views.terminal.show import show
 from tests.views.tables import played
 
 NAMES = ["<b>", "=1+1", "Will-o'-Wisp", "[red]Łódź"]

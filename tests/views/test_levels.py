@@ -7,8 +7,8 @@ import pytest
 
 import sweep
 from sweep.errors import ConfigError
-from sweep.views.answer import Answer
-from sweep.views.ranking import rank_results
+from sweep.views.rank.answer import Answer
+from sweep.views.rank.ranking import rank_results
 from tests.views.tables import dictated, results_of
 
 BANDS = {"easy": (0.6, 0.7), "hard": (0.3, 0.4)}

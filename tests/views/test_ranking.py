@@ -9,7 +9,7 @@ import pytest
 from sweep.api import load
 from sweep.config.load import load_targets
 from sweep.errors import UsageError
-from sweep.views.ranking import rank
+from sweep.views.rank.ranking import rank
 from tests.views.tables import CASES, COIN, config_file, dictated, played, true_republic
 
 HALF = "targets: {want: {won_rate: {min: 0.4, max: 0.6}}"

@@ -5,10 +5,10 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from sweep.errors import UsageError
-from sweep.views.layout import Field
 from sweep.views.results import Results
-from sweep.views.show import matching, show
-from sweep.views.terminal import preview
+from sweep.views.terminal.layout import Field
+from sweep.views.terminal.rows import preview
+from sweep.views.terminal.show import matching, show
 from tests.views.tables import dictated, played, results_of, true_republic
 
 FOUR = "constants: {goal: 0.4}\ndials: {a: 1..2, board: {options: {short: 5, long: 9}}}"

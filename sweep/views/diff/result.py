@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from sweep.runner.notes.summary import counted
 from sweep.runner.session import Options
-from sweep.runner.summary import counted
 from sweep.stats.bins import places_in_runs
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
@@ -16,8 +16,8 @@ from sweep.views.diff.edits import edits
 from sweep.views.diff.figures import Comparison
 from sweep.views.diff.pairing import Pairs, Watch, shared_rows
 from sweep.views.digits import estimate, label
-from sweep.views.layout import Field, lay_out
 from sweep.views.results import Results
+from sweep.views.terminal.layout import Field, lay_out
 
 SHOWN_MOVES = 20
 SHOWN_COLUMNS = 6

@@ -9,7 +9,7 @@ from sweep.model.cells import Cells, Column
 from sweep.stats.groups import Indexes
 from sweep.targets.bands import VERDICTS
 from sweep.views.digits import label
-from sweep.views.ranking import Ranking
+from sweep.views.rank.ranking import Ranking
 from sweep.views.report.effects import effects
 from sweep.views.report.excerpt import Excerpt, levels, plain
 from sweep.views.results import Results

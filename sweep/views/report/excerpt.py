@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.chance.stream import mix
 from sweep.model.cells import Column
-from sweep.runner.summary import counted
+from sweep.runner.notes.summary import counted
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table.arrays import list_lengths

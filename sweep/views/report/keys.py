@@ -7,7 +7,7 @@ import numpy as np
 
 from sweep.model.kinds import Figure
 from sweep.model.records import Series
-from sweep.runner.summary import counted
+from sweep.runner.notes.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.views.digits import label
 from sweep.views.keyed import are_whole, entries, series_by_per

@@ -12,21 +12,21 @@ import numpy as np
 from markupsafe import Markup
 
 from sweep.errors import UsageError, printable
-from sweep.runner.choices import aim_text, solves
-from sweep.runner.summary import counted
+from sweep.runner.notes.choices import aim_text, solves
+from sweep.runner.notes.summary import counted
 from sweep.table.read import PathLike, open_table
 from sweep.targets.agreement import NO_CELL
-from sweep.views.answer import Answer
 from sweep.views.files import drafted, replacing
-from sweep.views.ranking import Ranking, rank_results
+from sweep.views.rank.answer import Answer
+from sweep.views.rank.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
 from sweep.views.report.keys import keyed_data
 from sweep.views.report.lead import extremes, gauges
 from sweep.views.report.templates import render, whole_page
 from sweep.views.results import Results
-from sweep.views.show import describe_rows
-from sweep.views.terminal import error_notes
+from sweep.views.terminal.rows import error_notes
+from sweep.views.terminal.show import describe_rows
 
 MAX_FEATURED = 5
 GZIP_LEVEL = 4

@@ -12,7 +12,7 @@ from sweep.config.config import Config
 from sweep.engines.exact.play.situations import Choice, Column
 from sweep.errors import UsageError, printable
 from sweep.views import export
-from sweep.views.bar import Bar
+from sweep.views.terminal.bar import Bar
 from sweep.views.trials import sparing, write_parquet
 
 _OWN = "line", "seat", "option", "value", "best", "reached"

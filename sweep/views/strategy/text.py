@@ -9,10 +9,10 @@ from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.play.situations import Choice, choices_of
 from sweep.errors import RuleError, SweepError, UsageError, printable
 from sweep.model.models import RulesModel
-from sweep.runner.choices import solves
-from sweep.runner.failures import cell_name
+from sweep.runner.notes.choices import solves
+from sweep.runner.notes.failures import cell_name
+from sweep.runner.notes.summary import counted
 from sweep.runner.one_cell import require_one_cell
-from sweep.runner.summary import counted
 from sweep.views.strategy.rules import rules_of
 
 MOST_OPTIONS = 12

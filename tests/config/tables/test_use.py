@@ -7,7 +7,7 @@ import pytest
 
 import sweep
 from sweep.config.load import load_targets, parse_config
-from sweep.runner.progress import Progress
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.table.provenance import provenance, stored_config, written_tables
 from tests import runs

@@ -11,8 +11,8 @@ import sweep
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.errors import UsageError
-from sweep.runner.forecast import forecast
-from sweep.runner.progress import Progress
+from sweep.runner.check.forecast import forecast
+from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.runner.run import Options, run_config
 from sweep.trace.trial import trace

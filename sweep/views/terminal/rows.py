@@ -12,12 +12,12 @@ from rich.text import Text
 
 from sweep.errors import printable
 from sweep.model.kinds import Figure
-from sweep.runner.summary import counted
+from sweep.runner.notes.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.views.digits import estimate, figure, label
-from sweep.views.histogram import Bars, histograms
-from sweep.views.layout import Field, lay_out
 from sweep.views.results import Results, failures
+from sweep.views.terminal.histogram import Bars, histograms
+from sweep.views.terminal.layout import Field, lay_out
 
 MAX_ERRORS = 3
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 4

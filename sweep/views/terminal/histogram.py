@@ -12,7 +12,7 @@ from sweep.stats.groups import Indexes
 from sweep.table.arrays import unlisted
 from sweep.table.source import Source
 from sweep.views.digits import NO_FIGURE, figure
-from sweep.views.layout import Field
+from sweep.views.terminal.layout import Field
 
 BINS = 14
 # A long thin tail would squeeze all the rest into one bar.

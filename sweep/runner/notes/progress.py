@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Self
 
 from sweep.errors import printable
-from sweep.runner.notebook import NotebookBar, in_notebook
+from sweep.runner.notes.notebook import NotebookBar, in_notebook
 from sweep.runner.schedule.plan import Status
 
 # A run that is over within this time shows no bar.

@@ -8,7 +8,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from sweep.views.digits import figure, label
-from sweep.views.layout import GAP, Field, lay_out
+from sweep.views.terminal.layout import GAP, Field, lay_out
 
 MAX_BAR, MIN_BAR = 40, 8
 EIGHTHS = " ▏▎▍▌▋▊▉█"

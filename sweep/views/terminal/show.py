@@ -15,16 +15,16 @@ from sweep.errors import ConfigError, Problem, RuleError, UsageError, did_you_me
 from sweep.model.cells import Cells, Column
 from sweep.rules.parse import Expression, parse_expression
 from sweep.rules.syntax.snippet import Snippet
-from sweep.runner.summary import counted, coverage
+from sweep.runner.notes.summary import counted, coverage
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.source import Source
-from sweep.views.chances import Screen
 from sweep.views.digits import assignments
-from sweep.views.distributions import distributions
 from sweep.views.keyed import KeyedResults, series_by_per
 from sweep.views.results import Results
-from sweep.views.terminal import Rows, error_notes, summary_columns
+from sweep.views.terminal.chances import Screen
+from sweep.views.terminal.distributions import distributions
+from sweep.views.terminal.rows import Rows, error_notes, summary_columns
 
 MAX_ROWS = 1000
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from sweep.config.config import Config, Method
 from sweep.config.yaml.scalars import spell
-from sweep.runner import as_rules
-from sweep.runner.choices import choice_remarks
+from sweep.runner.check import as_rules
 from sweep.runner.evaluate import evaluate
-from sweep.runner.failures import cell_name, dial_values
+from sweep.runner.notes.choices import choice_remarks
+from sweep.runner.notes.failures import cell_name, dial_values
+from sweep.runner.notes.summary import counted, duration, grid_size
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.session import Options, Session
-from sweep.runner.summary import counted, duration, grid_size
 from sweep.search.played import rungs
 
 PROBED_CELLS = 8

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-from sweep.runner.progress import BAR_AFTER_SECONDS
+from sweep.runner.notes.progress import BAR_AFTER_SECONDS
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -9,14 +9,14 @@ import numpy as np
 from sweep.config.config import LEVEL
 from sweep.config.space.offers import ends
 from sweep.model.cells import Column
-from sweep.runner.summary import counted, coverage
+from sweep.runner.notes.summary import counted, coverage
 from sweep.stats.groups import Indexes
 from sweep.targets.agreement import NO_CELL
 from sweep.targets.bands import MEETS, z_among
 from sweep.targets.settings import sharing
 from sweep.views.digits import assignments, figure, label
-from sweep.views.layout import Field
-from sweep.views.ranking import Ranking
+from sweep.views.rank.ranking import Ranking
+from sweep.views.terminal.layout import Field
 
 MISS_DIGITS = 2
 # What holds the search back is judged from this many of the best settings.

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config, Search
-from sweep.runner.choices import choice_remarks, solves
-from sweep.runner.failures import cell_name
+from sweep.runner.notes.choices import choice_remarks, solves
+from sweep.runner.notes.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
 from sweep.table.arrays import filled, present

@@ -5,10 +5,10 @@ from typing import Any
 
 from sweep.errors import UsageError, did_you_mean, printable
 from sweep.stats.groups import Indexes
-from sweep.views.chances import Screen, numbers_table
 from sweep.views.digits import assignments, estimate, label
-from sweep.views.layout import Field
 from sweep.views.results import Results
+from sweep.views.terminal.chances import Screen, numbers_table
+from sweep.views.terminal.layout import Field
 
 MAX_CELLS = 100
 

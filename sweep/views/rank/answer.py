@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.config.config import LEVEL, Want
-from sweep.runner.summary import counted
+from sweep.runner.notes.summary import counted
 from sweep.targets.agreement import NO_CELL
 from sweep.targets.bands import EDGE, MEETS, MISSES, UNSURE, VERDICTS
 from sweep.targets.settings import sharing
-from sweep.views import searched
 from sweep.views.digits import assignments, estimate, figure, label
 from sweep.views.keyed import extreme_key
-from sweep.views.layout import Field, lay_out
-from sweep.views.ranking import Ranking
+from sweep.views.rank import searched
+from sweep.views.rank.ranking import Ranking
+from sweep.views.terminal.layout import Field, lay_out
 
 WIDTH = 80
 RUNNERS_UP = 5

@@ -1,0 +1,1 @@
+"""What `sweep check` finds out by trying a few cells."""

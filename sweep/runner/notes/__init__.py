@@ -1,0 +1,1 @@
+"""What a run tells its user: progress, warnings, failures and a summary."""

@@ -1,0 +1,1 @@
+"""Ranks settings against the targets, and puts the ranking in words."""

@@ -1,0 +1,1 @@
+"""Rows, distributions and tables of text in a terminal."""

@@ -9,7 +9,7 @@ from sweep.errors import Problem, did_you_mean
 from sweep.model.cells import Cells
 from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
-from sweep.rules.lower.sorting import key_of
+from sweep.rules.lower.sugar.sorting import key_of
 from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace

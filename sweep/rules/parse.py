@@ -12,7 +12,8 @@ from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import as_written, callee, cloned, literal
-from sweep.rules.lower import RESULT, lower, prints
+from sweep.rules.lower import RESULT, lower
+from sweep.rules.lower.sugar import prints
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.check import Checker

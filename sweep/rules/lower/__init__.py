@@ -1,19 +1,19 @@
 """Lowers checked rules to the core. Each feature is written here once, for every engine.
 
-1. `desugar` rewrites syntax that needs to know nothing of names, and `classes` reads each class.
+1. `sugar/` rewrites syntax that needs to know nothing of names, and `classes` reads each class.
 2. `closures` resolves names, and lifts every function and method to the top level. With
    `generators`, it turns each iterator that is kept for later into a closure.
-3. `statements` and the layers under it (`operators`, `members`, `loops`, `calls`, `flow`) work out
-   which classes each value may have, and write each attribute, call and operator as a switch.
+3. `dispatch/`, from `statements` down to `flow`, works out which classes each value may have, and
+   writes each attribute, call and operator as a switch on those.
 """
 
 import ast
 from collections.abc import Collection
 
 from sweep.rules.core import cloned
+from sweep.rules.lower.dispatch.statements import Statements
 from sweep.rules.lower.program import Program, Refuse
 from sweep.rules.lower.sources import Sources
-from sweep.rules.lower.statements import Statements
 
 RESULT = "#result"
 

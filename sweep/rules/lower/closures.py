@@ -24,8 +24,8 @@ from sweep.rules.core import (
 )
 from sweep.rules.lower import generators
 from sweep.rules.lower.classes import class_name, mangled
-from sweep.rules.lower.desugar import Desugar
 from sweep.rules.lower.program import SELF, STEP, Def, Program, UserClass, fail, make
+from sweep.rules.lower.sugar.desugar import Desugar
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace
 

@@ -7,8 +7,8 @@ from sweep.rules import library
 from sweep.rules.core import cloned
 from sweep.rules.lower.classes import ClassReader, named_tuple
 from sweep.rules.lower.closures import resolve
-from sweep.rules.lower.desugar import Desugar
 from sweep.rules.lower.program import Def, Program, UserClass
+from sweep.rules.lower.sugar.desugar import Desugar
 from sweep.rules.syntax.namespace import Namespace, members
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from sweep.errors import did_you_mean
 from sweep.rules import library
 from sweep.rules.core import call, load, template
-from sweep.rules.lower.builtin_calls import BuiltinCalls
-from sweep.rules.lower.flow import PLAIN, Classes
+from sweep.rules.lower.dispatch.builtin_calls import BuiltinCalls
+from sweep.rules.lower.dispatch.flow import PLAIN, Classes
+from sweep.rules.lower.dispatch.loops import VIEWS
 from sweep.rules.lower.generators import is_kept
-from sweep.rules.lower.loops import VIEWS
 from sweep.rules.lower.program import Bound, Def, Method, UserClass, make, of_class
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from sweep.rules import library
 from sweep.rules.core import call, callee, expression, free_of_steps, load
-from sweep.rules.lower.calls import Calls, is_long
-from sweep.rules.lower.flow import PLAIN
+from sweep.rules.lower.dispatch.calls import Calls, is_long
+from sweep.rules.lower.dispatch.flow import PLAIN
 from sweep.rules.lower.program import Def, Method
 
 ITERATOR = "iterator"

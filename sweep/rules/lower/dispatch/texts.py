@@ -6,8 +6,8 @@ from collections.abc import Callable
 from sweep.rules import library
 from sweep.rules.builtins import SCALAR
 from sweep.rules.core import builtin, call, constant, expression, is_literal, is_number
-from sweep.rules.lower.flow import PLAIN
-from sweep.rules.lower.loops import Loops
+from sweep.rules.lower.dispatch.flow import PLAIN
+from sweep.rules.lower.dispatch.loops import Loops
 from sweep.rules.lower.program import UserClass
 
 _CONTAINERS = ("list", "tuple", "dict", "set")

@@ -12,8 +12,8 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import call, expression, function, is_literal, load, template
-from sweep.rules.lower import formats, patterns, prints, sorting
 from sweep.rules.lower.program import Program
+from sweep.rules.lower.sugar import formats, patterns, prints, sorting
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 

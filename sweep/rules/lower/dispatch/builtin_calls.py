@@ -9,11 +9,11 @@ from sweep.chance.objects import Class
 from sweep.rules import library
 from sweep.rules.builtins import BUILTINS, ITEM, ITERATOR, SCALAR, Builtin
 from sweep.rules.core import call, constant, expression, function, is_number, load
-from sweep.rules.lower.calls import named_pairs
-from sweep.rules.lower.desugar import merged, spread
-from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
+from sweep.rules.lower.dispatch.calls import named_pairs
+from sweep.rules.lower.dispatch.flow import ONLY_PLAIN, PLAIN, Classes
+from sweep.rules.lower.dispatch.texts import Texts
 from sweep.rules.lower.program import UserClass, make
-from sweep.rules.lower.texts import Texts
+from sweep.rules.lower.sugar.desugar import merged, spread
 from sweep.rules.runtime.classes import TYPES
 from sweep.rules.signature import unpacks
 

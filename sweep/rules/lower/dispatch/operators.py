@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from sweep.rules.core import call, callee, free_of_steps, is_literal, load
-from sweep.rules.lower.flow import ONLY_PLAIN, PLAIN, Classes
-from sweep.rules.lower.members import Members
+from sweep.rules.lower.dispatch.flow import ONLY_PLAIN, PLAIN, Classes
+from sweep.rules.lower.dispatch.members import Members
 from sweep.rules.syntax.subset import OPERATORS, ORDERS
 
 SPECIAL = OPERATORS | ORDERS | {ast.UAdd: "pos", ast.USub: "neg"}

@@ -9,8 +9,7 @@ from typing import Any
 from sweep.rules import library
 from sweep.rules.builtins import ITERATOR
 from sweep.rules.core import builtin, call, cloned, expression, placed
-from sweep.rules.lower.desugar import merged, spread
-from sweep.rules.lower.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow
+from sweep.rules.lower.dispatch.flow import NO_CLASSES, ONLY_PLAIN, PLAIN, Flow
 from sweep.rules.lower.program import (
     STEP,
     Bound,
@@ -23,6 +22,7 @@ from sweep.rules.lower.program import (
     make,
 )
 from sweep.rules.lower.sources import Sources
+from sweep.rules.lower.sugar.desugar import merged, spread
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters
 

@@ -7,8 +7,8 @@ from typing import Any
 from sweep.rules import library
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import call, callee, free_of_steps, function, is_free, load, template
-from sweep.rules.lower.flow import ONLY_PLAIN, Key
-from sweep.rules.lower.operators import Operators, special_name
+from sweep.rules.lower.dispatch.flow import ONLY_PLAIN, Key
+from sweep.rules.lower.dispatch.operators import Operators, special_name
 from sweep.rules.lower.program import Def, Method
 
 Block = list[ast.stmt]

@@ -1,0 +1,1 @@
+"""The last stage of lowering: each attribute, call and operator becomes a switch on classes."""

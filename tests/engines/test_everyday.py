@@ -16,7 +16,10 @@ from tests.engines.exact.support import shares
 from tests.models import build, counted
 from tests.rules.support import checked, failure, played
 
-SLOW = ("kept iterators", "endless iterators", "a log of containers and instances")
+SLOW = (
+    *("kept iterators", "endless iterators", "a log of containers and instances", "kept views"),
+    *("Counter", "yield", "percent formats", "itertools", "deque", "copy", "a class's own order"),
+)
 
 
 @pytest.mark.parametrize(

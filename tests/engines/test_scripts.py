@@ -13,6 +13,8 @@ from sweep.config.load import load_config
 from sweep.errors import ConfigError
 from sweep.model.kinds import Number
 from sweep.model.records import Record
+from sweep.rules.analysis.flow.heap import Unfollowed
+from sweep.rules.analysis.flow.interpret import Flows
 from tests.engines.everyday_programs import COUNTABLE, EVERYDAY
 from tests.engines.exact.support import TooManyPaths, assert_agrees
 from tests.engines.native.agreement import compare
@@ -66,6 +68,12 @@ def test_generated_programs_play_as_on_cpython(seed):
 def test_generated_programs_agree_natively(seed):
     seen = compare(*generated(EVERYDAY, seed, 6), 2)
     assert seen.replayed < seen.finished / 3 or LONGER
+
+
+def test_the_flow_analysis_gives_up_on_a_tangle_of_instances():
+    model, _ = generated(COUNTABLE, 1, 1)
+    with pytest.raises(Unfollowed):
+        Flows(model.played.analysis, {}, {}, [record.name for record in model.records])
 
 
 @seeds(1, 2)

@@ -30,6 +30,8 @@ from sweep.rules.analysis.flow.values import (
 
 # Terms that are deeper than this, or more than this many at once, become ANY.
 MAX_DEPTH, MAX_PAIRS = 4, 24
+# The atoms that may be read in all. With many instances, each may seem to hold every other.
+MAX_ATOMS = 300_000
 
 # What takes an operand's items: something that is given them all, that `pulls` them one at a time,
 # or that `moves` them unseen into another list.
@@ -78,7 +80,7 @@ class Heap:
         self.context: tuple[ast.AST, ...] = ()  # the calls under way
         self.activities: list[Activity] = []
         self.filled: set[Box] = set()  # so far in this round, with anything that may vary
-        self.grown = False
+        self.grown, self._atoms = False, 0
         self.wild = self.boxes["wild"] = Box("wild", stored=True)
         self.anything: Value = SCALARS | {ANY, self.wild}
         self.escape(self.anything)
@@ -134,18 +136,21 @@ class Heap:
             assert source
             source.used.add(term)
 
-    def read(self, value: Value) -> None:
-        """All of it matters."""
+    def read(self, value: Value) -> list[Box]:
+        """All of it matters. Gives the boxes that are in it."""
         inside = frozenset(within(value))
+        self._atoms += len(inside)
+        if self._atoms > MAX_ATOMS:
+            raise Unfollowed
         self.use(inside)
-        for box in boxes(inside):
+        for box in (found := boxes(inside)):
             box.reads.add(Read.ORDER)
             box.exposed = True
+        return found
 
     def escape(self, value: Value) -> Value:
         """Give it to code that isn't followed. Gives what such code may give back."""
-        self.read(value)
-        for box in boxes(within(value)):
+        for box in self.read(value):
             if not box.escaped:
                 box.escaped = box.stored = box.changed = box.resized = self.grown = True
                 box.keys |= self.anything

@@ -1,6 +1,7 @@
 """The core's operations on values that may have a class. Only the front end writes their calls."""
 
 from collections.abc import Iterator, MappingView
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from sweep.chance.bag import Bag
@@ -20,7 +21,12 @@ def isa(value: Any, kinds: tuple[int | str, ...]) -> bool:
     """Whether it is of a class with one of these numbers, or a type with one of these names."""
     if type(value) in CLASSED and value.cls.number in kinds:
         return True
-    return any(isinstance(value, TYPES[kind]) for kind in kinds if isinstance(kind, str))
+    return isinstance(value, _types(kinds))
+
+
+@lru_cache(maxsize=1024)
+def _types(kinds: tuple[int | str, ...]) -> tuple[type, ...]:
+    return tuple(TYPES[kind] for kind in kinds if isinstance(kind, str))
 
 
 def has(value: Any, name: str) -> bool:

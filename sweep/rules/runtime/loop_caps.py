@@ -54,10 +54,14 @@ class LoopCaps:
     def begin(self) -> None:
         """Start a trial."""
         self.strained = False
+        self._harmless = min(MAX_SCANNED, MAX_DEALT, MAX_ORDERED) * self.leeway.least
         self.next_census: float = self.operations.built + SURELY_REPLAYED
 
     def check(self, mark: Mark) -> None:
         counts, leeway = self.operations, self.leeway.now
+        done = counts.scanned + counts.dealt + counts.ordered - sum(mark[1:])
+        if done <= self._harmless and counts.built <= self.next_census:
+            return
         if self._exceeds(counts.scanned - mark.scanned, MAX_SCANNED):
             raise too_much_scanning(self.leeway)
         if self._exceeds(counts.dealt - mark.dealt, MAX_DEALT):

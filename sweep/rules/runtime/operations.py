@@ -165,8 +165,10 @@ class Operations:
         self.skim(items, position)
 
     def pop(self, items: Any, *args: Any) -> Any:
-        item = items.pop(*map(tame, args[:1]), *args[1:])
-        self.skim(items if args else (), *args[:1])
+        if not args:
+            return items.pop()
+        item = items.pop(tame(args[0]), *args[1:])
+        self.skim(items, args[0])
         return item
 
     def remove(self, items: Any, item: Any) -> None:
@@ -303,6 +305,9 @@ def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(caps: Operations, *items: Any, key: Any = None, **how: Any) -> Any:
         how["key"] = _taming(key)
+        if key is None and len(items) == 1 and type(items[0]) is list:  # the commonest, made quick
+            caps.scanned += len(items[0])
+            return pick(*items, **how)
         return scan(caps, *items, **how) if len(items) == 1 else pick(*items, **how)
 
     return call
@@ -343,7 +348,7 @@ def _update(fetched: tuple[Any, Any, Any], value: Any, operation: Binary) -> Non
 
 
 def _room(items: Any, more: int = 0) -> Any:
-    if isinstance(items, (list, dict)):
+    if isinstance(items, (list, dict)) and len(items) >= MAX_ITEMS:
         check_size(len(items) + more)
     return items
 

@@ -10,6 +10,7 @@ from sweep.errors import RuleError
 from sweep.rules.runtime.display import Describe, display, in_full
 
 _PADS = ("center", "ljust", "rjust", "zfill")
+_CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("a"): ascii, ord("s"): str}
 
 
 def method(name: str) -> Callable[..., Any]:
@@ -46,11 +47,11 @@ def text_of(value: Any, describe: Describe | None, quoted: bool = False) -> str:
 
 def formatted(value: Any, spec: str, conversion: int, describe: Describe | None, said: bool) -> str:
     """One field of an f-string. It is `said` if it goes no further than a message."""
-    if re.search(r"\d{4}|n$", spec):
+    if spec and re.search(r"\d{4}|n$", spec):
         raise RuleError(f"the format `{spec[:20]}` is not allowed")
     if not (value is None or isinstance(value, (int, float, str))):
         if not (said or describe):
             raise RuleError(f"outside print(), an f-string can't hold {kind_of(value)}")
         return format(display(value, describe), spec)
-    convert = {ord("r"): repr, ord("a"): ascii, ord("s"): str}.get(conversion)
+    convert = _CONVERSIONS.get(conversion)
     return format(convert(value) if convert else value, spec)

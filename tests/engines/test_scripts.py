@@ -23,7 +23,8 @@ from tests.models import build
 
 GAMES = sorted((Path(__file__).parents[1] / "games" / "scripts").glob("*.yaml"))
 LONGER = int(os.environ.get("SWEEP_FUZZ", "0"))
-FIRST = random.randrange(10**9)
+# Parallel workers must all collect the same tests.
+FIRST = random.Random(os.environ.get("PYTEST_XDIST_TESTRUNUID")).randrange(10**9)
 RECORDS = [Record("out", Number(), size=120)]
 
 

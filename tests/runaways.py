@@ -58,7 +58,7 @@ RULES = {
     DOUBLED + "x = t == u": "more than 100 deep can't be compared",
     DOUBLED + "x = [].index(t)": "not in the list",
     "t = 0\nfor _ in range(12): t = (t,) * 30\nx = len({t: 1})": KEY,
-    "g = [1]\nfor _ in range(150000): g = enumerate(zip(g))\nx = len(list(g))": "100 deep",
+    "g = [1]\nfor _ in range(150000): g = enumerate(zip(g))\nx = len(list(g))": "nested too deeply",
 }
 
 

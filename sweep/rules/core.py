@@ -49,7 +49,7 @@ def is_literal(node: ast.AST) -> bool:
 
 
 def free_of_steps(node: Node, free: bool = True) -> Node:
-    """Mark a loop or a `def` that only moves an iterator on, and so takes none of the steps."""
+    """Mark a loop or a `def` that only moves an iterator on, and so counts against no cap."""
     node.free = free  # type: ignore[attr-defined]
     return node
 

@@ -134,6 +134,13 @@ def test_a_kept_iterator_takes_only_the_steps_that_are_written(text, steps):
             assert bool(counted(sampler, cells, range(1))[1]) is fails
 
 
+def test_a_chain_of_kept_iterators_is_no_nest_of_calls():
+    assert (
+        played("g = iter([1, 2])\nfor _ in range(150): g = (n + 1 for n in g)\nx = sum(g)")["x"]
+        == 303
+    )
+
+
 def test_exact_declines_where_it_may_count_more_steps_than_a_trial():
     model, _ = build("g = (die(2) for _ in range(3))\nx = sum(g)")
     with pytest.raises(Declined, match="some games may fail"):

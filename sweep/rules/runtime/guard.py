@@ -93,9 +93,10 @@ class _Guard(ast.NodeTransformer):
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         shared = sorted(filter(is_global, assigned_in(node.body)))
         self.generic_visit(node)
-        body = ast.copy_location(ast.Try(node.body, [], [], [_statement("leave", node)]), node)
-        enter = _statement("descend" if is_free(node) else "enter", node)
-        node.body = [*[ast.Global(shared)] * bool(shared), enter, body]
+        if not is_free(node):
+            body = ast.Try(node.body, [], [], [_statement("leave", node)])
+            node.body = [_statement("enter", node), ast.copy_location(body, node)]
+        node.body[:0] = [ast.Global(shared)] * bool(shared)
         return node
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:

@@ -46,7 +46,6 @@ class Runtime:
         table = self.operations.table()
         table |= {"mark": self.mark, "watch": self.watch, "stuck": self.stuck}
         table |= {"step": self.step, "enter": self.enter, "leave": self.leave}
-        table["descend"] = self.descend
         for name, entry in BUILTINS.items():
             if entry.capped:
                 table[name] = MethodType(entry.capped, self.operations)
@@ -102,9 +101,6 @@ class Runtime:
 
     def enter(self) -> None:
         self.step()
-        self.descend()
-
-    def descend(self) -> None:
         if self.depth == MAX_DEPTH:
             raise RuleError(TOO_DEEP)
         self.depth += 1

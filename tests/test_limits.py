@@ -29,6 +29,7 @@ def test_every_engine_refuses_runaway_rules(engine, tmp_path):
         assert words in answers[text] or (declined and text not in CORE), text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", runaways.PLACES)
 def test_every_expression_refuses_runaway_code(place, tmp_path):
     answers = told(place, tmp_path)

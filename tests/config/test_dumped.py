@@ -99,6 +99,7 @@ LINES = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=EXAMPLES, deadline=None, derandomize=True, database=None)
 @given(
     st.permutations(["alpha", "beta", "gamma", "delta", "kappa", "omega"]),

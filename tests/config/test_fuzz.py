@@ -3,6 +3,7 @@
 import os
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -112,6 +113,7 @@ def mutated(draw):
 SETS = st.tuples(st.sampled_from(["a=", "board=", "base=", "players=", ""]), PIECES, PIECES)
 
 
+@pytest.mark.slow
 @settings(max_examples=EXAMPLES, deadline=None, derandomize=True, database=None)
 @given(mutated(), st.lists(SETS.map("".join), max_size=1), st.none() | st.integers(0, 9))
 def test_a_mutated_config_loads_and_round_trips_or_is_refused(text, sets, seed):

@@ -77,6 +77,7 @@ def test_the_flow_analysis_gives_up_on_a_tangle_of_instances():
         Flows(model.played.analysis, {}, {}, [record.name for record in model.records])
 
 
+@pytest.mark.slow
 @seeds(1, 2)
 def test_generated_programs_are_solved_as_by_brute_force(seed):
     try:

@@ -123,6 +123,7 @@ def unset_names(text):
     return set(re.findall(r"[a-z]\w*", text)) - {*FUNCTIONS, *defined}
 
 
+@pytest.mark.slow
 @settings(max_examples=600, deadline=None, derandomize=True, database=None)
 @given(mutated())
 def test_mutated_rules_are_refused_or_run_within_the_subset(text):

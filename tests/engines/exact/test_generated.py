@@ -1,5 +1,6 @@
 """Random programs, solved exactly, by brute force and by sampling."""
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
@@ -123,6 +124,7 @@ while chance(0.2):
 """
 
 
+@pytest.mark.slow
 @settings(max_examples=20, **QUIET)
 @given(programs(ENDLESS))
 def test_exact_agrees_with_sampling_on_games_with_no_last_turn(program):

@@ -40,6 +40,7 @@ def test_a_game_runs_wholly_natively_with_the_same_outcomes(path):
     assert (seen.replayed, seen.failed) == (0, 0)
 
 
+@pytest.mark.slow
 @settings(
     max_examples=LONGER or 6,
     derandomize=not LONGER,

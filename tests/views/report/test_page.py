@@ -267,6 +267,7 @@ def test_a_thinned_page_keeps_a_full_grid_through_the_leader(report, tmp_path, m
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("more", "said"), [("", "play their best"), (", think=5", "think ahead")])
 def test_the_page_says_how_the_seats_choose(report, tmp_path, more, said):
     rules = f"n = choose([1, 2]{more})"

@@ -54,6 +54,7 @@ targets:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [360, 700, 1280])
 def test_every_figure_of_a_wide_set_up_table_can_be_read(report, tmp_path, width):
     page = report(played(tmp_path, MANY_TARGETS), width=width, height=2000)

@@ -226,7 +226,7 @@ def test_the_report_works_in_firefox(firefox, track, tmp_path):
         return [one.text for one in firefox.find_elements("css selector", selector)]
 
     write_report(track, tmp_path / "report.html")
-    firefox.set_window_size(1280, 1400)
+    firefox.set_window_size(1280, 2400)  # tall, since a scroll may land after the pointer has moved
     firefox.get((tmp_path / "report.html").as_uri())
     find("body[data-ready]")
     means = pd.read_parquet(track).pivot(index="bonus", columns="sides", values="spins_mean")
@@ -235,7 +235,6 @@ def test_the_report_works_in_firefox(firefox, track, tmp_path):
 
     find("[name=Value]").send_keys("10")
     assert texts(".chances td:nth-child(3)") == at_least(10)
-    firefox.execute_script("scrollTo(0, 0)")
     area = find("#heat .nsewdrag")
     ActionChains(firefox).move_to_element_with_offset(area, 0, 20).pause(0.2).click().perform()
     find("#spread .passing")

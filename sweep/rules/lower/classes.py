@@ -125,7 +125,7 @@ class ClassReader:
             text = f"def __replace__(self, /, **changes): return CLASS(**({{{kept}}} | changes))"
             node.body += self.generated(text)
             own.inherited.add("__replace__")
-        comparisons.read(own, node.body, self.refuse, node)
+        comparisons.read(own, node, self.names, self.refuse)
         if _TOTAL_ORDERING in map(self.names.path, node.decorator_list):
             known = {name for one in own.lineage for name in one.methods}
             node.body += self.generated(

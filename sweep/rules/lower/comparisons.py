@@ -6,8 +6,9 @@ is read for the attributes that it compares, and the class is compared by those.
 
 import ast
 
-from sweep.rules.core import callee
+from sweep.rules import library
 from sweep.rules.lower.program import Refuse, UserClass
+from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.subset import ORDERS
 
 READ = ("__eq__", "__ne__", "__hash__")
@@ -19,8 +20,9 @@ class _Unclear(Exception):
     pass
 
 
-def read(own: UserClass, body: list[ast.stmt], refuse: Refuse, at: ast.AST) -> None:
+def read(own: UserClass, at: ast.ClassDef, known: Namespace, refuse: Refuse) -> None:
     """Settle how the class compares, given its body. `__hash__` is taken out of that."""
+    body = at.body
     methods = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
     equal, unequal, hashing = map(methods.get, READ)
     ordered = any(name in methods or own.method(name) for name in _ORDER_METHODS)
@@ -31,7 +33,7 @@ def read(own: UserClass, body: list[ast.stmt], refuse: Refuse, at: ast.AST) -> N
         refuse(at, message, "make the parent a dataclass, or tell its kinds apart by an attribute")
     if equal:
         try:
-            names = _Equality(equal).of_body(equal.body)
+            names = _Equality(equal, known).of_body(equal.body)
             if own.cls.enum or own.cls.base != "object" or any(x in methods for x in names):
                 raise _Unclear
             own.cls = own.cls._replace(
@@ -57,11 +59,14 @@ def read(own: UserClass, body: list[ast.stmt], refuse: Refuse, at: ast.AST) -> N
 class _Equality:
     """Each method gives the attributes that must be equal for some code to give True."""
 
-    def __init__(self, method: ast.FunctionDef) -> None:
+    def __init__(self, method: ast.FunctionDef, known: Namespace) -> None:
         if len(method.args.args) != 2:
             raise _Unclear
         self.names = {arg.arg for arg in method.args.args}
         self.other = method.args.args[1].arg
+        self.types = {library.reference("builtins", "type")}  # which `.__class__` has become
+        if "type" not in known.variables | known.functions.keys():
+            self.types.add("type")
 
     def of_body(self, body: list[ast.stmt]) -> list[str]:
         match _acting(body):
@@ -92,11 +97,18 @@ class _Equality:
                 left, [ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() as op], [right]
             ):
                 same = isinstance(op, (ast.Eq, ast.Is)) == wanted
-                if same and callee(left).endswith("type") and callee(right).endswith("type"):
+                if same and {self.class_of(left), self.class_of(right)} == self.names:
                     return []
                 if same and isinstance(op, (ast.Eq, ast.NotEq)):
                     return self.paired(left, right)
         raise _Unclear
+
+    def class_of(self, node: ast.expr) -> str | None:
+        """The variable whose class this is."""
+        match node:
+            case ast.Call(ast.Name(function), [ast.Name(name)], []) if function in self.types:
+                return name
+        return None
 
     def paired(self, left: ast.expr, right: ast.expr) -> list[str]:
         match left, right:

@@ -88,17 +88,8 @@ def _of_text(usage: str, gives: Gives = SCALAR) -> Builtin:
 
 _TEXT_USAGES = (
     *("capitalize", "casefold", "lower", "swapcase", "title", "upper"),
-    *(
-        "isalnum",
-        "isalpha",
-        "isdecimal",
-        "isdigit",
-        "islower",
-        "isnumeric",
-        "isspace",
-        "istitle",
-        "isupper",
-    ),
+    *("isalnum", "isalpha", "isdecimal", "isdigit", "isnumeric"),
+    *("islower", "isspace", "istitle", "isupper"),
     *("strip chars?", "lstrip chars?", "rstrip chars?", "removeprefix text", "removesuffix text"),
     *("startswith text", "endswith text", "find text start? stop?", "rfind text start? stop?"),
     *("center width fill?", "ljust width fill?", "rjust width fill?", "zfill width"),

@@ -17,7 +17,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
-from sweep.rules.builtins import BUILTINS, ENGINE_BUILTINS, Builtin
+from sweep.rules.builtins import BUILTINS, ENGINE_BUILTINS, SCALAR, Builtin
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -82,6 +82,14 @@ def variables(node: ast.AST) -> Iterator[ast.Name]:
 def is_number(node: ast.AST) -> bool:
     """Whether this is a number, written out."""
     return isinstance(node, ast.Constant) and isinstance(node.value, (int, float))
+
+
+def is_scalar(node: ast.AST) -> bool:
+    """Whether this surely gives no container and no instance."""
+    if isinstance(node, ast.BinOp):
+        return not isinstance(node.op, ast.Mult) and any(map(is_number, (node.left, node.right)))
+    entry = builtin(node)
+    return entry.gives is SCALAR if entry else isinstance(node, ast.Constant)
 
 
 def cloned(node: Node) -> Node:

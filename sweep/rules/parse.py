@@ -161,12 +161,14 @@ def _checked(
 
 def _check_rules(rules: Rules, report: Report) -> None:
     analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
-    if not report.problems and (acting := prints.acting(analysis)):
+    if acting := [] if report.problems else prints.acting(analysis):
         prints.mark(rules.tree, acting)
         analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
     if not report.problems:
         compile_guarded(analysis.core, analysis)
         _check_calls(analysis, report)
+        if acting:
+            _check_prints(analysis, report)
     for node in Waiting(analysis).places() if decisions(analysis) else ():
         report.refuse(
             node,
@@ -207,6 +209,10 @@ def _check_calls(analysis: Analysis, report: Report) -> None:
                 report.refuse(
                     statement, f"{as_written(name)}() is used before its `def`", "move the `def` up"
                 )
+
+
+def _check_prints(analysis: Analysis, report: Report) -> None:
+    """Refuse those that still act, once their arguments have been moved out."""
     for node in prints.acting(analysis):
         report.refuse(
             node,

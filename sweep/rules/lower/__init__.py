@@ -30,7 +30,7 @@ def lower(
     """
     program = Program(refuse, prints)
     if isinstance(tree, ast.Expression):
-        program.steps = False  # its value leaves the rules
+        program.keeps_iterators = False  # its value leaves the rules
         at = tree.body
         result = ast.copy_location(ast.Assign([ast.Name(RESULT, ast.Store())], at), at)
         tree = ast.Module([result], [])

@@ -102,7 +102,7 @@ class _Resolver(ast.NodeTransformer):
         return super().visit(node)
 
     def keep(self, parts: list[ast.expr]) -> None:
-        for part in parts if self.program.steps and not self.home_module else ():
+        for part in parts if self.program.keeps_iterators and not self.home_module else ():
             generators.keep(part)
 
     def fresh(self) -> int:

@@ -111,7 +111,7 @@ class Program:
     def __init__(self, refuse: Refuse, prints: bool) -> None:
         self.refuse, self.prints = refuse, prints
         self.numbers = itertools.count()
-        self.steps = True  # whether an iterator that is kept becomes a closure
+        self.keeps_iterators = True  # whether one that is stored becomes a closure
         self.defs: dict[str, Def] = {}
         self.user_classes: dict[str, UserClass] = {}
         self.classes: dict[int, Class] = {}

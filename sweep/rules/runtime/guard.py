@@ -10,7 +10,6 @@ from types import CodeType
 
 from sweep.rules.analysis.loops import watch_of
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.builtins import SCALAR
 from sweep.rules.core import (
     builtin,
     call,
@@ -21,6 +20,7 @@ from sweep.rules.core import (
     is_free,
     is_global,
     is_number,
+    is_scalar,
     load,
     template,
 )
@@ -59,11 +59,7 @@ def _is_safe(op: ast.operator, left: ast.expr, right: ast.expr) -> bool:
 
 def _is_flat(node: ast.expr) -> bool:
     """Whether this surely gives nothing that nests, as most indexes and comparisons do."""
-    if isinstance(node, ast.BinOp):
-        return not isinstance(node.op, ast.Mult) and any(map(is_number, (node.left, node.right)))
-    if entry := builtin(node):
-        return entry.gives is SCALAR
-    return isinstance(node, (ast.Constant, ast.UnaryOp)) or callee(node) == "_Mod"
+    return is_scalar(node) or isinstance(node, ast.UnaryOp) or callee(node) == "_Mod"
 
 
 def _tamed(node: ast.expr) -> ast.expr:

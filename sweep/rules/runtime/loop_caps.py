@@ -49,12 +49,12 @@ class LoopCaps:
 
     def __init__(self, operations: Operations, leeway: Leeway, filename: str) -> None:
         self.operations, self.leeway, self.filename = operations, leeway, filename
+        self._harmless = min(MAX_SCANNED, MAX_DEALT, MAX_ORDERED) * leeway.least
         self.begin()
 
     def begin(self) -> None:
         """Start a trial."""
         self.strained = False
-        self._harmless = min(MAX_SCANNED, MAX_DEALT, MAX_ORDERED) * self.leeway.least
         self.next_census: float = self.operations.built + SURELY_REPLAYED
 
     def check(self, mark: Mark) -> None:

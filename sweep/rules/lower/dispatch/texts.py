@@ -4,8 +4,7 @@ import ast
 from collections.abc import Callable
 
 from sweep.rules import library
-from sweep.rules.builtins import SCALAR
-from sweep.rules.core import builtin, call, constant, expression, is_literal, is_number
+from sweep.rules.core import call, constant, expression, is_literal, is_scalar
 from sweep.rules.lower.dispatch.flow import PLAIN
 from sweep.rules.lower.dispatch.loops import Loops
 from sweep.rules.lower.program import UserClass
@@ -36,7 +35,7 @@ class Texts(Loops):
         """The text of a written value, or `scalar` of it if the core is to make that."""
 
         def plain(x: ast.expr) -> ast.expr:
-            if self.speaking or is_literal(at) or _is_scalar(x):
+            if self.speaking or is_literal(at) or is_scalar(x) or isinstance(x, ast.JoinedStr):
                 return scalar(x)
             kinds = constant((*_CONTAINERS, *sorted(self.of(x) - {PLAIN})))
 
@@ -84,10 +83,3 @@ def _form(owner: UserClass, entered: bool) -> str:
     if not (entered or cls.frozen):
         return "unless_again(X, W)"
     return f"f'{cls.name}({', '.join(f'{name}={{X.{name}!r}}' for name in cls.fields)})'"
-
-
-def _is_scalar(node: ast.expr) -> bool:
-    if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mult):
-        return is_number(node.left) or is_number(node.right)
-    entry = builtin(node)
-    return entry.gives is SCALAR if entry else isinstance(node, (ast.Constant, ast.JoinedStr))

@@ -14,7 +14,7 @@ from tests.engines.conformance import check_fails, check_gives, engine
 from tests.engines.everyday import FAILURES, PROGRAMS
 from tests.engines.exact.support import shares
 from tests.models import build, counted
-from tests.rules.support import checked, failure, played, problems
+from tests.rules.support import checked, failure, played
 
 SLOW = (
     *("kept iterators", "endless iterators", "a log of containers and instances", "kept views"),
@@ -64,19 +64,6 @@ def test_an_instance_that_can_be_a_key_keeps_what_is_compared():
     """
     found = failure(text)
     assert (found.line, "its `a` can't be changed" in found.message) == (6, True)
-
-
-@pytest.mark.parametrize(
-    ("test", "own"),
-    [
-        ("card_type(s) == card_type(o)", "def card_type(card): return card.a"),
-        ("type(s) == type(o)", "def type(card): return card.a"),
-        ("type(s.a) == type(o.a)", ""),
-    ],
-)
-def test_an_eq_that_only_looks_like_a_test_of_classes_is_refused(test, own):
-    (problem,) = problems(f"{own}\nclass A:\n    def __eq__(s, o): return {test}")
-    assert "may only compare attributes" in problem.message
 
 
 @pytest.mark.parametrize("test", ["type(s) is type(o)", "s.__class__ == o.__class__"])

@@ -243,3 +243,16 @@ def test_an_expression_sees_its_names_inside_comprehensions():
     found = expression(" sum(n * players for n in board) ")
     assert found.reads == {"players", "board"}
     assert found.evaluate({"players": 2, "board": [1, 2]}) == 6
+
+
+@pytest.mark.parametrize(
+    ("test", "own"),
+    [
+        ("card_type(s) == card_type(o)", "def card_type(card): return card.a"),
+        ("type(s) == type(o)", "def type(card): return card.a"),
+        ("type(s.a) == type(o.a)", ""),
+    ],
+)
+def test_an_eq_that_only_looks_like_a_test_of_classes_is_refused(test, own):
+    (problem,) = problems(f"{own}\nclass A:\n    def __eq__(s, o): return {test}")
+    assert "may only compare attributes" in problem.message

@@ -3,20 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
+from sweep.config.sparse.source import Search
 from sweep.config.tables.table import Table
 from sweep.errors import Problem
 from sweep.model.cells import Cells
-from sweep.model.models import Limits, Model, Script
+from sweep.model.models import Limits, Method, Model, Script
 from sweep.model.pairs import Baselines
 from sweep.rules.parse import Expression
-
-if TYPE_CHECKING:
-    from sweep.config.space.expand import Space
-    from sweep.config.sparse.source import CellSource
-
-Method = Literal["sample", "exact", "auto"]
 
 # What `adjust` and a ranking call the level.
 LEVEL = "level"
@@ -62,20 +57,6 @@ class Targets:
 
 
 @dataclass(frozen=True)
-class Search:
-    """At most `budget` cells of a `grid` of that many, which is an estimate unless `counted`.
-
-    With a `source`, the cells are yet to be chosen, and the config's own are only a sample.
-    """
-
-    budget: int
-    grid: int
-    counted: bool
-    space: "Space"
-    source: "CellSource | None" = None
-
-
-@dataclass(frozen=True)
 class Overrides:
     """What the command line replaces. `sets` holds `NAME=VALUES` texts."""
 
@@ -113,11 +94,11 @@ class Config:
     resolved: str
     model: Model
     cells: Cells
+    trials: int
+    seed: int
+    method: Method
     pruned: tuple[tuple[str, int], ...] = ()
     baselines: Baselines | None = None
-    trials: int = 10_000
-    seed: int = 0
-    method: Method = "sample"
     precision: Mapping[str, float] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     targets: Targets | None = None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sweep.config.config import Config
 from sweep.config.load import load_config, name_fault
-from sweep.config.sections.shapes import json_schema
+from sweep.config.shapes import json_schema
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import path_beside, read_text
 from sweep.config.yaml.nodes import Node, Pairs, Problems, Source, Text

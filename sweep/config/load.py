@@ -17,28 +17,28 @@ from sweep.config.advice import (
     rolled_numbers,
     slips,
 )
-from sweep.config.config import Config, Overrides, Search, Stored, Targets
-from sweep.config.importing.notes import import_notes
-from sweep.config.mappings import DICT, as_yaml
-from sweep.config.overrides import Overridden
-from sweep.config.sections.aims import read_aim
-from sweep.config.sections.code import (
+from sweep.config.code import (
     read_condition,
     read_expression,
     read_rules,
     read_rules_file,
     rules_file,
 )
+from sweep.config.config import Config, Overrides, Stored, Targets
+from sweep.config.importing.notes import import_notes
+from sweep.config.mappings import DICT, as_yaml
+from sweep.config.overrides import Overridden
+from sweep.config.sections.aims import read_aim
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.scripts import parameters, read_script
-from sweep.config.sections.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
 from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
+from sweep.config.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
 from sweep.config.space.baselines import read_baseline
 from sweep.config.space.dials import UNREAD, DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
-from sweep.config.sparse.source import read_budget, searched_cells
+from sweep.config.sparse.source import Search, read_budget, searched_cells
 from sweep.config.tables.section import read_tables
 from sweep.config.tables.table import Table
 from sweep.config.yaml.compose import compose

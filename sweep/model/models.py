@@ -25,6 +25,7 @@ from sweep.rules.runtime.thinking import AIM
 from sweep.rules.syntax.namespace import Namespace
 
 Engine = Literal["native", "python", "script", "exact"]
+Method = Literal["sample", "exact", "auto"]
 
 
 @dataclass(frozen=True)

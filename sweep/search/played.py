@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sweep.config.config import Config, Method
+from sweep.config.config import Config
 from sweep.model.cells import Cells
+from sweep.model.models import Method
 from sweep.model.pairs import Baselines
 from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.groups import Indexes

@@ -28,6 +28,7 @@ GIT_SECONDS = 5
 def provenance(config: Config) -> dict[str, Any]:
     """The metadata for this config's table."""
     edited = {name: rows_to_text(t.written) for name, t in config.tables.items() if t.written}
+    search = config.search
     return {
         "format_version": FORMAT_VERSION,
         "name": config.name,
@@ -36,7 +37,7 @@ def provenance(config: Config) -> dict[str, Any]:
         "config_written": config.written,
         **recipe(config),
         **({"tables_written": edited} if edited else {}),
-        **({"search": packed(config)} if config.search else {}),
+        **({"search": packed(config.cells, search.grid, search.counted)} if search else {}),
         "caps_version": CAPS_VERSION,
         "versions": {"python": platform.python_version()} | {p: _version(p) for p in PACKAGES},
         "platform": f"{platform.system()} {platform.machine()}",

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from sweep.config.sections.code import Options, read_condition
-from sweep.config.sections.shapes import ModelShape
+from sweep.config.code import Options, read_condition
+from sweep.config.shapes import ModelShape
 from sweep.config.yaml.nodes import Items, Node, Problems, Text
 from sweep.config.yaml.scalars import literal
 from sweep.errors import Problem

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 
-from sweep.config.sections.shapes import RecordShape, read_shape
+from sweep.config.shapes import RecordShape, read_shape
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import literal, real
 from sweep.config.yaml.values import listed, name_of, named, whole_range

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from sweep.chance.tokens import show
+from sweep.config.code import Options, read_expression
 from sweep.config.config import LEVEL, Targets, Want
-from sweep.config.sections.code import Options, read_expression
 from sweep.config.sections.records import column_named
-from sweep.config.sections.shapes import TargetsShape, WantShape, read_shape
+from sweep.config.shapes import TargetsShape, WantShape, read_shape
 from sweep.config.space.expand import evaluated
 from sweep.config.space.grid import Grid, first_fault, in_cell
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.config.sections.shapes import BaselineShape, read_shape
+from sweep.config.shapes import BaselineShape, read_shape
 from sweep.config.space.dials import Dial, column_kind
 from sweep.config.space.expand import Space, completed
 from sweep.config.space.grid import Grid, where

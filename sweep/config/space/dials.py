@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Any
 
 from sweep.chance.tokens import kind_of, show
-from sweep.config.sections.code import read_expression
-from sweep.config.sections.shapes import (
+from sweep.config.code import read_expression
+from sweep.config.shapes import (
     ByShape,
     EachShape,
     OptionsShape,

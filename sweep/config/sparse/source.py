@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.chance.draws import Draws
-from sweep.config.config import Search
-from sweep.config.sections.shapes import SearchShape, read_shape
+from sweep.config.shapes import SearchShape, read_shape
 from sweep.config.space.baselines import Baseline, read_baseline
 from sweep.config.space.expand import Space
 from sweep.config.space.offers import Offer
@@ -36,6 +35,20 @@ class CellSource:
         """Raises ConfigError."""
         cells = self.lattice.cells(points)
         return self.baseline.of(cells) if self.baseline else (cells, None)
+
+
+@dataclass(frozen=True)
+class Search:
+    """At most `budget` cells of a `grid` of that many, which is an estimate unless `counted`.
+
+    With a `source`, the cells are yet to be chosen, and the config's own are only a sample.
+    """
+
+    budget: int
+    grid: int
+    counted: bool
+    space: Space
+    source: CellSource | None = None
 
 
 def read_budget(node: Node | None, problems: Problems) -> int | None:

@@ -7,26 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from sweep.config.config import Config
 from sweep.config.space.expand import Space, cells_of, with_dial
 from sweep.config.space.grid import Grid
 from sweep.errors import ConfigError, Problem
 from sweep.model.cells import Cells, Column, Scalar
 
 
-def packed(config: Config) -> dict[str, Any]:
+def packed(cells: Cells, grid: int, counted: bool) -> dict[str, Any]:
     """For each dial, its values, and each cell's place among them: 32-bit, deflated, in base64."""
-    assert config.search
     dials = {
         name: {
             "values": list(column.shown),
             "codes": base64.b64encode(zlib.compress(column.codes.astype("<i4").tobytes())).decode(),
         }
-        for name, column in config.cells.dials.items()
+        for name, column in cells.dials.items()
     }
     # The grid is text, as it may be too large for JSON's readers.
-    grid = {"grid": str(config.search.grid), "counted": config.search.counted}
-    return {"played": len(config.cells), **grid, "dials": dials}
+    return {"played": len(cells), "grid": str(grid), "counted": counted, "dials": dials}
 
 
 def unpacked(stored: Mapping[str, Any], space: Space, most: int) -> tuple[Cells, int, bool]:

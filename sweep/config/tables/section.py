@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sweep.chance.tokens import kind_of
-from sweep.config.sections.shapes import TableShape, read_shape
+from sweep.config.shapes import TableShape, read_shape
 from sweep.config.tables.files import read_file
 from sweep.config.tables.headings import heading_name
 from sweep.config.tables.options import Options, Placed

@@ -6,8 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from sweep.config.config import Config, Method
+from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
+from sweep.model.models import Method
 from sweep.runner.check import as_rules
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.choices import choice_remarks

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.config import Config, Search
+from sweep.config.config import Config
+from sweep.config.sparse.source import Search
 from sweep.runner.notes.choices import choice_remarks, solves
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status

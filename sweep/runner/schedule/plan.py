@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.config import Method
+from sweep.model.models import Method
 from sweep.runner.schedule.batch import Batch
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes

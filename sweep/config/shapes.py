@@ -11,12 +11,11 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
-from sweep.config.config import Config, Method
 from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import INT64, count, real
 from sweep.errors import ConfigError, did_you_mean
 from sweep.model.kinds import KINDS
-from sweep.model.models import Limits
+from sweep.model.models import Limits, Method
 
 MAX_TRIALS = 10**15
 MAX_CELLS = 10**9
@@ -228,13 +227,13 @@ class ConfigShape(Shape):
         "Dial: its value before the change. Each mean and rate gains its change from there."
     )
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS), _COUNT] = _field(
-        "Trials in each cell; the cap when `precision` is set.", Config.trials
+        "Trials in each cell; the cap when `precision` is set.", 10_000
     )
     seed: Annotated[int, Field(ge=INT64.start, le=2**64 - 1), _COUNT] = _field(
-        "The same seed gives the same table.", Config.seed
+        "The same seed gives the same table.", 0
     )
     method: Annotated[Method, _read(_text, Method)] = _field(
-        "auto is exact where a cell fits `limits.states`, else sample.", Config.method
+        "auto is exact where a cell fits `limits.states`, else sample.", "sample"
     )
     precision: Annotated[Node, _node(dict[str, float | str] | None)] | None = _field(
         "Column: the half-width of the 95% interval at which a cell stops."

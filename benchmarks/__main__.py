@@ -5,6 +5,7 @@ import importlib
 import os
 import platform
 import sys
+import tempfile
 from pathlib import Path
 
 import sweep
@@ -19,6 +20,7 @@ SECTIONS = (
     "cells",
     "memory",
     "startup",
+    "again",
     "watch",
     "exact",
     "choices",
@@ -34,7 +36,8 @@ def main() -> None:
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     for name in chosen:
         print(f"\n## {name}\n", flush=True)
-        importlib.import_module(f"benchmarks.{name}").main()
+        with tempfile.TemporaryDirectory() as os.environ["SWEEP_CACHE"]:
+            importlib.import_module(f"benchmarks.{name}").main()
 
 
 if __name__ == "__main__":

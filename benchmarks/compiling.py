@@ -3,9 +3,8 @@
 import textwrap
 import time
 
-from benchmarks.measure import race, table
+from benchmarks.measure import forget_compiled, race, table
 from sweep.config.load import parse_config
-from sweep.engines.native.jit import machine_code
 from sweep.engines.native.sampler import NativeSampler
 
 CARDS = (40, 170, 340)
@@ -37,7 +36,7 @@ def row(cards: int) -> list[str]:
     )
 
     def compiled() -> None:
-        machine_code.cache_clear()
+        forget_compiled()
         config = parse_config(text, "cards.yaml")
         NativeSampler(config.model, config.cells, config.seed, config.limits)
 

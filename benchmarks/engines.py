@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import CASES, FOUNDING, ROOT, race, table
+from benchmarks.measure import CASES, FOUNDING, ROOT, forget_compiled, race, table
 from sweep.config.load import load_config
-from sweep.engines.native.jit import machine_code
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
 
@@ -16,7 +15,7 @@ PYTHON_TRIALS, NATIVE_TRIALS = 2_000, 400_000  # over all of a config's cells
 def row(path: Path) -> list[str]:
     config = load_config(path)
     setting = config.model, config.cells, config.seed, config.limits
-    machine_code.cache_clear()
+    forget_compiled()
     (compiling,) = race(lambda: NativeSampler(*setting), rounds=1)
     python, native = PythonSampler(*setting), NativeSampler(*setting)
     cells = np.arange(len(config.cells))

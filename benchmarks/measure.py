@@ -1,5 +1,6 @@
 """Timing and printing, for all the benchmarks."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ import pandas as pd
 import psutil
 
 import sweep
+from sweep.cache import SUFFIX
+from sweep.engines.native.jit import machine_code
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
@@ -29,6 +32,13 @@ def race(
             rival()
             best[position] = min(best[position], clock() - started)
     return best
+
+
+def forget_compiled() -> None:
+    """Empty the cache, which `python -m benchmarks` puts in a temporary folder."""
+    machine_code.cache_clear()
+    for entry in Path(os.environ["SWEEP_CACHE"]).glob(f"*{SUFFIX}"):
+        entry.unlink()
 
 
 def run(config: Path, jobs: int = 1, **options: Any) -> pd.DataFrame:

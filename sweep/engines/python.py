@@ -21,7 +21,6 @@ from sweep.model.cells import Cells
 from sweep.model.keys import Key
 from sweep.model.models import Limits, Model, RulesModel
 from sweep.model.records import recorded_names
-from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime, fresh
 from sweep.rules.runtime.thinking import AIM, Thinker
 from sweep.stats.groups import Indexes
@@ -113,7 +112,7 @@ class PythonSampler(TrialSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
         self.rules, played = model.rules, model.played
-        self.code, self.analysis = compile_guarded(played.core, played.analysis), played.analysis
+        self.played, self.analysis = played, played.analysis
         self.recorded = recorded_names(model.records) | {AIM}
         self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
@@ -156,7 +155,7 @@ class PythonSampler(TrialSampler):
                 if best:
                     best.of(inputs).play(runtime, variables, thinker.made)
                 else:
-                    runtime.run(self.code, variables)
+                    runtime.run(self.played.guarded, variables)
                 return {name: variables[name] for name in self.recorded if name in variables}
             finally:
                 self.strained |= runtime.loop_caps.strained

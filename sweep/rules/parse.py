@@ -1,12 +1,14 @@
 """The front end, in order: read, check, lower to the core, analyse."""
 
 import ast
+import marshal
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
+from sweep.cache import cached
 from sweep.errors import ConfigError, Place, Problem
 from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.mutation import is_unobservable
@@ -45,9 +47,10 @@ class Code(Generic[Tree]):
     def at(self, node: ast.expr | ast.stmt) -> Place:
         return self.snippet.place(node.lineno, node.col_offset)
 
-    @cached_property
-    def lowered(self) -> ast.Module:
-        return lower(self.tree, self.inputs)
+    @property
+    def key(self) -> object:
+        """All that lowering reads, for the cache."""
+        return self.tree, sorted(self.inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.snippet, self.tree, self.reads, self.assigned, self.inputs)
@@ -56,12 +59,19 @@ class Code(Generic[Tree]):
 class Rules(Code[ast.Module]):
     @property
     def core(self) -> ast.Module:
-        return self.lowered
+        return self.analysis.core
 
     @cached_property
     def analysis(self) -> Analysis:
         """The core and what is known of it: all that an engine sees."""
-        return Analysis(self.core)
+        return cached(("core", self.key), lambda: Analysis(lower(self.tree, self.inputs)))
+
+    @cached_property
+    def guarded(self) -> CodeType:
+        """The core, as CPython runs it."""
+        key = "guarded", self.key
+        code = cached(key, lambda: marshal.dumps(compile_guarded(self.core, self.analysis)))
+        return cast(CodeType, marshal.loads(code))
 
     def as_in_release_1(self) -> "Rules":
         """There a key saw its sort's list, a print used nothing up, and more texts were errors."""
@@ -83,6 +93,10 @@ class Expression(Code[ast.Expression]):
     @property
     def place(self) -> Place:
         return self.snippet.place(self.snippet.line)
+
+    @cached_property
+    def lowered(self) -> ast.Module:
+        return lower(self.tree, self.inputs)
 
     @cached_property
     def core(self) -> ast.Expression:
@@ -146,10 +160,9 @@ def _checked(
     try:
         # Only the compiler sees a stray `break` or a late `global`. Nothing is run.
         to_code(tree)
-        if not report.problems and isinstance(code, Rules):
-            _check_rules(code, report)
-        elif not report.problems and isinstance(code, Expression):
-            _check_expression(code, after, report)
+        if not report.problems:
+            key = "checked", code.key, after and after.key
+            vars(code).update(cached(key, lambda: _check_lowered(code, after, report)))
     except SyntaxError as error:
         place = snippet.place(error.lineno or snippet.line, max(0, (error.offset or 1) - 1))
         if not any(other.position[1] == place.line for other in report.problems):
@@ -157,6 +170,17 @@ def _checked(
     if report.problems:
         raise ConfigError(*report.problems)
     return code
+
+
+def _check_lowered(code: Rules | Expression, after: Rules | None, report: Report) -> dict[str, Any]:
+    """The slow checks: what they leave in `code`. It raises, so that no failure is cached."""
+    if isinstance(code, Rules):
+        _check_rules(code, report)
+    else:
+        _check_expression(code, after, report)
+    if report.problems:
+        raise ConfigError(*report.problems)
+    return {name: vars(code)[name] for name in ("tree", "analysis") if name in vars(code)}
 
 
 def _check_rules(rules: Rules, report: Report) -> None:
@@ -176,7 +200,7 @@ def _check_rules(rules: Rules, report: Report) -> None:
             "choose first, on a line of its own; or if the seat may see it, put it in a variable",
         )
     if not mentions_print(rules.tree):  # so lowering again would give the same
-        vars(rules).update(lowered=analysis.core, analysis=analysis)
+        vars(rules).update(analysis=analysis)
 
 
 def _check_expression(code: Expression, after: Rules | None, report: Report) -> None:

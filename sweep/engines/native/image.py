@@ -65,6 +65,26 @@ class Layout:
     places: Mapping[str, int]
 
 
+def blanked(value: Any) -> Any:
+    """An input with zero for each number that fits a word. Keys stay, as they shape the code."""
+    if isinstance(value, dict):
+        return {key: blanked(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return type(value)(map(blanked, value))
+    if isinstance(value, int) and -words.INT_LIMIT <= value < words.INT_LIMIT:
+        return type(value)()
+    return 0.0 if isinstance(value, float) and value == value else value
+
+
+def filled(layout: Any, value: Any) -> Any:
+    """The value, with a `Struct` wherever the layout of its blanked form has one."""
+    if isinstance(layout, Struct):
+        return Struct(filled(layout.items, value), layout.places)
+    if isinstance(value, dict):
+        return {key: filled(layout[key], item) for key, item in value.items()}
+    return type(value)(map(filled, layout, value)) if isinstance(value, (list, tuple)) else value
+
+
 class Image:
     """Memory that compiled code only reads. It lasts as long as this object."""
 

@@ -1,4 +1,4 @@
-"""From LLVM text to machine code for this processor."""
+"""From LLVM text to machine code for this processor, by way of the cache."""
 
 import ctypes
 import threading
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from sweep.cache import cached
 from sweep.engines.interface import Declined
 from sweep.engines.native import libm
 from sweep.engines.native.library.machine import LIBM_PREFIX
@@ -39,34 +40,46 @@ def machine_code(text: str, entry: str, quickly: bool = False) -> MachineCode:
                 llvm.add_symbol(LIBM_PREFIX + name, libm.address(name))
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
+        cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
         machine = llvm.Target.from_default_triple().create_target_machine(
-            cpu=llvm.get_host_cpu_name(),
-            features=llvm.get_host_cpu_features().flatten(),
-            opt=0 if quickly else 2,
-            jit=True,
+            cpu=cpu, features=features, opt=0 if quickly else 2, jit=True
         )
+        key = text, quickly, machine.triple, cpu, features, llvm.llvm_version_info
+        compiled = cached(key, lambda: _object_code(llvm, machine, text, quickly))
         context = llvm.create_context()
-        module = llvm.parse_assembly(text, context)
-        module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()
-        # Loops in games are short: vectors and unrolling only add to the wait after each edit.
-        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
-        tuning.loop_unrolling = False
-        passes = llvm.create_pass_builder(machine, tuning)
-        if quickly:
-            manager = llvm.create_new_module_pass_manager()
-            manager.add_sroa_pass()
-            manager.run(module, passes)
-        else:
-            passes.getModulePassManager().run(module, passes)
-        engine = llvm.create_mcjit_compiler(module, machine)
+        engine = llvm.create_mcjit_compiler(_module(llvm, machine, "", context), machine)
+        engine.add_object_file(llvm.ObjectFileRef.from_data(compiled))
         engine.finalize_object()
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
         code = MachineCode(signature(engine.get_function_address(entry)), engine)
         # Not at exit, when a thread may still be running the code.
         weakref.finalize(code, _free, engine, context).atexit = False
         return code
+
+
+def _module(llvm: Any, machine: Any, text: str, context: Any) -> Any:
+    module = llvm.parse_assembly(text, context)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    return module
+
+
+def _object_code(llvm: Any, machine: Any, text: str, quickly: bool) -> bytes:
+    """It holds no address of this process, so a later one can load it."""
+    with llvm.create_context() as context, _module(llvm, machine, text, context) as module:
+        module.verify()
+        # Loops in games are short: vectors and unrolling only add to the wait after each edit.
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+        tuning.loop_unrolling = False
+        with llvm.create_pass_builder(machine, tuning) as passes:
+            if quickly:
+                manager = llvm.create_new_module_pass_manager()
+                manager.add_sroa_pass()
+            else:
+                manager = passes.getModulePassManager()
+            with manager:
+                manager.run(module, passes)
+        return bytes(machine.emit_object(module))
 
 
 def _free(engine: Any, context: Any) -> None:

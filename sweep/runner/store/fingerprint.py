@@ -1,12 +1,11 @@
 """What makes two pieces of work the same, so that one may stand for the other."""
 
 import hashlib
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sweep import cache
 from sweep.chance.stream import STREAM_VERSION
 from sweep.config.config import Config
 from sweep.model.cells import Cells
@@ -15,17 +14,9 @@ from sweep.model.cells import Cells
 Identities = NDArray[np.uint64]
 
 
-@cache
 def code_version() -> str:
-    """A digest of this package's source.
-
-    A result must not outlive a correction, and in a clone the version number seldom moves.
-    """
-    package, digest = Path(__file__).parents[2], hashlib.sha256()
-    for name in sorted(file.relative_to(package).as_posix() for file in package.rglob("*.py")):
-        if not name.startswith("examples/"):  # a wheel has these, and a clone doesn't
-            digest.update((package / name).read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:12]
+    """A result must not outlive a correction."""
+    return cache.SOURCE
 
 
 def fingerprint(config: Config) -> str:

@@ -3,9 +3,10 @@
 import ast
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from sweep.cache import cached, is_cached
 from sweep.engines.interface import Declined
 from sweep.engines.native.compiler import statements
 from sweep.engines.native.compiler.codegen import Codegen, Variable
@@ -13,10 +14,11 @@ from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.layouts import class_table, lay_out
 from sweep.engines.native.compiler.records import record
 from sweep.engines.native.compiler.types import Value
+from sweep.engines.native.image import CONTAINER_KINDS, blanked, filled
 from sweep.engines.native.ir import OFFSETS, Function, module_text
 from sweep.engines.native.library import numbers, thinking, trials
 from sweep.engines.native.translate import Library, Operand
-from sweep.engines.native.words import CONTAINER, UNSET
+from sweep.engines.native.words import UNSET
 from sweep.model.cells import Cells
 from sweep.model.records import Record, recorded_names, series_of
 from sweep.rules.analysis.loops import watches
@@ -49,24 +51,74 @@ class CompiledRules:
     slots: int
 
 
+@dataclass(frozen=True)
+class Given:
+    """All that the compiler may know of the inputs, which is no number within a list or a table.
+
+    `fixed` are the scalars that never vary. They are written into the code, where LLVM folds them.
+    `shapes` has each input's values as `blanked` gives them, by their `repr`.
+    """
+
+    fixed: dict[str, Any]
+    shapes: dict[str, dict[str, Any]]
+    bounds: dict[str, range]
+
+
 def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> CompiledRules:
     """Raises Declined."""
+    values = _values(rules, records, cells)
+    given = _given(rules, values)
+    program = cached(_key(rules, records, given), lambda: _compile(rules, records, given))
+    inputs = {}
+    for name, layouts in program.inputs.items():
+        by_shape = dict(zip(given.shapes[name], layouts, strict=True))
+        inputs[name] = [filled(by_shape[repr(blanked(x))], x) for x in values[name]]
+    return replace(program, inputs=inputs)
+
+
+def is_compiled(rules: Rules, records: Sequence[Record], cells: Cells) -> bool:
+    """Whether an earlier run has done the work."""
+    return is_cached(_key(rules, records, _given(rules, _values(rules, records, cells))))
+
+
+def _key(rules: Rules, records: Sequence[Record], given: Given) -> object:
+    return "native", rules.key, repr(records), given
+
+
+def _values(rules: Rules, records: Sequence[Record], cells: Cells) -> dict[str, Sequence[Any]]:
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
-    used = sorted(values.keys() & {*rules.analysis.mentions, *recorded_names(records)})
+    used = values.keys() & {*rules.analysis.mentions, *recorded_names(records)}
+    return {name: values[name] for name in sorted(used)}
+
+
+def _given(rules: Rules, values: Mapping[str, Sequence[Any]]) -> Given:
+    given = Given({}, {}, {})
+    for name, column in values.items():
+        given.shapes[name] = dict(sorted({repr(x): x for x in map(blanked, column)}.items()))
+        if name in rules.assigned:
+            continue
+        if len(column) == 1 and type(column[0]) not in CONTAINER_KINDS:
+            given.fixed[name] = column[0]
+        elif all(type(value) is int and value >= 0 for value in column):
+            stop = max(LEAST_BOUND, 1 << max(column).bit_length())
+            given.bounds[name] = range(min(1, *column), stop)
+    return given
+
+
+def _compile(rules: Rules, records: Sequence[Record], given: Given) -> CompiledRules:
+    """Its `inputs` are the layouts of the shapes."""
     series = len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
     read: set[Hashable] = set()
-    while not (
-        compiler := _Compiler(rules, records, {n: values[n] for n in used}, read, slots)
-    ).infer():
+    while not (compiler := _Compiler(rules, records, given, read, slots)).infer():
         pass
     lay_out(facts := compiler.facts)
     at = compiler.generated(writing=True)
     assert not facts.learnt
     at.literals[OFFSETS["classes"]] = class_table(facts)
     inputs = {
-        name: [facts.laid_out(value, (name, "input")) for value in values[name]]
+        name: [facts.laid_out(value, (name, "input")) for value in given.shapes[name].values()]
         for name in compiler.inputs
     }
     text = _module(at.library, 1 + len(inputs), slots, rules.analysis.uses("_think"))
@@ -78,33 +130,22 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
 
 
 class _Compiler:
-    """Passes over the rules, for these `values` of the inputs. See `Facts` for `read`."""
+    """Passes over the rules, for the inputs that are `given`. See `Facts` for `read`."""
 
     def __init__(
         self,
         rules: Rules,
         records: Sequence[Record],
-        values: Mapping[str, Sequence[Any]],
+        given: Given,
         read: set[Hashable],
         slots: int,
     ) -> None:
         self.rules, self.records, self.slots = rules, records, slots
         self.facts = facts = Facts(watches(rules.analysis), read)
-        for name, given in values.items():
-            facts.widen((name, "input"), facts.type_of_any(given, (name, "input")))
-        # Scalars that never vary are written into the code, where LLVM can fold them.
-        self.fixed = {
-            name: given[0]
-            for name, given in values.items()
-            if len(given) == 1
-            and name not in rules.assigned
-            and not facts.type((name, "input")).kinds & CONTAINER
-        }
-        self.inputs = [name for name in values if name not in self.fixed]
-        for name in set(self.inputs) - rules.assigned:
-            if all(type(value) is int and value >= 0 for value in values[name]):
-                stop = max(LEAST_BOUND, 1 << max(values[name]).bit_length())
-                facts.bounds[name] = range(min(1, *values[name]), stop)
+        for name, shapes in given.shapes.items():
+            facts.widen((name, "input"), facts.type_of_any(shapes.values(), (name, "input")))
+        facts.bounds, self.fixed = given.bounds, given.fixed
+        self.inputs = [name for name in given.shapes if name not in self.fixed]
 
     def infer(self) -> bool:
         """Learn every type. False if it must start again, as some unread text is read after all."""

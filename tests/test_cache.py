@@ -12,7 +12,7 @@ import sweep
 from sweep import cache
 from sweep.config.load import load_config
 from sweep.engines.native import jit
-from sweep.engines.native.compiler import program
+from sweep.engines.native.compiler import driver
 from sweep.rules import parse
 from sweep.runner import quick
 
@@ -48,7 +48,7 @@ def totals(folder, game=GAME, cards=CARDS, **options):
 
 
 def forbid_compiling(monkeypatch):
-    for module, name in (parse, "lower"), (program, "_compile"), (jit, "_object_code"):
+    for module, name in (parse, "lower"), (driver, "_compile"), (jit, "_object_code"):
         monkeypatch.setattr(module, name, lambda *_, name=name: pytest.fail(f"it ran {name}"))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sweep.config.config import Config
 from sweep.engines.interface import Halted
-from sweep.engines.native.compiler.program import is_compiled
+from sweep.engines.native.compiler.driver import is_compiled
 from sweep.engines.registry import build
 from sweep.model.models import RulesModel
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sweep.chance.stream import MASK
 from sweep.engines.interface import Declined
 from sweep.engines.native import words
-from sweep.engines.native.library.order import HASH_FACTOR
+from sweep.engines.native.library.comparing import HASH_FACTOR
 from sweep.engines.native.words import ADDRESS, DICT, LIST, SET, STR, TUPLE, UNSET, signed, tag
 from sweep.rules.runtime.sets import Set
 
@@ -59,7 +59,7 @@ class Struct:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class StructLayout:
     """Stands for the one array that all structs with these places share."""
 
     places: Mapping[str, int]
@@ -95,7 +95,7 @@ class Image:
         self.layouts: dict[int, int] = {}  # the address of each, by the id of its places
 
     def word(self, value: Any) -> int:
-        if isinstance(value, Layout):
+        if isinstance(value, StructLayout):
             return self._layout(value.places)
         if isinstance(value, Struct):
             return self._struct(value)

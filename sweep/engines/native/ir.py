@@ -36,13 +36,13 @@ METADATA = '!0 = !{!"sweep"}\n!1 = !{!"branch_weights", i32 1, i32 100000}\n!2 =
 )
 
 
-class Function:
+class LlvmFunction:
     """A function under construction. Code that can't be reached is dropped as it is written."""
 
     def __init__(self, name: str, arity: int = 0, attributes: str = "") -> None:
         self.name, self.attributes = name, attributes
         self.params = [f"%p{n}" for n in range(arity)]
-        self.callees: list[Function] = []
+        self.callees: list[LlvmFunction] = []
         self.declarations: set[str] = set()
         self.live = True
         self.finished = False
@@ -188,7 +188,7 @@ class Function:
         result = self.emit(f"insertvalue {_RESULT} zeroinitializer, i64 {word}, 0")
         self._end(f"ret {_RESULT} {result}")
 
-    def call(self, callee: "Function", args: Sequence[Ref], catch: bool = False) -> str:
+    def call(self, callee: "LlvmFunction", args: Sequence[Ref], catch: bool = False) -> str:
         """Call, and trap if the callee did. With `catch`, give whether it did."""
         if self.live:
             self.callees.append(callee)
@@ -237,7 +237,7 @@ def _class(memory: str) -> str:
     return f", !tbaa !{_CLASSES[memory]}" if memory else ""
 
 
-def module_text(roots: Iterable[Function]) -> str:
+def module_text(roots: Iterable[LlvmFunction]) -> str:
     """These functions and all that they call."""
     found = reachable(roots, lambda function: function.callees)
     declarations = sorted({line for f in found for line in f.declarations})

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sweep.engines.interface import Outcomes
 from sweep.engines.native.image import address_of, as_floats
-from sweep.engines.native.library import keyed
+from sweep.engines.native.library import per_key
 from sweep.engines.native.words import ADDRESS, NONE_WORD, STR, TUPLE, tag
 from sweep.model.keys import MAX_KEYS, Key, key_of
 from sweep.model.records import Series
@@ -23,24 +23,24 @@ class KeyTables:
         texts = {number: text for text, number in numbers.items()}
         self._key = lru_cache(2 * MAX_KEYS)(partial(_decoded, texts))
         own = (number for number, one in enumerate(series) if one.per)
-        self._tables = {number: np.zeros(keyed.TABLE_WORDS, np.int64) for number in own}
+        self._tables = {number: np.zeros(per_key.TABLE_WORDS, np.int64) for number in own}
         for number, table in self._tables.items():
             given[number] = address_of(table)
-            _resize(table, keyed.FIRST_BITS)
+            _resize(table, per_key.FIRST_BITS)
 
     @property
     def full(self) -> bool:
-        return any(table[keyed.USED] >= table[keyed.FULL] for table in self._tables.values())
+        return any(table[per_key.USED] >= table[per_key.FULL] for table in self._tables.values())
 
     def clear(self) -> None:
         for table in self._tables.values():
-            if used := table[keyed.USED]:
-                bits = int(table[keyed.BITS])
-                table[keyed.USED] = table[keyed.INDEX : keyed.INDEX + 2**bits] = 0
+            if used := table[per_key.USED]:
+                bits = int(table[per_key.BITS])
+                table[per_key.USED] = table[per_key.INDEX : per_key.INDEX + 2**bits] = 0
                 # Many cells fill a table of any size, but one cell's rows would be met again.
-                first, last = keyed.ROWS, keyed.ROWS + keyed.ROW_WORDS * (used - 1)
-                if used >= table[keyed.FULL] and table[last] - table[first] <= 1:
-                    _resize(table, min(bits + 1, keyed.MOST_BITS))
+                first, last = per_key.ROWS, per_key.ROWS + per_key.ROW_WORDS * (used - 1)
+                if used >= table[per_key.FULL] and table[last] - table[first] <= 1:
+                    _resize(table, min(bits + 1, per_key.MOST_BITS))
 
     def take(self) -> list[Outcomes]:
         """The counts that have gathered. Their trials are reported with the other series'."""
@@ -50,8 +50,8 @@ class KeyTables:
 
     def _pieces(self) -> Iterator[Outcomes]:
         for number, table in self._tables.items():
-            rows = table[keyed.ROWS : keyed.INDEX].reshape(-1, keyed.ROW_WORDS)
-            cell, words, value, count = rows[: table[keyed.USED]].T.copy()
+            rows = table[per_key.ROWS : per_key.INDEX].reshape(-1, per_key.ROW_WORDS)
+            cell, words, value, count = rows[: table[per_key.USED]].T.copy()
             words, key = np.unique(words, return_inverse=True)
             keys = list(map(self._key, words.tolist()))
             series = np.full(len(cell), number)
@@ -66,10 +66,10 @@ def _decoded(texts: Mapping[int, str], word: int) -> Key:
         return None if word == NONE_WORD else key_of("", as_floats(np.array([word])).item())
     items: list[Key] = []
     while content > 1:
-        content, part = divmod(content, 1 << keyed.PACKED_BITS)
-        items.append(texts.get(part - keyed.PACKED_TEXT, part - keyed.PACKED_ZERO))
+        content, part = divmod(content, 1 << per_key.PACKED_BITS)
+        items.append(texts.get(part - per_key.PACKED_TEXT, part - per_key.PACKED_ZERO))
     return tuple(reversed(items))
 
 
 def _resize(table: NDArray[np.int64], bits: int) -> None:
-    table[keyed.BITS], table[keyed.FULL] = bits, 2 ** (bits - 1) - MAX_KEYS
+    table[per_key.BITS], table[per_key.FULL] = bits, 2 ** (bits - 1) - MAX_KEYS

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from sweep.chance.caps import MAX_SCANNED
 from sweep.engines.interface import Failure, Halted, Outcomes
 from sweep.engines.native import words
-from sweep.engines.native.compiler.program import ENTRY, CompiledRules, compile_rules
+from sweep.engines.native.compiler.driver import ENTRY, CompiledRules, compile_rules
 from sweep.engines.native.image import Image, address_of, as_floats, scalar_word
 from sweep.engines.native.jit import machine_code
 from sweep.engines.native.key_tables import KeyTables
-from sweep.engines.native.library.trials import OUT_ROWS
+from sweep.engines.native.library.trial_loop import OUT_ROWS
 from sweep.engines.python import PIECE_SECONDS, Piece, Play, PythonSampler
 from sweep.model.cells import Cells, Column
 from sweep.model.models import Limits, RulesModel

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from sweep.engines.native.ir import OFFSETS, TRAP, Function, Ref
+from sweep.engines.native.ir import OFFSETS, TRAP, LlvmFunction, Ref
 from sweep.engines.native.library.machine import Operation
 from sweep.engines.native.words import ADDRESSED, INT, SLOT_FIELDS, KindMasks, signed, tag
 
@@ -59,12 +59,12 @@ class Library:
     """
 
     def __init__(self) -> None:
-        self.noinline: dict[str, Function] = {}
-        self.hooks: dict[str, Function] = {}
+        self.noinline: dict[str, LlvmFunction] = {}
+        self.hooks: dict[str, LlvmFunction] = {}
 
     def call(
         self,
-        out: Function,
+        out: LlvmFunction,
         function: Callable[..., Any],
         args: Sequence[Operand],
         share: bool = False,
@@ -84,7 +84,7 @@ class Library:
         known = [arg.ref if fixed else arg.shape for arg, fixed in zip(args, static, strict=True)]
         name = f"{function.__module__.rpartition('.')[2]}.{node.name} {known}"
         if name not in self.noinline:
-            made = self.noinline[name] = Function(name, static.count(False), "noinline")
+            made = self.noinline[name] = LlvmFunction(name, static.count(False), "noinline")
             params = iter(made.params)
             inner = [
                 arg if fixed else Operand(next(params), arg.shape)
@@ -117,7 +117,7 @@ def _tidy(shape: KindMasks) -> KindMasks:
 
 class _Translator:
     def __init__(
-        self, library: Library, out: Function, names: dict[str, Any], node: ast.FunctionDef
+        self, library: Library, out: LlvmFunction, names: dict[str, Any], node: ast.FunctionDef
     ) -> None:
         self.library, self.out, self.names, self.node = library, out, names, node
         # A name that is set once stands for its operand, and so keeps its shape or constant.

@@ -1,6 +1,6 @@
 """Records with `per`: the native engine counts what the python engine does."""
 
-from sweep.engines.native.library import keyed
+from sweep.engines.native.library import per_key
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
 from sweep.model.kinds import Flag, Label, Labels, Number
@@ -41,7 +41,7 @@ def test_a_full_table_loses_nothing():
     model, cells = build(rules, [Record("x", Number(), per="key")], n=[0, 1])
     native, python = (engine(model, cells, 0, LIMITS) for engine in (NativeSampler, PythonSampler))
     counts, _ = counted(native, cells, range(5))
-    assert len(counts) > 2 ** (keyed.FIRST_BITS + 1)
+    assert len(counts) > 2 ** (per_key.FIRST_BITS + 1)
     assert counts == counted(python, cells, range(5))[0]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sweep.engines.interface import Declined, Halted
-from sweep.engines.native.library.trials import OUT_ROWS
+from sweep.engines.native.library.trial_loop import OUT_ROWS
 from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
 from sweep.model.models import Limits

@@ -11,17 +11,17 @@ from sweep.engines.interface import Declined
 from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.types import NEVER, NOTHING, WHOLE, Site, Type, Value
 from sweep.engines.native.image import scalar_word
-from sweep.engines.native.ir import TRAP, Function, Ref
+from sweep.engines.native.ir import TRAP, LlvmFunction, Ref
 from sweep.engines.native.library import (
-    caps,
+    comparing,
     containers,
     copies,
-    dice,
     dicts,
     lists,
     memory,
     numbers,
-    order,
+    rolls,
+    work_caps,
 )
 from sweep.engines.native.translate import Library, Operand, sorts_of
 from sweep.engines.native.words import (
@@ -42,7 +42,7 @@ from sweep.rules.syntax.scopes import locals_of
 # Beyond this many nodes, code outside small loops shares the library's longer functions, and each
 # `def` stays a function. LLVM's time then grows only as the rules do.
 LONG_RULES, SMALL_LOOP = 2500, 150
-_SHARED = {module.__name__ for module in (caps, containers, dice, dicts, lists, numbers)}
+_SHARED = {module.__name__ for module in (work_caps, containers, rolls, dicts, lists, numbers)}
 
 NONE_VALUE = Value(NONE_WORD, NOTHING)
 UNREACHED = Value("0", NEVER)
@@ -88,7 +88,7 @@ class Named:
 
 
 # These compare their first argument, or its members, at any depth. Others look only at its surface.
-_COMPARING = {order.equal, order.less}
+_COMPARING = {comparing.equal, comparing.less}
 _SEARCHING = {lists.find, lists.index_between}
 _SEARCHING |= {containers.contains, containers.count, containers.index_of, containers.remove}
 
@@ -106,8 +106,8 @@ class Codegen:
         self.facts, self.library, self.analysis = facts, library, analysis
         self.mentions = analysis.mentions + Counter(recorded)
         self.numbers = {text: number for number, text in enumerate(sorted(facts.texts))}
-        self.out = Function("")
-        self.functions: dict[str, Function] = {}
+        self.out = LlvmFunction("")
+        self.functions: dict[str, LlvmFunction] = {}
         self.scope: dict[str, Variable | Named | Result] = {}
         self.assigned: set[Variable] = set()  # those that are surely set by now
         self.loops: list[tuple[str, str]] = []  # where `continue` and `break` go
@@ -162,7 +162,7 @@ class Codegen:
         return Value(str(self.library.call(self.out, function, operands, share)), gives)
 
     def truth(self, value: Value) -> Ref:
-        return value.ref if value.type.kinds == INT else self.call(order.truth, value).ref
+        return value.ref if value.type.kinds == INT else self.call(comparing.truth, value).ref
 
     def test(self, node: ast.expr, yes: str, no: str) -> None:
         self.out.test(node, yes, no, lambda part: self.truth(self.value(part)))
@@ -170,11 +170,11 @@ class Codegen:
     def scan(self) -> None:
         """Count one item that a built-in goes through, if any loop's cap needs that."""
         if self.counts_scans:
-            self.call(caps.scan)
+            self.call(work_caps.scan)
 
     def skim(self, items: Value, start: Value | Ref = 0, stop: Value | Ref = INT_LIMIT) -> None:
         if self.counts_scans:
-            self.call(caps.skim, items, start, stop)
+            self.call(work_caps.skim, items, start, stop)
 
     def gap(self, reason: str) -> Value:
         """Valid Python with no native form. If it's still met on the last pass, we decline."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 
 from sweep.engines.native.compiler.codegen import Codegen
 from sweep.engines.native.compiler.types import NEVER, TRUTH, Site, Type, Value
-from sweep.engines.native.image import Layout
+from sweep.engines.native.image import StructLayout
 from sweep.engines.native.ir import TRAP, Ref
 from sweep.engines.native.library import containers, dicts, memory, structs
 from sweep.engines.native.words import DICT, OBJECT, STR, UNSET
@@ -122,7 +122,10 @@ def new_dict(at: Codegen, site: Site) -> Value:
     """An empty one. It is the next thing in the arena."""
     if site.places is None:
         return at.made(at.call(dicts.new_dict, gives=site.type))
-    size, layout = structs.STRUCT_HEADER + len(site.places), at.fixed(Layout(site.places), NEVER)
+    size, layout = (
+        structs.STRUCT_HEADER + len(site.places),
+        at.fixed(StructLayout(site.places), NEVER),
+    )
     made = at.call(structs.new_struct, layout, size, gives=site.type)
     for place in site.places.values():
         at.call(memory.set_word, made, place, UNSET)

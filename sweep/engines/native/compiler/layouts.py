@@ -9,7 +9,7 @@ from typing import Any
 from sweep.chance.objects import Class
 from sweep.engines.native.compiler.facts import MOST_FIELDS, Facts
 from sweep.engines.native.compiler.types import Site
-from sweep.engines.native.library.instances import OBJECT_HEADER
+from sweep.engines.native.library.classed import OBJECT_HEADER
 from sweep.engines.native.library.structs import STRUCT_HEADER
 from sweep.engines.native.words import HASHABLE, INSTANCE, METHOD, OBJECT, OWN_TRUTH, SINGLE, STR
 from sweep.graphs import reachable

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from sweep.engines.native.compiler import fields
-from sweep.engines.native.compiler.builtins import ONE, ZERO, Key, sort
+from sweep.engines.native.compiler.builtin_forms import ONE, ZERO, Key, sort
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Result
-from sweep.engines.native.compiler.loops import cursor, put_in, viewing
-from sweep.engines.native.compiler.operators import extend
-from sweep.engines.native.compiler.texts import text_or
+from sweep.engines.native.compiler.iteration import cursor, put_in, viewing
+from sweep.engines.native.compiler.operator_forms import extend
+from sweep.engines.native.compiler.string_tables import text_or
 from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
-from sweep.engines.native.library import containers, dice, dicts, lists, memory, order
+from sweep.engines.native.library import comparing, containers, dicts, lists, memory, rolls
 from sweep.engines.native.words import BAG, DICT, INT, INT_LIMIT, LIST, SET, UNSET
 
 _FAR_END = Value(INT_LIMIT - 1, WHOLE)
@@ -72,8 +72,8 @@ def _draw(at: Codegen, node: ast.AST, items: Value, n: Result | None = None) -> 
     at.change(items)
     tokens = items.type.only(BAG).members
     if n is None:
-        return at.call(dice.draw_one, items, gives=tokens)
-    return at.made(at.call(dice.draw, items, at.settled(n), gives=at.holding(node, LIST, tokens)))
+        return at.call(rolls.draw_one, items, gives=tokens)
+    return at.made(at.call(rolls.draw, items, at.settled(n), gives=at.holding(node, LIST, tokens)))
 
 
 def _extend(at: Codegen, node: ast.AST, items: Value, more: Result) -> Value:
@@ -111,7 +111,7 @@ def _sort(
 ) -> Value:
     receiver = at.call(lists.only_list, items, gives=items.type.only(LIST))
     at.change(items)
-    descending = at.call(order.truth, at.settled(reverse))
+    descending = at.call(comparing.truth, at.settled(reverse))
     if key is None:
         at.call(lists.sort, receiver, receiver, 0, descending)
     else:

@@ -1,6 +1,7 @@
 """Sets and bags. A bag keeps a token whose count falls to 0, as it will often come back."""
 
 from sweep.chance.caps import MAX_ITEMS
+from sweep.engines.native.library.comparing import SHORT, find_token, holds_at, token_position
 from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.lists import occurrences
 from sweep.engines.native.library.machine import (
@@ -26,7 +27,6 @@ from sweep.engines.native.library.memory import (
     start_of,
 )
 from sweep.engines.native.library.numbers import whole
-from sweep.engines.native.library.order import SHORT, find_token, holds_at, token_position
 from sweep.engines.native.words import ANY, BAG, DICT, LIST, PLAIN, SET, UNSET
 
 # Adding a token takes time in proportion to the distinct ones, so Python is quicker beyond this.

@@ -9,6 +9,7 @@ from sweep.engines.native.library.bags import (
     sifted,
     tokens_of,
 )
+from sweep.engines.native.library.comparing import find_token
 from sweep.engines.native.library.dicts import clear_dict, copy_dict, lookup, pop_key, put
 from sweep.engines.native.library.lists import (
     find,
@@ -43,7 +44,6 @@ from sweep.engines.native.library.memory import (
     remove_at,
 )
 from sweep.engines.native.library.numbers import minus, plus, times, whole
-from sweep.engines.native.library.order import find_token
 from sweep.engines.native.words import (
     ADDRESSED,
     BAG,

@@ -2,9 +2,7 @@
 
 from sweep.chance.caps import MAX_NESTING
 from sweep.engines.native.library.bags import bag_add, set_add
-from sweep.engines.native.library.containers import clear, copy
-from sweep.engines.native.library.dicts import lookup, put
-from sweep.engines.native.library.instances import (
+from sweep.engines.native.library.classed import (
     FLAGS,
     OBJECT_HEADER,
     PLACES,
@@ -12,6 +10,8 @@ from sweep.engines.native.library.instances import (
     class_of,
     new_instance,
 )
+from sweep.engines.native.library.containers import clear, copy
+from sweep.engines.native.library.dicts import lookup, put
 from sweep.engines.native.library.machine import (
     Boxed,
     Word,

@@ -1,5 +1,6 @@
 """Dicts: keys in the order they came, beside a hash table or a struct's values."""
 
+from sweep.engines.native.library.comparing import hash_of, slot_of, value_of
 from sweep.engines.native.library.machine import (
     Boxed,
     Word,
@@ -24,7 +25,6 @@ from sweep.engines.native.library.memory import (
     remove_at,
     set_word,
 )
-from sweep.engines.native.library.order import hash_of, slot_of, value_of
 from sweep.engines.native.library.structs import (
     clear_struct,
     copy_struct,

@@ -1,6 +1,7 @@
 """Lists, tuples and ranges: positions, slices and sorting."""
 
 from sweep.chance.caps import MAX_ITEMS, MAX_RANGE
+from sweep.engines.native.library.comparing import SHORT, equal, less
 from sweep.engines.native.library.machine import (
     Boxed,
     Static,
@@ -28,7 +29,6 @@ from sweep.engines.native.library.memory import (
     push,
 )
 from sweep.engines.native.library.numbers import below_bound, product, whole
-from sweep.engines.native.library.order import SHORT, equal, less
 from sweep.engines.native.words import (
     ADDRESS,
     ANY,

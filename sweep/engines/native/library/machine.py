@@ -18,7 +18,7 @@ LIBM_PREFIX = "libm."
 
 @dataclass(frozen=True)
 class Operation:
-    """LLVM instructions, as for `Function.template`. With none, the translator knows it by name."""
+    """For `LlvmFunction.template`. With no instructions, the translator knows it by name."""
 
     instructions: str = ""
     declaration: str = ""

@@ -4,8 +4,6 @@ A game stops by a trap, with `ctx.stopped` to tell that from a real one.
 """
 
 from sweep.chance.stream import GAMMA, THINKING
-from sweep.engines.native.library.caps import poll
-from sweep.engines.native.library.dice import below, mix
 from sweep.engines.native.library.lists import find
 from sweep.engines.native.library.machine import (
     Boxed,
@@ -25,6 +23,8 @@ from sweep.engines.native.library.machine import (
 )
 from sweep.engines.native.library.numbers import SIGN, finite, real, whole
 from sweep.engines.native.library.restart import restart
+from sweep.engines.native.library.rolls import below, mix
+from sweep.engines.native.library.work_caps import poll
 from sweep.engines.native.words import LIST, NONE, TUPLE
 
 ASKED, ENDED = 1, 2

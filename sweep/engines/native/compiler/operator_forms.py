@@ -8,10 +8,10 @@ from typing import Any
 
 from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.codegen import Codegen, Cursor, Result
-from sweep.engines.native.compiler.loops import each, held, put_in, spread
-from sweep.engines.native.compiler.texts import (
+from sweep.engines.native.compiler.iteration import each, held, put_in, spread
+from sweep.engines.native.compiler.string_tables import (
     LONGEST_TEXT,
-    Part,
+    TextPart,
     longest_of,
     made_text,
     tabulated,
@@ -21,14 +21,14 @@ from sweep.engines.native.compiler.texts import (
 from sweep.engines.native.compiler.types import NEVER, REAL, Type, Value
 from sweep.engines.native.ir import Ref
 from sweep.engines.native.library import (
-    caps,
+    comparing,
     containers,
     dicts,
     lists,
     memory,
     numbers,
-    order,
-    texts,
+    text_bounds,
+    work_caps,
 )
 from sweep.engines.native.words import (
     BAG,
@@ -89,7 +89,7 @@ def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> 
     if isinstance(op, ast.Add) and not gives.kinds & NUMBER:
         if key in at.facts.read or not (a.type.kinds & _TEXT and b.type.kinds & _TEXT):
             return text_or(at, key, operator.add, [a, b], computed)
-        parts = [Part(side, _TEXT, longest_of(side.type)) for side in (a, b)]
+        parts = [TextPart(side, _TEXT, longest_of(side.type)) for side in (a, b)]
         test, a = at.out.isa(a.ref, _TEXT, a.type.kinds), a.only(~_TEXT)
         return at.choose(
             test, lambda: made_text(at, key, parts, computed), computed if a.type.kinds else at.trap
@@ -100,9 +100,9 @@ def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> 
         for text, times in ((a, b), (b, a)):
             only_text = text.type.kinds and not text.type.kinds & ~_TEXT
             if only_text and key not in at.facts.read:
-                one = at.call_blindly(texts.length_bound, text, _TEXT, longest_of(text.type))
+                one = at.call_blindly(text_bounds.length_bound, text, _TEXT, longest_of(text.type))
                 return unread(
-                    at, key, at.call(texts.repeated_bound, one.ref, times).ref, [text.type]
+                    at, key, at.call(text_bounds.repeated_bound, one.ref, times).ref, [text.type]
                 )
             if isinstance(text.ref, int) and text.type.kinds == STR:
                 return tabulated(at, key, _repeat, text, times.only(INT))
@@ -197,10 +197,10 @@ def compare(at: Codegen, key: Hashable, op: ast.cmpop, a: Value, other: Result) 
         if b.type.kinds == NONE:
             same = at.out.isa(a.ref, NONE, a.type.kinds)
         else:
-            same = at.call(order.equal, a, b, 0).ref
+            same = at.call(comparing.equal, a, b, 0).ref
         return same if isinstance(op, (ast.Eq, ast.Is)) else at.out.compare("eq", same, 0)
     a, b = (a, b) if isinstance(op, (ast.Lt, ast.LtE)) else (b, a)
-    return at.call(order.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref
+    return at.call(comparing.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref
 
 
 def _contains(at: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
@@ -213,14 +213,14 @@ def _contains(at: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
     if isinstance(items, Cursor):
         found = at.out.slot(0)
         with each(at, items) as (candidate, done):
-            at.out.store(found, at.call(order.equal, at.settled(candidate), item, 0).ref)
+            at.out.store(found, at.call(comparing.equal, at.settled(candidate), item, 0).ref)
             at.out.jump_if(at.out.load(found), done)
         return at.out.load(found)
     within = at.settled(items)
 
     def searched() -> Value:
         if at.counts_scans:
-            with at.out.when(at.call(caps.is_long, within).ref):
+            with at.out.when(at.call(work_caps.is_long, within).ref):
                 position = at.call(lists.find, within.only(LIST | TUPLE), item).ref
                 absent = at.out.compare("slt", position, 0)
                 at.skim(within, 0, at.out.pick(absent, INT_LIMIT, position))

@@ -1,9 +1,7 @@
 """The loop over cells and trials, and the tally of what each trial gave."""
 
 from sweep.chance.stream import GAMMA
-from sweep.engines.native.library.caps import poll
 from sweep.engines.native.library.containers import subscript
-from sweep.engines.native.library.dice import mix
 from sweep.engines.native.library.machine import (
     Boxed,
     Static,
@@ -24,7 +22,9 @@ from sweep.engines.native.library.machine import (
 from sweep.engines.native.library.memory import allocate
 from sweep.engines.native.library.numbers import finite, real
 from sweep.engines.native.library.restart import keep_start, restart
+from sweep.engines.native.library.rolls import mix
 from sweep.engines.native.library.thinking import THINKING_WORDS, play_thinking
+from sweep.engines.native.library.work_caps import poll
 from sweep.engines.native.words import DICT, INT, LIST, TUPLE, UNSET
 
 # Counts go out as rows of cell, series, word and count. Past this many, Python takes them.

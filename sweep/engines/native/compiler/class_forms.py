@@ -7,11 +7,11 @@ from typing import NamedTuple
 from sweep.chance.objects import Class
 from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Result
-from sweep.engines.native.compiler.loops import collected
-from sweep.engines.native.compiler.texts import spelt_out
+from sweep.engines.native.compiler.iteration import collected
+from sweep.engines.native.compiler.string_tables import spelt_out
 from sweep.engines.native.compiler.types import NEVER, TRUTH, WHOLE, Site, Type, Value, union
 from sweep.engines.native.ir import TRAP, Ref
-from sweep.engines.native.library import copies, instances, lists, memory, order
+from sweep.engines.native.library import classed, comparing, copies, lists, memory
 from sweep.engines.native.words import (
     ADDRESSED,
     BAG,
@@ -66,7 +66,7 @@ def is_a(at: Codegen, value: Value, wanted: Wanted) -> Ref:
         out.jump_if(out.compare("ult", value.ref, 2), TRAP)
     found = out.isa(value.ref, yes.kinds & ~no.kinds, given.kinds)
     if shared := yes.kinds & no.kinds & ADDRESSED:
-        number = at.call_blindly(instances.class_number, value).ref
+        number = at.call_blindly(classed.class_number, value).ref
         for low, high in _runs(yes.only(shared), no):
             within = out.compare("ule", out.binary("sub", number, low), high - low)
             found = out.binary("or", found, within)
@@ -100,8 +100,8 @@ def new(at: Codegen, node: ast.Call) -> Value:
     for name, value in named.items():
         at.facts.hold(site, value.type, name)
     places = site.places or {}
-    size = instances.OBJECT_HEADER + len(places)
-    made = at.call(instances.new_instance, cls.number, size, gives=site.type)
+    size = classed.OBJECT_HEADER + len(places)
+    made = at.call(classed.new_instance, cls.number, size, gives=site.type)
     for name, place in places.items():
         at.call(memory.set_word, made, place, named.get(name, UNSET))
     return at.made(made)
@@ -112,7 +112,7 @@ def _new_container(at: Codegen, node: ast.AST, cls: Class, items: list[Value]) -
     site, extra = at.facts.site(node, kind), NONE_VALUE if kind == TUPLE else items.pop()
     site.cls = cls
     at.facts.widen_extra(site, extra.type)
-    at.call(instances.begin_classed, cls.number, extra)
+    at.call(classed.begin_classed, cls.number, extra)
     made = fields.new_dict(at, site) if kind == DICT else at.sequence(node, kind, items)
     own_equality = kind == LIST or cls.compared is not None
     return Value(at.out.binary("or", made.ref, CLASSED | OWN_EQUALITY * own_equality), site.type)
@@ -120,7 +120,7 @@ def _new_container(at: Codegen, node: ast.AST, cls: Class, items: list[Value]) -
 
 def _extra(at: Codegen, node: ast.AST, x: Result) -> Value:
     value = at.settled(x)
-    return at.call(instances.extra_of, value, gives=union(site.extra for site in value.type.sites))
+    return at.call(classed.extra_of, value, gives=union(site.extra for site in value.type.sites))
 
 
 def _store(at: Codegen, node: ast.AST, instance: Result, name: Result, value: Result) -> Value:
@@ -153,13 +153,13 @@ def _identical(at: Codegen, a: Value, b: Value, kinds: int) -> Ref:
     out = at.out
     unsure = kinds & (INT | FLOAT | STR | TUPLE | RANGE)
     if UNREAD & (a.type.kinds | b.type.kinds):
-        at.call(order.equal, a, b, 0)
+        at.call(comparing.equal, a, b, 0)
     both = (out.isa(x.ref, unsure, x.type.kinds) for x in (a, b))
     with out.when(out.binary("and", *both)):
-        named = at.call(instances.class_number, a.only(unsure)).ref
+        named = at.call(classed.class_number, a.only(unsure)).ref
         with out.when(out.compare("eq", named, 0)):
-            out.jump_if(at.call(order.equal, a.only(unsure), b.only(unsure), 0).ref, TRAP)
-    return at.call_blindly(instances.is_same, a, b).ref
+            out.jump_if(at.call(comparing.equal, a.only(unsure), b.only(unsure), 0).ref, TRAP)
+    return at.call_blindly(classed.is_same, a, b).ref
 
 
 def _drained(at: Codegen, node: ast.AST, items: Result) -> Value:

@@ -7,9 +7,9 @@ from typing import Any
 
 from sweep.chance import notation
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Parts, Result, emit
-from sweep.engines.native.compiler.loops import collected, held
-from sweep.engines.native.compiler.texts import (
-    Part,
+from sweep.engines.native.compiler.iteration import collected, held
+from sweep.engines.native.compiler.string_tables import (
+    TextPart,
     longest_of,
     made_text,
     tabulated,
@@ -17,7 +17,7 @@ from sweep.engines.native.compiler.texts import (
     unread,
 )
 from sweep.engines.native.compiler.types import WHOLE, Value
-from sweep.engines.native.library import numbers, texts
+from sweep.engines.native.library import numbers, text_bounds
 from sweep.engines.native.words import ADDRESSED, FLOAT, INT, NONE, STR, UNREAD
 from sweep.errors import RuleError
 from sweep.rules.builtins import NEW, TEXT_METHODS, Builtin
@@ -38,7 +38,7 @@ _SAMPLES: dict[int, tuple[Any, int]] = {
 }
 
 
-def _part(value: Value, spec: str, conversion: int) -> Part:
+def _part(value: Value, spec: str, conversion: int) -> TextPart:
     kinds, longest = 0, 0
     for kind, (sample, more) in _SAMPLES.items():
         try:
@@ -49,7 +49,7 @@ def _part(value: Value, spec: str, conversion: int) -> Part:
             kinds, longest = kinds | kind, max(longest, length + (more if spec else min(more, 24)))
     growth = 1 if conversion in (-1, ord("s")) else 10
     longest += longest_of(value.type) * growth
-    return Part(value, kinds, longest, growth if spec or growth > 1 else 0)
+    return TextPart(value, kinds, longest, growth if spec or growth > 1 else 0)
 
 
 def _filled(at: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) -> Value:
@@ -97,8 +97,8 @@ def _join(at: Codegen, node: ast.AST, between: Value, items: Result) -> Value:
     parts = held(at, node, items)
     if node in at.facts.read:
         return at.gap("text that is joined and then read has no native form; use a tuple")
-    gap = at.call_blindly(texts.length_bound, between, STR | UNREAD, longest_of(between.type))
-    length = at.call_blindly(texts.joined_bound, parts, gap, longest_of(parts.type.members))
+    gap = at.call_blindly(text_bounds.length_bound, between, STR | UNREAD, longest_of(between.type))
+    length = at.call_blindly(text_bounds.joined_bound, parts, gap, longest_of(parts.type.members))
     return unread(at, node, length.ref, [between.type, parts.type.members])
 
 
@@ -116,8 +116,12 @@ def _method(entry: Builtin, at: Codegen, node: ast.AST, *args: Result, **named: 
     pads = entry.name in _PADDING and len(values) == 2
     if node not in at.facts.read and (pads or (entry.name in _RESPELLING and len(values) == 1)):
         text = values[0]
-        length = at.call_blindly(texts.length_bound, text, STR | UNREAD, longest_of(text.type))
-        more = at.call(texts.repeated_bound, *((1, values[1]) if pads else (length.ref, _TWO)))
+        length = at.call_blindly(
+            text_bounds.length_bound, text, STR | UNREAD, longest_of(text.type)
+        )
+        more = at.call(
+            text_bounds.repeated_bound, *((1, values[1]) if pads else (length.ref, _TWO))
+        )
         return unread(at, node, at.out.binary("add", length.ref, more.ref), [text.type])
     found = tabulated(at, node, call, values[0].only(STR | UNREAD), *values[1:])
     return collected(at, node, found) if listed else found

@@ -6,7 +6,7 @@ from typing import Any
 
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen
 from sweep.engines.native.compiler.types import Value
-from sweep.engines.native.library import keyed, order, trials
+from sweep.engines.native.library import comparing, per_key, trial_loop
 from sweep.engines.native.words import DICT, INT, INT_LIMIT, NUMBER
 from sweep.model.records import Record
 
@@ -25,26 +25,28 @@ def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
             given += [(first + size, 1, INT, 0)]
         first += size + one.has_counted
     for series in given:
-        at.call(trials.tally_given, *series, slots)
+        at.call(trial_loop.tally_given, *series, slots)
     for first in with_keys:
-        at.call(keyed.tally_entries, first)
+        at.call(per_key.tally_entries, first)
 
 
 def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
     """As `_measure`, for what `when` lets count."""
     condition, size, out = at.value(ast.Name(when)), one.size or 1, at.out
     truths, end = condition.type.members, out.label()
-    at.call(trials.give_none, first, size)
+    at.call(trial_loop.give_none, first, size)
     if one.size and one.by_entry and truths.bools:
-        with out.when(at.call(trials.picks_entries, condition, size, int(truths.only_bools)).ref):
-            counted = at.call(keyed.is_counted, condition)
-            at.call(trials.give, first + size, counted)
+        with out.when(
+            at.call(trial_loop.picks_entries, condition, size, int(truths.only_bools)).ref
+        ):
+            counted = at.call(per_key.is_counted, condition)
+            at.call(trial_loop.give, first + size, counted)
             with out.when(counted.ref):
                 how = condition, _codes(at, one), one.kind.outcomes or 0
-                at.call(trials.give_picked, first, size, at.value(ast.Name(one.name)), *how)
+                at.call(trial_loop.give_picked, first, size, at.value(ast.Name(one.name)), *how)
             out.jump(end)
-    counted = at.call(order.truth, condition)
-    at.call(trials.give, first + size, counted)
+    counted = at.call(comparing.truth, condition)
+    at.call(trial_loop.give, first + size, counted)
     with out.when(counted.ref):
         kinds = _measure(at, one, first)
     out.place(end)
@@ -53,11 +55,11 @@ def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
 
 def _give_entries(at: Codegen, one: Record, series: int) -> None:
     condition = at.value(ast.Name(one.condition)) if one.condition else at.literal(True, one)
-    at.call(keyed.clear_entries, series)
-    with at.out.when(at.call(keyed.is_counted, condition).ref):
+    at.call(per_key.clear_entries, series)
+    with at.out.when(at.call(per_key.is_counted, condition).ref):
         items = at.value(ast.Name(one.name))
         how = _codes(at, one), one.kind.outcomes or 0, int(items.type.only(DICT).members.bools)
-        at.call(keyed.give_entries, series, items, condition, *how)
+        at.call(per_key.give_entries, series, items, condition, *how)
 
 
 def _measure(at: Codegen, one: Record, first: int) -> int:
@@ -65,9 +67,9 @@ def _measure(at: Codegen, one: Record, first: int) -> int:
     value = at.value(ast.Name(one.name))
     how = value, _codes(at, one), one.kind.outcomes or 0
     if one.size is None:
-        at.call(trials.give, first, at.call(trials.measure, *how))
+        at.call(trial_loop.give, first, at.call(trial_loop.measure, *how))
     else:
-        at.call(trials.give_each, first, one.size, *how)
+        at.call(trial_loop.give_each, first, one.size, *how)
     measured = value.type if one.size is None else value.type.members
     return measured.kinds & NUMBER if one.kind.outcomes is None else INT
 

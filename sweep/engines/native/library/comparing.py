@@ -1,7 +1,7 @@
 """Equality, Python's `<`, token order and hashing, for values of any kind."""
 
 from sweep.chance.stream import GAMMA
-from sweep.engines.native.library.instances import (
+from sweep.engines.native.library.classed import (
     COMPARED,
     FLAGS,
     ORDERED,

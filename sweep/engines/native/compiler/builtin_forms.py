@@ -9,7 +9,7 @@ from typing import Any
 from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.native.compiler import fields
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Parts, Result
-from sweep.engines.native.compiler.loops import (
+from sweep.engines.native.compiler.iteration import (
     backwards,
     collected,
     counting,
@@ -19,18 +19,18 @@ from sweep.engines.native.compiler.loops import (
     spread,
     unpacked,
 )
-from sweep.engines.native.compiler.operators import binary, update
-from sweep.engines.native.compiler.texts import text_or
+from sweep.engines.native.compiler.operator_forms import binary, update
+from sweep.engines.native.compiler.string_tables import text_or
 from sweep.engines.native.compiler.types import NEVER, REAL, TRUTH, WHOLE, Type, Value
 from sweep.engines.native.ir import TRAP, Ref
 from sweep.engines.native.library import (
     bags,
+    comparing,
     containers,
-    dice,
     lists,
     memory,
     numbers,
-    order,
+    rolls,
     thinking,
 )
 from sweep.engines.native.library.machine import libm_call
@@ -74,7 +74,7 @@ def _number(
 
 
 def _bool(at: Codegen, node: ast.AST, x: Result = ZERO) -> Value:
-    return at.call(order.truth, at.settled(x), gives=TRUTH)
+    return at.call(comparing.truth, at.settled(x), gives=TRUTH)
 
 
 def _len(at: Codegen, node: ast.AST, items: Result) -> Value:
@@ -147,7 +147,7 @@ def _extreme(
     default: Result | None = None,
 ) -> Value:
     def beats(rival: Value, best: Value) -> Value:
-        return at.call(order.less, *((best, rival) if greatest else (rival, best)), 0, 0)
+        return at.call(comparing.less, *((best, rival) if greatest else (rival, best)), 0, 0)
 
     out = at.out
     if len(args) > 1 and default is not None:
@@ -220,7 +220,7 @@ def sort(
     at: Codegen, node: ast.AST, items: Result, key: Key | None = None, reverse: Result = ZERO
 ) -> Value:
     made = keys = collected(at, node, items)
-    descending = at.call(order.truth, at.settled(reverse))
+    descending = at.call(comparing.truth, at.settled(reverse))
     if key:
         source = cursor(at, node, made)
         keys = collected(
@@ -282,12 +282,12 @@ def _faces(sides: Value) -> Type:
 
 def _die(at: Codegen, node: ast.AST, sides: Result) -> Value:
     value = at.settled(sides)
-    return at.call(dice.die, value, gives=_faces(value))
+    return at.call(rolls.die, value, gives=_faces(value))
 
 
 def _pool(at: Codegen, node: ast.AST, n: Result, sides: Result) -> Value:
     count, value = at.settled(n), at.settled(sides)
-    return at.made(at.call(dice.pool, count, value, gives=at.holding(node, LIST, _faces(value))))
+    return at.made(at.call(rolls.pool, count, value, gives=at.holding(node, LIST, _faces(value))))
 
 
 def _roll(
@@ -304,10 +304,10 @@ def _roll(
     written = len(known) == 2 + len(keeps) and len(keeps) < 2 and min(known) > 0
     if written and known[0] <= 12 and known[1] ** known[0] <= LARGEST_TABLE:
         totals = _totals(known[0], known[1], high.constant, low.constant)
-        return at.call(dice.roll_from, at.fixed(totals, NEVER), len(totals))
+        return at.call(rolls.roll_from, at.fixed(totals, NEVER), len(totals))
     if faces.type.kinds == INT and not keeps:
-        return at.call(dice.roll_all, count, faces)
-    return at.call(dice.roll, *args, gives=WHOLE | _faces(faces).only(FLOAT))
+        return at.call(rolls.roll_all, count, faces)
+    return at.call(rolls.roll, *args, gives=WHOLE | _faces(faces).only(FLOAT))
 
 
 @cache
@@ -319,7 +319,7 @@ def _totals(n: int, sides: int, highest: int | None, lowest: int | None) -> tupl
 
 def _shuffled(at: Codegen, node: ast.AST, items: Result) -> Value:
     made = collected(at, node, items)
-    return at.call(dice.shuffle, made, gives=made.type)
+    return at.call(rolls.shuffle, made, gives=made.type)
 
 
 def _think(at: Codegen, node: ast.AST, options: Result, *how: Result) -> Value:
@@ -328,11 +328,11 @@ def _think(at: Codegen, node: ast.AST, options: Result, *how: Result) -> Value:
 
 
 def _randint(at: Codegen, node: ast.AST, a: Result, b: Result) -> Value:
-    return at.call(dice.randint, at.settled(a), at.settled(b))
+    return at.call(rolls.randint, at.settled(a), at.settled(b))
 
 
 def _chance(at: Codegen, node: Hashable, p: Result) -> Value:
-    return at.call(dice.chance, at.settled(p), gives=TRUTH)
+    return at.call(rolls.chance, at.settled(p), gives=TRUTH)
 
 
 BUILTINS: dict[str, Callable[..., Result]] = {
@@ -372,6 +372,6 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "shuffled": _shuffled,
     "decide": lambda at, node, options, seat: at.trap(),
     "think": _think,
-    "uniform": lambda at, node: at.call(dice.uniform, gives=REAL),
+    "uniform": lambda at, node: at.call(rolls.uniform, gives=REAL),
     **{name: partial(_of_libm, name) for name in C_MATHS},
 }

@@ -5,9 +5,10 @@ from typing import Any
 
 from sweep.chance.caps import BULK
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler import classes, fields
-from sweep.engines.native.compiler.builtins import BUILTINS, Key, make_dict, put
-from sweep.engines.native.compiler.classes import CLASS_BUILTINS
+from sweep.engines.native.compiler import class_forms, fields
+from sweep.engines.native.compiler.branches import FAILURES
+from sweep.engines.native.compiler.builtin_forms import BUILTINS, Key, make_dict, put
+from sweep.engines.native.compiler.class_forms import CLASS_BUILTINS
 from sweep.engines.native.compiler.codegen import (
     NONE_VALUE,
     Codegen,
@@ -18,13 +19,12 @@ from sweep.engines.native.compiler.codegen import (
     Variable,
     emit,
 )
-from sweep.engines.native.compiler.conditions import FAILURES
-from sweep.engines.native.compiler.formats import TEXT_BUILTINS
+from sweep.engines.native.compiler.formatting import TEXT_BUILTINS
 from sweep.engines.native.compiler.methods import METHODS
-from sweep.engines.native.compiler.operators import binary, compare
-from sweep.engines.native.compiler.texts import spelt_out, text_or
+from sweep.engines.native.compiler.operator_forms import binary, compare
+from sweep.engines.native.compiler.string_tables import spelt_out, text_or
 from sweep.engines.native.compiler.types import NEVER, TRUTH, Value
-from sweep.engines.native.library import caps, lists, numbers
+from sweep.engines.native.library import lists, numbers, work_caps
 from sweep.engines.native.words import LIST, RANGE, STR, TUPLE
 from sweep.errors import RuleError
 from sweep.rules.analysis.liveness import is_read_outside_loops
@@ -149,9 +149,9 @@ def _call(node: ast.Call, at: Codegen) -> Result:
         return _applied(at, node.func, *(_argument(at, arg) for arg in node.args))
     match node:
         case ast.Call(ast.Name("_isa"), [tested, wanted]):
-            return Value(classes.is_a(at, at.value(tested), ast.literal_eval(wanted)), TRUTH)
+            return Value(class_forms.is_a(at, at.value(tested), ast.literal_eval(wanted)), TRUTH)
         case ast.Call(ast.Name("_new")):
-            return classes.new(at, node)
+            return class_forms.new(at, node)
         case ast.Call(ast.Name(name)) if name in FAILURES:
             return at.trap()  # the replay words it
     if function := at.analysis.functions.get(callee(node)):
@@ -201,7 +201,7 @@ def _is_used_once(function: ast.Lambda, name: str) -> bool:
 
 def _key(at: Codegen, function: ast.Lambda) -> Key:
     def call(item: Value) -> Value | Parts:
-        at.call(caps.poll)
+        at.call(work_caps.poll)
         return at.kept(_applied(at, function, item))
 
     return call

@@ -1,4 +1,4 @@
-"""Conditions. Where types settle a test of a value's class, the other way is never compiled.
+"""Conditions. Where types settle a test of a value's class, the other arm is never compiled.
 
 So a switch over many classes costs only those that can get there.
 """
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sweep.engines.native.compiler.classes import Wanted, is_a, split
+from sweep.engines.native.compiler.class_forms import Wanted, is_a, split
 from sweep.engines.native.compiler.codegen import UNREACHED, Codegen, Named, Result, emit
 from sweep.engines.native.compiler.types import Value
 from sweep.rules.core import callee, is_global
@@ -16,7 +16,7 @@ from sweep.rules.core import callee, is_global
 FAILURES = ("_fail", "_raise")
 
 
-class Way(NamedTuple):
+class Arm(NamedTuple):
     """One outcome of a test. Where it is taken, the variable `name` is known to be `value`."""
 
     label: str
@@ -37,54 +37,54 @@ def _class_test(node: ast.expr) -> tuple[ast.expr, Wanted, bool] | None:
     return None
 
 
-def branch(at: Codegen, test: ast.expr) -> tuple[Way, Way]:
-    """Jump on a condition, to the first way if it holds."""
+def branch(at: Codegen, test: ast.expr) -> tuple[Arm, Arm]:
+    """Jump on a condition, to the first arm if it holds."""
     labels = at.out.label(), at.out.label()
     if not (found := _class_test(test)):
         at.test(test, *labels)
-        return Way(labels[0]), Way(labels[1])
+        return Arm(labels[0]), Arm(labels[1])
     node, wanted, negated = found
     value = at.value(node)
     # Within one expression, only a call can set a variable, and only a global.
     name = node.id if isinstance(node, ast.Name) and not is_global(node.id) else ""
     at.out.branch(is_a(at, value, wanted), *labels)
     yes, no = (
-        Way(label, bool(known.kinds), name, Value(value.ref, known))
+        Arm(label, bool(known.kinds), name, Value(value.ref, known))
         for label, known in zip(labels, split(value.type, wanted), strict=True)
     )
     return (no, yes) if negated else (yes, no)
 
 
 @contextmanager
-def _knowing(at: Codegen, way: Way) -> Iterator[None]:
-    if not way.name or isinstance(way.value.ref, int):
+def _knowing(at: Codegen, arm: Arm) -> Iterator[None]:
+    if not arm.name or isinstance(arm.value.ref, int):
         yield
         return
-    before, at.scope[way.name] = (
-        at.scope[way.name],
-        Named(at.out.slot(way.value.ref), way.value.type),
+    before, at.scope[arm.name] = (
+        at.scope[arm.name],
+        Named(at.out.slot(arm.value.ref), arm.value.type),
     )
     yield
-    at.scope[way.name] = before
+    at.scope[arm.name] = before
 
 
 @emit.register
 def _conditional(node: ast.IfExp, at: Codegen) -> Result:
-    ways = list(zip(branch(at, node.test), (node.body, node.orelse), strict=True))
-    live = [(way, part) for way, part in ways if way.possible and callee(part) not in FAILURES]
-    for way, part in ways:
-        if (way, part) not in live:
-            at.out.place(way.label)
+    arms = list(zip(branch(at, node.test), (node.body, node.orelse), strict=True))
+    live = [(arm, part) for arm, part in arms if arm.possible and callee(part) not in FAILURES]
+    for arm, part in arms:
+        if (arm, part) not in live:
+            at.out.place(arm.label)
             at.trap()
 
-    def taken(way: Way, part: ast.expr) -> Result:
-        with _knowing(at, way):
+    def taken(arm: Arm, part: ast.expr) -> Result:
+        with _knowing(at, arm):
             return emit(part, at)
 
-    def settled(way: Way, part: ast.expr) -> Callable[[], Value]:
-        return lambda: at.settled(taken(way, part))
+    def settled(arm: Arm, part: ast.expr) -> Callable[[], Value]:
+        return lambda: at.settled(taken(arm, part))
 
     if len(live) != 1:
-        return at.merge(*((way.label, settled(way, part)) for way, part in live))
+        return at.merge(*((arm.label, settled(arm, part)) for arm, part in live))
     at.out.place(live[0][0].label)
     return taken(*live[0])  # which may be an iterator

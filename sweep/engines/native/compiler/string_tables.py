@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sweep.engines.native.compiler.codegen import Codegen
 from sweep.engines.native.compiler.types import Type, Value
 from sweep.engines.native.ir import Ref
-from sweep.engines.native.library import containers, memory, texts
+from sweep.engines.native.library import containers, memory, text_bounds
 from sweep.engines.native.words import INT, NONE, PLAIN, STR, UNREAD
 from sweep.errors import RuleError
 
@@ -100,7 +100,7 @@ def spelt_out(at: Codegen, key: Hashable, value: Value) -> Value:
     return text_or(at, (key, "letters"), tuple, [value], lambda: value.only(~STR))
 
 
-class Part(NamedTuple):
+class TextPart(NamedTuple):
     """A value that goes into new text, the kinds that it may be, and a bound on its length."""
 
     value: Value
@@ -113,13 +113,15 @@ def longest_of(given: Type) -> int:
     return max(map(len, given.texts), default=0)
 
 
-def made_text(at: Codegen, key: Hashable, parts: list[Part], listed: Callable[[], Value]) -> Value:
+def made_text(
+    at: Codegen, key: Hashable, parts: list[TextPart], listed: Callable[[], Value]
+) -> Value:
     """New text. It is `listed` in a table only if the rules look into it, unlike a log's."""
     if key in at.facts.read:
         return listed()
     length: Ref = 0
     for part in parts:
-        length = at.out.binary("add", length, at.call_blindly(texts.part_bound, *part).ref)
+        length = at.out.binary("add", length, at.call_blindly(text_bounds.part_bound, *part).ref)
     return unread(at, key, length, [part.value.type for part in parts])
 
 
@@ -128,4 +130,4 @@ def unread(at: Codegen, key: Hashable, length: Ref, parts: list[Type]) -> Value:
     at.facts.unread[site] = key
     for part in parts:
         at.facts.hold(site, part.only(UNREAD))
-    return at.call(texts.unread, length, gives=site.type)
+    return at.call(text_bounds.unread, length, gives=site.type)

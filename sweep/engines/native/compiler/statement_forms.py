@@ -4,14 +4,14 @@ import ast
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
+from sweep.engines.native.compiler.branches import branch
 from sweep.engines.native.compiler.codegen import SMALL_LOOP, Codegen, Cursor, Variable, emit
-from sweep.engines.native.compiler.conditions import branch
-from sweep.engines.native.compiler.expressions import item_of
-from sweep.engines.native.compiler.loops import assign_item, bind, cursor
-from sweep.engines.native.compiler.operators import in_place
+from sweep.engines.native.compiler.expression_forms import item_of
+from sweep.engines.native.compiler.iteration import assign_item, bind, cursor
+from sweep.engines.native.compiler.operator_forms import in_place
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.ir import Ref
-from sweep.engines.native.library import caps
+from sweep.engines.native.library import work_caps
 from sweep.rules.analysis.liveness import is_read_outside_loops
 from sweep.rules.analysis.summaries import size_of
 from sweep.rules.core import callee, is_free
@@ -75,12 +75,12 @@ def _used_once(at: Codegen, name: str, later: list[ast.stmt]) -> bool:
 
 
 def _branch(at: Codegen, node: ast.If) -> None:
-    ways, end = branch(at, node.test), at.out.label()
+    arms, end = branch(at, node.test), at.out.label()
     before, after = at.assigned, []
-    for way, body in zip(ways, (node.body, node.orelse), strict=True):
+    for arm, body in zip(arms, (node.body, node.orelse), strict=True):
         at.assigned = set(before)
-        at.out.place(way.label)
-        if way.possible:
+        at.out.place(arm.label)
+        if arm.possible:
             block(at, body)
         else:
             at.trap()
@@ -93,7 +93,7 @@ def _branch(at: Codegen, node: ast.If) -> None:
 def _loop(at: Codegen, node: ast.While | ast.For) -> None:
     out, before = at.out, set(at.assigned)
     top, done, end = out.label(), out.label(), out.label()
-    steps, scanned = at.call(caps.steps_taken), at.call(caps.items_scanned)
+    steps, scanned = at.call(work_caps.steps_taken), at.call(work_caps.items_scanned)
     if isinstance(node, ast.For):
         source = cursor(at, node, emit(node.iter, at))
         out.place(top)
@@ -104,7 +104,7 @@ def _loop(at: Codegen, node: ast.While | ast.For) -> None:
         at.test(node.test, inside, done)
         out.place(inside)
     if not is_free(node):
-        at.call(caps.step, node.lineno)
+        at.call(work_caps.step, node.lineno)
     _watch(at, node, steps, scanned)
     at.loops.append((top, end))
     block(at, node.body)
@@ -122,15 +122,15 @@ def _watch(at: Codegen, node: ast.While | ast.For, steps: Value, scanned: Value)
     if not (watch := at.facts.watches.get(node)):
         return
     if watch.nests:
-        at.call(caps.watch_steps, steps, node.lineno)
+        at.call(work_caps.watch_steps, steps, node.lineno)
     if watch.scans:
-        at.call(caps.watch_scans, scanned, node.lineno)
+        at.call(work_caps.watch_scans, scanned, node.lineno)
     if watch.stuck:
         scalars: Ref = 1
         for name in watch.stuck.scalars:
-            scalar = at.call_blindly(caps.is_scalar, at.value(ast.Name(name)))
+            scalar = at.call_blindly(work_caps.is_scalar, at.value(ast.Name(name)))
             scalars = at.out.binary("and", scalars, scalar.ref)
-        at.call(caps.stuck, steps, scalars)
+        at.call(work_caps.stuck, steps, scalars)
 
 
 def function(at: Codegen, node: ast.FunctionDef) -> None:
@@ -151,11 +151,11 @@ def function(at: Codegen, node: ast.FunctionDef) -> None:
     for arg, word in zip(node.args.args, out.params, strict=True):
         bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
     if not is_free(node):
-        at.call(caps.step, node.lineno)
+        at.call(work_caps.step, node.lineno)
     if nests:
-        at.call(caps.nest, 1)
+        at.call(work_caps.nest, 1)
     block(at, node.body)
     out.place(end)
     if nests:
-        at.call(caps.nest, -1)
+        at.call(work_caps.nest, -1)
     out.finish(at.peek(result).ref)

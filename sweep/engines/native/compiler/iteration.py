@@ -14,10 +14,10 @@ from sweep.engines.native.compiler.codegen import (
     Variable,
     emit,
 )
-from sweep.engines.native.compiler.texts import spelt_out
+from sweep.engines.native.compiler.string_tables import spelt_out
 from sweep.engines.native.compiler.types import WHOLE, Type, Value, union
 from sweep.engines.native.ir import TRAP, Ref
-from sweep.engines.native.library import caps, containers, dicts, lists, memory
+from sweep.engines.native.library import containers, dicts, lists, memory, work_caps
 from sweep.engines.native.words import ANY, BAG, DICT, LIST, SEQUENCE, SET, UNSET
 from sweep.rules.core import is_free
 
@@ -121,7 +121,7 @@ def _generator(node: ast.GeneratorExp, at: Codegen) -> Cursor:
             out.place(again)
             bind(at, loop.target, source.advance(outer))
             if not is_free(loop):
-                at.call(caps.step, loop.iter.lineno)
+                at.call(work_caps.step, loop.iter.lineno)
             for condition in loop.ifs:
                 at.test(condition, kept := out.label(), again)
                 out.place(kept)

@@ -8,15 +8,15 @@ from typing import Any
 
 from sweep.cache import cached, is_cached
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler import statements
+from sweep.engines.native.compiler import statement_forms
 from sweep.engines.native.compiler.codegen import Codegen, Variable
 from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.layouts import class_table, lay_out
-from sweep.engines.native.compiler.records import record
+from sweep.engines.native.compiler.trial_end import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.image import CONTAINER_KINDS, blanked, filled
-from sweep.engines.native.ir import OFFSETS, Function, module_text
-from sweep.engines.native.library import numbers, thinking, trials
+from sweep.engines.native.ir import OFFSETS, LlvmFunction, module_text
+from sweep.engines.native.library import numbers, thinking, trial_loop
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import UNSET
 from sweep.model.cells import Cells
@@ -173,11 +173,13 @@ class _Compiler:
 
 
 def _module(library: Library, width: int, slots: int, thinks: bool) -> str:
-    drive, flush = Function("drive"), Function("flush")
+    drive, flush = LlvmFunction("drive"), LlvmFunction("flush")
     drive.finish(
-        library.call(drive, trials.drive, [Operand(width), Operand(slots), Operand(int(thinks))])
+        library.call(
+            drive, trial_loop.drive, [Operand(width), Operand(slots), Operand(int(thinks))]
+        )
     )
-    flush.finish(library.call(flush, trials.flush, [Operand(slots)]))
+    flush.finish(library.call(flush, trial_loop.flush, [Operand(slots)]))
     return f"""
 define i64 @{ENTRY}(ptr %ctx) nounwind {{
 %result = call {{i64, i1}} @drive(ptr %ctx) noinline
@@ -213,7 +215,7 @@ class _Pass:
         self.saved = {name: at.variable(name, shared=True) for name in self.names}
         for name, function in functions.items():
             shown = re.sub(r"[^\w $/]", lambda x: f"<{ord(x[0])}>", name, flags=re.ASCII)
-            at.functions[name] = Function(
+            at.functions[name] = LlvmFunction(
                 f"def {shown}", len(function.params), "noinline" * at.compact
             )
             at.functions[name].live = writing
@@ -225,9 +227,9 @@ class _Pass:
             at.write(variable, Value(UNSET, at.facts.type(variable.key)))
         at.assigned = set()
         for position, name in enumerate(self.inputs, start=1):
-            word = at.call(trials.input_at, position, gives=at.facts.type((name, "input")))
+            word = at.call(trial_loop.input_at, position, gives=at.facts.type((name, "input")))
             at.write(variables[name], at.own(word))
-        statements.block(at, self.set_up)
+        statement_forms.block(at, self.set_up)
         known = [name for name, variable in variables.items() if variable in at.assigned]
         for name, variable in variables.items():
             at.write(self.saved[name], at.peek(variable))
@@ -239,7 +241,7 @@ class _Pass:
             if bounds := at.facts.bounds.get(name):
                 at.call(numbers.within_bounds, at.peek(variable), bounds.start, bounds.stop)
         at.assigned = {variables[name] for name in known}
-        statements.block(at, self.trial)
+        statement_forms.block(at, self.trial)
         at.line = None
         if at.analysis.uses("_think"):
             at.call(thinking.end_if_imagined, at.value(ast.Name(AIM)))
@@ -250,11 +252,13 @@ class _Pass:
             at.scope = {**self.constants, **self.shared}
             at.may_set_up, at.may_play = name in self.early, name in self.late
             if at.may_set_up or at.may_play:
-                statements.function(at, function.node)
+                statement_forms.function(at, function.node)
 
     def begin(self, hook: str) -> dict[str, Variable]:
         at = self.at
-        at.out = at.library.hooks[hook] = Function(hook, 0, "noinline" if hook == "set_up" else "")
+        at.out = at.library.hooks[hook] = LlvmFunction(
+            hook, 0, "noinline" if hook == "set_up" else ""
+        )
         at.out.live = self.writing
         at.may_set_up, at.may_play = hook == "set_up", hook == "play"
         variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}

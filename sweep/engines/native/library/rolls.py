@@ -6,6 +6,7 @@ from sweep.chance.caps import MAX_DICE
 from sweep.chance.dice import HANDFUL_SPAN, MAX_SIDES
 from sweep.chance.stream import GAMMA, MIX_1, MIX_2
 from sweep.engines.native.library.bags import is_small, pack, take
+from sweep.engines.native.library.comparing import check_token, precedes
 from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.lists import only_sequence
 from sweep.engines.native.library.machine import (
@@ -35,7 +36,6 @@ from sweep.engines.native.library.machine import (
 )
 from sweep.engines.native.library.memory import allocate, insert_word, new
 from sweep.engines.native.library.numbers import ONE, box, fit, plus, product, real, whole
-from sweep.engines.native.library.order import check_token, precedes
 from sweep.engines.native.words import BAG, DICT, INT, LIST, NONE, NUMBER, UNSET
 
 (EPSILON,) = struct.unpack("q", struct.pack("d", 2.0**-53))

@@ -5,6 +5,7 @@ numbers from 1. Its address is its series' word in `ctx.given`.
 """
 
 from sweep.chance.stream import GAMMA
+from sweep.engines.native.library.comparing import truth
 from sweep.engines.native.library.containers import contains, subscript
 from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.machine import (
@@ -21,8 +22,7 @@ from sweep.engines.native.library.machine import (
     trap,
     within,
 )
-from sweep.engines.native.library.order import truth
-from sweep.engines.native.library.trials import measure, place
+from sweep.engines.native.library.trial_loop import measure, place
 from sweep.engines.native.words import (
     ADDRESS,
     BAG,

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from sweep.config.load import load_config
+from sweep.engines.exact.usage.heap import Unfollowed
+from sweep.engines.exact.usage.interpret import Flows
 from sweep.errors import ConfigError
 from sweep.model.kinds import Number
 from sweep.model.records import Record
-from sweep.rules.analysis.flow.heap import Unfollowed
-from sweep.rules.analysis.flow.interpret import Flows
 from tests.engines.everyday_programs import COUNTABLE, EVERYDAY
 from tests.engines.exact.support import TooManyPaths, assert_agrees
 from tests.engines.native.agreement import compare

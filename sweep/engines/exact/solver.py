@@ -7,19 +7,19 @@ from typing import Any
 
 from sweep.chance.dice import Undecided
 from sweep.engines.exact.budget import MEMO_WORK, Budget
-from sweep.engines.exact.compile.plans import Plan
-from sweep.engines.exact.compile.program import Program
+from sweep.engines.exact.compile.columns import LinePlan
+from sweep.engines.exact.compile.routines import ExactProgram
 from sweep.engines.exact.play.best import BestPlay, budget_for
-from sweep.engines.exact.reduce.plan import Level
+from sweep.engines.exact.push.replayer import Overrun, Replayer
+from sweep.engines.exact.reduce.reductions import Level
 from sweep.engines.exact.reduce.rewrite import Reduced, may_gain, reduced
-from sweep.engines.exact.reduce.scalars import MAX_ITEMS, sizing
-from sweep.engines.exact.run.replay import Overrun, Replayer
+from sweep.engines.exact.reduce.short_lists import MAX_ITEMS, sizing
 from sweep.engines.exact.solve.attempts import Attempts
+from sweep.engines.exact.usage.atoms import shape_of
 from sweep.engines.interface import Declined, Solution
 from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import recorded_names
-from sweep.rules.analysis.flow.values import shape_of
 from sweep.rules.core import is_free
 from sweep.rules.runtime.interpreter import fresh
 
@@ -32,7 +32,7 @@ class _Variant:
 
     def __init__(self, model: RulesModel, rules: Reduced, limits: Limits, budget: Budget) -> None:
         try:
-            self.program = Program(model.played, model.records, rules)
+            self.program = ExactProgram(model.played, model.records, rules)
         except RecursionError:
             raise Declined("a line is nested too deeply for exact; split it up") from None
         self.replayer = Replayer(self.program, limits, budget)
@@ -46,7 +46,7 @@ class ExactSolver:
         # With a solved choice the limit counts situations, so it mustn't stop the way to the first.
         least = Limits.states if self.rules.analysis.uses("_decide") else 0
         self.budget, self.play_budget = Budget(max(limits.states, least)), budget_for(limits)
-        self.plan = cache(Plan)
+        self.plan = cache(LinePlan)
         self.variants: dict[Hashable, _Variant] = {}
         self.worked = 0  # since the memos were last dropped
         self.reads = self.rules.reads | recorded_names(model.records)

@@ -5,8 +5,8 @@ from unittest.mock import patch
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from sweep.engines.exact.push.walk import Horizon
 from sweep.engines.exact.solve import attempts
-from sweep.engines.exact.solve.flow import Horizon
 from sweep.engines.interface import Declined
 from tests.engines.exact.support import QUIET, fill, solve
 
@@ -52,7 +52,7 @@ def followed(rules, horizon):
     """The solution at this horizon, with no attempt to go further."""
     alone = {"MAX_REMAINDER": 2, "RELATIVE": float("inf"), "SEARCH": 0, "FIRST_HORIZON": horizon}
     alone["TOLERABLE"] = float("inf")
-    with patch.multiple(attempts, **alone), patch("sweep.engines.exact.solve.flow.INNER", 1):
+    with patch.multiple(attempts, **alone), patch("sweep.engines.exact.push.walk.INNER", 1):
         return solve(rules, ["x", "y"], states=3000)
 
 

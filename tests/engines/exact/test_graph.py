@@ -178,7 +178,7 @@ def test_the_graph_gives_what_passes_give(data, first, slow):
     rules = fill(data.draw, FORMS, GAME.replace("GAIN_AT_FIRST", first), 2)
     records = data.draw(st.sampled_from([["x"], ["x"], ["y"], ["x", "y"], ["at"]]))
     try:
-        with patch("sweep.engines.exact.solve.flow.FIRST_TRY", math.inf):
+        with patch("sweep.engines.exact.push.walk.FIRST_TRY", math.inf):
             expected = solve(rules, records, states=5000)
     except Declined:
         assume(False)

@@ -4,8 +4,8 @@ from unittest.mock import patch
 
 import pytest
 
-from sweep.engines.exact.reduce import decks
-from sweep.engines.exact.reduce.runtime import choices
+from sweep.engines.exact.reduce import lazy_lists
+from sweep.engines.exact.run import site_chance
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
 from sweep.errors import ConfigError, RuleError
@@ -27,7 +27,7 @@ SLOW = {
 
 @pytest.fixture(autouse=True)
 def reduce_even_a_few_dice():
-    with patch.object(choices, "FEW_HANDS", 0), patch.object(decks, "FEW_ROLLS", 0):
+    with patch.object(site_chance, "FEW_HANDS", 0), patch.object(lazy_lists, "FEW_ROLLS", 0):
         yield
 
 

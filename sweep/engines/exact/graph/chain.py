@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import CALL, Budget
-from sweep.engines.exact.solve.foresight import passes_to_drain
-from sweep.engines.exact.solve.states import Codes
+from sweep.engines.exact.push.foresight import passes_to_drain
+from sweep.engines.exact.state.states import Codes
 
 Floats = NDArray[np.float64]
 
@@ -27,7 +27,7 @@ MAX_ENDS, CACHED = 1 << 22, 1 << 15  # floats
 STAYING = 1e-7
 
 
-class TooLong(Exception):
+class Undrained(Exception):
     """The chain can't drain within the passes allowed."""
 
 
@@ -77,17 +77,17 @@ class Chain:
     def by_passes(self, start: Floats, timed: bool, cutoff: float, most: int, least: int) -> None:
         """Run with a level for each pass. Unless it is `timed`, only `reached` is kept.
 
-        Every port can be reached in `least` passes. Raises TooLong after `most`.
+        Every port can be reached in `least` passes. Raises Undrained after `most`.
         """
         vector = earlier = start
         with np.errstate(under="call", call=self._underflow):
             while not self._done(vector, least):
                 if self.level > most + CHECK_EVERY:
-                    raise TooLong
+                    raise Undrained
                 if self.level and not self.level & (self.level - 1):
                     passes = self._passes_left(earlier, vector, cutoff)
                     if self.level + passes > most:
-                        raise TooLong
+                        raise Undrained
                     work = passes * (self.inner.work + self.exits.work)
                     if not self._may_leap():
                         self.budget.foresee(work)
@@ -215,7 +215,7 @@ class Chain:
         while len(starts) % 8 or not self.drained(whole):
             self.level += LEAP
             if self.level - 8 * LEAP > most:
-                raise TooLong
+                raise Undrained
             self.budget.spend(6 * CALL + leap.size // 8)
             starts.append(whole[states])
             whole[states] = _times(starts[-1], leap)

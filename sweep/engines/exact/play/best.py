@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from sweep.engines.exact.budget import Budget
-from sweep.engines.exact.compile.plans import Layout, Plan
+from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
 from sweep.engines.exact.play import compiled, kernels
 from sweep.engines.exact.play.explore import Explorer, NotAdditive
 from sweep.engines.exact.play.policy import solved_graph
 from sweep.engines.exact.play.program import Flat, Stepped, offer
+from sweep.engines.exact.push.replayer import Aliased, Replayer
 from sweep.engines.exact.reduce.rewrite import sorting
-from sweep.engines.exact.run.frozen import MISSING, PLAIN, Freezer, Frozen
-from sweep.engines.exact.run.replay import Aliased, Replayer
 from sweep.engines.exact.solve.attempts import Attempts
 from sweep.engines.exact.solve.readings import solution_of
+from sweep.engines.exact.state.frozen import MISSING, PLAIN, Freezer, Frozen
 from sweep.engines.interface import Declined, OnlySampled, Solution
 from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
@@ -85,7 +85,9 @@ class BestPlay:
         whole = Stepped(flat, flat.steps, flat.model.records, seen)
         stops = [at for at, step in enumerate(flat.steps) if step.kind in ("decide", "again")]
         barred.update(*seen.values())
-        layouts = dict.fromkeys([*lean.routines, *whole.routines], Layout(frozenset(flat.fixed)))
+        layouts = dict.fromkeys(
+            [*lean.routines, *whole.routines], ColumnLayout(frozenset(flat.fixed))
+        )
         while True:
             rewards = flat.rewards(barred)
             # Where the records need nothing more than the seats do, the graph's ends hold them.
@@ -171,4 +173,6 @@ class BestPlay:
 
         replayer.builtins |= {"_offer": offer, "_pick": pick}
         self.budget.begin()
-        return Attempts(replayer, cache(Plan), flat.model.series, self.inputs, flat.fixed).solve()
+        return Attempts(
+            replayer, cache(LinePlan), flat.model.series, self.inputs, flat.fixed
+        ).solve()

@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 
 from sweep.engines.exact.budget import Budget, OutOfWork, TooManyStates
-from sweep.engines.exact.compile.plans import Layout, Plan
-from sweep.engines.exact.compile.program import Routine
+from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
+from sweep.engines.exact.compile.routines import Routine
+from sweep.engines.exact.graph.finish import LoopGraph
 from sweep.engines.exact.play.flatten import OPTION
 from sweep.engines.exact.play.kernels import Ints
 from sweep.engines.exact.play.program import Stepped, offer
 from sweep.engines.exact.play.rewards import Rewards
-from sweep.engines.exact.run.frozen import Freezer, thaw
-from sweep.engines.exact.run.replay import Replayer
-from sweep.engines.exact.solve.flow import Flow, Horizon, Steps, Walk
-from sweep.engines.exact.solve.states import ORIGIN, Codes, Group, Numbering, States, grown, joined
+from sweep.engines.exact.push.replayer import Replayer
+from sweep.engines.exact.push.walk import Flow, Horizon, Steps, Walk
+from sweep.engines.exact.state.frozen import Freezer, thaw
+from sweep.engines.exact.state.states import ORIGIN, Codes, Group, Numbering, States, grown, joined
 from sweep.engines.interface import Declined
 from sweep.model.models import Limits
 from sweep.rules.core import as_written
@@ -81,7 +82,7 @@ class Explorer:
         self,
         program: Stepped,
         rewards: Rewards,
-        layouts: Mapping[Routine, Layout],
+        layouts: Mapping[Routine, ColumnLayout],
         limits: Limits,
         budget: Budget,
     ) -> None:
@@ -90,7 +91,7 @@ class Explorer:
         self.replayer = replayer = Replayer(program, limits, budget)
         replayer.builtins["_offer"] = offer
         replayer.begin(flat.fixed, HORIZON.depth)
-        self.flow = Flow(replayer, cache(Plan), layouts, HORIZON)
+        self.flow = Flow(replayer, cache(LinePlan), layouts, HORIZON, LoopGraph)
         self.books = self.flow.books[program.main]
         self.end = len(program.main.nodes) - 1
         self.stops = {self.end: Stop(None, None, {})}

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sweep.engines.exact.compile.rewrite import cursor_of, is_unrolled
+from sweep.engines.exact.compile.splitting import cursor_of, is_unrolled
 from sweep.engines.interface import Declined
 from sweep.rules.analysis.mutation import rekeys
 from sweep.rules.analysis.summaries import Analysis

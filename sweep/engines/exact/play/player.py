@@ -9,9 +9,9 @@ from typing import Any
 from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.play.flatten import OPTION, Step
 from sweep.engines.exact.play.program import offer
-from sweep.engines.exact.reduce.runtime.unordered import settle
 from sweep.engines.exact.reduce.sites import Site
 from sweep.engines.exact.run.cursors import CURSORS
+from sweep.engines.exact.run.unordered import settle
 from sweep.engines.interface import Declined
 from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel

@@ -7,7 +7,7 @@ import numpy as np
 
 from sweep.engines.exact.play import compiled, kernels
 from sweep.engines.exact.play.explore import Explorer
-from sweep.engines.exact.run.frozen import thaw
+from sweep.engines.exact.state.frozen import thaw
 from sweep.errors import RuleError
 from sweep.rules.runtime.thinking import AIM, worth
 from sweep.stats.bins import Floats

@@ -8,12 +8,12 @@ from typing import Any
 
 from sweep.chance.dice import options_of
 from sweep.chance.tokens import whole
-from sweep.engines.exact.compile.program import Builder, Ends, Node, Program
+from sweep.engines.exact.compile.routines import Builder, Ends, ExactProgram, Node
 from sweep.engines.exact.play.flatten import OPTION, OPTIONS, Step, flatten
 from sweep.engines.exact.play.rewards import Rewards, sliced
-from sweep.engines.exact.reduce.plan import Level
+from sweep.engines.exact.reduce.reductions import Level
 from sweep.engines.exact.reduce.rewrite import Reduced
-from sweep.engines.exact.reduce.scalars import split_lists
+from sweep.engines.exact.reduce.short_lists import split_lists
 from sweep.model.models import RulesModel
 from sweep.model.records import Record, recorded_names
 from sweep.rules.analysis.accumulators import accumulators
@@ -66,7 +66,7 @@ class Flat:
 
 
 @dataclass
-class Stepped(Program):
+class Stepped(ExactProgram):
     """A program whose top level is these steps. `entries[i]` is the node at which step i begins.
 
     A decision also reads the variables in `seen`. If it `picks`, it calls `_pick` for its option.

@@ -10,8 +10,8 @@ import numpy as np
 from sweep.engines.exact.play.best import BestPlay
 from sweep.engines.exact.play.explore import Stop
 from sweep.engines.exact.play.flatten import OPTIONS
-from sweep.engines.exact.run.frozen import thaw
-from sweep.engines.exact.solve.states import Codes
+from sweep.engines.exact.state.frozen import thaw
+from sweep.engines.exact.state.states import Codes
 from sweep.errors import RuleError
 from sweep.rules.core import as_written
 from sweep.rules.runtime.display import in_full

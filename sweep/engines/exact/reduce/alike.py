@@ -10,16 +10,13 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
-from sweep.rules.analysis.flow.demand import equated_with, is_table
-from sweep.rules.analysis.flow.expressions import Frame
-from sweep.rules.analysis.flow.interpret import Flows
-from sweep.rules.analysis.flow.values import (
+from sweep.engines.exact.usage.atoms import (
     ANY,
     FACE,
     NOTHING,
     Box,
+    FaceSource,
     Known,
-    Source,
     Term,
     Value,
     boxes,
@@ -27,14 +24,17 @@ from sweep.rules.analysis.flow.values import (
     origins,
     within,
 )
+from sweep.engines.exact.usage.demand import equated_with, is_table
+from sweep.engines.exact.usage.evaluator import Frame
+from sweep.engines.exact.usage.interpret import Flows
 from sweep.rules.analysis.liveness import reads
 from sweep.rules.core import builtin, call, callee, is_global
 
 Thing = TypeVar("Thing")
-Keys = dict[Source, Term]  # the sources of one symmetry, and the key of each one's faces
+Keys = dict[FaceSource, Term]  # the sources of one symmetry, and the key of each one's faces
 
 
-def lump(source: Source, site: Site, kept: Value) -> bool:
+def lump(source: FaceSource, site: Site, kept: Value) -> bool:
     """Say how the site may lump its faces, if it may. `kept` are those of a list that it makes."""
     partners = source.equated.get(FACE, set())
     if FACE in source.used or not all(
@@ -52,7 +52,7 @@ class Symmetries:
     def __init__(self, flows: Flows, parents: Mapping[ast.AST, ast.AST]) -> None:
         self.flows, self.parents = flows, parents
         self.found: dict[frozenset[Known], Symmetry] = {}
-        self.sources: set[Source] = set()  # those that some site relies on
+        self.sources: set[FaceSource] = set()  # those that some site relies on
 
     def apply(self, node: ast.AST, drawn: Value, site: Site, own: ast.AST | None = None) -> bool:
         """Say how the site may use a symmetry of the faces that it gives, if it may.

@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from sweep.engines.exact.reduce.scalars import split_lists
-from sweep.rules.analysis.flow.interpret import Flows
-from sweep.rules.analysis.flow.values import boxes
+from sweep.engines.exact.reduce.short_lists import split_lists
+from sweep.engines.exact.usage.atoms import boxes
+from sweep.engines.exact.usage.interpret import Flows
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import builtin, callee, cloned, load
 

@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sweep.engines.exact.reduce.tallies import capped
+from sweep.engines.exact.usage.atoms import INT, TEXT, Scalar, Value
 from sweep.graphs import reachable
-from sweep.rules.analysis.flow.values import INT, TEXT, Kind, Value
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import callee, cloned, expression, is_global, load, template, variables
 
@@ -137,7 +137,7 @@ class _Histories(ast.NodeTransformer):
             return _Write(line, [more] if text else getattr(more, "elts", []))
         return None
 
-    def _constant(self, node: ast.expr, kind: Kind) -> bool:
+    def _constant(self, node: ast.expr, kind: Scalar) -> bool:
         if isinstance(node, ast.Name):
             return node.id.isidentifier() and self.fixed.get(node.id) == frozenset([kind])
         return isinstance(node, ast.Constant) and type(node.value) is (int if kind is INT else str)

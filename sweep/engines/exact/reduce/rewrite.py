@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from sweep.engines.exact.reduce.apart import one_at_a_time, separated
-from sweep.engines.exact.reduce.decks import appended
 from sweep.engines.exact.reduce.histories import summarise
-from sweep.engines.exact.reduce.plan import Level, Plan, is_hand
+from sweep.engines.exact.reduce.lazy_lists import appended
+from sweep.engines.exact.reduce.reductions import Level, Reductions, is_hand
 from sweep.engines.exact.reduce.sites import Reads, Site
-from sweep.rules.analysis.flow.heap import Unfollowed
-from sweep.rules.analysis.flow.interpret import Flows
-from sweep.rules.analysis.flow.values import Value, boxes, shape_of
+from sweep.engines.exact.usage.atoms import Value, boxes, shape_of
+from sweep.engines.exact.usage.heap import Unfollowed
+from sweep.engines.exact.usage.interpret import Flows
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import NEW
 from sweep.rules.core import builtin, call, callee, cloned, function, load, template
@@ -61,7 +61,7 @@ def reduced(
             flows = Flows(own, fixed, others, results)
             if apart := separated(flows, sizes, results):
                 flows = Flows(apart, fixed, others, results)
-            rewriter = _Rewriter(Plan(flows, level))
+            rewriter = _Rewriter(Reductions(flows, level))
             core = ast.fix_missing_locations(rewriter.visit(flows.analysis.core))
             if used := max(rewriter.level, Level.LISTS if stricter or apart else Level.NONE):
                 return Reduced(Analysis(core), rewriter.sites, used, stricter or rewriter.stricter)
@@ -76,7 +76,7 @@ def sorting(analysis: Analysis, inputs: Mapping[str, Any], results: Collection[s
         with suppress(Unfollowed, RecursionError):
             own = Analysis(cloned(analysis.core))
             shapes = {name: shape_of(value) for name, value in inputs.items()}
-            rewriter = _Rewriter(Plan(Flows(own, {}, shapes, results), Level.LISTS))
+            rewriter = _Rewriter(Reductions(Flows(own, {}, shapes, results), Level.LISTS))
             core = ast.fix_missing_locations(rewriter.visit(own.core))
             if rewriter.sites:
                 return Reduced(Analysis(core), rewriter.sites, Level.LISTS, rewriter.stricter)
@@ -84,7 +84,7 @@ def sorting(analysis: Analysis, inputs: Mapping[str, Any], results: Collection[s
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Reductions) -> None:
         self.plan, self.decks, self.values = plan, plan.decks, plan.values
         self.analysis, self.parents, self.taken = plan.analysis, plan.parents, plan.flows.heap.taken
         self.sites: list[Site] = []

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from sweep.rules.analysis.flow.values import Ranks, Read, Term
+from sweep.engines.exact.usage.atoms import Ranks, Read, Term
 from sweep.rules.builtins import ENGINE_BUILTINS, ITEM, NEW, SCALAR, Builtin
 
 Reads = frozenset[Read | Ranks]

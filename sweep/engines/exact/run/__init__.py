@@ -1,1 +1,1 @@
-"""Runs one line from one state, in every way that chance allows."""
+"""What a line calls as it runs on CPython: chance that takes each way in turn, and cursors."""

@@ -13,9 +13,9 @@ from typing import Any
 from sweep.chance.bag import Bag
 from sweep.chance.dice import faces_of
 from sweep.chance.tokens import token_order
-from sweep.engines.exact.reduce.runtime.decks import Dealing, Decks
-from sweep.engines.exact.run.choices import Choices
-from sweep.engines.exact.run.frozen import PLAIN, Sealed
+from sweep.engines.exact.run.decks import Dealing, Decks
+from sweep.engines.exact.run.trail import Choices
+from sweep.engines.exact.state.frozen import PLAIN, Sealed
 from sweep.engines.interface import Declined
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.runtime.sets import Set

@@ -1,1 +1,1 @@
-"""Pushes a distribution of states through the graphs."""
+"""Decides how far to follow a cell, and reads its figures off the games that ended."""

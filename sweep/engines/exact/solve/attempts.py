@@ -7,15 +7,16 @@ from typing import Any
 
 from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
 from sweep.engines.exact.budget import OutOfWork, TooManyStates
-from sweep.engines.exact.compile.plans import Layout, Plan
-from sweep.engines.exact.compile.program import Node, Routine
-from sweep.engines.exact.reduce.runtime.decks import Forgotten
-from sweep.engines.exact.run.replay import Aliased, Overrun, Replayer
+from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
+from sweep.engines.exact.compile.routines import Node, Routine
+from sweep.engines.exact.graph.finish import LoopGraph
+from sweep.engines.exact.push.replayer import Aliased, Overrun, Replayer
+from sweep.engines.exact.push.walk import Flow, Horizon
+from sweep.engines.exact.run.decks import Forgotten
 from sweep.engines.exact.solve.accuracy import UNDERFLOW, masses, moment_errors, rate_error
 from sweep.engines.exact.solve.diagnosis import over_budget
-from sweep.engines.exact.solve.flow import Flow, Horizon
 from sweep.engines.exact.solve.readings import solution_of
-from sweep.engines.exact.solve.states import States
+from sweep.engines.exact.state.states import States
 from sweep.engines.interface import Declined, Solution
 from sweep.model.records import Series
 
@@ -57,14 +58,14 @@ class Attempts:
     def __init__(
         self,
         replayer: Replayer,
-        plan: Callable[[Routine, Node, Layout], Plan],
+        plan: Callable[[Routine, Node, ColumnLayout], LinePlan],
         series: Sequence[Series],
         inputs: Mapping[str, Any],
         fixed: Mapping[str, Any],
     ) -> None:
         self.replayer, self.program, self.budget = replayer, replayer.program, replayer.budget
         self.plan, self.series, self.inputs, self.fixed = plan, series, inputs, fixed
-        self.layouts = dict.fromkeys(self.program.routines, Layout(frozenset(fixed)))
+        self.layouts = dict.fromkeys(self.program.routines, ColumnLayout(frozenset(fixed)))
         replayer.choices.paid, replayer.decks.keeping = set(), frozenset()
         replayer.decks.shuffles = {}
 
@@ -140,7 +141,7 @@ class Attempts:
         while True:
             before = self.budget.left
             self.replayer.begin(self.fixed, horizon.depth)
-            flow = Flow(self.replayer, self.plan, self.layouts, horizon)
+            flow = Flow(self.replayer, self.plan, self.layouts, horizon, LoopGraph)
             try:
                 ended = flow.run(self.inputs)
                 break

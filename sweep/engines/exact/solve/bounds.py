@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from math import inf
 from typing import Any
 
-from sweep.engines.exact.compile.program import VALUE, Node, Program, Routine
+from sweep.engines.exact.compile.routines import VALUE, ExactProgram, Node, Routine
 from sweep.rules.syntax.scopes import assigned_in
 
 Span = tuple[float, float]
@@ -41,7 +41,7 @@ def _hull(spans: Iterable[Span | None]) -> Span | None:
 
 
 class Bounds:
-    def __init__(self, program: Program, fixed: Mapping[str, Any]) -> None:
+    def __init__(self, program: ExactProgram, fixed: Mapping[str, Any]) -> None:
         self.program, self.fixed = program, fixed
         self.lines = 0
         self.assumed: dict[Any, Span | None] = {}

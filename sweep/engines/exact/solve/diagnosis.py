@@ -4,8 +4,8 @@ import ast
 
 import numpy as np
 
-from sweep.engines.exact.solve.flow import Flow, Walk
-from sweep.engines.exact.solve.states import joined
+from sweep.engines.exact.push.walk import Flow, Walk
+from sweep.engines.exact.state.states import joined
 from sweep.engines.interface import Declined
 from sweep.rules.core import as_written, callee
 

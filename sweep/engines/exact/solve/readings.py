@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sweep.engines.exact.run.frozen import thaw
+from sweep.engines.exact.push.walk import Flow
 from sweep.engines.exact.solve.bounds import Bounds, Spans, span_of
-from sweep.engines.exact.solve.flow import Flow
-from sweep.engines.exact.solve.states import States
+from sweep.engines.exact.state.frozen import thaw
+from sweep.engines.exact.state.states import States
 from sweep.engines.interface import Solution
 from sweep.model.keys import Key, check_keys
 from sweep.model.records import series_of

@@ -1,0 +1,1 @@
+"""Pushes a distribution of states through the graphs, line by line."""

@@ -1,1 +1,0 @@
-"""What reduced rules call as they run."""

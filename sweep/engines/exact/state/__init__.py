@@ -1,0 +1,1 @@
+"""States: the rules' values, frozen, and weighted rows of them."""

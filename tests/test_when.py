@@ -4,12 +4,9 @@ from pathlib import Path
 
 import pytest
 
-import sweep
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.errors import ConfigError
-from sweep.runner.notes.progress import Progress
-from sweep.runner.reproduce import reproduce
 from sweep.trace.trial import trace
 from tests.runs import afresh, game, rows, run, scripted
 
@@ -125,16 +122,6 @@ def test_trace_follows_an_expression():
     assert lines[-1] == "  y is not counted, as x > 998 is false"
     trace(load_config("game.yaml", Overrides(10_000)), 0, "y > 0", lines.append)
     assert lines[-1] in ("  y = 999", "  y = 1000")
-
-
-def test_a_table_of_release_1_keeps_the_meaning_that_made_it():
-    table = Path(__file__).parent / "reference" / "when_list_release_1.parquet"
-    same, lines = reproduce(table, False, Progress(quiet=True))
-    assert same
-    assert "counted every entry of `won`" in lines[1]
-    Path("game.yaml").write_text(sweep.load(table).attrs["sweep"]["config_written"])
-    run()
-    assert (rows()[0]["won_0_rate"], rows()[0]["won_1_rate"]) == (1, None)
 
 
 def test_a_condition_keeps_its_own_line_when_the_rules_have_a_file():

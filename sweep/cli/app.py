@@ -25,6 +25,7 @@ from sweep.cli import (
 )
 from sweep.errors import SweepError, printable
 from sweep.shell import arguments
+from sweep.version import VERSION
 
 CLEAN_UP_SECONDS = 2.0
 COMMANDS = (
@@ -101,9 +102,7 @@ def build() -> typer.Typer:
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"sweep {version('dial-sweep')}")
+        print(f"sweep {VERSION}")
         raise typer.Exit
 
 

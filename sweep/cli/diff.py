@@ -7,14 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sweep.cli.output import plain_warnings, say
+from sweep.cli.output import say
 from sweep.cli.running import Jobs
 from sweep.cli.tables import found
 from sweep.cli.views import say_written
 from sweep.errors import UsageError
 
 
-@plain_warnings()
 def diff(
     tables: Annotated[
         list[Path],

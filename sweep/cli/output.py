@@ -3,9 +3,6 @@
 import errno
 import shutil
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sweep.errors import printable
@@ -43,25 +40,6 @@ def open_in_browser(address: str) -> None:
 
     if not webbrowser.open(address):
         say(f"note: found no web browser; open {address} yourself", err=True)
-
-
-@contextmanager
-def plain_warnings() -> Iterator[None]:
-    """Tell of a damaged table once, as sweep's other warnings are told. Also a decorator."""
-    from sweep.table.read import DamageWarning
-
-    usual, told = warnings.showwarning, set()
-
-    def show(message: Warning | str, category: type[Warning], *where: object) -> None:
-        if category is not DamageWarning:
-            usual(message, category, *where)  # type: ignore[arg-type]
-        elif str(message) not in told:
-            told.add(str(message))
-            say(f"warning: {message}", err=True)
-
-    with warnings.catch_warnings(action="always", category=DamageWarning):
-        warnings.showwarning = show  # type: ignore[assignment]
-        yield
 
 
 def _render(what: "ConsoleRenderable", err: bool) -> None:

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
-from sweep.cli.output import open_in_browser, plain_warnings
+from sweep.cli.output import open_in_browser
 from sweep.cli.tables import TablePath, found
 from sweep.cli.views import say_written
 
 
-@plain_warnings()
 def report(
     table: TablePath,
     out: Annotated[

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from sweep.cli.output import plain_warnings, say
+from sweep.cli.output import say
 from sweep.cli.tables import TablePath, found
 from sweep.errors import SweepError
 
@@ -101,7 +101,6 @@ def check(
         Progress().note(warning, "warning")
 
 
-@plain_warnings()
 def reproduce(
     table: TablePath,
     trust: Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sweep.cli.output import plain_warnings, say, screen
+from sweep.cli.output import say, screen
 from sweep.cli.tables import TablePath, found
 from sweep.errors import UsageError
 
@@ -14,7 +14,6 @@ Per = Annotated[
 ]
 
 
-@plain_warnings()
 def show(
     table: TablePath,
     where: Annotated[
@@ -51,7 +50,6 @@ def show(
             say("\n".join(lines))
 
 
-@plain_warnings()
 def rank(
     table: TablePath,
     targets: Annotated[
@@ -87,7 +85,6 @@ def rank(
             say_written(out, export.export(InMemory(ranking.table()), out, table))
 
 
-@plain_warnings()
 def export(
     table: TablePath,
     file: Annotated[Path, Argument(help="Ends in .csv, .tsv or .xlsx.", show_default=False)],

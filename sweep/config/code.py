@@ -35,16 +35,18 @@ def rules_file(node: Node) -> str | None:
     return text.replace("\\", "/") if re.fullmatch(r"(?i)[^\n=#]+\.py", text) else None
 
 
-def read_rules_file(
-    node: Node, path: Path, text: str | None, inputs: Collection[str], options: Options
-) -> Rules:
-    """The rules in a file of their own. It is read only if `text` isn't given."""
+def rules_text(node: Node, path: Path) -> str:
+    """Of rules in a file of their own."""
     try:
-        text = read_text(path, "the rules") if text is None else text
+        text = read_text(path, "the rules")
     except ConfigError as error:
         raise error.placed(node.place) from None
     if not text.strip():
         raise node.error(f"{path} is empty", "write one trial of the game in it")
+    return text
+
+
+def read_rules_file(path: Path, text: str, inputs: Collection[str], options: Options) -> Rules:
     return parse_rules(Snippet(text, str(path), lines=tuple(text.split("\n"))), inputs, options)
 
 

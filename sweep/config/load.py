@@ -23,12 +23,13 @@ from sweep.config.code import (
     read_rules,
     read_rules_file,
     rules_file,
+    rules_text,
 )
 from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
-from sweep.config.sections.aims import read_aim
+from sweep.config.sections.aims import aim_as_written, read_aim
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.sheets import named_sheets
@@ -48,7 +49,7 @@ from sweep.config.yaml.values import Values, check_name, named
 from sweep.errors import ConfigError, Problem
 from sweep.model.cells import Cells
 from sweep.model.kinds import Figure
-from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel
+from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel, UnreadModel
 from sweep.model.pairs import Baselines
 from sweep.model.records import Record, recorded_names
 from sweep.rules.parse import Expression, Rules
@@ -84,9 +85,8 @@ def config_name(path: Path) -> str:
 
 
 def read_sources(path: Path) -> tuple[Mapping[str, Table], Model]:
-    """A config's tables and its model's code, without expanding its cells. Raises ConfigError."""
-    reader = _Reader(read_text(path), str(path), _NO_OVERRIDES, path.parent)
-    reader.space()
+    """A config's tables and its model's code, which is not checked. Raises ConfigError."""
+    reader = _Reader(read_text(path), str(path), _NO_OVERRIDES, path.parent, unread=True)
     model = reader.model(reader.model_shape())
     reader.problems.check()
     return reader.tables, model
@@ -96,7 +96,7 @@ def parse_config(
     text: str, file: str, overrides: Overrides = _NO_OVERRIDES, stored: Stored = _NOTHING_STORED
 ) -> Config:
     """The config in some text. The files that it names come from `stored`, never from the disk."""
-    return _Reader(tidy(text), file, overrides, stored).config()
+    return _Reader(tidy(text), file, overrides, stored, stored.unread).config()
 
 
 def load_targets(
@@ -107,7 +107,9 @@ def load_targets(
     Tables count as constants, and `rows` has the text of theirs at that time.
     Its model's code is not read, nor its cells expanded.
     """
-    reader = _Reader(read_text(Path(path)), str(path), _NO_OVERRIDES, Path(path).parent)
+    reader = _Reader(
+        read_text(Path(path)), str(path), _NO_OVERRIDES, Path(path).parent, unread=True
+    )
     constants = reader.space().constants
     targets = None
     with reader.problems.caught():
@@ -136,9 +138,19 @@ def name_fault(name: str) -> str:
 class _Reader:
     """One pass over a config. A section with a fault is left out, and the others still read."""
 
-    def __init__(self, text: str, file: str, overrides: Overrides, beside: Path | Stored) -> None:
-        """`beside` is the config's folder, or what a result has stored of the files there."""
-        self.text, self.file, self.beside = text, file, beside
+    def __init__(
+        self,
+        text: str,
+        file: str,
+        overrides: Overrides,
+        beside: Path | Stored,
+        unread: bool = False,
+    ) -> None:
+        """`beside` is the config's folder, or what a result has stored of the files there.
+
+        With `unread`, the model's code and each `when` stay text.
+        """
+        self.text, self.file, self.beside, self.unread = text, file, beside, unread
         self.problems = problems = Problems()
         root = None
         with problems.caught():
@@ -174,8 +186,10 @@ class _Reader:
             shape = self.model_shape()
             with problems.caught():
                 model = self.model(shape)
-                if aim := read_aim(
-                    shape, self.rules, self.inputs, self.options, problems, self.early_warnings
+                if not self.unread and (
+                    aim := read_aim(
+                        shape, self.rules, self.inputs, self.options, problems, self.early_warnings
+                    )
                 ):
                     assert isinstance(model, RulesModel)
                     model, self.reads = replace(model, aim=aim), self.reads | aim.reads
@@ -221,7 +235,7 @@ class _Reader:
             limits=replace(limits, trials=min(top.trials, FIRST_STOP) if precision else top.trials),
             targets=targets,
             search=search,
-            warnings=(*self.warnings(space, cells), *self.file_warnings()),
+            warnings=() if self.unread else (*self.warnings(space, cells), *self.file_warnings()),
             tables=self.tables,
             files=self.files(model),
         )
@@ -307,7 +321,7 @@ class _Reader:
     def model(self, shape: ModelShape) -> Model:
         """The model, as yet with no records."""
         if shape.rules and not shape.python:
-            return self.rules_model(shape.rules)
+            return self.rules_model(shape.rules, shape)
         if shape.rules or not shape.python:
             message = "a model takes `rules` or `python`, and only one of them"
             raise (shape.python or self.top.model or self.root).error(message, "give it one")
@@ -322,17 +336,24 @@ class _Reader:
         script = read_script(shape.python, beside) if isinstance(beside, Path) else beside.script
         if script is None:
             raise _not_at_hand(shape.python)
-        self.reads |= parameters(script, shape.python, self.inputs, self.problems)
+        if not self.unread:
+            self.reads |= parameters(script, shape.python, self.inputs, self.problems)
         self.script = script
         return ScriptModel((), script)
 
-    def rules_model(self, node: Node) -> RulesModel:
-        if file := rules_file(node):
-            text = self.beside.rules if isinstance(self.beside, Stored) else None
-            if isinstance(self.beside, Stored) and text is None:
+    def rules_model(self, node: Node, shape: ModelShape) -> Model:
+        file, text = rules_file(node), node.text if isinstance(node, Text) else ""
+        folder = self.beside if isinstance(self.beside, Path) else Path(self.file).parent
+        if file and isinstance(self.beside, Path):
+            text = rules_text(node, folder / file)
+        elif file and isinstance(self.beside, Stored):
+            if self.beside.rules is None:
                 raise _not_at_hand(node)
-            folder = self.beside if isinstance(self.beside, Path) else Path(self.file).parent
-            self.rules = read_rules_file(node, folder / file, text, self.inputs, self.options)
+            text = self.beside.rules
+        if self.unread:
+            return UnreadModel((), text, {file: text} if file else {}, aim_as_written(shape))
+        if file:
+            self.rules = read_rules_file(folder / file, text, self.inputs, self.options)
         else:
             self.rules = read_rules(node, self.inputs, self.options)
         self.reads |= self.rules.reads
@@ -344,7 +365,9 @@ class _Reader:
             fix = "under `model:`, add what to measure: `record: {turns: number}`"
             raise (self.top.model or self.root).error("the model has no `record`", fix)
         test = partial(read_condition, rules=self.rules, inputs=self.inputs, options=self.options)
-        records = read_records(shape.record, variables, test, self.problems)
+        records = read_records(
+            shape.record, variables, None if self.unread else test, self.problems
+        )
         self.reads |= recorded_names(records).union(*(r.test.reads for r in records if r.test))
         if isinstance(self.top.baseline, Pairs) and self.top.baseline.pairs:
             records = {replace(record, compared=True): key for record, key in records.items()}

@@ -1,7 +1,6 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
-import math
 import sys
 import warnings
 from abc import ABC, abstractmethod
@@ -35,15 +34,13 @@ class Limits:
     steps: int = 1_000_000
     states: int = 1_000_000
     cells: int = 10_000_000
-    # The fewest trials that a cell plays, or 0 for a table from before the caps on a loop's pace.
+    # The fewest trials that a cell plays.
     trials: int = field(default=10_000, compare=False, repr=False)
 
     @property
     def leeway(self) -> Leeway:
         least = max(1, self.steps / Limits.steps)
-        return Leeway(
-            least, least * max(1, Limits.trials / self.trials) if self.trials else math.inf
-        )
+        return Leeway(least, least * max(1, Limits.trials / self.trials))
 
 
 @dataclass(frozen=True)
@@ -157,6 +154,29 @@ class RulesModel(Model):
     ) -> Self:
         rules = self.played.followed_by(statements, reads)
         return replace(self, records=(first, *self.records), rules=rules)
+
+
+@dataclass(frozen=True)
+class UnreadModel(Model):
+    """Rules as text that nothing has checked, so that a table opens whatever they say.
+
+    No engine can play it. `files` is empty if the config holds the rules.
+    """
+
+    text: str
+    files: Mapping[str, str]
+    aim: str | None = None
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        return self.files
+
+    @property
+    def rules_file(self) -> str | None:
+        return next(iter(self.files), None)
+
+    def identity(self) -> object:
+        return self.text, self.files, self.records, self.aim
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,6 @@ class Record:
     size: int | None = None
     per: str | None = None
     test: Expression | None = field(default=None, compare=False, repr=False)
-    # False only for a table of release 1, in which any list in `when` was one condition.
-    by_entry: bool = True
     compared: bool = False  # the config has a `baseline`
 
     @cached_property
@@ -38,8 +36,7 @@ class Record:
 
     def picks_entries(self, condition: Any) -> bool:
         """Whether this value of `when` applies to a `size` entry by entry."""
-        sized = self.by_entry and self.size is not None
-        return sized and are_truths(condition) and len(condition) == self.size
+        return are_truths(condition) and len(condition) == self.size
 
 
 def are_truths(value: Any) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
-from sweep.errors import UsageError
+from sweep.errors import ConfigError, UsageError
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress
@@ -21,9 +21,10 @@ from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.compare import compare
-from sweep.table.provenance import provenance, stored_config
+from sweep.table.provenance import made_by, provenance, stored_config
 from sweep.table.read import read_metadata, read_table
 from sweep.table.schema import settings
+from sweep.version import VERSION
 
 SHOWN_ROWS = 5
 SHOWN_COLUMNS = 12
@@ -38,7 +39,13 @@ def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[s
             f"{path} holds a Python model, which could do anything on this machine. Read it in "
             'sweep.load(TABLE).attrs["sweep"]["python_model"]; if you trust it, add --trust'
         )
-    config = stored_config(then)
+    try:
+        config = stored_config(then)
+    except ConfigError as error:
+        if made_by(then) == VERSION:
+            raise
+        lines = ["This sweep refuses its config:", str(error), "Likely cause:"]
+        return False, [f"{path} does not reproduce.", *lines, f"  {_other_version(then)}"]
     if len(stored) != (cells := len(config.cells)):
         lines = [f"It has {counted(len(stored), 'row')}, but its config gives {cells:,}."]
     else:
@@ -47,18 +54,16 @@ def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[s
         lines = list(_differences(config, stored, remade, unequal))
         if not lines:
             match = _kind_of_match(len(stored), int(close.sum()))
-            return True, [f"{path} reproduces: {match}.", *_old_meanings(config)]
+            return True, [f"{path} reproduces: {match}."]
     causes = (f"  {cause}" for cause in _causes(config, then, provenance(config)))
     return False, [f"{path} does not reproduce.", *lines, "Likely cause:", *causes]
 
 
-def _old_meanings(config: Config) -> Iterator[str]:
-    for record in config.model.records:
-        if record.when and record.size and not record.by_entry:
-            yield (
-                f"If `{record.when}` is a list of {record.size} True and False, this table counted "
-                f"every entry of `{record.name}`, as release 1 did. A new run counts only the True."
-            )
+def _other_version(then: Mapping[str, Any]) -> str:
+    return (
+        f"sweep {made_by(then) or 'of an unknown version'} made it, and this is {VERSION}; "
+        "CHANGELOG.md lists the results that were corrected and the rules that are now refused"
+    )
 
 
 def _remade(config: Config, stored: pa.Table, progress: Progress) -> pa.Table:
@@ -129,16 +134,15 @@ def _causes(config: Config, then: Mapping[str, Any], now: Mapping[str, Any]) -> 
         return "" if old.get(key) == new[key] else f"was {old.get(key)}, and is now {new[key]}"
 
     causes = []
-    versions = then["versions"] if isinstance(then.get("versions"), dict) else {}
     if change := changed(then, now, "stream_version"):
         causes.append(f"the random stream's version {change}")
-    if change := changed(versions, now["versions"], "dial-sweep"):
-        causes.append(f"sweep's version {change}; a result may have been corrected")
+    if made_by(then) != VERSION:
+        causes.append(_other_version(then))
     if change := changed(then, now, "platform"):
         causes.append(f"the platform {change}; `log`, `exp` and float powers can differ")
     if not config.model.hermetic:
         for package in ("python", "numpy"):
-            if change := changed(versions, now["versions"], package):
+            if change := changed(then["versions"], now["versions"], package):
                 causes.append(f"{package}'s version {change}; its own random streams can differ")
         causes.append("the Python model may read files or the clock, or keep state between trials")
     return causes or [

@@ -49,12 +49,12 @@ def chunks_hold(
     return True
 
 
-def chunk_start(chunk: pq.ColumnChunkMetaData) -> int:
+def _chunk_start(chunk: pq.ColumnChunkMetaData) -> int:
     return int(chunk.dictionary_page_offset or chunk.data_page_offset)
 
 
 def _of_chunk(stream: BinaryIO, chunk: pq.ColumnChunkMetaData) -> bytes:
-    stream.seek(chunk_start(chunk))
+    stream.seek(_chunk_start(chunk))
     return _checksum(stream.read(chunk.total_compressed_size))
 
 

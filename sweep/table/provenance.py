@@ -13,15 +13,11 @@ from sweep.chance.stream import STREAM_VERSION
 from sweep.config.config import Config, Stored
 from sweep.config.sparse.stored import packed
 from sweep.config.tables.table import rows_to_text
-from sweep.model.models import RulesModel, Script
+from sweep.model.models import Script
+from sweep.version import VERSION
 
 FORMAT_VERSION = 1
-CAPS_VERSION = 2  # tables with none were made by release 1
-
-# Every table is written with these keys, but can be read without them.
-OPTIONAL_KEYS = frozenset({"description", "platform", "git_commit", "git_dirty"})
-
-PACKAGES = ("dial-sweep", "llvmlite", "numpy", "pyarrow")
+PACKAGES = ("llvmlite", "numpy", "pyarrow")
 GIT_SECONDS = 5
 
 
@@ -38,8 +34,8 @@ def provenance(config: Config) -> dict[str, Any]:
         **recipe(config),
         **({"tables_written": edited} if edited else {}),
         **({"search": packed(config.cells, search.grid, search.counted)} if search else {}),
-        "caps_version": CAPS_VERSION,
-        "versions": {"python": platform.python_version()} | {p: _version(p) for p in PACKAGES},
+        "versions": {"python": platform.python_version(), "dial-sweep": VERSION}
+        | {p: _version(p) for p in PACKAGES},
         "platform": f"{platform.system()} {platform.machine()}",
         **_git(config),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -74,24 +70,26 @@ def stored_files(metadata: Mapping[str, Any]) -> Stored:
     )
 
 
+def made_by(metadata: Mapping[str, Any]) -> str | None:
+    """The version of sweep that made a table, if it says."""
+    version = metadata["versions"].get("dial-sweep")
+    return version if isinstance(version, str) else None
+
+
 def stored_config(metadata: Mapping[str, Any]) -> Config:
-    """The config that made a table, from its metadata alone. No stored Python is run."""
+    """The config that made a table, to be played. Raises ConfigError if it is now refused."""
+    return _parsed(metadata, stored_files(metadata))
+
+
+def viewed_config(metadata: Mapping[str, Any]) -> Config:
+    """The config that made a table, with its model's code left as text, whatever that says."""
+    return _parsed(metadata, replace(stored_files(metadata), unread=True))
+
+
+def _parsed(metadata: Mapping[str, Any], stored: Stored) -> Config:
     from sweep.config.load import parse_config  # readers of a table seldom need the loader
 
-    stored = stored_files(metadata)
-    config = parse_config(metadata["config_resolved"], metadata["config_file"], stored=stored)
-    if "caps_version" in metadata:
-        return config
-    return _as_in_release_1(config)
-
-
-def _as_in_release_1(config: Config) -> Config:
-    """With no cap on a loop's pace, any list in `when` as one condition, and its own rules."""
-    records = tuple(replace(record, by_entry=False) for record in config.model.records)
-    model, limits = replace(config.model, records=records), replace(config.limits, trials=0)
-    if isinstance(model, RulesModel):
-        model = replace(model, rules=model.rules.as_in_release_1())
-    return replace(config, model=model, limits=limits)
+    return parse_config(metadata["config_resolved"], metadata["config_file"], stored=stored)
 
 
 def _version(package: str) -> str | None:

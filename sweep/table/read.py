@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -14,12 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sweep.config.config import Config
-from sweep.errors import ConfigError, UsageError, printable
+from sweep.errors import UsageError, printable
 from sweep.model.records import ROW_COLUMNS
 from sweep.stats.groups import Indexes
-from sweep.table import arrays, checksums, footer
-from sweep.table.provenance import FORMAT_VERSION, stored_config
-from sweep.table.schema import table_schema
+from sweep.table import arrays, checksums
+from sweep.table.provenance import FORMAT_VERSION, viewed_config
 from sweep.table.source import BATCH_VALUES, Source
 
 if TYPE_CHECKING:
@@ -37,12 +35,8 @@ _TEXTS = ("name", "config_file", "config_written", "config_resolved", "created")
 _REMAKE = "copy it again, or remake it with `sweep run`"
 
 
-class DamageWarning(UserWarning):
-    """A table is damaged, but its rows are sound."""
-
-
 class TableFile(Source):
-    """An open table. `metadata` says how it was made, unless it is `doubtful`."""
+    """An open table. `metadata` says how it was made."""
 
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self._stream, self._name = stream, name
@@ -51,25 +45,20 @@ class TableFile(Source):
                 f"{name} is not a sweep table, nor any Parquet file; "
                 "`sweep run CONFIG` writes a table in results/"
             )
-        self._summed = holds = checksums.footer_holds(stream)
+        # A user's own copy has no checksums, and may have any rows, columns and layout.
+        self._summed = checksums.footer_holds(stream)
+        if self._summed is False:
+            raise _damaged(name)
         self._file = pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False)
+        if self._file.metadata.num_rows < 0:
+            raise _damaged(name)
         super().__init__(self._file.schema_arrow, self._file.metadata.num_rows)
-        try:
-            self.metadata = _metadata(self._file, name)
-        except UsageError:
-            if holds is False:
-                raise _damaged(name) from None
-            raise
-        # A user's own copy may have any rows, columns and layout.
-        self._rewritten = holds is None and footer.was_rewritten(self._file.metadata)
-        self.doubtful = False
-        if not holds and not self._rewritten:
-            self.doubtful = not self._cross_check() or holds is False
+        self.metadata = _metadata(self._file, name)
 
     @cached_property
     def config(self) -> Config:
-        """The config that made it."""
-        return stored_config(self.metadata)
+        """The config that made it, to be viewed but not played."""
+        return viewed_config(self.metadata)
 
     def whole(self) -> pa.Table:
         """Every row and column."""
@@ -85,7 +74,7 @@ class TableFile(Source):
     def frame(self) -> "pd.DataFrame":
         """As `pandas.read_parquet` gives it, with the metadata in `attrs["sweep"]`."""
         table = self.whole()
-        if not self._rewritten:
+        if self._summed:
             table = table.replace_schema_metadata({TYPES_KEY: TYPES})
         try:
             frame: pd.DataFrame = table.to_pandas()
@@ -161,25 +150,9 @@ class TableFile(Source):
             found.setdefault(field.name, []).extend(itertools.islice(numbers, _width(field.type)))
         return found
 
-    def _cross_check(self) -> bool:
-        """Whether a footer with no good checksum agrees with itself. Raises if rows are at risk."""
-        stored = self._file.metadata
-        for group in range(stored.num_row_groups):
-            self._probe(group, self.schema.names)
-        if not footer.is_consistent(stored):
-            raise _damaged(self._name)
-        try:
-            config = self.config
-        except ConfigError:
-            return False
-        if not self.schema.equals(table_schema(config)):
-            raise _damaged(self._name)
-        agrees = len(self) == len(config.cells) and stored.metadata.get(TYPES_KEY) == TYPES
-        return agrees and footer.describes(self.metadata, config)
-
 
 @contextmanager
-def open_table(path: PathLike, warn: bool = True) -> Iterator[TableFile]:
+def open_table(path: PathLike) -> Iterator[TableFile]:
     """Raises UsageError for a file that is no sound table, or later, as its rows are read."""
     name = printable(os.fspath(path))
     if not os.path.exists(path):
@@ -190,9 +163,6 @@ def open_table(path: PathLike, warn: bool = True) -> Iterator[TableFile]:
         with _reading(name):
             # pyarrow would take some paths for network addresses.
             file = TableFile(stack.enter_context(open(path, "rb")), name)
-        if file.doubtful and warn:
-            doubt = "its rows are sound, but its config and other metadata may be wrong"
-            warnings.warn(f"{name} is damaged: {doubt}; {_REMAKE}", DamageWarning, stacklevel=1)
         yield file
 
 

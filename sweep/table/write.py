@@ -123,8 +123,10 @@ class TableWriter:
     def _finish(self) -> None:
         assert self._received == len(self.config.cells), "every cell must have its row"
         self._flush()
+        # Escapes would take a large sheet past the size of footer that pyarrow reads.
+        attrs = json.dumps({"sweep": self._metadata}, ensure_ascii=False)
         self._parquet.add_key_value_metadata(
-            {ATTRS_KEY: json.dumps({"sweep": self._metadata}), TYPES_KEY: TYPES}
+            {ATTRS_KEY: attrs.encode(errors="backslashreplace"), TYPES_KEY: TYPES}
         )
         self._parquet.close()
         checksums.add(self._file)
@@ -152,8 +154,8 @@ class TableWriter:
         if not self._history:
             return False
         try:
-            with open_table(self._target, warn=False) as old:
-                if old.doubtful or not recipe(self.config).items() <= old.metadata.items():
+            with open_table(self._target) as old:
+                if not recipe(self.config).items() <= old.metadata.items():
                     return True
                 if finished is None:
                     return False

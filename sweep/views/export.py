@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from sweep.errors import UsageError, printable
 from sweep.model.kinds import Distribution
+from sweep.runner.notes.progress import Progress
 from sweep.table.source import Source
 from sweep.views.files import replacing
 from sweep.views.keyed import KeyedResults, series_by_per
 from sweep.views.results import Results
-from sweep.views.terminal.bar import Bar
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
@@ -52,7 +52,7 @@ def export(
     parts = {"cells": (table, table.scalars)} if table is not None else {}
     for per, results in (keyed or {}).items():
         parts[_title(per, parts)] = results.source, results.columns
-    with replacing(path, origin) as draft, closing(Bar()) as bar:
+    with replacing(path, origin) as draft, Progress() as bar:
         sheets: dict[str, tuple[Row, Iterable[Row]]] = {
             title: (columns, bar.track(_rows(source, columns), len(source), title))
             for title, (source, columns) in parts.items()
@@ -116,7 +116,7 @@ def _entries(column: pa.Array) -> list[Any]:
 
 
 def _outcomes(
-    table: Source, dials: Sequence[str], numbers: Sequence[Distribution], bar: Bar
+    table: Source, dials: Sequence[str], numbers: Sequence[Distribution], bar: Progress
 ) -> Iterator[Row]:
     """A row for each value of each number in each cell."""
     cells = ((name, row) for name, *lists in numbers for row in _rows(table, [*dials, *lists]))
@@ -127,7 +127,7 @@ def _outcomes(
 
 
 def write_workbook(
-    path: Path, sheets: Mapping[str, tuple[Row, Iterable[Row]]], bar: Bar
+    path: Path, sheets: Mapping[str, tuple[Row, Iterable[Row]]], bar: Progress
 ) -> list[str]:
     """`sheets` gives each title's header and rows."""
     import xlsxwriter
@@ -139,7 +139,8 @@ def write_workbook(
     book = xlsxwriter.Workbook(path, options)
     try:
         names = [name for title in sheets for name in _add_sheets(book, title, *sheets[title])]
-        bar.wait("compressing")
+        if bar.has_bar:
+            bar.show(1, 1, "compressing")
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         raise OSError(*error.args) from None

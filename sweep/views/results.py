@@ -1,24 +1,25 @@
 """A table beside the config that made it: what every view starts from."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
-from sweep.errors import UsageError, printable
+from sweep.errors import ConfigError, UsageError, printable
 from sweep.model.cells import Cells
 from sweep.model.kinds import Distribution, Figure
 from sweep.stats.bins import Floats, Mask
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table import arrays
-from sweep.table.provenance import stored_config
+from sweep.table.provenance import made_by, stored_config, viewed_config
 from sweep.table.read import PathLike, open_table
 from sweep.table.source import InMemory, Source
+from sweep.version import VERSION
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,12 +31,13 @@ class Results:
 
     source: Source
     config: Config
+    metadata: Mapping[str, Any] | None = field(default=None, kw_only=True)
 
     @classmethod
     @contextmanager
     def open(cls, path: PathLike) -> Iterator["Results"]:
         with open_table(path) as file:
-            yield cls(file, file.config)
+            yield cls(file, file.config, metadata=file.metadata)
 
     @classmethod
     def of_frame(cls, frame: "DataFrame") -> "Results":
@@ -46,7 +48,7 @@ class Results:
                 "this is not a sweep's table, or it has lost `attrs['sweep']`, as it may in a "
                 "merge; start from `sweep.load(path)`, or copy `attrs` back from it"
             )
-        config = stored_config(frame.attrs["sweep"])
+        config = viewed_config(frame.attrs["sweep"])
         indexed = [name for name in frame.index.names if name and name not in frame.columns]
         frame = frame.reset_index(indexed) if indexed else frame
         columns = {}
@@ -55,10 +57,17 @@ class Results:
                 columns[str(name)] = pa.array(values, from_pandas=True)
             except pa.ArrowException:
                 continue  # a column of the user's own, which no target can read
-        return cls(InMemory(pa.table(columns)), config)
+        return cls(InMemory(pa.table(columns)), config, metadata=frame.attrs["sweep"])
 
     def __len__(self) -> int:
         return len(self.source)
+
+    def playable(self) -> Config | None:
+        """Its config with these rows' cells, if playing that would give these rows again."""
+        if self.metadata and self.config.model.hermetic and made_by(self.metadata) == VERSION:
+            with suppress(ConfigError):
+                return replace(stored_config(self.metadata), cells=self.cells)
+        return None
 
     @property
     def dials(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from sweep.config.config import Config
 from sweep.errors import UsageError, printable
+from sweep.runner.notes.progress import Progress
 from sweep.table import arrays
 from sweep.table.read import ATTRS_KEY
 from sweep.table.trials import TrialRows, unused
@@ -21,7 +22,6 @@ from sweep.table.write import GROUP_BYTES
 from sweep.views import export
 from sweep.views.files import drafted
 from sweep.views.keyed import are_whole
-from sweep.views.terminal.bar import Bar
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,7 +43,7 @@ def write_trials(config: Config, batches: Batches, path: Path) -> list[str]:
         if suffix == ".xlsx":
             columns = ([column.to_pylist() for column in flat(b).columns] for b in batches)
             rows = (row for part in columns for row in zip(*part, strict=True))
-            with closing(Bar()) as bar:
+            with Progress() as bar:
                 return export.write_workbook(draft, {"trials": (flat.schema.names, rows)}, bar)
         _write_text(draft, flat, batches, export.DELIMITERS[suffix], _is_ascii(config))
     return []

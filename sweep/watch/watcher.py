@@ -130,9 +130,8 @@ class Watcher:
                 self._display.comparing()
                 diff = None
                 try:
-                    with Results.open(self._last) as old, open_table(table) as file:
-                        new, pacing = Results(file, config), Pacing(self._saves)
-                        diff = Diff(old, new, self._options, pacing.update)
+                    with Results.open(self._last) as old, Results.open(table) as new:
+                        diff = Diff(old, new, self._options, Pacing(self._saves).update)
                 finally:
                     self._display.moved(diff)
         finally:

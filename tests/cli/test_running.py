@@ -1,6 +1,5 @@
 import os
 import re
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from typer.testing import CliRunner
 from sweep.cli.app import COMMANDS, build
 from sweep.errors import UsageError
 from sweep.runner.check import forecast
+from sweep.version import VERSION
 from tests.runs import CASES, TABLE, cli, game, posix_only, python, rows, scripted, started
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -127,7 +127,7 @@ def test_check_tells_of_a_cell_that_hangs_among_sound_ones(monkeypatch):
 
 
 def test_version():
-    assert invoke("--version").stdout == f"sweep {version('dial-sweep')}\n"
+    assert invoke("--version").stdout == f"sweep {VERSION}\n"
 
 
 @pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])

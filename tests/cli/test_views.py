@@ -126,10 +126,6 @@ def test_output_that_is_lost_to_a_full_disk_is_still_an_error(tmp_path, monkeypa
 def test_every_command_tells_of_damage(workdir, command):
     table = played(workdir, COIN + "trials: 9\ntargets: {want: {won_rate: {min: 0.1}}}")
     name, *rest = command.split()
-    spoil(table, b"index_columns", b"indux_columns")
-    done = invoke(name, table, *rest)
-    assert done.exit_code == 0
-    assert done.stderr.count(f"warning: {table} is damaged: its rows are sound") == 1
     spoil(table, b"turns_p25", b"2urns_p25")
     with pytest.raises(SweepError, match="damaged"):
         invoke(name, table, *rest)

@@ -78,7 +78,7 @@ def test_every_kind_of_difference_shows(change, found):
     "facts, cause",
     [
         ({"stream_version": 0}, "stream's version was 0"),
-        ({"versions": {"dial-sweep": "0.0.1"}}, "sweep's version was 0.0.1"),
+        ({"versions": {"dial-sweep": "0.0.1"}}, "sweep 0.0.1 made it"),
         ({"platform": "Plan 9"}, "platform was Plan 9"),
     ],
 )

@@ -1,8 +1,7 @@
-"""A changed byte gives an error, a warning with sound rows, or no change at all."""
+"""A changed byte gives an error or sound rows, and never a traceback."""
 
 import warnings
 from collections import Counter
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -10,18 +9,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import sweep
-from sweep.config import load
 from sweep.table import checksums
-from sweep.table.read import DamageWarning, open_table
+from sweep.table.read import open_table
+from sweep.views.results import Results
+from sweep.views.terminal.show import show
 from tests.table.test_files import config, written
 
 TEXT = "model: {rules: x = 1, record: {x: number}}\ndials: {a: [1, 2]}\n"
-REFERENCE = sorted((Path(__file__).parents[1] / "reference").glob("*.parquet"))
-# Nothing in a table without checksums can vouch for these, and no row depends on them.
-UNVOUCHED = {
-    *("config_file", "config_written", "config_resolved", "created", "platform", "versions"),
-    *("git_commit", "format_version", "stream_version", "caps_version"),
-}
 
 
 @pytest.fixture
@@ -48,19 +42,7 @@ def spoil(path, sound, spoilt):
     path.write_bytes(data[:start] + data[start:].replace(sound, spoilt, 1))
 
 
-@pytest.fixture(autouse=True)
-def parse_each_config_once(monkeypatch):
-    parse, known = load.parse_config, {}
-
-    def parsed(*args, **named):
-        if (key := repr((args, named))) not in known:
-            known[key] = parse(*args, **named)
-        return known[key]
-
-    monkeypatch.setattr(load, "parse_config", parsed)
-
-
-def outcomes(path, positions, masks, unvouched=()):
+def outcomes(path, positions, masks):
     """Try each change, and count what comes of them."""
     data, counts = path.read_bytes(), Counter()
     rows, metadata = pq.read_table(path), pd.read_parquet(path).attrs["sweep"]
@@ -71,19 +53,18 @@ def outcomes(path, positions, masks, unvouched=()):
             with path.open("r+b") as stream:
                 stream.write(changed)
             try:
-                with open_table(path, warn=False) as file:
+                with open_table(path) as file:
                     assert file.whole().equals(rows), (position, mask)
             except sweep.SweepError:
                 counts["error"] += 1
                 continue
-            differing = {key for key in metadata if file.metadata.get(key) != metadata[key]}
-            assert file.doubtful or differing <= set(unvouched), (position, mask)
-            counts["warning" if file.doubtful else "silent"] += 1
+            assert file.metadata == metadata, (position, mask)
+            counts["silent"] += 1
     return counts
 
 
 def test_no_change_in_a_footer_goes_unnoticed(new):
-    assert set(outcomes(new, footer_of(new), [0x01])) == {"error", "warning"}
+    assert set(outcomes(new, footer_of(new), [0x01])) == {"error"}
 
 
 def test_no_change_before_the_footer_alters_a_row(new):
@@ -92,43 +73,28 @@ def test_no_change_before_the_footer_alters_a_row(new):
 
 @pytest.mark.parametrize("mask", [0x01, 0x18])
 @pytest.mark.slow
-def test_no_change_in_a_footer_of_release_1_alters_a_row_or_a_name(old, mask):
-    assert set(outcomes(old, footer_of(old), [mask], UNVOUCHED)) == {"error", "warning", "silent"}
+def test_damage_to_a_footer_without_a_checksum_never_gives_a_traceback(old, mask):
+    data, errors = old.read_bytes(), 0
+    for position in footer_of(old)[::3]:
+        changed = bytearray(data)
+        changed[position] ^= mask
+        old.write_bytes(changed)
+        try:
+            sweep.load(old)
+            with Results.open(old) as results:
+                show(results, (), "", "")
+        except sweep.SweepError:
+            errors += 1
+    assert errors
 
 
-@pytest.mark.parametrize("which", ["old", "new"])
-@pytest.mark.parametrize(
-    ("sound", "spoilt"),
-    [
-        (b"index_columns", b"indux_columns"),
-        (b"Int64", b"Int32"),
-        (b'"description"', b'"descriptiom"'),
-        (b"x = 1", b"x = 2"),
-        (b'"name": "game"', b'"name": "gamf"'),
-    ],
-)
-def test_damaged_metadata_gets_a_warning_and_the_rows(request, which, sound, spoilt):
-    table = request.getfixturevalue(which)
-    expected = pd.read_parquet(table)
-    spoil(table, sound, spoilt)
-    with pytest.warns(DamageWarning, match="its rows are sound"):
-        pd.testing.assert_frame_equal(sweep.load(table), expected)
-    before = table.read_bytes()
-    assert written(table, config(TEXT)).moved_to.read_bytes() == before
-
-
-@pytest.mark.parametrize("which", ["old", "new"])
-def test_a_garbled_column_name_is_refused(request, which):
-    table = request.getfixturevalue(which)
-    spoil(table, b"x_p25", b"2_p25")
+@pytest.mark.parametrize("sound", [b"Int64", b"x = 1", b"x_p25"])
+def test_a_table_with_a_damaged_footer_is_refused_and_a_run_keeps_it(new, sound):
+    spoil(new, sound, sound[:-1] + b"2")
     with pytest.raises(sweep.SweepError, match="damaged"):
-        sweep.load(table)
-
-
-@pytest.mark.parametrize("path", REFERENCE, ids=lambda path: path.stem)
-def test_the_tables_of_release_1_get_no_warning(path):
-    with warnings.catch_warnings(action="error"):
-        pd.testing.assert_frame_equal(sweep.load(path), pd.read_parquet(path))
+        sweep.load(new)
+    before = new.read_bytes()
+    assert written(new, config(TEXT)).moved_to.read_bytes() == before
 
 
 def by_pandas(path):

@@ -12,6 +12,7 @@ from sweep.config.load import load_config
 from sweep.errors import UsageError
 from sweep.runner.session import Options
 from sweep.stats.significance import holm
+from sweep.table.provenance import provenance, viewed_config
 from sweep.views.diff.edits import edits
 from sweep.views.diff.result import Diff
 from sweep.views.results import Results
@@ -194,7 +195,8 @@ def test_edits_are_told_in_the_designers_words(sheet, keys, expected):
 def test_edits_of_rules_nested_values_and_rows_with_no_key():
     def config(sheet, rules, costs):
         Path("a.csv").write_text(sheet)
-        return load_config(game(rules, tables={"a": "a.csv"}, constants={"costs": costs}))
+        config = load_config(game(rules, tables={"a": "a.csv"}, constants={"costs": costs}))
+        return viewed_config(provenance(config))
 
     old = config("p,q\n1,1\n2,2\n3,3\n4,4", "y = 1\nx = die(6)", {"Imp": 1, "Yeti": 4})
     new = config("p,q\n2,2\n3,3\n4,5", "y = 1\n\nx = die(8)", {"Imp": 1, "Yeti": 3})

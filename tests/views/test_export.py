@@ -11,14 +11,15 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+from rich.text import Text
 
 from sweep import disk
 from sweep.errors import SweepError, UsageError
+from sweep.runner.notes import progress
 from sweep.table.source import InMemory
 from sweep.views import export as exporting
 from sweep.views.export import export
 from sweep.views.results import Results
-from sweep.views.terminal import bar
 from tests.table.test_files import refusing
 from tests.views.tables import dictated, true_republic
 
@@ -200,10 +201,8 @@ def test_a_long_export_has_a_bar_on_a_terminal_only(dice, monkeypatch, terminal)
 
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", screen := Screen())
-    monkeypatch.setattr(bar, "BAR_AFTER_SECONDS", 0)
-    monkeypatch.setattr(bar, "UPDATE_SECONDS", 0)
+    monkeypatch.setattr(progress, "BAR_AFTER_SECONDS", 0)
     exported(dice, "out.xlsx")
     seen = screen.getvalue()
-    stages = ["0%", "cells", "distributions", "compressing"]
-    assert [stage for stage in stages if stage in seen] == stages * terminal
+    assert ("100% compressing" in Text.from_ansi(seen).plain) == terminal
     assert terminal or not seen

@@ -42,6 +42,11 @@ def read_aim(
     return read_condition(_as_text(shape.aim), rules, inputs, options)
 
 
+def aim_as_written(shape: ModelShape) -> str | None:
+    node = shape.aim and _as_text(shape.aim)
+    return node.text.strip() if isinstance(node, Text) else None
+
+
 def _is_true(node: Node) -> bool:
     value = literal(node) if isinstance(node, Text) else None
     if not isinstance(value, bool):

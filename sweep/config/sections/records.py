@@ -24,10 +24,13 @@ _KINDS = f"write {_WORDS}, or labels such as `[win, loss]` or `1..6`"
 def read_records(
     node: Node,
     variables: Collection[str] | None,
-    condition: Callable[[Node], Expression],
+    condition: Callable[[Node], Expression] | None,
     problems: Problems,
 ) -> dict[Record, Text]:
-    """Each sound record, and its key. `variables` holds those that the model has, if known."""
+    """Each sound record, and its key. `variables` holds those that the model has, if known.
+
+    Without `condition` to check it, a `when` stays text.
+    """
 
     def variable(node: Node) -> str:
         name = name_of(node)
@@ -51,7 +54,9 @@ def read_records(
                 per = _per(shape.per, size) if shape.per else None
                 if shape.when and _is_name(shape.when, variables):
                     when = variable(shape.when)
-                elif shape.when:
+                elif isinstance(shape.when, Text) and not condition:
+                    when = shape.when.text.strip()
+                elif shape.when and condition:
                     test = condition(shape.when)
                     when = test.snippet.text.strip()
             records[Record(name, _kind(value), when, size, per, test)] = key

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sweep.engines.interface import Declined
-from sweep.model.models import Model, RulesModel
+from sweep.model.models import Model, RulesModel, UnreadModel
 from sweep.rules.analysis.decisions import decisions
 
 
@@ -13,6 +13,8 @@ def solves(model: Model) -> bool:
 
 
 def aim_text(model: Model) -> str | None:
+    if isinstance(model, UnreadModel):
+        return model.aim
     return model.aim.snippet.text if isinstance(model, RulesModel) and model.aim else None
 
 

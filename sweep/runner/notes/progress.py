@@ -2,9 +2,10 @@
 
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
-from typing import Self
+from typing import Self, TypeVar
 
 from sweep.errors import printable
 from sweep.runner.notes.notebook import NotebookBar, in_notebook
@@ -13,6 +14,8 @@ from sweep.runner.schedule.plan import Status
 # A run that is over within this time shows no bar.
 BAR_AFTER_SECONDS = 0.2
 LONGEST_ESTIMATE = timedelta(days=9999).total_seconds()
+
+T = TypeVar("T")
 
 
 class Progress:
@@ -23,6 +26,7 @@ class Progress:
         self._bar: _TerminalBar | NotebookBar | None = None
         self.remark = ""  # how a search stands, shown in place of the speed and the time left
         self._first: tuple[float, float] | None = None
+        self._due = time.monotonic() + BAR_AFTER_SECONDS
 
     def __enter__(self) -> Self:
         return self
@@ -61,19 +65,29 @@ class Progress:
     def update(self, total: int, status: Status) -> None:
         """Show how far the work on that many cells has got."""
         done, seconds, left = self.measure(total, status)
-        if self._quiet or seconds < BAR_AFTER_SECONDS:
+        if seconds < BAR_AFTER_SECONDS:
             return
-        if self._bar is None:
-            if not (in_notebook() or sys.stderr.isatty()):
-                return
-            self._bar = NotebookBar() if in_notebook() else _TerminalBar()
         gained = done - self._first[1] if self._first else 0
         work, unit = (status.trials, "trials") if status.trials else (gained, "cells")
         words = [f"{int(done):,}/{total:,} cells", f"{work / seconds:,.0f} {unit}/s"]
         if left is not None:
             words.append(f"{timedelta(seconds=round(left))} left")
         words[1:] = [self.remark] if self.remark else words[1:]
-        self._bar.show(done, total, "  ".join(words))
+        self.show(done, total, "  ".join(words))
+
+    def track(self, items: Iterable[T], total: int, stage: str) -> Iterator[T]:
+        """The items, counted on the bar as they are taken."""
+        for done, item in enumerate(items):
+            if (now := time.monotonic()) >= self._due:
+                self.show(done, total, stage)
+                self._due = now + BAR_AFTER_SECONDS
+            yield item
+
+    def show(self, done: float, total: int, words: str) -> None:
+        if self._bar is None and not self._quiet and (in_notebook() or sys.stderr.isatty()):
+            self._bar = NotebookBar() if in_notebook() else _TerminalBar()
+        if self._bar is not None:
+            self._bar.show(done, total, words)
 
 
 class _TerminalBar:

@@ -9,7 +9,7 @@ from sweep.config.config import Config
 from sweep.config.tables.table import Row, Table
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
-from sweep.model.models import RulesModel
+from sweep.model.models import UnreadModel
 from sweep.views.digits import label
 
 ARROW = "→"
@@ -89,7 +89,7 @@ def _by_name(
 
 def _code(config: Config) -> Mapping[str, str]:
     model = config.model
-    return {"rules": model.rules.snippet.text} if isinstance(model, RulesModel) else model.sources
+    return {"rules": model.text} if isinstance(model, UnreadModel) else model.sources
 
 
 def _code_edits(old: str, new: str) -> Iterator[str]:

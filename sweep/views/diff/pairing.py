@@ -1,12 +1,11 @@
 """Which rows of two tables are of the same cell, and which of those played the same dice."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sweep.config.config import Config
 from sweep.model.cells import Cells, Scalar
 from sweep.runner.replay import replay_in_pairs
 from sweep.runner.schedule.plan import Status
@@ -14,7 +13,8 @@ from sweep.runner.session import Options
 from sweep.runner.store.fingerprint import own_identities
 from sweep.stats.bins import Ints, Mask
 from sweep.stats.groups import Indexes, matched
-from sweep.table.source import InMemory, Source
+from sweep.table.provenance import made_by
+from sweep.table.source import InMemory
 from sweep.views.results import Results
 
 # Is shown the work so far, of that many cells.
@@ -66,22 +66,21 @@ class Pairs:
         keys = old.cells.keys(old.config.seed)[rows] == new.cells.keys(new.config.seed)
         fewer = np.nan_to_num(np.minimum(old.numbers("trials")[rows], new.numbers("trials")))
         self.trials = np.where(keys & (rows >= 0), fewer, 0).astype(np.int64)
-        if _played(old.config) == _played(new.config):
+        if _played(old) == _played(new):
             inputs = own_identities(old.cells)[rows] == own_identities(new.cells)
             self.alike = inputs.all(axis=1) & (self.trials > 0)
         if len(wanted := np.flatnonzero((self.trials > 0) & ~self.alike)):
-            self.row_of[wanted] = np.arange(len(wanted))
-            self.replayed = self._replay(old, new, rows, options, watch)
-
-    def _replay(
-        self, old: Results, new: Results, rows: Indexes, options: Options, watch: Watch
-    ) -> Source:
-        was, now = (replace(one.config, cells=one.cells) for one in (old, new))
-        trials = np.where(self.alike, 0, self.trials)
-        total = int(np.count_nonzero(trials))
-        return InMemory(replay_in_pairs(was, now, rows, trials, options, lambda s: watch(total, s)))
+            was, now = old.playable(), new.playable()
+            trials = np.where(self.alike, 0, self.trials)
+            if was and now:
+                self.row_of[wanted] = np.arange(len(wanted))
+                watching = partial(watch, len(wanted))
+                self.replayed = InMemory(replay_in_pairs(was, now, rows, trials, options, watching))
+            else:
+                self.trials -= trials
 
 
-def _played(config: Config) -> str:
+def _played(results: Results) -> str:
     """All but its cell's own values that decides what a trial records."""
-    return ascii((config.model.identity(), sorted(config.cells.constants.items())))
+    config, version = results.config, results.metadata and made_by(results.metadata)
+    return ascii((version, config.model.identity(), sorted(config.cells.constants.items())))

@@ -12,7 +12,7 @@ import numpy as np
 from markupsafe import Markup
 
 from sweep.errors import UsageError, printable
-from sweep.runner.notes.choices import aim_text, solves
+from sweep.runner.notes.choices import aim_text
 from sweep.runner.notes.summary import counted
 from sweep.table.read import PathLike, open_table
 from sweep.targets.agreement import NO_CELL
@@ -94,7 +94,6 @@ def report_on(results: Results, metadata: Mapping[str, Any], rough: bool = False
         config=results.config,
         summary=describe_rows(results),
         aim=aim_text(results.config.model),
-        solved=solves(results.config.model),
         answer=answer,
         gauges=_gauges(answer) if answer else [],
         extremes={} if answer else extremes(results),

@@ -1,7 +1,6 @@
 """A strategy as a file, with a row for each situation and option."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,8 @@ import pyarrow.csv
 from sweep.config.config import Config
 from sweep.engines.exact.play.situations import Choice, Column
 from sweep.errors import UsageError, printable
+from sweep.runner.notes.progress import Progress
 from sweep.views import export
-from sweep.views.terminal.bar import Bar
 from sweep.views.trials import sparing, write_parquet
 
 _OWN = "line", "seat", "option", "value", "best", "reached"
@@ -35,7 +34,7 @@ def write_strategy(config: Config, choices: Sequence[Choice], path: Path) -> lis
         elif suffix == ".xlsx":
             parts = (batch.to_pydict().values() for batch in table.to_batches(_BATCH))
             rows = (row for part in parts for row in zip(*part, strict=True))
-            with closing(Bar()) as bar:
+            with Progress() as bar:
                 return export.write_workbook(draft, {"strategy": (table.column_names, rows)}, bar)
         else:
             texts = (

@@ -35,7 +35,7 @@ def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
     condition, size, out = at.value(ast.Name(when)), one.size or 1, at.out
     truths, end = condition.type.members, out.label()
     at.call(trial_loop.give_none, first, size)
-    if one.size and one.by_entry and truths.bools:
+    if one.size and truths.bools:
         with out.when(
             at.call(trial_loop.picks_entries, condition, size, int(truths.only_bools)).ref
         ):

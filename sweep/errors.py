@@ -81,12 +81,15 @@ class ConfigError(UsageError):
 
 
 class LineError(Exception):
-    """About the rules. `line` is that of their file, filled in by whoever ran them."""
+    """About the rules. `line` is that of their file, filled in by whoever ran them.
 
-    def __init__(self, message: str, line: int | None = None) -> None:
-        super().__init__(message, line)
-        self.message = message
-        self.line = line
+    `message` says both the `cause` and the `fix`.
+    """
+
+    def __init__(self, cause: str, line: int | None = None, fix: str = "") -> None:
+        super().__init__(cause, line, fix)
+        self.cause, self.line, self.fix = cause, line, fix
+        self.message = f"{cause}; {fix}" if fix else cause
 
     def __str__(self) -> str:
         return self.message if self.line is None else f"line {self.line}: {self.message}"

@@ -15,12 +15,11 @@ BULK = 64
 MAX_BULK_ITEMS = 50_000_000
 KEYED_BULK = 5  # what an item of a set, dict or bag counts for, as it takes more memory
 
-# Caps on one run of a loop: see `rules/runtime/loop_caps.py`.
+# The cap on one run of a loop that may not end: see `rules/runtime/loop_caps.py`.
+MAX_WORK = 8_000_000_000  # an item that is scanned counts 1
+BUILDING_WORK = 200  # for an item that is built or sorted
+DEALING_WORK = 1_000  # more, for one that is shuffled, rolled or drawn
 SURELY_REPLAYED = 1 << 23  # a trial that builds this many items has outgrown the native engine
-MAX_SCANNED = 8_000_000_000
-MAX_DEALT = SURELY_REPLAYED + 1_000_000
-MAX_ORDERED = 50_000_000
-MAX_HELD = 75_000_000  # words of 8 bytes
 QUICK_SCAN = 2  # a search for an item, or a move along a list, counts one item in this many
 STUCK_STEPS = 100  # that a loop which can't end is given, to show any other fault in it
 

@@ -48,13 +48,13 @@ def terms(text: Any) -> tuple[tuple[Any, ...], ...]:
 def _parsed(text: str) -> tuple[tuple[Any, ...], ...]:
     if re.search(r"!\s*[<>=\d]", text):
         fix = "write `!` to explode on the top face, or `!cs>7` to count successes as well"
-        raise RuleError(f"{show(text)} means different things in different tools; {fix}")
+        raise RuleError(f"{show(text)} means different things in different tools", fix=fix)
     plain = re.sub(r"(?<![0-9])\s+|\s+(?![0-9\s])", "", text.lower().replace("−", "-"))
     plain = plain if plain.startswith(("+", "-")) else f"+{plain}"
     found, start = [], 0
     while start < len(plain):
         if not (match := _TERM.match(plain, start)):
-            raise RuleError(f"{show(text)} is not dice text; {_FORM}")
+            raise RuleError(f"{show(text)} is not dice text", fix=_FORM)
         found.append(tuple(_term(text, match)))
         start = match.end()
     return tuple(found)

@@ -9,7 +9,6 @@ from sweep.errors import Problem, did_you_mean
 from sweep.model.cells import Cells
 from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
-from sweep.rules.lower.sugar.sorting import key_of
 from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace
@@ -81,10 +80,6 @@ def slips(code: Code[Any]) -> Iterator[Problem]:
             case ast.Call(function, [_]) if names.path(function) == "random.Random":
                 fix = "write `Random()`; the config's `seed` fixes the dice"
                 yield _at(code, node, "the seed of random.Random() is ignored", fix)
-            case ast.Call() if (found := key_of(node)) and _mentions(*found):
-                items = ast.unparse(found[0])
-                message = f"`{items}` looks empty to its own key, while Python sorts it"
-                yield _at(code, node, message, f"write `{items}[:] = sorted({items}, key=...)`")
             case ast.BinOp(_, ast.BitXor(), ast.Constant(2 | 3)):
                 yield _at(code, node, "`^` works on bits", "for a power, write `**`")
             case ast.Expr(ast.BinOp()):
@@ -137,10 +132,6 @@ def endless_loops(rules: Rules) -> Iterator[Problem]:
 
 def _at(code: Code[Any], node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:
     return Problem(message, code.at(node), fix)
-
-
-def _mentions(part: ast.expr, within: ast.expr) -> bool:
-    return ast.dump(part) in map(ast.dump, ast.walk(within))
 
 
 def _loop_targets(tree: ast.AST) -> set[str]:

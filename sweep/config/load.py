@@ -55,7 +55,6 @@ from sweep.model.records import Record, recorded_names
 from sweep.rules.parse import Expression, Rules
 
 MAX_NAME_BYTES = 150
-FIRST_STOP = 1_000  # with `precision`, a cell plays at least this many trials
 
 _NO_OVERRIDES = Overrides()
 _NOTHING_STORED = Stored()
@@ -232,7 +231,7 @@ class _Reader:
             seed=top.seed,
             method=top.method,
             precision=precision,
-            limits=replace(limits, trials=min(top.trials, FIRST_STOP) if precision else top.trials),
+            limits=limits,
             targets=targets,
             search=search,
             warnings=() if self.unread else (*self.warnings(space, cells), *self.file_warnings()),

@@ -46,8 +46,7 @@ class Outcomes:
 
     Entries come in any order and may repeat. Values are finite, and never -0.0.
     `trials` is how many trials this piece finished, over all its cells, and `replayed` how many
-    of those the native engine handed to the python engine. `strained` says that some trial may
-    have passed a cap only because its cell has few trials. If time ran out, the last piece has
+    of those the native engine handed to the python engine. If time ran out, the last piece has
     `stopped`: the position and the trial that would have come next.
     """
 
@@ -60,7 +59,6 @@ class Outcomes:
     key: NDArray[np.int64] | None = None
     keys: Sequence[Key] = ()
     replayed: int = 0
-    strained: bool = False
     stopped: tuple[int, int] | None = None
 
 

@@ -111,10 +111,7 @@ class PairedSampler:
         cell, series, value, count, key = map(np.concatenate, zip(*columns, strict=True))
         trials = (len(cells) - len(own.failures)) * own.each
         keys: list[Key] = list(codes)
-        strained = own.strained or base.strained
-        return Outcomes(
-            cell, series, value, count, trials, own.failures, key, keys, own.replayed, strained
-        )
+        return Outcomes(cell, series, value, count, trials, own.failures, key, keys, own.replayed)
 
     def _pair_parts(self, series: Ints, a: Floats, b: Floats) -> list[tuple[Mask, Ints, Floats]]:
         """For each of `PairSeries`: which pairs it counts, under which numbers, and as what."""

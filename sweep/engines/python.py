@@ -41,7 +41,7 @@ class TrialSampler:
         self.cells, self.seed, self.limits = cells, seed, limits
         self.keys = cells.keys(seed)
         self.recorder = Recorder(model.records)
-        self.halted = self.strained = False
+        self.halted = False
 
     def over(self, cells: Cells) -> Self:
         other = copy.copy(self)
@@ -104,7 +104,6 @@ class TrialSampler:
         for series, value in pairs:
             piece.counts[place, series, value] += 1
         piece.trials += 1
-        piece.strained = self.strained
         return True
 
 
@@ -124,7 +123,7 @@ class PythonSampler(TrialSampler):
 
     def player(self, chance: Chance | None = None) -> Play:
         chance = chance or Chance()
-        runtime = Runtime(self.limits.steps, chance, self.limits.leeway)
+        runtime = Runtime(self.limits.steps, chance, self.limits.work)
         self.runtimes.add(runtime)
         thinker = chance.thinker = Thinker(chance.stream)
         thinks = self.analysis.uses("_think")
@@ -158,7 +157,6 @@ class PythonSampler(TrialSampler):
                     runtime.run(self.played.guarded, variables)
                 return {name: variables[name] for name in self.recorded if name in variables}
             finally:
-                self.strained |= runtime.loop_caps.strained
                 variables.clear()  # a `def` or a generator holds them, in a cycle
 
         return play
@@ -177,7 +175,7 @@ class Piece:
     def __init__(self) -> None:
         self.counts: Counter[tuple[int, Channel, float]] = Counter()
         self.failures: dict[int, Failure] = {}
-        self.trials, self.strained = 0, False
+        self.trials = 0
         self.due = time.monotonic() + PIECE_SECONDS
 
     def outcomes(self) -> Outcomes:
@@ -198,5 +196,4 @@ class Piece:
             self.failures,
             key,
             list(codes),
-            strained=self.strained,
         )

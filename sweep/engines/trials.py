@@ -29,7 +29,6 @@ class Readings:
     value: Floats
     keys: Sequence[Key]
     failures: Mapping[int, Failure]
-    strained: bool
     replayed: int
     stopped: tuple[int, int] | None
 
@@ -50,7 +49,6 @@ class Readings:
             np.concatenate([piece.value for piece in pieces]),
             list(codes),
             {cell: why for piece in pieces for cell, why in piece.failures.items()},
-            any(piece.strained for piece in pieces),
             sum(piece.replayed for piece in pieces),
             pieces[-1].stopped,
         )

@@ -6,12 +6,13 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from sweep.chance.caps import MAX_WORK
 from sweep.errors import LineError
 from sweep.model import pairs
 from sweep.model.imports import imported
@@ -19,7 +20,6 @@ from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
 from sweep.rules.core import cloned, template
 from sweep.rules.parse import Expression, Rules
-from sweep.rules.runtime.loop_caps import Leeway
 from sweep.rules.runtime.thinking import AIM
 from sweep.rules.syntax.namespace import Namespace
 
@@ -34,13 +34,11 @@ class Limits:
     steps: int = 1_000_000
     states: int = 1_000_000
     cells: int = 10_000_000
-    # The fewest trials that a cell plays.
-    trials: int = field(default=10_000, compare=False, repr=False)
 
     @property
-    def leeway(self) -> Leeway:
-        least = max(1, self.steps / Limits.steps)
-        return Leeway(least, least * max(1, Limits.trials / self.trials))
+    def work(self) -> float:
+        """The cap on one run of a loop that may not end."""
+        return MAX_WORK * max(1, self.steps / Limits.steps)
 
 
 @dataclass(frozen=True)

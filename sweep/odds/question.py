@@ -16,7 +16,7 @@ from sweep.config.config import Config, Overrides, Stored
 from sweep.config.load import parse_config
 from sweep.engines.interface import Failure
 from sweep.engines.registry import build
-from sweep.errors import ConfigError, Place, Problem, RuleError, UsageError, printable
+from sweep.errors import ConfigError, LineError, Place, Problem, RuleError, UsageError, printable
 from sweep.rules.syntax.read import read_tree
 from sweep.rules.syntax.snippet import Snippet
 from sweep.runner.evaluate import evaluate
@@ -68,14 +68,7 @@ def answer(text: str, overrides: Overrides, progress: Progress) -> Odds:
 
 def _failure(config: Config, cell: int, error: str) -> UsageError:
     at = f"at {cell_name(config.cells, cell)}: " * bool(config.cells.dials)
-    return UsageError(printable(at + _unplaced(config, error)))
-
-
-def _unplaced(config: Config, message: str) -> str:
-    """Without the number of a line that the user never saw."""
-    for line in range(1, 5):
-        message = message.removeprefix(f"{config.model.line_name(line)}: ")
-    return message
+    return UsageError(printable(at + error))
 
 
 def _as_code(text: str, names: Collection[str]) -> str:
@@ -88,7 +81,7 @@ def _as_code(text: str, names: Collection[str]) -> str:
             terms(match["dice"])
         except RuleError as error:
             place = Place(SOURCE, 1, match.start() + 1, text)
-            raise ConfigError(Problem(error.message, place)) from None
+            raise ConfigError(Problem(error.cause, place, error.fix)) from None
         return f'roll("{match["dice"]}")'
 
     if not text:
@@ -163,6 +156,10 @@ def _evaluated(form: Form, config: Config, progress: Progress) -> tuple[Odds, St
 
 
 class _Session(Session):
+    """There is no line to name, and no file to trace."""
+
+    def located(self, error: LineError) -> str:
+        return error.message
+
     def error(self, cell: int, failure: Failure) -> str:
-        """There is no line to name, and no file to trace."""
         return failure.message

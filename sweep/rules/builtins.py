@@ -49,7 +49,7 @@ class Builtin:
     changes: bool = False  # the value whose method it is
     drops_keys: bool = False  # of a dict
     compares: bool = False  # or hashes, its first parameter
-    scans: bool = False  # it counts the items that it goes through, in `Operations.scanned`
+    scans: bool = False  # it counts the items that it goes through, in `Operations.work`
     tokens: bool = False  # what it gives holds only tokens, which can't be changed
     looks_up: bool = False  # one item, as `[]` does
     copies: bool = False  # what it gives has the class of its first argument

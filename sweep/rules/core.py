@@ -38,16 +38,6 @@ def is_dotted(node: ast.Subscript) -> bool:
     return getattr(node, "dotted", False)
 
 
-def literal(node: Node) -> Node:
-    """Mark a node to be lowered as it stands: no list is emptied, no text filled, and so on."""
-    node.literal = True  # type: ignore[attr-defined]
-    return node
-
-
-def is_literal(node: ast.AST) -> bool:
-    return getattr(node, "literal", False)
-
-
 def free_of_steps(node: Node, free: bool = True) -> Node:
     """Mark a loop or a `def` that only moves an iterator on, and so counts against no cap."""
     node.free = free  # type: ignore[attr-defined]

@@ -13,7 +13,7 @@ from sweep.errors import ConfigError, Place, Problem
 from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import as_written, callee, cloned, literal
+from sweep.rules.core import as_written, callee
 from sweep.rules.lower import RESULT, lower
 from sweep.rules.lower.sugar import prints
 from sweep.rules.runtime.guard import compile_guarded, to_code
@@ -72,14 +72,6 @@ class Rules(Code[ast.Module]):
         key = "guarded", self.key
         code = cached(key, lambda: marshal.dumps(compile_guarded(self.core, self.analysis)))
         return cast(CodeType, marshal.loads(code))
-
-    def as_in_release_1(self) -> "Rules":
-        """There a key saw its sort's list, a print used nothing up, and more texts were errors."""
-        tree = cloned(self.tree)
-        for node in ast.walk(tree):
-            if isinstance(node, (ast.Call, ast.BinOp, ast.GeneratorExp, ast.FormattedValue)):
-                literal(node)
-        return Rules(self.snippet, tree, self.reads, self.assigned, self.inputs)
 
     def followed_by(self, statements: list[ast.stmt], reads: Collection[str]) -> "Rules":
         """With more statements, written as a user would, that read these globals."""

@@ -13,7 +13,7 @@ from joblib import cpu_count
 
 from sweep.config.config import Config, Overrides
 from sweep.engines.interface import Declined, Failure, Halted
-from sweep.errors import UsageError, printable
+from sweep.errors import LineError, UsageError, printable
 from sweep.model.models import Engine
 from sweep.runner.notes.failures import sampling_error
 from sweep.runner.pools.local import TICK_SECONDS, LocalPool, Pool
@@ -115,7 +115,7 @@ class Session:
             return "python"
         self.fallback = self._declines("native")
         if self.fallback and self._options.engine == "auto":
-            why = self.config.model.located(self.fallback)
+            why = self.located(self.fallback)
             self._note(f"these rules run on the slower python engine: {why}")
         return "python" if self.fallback else "native"
 
@@ -127,6 +127,9 @@ class Session:
     def exact_declines(self) -> Declined | None:
         """Why the exact engine can take no cell at all, if that is so."""
         return self._declines("exact")
+
+    def located(self, error: LineError) -> str:
+        return self.config.model.located(error)
 
     def error(self, cell: int, failure: Failure) -> str:
         return sampling_error(self.config, self._options.overrides, cell, failure)

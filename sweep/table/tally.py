@@ -33,14 +33,12 @@ class Tallies:
     What it holds depends only on which trials went in: not on their split, nor on their order.
     The histogram of series s in cell c is group `(s * cells + c) * CODES`, plus with `per` its
     key's code. No array is ever changed in place.
-    `strained` is as in `Outcomes`, for any of the cells.
     """
 
     def __init__(self, series: Sequence[Series], cells: int) -> None:
         self.series = tuple(series)
         self.cells = cells
         self.failures: dict[int, Failure] = {}
-        self.strained = False
         self._bins = NO_BINS
         self._sketches: dict[int, Sketch] = {}
         self._waiting: list[Bins] = []
@@ -54,7 +52,6 @@ class Tallies:
     def add(self, outcomes: Outcomes) -> None:
         """Count some more trials."""
         self._fail(outcomes.failures)
-        self.strained |= outcomes.strained
         group = (outcomes.series * self.cells + outcomes.cell) * CODES
         if outcomes.keys:
             group += np.append(self._coded(outcomes.keys), 0)[outcomes.key]
@@ -66,7 +63,6 @@ class Tallies:
         assert other.cells == self.cells
         other._settle()
         self._fail(other.failures)
-        self.strained |= other.strained
         bins, sketches = self._adopted(other, 0)
         for group, sketch in sketches.items():
             self._put_sketch(group, sketch)
@@ -78,7 +74,6 @@ class Tallies:
         self._settle()
         positions = np.asarray(positions, np.int64)
         taken = Tallies(self.series, len(positions))
-        taken.strained = self.strained
         taken._codes, taken._texts = dict(self._codes), set(self._texts)
         groups = (np.arange(len(self.series))[:, None] * self.cells + positions).ravel() * CODES
         moves = np.arange(len(groups)) * CODES - groups
@@ -99,7 +94,6 @@ class Tallies:
     def concat(parts: Sequence["Tallies"]) -> "Tallies":
         """The cells of one or more batches, end to end."""
         whole = Tallies(parts[0].series, sum(part.cells for part in parts))
-        whole.strained = any(part.strained for part in parts)
         bins, first = [], 0
         for part in filter(len, parts):
             part._settle()
@@ -154,7 +148,6 @@ class Tallies:
         head = {
             "series": len(self.series),
             "cells": self.cells,
-            "strained": self.strained,
             "failures": [[cell, *astuple(why)] for cell, why in sorted(self.failures.items())],
             "keys": list(self._codes),
             "sketches": [
@@ -175,7 +168,6 @@ class Tallies:
                 raise ValueError("these tallies are of other records")
             bins = Bins(*(row.view(kind) for row, kind in zip(rows, _STORED_TYPES, strict=True)))
             tallies = Tallies(series, head["cells"])
-            tallies.strained = head["strained"]
             tallies.failures = {cell: Failure(*why) for cell, *why in head["failures"]}
             tallies._coded(map(_key_from_json, head["keys"]))
             for buckets, shift, least, greatest, total, squares in reversed(head["sketches"]):

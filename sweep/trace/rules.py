@@ -162,7 +162,7 @@ class _Narrator:
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
         self._thinker = self._chance.thinker = thinker
-        self._runtime = Runtime(limits.steps, self._chance, limits.leeway)
+        self._runtime = Runtime(limits.steps, self._chance, limits.work)
         hooks = (
             self._done,
             self._called,

@@ -202,7 +202,6 @@ def test_a_bad_record_is_refused(record, said):
         ("import random\nrandom.seed(1)\nx = 1", "", "random.seed() is ignored"),
         ("from random import seed as fix\nfix(1)\nx = 1", "", "random.seed() is ignored"),
         ("x = roll(n)", "dials: {n: 1..2}", "`n` is a number, so this rolls no dice"),
-        ("x = [1]\nx.sort(key=x.count)", "", "`x` looks empty to its own key"),
         ("x = roll(n)", "constants: {n: 3}", "`n` is a number, so this rolls no dice"),
         ("x = [1, 2]\nshuffled(x)", "", "leaves its list as it was"),
         ("x = die(6) == 1 or 2", "", "`or 2` is always true"),

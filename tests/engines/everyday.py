@@ -526,8 +526,10 @@ PROGRAMS = {
             def sort(self, key): self.cards.sort(key=key, reverse=self.size > n + 1)
         a, b, c, alias = [2, 1, n, 1], Hand(), Hand(), [5, 4, n]
         d = alias
-        a.sort(key=lambda k: (-a.count(k), k % 2))
-        b.sort(key=b.cards.count)
+        def often(k): return -a.count(k), k % 2
+        a.sort(key=often)
+        counted = b.cards.count
+        b.sort(key=counted)
         c.cards.sort(key=lambda k: k * (c.size - 1))
         d.sort(key=lambda k: k if alias else -k)
         x = a, b.cards, c.cards, alias, sorted(a, key=a.count)

@@ -8,13 +8,14 @@ import pytest
 from sweep.config.load import load_config
 from sweep.engines.native import sampler as native
 from sweep.engines.python import PythonSampler
+from sweep.model import models
 from sweep.model.models import Limits
-from sweep.rules.runtime import loop_caps
+from sweep.rules.runtime import operations
 from tests.engines.native.agreement import compare
 from tests.models import build, counted
 from tests.runs import python
 
-USUAL = Limits(trials=Limits.trials)
+USUAL = Limits()
 
 
 def failure(rules, limits=USUAL):
@@ -24,9 +25,7 @@ def failure(rules, limits=USUAL):
 
 @pytest.fixture
 def low_caps(monkeypatch):
-    for name in ("MAX_SCANNED", "MAX_DEALT", "MAX_ORDERED", "MAX_HELD", "SURELY_REPLAYED"):
-        monkeypatch.setattr(loop_caps, name, 20_000)
-    monkeypatch.setattr(native, "MAX_SCANNED", 20_000)
+    monkeypatch.setattr(models, "MAX_WORK", 20_000)
 
 
 SCANS = (
@@ -42,23 +41,17 @@ def test_both_engines_count_scans_alike(scan, low_caps):
     seen = compare(*build(rules, n=range(60, 400, 4)), trials=1, limits=USUAL)
     assert 0 < seen.failed < 85 and not seen.replayed
     stopped = failure(rules.replace("< n", "> -1"))
-    assert (stopped.line, "after scanning 20,000 items" in stopped.message) == (2, True)
+    assert (stopped.line, "no end to this loop" in stopped.message) == (2, True)
 
 
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ("hand = shuffled(deck)", "shuffling, rolling or drawing"),
-        ("deck.sort()", "sorting"),
-        ("kept.append(dict.fromkeys(range(60)))", "filling"),
-    ],
-)
-def test_other_slow_work_is_capped_unless_steps_are_raised_or_trials_are_few(line, words, low_caps):
+@pytest.mark.parametrize("line", ["y = shuffled(deck)", "deck.sort()", "kept.append(deck[:60])"])
+def test_other_slow_work_is_capped_unless_steps_are_raised(line, low_caps, monkeypatch):
     rules = f"deck, kept, x = list(range(100)), [], 0\nwhile x < 400:\n    x += 1\n    {line}"
+    assert failure(rules) is None  # as on the native engine, within its arena
+    monkeypatch.setattr(operations, "SURELY_REPLAYED", 20_000)
     stopped = failure(rules)
-    assert (stopped.line, words in stopped.message) == (2, True)
-    assert failure(rules, Limits(steps=10**8, trials=Limits.trials)) is None
-    assert failure(rules, Limits(trials=100)) is None
+    assert (stopped.line, "no end to this loop" in stopped.message) == (2, True)
+    assert failure(rules, Limits(steps=10**10)) is None
 
 
 def test_the_native_engine_blames_the_outer_loop_for_the_step_limit_without_a_replay(monkeypatch):

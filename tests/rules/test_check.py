@@ -58,6 +58,7 @@ def expression(text):
         ("x = 1\nbreak", 2, 1, "outside loop", "move or remove"),
         ("x = 1\nreturn x", 2, 1, "outside function", "move or remove"),
         ("x = max([], key=lambda a, b: a)", 1, 17, "takes one argument", ""),
+        ("x = [1]\nx.sort(key=x.count)", 2, 12, "`x` looks empty to its own key", "sorted(x"),
         ("x = [1]\nx.pop", 2, 1, "must be called", ".pop(...)"),
         ("x = random.random()", 1, 5, "nothing is called `random`", "add `import random`"),
         ("x = Counter()", 1, 5, "no function", "from collections import Counter"),

@@ -4,8 +4,6 @@ import shutil
 
 import pytest
 
-from sweep.engines.native import sampler as native
-from sweep.rules.runtime import loop_caps
 from sweep.runner.store import checkpoints
 from tests.runs import CHECKPOINTS, afresh, game, rows, run
 
@@ -50,16 +48,6 @@ def test_a_failure_in_the_new_trials_is_that_of_a_fresh_run():
     assert run(game("x = n // (die(300) - 7)", trials=2), engine="python").failed.count == 0
     assert run(trials=3000, engine="python").failed.count == 3
     assert rows() == afresh(trials=3000, engine="python")
-
-
-@pytest.mark.parametrize("engine", ["native", "python"])
-def test_a_cell_that_passed_only_for_its_few_trials_is_played_afresh(monkeypatch, engine):
-    for module in (loop_caps, native):
-        monkeypatch.setattr(module, "MAX_SCANNED", 1000)
-    rules = "big, x = [1] * 500, 0\nwhile x < 10_000:\n    x += sum(big) + die(n)"
-    assert run(game(rules, dials={"n": [2]}, trials=10), engine=engine).failed.count == 0
-    run(trials=10_000, engine=engine)
-    assert "trial 0: no end to this loop" in rows()[0]["error"]
 
 
 @pytest.mark.parametrize("loss", ["deleted", "damaged", "over the bound"])

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sweep.chance.caps import MAX_SCANNED
 from sweep.engines.interface import Failure, Halted, Outcomes
 from sweep.engines.native import words
 from sweep.engines.native.compiler.driver import ENTRY, CompiledRules, compile_rules
@@ -25,7 +24,7 @@ from sweep.engines.python import PIECE_SECONDS, Piece, Play, PythonSampler
 from sweep.model.cells import Cells, Column
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import Series
-from sweep.rules.runtime.loop_caps import out_of_steps, too_much_scanning
+from sweep.rules.runtime.loop_caps import out_of_steps, out_of_work
 from sweep.stats.groups import Indexes
 
 FIRST_BUDGET = 1 << 4
@@ -150,9 +149,7 @@ class NativeSampler:
         space.keyed.clear()  # of work that was halted
         context, limits = space.context, self.python.limits
         context.half_steps = min(limits.steps // 2, ENDLESS)
-        context.least_scans, context.most_scans = (
-            int(min(MAX_SCANNED * factor, ENDLESS)) for factor in limits.leeway
-        )
+        context.most_scans = int(min(limits.work, ENDLESS))
         context.rows, context.cell, context.cells = address_of(rows), 0, len(which)
         context.trial = context.first_trial = trials.start
         context.last_trial = trials.stop
@@ -197,8 +194,7 @@ class NativeSampler:
                 break
         cell, series, found, count = space.counts()
         finished, context.finished = context.finished, 0
-        strained, context.strained = bool(context.strained), 0
-        yield Outcomes(cell, series, as_floats(found), count, finished, strained=strained)
+        yield Outcomes(cell, series, as_floats(found), count, finished)
         yield from space.keyed.take()
         if play:
             yield replace(replays.outcomes(), replayed=replays.trials)
@@ -209,7 +205,7 @@ class NativeSampler:
         if context.out_of_steps:
             error = out_of_steps(python.limits.steps, context.out_of_steps)
         elif context.out_of_scans:
-            error = too_much_scanning(python.limits.leeway, context.out_of_scans)
+            error = out_of_work(context.out_of_scans)
         else:
             place = context.cell * context.cell_stride + context.apart * (
                 trial - context.first_trial

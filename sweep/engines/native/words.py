@@ -63,7 +63,7 @@ SLOT_FIELDS = ("key", "value")
 # One thread's state, shared with the sampler. The compiled rules' own slots follow these.
 CONTEXT_FIELDS = (
     *("state", "dice", "steps", "step_limit", "depth"),  # the trial; a limit of -1 halts it
-    *("scanned", "least_scans", "most_scans", "strained", "half_steps", "long_loop"),  # loop caps
+    *("scanned", "most_scans", "half_steps", "long_loop"),  # loop caps
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
     *("changed", "changing", "pristine", "first_top", "first_steps", "first_long_loop"),  # set-up
     "classes",

@@ -9,7 +9,7 @@ import ast
 from collections.abc import Iterator
 
 from sweep.rules import library
-from sweep.rules.core import cloned, free_of_steps, is_free, is_literal, load, template
+from sweep.rules.core import cloned, free_of_steps, is_free, load, template
 from sweep.rules.lower.program import SELF, STEP
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import own_nodes
@@ -25,7 +25,7 @@ _END = -1
 
 
 def keep(node: ast.expr) -> ast.expr:
-    node.kept = not is_literal(node)  # type: ignore[attr-defined]
+    node.kept = True  # type: ignore[attr-defined]
     return node
 
 

@@ -3,15 +3,16 @@
 import gc
 import sys
 from collections.abc import Callable
+from math import inf
 from types import CodeType, MethodType
 from typing import Any
 
-from sweep.chance.caps import MAX_DEPTH, STUCK_STEPS
+from sweep.chance.caps import DEALING_WORK, MAX_DEPTH, STUCK_STEPS
 from sweep.chance.dice import Chance
 from sweep.errors import RuleError, Runaway
 from sweep.rules.builtins import BUILTINS, NEW
 from sweep.rules.runtime.guard import FILENAME
-from sweep.rules.runtime.loop_caps import Leeway, LoopCaps, Mark, out_of_steps
+from sweep.rules.runtime.loop_caps import Mark, out_of_steps, out_of_work
 from sweep.rules.runtime.messages import message_of
 from sweep.rules.runtime.operations import Operations
 
@@ -33,14 +34,12 @@ TOO_DEEP = f"calls may nest at most {MAX_DEPTH} deep; use a loop"
 class Runtime:
     """All that guarded code can reach, and its count of steps. One thread may use it at a time."""
 
-    def __init__(
-        self, steps: int, chance: Chance | None = None, leeway: Leeway | None = None
-    ) -> None:
+    def __init__(self, steps: int, chance: Chance | None = None, most_work: float = inf) -> None:
         self.limit = self.steps_left = steps
         self.depth = 0
         self.in_game = chance is not None  # an expression's cap is fixed
         self.operations = Operations()
-        self.loop_caps = LoopCaps(self.operations, leeway or Leeway(), FILENAME)
+        self.most_work = most_work
         self.long_loop: int | None = None  # the line of the last to take over half of the steps
         self.collected = 0
         table = self.operations.table()
@@ -61,9 +60,8 @@ class Runtime:
 
         Gives an expression's value. Raises RuleError, with its line, for any fault of the rules.
         """
-        self.steps_left, self.depth, self.operations.bulk = self.limit, 0, 0
-        self.long_loop = None
-        self.loop_caps.begin()
+        self.steps_left, self.depth, self.long_loop = self.limit, 0, None
+        self.operations.begin()
         # Python looks for cycles by the number of objects, however large they are.
         if self.operations.built > self.collected + COLLECT_AFTER_ITEMS:
             self.collected = self.operations.built
@@ -81,14 +79,14 @@ class Runtime:
         return True
 
     def mark(self) -> Mark:
-        counts = self.operations
-        return Mark(self.steps_left, counts.scanned, counts.dealt, counts.ordered)
+        return Mark(self.steps_left, self.operations.work)
 
     def watch(self, mark: Mark, line: int) -> None:
         """On each pass of a loop that may not end. Unless `line` is 0, it can take the blame."""
         if line and mark.steps_left - self.steps_left > self.limit // 2:
             self.long_loop = line
-        self.loop_caps.check(mark)
+        if self.operations.work - mark.work > self.most_work:
+            raise out_of_work()
 
     def stuck(self, mark: Mark, reason: str, *tested: Any) -> None:
         scalars = all(isinstance(value, int | float | str | None) for value in tested)
@@ -112,7 +110,7 @@ class Runtime:
         def make(*args: Any, **named: Any) -> Any:
             value = function(*args, **named)
             if type(value) is list:
-                self.operations.dealt += len(self.operations.made(value))
+                self.operations.toil(len(self.operations.made(value)) * DEALING_WORK)
             return value
 
         return make

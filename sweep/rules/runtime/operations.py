@@ -8,6 +8,7 @@ from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import (
+    BUILDING_WORK,
     BULK,
     KEYED_BULK,
     MAX_BULK_ITEMS,
@@ -15,6 +16,7 @@ from sweep.chance.caps import (
     MAX_ITEMS,
     MAX_RANGE,
     QUICK_SCAN,
+    SURELY_REPLAYED,
     check_size,
 )
 from sweep.chance.nesting import Vast, tame
@@ -35,14 +37,18 @@ _TOO_BIG = f"a whole number may have at most {MAX_INT_BITS} bits (about 1e301)"
 class Operations:
     """Each operation that could run away.
 
-    It counts the `bulk` that one trial has built. For `LoopCaps` it keeps running totals of items:
-    `scanned`, `dealt` by chance, `ordered` by `sort`, and `built` where the native engine would
-    allocate them too.
+    It counts the `bulk` that one trial has built, and keeps running totals of its `work` and of
+    the items `built` where the native engine would allocate them too.
     """
 
     def __init__(self) -> None:
-        self.bulk = self.scanned = self.dealt = self.ordered = self.built = 0
+        self.bulk = self.work = self.built = 0
+        self.outgrown_at = SURELY_REPLAYED
         self.describe: Describe | None = None  # set while `sweep trace` runs a print
+
+    def begin(self) -> None:
+        """Start a trial."""
+        self.bulk, self.outgrown_at = 0, self.built + SURELY_REPLAYED
 
     def operators(self) -> dict[str, Binary]:
         """Those that could run away, by their names in `ast`."""
@@ -87,8 +93,17 @@ class Operations:
 
     def build(self, items: int, each: int = 1) -> None:
         self.built += items
+        self.toil(items * each * BUILDING_WORK)
         if items > BULK:
             self.charge(items, each)
+
+    def toil(self, work: int) -> None:
+        """Count work other than a scan, which is all that the native engine counts.
+
+        Its arena fills before this starts, so it never finishes a trial that fails here.
+        """
+        if self.built > self.outgrown_at:
+            self.work += work
 
     def charge(self, items: int, each: int = 1) -> None:
         if items > BULK:
@@ -132,11 +147,11 @@ class Operations:
         if type(items) in (list, tuple, range) and type(start) is int:
             with suppress(TypeError, OverflowError):
                 if type(total := sum(items, start)) is int:
-                    self.scanned += len(items)
+                    self.work += len(items)
                     return self.made(total)
         for item in items:
             start = self.add(start, item)
-            self.scanned += 1
+            self.work += 1
         return start
 
     def contains(self, item: Any, items: Any) -> bool:
@@ -145,7 +160,7 @@ class Operations:
             try:
                 return bool(self.index(items, item) >= 0)
             except ValueError:
-                self.scanned += len(items) // QUICK_SCAN
+                self.work += len(items) // QUICK_SCAN
                 return False
         if type(item) is Vast and isinstance(items, ItemsView):
             items = list(items)  # the view knows only real tuples
@@ -179,17 +194,18 @@ class Operations:
         items.reverse()
         self.skim(items)
 
-    def sort(self, items: Any, **how: Any) -> None:
+    def sort(self, items: Any, key: Any = None, reverse: Any = False) -> None:
         if not isinstance(items, list):
             raise RuleError(f"only a list has sort(), not {kind_of(items)}; use sorted(...)")
-        self.ordered += len(items) * (len(items) > BULK)
-        # The front end has emptied the list already, where a key could tell.
-        items[:] = _sorted(items, **how)
+        if len(items) > BULK:
+            self.built += len(items)
+            self.toil(len(items) * BUILDING_WORK)
+        _sorted(items, key, reverse)
 
     def skim(self, items: Any, start: Any = None, stop: Any = None) -> None:
         """Count a quick pass over that slice of a long list."""
         if isinstance(items, (list, tuple)) and len(items) > BULK:
-            self.scanned += len(range(len(items))[start:stop]) // QUICK_SCAN
+            self.work += len(range(len(items))[start:stop]) // QUICK_SCAN
 
     def distinct(self, items: Any = ()) -> Set:
         made: Set = self.made(Set(items))
@@ -232,6 +248,7 @@ class Operations:
         twin = classes.deep(value, copies)
         sizes = [1 if type(part) is Instance else 1 + len(part) for part in copies.values()]
         self.built += sum(sizes)
+        self.toil(sum(sizes) * BUILDING_WORK)
         self.spend(sum(sizes) if sum(sizes) > BULK else 0)
         return twin
 
@@ -294,7 +311,7 @@ def scanning(function: Callable[..., Any]) -> Callable[..., Any]:
     def scan(caps: Operations, items: Any, **named: Any) -> Any:
         taken = count()
         value = function(map(itemgetter(0), zip(iter(items), taken, strict=False)), **named)
-        caps.scanned += next(taken)
+        caps.work += next(taken)
         return value
 
     return scan
@@ -306,7 +323,7 @@ def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
     def call(caps: Operations, *items: Any, key: Any = None, **how: Any) -> Any:
         how["key"] = _taming(key)
         if key is None and len(items) == 1 and type(items[0]) is list:  # the commonest, made quick
-            caps.scanned += len(items[0])
+            caps.work += len(items[0])
             return pick(*items, **how)
         return scan(caps, *items, **how) if len(items) == 1 else pick(*items, **how)
 
@@ -319,7 +336,8 @@ def _taming(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
 
 def _sorted(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any]:
     # Before 3.12, Python takes only a number for `reverse`.
-    return sorted(items, key=_taming(key), reverse=bool(reverse))
+    items.sort(key=_taming(key), reverse=bool(reverse))
+    return items
 
 
 def _view(value: Any) -> str:

@@ -7,7 +7,7 @@ from sweep.errors import RuleError, did_you_mean
 from sweep.rules import library
 from sweep.rules.builtins import FUNCTIONS, METHODS
 from sweep.rules.signature import Signature, unpacks
-from sweep.rules.syntax import subset
+from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.check_names import NameChecker
 
 _NEVER_CALLED = ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.Dict
@@ -68,8 +68,7 @@ class CallChecker(NameChecker):
             if isinstance(text, ast.Constant):
                 notation.terms(text.value)
         except RuleError as error:
-            message, _, fix = error.message.partition("; ")
-            self.refuse(text, message, fix)
+            self.refuse(text, error.cause, error.fix)
 
     def check_method(self, call: ast.Call, method: ast.Attribute) -> None:
         name, root = method.attr, method.value
@@ -103,6 +102,15 @@ class CallChecker(NameChecker):
         for keyword in call.keywords:
             if keyword.arg == "key" and name in ("max", "min", "sorted", "sort"):
                 self.check_key(keyword.value)
+            if keyword.arg == "key" and name == "sort" and isinstance(call.func, ast.Attribute):
+                self.check_own_key(call.func.value, keyword.value)
+
+    def check_own_key(self, items: ast.expr, key: ast.expr) -> None:
+        text = ast.unparse(items)
+        hidden = isinstance(key, ast.Lambda) and text in scopes.locals_of(key)
+        if not hidden and ast.dump(items) in map(ast.dump, ast.walk(key)):
+            message = f"`{text}` looks empty to its own key, while Python sorts it"
+            self.refuse(key, message, f"write `{text}[:] = sorted({text}, key=...)`")
 
     def check_key(self, key: ast.expr) -> None:
         signature = Signature.of(key.args) if isinstance(key, ast.Lambda) else None

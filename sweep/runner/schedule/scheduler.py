@@ -245,10 +245,7 @@ class Scheduler:
     def _answered(
         self, which: Indexes, answers: list[Answer], baselines: list[Answer | None]
     ) -> None:
-        located, pairs = (
-            self.session.config.model.located,
-            list(zip(answers, baselines, strict=True)),
-        )
+        located, pairs = self.session.located, list(zip(answers, baselines, strict=True))
         if self.plan.method == "auto":
             reasons = [self._why_sampled(*pair) for pair in pairs]
             declined = np.array(list(map(bool, reasons)))
@@ -267,7 +264,7 @@ class Scheduler:
 
     def _why_sampled(self, answer: Answer, baseline: Answer | None) -> str:
         """Why `auto` can't give this cell an exact row, or "" if it can."""
-        located = self.session.config.model.located
+        located = self.session.located
         if isinstance(answer, Declined):
             return located(answer)
         if isinstance(answer, Solution) and isinstance(baseline, Declined):

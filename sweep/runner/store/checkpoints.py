@@ -93,22 +93,18 @@ class Checkpoints(Store):
 
     def save_sampled(self, batch: Batch, figures: pa.Table) -> None:
         self._save_rows(self._these_trials, batch.which, figures)
-        extensible = self._config.model.hermetic and not batch.tallies.strained
-        if extensible and self._tally_bytes < TALLY_BYTES:
+        if self._config.model.hermetic and self._tally_bytes < TALLY_BYTES:
             entry = self._packed(batch)
             self._tally_bytes += len(entry)
             if self._tally_bytes <= TALLY_BYTES:
                 self._journal(self._any_trials, self._run, ".tallies").append(entry)
 
     def save_unfinished(self, batch: Batch) -> None:
-        # With more trials, a strained one might have failed.
-        label = self._these_trials if batch.tallies.strained else self._any_trials
-        self._journal(label, batch.name, ".part").rewrite([self._packed(batch)])
+        self._journal(self._any_trials, batch.name, ".part").rewrite([self._packed(batch)])
 
     def drop_unfinished(self, batch: Batch) -> None:
         with disk_errors(self._folder):
-            for label in (self._any_trials, self._these_trials):
-                self._journal(label, batch.name, ".part").path.unlink(missing_ok=True)
+            self._journal(self._any_trials, batch.name, ".part").path.unlink(missing_ok=True)
 
     def finish(self) -> None:
         """The table is written: drop what served only to resume."""

@@ -216,11 +216,17 @@ def _of_libm(name: str, at: Codegen, node: ast.AST, *args: Result) -> Value:
     return at.call(numbers.finite_box, at.out.template(operation.instructions, *bits), gives=REAL)
 
 
-def sort(
+def _sorted(
     at: Codegen, node: ast.AST, items: Result, key: Key | None = None, reverse: Result = ZERO
 ) -> Value:
-    made = keys = collected(at, node, items)
-    descending = at.call(comparing.truth, at.settled(reverse))
+    made = collected(at, node, items)
+    return sort_in_place(at, node, made, key, at.call(comparing.truth, at.settled(reverse)))
+
+
+def sort_in_place(
+    at: Codegen, node: ast.AST, made: Value, key: Key | None, descending: Value
+) -> Value:
+    keys = made
     if key:
         source = cursor(at, node, made)
         keys = collected(
@@ -358,7 +364,7 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "reversed": backwards,
     "round": _round,
     "set": make_set,
-    "sorted": sort,
+    "sorted": _sorted,
     "sqrt": _number(numbers.sqrt, REAL),
     "sum": _sum,
     "tuple": partial(_sequence, TUPLE),

@@ -7,12 +7,13 @@ from functools import partial
 from typing import Any
 
 from sweep.engines.native.compiler import fields
-from sweep.engines.native.compiler.builtin_forms import ONE, ZERO, Key, sort
+from sweep.engines.native.compiler.builtin_forms import ONE, ZERO, Key, sort_in_place
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen, Cursor, Result
-from sweep.engines.native.compiler.iteration import cursor, put_in, viewing
+from sweep.engines.native.compiler.iteration import collected, cursor, put_in, viewing
 from sweep.engines.native.compiler.operator_forms import extend
 from sweep.engines.native.compiler.string_tables import text_or
 from sweep.engines.native.compiler.types import NEVER, WHOLE, Value
+from sweep.engines.native.ir import TRAP
 from sweep.engines.native.library import comparing, containers, dicts, lists, memory, rolls
 from sweep.engines.native.words import BAG, DICT, INT, INT_LIMIT, LIST, SET, UNSET
 
@@ -115,7 +116,11 @@ def _sort(
     if key is None:
         at.call(lists.sort, receiver, receiver, 0, descending)
     else:
-        at.call(memory.adopt, receiver, sort(at, node, receiver, key, descending))
+        made = collected(at, node, receiver)
+        at.call(containers.clear, receiver)  # as Python does, while it finds the keys
+        sort_in_place(at, node, made, key, descending)
+        at.out.jump_if(at.call(memory.size_of, receiver).ref, TRAP)
+        at.call(memory.adopt, receiver, made)
     return NONE_VALUE
 
 

@@ -40,11 +40,9 @@ def watch_steps(before: Word, line: Word) -> Word:
 
 
 def watch_scans(before: Word, line: Word) -> Word:
-    if rarely(ctx.scanned - before > ctx.least_scans):
-        ctx.strained = 1
-        if ctx.scanned - before > ctx.most_scans:
-            ctx.out_of_scans = line
-            trap()
+    if rarely(ctx.scanned - before > ctx.most_scans):
+        ctx.out_of_scans = line
+        trap()
 
 
 def is_scalar(x: Boxed) -> Word:

@@ -178,7 +178,8 @@ class BuiltinCalls(Texts):
 
         def body(x: ast.expr) -> ast.expr:
             text = _ORDERING[name].replace("PAIRS", "_list((K, X) for X in ITEMS)")
-            helpers = {n: library.reference("ordering", n) for n in ("extreme", "in_order", "sort")}
+            text = text.replace("in ITEMS", "in taken(ITEMS)") if key and name == "_sort" else text
+            helpers = {n: library.reference("ordering", n) for n in library.exports("ordering")}
             made = expression(text, use, K=rating, X=item.id, ITEMS=x, **helpers)
             assert isinstance(made, ast.Call)
             made.args += words.values()

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from sweep.rules.core import call, callee, free_of_steps, is_literal, load
+from sweep.rules.core import call, callee, free_of_steps, load
 from sweep.rules.lower.dispatch.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.dispatch.members import Members
 from sweep.rules.syntax.subset import OPERATORS, ORDERS
@@ -61,9 +61,7 @@ class Operators(Members):
         def plain(left: ast.expr, right: ast.expr) -> ast.expr:
             sides = [left, right]
             if isinstance(node.op, _OF_SETS) and any(map(self.is_setlike, sides)):
-                sides = (
-                    sides if is_literal(node) else [call("_set", x, self.looped(x)) for x in sides]
-                )
+                sides = [call("_set", x, self.looped(x)) for x in sides]
             return ast.copy_location(ast.BinOp(sides[0], node.op, sides[1]), node)
 
         names = special_name(node.op), special_name(node.op, "r")

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from sweep.rules import library
-from sweep.rules.core import call, constant, expression, is_literal, is_scalar
+from sweep.rules.core import call, constant, expression, is_scalar
 from sweep.rules.lower.dispatch.flow import PLAIN
 from sweep.rules.lower.dispatch.loops import Loops
 from sweep.rules.lower.program import UserClass
@@ -35,7 +35,7 @@ class Texts(Loops):
         """The text of a written value, or `scalar` of it if the core is to make that."""
 
         def plain(x: ast.expr) -> ast.expr:
-            if self.speaking or is_literal(at) or is_scalar(x) or isinstance(x, ast.JoinedStr):
+            if self.speaking or is_scalar(x) or isinstance(x, ast.JoinedStr):
                 return scalar(x)
             kinds = constant((*_CONTAINERS, *sorted(self.of(x) - {PLAIN})))
 
@@ -53,7 +53,7 @@ class Texts(Loops):
         value, quoted = self.visit(node.value), node.conversion == ord("r")
         spec = self.visit(node.format_spec) if node.format_spec else None
         as_it_is = self.speaking and self.of(value) == {PLAIN}
-        if as_it_is or node.conversion == ord("a") or is_literal(node):
+        if as_it_is or node.conversion == ord("a"):
             return ast.copy_location(ast.FormattedValue(value, node.conversion, spec), node)
         made = self.text(value, quoted, node, lambda x: call("_repr", x, x) if quoted else x)
         conversion = -1 if quoted else node.conversion

@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, expression, function, is_literal, load, template
+from sweep.rules.core import call, expression, function, load, template
 from sweep.rules.lower.program import Program
-from sweep.rules.lower.sugar import formats, patterns, prints, sorting
+from sweep.rules.lower.sugar import formats, patterns, prints
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 
@@ -37,9 +37,7 @@ class Desugar(ast.NodeTransformer):
 
     visit_Import = visit_ImportFrom = idle
 
-    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
-        if sorts := sorting.emptying(node, self.program.members, self.temporary):
-            return self.block(sorts)
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
         self.generic_visit(node)
         return self.idle(node) if isinstance(node.value, ast.Constant) else node
 
@@ -237,7 +235,7 @@ class Desugar(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         match node:
-            case ast.BinOp(ast.Constant(str(text)), ast.Mod()) if not is_literal(node):
+            case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
                 return formats.from_percent(text, node, self.temporary()) or node
         return node
 

@@ -4,7 +4,7 @@ import ast
 
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import call, callee, function, is_literal, load
+from sweep.rules.core import call, callee, function, load
 
 
 def acting(analysis: Analysis) -> list[ast.Call]:
@@ -41,7 +41,7 @@ def lowered(node: ast.Call, speaks: bool, prefix: str) -> ast.expr:
     for arg in node.args:
         if isinstance(arg, ast.Starred):
             arg.value = call("!list", arg, arg.value)
-    if getattr(node, "acts", False) and not is_literal(node):
+    if getattr(node, "acts", False):
         node.args = list(map(named, node.args))
         for keyword in node.keywords:
             keyword.value = named(keyword.value)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sweep.chance import caps
-from sweep.rules.runtime import operations
+from sweep.rules.values import operations
 from tests import runaways
 from tests.rules.support import failure, played
 from tests.runs import python

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import MAX_DICE, MAX_ITEMS, check_size
-from sweep.chance.nesting import tame
+from sweep.chance.nesting import guard_size
 from sweep.chance.stream import Stream
 from sweep.chance.tokens import show, token_order, whole
 from sweep.errors import RuleError
@@ -117,7 +117,7 @@ class Chance:
         """The option that a seat takes, once it has played so many games on from each."""
         items = options_of(options)
         seat, games = whole(seat, "a seat", 0), whole(games, "`think`", 0)
-        guess = next((n for n, item in enumerate(items) if item == tame(hunch)), None)
+        guess = next((n for n, item in enumerate(items) if item == guard_size(hunch)), None)
         if guess is None and hunch is not None:
             raise RuleError(f"the hunch {show(hunch)} is not among the options")
         return items[self._thought(Question(len(items), seat, games, guess))]

@@ -15,7 +15,7 @@ _NESTS = frozenset((list, tuple, dict)) | CLASSED
 _NO_KEY = f"a key or a token may nest at most {MAX_NESTING} deep, and hold {MAX_ITEMS:,} items"
 
 
-def tame(value: Any) -> Any:
+def guard_size(value: Any) -> Any:
     """The value, or if it is vast, a stand-in that compares alike and refuses to be hashed."""
     if type(value) in _NESTS and _weight(value, 1, {}) > MAX_ITEMS:
         return Vast(value)
@@ -23,7 +23,7 @@ def tame(value: Any) -> Any:
 
 
 def check_key(value: Any) -> None:
-    if type(tame(value)) is Vast:
+    if type(guard_size(value)) is Vast:
         raise RuleError(_NO_KEY)
 
 

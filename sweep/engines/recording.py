@@ -8,7 +8,7 @@ from sweep.chance.tokens import show
 from sweep.errors import RuleError
 from sweep.model.keys import Key, key_of
 from sweep.model.records import Record, series_of
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 # A series' number, and with `per` a key too. A trial gives each channel one value at most.
 Channel = int | tuple[int, Key]

@@ -17,8 +17,8 @@ from sweep.config.load import parse_config
 from sweep.engines.interface import Failure
 from sweep.engines.registry import build
 from sweep.errors import ConfigError, LineError, Place, Problem, RuleError, UsageError, printable
-from sweep.rules.syntax.read import read_tree
 from sweep.rules.syntax.snippet import Snippet
+from sweep.rules.syntax.trees import read_tree
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress

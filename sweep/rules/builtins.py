@@ -10,10 +10,10 @@ from typing import Any
 
 from sweep.chance import notation
 from sweep.chance.bag import Bag
-from sweep.rules.runtime import classes, texts
-from sweep.rules.runtime import operations as op
-from sweep.rules.runtime.operations import Operations
 from sweep.rules.signature import Signature
+from sweep.rules.values import operations as op
+from sweep.rules.values import text_methods, with_classes
+from sweep.rules.values.operations import Operations
 
 
 class Gives(Enum):
@@ -82,7 +82,7 @@ class Builtin:
 
 
 def _of_text(usage: str, gives: Gives = SCALAR) -> Builtin:
-    run = texts.method(usage.split()[0])
+    run = text_methods.method(usage.split()[0])
     return Builtin(f".{usage}", gives, capped=lambda caps, *a, **k: caps.made(run(*a, **k)))
 
 
@@ -159,7 +159,9 @@ _TABLE = (
     Builtin(".insert position item", SCALAR, capped=Operations.insert, changes=True, scans=True),
     Builtin(".items", ITERATOR),
     Builtin(
-        ".join items", SCALAR, capped=lambda c, x, items: c.made(texts.joined(x, c.listed(items)))
+        ".join items",
+        SCALAR,
+        capped=lambda c, x, items: c.made(text_methods.joined(x, c.listed(items))),
     ),
     Builtin(".keys", ITERATOR, tokens=True),
     Builtin(
@@ -180,18 +182,20 @@ _TABLE = (
     Builtin("_think options seat games hunch", ITEM, chance=True, decides=True),
     Builtin("_deepcopy x", NEW, capped=Operations.deepcopy, copies=True, sees_identity=True),
     Builtin("_drained items", ITEM, capped=Operations.drained, copies=True),
-    Builtin("_drop x name", SCALAR, classes.drop, changes=True, drops_keys=True),
+    Builtin("_drop x name", SCALAR, with_classes.drop, changes=True, drops_keys=True),
     Builtin("_extra x", ITEM, attrgetter("extra")),
-    Builtin("_fail message ...", SCALAR, classes.fail),
-    Builtin("_has x name", SCALAR, classes.has),
-    Builtin("_isa x kinds", SCALAR, classes.isa),
+    Builtin("_fail message ...", SCALAR, with_classes.fail),
+    Builtin("_has x name", SCALAR, with_classes.has),
+    Builtin("_isa x kinds", SCALAR, with_classes.isa),
     Builtin("_new class ... * ...", NEW, capped=Operations.new),
     Builtin("_printing", SCALAR, capped=lambda caps: caps.describe is not None),
-    Builtin("_raise name ...", SCALAR, classes.raised),
-    Builtin("_same a b", SCALAR, classes.same, sees_identity=True),
-    Builtin("_sequence items", ITEM, classes.sequence, copies=True),
-    Builtin("_shallow x", NEW, capped=lambda caps, x: caps.made(classes.shallow(x)), copies=True),
-    Builtin("_store instance name value", ITEM, classes.store, changes=True),
+    Builtin("_raise name ...", SCALAR, with_classes.raised),
+    Builtin("_same a b", SCALAR, with_classes.same, sees_identity=True),
+    Builtin("_sequence items", ITEM, with_classes.sequence, copies=True),
+    Builtin(
+        "_shallow x", NEW, capped=lambda caps, x: caps.made(with_classes.shallow(x)), copies=True
+    ),
+    Builtin("_store instance name value", ITEM, with_classes.store, changes=True),
     Builtin("_terms text", NEW, notation.terms, tokens=True),
     Builtin("_uniform", SCALAR, chance=True),
 )

@@ -19,10 +19,10 @@ from sweep.rules.lower.sugar import prints
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.check import Checker
-from sweep.rules.syntax.read import read_tree
-from sweep.rules.syntax.report import Report
+from sweep.rules.syntax.findings import Findings
 from sweep.rules.syntax.scopes import mentions_print
 from sweep.rules.syntax.snippet import Snippet
+from sweep.rules.syntax.trees import read_tree
 
 EXPRESSION_STEPS = 1_000_000
 
@@ -141,7 +141,7 @@ def _checked(
     options: Mapping[str, Collection[str]],
     after: Rules | None = None,
 ) -> Checked:
-    report = Report(snippet, expression=kind is Expression)
+    report = Findings(snippet, expression=kind is Expression)
     tree = read_tree(snippet, "eval" if report.expression else "exec")
     checker = Checker(tree, report, inputs, options, after.tree if after else None)
     checker.visit(tree)
@@ -164,7 +164,9 @@ def _checked(
     return code
 
 
-def _check_lowered(code: Rules | Expression, after: Rules | None, report: Report) -> dict[str, Any]:
+def _check_lowered(
+    code: Rules | Expression, after: Rules | None, report: Findings
+) -> dict[str, Any]:
     """The slow checks: what they leave in `code`. It raises, so that no failure is cached."""
     if isinstance(code, Rules):
         _check_rules(code, report)
@@ -175,7 +177,7 @@ def _check_lowered(code: Rules | Expression, after: Rules | None, report: Report
     return {name: vars(code)[name] for name in ("tree", "analysis") if name in vars(code)}
 
 
-def _check_rules(rules: Rules, report: Report) -> None:
+def _check_rules(rules: Rules, report: Findings) -> None:
     analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
     if acting := [] if report.problems else prints.acting(analysis):
         prints.mark(rules.tree, acting)
@@ -195,7 +197,7 @@ def _check_rules(rules: Rules, report: Report) -> None:
         vars(rules).update(analysis=analysis)
 
 
-def _check_expression(code: Expression, after: Rules | None, report: Report) -> None:
+def _check_expression(code: Expression, after: Rules | None, report: Findings) -> None:
     body, whole = code.tree.body, code
     if after:
         whole = after.followed_by([ast.copy_location(ast.Expr(body), body)], code.reads)  # type: ignore[assignment]
@@ -214,7 +216,7 @@ def _check_expression(code: Expression, after: Rules | None, report: Report) -> 
         report.refuse(last, "an expression may not change anything", "")
 
 
-def _check_calls(analysis: Analysis, report: Report) -> None:
+def _check_calls(analysis: Analysis, report: Findings) -> None:
     """The checks that need the call graph."""
     waiting = set(analysis.functions)
     for statement in analysis.core.body:
@@ -227,7 +229,7 @@ def _check_calls(analysis: Analysis, report: Report) -> None:
                 )
 
 
-def _check_prints(analysis: Analysis, report: Report) -> None:
+def _check_prints(analysis: Analysis, report: Findings) -> None:
     """Refuse those that still act, once their arguments have been moved out."""
     for node in prints.acting(analysis):
         report.refuse(

@@ -16,13 +16,13 @@ from sweep.rules import library
 from sweep.rules.core import as_written, call, cloned, expression
 from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
-from sweep.rules.runtime.display import display
 from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.scopes import bound_in, is_print, mentions_print
+from sweep.rules.values.describing import display
 from sweep.trace.transcript import Prints, Say, Transcript, innermost_frame, narrated_chance
 
 # Of a longer trial, only this many lines are told from its start and from its end.

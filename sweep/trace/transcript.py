@@ -9,8 +9,8 @@ from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance, options_of
 from sweep.errors import printable
 from sweep.rules.builtins import FUNCTIONS
-from sweep.rules.runtime.display import display
 from sweep.rules.runtime.thinking import Thinker
+from sweep.rules.values.describing import display
 
 Say = Callable[[str], object]
 

@@ -9,7 +9,7 @@ from sweep.config.config import Config
 from sweep.engines.recording import is_counted, keyed_entries
 from sweep.engines.registry import build
 from sweep.errors import RuleError, printable
-from sweep.rules.runtime.display import display
+from sweep.rules.values.describing import display
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.one_cell import require_one_cell
 from sweep.trace.rules import narrate_rules

@@ -10,7 +10,7 @@ from sweep.engines.native import sampler as native
 from sweep.engines.python import PythonSampler
 from sweep.model import models
 from sweep.model.models import Limits
-from sweep.rules.runtime import operations
+from sweep.rules.values import operations
 from tests.engines.native.agreement import compare
 from tests.models import build, counted
 from tests.runs import python

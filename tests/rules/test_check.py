@@ -3,10 +3,10 @@ import pytest
 from sweep.chance.dice import Chance
 from sweep.errors import ConfigError
 from sweep.rules.parse import parse_expression, parse_rules
-from sweep.rules.runtime.display import display
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.snippet import Snippet
+from sweep.rules.values.describing import display
 from tests.rules.support import INPUTS, OPTIONS, checked, played, problems
 
 EQUAL = "class A:\n    def __eq__(s, o): return s.a == o.a\n"

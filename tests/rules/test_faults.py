@@ -3,8 +3,8 @@
 import pytest
 
 from sweep.chance.bag import Bag
-from sweep.rules.runtime.display import display
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.describing import display
+from sweep.rules.values.sets import Set
 from tests.rules.support import failure
 
 

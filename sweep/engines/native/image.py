@@ -13,7 +13,7 @@ from sweep.engines.interface import Declined
 from sweep.engines.native import words
 from sweep.engines.native.library.comparing import HASH_FACTOR
 from sweep.engines.native.words import ADDRESS, DICT, LIST, SET, STR, TUPLE, UNSET, signed, tag
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 CONTAINER_KINDS = {list: LIST, tuple: TUPLE, dict: DICT, Set: SET}
 BLOCK_WORDS = 1 << 14

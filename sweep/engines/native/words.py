@@ -23,7 +23,8 @@ SEQUENCE = LIST | TUPLE | RANGE
 CONTAINER = SEQUENCE | DICT | SET | BAG
 ADDRESSED = CONTAINER | OBJECT
 
-# Only the pages that a trial touches are ever resident. It must end before the cap on bulk.
+# Only the pages that a trial touches are ever resident. The arena fills before Python's cap on
+# items, so native never finishes a trial that Python fails.
 ARENA_WORDS = SURELY_REPLAYED
 OVERREAD = 8  # words past an array's end that may be read, and ignored
 INT_LIMIT = 1 << 47

@@ -6,7 +6,7 @@ from typing import Any
 
 from sweep.rules.core import call, load, template
 from sweep.rules.lower import comparisons, enums
-from sweep.rules.lower.program import Field, Method, Program, UserClass
+from sweep.rules.lower.program import DataField, Method, Program, UserClass
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_type
 
@@ -220,7 +220,7 @@ class ClassReader:
                 continue
             if "ClassVar" in ast.unparse(node.annotation):
                 continue
-            name, field = node.target.id, Field(kw_only=kw_only)
+            name, field = node.target.id, DataField(kw_only=kw_only)
             if self.names.path(getattr(node.value, "func", node)) == "dataclasses.field":
                 field = self.field(node, field)
             if _is_mutable(node.value):
@@ -235,7 +235,7 @@ class ClassReader:
                 field = replace(field, default=fields[name].default)
             fields[name] = field
 
-    def field(self, node: Any, field: Field) -> Field:
+    def field(self, node: Any, field: DataField) -> DataField:
         keywords = {keyword.arg: keyword for keyword in node.value.keywords}
         default, factory = keywords.pop("default", None), keywords.pop("default_factory", None)
         field = replace(field, **self.flags(list(keywords.values()), _FLAGS))  # type: ignore[arg-type]
@@ -307,7 +307,7 @@ class ClassReader:
             fix = "give each member a tuple, and read its parts in properties"
             self.refuse(node, "an enum can't have `__init__` or fields", fix)
         own.cls = own.cls._replace(compared=enums.ATTRIBUTES, frozen=True, whole=True)
-        own.frozen, own.fields = True, dict.fromkeys(enums.ATTRIBUTES, Field())
+        own.frozen, own.fields = True, dict.fromkeys(enums.ATTRIBUTES, DataField())
         text = enums.as_text(node, self.names, self.refuse)
         methods = [line for line in node.body if not isinstance(line, (ast.Assign, ast.AnnAssign))]
         added = template(text, node, _class=f"!={own.name}", _new="!new", _fail="!fail")

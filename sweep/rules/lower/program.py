@@ -50,7 +50,7 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Field:
+class DataField:
     """A dataclass's. Its `default` and `factory` name the globals that hold those."""
 
     default: ast.expr | None = None
@@ -71,7 +71,7 @@ class UserClass:
     module: str = ""
     methods: dict[str, Method] = field(default_factory=dict)
     variables: set[str] = field(default_factory=set)
-    fields: dict[str, Field] | None = None
+    fields: dict[str, DataField] | None = None
     always: set[str] = field(default_factory=set)
     frozen: bool = False
     inherited: set[str] = field(default_factory=set)  # methods that the front end wrote for it

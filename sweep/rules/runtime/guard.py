@@ -24,8 +24,8 @@ from sweep.rules.core import (
     load,
     template,
 )
-from sweep.rules.runtime.operations import Operations
 from sweep.rules.syntax.scopes import assigned_in
+from sweep.rules.values.operations import Operations
 
 FILENAME = "<sweep rules>"
 CAPPED = frozenset(Operations().operators())
@@ -62,9 +62,9 @@ def _is_flat(node: ast.expr) -> bool:
     return is_scalar(node) or isinstance(node, ast.UnaryOp) or callee(node) == "_Mod"
 
 
-def _tamed(node: ast.expr) -> ast.expr:
+def _size_guarded(node: ast.expr) -> ast.expr:
     """An operand that is about to be hashed or compared."""
-    return node if _is_flat(node) else call("_tame", node, node)
+    return node if _is_flat(node) else call("_guard_size", node, node)
 
 
 class _Guard(ast.NodeTransformer):
@@ -122,7 +122,7 @@ class _Guard(ast.NodeTransformer):
             node.value = call("_dotted", node, node.value, node.slice, reading)
         sliced = isinstance(node.slice, ast.Slice)
         if not sliced:
-            node.slice = _tamed(node.slice)
+            node.slice = _size_guarded(node.slice)
         if isinstance(node.ctx, ast.Store):
             node.value = call("_spliced" if sliced else "_room", node, node.value)
         elif sliced:
@@ -131,7 +131,7 @@ class _Guard(ast.NodeTransformer):
 
     def visit_Dict(self, node: ast.Dict) -> ast.AST:
         self.generic_visit(node)
-        node.keys = [key and _tamed(key) for key in node.keys]
+        node.keys = [key and _size_guarded(key) for key in node.keys]
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
@@ -142,7 +142,7 @@ class _Guard(ast.NodeTransformer):
             return found if isinstance(op, ast.In) else ast.UnaryOp(ast.Not(), found)
         # A comparison walks no further than its left side goes.
         for at, right in enumerate(node.comparators):
-            sides[at] = sides[at] if _is_flat(right) else _tamed(sides[at])
+            sides[at] = sides[at] if _is_flat(right) else _size_guarded(sides[at])
         node.left, *node.comparators = sides
         return node
 
@@ -174,6 +174,6 @@ class _Guard(ast.NodeTransformer):
         self.printing, entry = printing, builtin(node)
         if entry and entry.method and not (entry.run or entry.capped or entry.chance):
             value, *args = node.args
-            node.args = [*map(_tamed, args[:1]), *args[1:]] if entry.compares else args
+            node.args = [*map(_size_guarded, args[:1]), *args[1:]] if entry.compares else args
             node.func = ast.copy_location(ast.Attribute(value, entry.name, ast.Load()), node.func)
         return node

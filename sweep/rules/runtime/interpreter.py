@@ -14,7 +14,7 @@ from sweep.rules.builtins import BUILTINS, NEW
 from sweep.rules.runtime.guard import FILENAME
 from sweep.rules.runtime.loop_caps import Mark, out_of_steps, out_of_work
 from sweep.rules.runtime.messages import message_of
-from sweep.rules.runtime.operations import Operations
+from sweep.rules.values.operations import Operations
 
 # What the rules themselves can cause. Anything else is an engine's own signal, and passes through.
 FAULTS = (

@@ -7,8 +7,8 @@ from sweep.errors import did_you_mean
 from sweep.rules import library
 from sweep.rules.builtins import FUNCTIONS
 from sweep.rules.syntax import scopes, subset
+from sweep.rules.syntax.findings import Findings
 from sweep.rules.syntax.namespace import Namespace, members
-from sweep.rules.syntax.report import Report
 
 _IN_CLASSES = ("property", "staticmethod", "classmethod", "super", "object", "NotImplemented")
 _IN_CLASS_BODIES = {"__slots__", *subset.SPECIAL_METHODS}
@@ -18,7 +18,7 @@ class NameChecker(ast.NodeVisitor):
     def __init__(
         self,
         tree: ast.Module | ast.Expression,
-        report: Report,
+        report: Findings,
         inputs: Collection[str],
         options: Mapping[str, Collection[str]],
         after: ast.Module | None = None,

@@ -14,7 +14,7 @@ from sweep.engines.exact.state.frozen import thaw
 from sweep.engines.exact.state.states import Codes
 from sweep.errors import RuleError
 from sweep.rules.core import as_written
-from sweep.rules.runtime.display import in_full
+from sweep.rules.values.describing import in_full
 from sweep.stats.bins import Floats, Mask
 
 

@@ -18,7 +18,7 @@ from sweep.engines.exact.run.trail import Choices
 from sweep.engines.exact.state.frozen import PLAIN, Sealed
 from sweep.engines.interface import Declined
 from sweep.rules.runtime.interpreter import Runtime
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 MAX_PASSES = 100_000
 MAX_UNROLLED = 1_000  # dice, and sides

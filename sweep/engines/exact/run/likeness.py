@@ -14,7 +14,7 @@ from sweep.engines.exact.run.terms import FAILED, Unknown, evaluate, spelling
 from sweep.engines.exact.state.frozen import Pile, Spent, is_plain
 from sweep.engines.exact.state.identities import is_value
 from sweep.engines.exact.usage.atoms import Term
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 MAX_FACES = 10_000
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance, Question
-from sweep.chance.nesting import tame
+from sweep.chance.nesting import guard_size
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
 from sweep.engines.exact.run import distributions
@@ -194,9 +194,9 @@ def identity(item: Any) -> Any:
     kind = type(item)
     if kind in PLAIN:
         return item
-    if kind is tuple and tame(item) is item:
+    if kind is tuple and guard_size(item) is item:
         return kind, *map(identity, item)
-    if is_value(item) and tame(item) is item:
+    if is_value(item) and guard_size(item) is item:
         parts = item if isinstance(item, tuple) else item.attributes.values()
         return item.cls.number, *map(identity, parts)
     return kind, repr(item) if kind in (bool, float) else id(item)

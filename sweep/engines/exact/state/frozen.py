@@ -15,7 +15,7 @@ from sweep.chance.caps import MAX_ITEMS
 from sweep.chance.objects import CLASSED, Class, DictInstance, Instance, ListInstance
 from sweep.engines.exact.state import identities
 from sweep.engines.interface import Declined
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 Frozen = Any
 

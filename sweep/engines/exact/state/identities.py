@@ -3,10 +3,10 @@
 from typing import Any, NoReturn
 
 from sweep.chance import objects
-from sweep.chance.nesting import tame
+from sweep.chance.nesting import guard_size
 from sweep.chance.objects import Instance, TupleInstance
 from sweep.engines.interface import Declined
-from sweep.rules.runtime import classes
+from sweep.rules.values import with_classes
 
 _NO_TOKEN = "exact can put an instance in a set or a Bag only if it is a frozen dataclass"
 
@@ -28,9 +28,9 @@ def is_value(value: Any) -> bool:
 
 
 def _same(a: Any, b: Any) -> bool:
-    if is_value(a) and not a.cls.single and type(b) is type(a) and tame(a) == b:
+    if is_value(a) and not a.cls.single and type(b) is type(a) and guard_size(a) == b:
         raise Declined(f"exact can't tell two equal values of {a.cls.name} apart; write `==`")
-    return classes.same(a, b)
+    return with_classes.same(a, b)
 
 
 # These take the place of the runtime's own.

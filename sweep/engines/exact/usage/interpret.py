@@ -194,14 +194,16 @@ class Flows(Evaluator):
         again = continues + self._leave()
         if isinstance(node, ast.For) and view:
             self._walked.pop()
-            self._judge(node, view, activity, [*again, *breaks])
+            self._note_order_dependence(node, view, activity, [*again, *breaks])
         self._merge(head, joined(again))
         endless = isinstance(node, ast.While) and getattr(node.test, "value", None) is True
         self._resume([] if endless else [done])
         self.block(node.orelse)
         self._resume(breaks + self._leave())
 
-    def _judge(self, loop: ast.For, view: Box, did: Activity, ends: list[Variables]) -> None:
+    def _note_order_dependence(
+        self, loop: ast.For, view: Box, did: Activity, ends: list[Variables]
+    ) -> None:
         """Note how the order of a loop's items shows in what it leaves."""
         ways, after = self._reductions(loop), joined(ends)
         returns = any(isinstance(node, ast.Return) for node in ast.walk(loop))

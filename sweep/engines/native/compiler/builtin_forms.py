@@ -262,7 +262,9 @@ def make_dict(at: Codegen, node: ast.AST, items: Result | None = None, /, **name
         with each(at, cursor(at, node, items)) as (pair, _):
             if isinstance(items, Cursor) and isinstance(pair, Value) and pair.type.changes:
                 # The python engine looks into the pairs only when it has them all.
-                at.gap("dict() of pairs that may change has no native form; make them tuples")
+                at.unsupported(
+                    "dict() of pairs that may change has no native form; make them tuples"
+                )
             at.call(memory.allocate, PAIR_WORDS)
             put(at, made, *unpacked(at, (node, "pair"), pair, 2))
     for name, value in named.items():

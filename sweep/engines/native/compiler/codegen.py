@@ -119,7 +119,7 @@ class Codegen:
         self.line: int | None = None
         self.compact = analysis.size > LONG_RULES
         self.in_small_loop = False
-        self.gaps: list[Declined] = []
+        self.declines: list[Declined] = []
         self.counts_scans = any(watch.scans for watch in facts.watches.values())
 
     def value(self, node: ast.expr) -> Value:
@@ -176,9 +176,9 @@ class Codegen:
         if self.counts_scans:
             self.call(work_caps.skim, items, start, stop)
 
-    def gap(self, reason: str) -> Value:
+    def unsupported(self, reason: str) -> Value:
         """Valid Python with no native form. If it's still met on the last pass, we decline."""
-        self.gaps.append(Declined(reason, self.line))
+        self.declines.append(Declined(reason, self.line))
         return self.trap()
 
     def trap(self) -> Value:

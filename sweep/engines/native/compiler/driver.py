@@ -151,12 +151,12 @@ class _Compiler:
         """Learn every type. False if it must start again, as some unread text is read after all."""
         facts, known = self.facts, len(self.facts.read)
         for _ in range(MOST_PASSES):
-            gaps = self.generated(writing=False).gaps
+            declines = self.generated(writing=False).declines
             if len(facts.read) > known:
                 return False
             if not facts.learnt:
-                if gaps:
-                    raise gaps[0]
+                if declines:
+                    raise declines[0]
                 return True
         raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
 

@@ -29,7 +29,7 @@ from sweep.engines.native.words import LIST, RANGE, STR, TUPLE
 from sweep.errors import RuleError
 from sweep.rules.analysis.liveness import is_read_outside_loops
 from sweep.rules.core import builtin, callee, variables
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 _FORMS = BUILTINS | METHODS | CLASS_BUILTINS | TEXT_BUILTINS
 _UNKNOWN: Any = object()

@@ -21,7 +21,7 @@ from sweep.engines.native.library import numbers, text_bounds
 from sweep.engines.native.words import ADDRESSED, FLOAT, INT, NONE, STR, UNREAD
 from sweep.errors import RuleError
 from sweep.rules.builtins import NEW, TEXT_METHODS, Builtin
-from sweep.rules.runtime.texts import formatted
+from sweep.rules.values.text_methods import formatted
 
 LETTERS = 128  # the codes that chr() lists
 # These need not read a log's text. A change of case at most triples a length.
@@ -60,7 +60,9 @@ def _filled(at: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) ->
     def listed() -> Value:
         types = [value.type for value, _, _ in fields]
         if any(one.kinds & FLOAT or one.bools > one.only_bools for one in types):
-            return at.gap("an f-string of a float, True or False has no native form; use a tuple")
+            return at.unsupported(
+                "an f-string of a float, True or False has no native form; use a tuple"
+            )
         return tabulated(at, key, fill, *(value for value, _, _ in fields))
 
     return made_text(at, key, [_part(*field) for field in fields], listed)
@@ -76,7 +78,7 @@ def _f_string(node: ast.JoinedStr, at: Codegen) -> Result:
             case ast.FormattedValue(value, conversion, ast.JoinedStr([ast.Constant(str(spec))])):
                 fields.append((at.value(value), spec, conversion))
             case ast.FormattedValue():
-                return at.gap("a format that varies has no native form")
+                return at.unsupported("a format that varies has no native form")
             case _:
                 fields.append((at.value(part), "", -1))
     return _filled(at, node, fields)
@@ -87,7 +89,9 @@ def _text(conversion: str, at: Codegen, node: ast.AST, x: Result | None = None) 
         return at.literal("", node)
     value = at.settled(x)
     if value.type.kinds & ADDRESSED:
-        return at.gap("the text of a container or an instance has no native form; use a tuple")
+        return at.unsupported(
+            "the text of a container or an instance has no native form; use a tuple"
+        )
     if conversion == "s" and not value.type.kinds & ~(STR | UNREAD):
         return value
     return _filled(at, node, [(value, "", ord(conversion))])
@@ -96,7 +100,7 @@ def _text(conversion: str, at: Codegen, node: ast.AST, x: Result | None = None) 
 def _join(at: Codegen, node: ast.AST, between: Value, items: Result) -> Value:
     parts = held(at, node, items)
     if node in at.facts.read:
-        return at.gap("text that is joined and then read has no native form; use a tuple")
+        return at.unsupported("text that is joined and then read has no native form; use a tuple")
     gap = at.call_blindly(text_bounds.length_bound, between, STR | UNREAD, longest_of(between.type))
     length = at.call_blindly(text_bounds.joined_bound, parts, gap, longest_of(parts.type.members))
     return unread(at, node, length.ref, [between.type, parts.type.members])

@@ -107,7 +107,7 @@ def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> 
             if isinstance(text.ref, int) and text.type.kinds == STR:
                 return tabulated(at, key, _repeat, text, times.only(INT))
         if not gives.kinds and (a.type.kinds | b.type.kinds) & STR:
-            return at.gap("repeating text that varies has no native form")
+            return at.unsupported("repeating text that varies has no native form")
     return computed()
 
 
@@ -173,7 +173,7 @@ def extend(at: Codegen, key: Hashable, items: Value, more: Result) -> Value:
     """Add to a list or a bag. A list takes each item as it comes, which a generator can see."""
     if isinstance(more, Cursor) and items.type.kinds & LIST:
         if items.type.kinds & BAG:
-            return at.gap("this is a list at one time and a bag at another")
+            return at.unsupported("this is a list at one time and a bag at another")
         before = at.call(memory.size_of, at.call(lists.only_list, items))
         at.change(items)
         with each(at, more) as (item, _):
@@ -209,7 +209,7 @@ def _contains(at: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
     if isinstance(items, Cursor) and items.view and items.view[0] != "values":
         part, items = items.view
         if part == "items":
-            return at.gap("`in` on items() has no native form; use get()").ref
+            return at.unsupported("`in` on items() has no native form; use get()").ref
     if isinstance(items, Cursor):
         found = at.out.slot(0)
         with each(at, items) as (candidate, done):

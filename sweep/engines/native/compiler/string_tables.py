@@ -51,7 +51,7 @@ def tabulated(
     at.facts.look_into(site for value in values for site in value.type.sites)
     domains = _domains(values, numerals)
     if math.prod(map(len, domains)) > MOST_ENTRIES:
-        return at.gap(_ENDLESS)
+        return at.unsupported(_ENDLESS)
     table: dict[Any, Any] = {}
     results, longest = set(), 0
     for args in itertools.product(*domains):
@@ -61,7 +61,7 @@ def tabulated(
             continue
         longest = max(longest, len(result) if isinstance(result, str) else 0)
         if longest > LONGEST_TEXT:
-            return at.gap(_ENDLESS)
+            return at.unsupported(_ENDLESS)
         row = table
         for arg in args[:-1]:
             row = row.setdefault(arg, {})

@@ -14,8 +14,8 @@ from sweep.rules.lower.dispatch.flow import ONLY_PLAIN, PLAIN, Classes
 from sweep.rules.lower.dispatch.texts import Texts
 from sweep.rules.lower.program import UserClass, make
 from sweep.rules.lower.sugar.desugar import merged, spread
-from sweep.rules.runtime.classes import TYPES
 from sweep.rules.signature import unpacks
+from sweep.rules.values.with_classes import TYPES
 
 _NEVER_RETURN = ("_fail", "_raise")
 _TAKE_WHOLE = ("drained", "len", "next", "reversed", "sequence")  # though they take `items`

@@ -10,7 +10,7 @@ TO_PYTHON = "do without it, or write the game as a Python model (`model.python`)
 MOST_LINES = 8
 
 
-class Report:
+class Findings:
     def __init__(self, snippet: Snippet, expression: bool) -> None:
         self.snippet, self.expression = snippet, expression
         self.lines = snippet.plain().split("\n")

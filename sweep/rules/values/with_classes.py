@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from sweep.chance.bag import Bag
-from sweep.chance.nesting import tame
+from sweep.chance.nesting import guard_size
 from sweep.chance.objects import CLASSED, Instance, TupleInstance, lacking, new
 from sweep.chance.tokens import kind_of
 from sweep.errors import RuleError
-from sweep.rules.runtime.display import display
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.describing import display
+from sweep.rules.values.sets import Set
 
 # What `isinstance` can ask for, besides a class of the rules' own.
 TYPES: dict[str, type] = {kind.__name__: kind for kind in (bool, int, float, str, range, Bag)}
@@ -66,7 +66,7 @@ def same(a: Any, b: Any) -> bool:
         return False
     if type(a) is Instance and a.cls.single:
         return a.cls.number == b.cls.number  # type: ignore[no-any-return]
-    if type(a) in (int, float, str, tuple, range) and tame(a) == b:
+    if type(a) in (int, float, str, tuple, range) and guard_size(a) == b:
         raise RuleError(f"Python doesn't say what `is` gives for {kind_of(a)}; compare with `==`")
     return a is b
 

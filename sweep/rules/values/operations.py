@@ -19,13 +19,13 @@ from sweep.chance.caps import (
     SURELY_REPLAYED,
     check_size,
 )
-from sweep.chance.nesting import Vast, tame
+from sweep.chance.nesting import Vast, guard_size
 from sweep.chance.objects import Instance, new
 from sweep.chance.tokens import kind_of, whole
 from sweep.errors import RuleError, Runaway
-from sweep.rules.runtime import classes, texts
-from sweep.rules.runtime.display import Describe
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values import text_methods, with_classes
+from sweep.rules.values.describing import Describe
+from sweep.rules.values.sets import Set
 
 Binary = Callable[[Any, Any], Any]
 
@@ -64,7 +64,7 @@ class Operations:
             **{f"i{name}": _in_place(operation) for name, operation in self.operators().items()},
             "iAdd": self.add_to,
             "slice": slice,
-            "tame": tame,
+            "guard_size": guard_size,
             "contains": self.contains,
             "room": _room,
             "spliced": lambda items: _Spliced(items, self),
@@ -73,7 +73,7 @@ class Operations:
             "update": _update,
             "concat": self.concat,
             "format": self.format,
-            "dotted": classes.dotted,
+            "dotted": with_classes.dotted,
         }
 
     def made(self, value: Any) -> Any:
@@ -155,7 +155,7 @@ class Operations:
         return start
 
     def contains(self, item: Any, items: Any) -> bool:
-        item = tame(item)
+        item = guard_size(item)
         if isinstance(items, (list, tuple)) and len(items) > BULK:
             try:
                 return bool(self.index(items, item) >= 0)
@@ -168,10 +168,10 @@ class Operations:
 
     def count(self, items: Any, item: Any) -> Any:
         self.skim(items)
-        return items.count(tame(item))
+        return items.count(guard_size(item))
 
     def index(self, items: Any, item: Any, *bounds: Any) -> Any:
-        position = items.index(tame(item), *bounds)
+        position = items.index(guard_size(item), *bounds)
         self.skim(() if bounds else items, None, position)
         return position
 
@@ -182,12 +182,12 @@ class Operations:
     def pop(self, items: Any, *args: Any) -> Any:
         if not args:
             return items.pop()
-        item = items.pop(tame(args[0]), *args[1:])
+        item = items.pop(guard_size(args[0]), *args[1:])
         self.skim(items, args[0])
         return item
 
     def remove(self, items: Any, item: Any) -> None:
-        items.remove(tame(item))
+        items.remove(guard_size(item))
         self.skim(items)
 
     def reverse(self, items: Any) -> None:
@@ -223,7 +223,7 @@ class Operations:
 
     def paired(self, items: Any = (), /, **named: Any) -> Any:
         if not isinstance(items, dict):
-            items = ((tame(key), value) for key, value in self.listed(items))
+            items = ((guard_size(key), value) for key, value in self.listed(items))
         return self.made(dict(items, **named))
 
     def concat(self, *parts: str) -> str:
@@ -231,21 +231,21 @@ class Operations:
         return "".join(parts)
 
     def format(self, value: Any, spec: str, conversion: int, said: bool) -> str:
-        return texts.formatted(value, spec, conversion, self.describe, said)
+        return text_methods.formatted(value, spec, conversion, self.describe, said)
 
     def text(self, value: Any = "", quoted: bool = False) -> Any:
-        return self.made(texts.text_of(value, self.describe, quoted))
+        return self.made(text_methods.text_of(value, self.describe, quoted))
 
     def new(self, cls: tuple[Any, ...], /, *items: Any, **attributes: Any) -> Any:
         self.built += 1
         return new(cls, *items, **attributes)
 
     def drained(self, items: Any) -> Any:
-        return self.listed(items) if classes.is_lazy(items) else items
+        return self.listed(items) if with_classes.is_lazy(items) else items
 
     def deepcopy(self, value: Any) -> Any:
         copies: dict[int, Any] = {}
-        twin = classes.deep(value, copies)
+        twin = with_classes.deep(value, copies)
         sizes = [1 if type(part) is Instance else 1 + len(part) for part in copies.values()]
         self.built += sum(sizes)
         self.toil(sum(sizes) * BUILDING_WORK)
@@ -321,7 +321,7 @@ def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
     scan = scanning(pick)
 
     def call(caps: Operations, *items: Any, key: Any = None, **how: Any) -> Any:
-        how["key"] = _taming(key)
+        how["key"] = _guarding(key)
         if key is None and len(items) == 1 and type(items[0]) is list:  # the commonest, made quick
             caps.work += len(items[0])
             return pick(*items, **how)
@@ -330,13 +330,13 @@ def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _taming(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
-    return tame if key is None else lambda item: tame(key(item))
+def _guarding(key: Callable[[Any], Any] | None) -> Callable[[Any], Any]:
+    return guard_size if key is None else lambda item: guard_size(key(item))
 
 
 def _sorted(items: list[Any], key: Any = None, reverse: Any = False) -> list[Any]:
     # Before 3.12, Python takes only a number for `reverse`.
-    items.sort(key=_taming(key), reverse=bool(reverse))
+    items.sort(key=_guarding(key), reverse=bool(reverse))
     return items
 
 

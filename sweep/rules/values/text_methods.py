@@ -7,7 +7,7 @@ from typing import Any
 from sweep.chance.caps import check_size
 from sweep.chance.tokens import kind_of
 from sweep.errors import RuleError
-from sweep.rules.runtime.display import Describe, display, in_full
+from sweep.rules.values.describing import Describe, display, in_full
 
 _PADS = ("center", "ljust", "rjust", "zfill")
 _CONVERSIONS: dict[int, Callable[[Any], str]] = {ord("r"): repr, ord("a"): ascii, ord("s"): str}

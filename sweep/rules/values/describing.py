@@ -10,7 +10,7 @@ from sweep.chance.bag import Bag
 from sweep.chance.caps import MAX_ITEMS, MAX_NESTING, check_size
 from sweep.chance.objects import DictInstance, Instance, ListInstance, TupleInstance, unmangled
 from sweep.errors import RuleError
-from sweep.rules.runtime.sets import Set
+from sweep.rules.values.sets import Set
 
 VALUE_WIDTH = 400
 MOST_ITEMS = 60

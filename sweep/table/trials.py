@@ -37,7 +37,7 @@ class TrialRows:
     @property
     def schema(self) -> pa.Schema:
         nothing = np.zeros(0, np.int64)
-        readings = Readings(1, nothing, nothing, nothing, np.zeros(0), (), {}, False, 0, None)
+        readings = Readings(1, nothing, nothing, nothing, np.zeros(0), (), {}, 0, None)
         return self.batch(nothing, range(1), nothing, readings).schema
 
     def batch(

@@ -77,8 +77,8 @@ def test_no_attribute_of_pythons_own_objects_can_be_reached(text):
 
 
 def test_the_runtimes_own_names_are_out_of_reach():
-    text = "_step = _guard_size = 1\ndef _enter(_leave): return _leave\nwhile _enter(_step): x = [_guard_size]"
-    assert "no end after" in failure(text + "; _guard_size += 1; _step += 1").message
+    text = "_step = _made = 1\ndef _enter(_leave): return _leave\nwhile _enter(_step): x = [_made]"
+    assert "no end after" in failure(text + "; _made += 1; _step += 1").message
     assert "nothing is called `_new`" in problems("x = _new")[0].message
 
 

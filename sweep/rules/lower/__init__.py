@@ -3,7 +3,7 @@
 1. `sugar/` rewrites syntax that needs to know nothing of names, and `classes` reads each class.
 2. `closures` resolves names, and lifts every function and method to the top level. With
    `generators`, it turns each iterator that is kept for later into a closure.
-3. `dispatch/`, from `statements` down to `flow`, works out which classes each value may have, and
+3. `dispatch/`, from `passes` down to `class_flow`, works out which classes each value may have, and
    writes each attribute, call and operator as a switch on those.
 """
 
@@ -11,7 +11,7 @@ import ast
 from collections.abc import Collection
 
 from sweep.rules.core import cloned
-from sweep.rules.lower.dispatch.statements import Statements
+from sweep.rules.lower.dispatch.passes import settle
 from sweep.rules.lower.program import Program, Refuse
 from sweep.rules.lower.sources import Sources
 
@@ -36,5 +36,5 @@ def lower(
         tree = ast.Module([result], [])
     sources = Sources(program)
     body = sources.read_rules(cloned(tree), inputs)
-    core = Statements(program, sources, inputs).settle(body)
+    core = settle(program, sources, inputs, body)
     return ast.fix_missing_locations(ast.Module(core, []))

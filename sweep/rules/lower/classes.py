@@ -1,4 +1,8 @@
-"""Reads a class: its parent, methods and variables, and what `@dataclass` adds to those."""
+"""Reads a class: its parent, methods and variables, and what `@dataclass` adds to those.
+
+@dataclass class Card: cost: int = 0  ->  def __init__(self, cost=0): self.cost = cost
+Card = namedtuple("Card", "cost")     ->  class Card(NamedTuple): cost: object
+"""
 
 import ast
 from dataclasses import replace

@@ -3,6 +3,10 @@
 A variable that an inner function shares, or that `:=` sets, becomes an attribute of a *frame*: an
 instance that is made on each entry to its scope. An inner function's value holds the frames that
 it needs, so it sees their variables as they are when it is called.
+
+    n = 0          ->  frame = _new(FRAME); frame["n"] = 0
+    f = lambda: n  ->  f = _new(LAMBDA, frame=frame)
+                       def lambda_1(self): return self["frame"]["n"]
 """
 
 import ast

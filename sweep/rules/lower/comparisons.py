@@ -2,6 +2,8 @@
 
 Every list, dict and set compares its items, and no engine calls the rules to do that. So `__eq__`
 is read for the attributes that it compares, and the class is compared by those.
+
+    def __eq__(a, b): return a.rank == b.rank  ->  Class(compared=("rank",))
 """
 
 import ast

@@ -1,4 +1,7 @@
-"""Rewrites the members of an `Enum` as frozen instances, and what it inherits as methods."""
+"""Rewrites the members of an `Enum` as frozen instances, and what it inherits as methods.
+
+RED = 1  ->  RED = _new(Suit, _position_=0, name="RED"); _values_ = (1,)
+"""
 
 import ast
 from typing import Any

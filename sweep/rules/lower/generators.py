@@ -2,7 +2,7 @@
 
 An engine can compile an iterator only where it is used at once. So one that is *kept* becomes a
 closure, its *step*. Each call of that gives False at the end, or else True, with the next item in
-the closure's own attribute `value`. `dispatch/loops.py` then goes through it.
+the closure's own attribute `value`. `dispatch/walking.py` then goes through it.
 """
 
 import ast

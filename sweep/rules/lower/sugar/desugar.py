@@ -1,6 +1,12 @@
 """Rewrites the syntax whose meaning doesn't depend on what its names stand for.
 
 In the result, `!name` is one of the core's built-ins, whatever the rules call their own things.
+
+    a = b = f()         ->  t = f(); a = t; b = t
+    a, *b = xs          ->  t = _starred(xs, 1, 0); a = t[0]; b = t[1:]
+    [f(x) for x in xs]  ->  !list(f(x) for x in xs)
+    [a, *b]             ->  [a] + !list(b)
+    assert ok           ->  if not ok: !raise("AssertionError", "ok")
 """
 
 import ast

@@ -1,6 +1,8 @@
 """Rewrites `"...".format(...)` and `"..." % values` as f-strings. Each gives None if it can't.
 
 A field is a position or a name, and never reaches into its value. Temporaries start with `prefix`.
+
+    "{} of {}".format(a, b)  ->  (lambda x, y: f"{x} of {y}")(a, b)
 """
 
 import ast

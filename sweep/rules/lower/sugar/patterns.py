@@ -1,4 +1,7 @@
-"""Rewrites `match` as tests and assignments."""
+"""Rewrites `match` as tests and assignments.
+
+match x: case [a, 0]:  ->  t = x; if !isa(t, LISTS) and !len(t) == 2 and t[1] == 0: a = t[0]
+"""
 
 import ast
 from collections.abc import Callable

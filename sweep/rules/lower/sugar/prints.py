@@ -1,4 +1,8 @@
-"""A run drops each `print`, but not what its arguments do, as in `print(deck.pop())`."""
+"""A run drops each `print`, but not what its arguments do, as in `print(deck.pop())`.
+
+print(score)       ->  None
+print(deck.pop())  ->  (lambda x: None)(deck.pop())
+"""
 
 import ast
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, overload
 
 from sweep.rules.core import Node, call, constant, function, is_global, load
-from sweep.rules.lower.program import Program
+from sweep.rules.lower.program import Def, Method, Program, UserClass, fail, of_class
 from sweep.rules.lower.sources import Sources
 
 Key = TypeVar("Key", bound=Hashable)
@@ -23,10 +23,21 @@ ONLY_PLAIN, NO_CLASSES = frozenset([PLAIN]), Classes()
 ITEMS = "items"
 
 
-class Flow:
-    """Writes new nodes, and leaves those that it reads as they were."""
+class ClassFlow:
+    """What is known so far. `rewrites` has a function for each kind of node that isn't just copied.
 
-    def __init__(self, program: Program, sources: Sources, inputs: Collection[str]) -> None:
+    Each writes new nodes, and leaves those that it reads as they were.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        sources: Sources,
+        inputs: Collection[str],
+        rewrites: Mapping[type, Callable[..., Any]],
+    ) -> None:
+        self.rewrites = rewrites
+        self.copies: dict[Hashable, Def] = {}  # of the library's functions, one for each use
         self.program, self.sources, self.inputs = program, sources, inputs
         self.known: dict[Hashable, Classes] = {}
         self.learnt = False
@@ -40,6 +51,9 @@ class Flow:
         self.problems: list[tuple[ast.AST, str, str]] = []
         self.function = ""  # the one being written
         self.module = ""  # of the library, if its text is being written
+        self.wanted: dict[str, Def] = {}  # the functions that are called
+        self.within: tuple[Def, ...] = ()  # the copies that lead here from the rules' own text
+        self.speaking = False  # the arguments of a print or a `raise` are being written
         self.count = 0
         self.learnt = False
 
@@ -80,6 +94,55 @@ class Flow:
             return self.narrowed[name]
         return self.fact(self.variable(name)) | (ONLY_PLAIN if name in self.inputs else NO_CLASSES)
 
+    def failure(self, message: str, at: ast.AST, *values: ast.expr) -> ast.expr:
+        return self.typed(fail(message, at, *map(self.visit, values)), ())
+
+    def item(self, value: ast.expr, name: str) -> ast.expr:
+        """An attribute of a written value, as an item of it."""
+        found = ast.copy_location(ast.Subscript(value, ast.Constant(name), ast.Load()), value)
+        classes = self.program.classes
+        objects = {n for n in self.of(value) if n != PLAIN and classes[n].base == "object"}
+        found.dotted = not objects or objects != self.of(value)  # type: ignore[attr-defined]
+        held = [self.fact((number, name)) for number in objects]
+        return self.typed(
+            found, (self.items if self.of(value) - objects else NO_CLASSES).union(*held)
+        )
+
+    def store(self, owner: ast.expr, name: str, value: ast.expr) -> None:
+        """Note that an attribute of a written value is set."""
+        for number in self.of(owner):
+            if number != PLAIN and self.program.classes[number].base == "object":
+                self.widen((number, name), self.of(value))
+            else:
+                self.held(value)
+
+    def misfit(self, at: ast.AST, message: str, fix: str, sure: bool) -> ast.expr:
+        if sure:
+            self.refuse(at, message, fix)
+        return self.failure(message, at)
+
+    @contextmanager
+    def inside(self, target: Def) -> Iterator[None]:
+        outer = self.within, self.module
+        self.within, self.module = target.within, target.module
+        yield
+        self.within, self.module = outer
+
+    def defined(self, *names: str) -> bool:
+        """Whether a class of the rules' own has one of these methods."""
+        owners = (owner for owner in self.program.owners.values() if not owner.module)
+        return any(name in owner.methods for owner in owners for name in names)
+
+    def owner_of(self, number: int) -> UserClass | None:
+        owner = self.program.owners.get(number)
+        return None if owner and owner.module and owner.module == self.module else owner
+
+    def special(self, number: int, name: str) -> Method | None:
+        if isinstance(target := self.program.targets.get(number), UserClass):
+            return target.method(of_class(name))
+        owner = self.owner_of(number)
+        return owner.method(name) if owner else None
+
     # Writing
 
     @overload
@@ -89,7 +152,7 @@ class Flow:
     def visit(self, node: ast.AST) -> Any: ...
 
     def visit(self, node: ast.AST) -> Any:
-        return getattr(self, f"visit_{type(node).__name__}", self.copied)(node)
+        return self.rewrites.get(type(node), ClassFlow.copied)(self, node)
 
     def copied(self, node: Node) -> Node:
         fields: dict[str, Any] = {}

@@ -1,17 +1,18 @@
 """The data from which the page's scripts draw."""
 
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from sweep.model.cells import Cells, Column
 from sweep.stats.groups import Indexes
-from sweep.targets.bands import VERDICTS
+from sweep.targets.bands import MISSES, VERDICTS
 from sweep.views.digits import label
 from sweep.views.rank.ranking import Ranking
 from sweep.views.report.effects import effects
-from sweep.views.report.excerpt import Excerpt, levels, plain
+from sweep.views.report.excerpt import Excerpt, levels, plain, short_labels
 from sweep.views.results import Results
 
 MAX_ERROR = 600
@@ -23,19 +24,18 @@ def page_data(
     """Plain JSON values. A cell is a position in `part.rows`, and users' names are never keys."""
     rows, cells = part.rows, results.cells.take(part.rows)
     position = {row: cell for cell, row in enumerate(rows.tolist())}
-    bands = {band.want.column: band for band in ranking.bands} if ranking else {}
-    moved, main = effects(results, part.measures), {*bands, *results.headlines}
+    bands = _bands(ranking, rows) if ranking else {}
+    moved, main = effects(results, part.measures), {*results.headlines}
+    main.update(ranking.targets.columns if ranking else ())
     measures = []
     for name in part.measures:
         value, low, high = results.estimates(name)
         series = {"values": value}
         if results.interval(name):
             series |= {"low": low, "high": high}
-        if name in bands:
-            series |= {"floor": bands[name].floor, "ceiling": bands[name].ceiling}
         measures.append(
             {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
-            | {"change": bool(results.figures[name].change_of)}
+            | {"change": bool(results.figures[name].change_of), "bands": bands.get(name, [])}
             | {key: plain(values[rows]) for key, values in series.items()}
         )
     errors = results.failures
@@ -50,9 +50,33 @@ def page_data(
         "baselines": _baselines(cells),
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
         "verdicts": ranking and [VERDICTS[v] for v in ranking.row_verdicts[rows].tolist()],
-        "featured": [position[row] for row in featured if row in position],
+        "levels": _levels_met(ranking, rows) if ranking and ranking.targets.levels else None,
+        "featured": [position[row] for row in dict.fromkeys(featured) if row in position],
         "axes": [*ranking.targets.adjust, *ranking.targets.across] if ranking else [],
     }
+
+
+def _bands(ranking: Ranking, rows: Indexes) -> dict[str, list[dict[str, Any]]]:
+    """Each wanted column's bands: one for each level, or one with no name that all share."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    targets = ranking.targets
+    by_level = {want.column for wants in targets.levels.values() for want in wants}
+    for level, bands in zip(targets.levels or [""], ranking.level_bands, strict=True):
+        for band in (band for band in bands if not band.want.sense):
+            own = found.setdefault(band.want.column, [])
+            name = label(level) if band.want.column in by_level else ""
+            if name or not own:
+                edges = {"floor": plain(band.floor[rows]), "ceiling": plain(band.ceiling[rows])}
+                own.append({"level": name, **edges})
+    return found
+
+
+def _levels_met(ranking: Ranking, rows: Indexes) -> list[str | None]:
+    """The levels that each cell's verdict is for, unless it misses them all."""
+    names = list(map(label, ranking.targets.levels))
+    verdicts = ranking.scores.verdict[:, rows]
+    suited = (verdicts == verdicts.min(axis=0)) & (verdicts != MISSES)
+    return [", ".join(compress(names, own)) or None for own in suited.T.tolist()]
 
 
 def _baselines(cells: Cells) -> list[bool] | None:
@@ -69,7 +93,7 @@ def _axis(name: str, column: Column) -> dict[str, Any]:
     shown = [column.shown[code] for code in order.tolist()]
     return {
         "name": name,
-        "labels": list(map(label, shown)),
+        "labels": short_labels(shown),
         "numbers": None if isinstance(shown[0], str | bool) else shown,
         "codes": np.argsort(order)[column.codes].tolist(),
     }

@@ -1,6 +1,8 @@
 """Chooses how much of a table a page can carry, and says what it leaves out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from sweep.runner.notes.summary import counted
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table.arrays import list_lengths
+from sweep.views.digits import figure, label
 from sweep.views.results import Results
 
 # A number takes up to 11 bytes in the page. These keep it small enough to mail.
@@ -17,6 +20,7 @@ MAX_FIGURES = 900_000
 MAX_OUTCOMES = 100_000
 MAX_CELLS = 150_000
 MAX_MEASURES = 600
+MAX_NUMBER = 12  # characters
 # Distributions are read for more and more rows, by this factor, until the page is full.
 _GROWTH = 32
 
@@ -38,7 +42,7 @@ class Excerpt:
 def excerpt(results: Results, wanted: list[str], featured: list[int]) -> Excerpt:
     """Lesser figures go first, then cells. The `wanted` columns and first `featured` row stay."""
     left_out = []
-    every = [name for name, figure in results.figures.items() if figure.form == "measure"]
+    every = [name for name, one in results.figures.items() if one.form == "measure"]
     every = list(dict.fromkeys([*wanted, *every]))
 
     def size(measures: list[str]) -> int:
@@ -78,6 +82,16 @@ def plain(values: Floats) -> list[float | None]:
     """Figures as the page's JSON holds them."""
     figures: list[float | None] = np.where(np.isfinite(values), values, np.array(None)).tolist()
     return figures
+
+
+def short_labels(values: Sequence[Any]) -> list[str]:
+    """Labels in which a third has four digits and not sixteen, if that leaves them distinct."""
+    whole = list(map(label, values))
+    short = [
+        figure(value) if isinstance(value, float) and len(text) > MAX_NUMBER else text
+        for value, text in zip(values, whole, strict=True)
+    ]
+    return short if len(set(short)) == len(set(whole)) else whole
 
 
 def levels(column: Column) -> Indexes:

@@ -11,7 +11,7 @@ from sweep.runner.notes.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.views.digits import label
 from sweep.views.keyed import are_whole, entries, series_by_per
-from sweep.views.report.excerpt import Excerpt, plain
+from sweep.views.report.excerpt import Excerpt, plain, short_labels
 from sweep.views.results import Results
 
 # For each word that follows `per`. The first cell always goes in, with its first measure.
@@ -47,11 +47,12 @@ def keyed_data(results: Results, part: Excerpt) -> tuple[list[dict[str, Any]], l
             left_out.append(f"It holds {counted(len(measures), 'measure')} for each {per}.")
         if done < len(nearest):
             left_out.append(f"It holds the figures for each {per} in {counted(done, 'cell')} only.")
+        numbers = _numbers(list(codes))
         parts.append(
             {
                 "name": per,
-                "labels": list(map(label, codes)),
-                "numbers": _numbers(list(codes)),
+                "labels": short_labels(numbers or list(codes)),
+                "numbers": numbers,
                 "measures": [_measure(*one, names) for one in measures],
                 "cells": cells,
                 "sheet": _sheet_columns(results, per, list(codes)),

@@ -11,8 +11,9 @@ from plotly.offline import get_plotlyjs
 from sweep.errors import printable
 
 SCRIPTS = (
-    *("text", "labels", "controls", "axes", "charts", "filters", "ranked", "changes", "keys"),
-    *("played", "heat", "trend", "compared", "chances", "spread", "effects", "table", "main"),
+    *("text", "labels", "controls", "place", "overflow", "axes", "charts", "filters", "ranked"),
+    *("changes", "keys", "played", "heat", "trend", "compared", "chances", "spread", "effects"),
+    *("table", "main"),
 )
 
 _PACKAGE = "sweep.views.report"

@@ -7,9 +7,15 @@ import sweep
 from tests.views.report.test_page import choose, fits, parts, traces
 from tests.views.tables import played
 
-SHEET = (
-    "name,cost,power\n<b>,1,1\n=1+1,2,2\nWill-o'-Wisp,3,3\n<img src=x onerror=alert(1)>%{x},2,9\n"
-)
+SHEET = """\
+name,cost,power
+Imp,1,-1
+Elf,3,0
+<b>,1,1
+=1+1,3,2
+Will-o'-Wisp,3,3
+<img src=x onerror=alert(1)>%{x},2,9
+"""
 GAME = """\
 tables:
   cards: {file: cards.csv, key: name}
@@ -39,15 +45,16 @@ def test_cards_are_sorted_and_plotted_and_turns_make_a_curve(report, tmp_path):
     assert parts(page)[:4] == ["answer", "per-0", "sheet-0", "per-1"]
     assert fits(page)
     names = [line.split(",")[0] for line in SHEET.splitlines()[:0:-1]]
-    assert listed(page, "per-0") == [["above", names[0]], *(["below", name] for name in names[1:])]
-
     choose(page, "sheet-0", bonus=1)
+    sides = ["above"] * 2 + ["below"] * 4
+    assert listed(page, "per-0") == list(map(list, zip(sides, names, strict=True)))
+
     cards = sweep.load(table, per="card").query("bonus == 1").set_index("card")["won_rate"]
     [above], [trend] = (traces(page, "sheet-0", meta=meta) for meta in ("above", "trend"))
-    assert above["y"] == [cards[names[0]]]
-    line = np.polyfit([2, 3, 2, 1], cards[names], 1)
+    assert sorted(above["y"]) == sorted(cards[names[:2]])
+    line = np.polyfit([2, 3, 3, 1, 3, 1], cards[names], 1)
     assert trend["y"] == pytest.approx(np.polyval(line, trend["x"]))
-    assert "=1+1" in page.locator("#sheet-0 .annotation-text").all_text_contents()
+    assert "Elf" in page.locator("#sheet-0 .annotation-text").all_text_contents()
 
     turns = sweep.load(table, per="turn").query("bonus == 1")
     [curve], [band] = (traces(page, "per-1", meta=meta) for meta in ("figures", "band"))

@@ -29,7 +29,19 @@ function ticked({ labels, numbers }) {
 
 // As categories, Plotly would guess at dates and numbers.
 const labelledAxis = (title, tickvals, lines, more = {}) =>
-  axis(title, { showgrid: false, tickvals, ticktext: lines.map(inertLines), ...more });
+  axis(title, { showgrid: false, ticklabeloverflow: "allow", tickvals, ticktext: lines.map(inertLines), ...more });
+
+// Where a dial's values go along the bottom of a chart: to scale, unless that would pile their
+// labels up, as with 1, 2, 5 ... 1000. `uneven` is a caption that says so.
+function placesOf(dial, width) {
+  const { numbers, labels } = dial, even = [...labels.keys()];
+  if (!numbers) return { places: even };
+  const shown = ticked(dial), span = numbers.at(-1) - numbers[0];
+  const gaps = shown.slice(1).map((at, n) => numbers[at] - numbers[shown[n]]);
+  const needed = LETTER * (1 + highest(labels.map((label) => label.length)));
+  const piled = (lowest(gaps) / span) * (width - MARGIN) < needed && highest(gaps) > 2.5 * lowest(gaps);
+  return piled ? { places: even, uneven: `The values of ${dial.name} are spaced evenly, and not to scale.` } : { places: numbers };
+}
 
 // A dial along the bottom of a chart that is `width` wide. Gives its `axis`, the least `width`
 // that holds its labels, and the `depth` that they take beyond one line.
@@ -44,12 +56,27 @@ function bottomAxis(dial, width, places = [...dial.labels.keys()]) {
     const lines = labels.map((label) => wrapped(label, letters)), most = highest(lines.map((one) => one.length));
     if (most <= 4) return { axis: made(lines, { tickangle: 0 }), width: 0, depth: LINE * (most - 1) };
   }
-  const cut = distinct(labels, 24), slanted = room >= 2 * LINE;
+  // A slanted name leans out to the left of the chart, where only a short one has room.
+  const cut = distinct(labels, 24), slanted = room >= 2 * LINE && 0.7 * LETTER * cut[0].length <= MARGIN / 2 + room / 2;
+  const lines = slanted || room < 2.2 * LINE ? cut.map((label) => [label]) : distinct(labels, 30).map(inTwoLines);
   return {
-    axis: made(cut.map((label) => [label]), { tickangle: slanted ? -45 : -90 }),
+    axis: made(lines, { tickangle: slanted ? -45 : -90 }),
     width: MARGIN + LINE * shown.length,
-    depth: (slanted ? 0.7 : 1) * LETTER * highest(cut.map((label) => label.length)),
+    depth: (slanted ? 0.7 : 1) * LETTER * highest(lines.flat().map((line) => line.length)),
   };
+}
+
+function inTwoLines(label) {
+  const [first, ...rest] = wrapped(label, 18);
+  return [first, rest.join("")].filter(Boolean);
+}
+
+// A legend above a chart that is `width` wide. Gives its `legend`, and the `depth` that it takes.
+function topLegend(title, names, width) {
+  const entry = 50 + LETTER * highest(names.map((name) => name.length));
+  const rows = Math.ceil(names.length / Math.max(1, Math.floor((width - MARGIN) / entry))) + Number(isNarrow());
+  const heading = { text: inert(title), side: isNarrow() ? "top" : "left" };
+  return { legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", maxheight: 1, title: heading }, depth: 20 * rows };
 }
 
 // A dial down the side of a chart. Gives its `axis`, the least `height` that holds its labels, and

@@ -9,7 +9,7 @@ class ChanceReader {
     chart.readout.after(this.answer);
     chart.onPoint = ({ x }) => {
       if (this.label.hidden) return;
-      this.box.value = x;
+      this.box.value = isClose(this.standsFor(outcome(x)), x) ? outcome(x) : x;
       this.box.oninput();
     };
   }
@@ -19,8 +19,15 @@ class ChanceReader {
     this.show();
   }
 
+  // What is typed, or the one value of the record that the chart shows so, as 1.333 is 4/3.
+  standsFor(typed) {
+    const value = numberOf(typed), all = this.chosen.flatMap(({ cell }) => this.record.outcomes[cell][0]);
+    const alike = all.filter((other) => Number(outcome(other)) === value);
+    return alike.length && alike.every((other) => isClose(other, alike[0])) ? alike[0] : value;
+  }
+
   show() {
-    const typed = this.chosen.length ? this.box.value.trim() : "", value = numberOf(typed), { name } = this.record;
+    const typed = this.chosen.length ? this.box.value.trim() : "", value = this.standsFor(typed), { name } = this.record;
     this.box.ariaInvalid = typed && value === null ? "true" : null;
     if (value === null) return this.answer.replaceChildren(typed && element("p", { className: "unread" }, "Type a number, such as 12."));
     const signs = ["=", "≥", "≤"];

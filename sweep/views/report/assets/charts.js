@@ -51,6 +51,7 @@ class Chart {
     this.readout.textContent = "";
     this.plot.hidden = false;
     this.drawn = { traces, cut, layout: { ...layout, height, width: Math.max(width, this.width) } };
+    if (this.isZoomed && !traces.some((trace) => this.isInView(trace))) this.forgetZoom();
     this.render();
   }
 
@@ -92,15 +93,31 @@ class Chart {
   // A zoom holds for as long as its axis shows the same thing.
   zoomKey(name) {
     const { title, type } = this.drawn.layout[name];
-    return `zoom ${this.section.id} ${name} ${type} ${title.text}`;
+    return `zoom ${sectionName(this.section)} ${name} ${type} ${title.text}`;
   }
 
   get isZoomed() {
     return ZOOMABLE.some((name) => remembered.has(this.zoomKey(name)));
   }
 
+  // New figures may all lie outside a zoom on the old ones.
+  isInView({ type, x, y, z, hovertext }) {
+    const overlaps = (name, from, to = from) => {
+      const range = remembered.get(this.zoomKey(name))?.range;
+      const ends = this.drawn.layout[name].type === "log" ? range?.map((end) => 10 ** end) : range;
+      return !ends || (to >= lowest(ends) && from <= highest(ends));
+    };
+    if (z) return overlaps("xaxis", -0.5, z[0].length - 0.5) && overlaps("yaxis", -0.5, z.length - 0.5);
+    const reaches = (name, value) => value !== null && (type === "bar" ? overlaps(name, 0, value) : overlaps(name, value));
+    return Boolean(hovertext || type) && x.some((_, n) => reaches("xaxis", x[n]) && reaches("yaxis", y[n]));
+  }
+
+  forgetZoom() {
+    for (const name of ZOOMABLE) remembered.delete(this.zoomKey(name));
+  }
+
   toggleZoom() {
-    if (this.isZoomed) ZOOMABLE.forEach((name) => remembered.delete(this.zoomKey(name)));
+    if (this.isZoomed) this.forgetZoom();
     else if (this.drawn.cut) remembered.set(this.zoomKey("xaxis"), { autorange: true });
     const hadFocus = document.activeElement === this.zoomButton;
     this.render();
@@ -132,5 +149,6 @@ function cellFacts(state, dials, cell) {
   const { data, measure } = state;
   const facts = dials.map((dial) => settingOf([dial], cell));
   facts.push(data.errors[cell] ? "failed" : `${measure.name}: ${estimate(measure, cell)}`);
-  return data.verdicts ? [...facts, `verdict: ${data.verdicts[cell]}`] : facts;
+  const level = data.levels?.[cell] ? ` for ${data.levels[cell]}` : "";
+  return data.verdicts ? [...facts, `verdict: ${data.verdicts[cell]}${level}`] : facts;
 }

@@ -5,7 +5,7 @@ class Compared {
     this.state = state;
     const kept = remembered.get("spread cells"), cellAt = (setting) => state.cells.find((cell) => this.settingOf(cell) === setting);
     const found = kept?.map((setting) => setting && cellAt(setting));
-    const cells = found && !found.every((cell) => cell === undefined) ? found : state.data.featured;
+    const cells = found?.some(Number.isInteger) ? found : state.data.featured;
     // A cell keeps its slot, and so its colour, when another is removed.
     this.slots = COLOURS.map((_, slot) => cells[slot] ?? null);
   }

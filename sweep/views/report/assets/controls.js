@@ -103,7 +103,7 @@ function heldControls(state, free = () => []) {
 }
 
 function textBox(key, properties, changed) {
-  const box = element("input", { type: "search", value: remembered.get(key) ?? "", ...properties });
+  const box = element("input", { type: "search", placeholder: " ", value: remembered.get(key) ?? "", ...properties });
   box.oninput = () => {
     remembered.set(key, box.value);
     changed();

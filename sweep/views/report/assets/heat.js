@@ -5,6 +5,7 @@ const SHADES = [[0, "#e3eef6"], [0.35, "#9cc5e0"], [0.7, "#3182b8"], [1, "#0a3a6
 const MAX_SQUARES = 400_000;
 const LABEL_WIDTH = 40, LABEL_HEIGHT = 20, MAX_DOTS = 3000, FEW_NAMES = 6;
 const TARGET_COLOUR = "#00684d", CHOSEN_COLOUR = "#e69f00";
+const LEVEL_COLOURS = [TARGET_COLOUR, COLOURS[1], COLOURS[3], INK];
 
 function heatMap(state) {
   const chart = new Chart("heat");
@@ -47,7 +48,8 @@ function drawHeat(state, chart, x, y) {
   }
   const known = cells.filter((cell) => measure.values[cell] !== null);
   const lost = cells.filter((cell) => measure.values[cell] === null);
-  const inside = known.filter((cell) => inBand(measure, cell));
+  const { bands } = measure, inside = bands.map((band) => known.filter((cell) => inBand(measure, band, cell)));
+  const byLevel = bands.some(({ level }) => level);
   const values = known.map((cell) => measure.values[cell]);
   const zmin = known.length ? lowest(values) : 0;
   const zmax = highest(values) > zmin ? highest(values) : zmin + (Math.abs(zmin) || 1);
@@ -71,35 +73,42 @@ function drawHeat(state, chart, x, y) {
       marker: { symbol: "x-thin", size: gap > 1 ? 10 : 3, line: { width: 2, color: COLOURS[1] } },
     },
   ];
+  const below = (tight || byLevel) && down >= 2 * LABEL_HEIGHT;
+  const spelt = below && bands.every(({ level }) => LETTER * (level.length + 2) <= across);
+  const ticks = bands.map(({ level }, n) => (!level ? "✓" : spelt ? `✓ ${level}` : `✓${n + 1}`));
+  const ticksOf = (cell) => ticks.filter((_, n) => inBand(measure, bands[n], cell)).join(" ");
+  const hasTicks = roomy && (below || !byLevel || across >= 70);
   if (roomy) {
-    const tick = tight && down >= 2 * LABEL_HEIGHT ? "<br>✓" : " ✓";
     traces.push({
       ...at(known), mode: "text", hoverinfo: "skip",
-      text: known.map((cell) => textOf(cell) + (inBand(measure, cell) ? tick : "")),
+      text: known.map((cell) => [textOf(cell), hasTicks && inert(ticksOf(cell))].filter(Boolean).join(below ? "<br>" : " ")),
       textfont: {
         size,
         color: values.map((value) => ((value - zmin) / (zmax - zmin) > 0.58 ? "#fff" : INK)),
       },
     });
-  } else if (inside.length) {
-    traces.push(...targetMarks(at(inside), Math.min(across, down)));
   }
+  if (!hasTicks) traces.push(...bands.flatMap((band, n) => targetMarks(at(inside[n]), roomy ? 0 : Math.min(across, down), band.level, n)));
+  const above = byLevel && !hasTicks ? topLegend("level", bands.map(({ level }) => level), chart.width - beside) : { depth: 0 };
   const [column, row] = [x, y].map((dial) => state.held.get(dial).value);
   const square = { x0: column - 0.5, x1: column + 0.5, y0: row - 0.5, y1: row + 0.5 };
   chart.draw(
-    traces,
+    traces.map((trace) => ({ showlegend: false, ...trace })),
     {
       xaxis: { ...bottom.axis, range: [-0.5, x.labels.length - 0.5] },
       yaxis: side.axis,
       shapes: [{ type: "rect", ...square, line: { color: CHOSEN_COLOUR, width: 3 } }],
       width: bottom.width && bottom.width + side.width + 50,
-      height: MARGIN + bottom.depth + height,
+      height: MARGIN + bottom.depth + above.depth + height,
+      showlegend: Boolean(above.legend),
+      legend: above.legend ?? {},
     },
-    measure.floor && (
-      !inside.length ? "No figure here is inside its target band."
-      : roomy ? "✓ marks a figure inside its target band."
-      : "A green line runs round the figures that are inside their target band."
+    bands.length && (
+      !inside.flat().length ? "No figure here is inside its target band."
+      : hasTicks ? `✓ marks a figure inside ${byLevel ? "a level's" : "its"} target band.`
+      : `A ${byLevel ? "level's" : "green"} line runs round the figures that are inside ${byLevel ? "its" : "their"} target band.`
     ),
+    hasTicks && byLevel && !spelt && `${bands.map(({ level }, n) => `${n + 1} is ${level}`).join(", ")}.`,
     cells.length < squares && `A blank square has no cell: it is pruned${state.data.seen < 1 ? ", or was not played" : ""}.`,
     lost.length && "✕ marks a cell that failed, or has no such figure.",
   );
@@ -108,7 +117,8 @@ function drawHeat(state, chart, x, y) {
 }
 
 // For squares too small for a tick: a line round each group of them, and a dot in each that has room.
-function targetMarks({ x, y }, size) {
+function targetMarks({ x, y }, size, level, number) {
+  const colour = LEVEL_COLOURS[number % LEVEL_COLOURS.length];
   const marked = new Set(x.map((_, n) => `${x[n]} ${y[n]}`)), edges = { x: [], y: [] };
   x.forEach((_, n) => {
     for (const [dx, dy] of Object.values(ARROWS)) {
@@ -118,13 +128,12 @@ function targetMarks({ x, y }, size) {
     }
   });
   const line = (color, width) => ({ ...edges, mode: "lines", line: { color, width }, hoverinfo: "skip" });
-  const marker = { color: TARGET_COLOUR, size: Math.min(7, size / 2 + 1), line: { color: "#fff", width: 1 } };
+  const marker = { color: colour, symbol: SYMBOLS[number % SYMBOLS.length], size: Math.min(7, size / 2 + 1), line: { color: "#fff", width: 1 } };
   const dots = { x, y, meta: "inside", mode: "markers", marker, hoverinfo: "skip", visible: size >= 5 && x.length <= MAX_DOTS };
-  return [line("#fff", 4), { ...line(TARGET_COLOUR, 2), meta: "outline" }, dots];
+  return [line("#fff", 4), { ...line(colour, 2), meta: "outline", name: inert(level), showlegend: true }, dots];
 }
 
-function inBand({ values, floor, ceiling }, cell) {
-  if (!floor) return false;
+function inBand({ values }, { floor, ceiling }, cell) {
   const outside = Math.max((floor[cell] ?? -Infinity) - values[cell], values[cell] - (ceiling[cell] ?? Infinity));
   return outside <= 1e-12;
 }

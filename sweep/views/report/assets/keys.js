@@ -2,6 +2,8 @@
 
 const SIDES = { above: COLOURS[0], below: COLOURS[1], level: "#8a949c" };
 const MIN_CURVE_KEYS = 7, MAX_WHISKERS = 300, NAMED_OUTLIERS = 3;
+// A line through fewer points is drawn by those that it would judge.
+const MIN_TREND_KEYS = 6;
 const RARE = 0.01; // of the commonest key's share of the games
 
 function byKey(state, per, number) {
@@ -115,7 +117,8 @@ function drawScatter(chart, per, view, column) {
   const steps = [...new Set(places.map(xOf))].sort((a, b) => a - b);
   if (steps.length < 2) return chart.drawNothing(`Every ${per.name} with a figure here has the same ${column.name}, or none.`);
   const fitted = fittedLine(view, places, xOf), excess = (at) => values[at] - fitted(xOf(at));
-  const side = (at) => sideOf(view, at, fitted(xOf(at)));
+  const hasTrend = places.length >= MIN_TREND_KEYS;
+  const side = (at) => (hasTrend ? sideOf(view, at, fitted(xOf(at))) : "level");
   const x = dodged(places, xOf, steps), [first, last] = [lowest([...x.values()]), highest([...x.values()])];
   const points = Object.entries(SIDES).map(([name, color], n) => {
     const own = places.filter((at) => side(at) === name);
@@ -129,7 +132,7 @@ function drawScatter(chart, per, view, column) {
     };
   });
   const furthest = [...places].sort((a, b) => excess(b) - excess(a)), count = isNarrow() ? 2 : NAMED_OUTLIERS;
-  const named = [
+  const named = !hasTrend ? places : [
     ...furthest.filter((at) => side(at) === "above").slice(0, count),
     ...furthest.filter((at) => side(at) === "below").slice(-count).reverse(),
   ];
@@ -137,17 +140,18 @@ function drawScatter(chart, per, view, column) {
   const trend = { x: ends, y: ends.map(fitted), mode: "lines", line: { color: QUIET, width: 1, dash: "4px,4px" }, hoverinfo: "skip", meta: "trend" };
   const height = isNarrow() ? 360 : 460, ys = places.map((at) => values[at]);
   const names = distinct(per.labels, 24);
-  const tags = named.map((at) => ({ x: x.get(at), y: values[at], text: names[view.keys[at]], color: SIDES[side(at)] }));
+  const tags = named.map((at) => ({ x: x.get(at), y: values[at], text: names[view.keys[at]], color: hasTrend ? SIDES[side(at)] : INK }));
   const ticks = steps.length <= MAX_TICKS && steps.every(Number.isInteger) && last - first <= MAX_TICKS ? { dtick: 1 } : {};
   chart.draw(
-    [trend, ...points],
+    hasTrend ? [trend, ...points] : points,
     {
       height,
       xaxis: axis(column.name, { range: ends, showgrid: false, ...ticks }),
       yaxis: axis(view.name),
       annotations: nameTags(tags, ends, (chart.section.clientWidth - 110) / (ends[1] - ends[0]), (0.7 * height) / (highest(ys) - lowest(ys) || 1)),
     },
-    `The dashed line is the trend. A blue ${per.name} is higher than its ${column.name} suggests, and an orange one lower${view.noisy ? ", by more than its 95% interval" : ""}.`,
+    !hasTrend && "These are too few to show a trend.",
+    hasTrend && `The dashed line is the trend. A blue ${per.name} is higher than its ${column.name} suggests, and an orange one lower${view.noisy ? ", by more than its 95% interval" : ""}.`,
     places.length < view.places.length && `${grouped(view.places.length - places.length)} with no ${column.name} are left out.`,
   );
 }

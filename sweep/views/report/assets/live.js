@@ -3,8 +3,6 @@
 
 const RECONNECT_MS = 2000;
 const partNamed = (name) => document.getElementById(`live-${name}`);
-const unfolded = new Map();
-const foldKey = (details) => details.id || details.querySelector("summary").textContent;
 
 async function update(parts) {
   const changed = Object.entries(parts)
@@ -13,28 +11,17 @@ async function update(parts) {
   const report = changed.find(({ name }) => name === "report")?.content;
   const data = report?.querySelector("#data") && (await unpacked(report));
   // From here on nothing waits, so the browser never draws half a page.
-  const restores = [keepPlace(), keepFocus(), keepSideways()];
+  noteFolds();
+  const place = placeNow(), restores = [() => returnTo(place), keepFocus(), keepSideways()];
   if (report) for (const plot of document.querySelectorAll(".plot")) Plotly.purge(plot);
   for (const { name, version, content } of changed) {
-    for (const details of partNamed(name).querySelectorAll("details")) unfolded.set(foldKey(details), details.open);
-    for (const details of content.querySelectorAll("details")) details.open = unfolded.get(foldKey(details)) ?? details.open;
+    refold(content);
     partNamed(name).replaceChildren(content);
     partNamed(name).dataset.version = version;
   }
   if (data) start(data);
   else if (report) state = undefined;
   if (report || changed.some(({ name }) => name === "mistake")) restores.forEach((restore) => restore());
-}
-
-// The section at the top of the screen stays there, however much grows above it.
-function keepPlace() {
-  const topOf = (section) => section.getBoundingClientRect().top;
-  const anchor = [...document.querySelectorAll("section:not([hidden])")].findLast((one) => topOf(one) < innerHeight / 2);
-  const [scrolled, top] = [scrollY, anchor && topOf(anchor)];
-  return () => {
-    const again = scrolled > 0 && anchor && document.getElementById(anchor.id);
-    scrollTo(0, again && !again.hidden ? scrollY + topOf(again) - top : scrolled);
-  };
 }
 
 function keepFocus() {
@@ -67,5 +54,5 @@ function connect() {
   };
 }
 
-if (document.getElementById("data")) start(await unpacked(document));
+await resume("localStorage");
 connect();

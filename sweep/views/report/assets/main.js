@@ -21,6 +21,7 @@ function start(data) {
   if (data.records.length) spread(state);
   if (state.measure?.effects.length > 1 && data.seen === 1) effects(state);
   cellTable(state);
+  state.watch(signOverflow);
   document.body.dataset.ready = "";
 }
 

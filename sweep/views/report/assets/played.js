@@ -16,7 +16,7 @@ function played(state) {
     const { data, measure } = state, dial = dials.value;
     const cells = state.cells.filter((cell) => measure.values[cell] !== null);
     if (!cells.length) return chart.drawNothing(`No cell has a figure for ${measure.name}.`);
-    const places = dial.numbers ?? [...dial.labels.keys()];
+    const { places, uneven } = placesOf(dial, chart.width);
     const gap = lowest(places.slice(1).map((place, at) => place - places[at]));
     const traces = PLAYED_GROUPS.map(({ verdict, color, symbol }) => {
       const all = cells.filter((cell) => data.verdicts?.[cell] === verdict);
@@ -38,6 +38,7 @@ function played(state) {
       data.verdicts && "A search crowds round what works, so this is no fair sample of the grid.",
       drawn < cells.length && `It shows ${drawn.toLocaleString("en")} of ${cells.length.toLocaleString("en")} cells.`,
       "Points are spread sideways, to keep them apart.",
+      uneven,
     );
   });
 }

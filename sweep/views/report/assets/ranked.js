@@ -21,7 +21,7 @@ class RankedList {
   constructor(root, noun) {
     this.root = root;
     this.rows = element("div", { className: "ranked", role: "list", tabIndex: -1 });
-    this.key = `list ${root.closest("section").id}`;
+    this.key = `list ${sectionName(root.closest("section"))}`;
     this.search = textBox(`${this.key} find`, { name: "Find" }, () => this.redraw());
     this.finder = element("label", {}, element("span", {}, `Find a ${noun}`), this.search);
     this.title = element("h3");

@@ -98,7 +98,7 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
     // A line must dip to nothing at the values that never come up.
     else if (stepwise) [x, y] = binned(x, y, from, 1);
     const event = (value) =>
-      atLeast ? `≥ ${value}` : width ? `from ${figure(value)} to under ${figure(value + width)}` : `= ${value}`;
+      atLeast ? `≥ ${outcome(value)}` : width ? `from ${figure(value)} to under ${figure(value + width)}` : `= ${outcome(value)}`;
     return {
       x, y,
       hovertext: x.map((value, i) => namedTip(name, `${record.name} ${event(value)}: ${figure(y[i])}`)),

@@ -7,6 +7,7 @@ const PAGE_ROWS = 15, LONG_TEXT = 20;
 function tableColumns(data) {
   const input = (dial, main) => ({
     name: dial.name, main, number: Boolean(dial.numbers),
+    rounded: dial.numbers?.some((number, code) => number !== Number(dial.labels[code])),
     text: (cell) => labelOf(dial, cell),
     key: (cell) => dial.numbers?.[dial.codes[cell]] ?? labelOf(dial, cell),
   });
@@ -29,14 +30,17 @@ function tableColumns(data) {
     ...data.measures.map(measured),
     trials,
     ...(data.verdicts ? [words("verdict", data.verdicts)] : []),
+    ...(data.levels ? [words("level", data.levels)] : []),
     ...(data.errors.some(Boolean) ? [words("error", data.errors)] : []),
   ];
 }
 
 function sortedBy(column, direction, cells) {
+  const { compare } = new Intl.Collator("en", { numeric: true }); // "Level 2" before "Level 10"
+  const order = column.number ? (a, b) => (a > b) - (a < b) : compare;
   const keyed = cells.map((cell) => [column.key(cell), cell]);
   // Cells with no figure come last, whichever way the rest run.
-  keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * ((a > b) - (a < b)));
+  keyed.sort(([a], [b]) => (a === null) - (b === null) || direction * order(a, b));
   return keyed.map(([, cell]) => cell);
 }
 
@@ -83,6 +87,7 @@ function cellTable(state) {
     back.ariaDisabled = String(first === 0);
     next.ariaDisabled = String(first + PAGE_ROWS >= cells.length);
     back.hidden = next.hidden = cells.length <= PAGE_ROWS;
+    signOverflow();
   }
 
   for (const column of columns) {

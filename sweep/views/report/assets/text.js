@@ -31,12 +31,15 @@ function estimate(measure, cell) {
   return `${value.toFixed(places)} ±${margin.toFixed(places)}`;
 }
 
+// A recorded value: whole numbers in full, and thirds without their sixteen digits.
+const outcome = (value) => figure(value, Math.max(4, magnitude(value) + 3));
 const grouped = (count) => count.toLocaleString("en");
 const labelOf = (dial, cell) => dial.labels[dial.codes[cell]];
 const settingOf = (dials, cell) => dials.map((d) => `${d.name} = ${labelOf(d, cell)}`).join(", ");
 const lowest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const highest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
-const isNarrow = () => innerWidth <= 640;
+const isPrinting = () => document.documentElement.classList.contains("printing");
+const isNarrow = () => innerWidth <= 640 && !isPrinting();
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

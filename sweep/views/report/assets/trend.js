@@ -39,19 +39,20 @@ function drawTrend(state, chart, x, lines) {
   const known = cells.filter((cell) => measure.values[cell] !== null);
   if (!known.length) return chart.drawNothing("These cells failed, or have no such figure.");
 
-  const places = x.numbers ?? [...x.labels.keys()];
+  const { places, uneven } = placesOf(x, chart.width);
   const groups = lines ? lines.labels.map((_, n) => cells.filter((c) => lines.codes[c] === n)) : [cells];
-  const { values, low, high, floor, ceiling } = measure;
-  const marks = [values, low, high, floor, ceiling].flatMap((part) => (part ? known.map((c) => part[c]) : []));
+  const { values, low, high, bands } = measure;
+  const marks = [values, low, high, ...bands.flatMap(({ floor, ceiling }) => [floor, ceiling])].flatMap((part) => (part ? known.map((c) => part[c]) : []));
   const finite = marks.filter((mark) => mark !== null);
   const [bottom, top] = [lowest(finite), highest(finite)];
   const pad = 0.07 * (top - bottom || Math.abs(top) || 1);
   const range = [bottom - pad, top + pad];
-  const log = !floor && bottom > 0 && top / bottom > LOG_RATIO;
+  const log = !bands.length && bottom > 0 && top / bottom > LOG_RATIO;
   const noisy = low && known.some((cell) => high[cell] - low[cell] > NEGLIGIBLE);
   const edges = stepEdges(places);
 
-  const traces = floor ? bandTraces(measure, groups, x, edges, range) : [];
+  const traces = bands.map((band) => bandTrace(band, groups, x, edges, range));
+  const annotations = bands.flatMap(({ level }, n) => (level ? [bandName(level, traces[n])] : []));
   const names = lines ? distinct(lines.labels, isNarrow() ? 36 : 50) : [""];
   const [chosen] = state.dials.length > 1 ? state.slice() : [], shapes = [];
   groups.forEach((group, n) => {
@@ -79,20 +80,23 @@ function drawTrend(state, chart, x, lines) {
     traces.push(trace);
     if (group.includes(chosen) && values[chosen] !== null) shapes.push(ring(trace.x[group.indexOf(chosen)], values[chosen]));
   });
-  const below = x.numbers && places.length > MAX_TICKS ? { axis: axis(x.name), depth: 0 } : bottomAxis(x, chart.width, places);
+  const below = places === x.numbers && places.length > MAX_TICKS ? { axis: axis(x.name), depth: 0 } : bottomAxis(x, chart.width, places);
+  const above = lines ? topLegend(lines.name, names, chart.width) : { depth: 0 };
   chart.draw(
     traces,
     {
       shapes,
+      annotations,
       width: below.width,
-      height: usualHeight() + below.depth,
+      height: usualHeight() + below.depth + above.depth,
       xaxis: { ...below.axis, range: [edges[0], edges.at(-1)] },
       yaxis: axis(measure.name, log ? { type: "log" } : { range }),
       showlegend: Boolean(lines),
-      legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { text: lines?.name, side: isNarrow() ? "top" : "left" } },
+      legend: above.legend ?? {},
     },
     shapes.length && "The ring is the square chosen above.",
-    floor && "The green band is the target.",
+    bands.length && (annotations.length ? "Each green band is a level's target." : "The green band is the target."),
+    uneven,
     noisy && `${traces.some((trace) => trace.error_y) ? "Whiskers" : "Pale ribbons"} show 95% intervals.`,
     stride > 1 && `One value of ${x.name} in ${grouped(stride)} is drawn.`,
     log && "The scale is logarithmic.",
@@ -112,7 +116,7 @@ function stepEdges(places) {
 }
 
 // A bound may depend on the dials, so a band is drawn in steps, and lines may each have their own.
-function bandTraces({ floor, ceiling }, groups, x, edges, [bottom, top]) {
+function bandTrace({ floor, ceiling }, groups, x, edges, [bottom, top]) {
   const stretches = new Map();
   for (const cell of groups.flat()) {
     const band = [floor[cell] ?? bottom, ceiling[cell] ?? top], key = String(band);
@@ -127,7 +131,12 @@ function bandTraces({ floor, ceiling }, groups, x, edges, [bottom, top]) {
       trace.y.push(low, low, high, high, null);
     }
   }
-  return [{ ...trace, hoverinfo: "skip", showlegend: false }];
+  return { ...trace, hoverinfo: "skip", showlegend: false };
+}
+
+function bandName(level, { x, y }) {
+  const font = { color: TARGET_COLOUR, size: 12 };
+  return { x: x[0], y: y[2], text: inert(level), font, showarrow: false, xanchor: "left", yanchor: "top" };
 }
 
 function runsOf(codes) {

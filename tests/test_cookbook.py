@@ -26,9 +26,8 @@ def test_every_case_has_a_recipe():
 
 
 @pytest.mark.parametrize(("config", "recipe"), RECIPES.items(), ids=RECIPES)
-def test_a_recipe_shows_the_shipped_config(config, recipe):
-    shown = re.search(r"```yaml\n(.*?)```", recipe, re.DOTALL)[1]
-    assert (ROOT / config).read_text(encoding="utf-8").endswith(shown)
+def test_a_recipe_links_to_the_config_that_it_runs(config, recipe):
+    assert f"](../{config})" in recipe
 
 
 @pytest.mark.parametrize(("config", "recipe"), RECIPES.items(), ids=RECIPES)

@@ -106,9 +106,7 @@ def test_a_config_in_the_docs_runs(page, text, workdir):
         code = next(t for kind, t in blocks(page) if kind == "python")
         (workdir / script[1]).write_text(code, encoding="utf-8")
     (workdir / "game.yaml").write_text(text, encoding="utf-8")
-    # The cookbook's own tests solve its recipes, which is slow.
-    method = "sample" if page.stem == "cookbook" else None
-    df = sweep.run("game.yaml", trials=200, method=method, jobs=1, quiet=True)
+    df = sweep.run("game.yaml", trials=200, jobs=1, quiet=True)
     assert len(df) > 0
     assert df.error.isna().all()
 

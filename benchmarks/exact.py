@@ -15,7 +15,7 @@ from typing import Any
 
 from icepool import Deck, Die, d, map_and_time
 
-from benchmarks.measure import CASES, ROOT, race, run, table
+from benchmarks.measure import CASES, race, run, table
 from sweep.config.load import load_config
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
@@ -124,7 +124,7 @@ def row(question: str) -> list[str]:
 
 def main() -> None:
     table(["distribution", "sweep, s", "icepool, s", "faster"], map(row, QUESTIONS))
-    config, jobs = ROOT / "configs" / "peoples_republic.yaml", os.cpu_count() or 1
+    config, jobs = CASES / "peoples_republic.yaml", os.cpu_count() or 1
     exact, sampled = race(lambda: run(config, jobs, method="exact"), lambda: run(config, jobs))
     figures = [f"{exact:.2f}", f"{sampled:.2f}", f"{exact / sampled:.2f}"]
     table(["whole sweep", "exact, s", "sampled, s", "ratio"], [["People's Republic", *figures]])

@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import ROOT, race, table
+from benchmarks.measure import CASES, race, table
 
 
 def main() -> None:
-    text = (ROOT / "configs" / "peoples_republic.yaml").read_text(encoding="utf-8")
+    text = (CASES / "peoples_republic.yaml").read_text(encoding="utf-8")
     line, edits = "coops = players - defects", itertools.count()
     assert line in text
     with tempfile.TemporaryDirectory() as folder:

@@ -9,7 +9,7 @@ from statistics import median
 
 import psutil
 
-from benchmarks.measure import ROOT, table
+from benchmarks.measure import CASES, table
 
 SAVES = 40
 IDLE_PERCENT = 10
@@ -20,7 +20,7 @@ def written(path: Path) -> int:
 
 
 def main() -> None:
-    text = (ROOT / "configs" / "peoples_republic.yaml").read_text(encoding="utf-8")
+    text = (CASES / "peoples_republic.yaml").read_text(encoding="utf-8")
     line, waits, sizes = "coops = players - defects", [], []
     assert line in text
     with tempfile.TemporaryDirectory() as folder:

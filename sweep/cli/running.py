@@ -121,7 +121,7 @@ def reproduce(
 
 
 def _tell(summary: "Summary") -> None:
-    """Print what was done, the first rows, the leader, and what to try next."""
+    """Print what was done, the leader or else the first rows, and what to try next."""
     from sweep.runner.notes.failures import command
     from sweep.table.read import open_table
     from sweep.views.rank.answer import Answer
@@ -133,15 +133,15 @@ def _tell(summary: "Summary") -> None:
     say(f"{summary.headline()}\n")
     with open_table(path) as file:
         results = Results(file, config)
-        if not (config.search and config.targets):  # its first rows are of no interest
-            say(preview(results))
-            say("")
         if config.targets:
             try:
                 leader = Answer(rank_results(results)).text(runners_up=False)
             except SweepError as error:
                 leader = f"No ranking: {error}"
             say(f"{leader}\n")
+        else:
+            say(preview(results))
+            say("")
     lines = [f"Wrote {path}"]
     lines += [f"The earlier table is now {summary.moved_to}"] if summary.moved_to else []
     steps = ["show", *["rank"] * bool(config.targets), "report"]

@@ -20,13 +20,23 @@ def invoke(*words):
     return CliRunner().invoke(build(), list(map(str, words)), catch_exceptions=False)
 
 
-def test_a_run_ends_with_its_counts_first_rows_leader_file_and_next_steps():
+def test_a_run_ends_with_its_counts_leader_file_and_next_steps():
     config = game(require=["n > 1"], targets={"want": {"x_mean": {"min": 6, "max": 8}}})
     invoke("run", config, "--set", "n=2")
     said = invoke("run", config).stdout
     assert said.startswith("game: 2 cells (1 run, 1 reused), 1 pruned, in ")
     for words in ("x_mean", "n = 2", f"Wrote {TABLE}", "history", f"sweep rank {TABLE}"):
         assert words in said
+
+
+def test_the_readmes_first_run_ends_with_a_settled_answer():
+    root = CASES.parents[1]
+    words = re.search(r"start.py (run .*)", (root / "README.md").read_text(encoding="utf-8"))[1]
+    command, config, *flags = words.split()
+    said = invoke(command, root / config, *flags, "--jobs", 1).stdout
+    assert "197 cells" in said
+    assert "One of 12 settings meets the targets" in said
+    assert re.findall(r"^ +([3-6]) .* (\w+)$", said, re.M) == [(n, "meets") for n in "3456"]
 
 
 def test_quiet_prints_nothing_and_a_run_never_imports_pandas():

@@ -14,7 +14,8 @@ from tests.table.test_files import config, figures, written_in_pieces
 from tests.views.tables import COIN, config_file, dictated
 
 CELLS, VALUES = 200, 50
-CONFIG = f"dials: {{a: 1..{CELLS}}}\ntargets: {{want: {{won_rate: {{min: 0.5}}}}}}"
+DIALS = f"dials: {{a: 1..{CELLS}}}\n"
+CONFIG = DIALS + "targets: {want: {won_rate: {min: 0.5}}}"
 LISTS = {"turns_values", "turns_probs"}
 
 
@@ -80,7 +81,7 @@ def test_a_filter_reads_no_distribution_after_its_last_row(table, decoded):
 
 
 def test_a_run_reads_only_its_preview(workdir, decoded):
-    game = config_file(workdir, COIN.replace("won: flag", "won: flag, a: number") + CONFIG)
+    game = config_file(workdir, COIN.replace("won: flag", "won: flag, a: number") + DIALS)
     invoke("run", game, "--trials", 2, "--jobs", 1, "--engine", "python")
     assert "a_mean" in names(decoded)
     assert not names(decoded) & {"a_sd", "turns_mean", *LISTS}

@@ -21,7 +21,8 @@ model:
             pot = 0
             seat = 1 - seat
     first_wins = seat == 0
-  aim: first_wins  # seat 0 wants this high, and seat 1 wants it low
+  face_up: true
+  aim: {versus: first_wins}  # seat 0 wants this high, and seat 1 wants it low
   record:
     first_wins: flag
 

@@ -86,7 +86,7 @@ def test_reproduce_finds_the_same_rows(folder):
 
 def test_strategy_finds_when_to_roll_again(tmp_path):
     rules = "face = die(6)\nif choose(['keep', 'again']) == 'again':\n    face = die(6)"
-    model = {"rules": rules, "aim": "face", "record": {"face": "number"}}
+    model = {"rules": rules, "face_up": True, "aim": "face", "record": {"face": "number"}}
     (tmp_path / "game.yaml").write_text(json.dumps({"model": model}))
     sweep(tmp_path, "strategy", "game.yaml", "--out", "plan.csv")
     best = pd.read_csv(tmp_path / "plan.csv").query("best and option == 'again'")

@@ -18,7 +18,12 @@ from tests.models import counted
 @pytest.fixture
 def written(tmp_path):
     def write(rules, aim="x", record="x", model=(), **keys):
-        model = {"rules": textwrap.dedent(rules), "record": {record: "number"}, **dict(model)}
+        model = {
+            "rules": textwrap.dedent(rules),
+            "record": {record: "number"},
+            "face_up": True,
+            **dict(model),
+        }
         path = tmp_path / "game.yaml"
         path.write_text(json.dumps({"model": model | ({"aim": aim} if aim else {}), **keys}))
         return path
@@ -46,7 +51,7 @@ def test_a_thinker_uses_what_it_can_see_and_each_seat_has_its_own_aim(written):
         face = die(6)
         x = choose(range(1, 7), seat, think=1) == face
     """
-    assert means(written(rules, dials={"seat": [0, 1]}, trials=200)) == [1, 0]
+    assert means(written(rules, {"versus": "x"}, dials={"seat": [0, 1]}, trials=200)) == [1, 0]
     listed = written(rules, aim=["x", "x", "-x"], dials={"seat": [0, 1, 2]}, trials=200)
     assert means(listed) == [1, 1, 0]
 
@@ -103,7 +108,7 @@ def test_the_engines_agree_trial_by_trial(written):
     [
         ("x = choose([], think=1)", "x", "has no options"),
         ("x = choose(3, think=1)", "x", "takes a list of options"),
-        ("x = choose([1, 2], 2, think=1)", "x", "there is no seat 2"),
+        ("x = choose([1, 2], 2, think=1)", {"versus": "x"}, "there is no seat 2"),
         ("x = choose([1, 2], 1, think=1)", "[x]", "there is no seat 1"),
         ("x = choose([1, 2], think=1)", "str(x)", "must give a number"),
         ("x = choose([1, 2], think=-1)", "x", "`think` must be at least 0"),
@@ -154,16 +159,6 @@ def test_other_choices_are_allowed(rules, written):
     assert "x" in load_config(written(rules)).model.rules.assigned
 
 
-@pytest.mark.parametrize(
-    "deal", ["deck = shuffled([1, 2])", "deck = [1, 2]\nshuffle(deck)", "deck = sample([1, 2], 2)"]
-)
-def test_a_shuffle_is_refused_unless_it_is_face_up(deal, written):
-    rules = f"from random import *\n{deal}\nx = choose([1, 2], think=1) == deck[0]"
-    with pytest.raises(ConfigError, match=r"(?s)this shuffle's order.*Bag\(cards\)"):
-        load_config(written(rules))
-    assert means(written(rules, model={"face_up": True}, trials=20)) == [1]
-
-
 def test_choose_and_aim_need_each_other(written):
     with pytest.raises(ConfigError, match=r"choose\(\) needs an aim"):
         load_config(written("x = choose([1, 2])", aim=None))
@@ -173,7 +168,9 @@ def test_choose_and_aim_need_each_other(written):
 
 def test_a_trace_shows_what_each_option_was_worth(written):
     lines = []
-    config = load_config(written("x = choose([1, 5], 1, think=4)\nscore = x + 0 * die(6)", "score"))
+    config = load_config(
+        written("x = choose([1, 5], 1, think=4)\nscore = x + 0 * die(6)", {"versus": "score"})
+    )
     assert trace(config, 0, None, lines.append)
     notes = [line.rpartition("  ")[2] for line in lines if "seat" in line]
     assert notes == ["1 is worth -1 to seat 1", "5 is worth -5 to seat 1", "seat 1 chooses 1"]

@@ -108,12 +108,12 @@ class Chance:
         drawn = self._draw(bag, wanted)
         return drawn[0] if n is ONE else drawn
 
-    def decide(self, options: Any, seat: Any) -> Any:
+    def decide(self, options: Any, seat: Any, secret: Any) -> Any:
         """The option that is best for the seat."""
         items = options_of(options)
         return items[self._best(items, whole(seat, "a seat", 0))]
 
-    def think(self, options: Any, seat: Any, games: Any, hunch: Any) -> Any:
+    def think(self, options: Any, seat: Any, games: Any, hunch: Any, secret: Any) -> Any:
         """The option that a seat takes, once it has played so many games on from each."""
         items = options_of(options)
         seat, games = whole(seat, "a seat", 0), whole(games, "`think`", 0)
@@ -121,6 +121,10 @@ class Chance:
         if guess is None and hunch is not None:
             raise RuleError(f"the hunch {show(hunch)} is not among the options")
         return items[self._thought(Question(len(items), seat, games, guess))]
+
+    def reveal(self, value: Any, to: Any) -> bool:
+        """Face up, every seat has seen it already."""
+        return False
 
     def _best(self, options: list[Any], seat: int) -> int:
         raise Undecided

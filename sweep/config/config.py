@@ -76,6 +76,7 @@ class Stored:
     tables: Mapping[str, str] = field(default_factory=dict)  # each one's rows, as text
     search: Mapping[str, Any] | None = None  # the cells that a search played
     unread: bool = False  # the model's code is only to be shown, so nothing checks it
+    before_face_up: bool = False  # its release asked neither who sees nor who wants what
 
 
 @dataclass(frozen=True)

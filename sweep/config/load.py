@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -29,7 +28,7 @@ from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
-from sweep.config.sections.aims import aim_as_written, read_aim
+from sweep.config.sections.players import aim_as_written, with_players
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.sheets import named_sheets
@@ -52,6 +51,7 @@ from sweep.model.kinds import Figure
 from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel, UnreadModel
 from sweep.model.pairs import Baselines
 from sweep.model.records import Record, recorded_names
+from sweep.rules.analysis.decisions import decisions
 from sweep.rules.parse import Expression, Rules
 
 MAX_NAME_BYTES = 150
@@ -185,13 +185,7 @@ class _Reader:
             shape = self.model_shape()
             with problems.caught():
                 model = self.model(shape)
-                if not self.unread and (
-                    aim := read_aim(
-                        shape, self.rules, self.inputs, self.options, problems, self.early_warnings
-                    )
-                ):
-                    assert isinstance(model, RulesModel)
-                    model, self.reads = replace(model, aim=aim), self.reads | aim.reads
+                model = self.with_players(model, shape)
             variables = {*self.rules.assigned, *self.inputs} if self.rules else None
             records = self.records(shape, variables)
             columns = self.columns(records)
@@ -358,16 +352,31 @@ class _Reader:
         self.reads |= self.rules.reads
         return RulesModel((), self.rules, file)
 
+    def with_players(self, model: Model, shape: ModelShape) -> Model:
+        if isinstance(model, RulesModel) and decisions(model.rules.analysis):
+            old = isinstance(self.beside, Stored) and self.beside.before_face_up
+            return with_players(model, shape, self.condition, self.problems, old)
+        if shape.aim:
+            message = "`aim` is what `choose` plays for, and nothing chooses"
+            fix = "remove it, or let a seat decide in the rules: `move = choose(moves)`"
+            self.early_warnings.add(shape.aim, message, fix)
+        return model
+
+    def condition(self, node: Node) -> Expression:
+        """An expression that is read when a trial has ended."""
+        expression = read_condition(node, self.rules, self.inputs, self.options)
+        self.reads |= expression.reads
+        return expression
+
     def records(self, shape: ModelShape, variables: set[str] | None) -> dict[Record, Text] | None:
         """The records, or None if any could not be read."""
         if shape.record is None:
             fix = "under `model:`, add what to measure: `record: {turns: number}`"
             raise (self.top.model or self.root).error("the model has no `record`", fix)
-        test = partial(read_condition, rules=self.rules, inputs=self.inputs, options=self.options)
         records = read_records(
-            shape.record, variables, None if self.unread else test, self.problems
+            shape.record, variables, None if self.unread else self.condition, self.problems
         )
-        self.reads |= recorded_names(records).union(*(r.test.reads for r in records if r.test))
+        self.reads |= recorded_names(records)
         if isinstance(self.top.baseline, Pairs) and self.top.baseline.pairs:
             records = {replace(record, compared=True): key for record, key in records.items()}
         whole = isinstance(shape.record, Pairs) and len(records) == len(shape.record.pairs)

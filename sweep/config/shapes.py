@@ -137,11 +137,11 @@ class ModelShape(Shape):
         "One trial, in the rules language; or FILE.py, beside the config, that holds it."
     )
     python: Annotated[Node, _node(str)] | None = _field("FILE.py:FUNCTION, beside the config.")
-    aim: Annotated[Node, _node(str | list[str])] | None = _field(
-        "What `choose` plays for: seat 0 wants it high, seat 1 low; or a list, one for each seat."
+    aim: Annotated[Node, _node(str | list[str] | dict[Literal["versus", "team"], str])] | None = (
+        _field("What seat 0 wants high; {versus: X} for two rivals; {team: X}; or a list, by seat.")
     )
     face_up: Annotated[Node, _node(bool)] | None = _field(
-        "Whether a seat that chooses may see the order of what is shuffled."
+        "Needed with `choose`: whether a seat sees every variable, or only what is revealed."
     )
     record: Annotated[Node, _node(dict[str, _Kind | RecordShape])] | None = _field(
         "Variable: number, flag, or a list of labels."

@@ -115,7 +115,7 @@ class PythonSampler(TrialSampler):
         self.recorded = recorded_names(model.records) | {AIM}
         self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
-        self.players = None
+        self.players, self.aim_form = None, model.aim_form
         if self.analysis.uses("_decide"):
             from sweep.engines.exact.play.player import Players
 
@@ -125,7 +125,7 @@ class PythonSampler(TrialSampler):
         chance = chance or Chance()
         runtime = Runtime(self.limits.steps, chance, self.limits.work)
         self.runtimes.add(runtime)
-        thinker = chance.thinker = Thinker(chance.stream)
+        thinker = chance.thinker = Thinker(chance.stream, self.aim_form)
         thinks = self.analysis.uses("_think")
 
         cell: Mapping[str, Any] = {}

@@ -20,7 +20,8 @@ from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
 from sweep.rules.core import cloned, template
 from sweep.rules.parse import Expression, Rules
-from sweep.rules.runtime.thinking import AIM
+from sweep.rules.runtime.aims import AimForm
+from sweep.rules.runtime.thinking import AIM, AIM_FORM
 from sweep.rules.syntax.namespace import Namespace
 
 Engine = Literal["native", "python", "script", "exact"]
@@ -107,6 +108,8 @@ class RulesModel(Model):
     rules: Rules
     file: str | None = None
     aim: Expression | None = None
+    aim_form: AimForm = AimForm.PLAIN
+    face_up: bool = True
 
     reference = "python"
 
@@ -119,7 +122,7 @@ class RulesModel(Model):
         return {self.file: self.rules.snippet.text} if self.file else {}
 
     def identity(self) -> object:
-        aim = [self.aim.snippet.text] if self.aim else []
+        aim = [self.aim.snippet.text, self.aim_form.name, self.face_up] if self.aim else []
         return self.rules.snippet.text, self.records, *aim
 
     @property
@@ -139,6 +142,9 @@ class RulesModel(Model):
     def played(self) -> Rules:
         """What an engine runs: the rules, then each `when` that is an expression, and the aim."""
         rules = self.rules
+        if self.aim and rules.analysis.uses("_think"):
+            form = template(f"NAME = {self.aim_form:d}", rules.tree.body[-1], NAME=AIM_FORM)
+            rules = rules.followed_by(form, ())
         endings = {record.condition: record.test for record in self.records} | {AIM: self.aim}
         for name, code in endings.items():
             if name and code:

@@ -46,6 +46,7 @@ class Builtin:
     capped: Callable[..., Any] | None = None
     chance: bool = False
     decides: bool = False  # it is a `choose`, which counts as chance so that nothing moves it
+    shows: bool = False  # it is a `reveal`, which counts as chance likewise, and gives False
     changes: bool = False  # the value whose method it is
     drops_keys: bool = False  # of a dict
     compares: bool = False  # or hashes, its first parameter
@@ -178,8 +179,9 @@ _TABLE = (
     Builtin(".values", ITERATOR),
     *TEXT_METHODS,
     *(Builtin(f"_{name}{' x' * n}", SCALAR, getattr(math, name)) for name, n in C_MATHS.items()),
-    Builtin("_decide options seat", ITEM, chance=True, decides=True),
-    Builtin("_think options seat games hunch", ITEM, chance=True, decides=True),
+    Builtin("_decide options seat secret", ITEM, chance=True, decides=True),
+    Builtin("_think options seat games hunch secret", ITEM, chance=True, decides=True),
+    Builtin("_reveal value to", SCALAR, chance=True, shows=True),
     Builtin("_deepcopy x", NEW, capped=Operations.deepcopy, copies=True, sees_identity=True),
     Builtin("_drained items", ITEM, capped=Operations.drained, copies=True),
     Builtin("_drop x name", SCALAR, with_classes.drop, changes=True, drops_keys=True),

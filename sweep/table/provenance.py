@@ -78,7 +78,8 @@ def made_by(metadata: Mapping[str, Any]) -> str | None:
 
 def stored_config(metadata: Mapping[str, Any]) -> Config:
     """The config that made a table, to be played. Raises ConfigError if it is now refused."""
-    return _parsed(metadata, stored_files(metadata))
+    old = made_by(metadata) in (None, "0.1.0")
+    return _parsed(metadata, replace(stored_files(metadata), before_face_up=old))
 
 
 def viewed_config(metadata: Mapping[str, Any]) -> Config:

@@ -104,7 +104,7 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
                 tell(note)
         return taken
 
-    def decide(chance: Chance, options: Any, seat: Any) -> Any:
+    def decide(chance: Chance, options: Any, seat: Any, secret: Any) -> Any:
         thinker, items = chance.thinker, options_of(options)
         assert isinstance(thinker, Thinker)
         option, values = thinker.recall()

@@ -288,13 +288,13 @@ BASELINES = [
     ("did you mean", OPTIONS + "baseline: {a: «shrot→$1»}"),
 ]
 
-CHOOSES = RULES + " points = x = choose([1, 2])\n"
-SHUFFLES = RULES + " x = choose([1, 2]); deck = shuffled([1, 2])\n  aim: x\n"
+CHOOSES = RULES + " points = x = choose([1, 2])\n  face_up: true\n"
+UNSAID = RULES + " x = choose([1, 2])\n  aim: x\n"
 AIMS = [
     ("what seat 0 wants", CHOOSES + "«→  $2»"),
     ("in quotes", CHOOSES + "  aim: «[x, [1]]→'[x, [1][0]]'»"),
-    ("if the order is public", SHUFFLES + "«→  $3»"),
-    ("write `face_up", SHUFFLES + "  «face_up: maybe→$1»"),
+    ("sees every variable", UNSAID + "«→  $2»"),
+    ("write `face_up", UNSAID + "  «face_up: maybe→$1»"),
 ]
 
 CASES = [*AIMS, *BASELINES, *SEARCHES, *TABLES, *YAML, *VALUES, *DIALS, *SECTIONS, *FLAGS, *SCRIPTS]

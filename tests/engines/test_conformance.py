@@ -144,7 +144,12 @@ def test_every_built_in_has_a_case():
             *TEXT_CALLS,
             *(
                 (Path(__file__).parent / name).read_text("utf-8")
-                for name in ("test_random.py", "test_everyday.py", "../test_think.py")
+                for name in (
+                    "test_random.py",
+                    "test_everyday.py",
+                    "../test_think.py",
+                    "../test_players.py",
+                )
             ),
         ]
     )
@@ -153,7 +158,7 @@ def test_every_built_in_has_a_case():
     assert CASES.keys() <= known
     # A program's own function says nothing of a built-in of that name.
     own = set(re.findall(r"def (\w+)", tried)) & library.functions()
-    assert own <= CASES.keys() | {"choose"}
+    assert own <= CASES.keys() | {"choose", "reveal"}
     assert {name for name in known - CASES.keys() if not re.search(rf"\b{name}\b", tried)} == set()
     for name, programs in CASES.items():
         for program in programs:

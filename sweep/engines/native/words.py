@@ -70,6 +70,7 @@ CONTEXT_FIELDS = (
     "classes",
     *("decisions", "made", "met", "trying", "try_state", "beyond"),  # as in `Thinker`
     *("stopped", "options", "seat", "games", "hunch", "worth"),  # why a game stopped, and with what
+    "other_seat",  # any that has chosen in this game, but seat 0
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1

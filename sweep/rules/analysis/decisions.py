@@ -24,11 +24,6 @@ def decisions(analysis: Analysis) -> list[ast.Call]:
     return sorted(found, key=lambda node: (node.lineno, node.col_offset))
 
 
-def shuffles(analysis: Analysis) -> list[ast.Call]:
-    calls = (node for node in ast.walk(analysis.core) if isinstance(node, ast.Call))
-    return [node for node in calls if callee(node) == "_shuffled"]
-
-
 class Waiting:
     """Finds each decision that is made while a result of chance waits outside any variable."""
 
@@ -41,14 +36,16 @@ class Waiting:
                 for one in (name, *function.calls)
                 for node in ast.walk(analysis.functions[one].node)
             ]
-            entries = [entry for entry in map(builtin, nodes) if entry and entry.chance]
+            entries = [
+                entry for entry in map(builtin, nodes) if entry and entry.chance and not entry.shows
+            ]
             rolls = any(not entry.decides for entry in entries)
             self.functions[name] = _Does(rolls, any(entry.decides for entry in entries))
 
     def does(self, node: ast.AST) -> _Does:
         if node not in self.known:
             parts = list(map(self.does, ast.iter_child_nodes(node)))
-            if (entry := builtin(node)) and entry.chance:
+            if (entry := builtin(node)) and entry.chance and not entry.shows:
                 parts.append(_Does(not entry.decides, entry.decides))
             parts.append(self.functions.get(callee(node), _Does()))
             self.known[node] = _Does(any(x.rolls for x in parts), any(x.decides for x in parts))

@@ -4,17 +4,17 @@ A game can't be copied halfway. But it depends only on its stream and its decisi
 again from the start with the decisions so far, and switches to other dice after the next one.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sweep.chance.dice import Question
 from sweep.chance.stream import Stream, thinking_state
-from sweep.chance.tokens import show
 from sweep.errors import RuleError, Runaway
+from sweep.rules.runtime.aims import AimForm, worth
 from sweep.rules.runtime.interpreter import line_of
 
 AIM = "#aim"  # the variable that holds `model.aim` when a game has ended
+AIM_FORM = "#form"  # and the one that holds its AimForm, for compiled code
 MIXED = "one cell can't mix `think` with solved choices; give every `choose` a `think=`, or none"
 
 Game = Callable[[], Mapping[str, Any]]
@@ -31,23 +31,11 @@ class _Unthought(Exception):
     """The game has come to a decision that is still to be made. Its argument is the question."""
 
 
-def worth(aim: Any, seat: int) -> float:
-    """What a game's end is worth to a seat, who wants this high."""
-    listed = isinstance(aim, (list, tuple))
-    if seat >= (len(aim) if listed else 2):
-        have = f"has {len(aim)} entries" if listed else "is one number, for seats 0 and 1"
-        raise RuleError(f"there is no seat {seat}: `aim` {have}; list an aim for each seat")
-    value = aim[seat] if listed else aim
-    if not isinstance(value, (int, float)) or not math.isfinite(value):
-        raise RuleError(f"`aim` must give a number, or one for each seat, not {show(value)}")
-    return float(value) if listed or seat == 0 else -float(value)
-
-
 class Thinker:
     """Answers one trial's questions. `made` lists its decisions, and `met` counts those used."""
 
-    def __init__(self, stream: Stream) -> None:
-        self.stream = stream
+    def __init__(self, stream: Stream, form: AimForm = AimForm.PLAIN) -> None:
+        self.stream, self.form = stream, form
         self.made: list[Decision] = []
         self.failure: RuleError | None = None  # of the thinking that came after those
         self.begin()
@@ -55,8 +43,10 @@ class Thinker:
     def begin(self, trying: tuple[int, int] | None = None) -> None:
         """Start a game. It is `trying` an option at the next decision, and after it a stream."""
         self.met, self.trying, self.beyond = 0, trying, False
+        self.other_seat = 0  # any that has chosen, but seat 0
 
     def __call__(self, question: Question) -> int:
+        self.other_seat = question.seat or self.other_seat
         if self.beyond or question.games == 0 or question.options == 1:
             return self.stream.below(question.options) if question.hunch is None else question.hunch
         self.met += 1
@@ -81,7 +71,10 @@ class Thinker:
             self.stream.state = state
             self.begin()
             try:
-                return game()
+                ended = game()
+                if self.other_seat and self.form is AimForm.PLAIN:
+                    worth(ended[AIM], self.other_seat, self.form)  # it fails if that has no aim
+                return ended
             except _Unthought as undecided:
                 (question,), line = undecided.args, line_of(undecided)
             try:
@@ -97,7 +90,7 @@ class Thinker:
         def tried(option: int, number: int) -> float:
             self.stream.state = state
             self.begin((option, thinking_state(state, len(self.made), number)))
-            return worth(game()[AIM], seat)
+            return worth(game()[AIM], seat, self.form)
 
         sums, squares, usual = [0.0] * count, [0.0] * count, 0.0
         for number in range(games):

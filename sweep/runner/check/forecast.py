@@ -11,7 +11,6 @@ from sweep.config.yaml.scalars import spell
 from sweep.model.models import Method
 from sweep.runner.check import as_rules
 from sweep.runner.evaluate import evaluate
-from sweep.runner.notes.choices import choice_remarks
 from sweep.runner.notes.failures import cell_name, dial_values
 from sweep.runner.notes.summary import counted, duration, grid_size
 from sweep.runner.schedule.plan import Plan, Status
@@ -68,7 +67,6 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
     if config.method != "exact":
         capped = bool(config.precision or (search and search.source))
         lines.append(f"Trials: {'up to ' * capped}{config.trials:,} a cell")
-    lines += [remark[0].upper() + remark[1:] for remark in choice_remarks(config.model)]
     lines += [f"Engine: {engine}", f"Estimated time: {estimate}", *as_rules.advice(config)]
     return lines, [*map(str, config.warnings), *failures[:1]]
 

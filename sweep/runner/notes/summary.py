@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.config.sparse.source import Search
-from sweep.runner.notes.choices import choice_remarks, solves
+from sweep.runner.notes.choices import solves
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
@@ -69,7 +69,6 @@ class Summary(Status):
         advice = f"raise `trials`{', or try `--method exact`' * self.config.could_try_exact}"
         if self.resumed_trials:
             yield f"reused {counted(self.resumed_trials, 'trial')} that an earlier run had played"
-        yield from choice_remarks(self.config.model)
         if self.replayed > NOTABLE_REPLAYS * self.trials and not solves(self.config.model):
             yield (
                 f"{self.replayed / self.trials:.0%} of the trials outgrew the native engine (with "

@@ -15,8 +15,16 @@ GAMES = Path(__file__).parent / "games"
 
 
 def written(folder, rules, aim="x", record=None, model=(), **keys):
+    """An aim that is one number is for two rivals."""
+    aim = {"versus": aim} if isinstance(aim, str) and aim[0] != "[" else aim
     record = record or {"x": "number"}
-    model = {"rules": textwrap.dedent(rules), "aim": aim, "record": record, **dict(model)}
+    model = {
+        "rules": textwrap.dedent(rules),
+        "aim": aim,
+        "record": record,
+        "face_up": True,
+        **dict(model),
+    }
     path = folder / "game.yaml"
     path.write_text(json.dumps({"model": model, **keys}))
     return path

@@ -165,12 +165,12 @@ def test_a_change_made_under_another_name_still_counts(change, tmp_path):
 
 def test_a_face_up_shuffle_is_seen_whole(tmp_path):
     rules = textwrap.dedent("""
-        deck = shuffled([1, 1, -1, -1])
+        deck = reveal(shuffled([1, 1, -1, -1]))
         x = 0
         while deck and choose(["draw", "stop"]) == "draw":
             x += deck.pop()
     """)
-    path = written(tmp_path, rules, model={"face_up": True})
+    path = written(tmp_path, rules)
     agree(path, trials=0)
     # The best running total over the six orders. With the deck hidden, the game is worth 2/3.
     assert sum(x * p for x, p in distribution(path).items()) == pytest.approx(5 / 6)

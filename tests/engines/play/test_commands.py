@@ -11,7 +11,6 @@ import sweep
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.errors import UsageError
-from sweep.runner.check.forecast import forecast
 from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.runner.run import Options, run_config
@@ -125,20 +124,6 @@ def test_a_trace_shows_what_each_option_is_worth():
         *("'draw' is worth 0.5 to seat 0", "'stop' is worth 0 to seat 0", "seat 0 chooses 'draw'"),
         *("'stop' is worth 1 to seat 0", "'draw' is worth 0 to seat 0", "seat 0 chooses 'stop'"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("game", "sets", "said"),
-    [
-        ("pig_alone", ("goal=5",), "line 11 rests on: pot, score\n"),
-        ("pig_thinker", ("think=0",), "line 17 rests on: pot, scores, seat\n"),
-    ],
-)
-def test_check_names_what_each_decision_rests_on(game, sets, said):
-    config = load_config(GAMES / f"{game}.yaml", Overrides(sets=sets))
-    text = "\n".join(forecast(config, Options(engine="python"))[0])
-    assert said in text
-    assert "hidden hands are not supported" in text
 
 
 def test_a_strategy_is_told_in_short_rules(reroll):

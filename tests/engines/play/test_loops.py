@@ -88,7 +88,7 @@ def test_a_seat_may_cut_short_a_loop_that_pays_the_other(tmp_path):
 def test_two_aims_with_a_fixed_sum_are_opposed(tmp_path):
     text = (GAMES / "pig.yaml").read_text()
     (path := tmp_path / "pig.yaml").write_text(
-        text.replace("aim: first_wins", "aim: [first_wins, not first_wins]")
+        text.replace("aim: {versus: first_wins}", "aim: [first_wins, not first_wins]")
     )
     assert mean(path) == pytest.approx(0.615558549805, abs=1e-11)
 

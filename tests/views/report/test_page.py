@@ -268,10 +268,10 @@ def test_a_thinned_page_keeps_a_full_grid_through_the_leader(report, tmp_path, m
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("more", "said"), [("", "play their best"), (", think=5", "think ahead")])
-def test_the_page_says_how_the_seats_choose(report, tmp_path, more, said):
-    rules = f"n = choose([1, 2]{more})"
-    config = json.dumps({"model": {"rules": rules, "aim": "n < 2", "record": {"n": "number"}}})
+def test_the_page_says_what_the_seats_play_for(report, tmp_path):
+    rules = "n = choose([1, 2])"
+    config = json.dumps(
+        {"model": {"rules": rules, "face_up": True, "aim": "n < 2", "record": {"n": "number"}}}
+    )
     header = report(played(tmp_path, config)).inner_text("header")
-    assert f"{said} for the aim n < 2." in header
-    assert ("sweep strategy" in header) == (not more)
+    assert "for the aim n < 2." in header

@@ -73,7 +73,7 @@ class BestPlay:
         except Declined as declined:
             fix = "" if "think" in declined.message else "; or let the seat `think`"
             raise RuleError(declined.message + fix, declined.line) from None
-        self.graph, self.seats = solved_graph(self.explorer)
+        self.graph, self.seats = solved_graph(self.explorer, model.aim_form)
         stops = self.explorer.stops.values()
         self.decisions = {stop.step: stop for stop in stops if stop.step is not None}
         self._indexes: dict[int, _Index] = {}

@@ -9,7 +9,8 @@ from sweep.engines.exact.play import compiled, kernels
 from sweep.engines.exact.play.explore import Explorer
 from sweep.engines.exact.state.frozen import thaw
 from sweep.errors import RuleError
-from sweep.rules.runtime.thinking import AIM, worth
+from sweep.rules.runtime.aims import AimForm, worth
+from sweep.rules.runtime.thinking import AIM
 from sweep.stats.bins import Floats
 
 # The edges that the kernels may follow, for each unit of the budget's work.
@@ -21,7 +22,7 @@ _FAILURES = {
     + _CAP,
     kernels.UNSETTLED: "with an aim for each seat, a game in which several seats choose and that "
     "can return to a situation may have no settled best play; cap the turns, give two opposed "
-    "seats one `aim`, or let the seats `think`",
+    "seats `aim: {versus: X}`, or let the seats `think`",
     kernels.STALLED: "best play never ends this game: a seat would rather go on for ever than "
     f"lose; {_CAP}",
     kernels.TOO_SLOW: "this game ends too slowly to solve within `limits.states`; cap the turns, "
@@ -29,7 +30,7 @@ _FAILURES = {
 }
 
 
-def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
+def solved_graph(explorer: Explorer, form: AimForm) -> tuple[kernels.Graph, Any]:
     """The graph, solved, and each vertex's seat. It takes the explorer's pieces."""
     pieces, explorer.pieces, size = explorer.pieces, [], explorer.size
 
@@ -44,7 +45,7 @@ def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
     first, last, seats = ints(), ints(), ints(fill=-1)
     last[vertices], seats[vertices] = np.cumsum(counts), column("seats")
     first[vertices] = last[vertices] - counts
-    values, listed = _end_values(explorer, seats)
+    values, listed = _end_values(explorer, seats, form)
     gains, gross = np.zeros((2, len(values), actions))
     for piece, low, high in zip(pieces, offsets, offsets[1:], strict=False):
         for entry, (net, whole) in piece.gains.items():
@@ -54,7 +55,8 @@ def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
     if listed and len(values) == 2 and _are_opposed(values[:, ends], gains):
         aims, signs = ints(), np.where(seats == 1, -1, 1)
     else:
-        aims, signs = np.maximum(seats, 0) * listed, np.where((seats == 1) & (not listed), -1, 1)
+        versus = not listed and form is not AimForm.TEAM
+        aims, signs = np.maximum(seats, 0) * listed, np.where((seats == 1) & versus, -1, 1)
     halfway = math.nan
     if ends.any() and not gross.any():
         halfway = (values[0, ends].min() + values[0, ends].max()) / 2
@@ -94,7 +96,7 @@ def solved_graph(explorer: Explorer) -> tuple[kernels.Graph, Any]:
     return graph, seats
 
 
-def _end_values(explorer: Explorer, seats: Any) -> tuple[Floats, bool]:
+def _end_values(explorer: Explorer, seats: Any, form: AimForm) -> tuple[Floats, bool]:
     """A row for each entry of the aim, filled in at the game's ends; and whether it is a list."""
     stop, most = explorer.stops[explorer.end], max(0, int(seats.max()))
     if not stop.parts:
@@ -109,12 +111,12 @@ def _end_values(explorer: Explorer, seats: Any) -> tuple[Floats, bool]:
         raise RuleError("`aim` is a list in some games and a number in others; use one form")
     try:
         for aim in aims:
-            worth(aim, most)
+            worth(aim, most, form)
     except RuleError as error:
         raise RuleError(error.message, _line(explorer, int(seats.argmax()))) from None
     values = np.zeros((most + 1 if True in listed else 1, explorer.size))
     for seat, row in enumerate(values):
-        row[numbers] = np.array([worth(aim, seat) for aim in aims])[places]
+        row[numbers] = np.array([worth(aim, seat, form) for aim in aims])[places]
     return values, True in listed
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sweep.chance.dice import options_of
 from sweep.chance.tokens import whole
 from sweep.engines.exact.compile.routines import Builder, Ends, ExactProgram, Node
-from sweep.engines.exact.play.flatten import OPTION, OPTIONS, Step, flatten
+from sweep.engines.exact.play.flatten import OPTION, Step, flatten
 from sweep.engines.exact.play.rewards import Rewards, sliced
 from sweep.engines.exact.reduce.reductions import Level
 from sweep.engines.exact.reduce.rewrite import Reduced
@@ -23,7 +23,7 @@ from sweep.rules.runtime.thinking import AIM
 from sweep.rules.syntax.scopes import assigned_in
 
 
-def offer(options: Any, seat: Any) -> tuple[tuple[Any, ...], tuple[int, int]]:
+def offer(options: Any, seat: Any, secret: Any) -> tuple[tuple[Any, ...], tuple[int, int]]:
     items = tuple(options_of(options))
     return items, (whole(seat, "a seat", 0), len(items))
 
@@ -126,15 +126,3 @@ class Stepped(ExactProgram):
 
     def live(self, at: int) -> set[str]:
         return self.main.nodes[self.entries[at]].live - self.flat.fixed.keys()
-
-
-def rests_on(model: RulesModel) -> dict[int, list[str]]:
-    """By line, the variables that a `choose` may go by, as they are written. May raise Declined."""
-    rules = model.played
-    flat = Flat(model, dict.fromkeys(rules.reads - rules.assigned, 1), None, ("_decide", "_think"))
-    program, rewards = Stepped(flat, flat.needed, (), {}), flat.rewards(set())
-    found: dict[int, set[str]] = defaultdict(set)
-    for at in flat.decisions:
-        names = program.live(at) & rewards.barred - {OPTIONS} | flat.context(at)
-        found[flat.steps[at].place[0]].update(as_written(n).partition("[")[0] for n in names)
-    return {line: sorted(names - {""}) for line, names in sorted(found.items())}

@@ -127,7 +127,7 @@ class Call:
 
     # Chance
 
-    def on_decide(self, options: Operand, seat: Operand) -> Value:
+    def on_decide(self, options: Operand, seat: Operand, secret: Operand) -> Value:
         self.heap.use(seat[1])
         return self.heap.take(*options, ORDER).values
 

@@ -332,7 +332,7 @@ def _shuffled(at: Codegen, node: ast.AST, items: Result) -> Value:
 
 def _think(at: Codegen, node: ast.AST, options: Result, *how: Result) -> Value:
     items = spread(at, node, at.settled(options))
-    return at.call(thinking.think, items, *map(at.settled, how), gives=items.type.members)
+    return at.call(thinking.think, items, *map(at.settled, how[:3]), gives=items.type.members)
 
 
 def _randint(at: Codegen, node: ast.AST, a: Result, b: Result) -> Value:
@@ -378,7 +378,8 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "randint": _randint,
     "roll": _roll,
     "shuffled": _shuffled,
-    "decide": lambda at, node, options, seat: at.trap(),
+    "decide": lambda at, node, *question: at.trap(),
+    "reveal": lambda at, node, value, to: Value(0, TRUTH),
     "think": _think,
     "uniform": lambda at, node: at.call(rolls.uniform, gives=REAL),
     **{name: partial(_of_libm, name) for name in C_MATHS},

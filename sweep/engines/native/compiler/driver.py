@@ -23,7 +23,7 @@ from sweep.model.cells import Cells
 from sweep.model.records import Record, recorded_names, series_of
 from sweep.rules.analysis.loops import watches
 from sweep.rules.parse import Rules
-from sweep.rules.runtime.thinking import AIM
+from sweep.rules.runtime.thinking import AIM, AIM_FORM
 
 ENTRY = "run"
 MOST_PASSES = 60
@@ -244,7 +244,7 @@ class _Pass:
         statement_forms.block(at, self.trial)
         at.line = None
         if at.analysis.uses("_think"):
-            at.call(thinking.end_if_imagined, at.value(ast.Name(AIM)))
+            at.call(thinking.end_if_imagined, at.value(ast.Name(AIM)), at.value(ast.Name(AIM_FORM)))
         record(at, self.records, slots)
         at.out.finish()
 

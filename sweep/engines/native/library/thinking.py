@@ -26,8 +26,10 @@ from sweep.engines.native.library.restart import restart
 from sweep.engines.native.library.rolls import below, mix
 from sweep.engines.native.library.work_caps import poll
 from sweep.engines.native.words import LIST, NONE, TUPLE
+from sweep.rules.runtime.aims import AimForm
 
 ASKED, ENDED = 1, 2
+PLAIN, VERSUS, TEAM = map(int, (AimForm.PLAIN, AimForm.VERSUS, AimForm.TEAM))
 MOST_DECISIONS, MOST_OPTIONS = 1 << 16, 1 << 12
 THINKING_WORDS = MOST_DECISIONS + 2 * MOST_OPTIONS  # the decisions, then the sums and the squares
 
@@ -36,6 +38,8 @@ def think(items: Boxed, seat: Boxed, games: Boxed, hunch: Boxed) -> Word:
     count, guess = items.size, find(items, hunch)
     if count == 0 or whole(seat) < 0 or whole(games) < 0 or (guess < 0 and not isa(hunch, NONE)):
         trap()
+    if seat:
+        ctx.other_seat = seat
     if ctx.beyond or games == 0 or count == 1:
         return items.data[guess if guess >= 0 else below(count)]
     ctx.met += 1
@@ -48,10 +52,15 @@ def think(items: Boxed, seat: Boxed, games: Boxed, hunch: Boxed) -> Word:
     return items.data[ctx.trying]
 
 
-def end_if_imagined(aim: Boxed) -> Word:
+def end_if_imagined(aim: Boxed, form: Boxed) -> Word:
+    listed = isa(aim, LIST | TUPLE)
+    if form == PLAIN and ctx.other_seat and (not listed or ctx.other_seat >= aim.size):
+        trap()
     if not ctx.beyond:
         return 0
-    if isa(aim, LIST | TUPLE):
+    if form == TEAM:
+        ctx.worth = finite(real(aim))
+    elif listed and form != VERSUS:
         ctx.worth = finite(real(at(aim, ctx.seat))) if ctx.seat < aim.size else trap()
     else:
         ctx.worth = finite(real(aim)) ^ pick(ctx.seat, SIGN, 0) if ctx.seat < 2 else trap()
@@ -65,6 +74,7 @@ def game(state: Word, trying: Word) -> Word:
     poll()  # a game may take no step, and yet be slow
     restart()
     ctx.state, ctx.trying, ctx.met, ctx.beyond, ctx.stopped, ctx.depth = state, trying, 0, 0, 0, 0
+    ctx.other_seat = 0
     if not try_play():
         return 0
     ctx.budget -= ctx.steps

@@ -82,6 +82,35 @@ def test_a_prize_that_only_the_remainder_holds_is_looked_for():
     assert mean(solve(rules)) == close(100 * 6.0**-30, rel=1e-9)
 
 
+ROOMS = "n = x = 0\nwhile die(6) > 3:\n n += 1\n x += 1\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "more"),
+    [
+        ("x += 10**30 if n >= 100 else 0", 1e30 / 2**100),
+        (" if n == 100:\n  x += prize", 1e30 / 2**100),
+        ("x += {100: prize}.get(n, 0)", 1e30 / 2**101),
+        ("x += max(0, n - 99) * 10**15 * 10**15", 2e30 / 2**100),
+        ("def pay(p):\n p[0] += prize\nv = [0]\nif n > 99:\n pay(v)\nx += v[0]", 1e30 / 2**100),
+        ("if n == 70:\n y = 1\n for _ in range(n):\n  y *= 2\n x += y", 0.5),
+        ("x += 2**n if n == 70 else 0", 0.5),
+    ],
+)
+def test_a_prize_beyond_the_first_remainder_moves_the_mean(ending, more):
+    assert mean(solve(ROOMS + ending, constants={"prize": 1e30})) == close(1 + more, rel=1e-9)
+
+
+def test_a_prize_too_small_for_the_mean_moves_the_variance():
+    solution = solve("x = 0\nwhile die(2) > 1:\n x += 1\nx += 10**10 * (x == 70)")
+    assert sum(x * x * p for x, p in shares(solution).items()) == close(3 + 1e20 / 2**71, rel=1e-8)
+
+
+def test_a_prize_that_is_out_of_reach_is_declined():
+    with pytest.raises(Declined, match="far enough"):
+        solve(ROOMS + "x += 10**30 * (n >= 100)", steps=90)
+
+
 def test_a_mean_is_given_where_the_variance_has_no_bound():
     model, cells = build("x = n = 1\nwhile chance(1 / 3):\n x *= 2\n n += 1", ["x", "n"])
     solution = ExactSolver(model, Limits()).solve(cells.inputs(0))

@@ -4,10 +4,11 @@ A figure is taken over the games that give its series. Where those are rare, as 
 remainder that is tiny beside all games can still be most of them. So each series is judged alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from sweep.engines.exact.solve.prizes import Prize
 from sweep.engines.interface import Solution
 from sweep.model.records import Series
 from sweep.stats.bins import Floats
@@ -40,23 +41,30 @@ def rate_error(series: Sequence[Series], solution: Solution) -> float:
 
 
 def moment_errors(
-    series: Sequence[Series], solution: Solution, power: int, least: float = 0.0
+    series: Sequence[Series],
+    solution: Solution,
+    power: int,
+    prizes: Mapping[str, Prize],
+    least: float = 0.0,
 ) -> list[float]:
     """For each series, the relative error in the mean of its absolute value to this power.
 
-    It supposes that the whole remainder has the largest value seen. Errors are relative to `least`
-    where the values are smaller than that.
+    It supposes that the whole remainder has the largest value seen, or its record's prize if that
+    is larger. Errors are relative to `least` where the values are smaller than that.
     """
     errors = []
     for one, values, probs in zip(
         solution.owners(series), solution.values, solution.probs, strict=True
     ):
-        weight = 0.0
-        if solution.remainder and one.kind.outcomes is None and values.any():
-            top = float(np.abs(values).max())
-            sizes, floor = np.abs(values) / top, min(least / top, 1.0)
+        error = 0.0
+        if solution.remainder and one.kind.outcomes is None and len(values):
+            top = float(np.abs(values).max()) or 1.0
+            sizes, floor = np.abs(values) / top, min(least / top, 1.0) if values.any() else 1.0
+            beyond = max(1.0, prize.size / top) if (prize := prizes.get(one.record.name)) else 1.0
             if power == 2:
-                sizes, floor = sizes * sizes, floor * floor
+                sizes, floor, beyond = sizes * sizes, floor * floor, beyond * beyond
             weight = max(_total(probs * sizes), floor * _total(probs))
-        errors.append(solution.remainder / weight if weight > (0 if least else FAINTEST) else 0.0)
+            if weight > (0 if least else FAINTEST):
+                error = solution.remainder * beyond / weight
+        errors.append(error)
     return errors

@@ -13,11 +13,19 @@ from sweep.engines.exact.graph.finish import LoopGraph
 from sweep.engines.exact.push.replayer import Aliased, Overrun, Replayer
 from sweep.engines.exact.push.walk import Flow, Horizon
 from sweep.engines.exact.run.decks import Forgotten
-from sweep.engines.exact.solve.accuracy import UNDERFLOW, masses, moment_errors, rate_error
+from sweep.engines.exact.solve.accuracy import (
+    FAINTEST,
+    UNDERFLOW,
+    masses,
+    moment_errors,
+    rate_error,
+)
 from sweep.engines.exact.solve.diagnosis import over_budget
+from sweep.engines.exact.solve.prizes import Prize, prize_of
 from sweep.engines.exact.solve.readings import solution_of
 from sweep.engines.exact.state.states import States
 from sweep.engines.interface import Declined, Solution
+from sweep.errors import RuleError
 from sweep.model.records import Series
 
 MAX_REMAINDER = 1e-15
@@ -49,7 +57,7 @@ class _Attempt:
     work: int
     endless: bool
     too_deep: bool
-    unsettled: frozenset[str]  # the records to which the remainder might give a new value
+    unsettled: Mapping[str, Prize]  # the records to which the remainder might give a new value
 
 
 class Attempts:
@@ -79,7 +87,16 @@ class Attempts:
         if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
             with self._searching():
                 best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
-        return self._vouched(self._refined(best).solution)
+        return self._vouched(self._refined(self._compounded(self._refined(best))))
+
+    def _compounded(self, best: _Attempt) -> _Attempt:
+        """Where a prize has no ceiling, look for it as far out as is cheap."""
+        with contextlib.suppress(_Unaffordable, RuleError):  # say, a number that grew too large
+            while best.work < self.budget.whole * SEARCH and any(
+                prize.compounds for prize in best.unsettled.values()
+            ):
+                best = self._closer(best, best.solution.remainder)
+        return best
 
     def _refined(self, best: _Attempt) -> _Attempt:
         """Follow the game further, while some figure's error is too large and work is left."""
@@ -97,11 +114,12 @@ class Attempts:
                     doubts = {place: doubts[place] for place in doubts.keys() - diverging}
         return best
 
-    def _vouched(self, solution: Solution) -> Solution:
+    def _vouched(self, best: _Attempt) -> Solution:
         """Decline the cell if the remainder, or underflow, could show in a rate or a mean.
 
         Where it could show only in a standard deviation, leave that out.
         """
+        solution, prizes = best.solution, best.unsettled
         for series, mass in masses(self.series, solution):
             if mass < UNDERFLOW or solution.remainder > TOLERABLE * mass:
                 raise Declined(
@@ -109,7 +127,7 @@ class Attempts:
                     "exact can't follow enough of those; record it in more games, "
                     "or raise `limits.states`"
                 )
-        means, squares = (moment_errors(self.series, solution, n, least=1.0) for n in (1, 2))
+        means, squares = (moment_errors(self.series, solution, n, prizes, 1.0) for n in (1, 2))
         if max(means, default=0) > TOLERABLE:
             raise _no_mean()
         errors = zip(self._places(solution), squares, strict=True)
@@ -119,9 +137,10 @@ class Attempts:
 
     def _closer(self, best: _Attempt, share: float) -> _Attempt:
         """An attempt that should leave no more than this share of the remainder."""
-        if best.work < self.budget.left:
+        remainder = best.solution.remainder
+        if best.work < self.budget.left and remainder > FAINTEST:
             with contextlib.suppress(Declined, Overrun):
-                return self._attempt(_further(best, best.solution.remainder * share / 10))
+                return self._attempt(_further(best, max(remainder * share, FAINTEST) / 10))
         raise _Unaffordable
 
     @contextlib.contextmanager
@@ -159,14 +178,14 @@ class Attempts:
                 raise Declined(f"in some games, {overrun.message}", overrun.line) from None
         if ended and self._bulk(ended) > MAX_BULK_ITEMS:
             raise Declined("the rules build too many large containers for exact to keep count")
-        unsettled = {number for _, records in flow.cuts.values() for number in records}
+        unsettled = {self.program.records[n].name for _, some in flow.cuts.values() for n in some}
         return _Attempt(
             solution_of(flow, ended),
             horizon,
             before - self.budget.left,
             flow.endless,
             bool(self.replayer.too_deep),
-            frozenset(self.program.records[number].name for number in unsettled),
+            {name: prize_of(self.program.analysis, self.inputs, name) for name in unsettled},
         )
 
     def _bulk(self, ended: States) -> int:
@@ -188,7 +207,7 @@ class Attempts:
         solution = attempt.solution
         if figure not in POWERS:
             return {figure: rate_error(self.series, solution)}
-        errors = moment_errors(self.series, solution, POWERS[figure])
+        errors = moment_errors(self.series, solution, POWERS[figure], attempt.unsettled)
         return dict(zip(self._places(solution), errors, strict=True))
 
     def _places(self, solution: Solution) -> list[tuple[int, object]]:
@@ -197,8 +216,8 @@ class Attempts:
 
 def _no_mean() -> Declined:
     return Declined(
-        "a recorded number is so large in its rarest games that it may have no mean; "
-        "cap it with min(...)"
+        "a recorded number is so large in its rarest games that it may have no mean, or one that "
+        "exact can't follow them far enough to find; cap it with min(...)"
     )
 
 

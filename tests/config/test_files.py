@@ -47,14 +47,13 @@ def test_a_yml_file_with_spaces_and_accents_names_its_table(tmp_path):
     assert loaded(folder, CLEAN.encode(), "dé pipé.yml").name == "dé pipé"
 
 
-def test_bytes_in_an_unsure_encoding_are_refused_at_their_place(tmp_path):
-    with pytest.raises(ConfigError, match=r"(?s)game\.yaml:2:17: this is not UTF-8.*save the file"):
-        loaded(tmp_path, "seed: 1\ndescription: café\n".encode("cp1252"))
-
-
-def test_utf16_with_no_mark_is_refused(tmp_path):
-    with pytest.raises(ConfigError, match=r"(?s)U\+0000.*UTF-8"):
-        loaded(tmp_path, CLEAN.encode("utf-16-le"))
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16-le"])
+def test_a_config_and_its_rules_are_read_in_any_usual_encoding(tmp_path, encoding):
+    rules = "x = len('Épée géante')\n"
+    (tmp_path / "r.py").write_bytes(rules.encode(encoding))
+    text = "description: Rüstung für Bären\nmodel: {rules: r.py, record: {x: number}}"
+    config = loaded(tmp_path, text.encode(encoding))
+    assert (config.description, config.model.sources) == ("Rüstung für Bären", {"r.py": rules})
 
 
 @pytest.mark.parametrize(

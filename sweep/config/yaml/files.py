@@ -1,27 +1,27 @@
-"""From a file's bytes to its text, in whichever Unicode encoding an editor saved it."""
+"""Finds the files that a config names, and turns their bytes into text."""
 
-import codecs
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import permutations
 from pathlib import Path
 
-from sweep.errors import ConfigError, Place, Problem, did_you_mean
+import chardet
+
+from sweep.errors import ConfigError, Problem, did_you_mean
 
 MAX_FILE_BYTES = 1_000_000
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What Excel's plain CSV is saved in, by system and country.
+_ALPHABETS = ("cp1252", "mac_roman", "cp1250", "cp1251", "cp1253", "cp1254")
+CODE_PAGES = (*_ALPHABETS, "cp932", "gb18030", "cp949", "cp950")
+_ASCII_WORDS = re.compile(rb"(?<![^\s,;])[\x01-\x7f]+(?![^\s,;])")
 _NOT_TEXT = {
     b"PAR1": "a table",
     b"PK\x03\x04": "a zip archive, or a Word or Excel file",
     b"{\\rtf": "rich text",
 }
-_SAVE_AS = "save the file as plain text in UTF-8"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,22 +42,28 @@ def read_text(path: Path, what: str = "a config: YAML") -> str:
     data = read_bytes(path)
     if kind := _binary_kind(data):
         raise ConfigError(Problem(f"{path} is {kind}", fix=f"give {what}, as plain text"))
-    encoding, data = marked_encoding(data)
-    encoding = encoding or "utf-8"
+    return decode(data, str(path))
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """Text with `\\n` ending its lines. Raises ConfigError."""
+    # English headings and code would outvote the few words that tell one code page from another.
+    telling = _ASCII_WORDS.sub(b"", data)
+    known = _UNICODE + CODE_PAGES
+    encoding = encoding or chardet.detect(telling, include_encodings=known)["encoding"]
     try:
-        return tidy(data.decode(encoding))
-    except UnicodeDecodeError as error:
-        before = tidy(data[: error.start].decode(encoding)).split("\n")
-        line = tidy(data.decode(encoding, "replace")).split("\n")[len(before) - 1]
-        place = Place(str(path), len(before), len(before[-1]) + 1, line)
-        message = f"this is not {encoding.upper()} text, and a guess at its encoding could be wrong"
-        raise ConfigError(Problem(message, place, _SAVE_AS)) from None
+        return tidy(data.decode(encoding or ""))
+    except (UnicodeError, LookupError):
+        message = f"{name} is not text in {encoding or 'any usual encoding'}"
+        fix = "save it as UTF-8, or a sheet as CSV UTF-8"
+        raise ConfigError(Problem(message, fix=fix)) from None
 
 
-def marked_encoding(data: bytes) -> tuple[str | None, bytes]:
-    """The encoding that a byte-order mark names, if there is one, and the bytes after it."""
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    return _MARKS.get(mark), data[len(mark) :]
+def misreadings(word: str) -> Iterator[tuple[str, str]]:
+    """What a word becomes if its code page is guessed wrongly, with the right code page."""
+    for right, wrong in permutations(CODE_PAGES, 2) if not word.isascii() else ():
+        with suppress(UnicodeError):
+            yield word.encode(right).decode(wrong), right
 
 
 def path_beside(folder: Path, file: str) -> Path:

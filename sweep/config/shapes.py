@@ -105,12 +105,23 @@ class TableShape(Shape):
     file: Annotated[Node, _node(str)] = Field(
         description="A .csv, .tsv, .xlsx, .ods, .json or .yaml file, relative to the config."
     )
-    sheet: Annotated[Node, _node(str | float | None)] | None = _field("A workbook's sheet.")
+    sheet: Annotated[Node, _node(str | float | list[str | float] | None)] | None = _field(
+        "A workbook's sheet, or several that make one table."
+    )
     key: Annotated[Node, _node(str | None)] | None = _field(
         "The column that names each row. With it, the table is a dict, and not a list."
     )
     blank: Annotated[Node, _node(_Scalar | None)] | None = _field("What an empty cell holds.")
     text: _Names | None = _field("Columns to keep as text.")
+    only: Annotated[Node, _node(str | bool | None)] | None = _field(
+        "The rows to keep: an expression over the columns."
+    )
+    headings: Annotated[Node, _node(int | list[str] | None)] | None = _field(
+        "The number of the row that has them, or the names for a sheet that has none."
+    )
+    encoding: Annotated[Node, _node(str | None)] | None = _field(
+        "A text file's encoding, if it is guessed wrongly."
+    )
 
 
 class RecordShape(Shape):

@@ -19,9 +19,10 @@ _THOUSANDS = re.compile(
     rf"{_SIGN}[1-9][0-9]{{0,2}}(?P<mark>[,.\s'’])[0-9]{{3}}(?P<more>(?:(?P=mark)[0-9]{{3}})*)"
     rf"(?P<decimals>(?!(?P=mark))[.,][0-9]+)?{_PERCENT}"
 )
+# In any of Excel's languages. Most are a word in capitals that ends in `!` or `?`.
 _ERROR = re.compile(
-    r"#(?:(?:REF|VALUE|DIV/0|NULL|NUM|SPILL|CALC|ERROR|BEZUG|WERT|ZAHL|VALEUR|NOMBRE|VALOR|RIF"
-    r"|VALORE|¡REF|¡VALOR|¡DIV/0|¡NUM)!|(?:NAME|NOM|NOME|¿NOMBRE)\?|N/[AD]|NV|#{3,})|Err:\d{3}"
+    r"#(?:[¡¿]?[^\W\da-z]{3,}(?:[./]+[^\Wa-z]*)?[!?]|N/[ABD]!?|NV|I/T|Н/Д|YOK|HIÁNYZIK|#{3,}"
+    r"|NENÍ_K_DISPOZICI)|Err:\d{3}"
 )
 _MONTH = (
     "(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|mrz|mär|mai|okt|dez"
@@ -87,8 +88,12 @@ def check_usable(cell: Cell) -> None:
     """Raises Ambiguous for an error, or a formula with no saved value."""
     if isinstance(cell, Unusable):
         raise Ambiguous(*cell)
-    if isinstance(cell, str) and _ERROR.fullmatch(cell):
+    if isinstance(cell, str) and is_error(cell):
         raise Ambiguous(*formula_error(cell))
+
+
+def is_error(text: str) -> bool:
+    return len(text) < MAX_DIGITS and bool(_ERROR.fullmatch(text))
 
 
 def formula_error(shown: str) -> Unusable:

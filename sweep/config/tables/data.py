@@ -5,16 +5,16 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from sweep.config.tables.cells import MAX_DIGITS
-from sweep.config.tables.delimited import decode
 from sweep.config.tables.headings import heading_name
-from sweep.config.tables.options import Options, Placed
+from sweep.config.tables.options import Only, Options
 from sweep.config.tables.sheet import MAX_BYTES, MAX_CELLS, check_size, quote, too_large
-from sweep.config.tables.table import Row
+from sweep.config.tables.table import Placed, Row, Table
 from sweep.config.yaml.compose import MAX_NESTING, compose
-from sweep.config.yaml.files import MAX_FILE_BYTES, tidy
+from sweep.config.yaml.files import MAX_FILE_BYTES
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
 from sweep.config.yaml.scalars import literal
 from sweep.errors import ConfigError, Place, Problem
@@ -38,8 +38,8 @@ class _Repeating(dict[str, Any]):
     repeated: str
 
 
-def read_json(data: bytes, name: str, options: Options) -> list[Placed]:
-    source = Source(name, tuple(tidy(decode(data, name)).split("\n")))
+def read_json(text: str, name: str, options: Options) -> Table:
+    source = Source(name, tuple(text.split("\n")))
     # Each value follows one of these, and parsing takes far more memory than the text does.
     if sum(map(source.text.count, ",[{")) > 4 * MAX_CELLS:
         raise too_large(name, f"{MAX_CELLS:,} values")
@@ -57,8 +57,8 @@ def read_json(data: bytes, name: str, options: Options) -> list[Placed]:
     return _rows([(row, _RowPlace(name, at)) for at, row in enumerate(rows, 1)], name, options)
 
 
-def read_yaml(data: bytes, name: str, options: Options) -> list[Placed]:
-    text, problems = tidy(decode(data, name)), Problems()
+def read_yaml(text: str, name: str, options: Options) -> Table:
+    problems = Problems()
     if len(text) > MAX_FILE_BYTES:
         raise too_large(name, f"{MAX_FILE_BYTES:,} characters of YAML")
     root = compose(text, Source(name, tuple(text.split("\n"))), problems)
@@ -85,7 +85,7 @@ def _plain(node: Node) -> Any:
     return node.text if _ONLY_TEXT.fullmatch(node.text) else literal(node)
 
 
-def _rows(items: list[tuple[Any, Place]], file: str, options: Options) -> list[Placed]:
+def _rows(items: list[tuple[Any, Place]], file: str, options: Options) -> Table:
     check_size(file, len(items), 1)
     rows, values, characters = [], 0, 0
     names: dict[Any, str] = {}
@@ -108,16 +108,18 @@ def _rows(items: list[tuple[Any, Place]], file: str, options: Options) -> list[P
     columns = dict.fromkeys(names.values())
     if rows:
         options.check_columns(columns, file)
+    if options.only:
+        rows = list(compress(rows, Only(options.only, columns, options.blank).keeps(rows)))
     if options.blank is not None:
         check_size(file, len(rows), len(columns))
-        for row, _ in rows:
+        for row, *_ in rows:
             missing = (n for n in columns if row.get(n) is None and n != options.key)
             row.update(dict.fromkeys(missing, options.blank))
-    if (key := options.key) and not all(type(row.get(key)) is int for row, _ in rows):
-        for row, _ in rows:
+    if (key := options.key) and not all(type(row.get(key)) is int for row, *_ in rows):
+        for row, *_ in rows:
             if isinstance(row.get(key), int | float):
                 row[key] = json.dumps(row[key])
-    return rows
+    return Table.of(options.file.text, options.key, rows)
 
 
 def _values(value: Any, place: Place, depth: int = 0) -> Iterator[Any]:

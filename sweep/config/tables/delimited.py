@@ -1,4 +1,4 @@
-"""Reads a .csv or .tsv file, whichever encoding and separator its program chose."""
+"""Reads a .csv or .tsv file, whichever separator its program chose."""
 
 import csv
 import io
@@ -9,40 +9,29 @@ from contextlib import suppress
 from itertools import islice
 
 from sweep.config.tables.sheet import MAX_CELLS, Cell, Sheet, check_size, tidy_cell, too_large
-from sweep.config.yaml.files import marked_encoding
 from sweep.errors import ConfigError, Problem
 
 _SAMPLED_ROWS = 200
 _SAMPLED_CHARACTERS = 200_000
 _MAX_LINES, _MAX_COLUMNS = 1_048_576, 16_384  # a spreadsheet's own
 _MAX_FIELDS = 20 * MAX_CELLS  # empty ones included
-_SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(\r+\n|\r|\n)', re.IGNORECASE)
+_SEP_LINE = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE)
 
 
-def decode(data: bytes, name: str) -> str:
-    """With no byte-order mark, what isn't UTF-8 is Windows-1252, which Excel's plain CSV is."""
-    encoding, data = marked_encoding(data)
-    for attempt in [encoding] if encoding else ["utf-8", "cp1252"]:
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(attempt)):
-                return text.lstrip("\ufeff")
-    message = f"{name} is not text in UTF-8, UTF-16 or Windows-1252"
-    raise ConfigError(Problem(message, fix="save it again, as CSV UTF-8"))
-
-
-def read_delimited(data: bytes, name: str, usual: str) -> Sheet:
+def read_delimited(text: str, name: str, usual: str) -> Sheet:
     """`usual` is the separator that the file's ending stands for."""
-    text = decode(data, name).removesuffix("\x1a").replace("\r\r\n", "\n")
+    text = text.removesuffix("\x1a")
     if declared := _SEP_LINE.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
         sample = text[:_SAMPLED_CHARACTERS]
         separator = max(dict.fromkeys(usual + "\t;,"), key=lambda mark: _fit(sample, mark))
-    if text.count(separator) + text.count("\n") + text.count("\r") > _MAX_FIELDS:
+    if text.count(separator) + text.count("\n") > _MAX_FIELDS:
         raise too_large(name, f"{_MAX_FIELDS:,} cells, empty ones included")
     sheet, number, widest, count = Sheet(name, separator=separator), 0, 0, 0
+    quoted = separator != "\t" or _quotes_cells(text)
     try:
-        for number, fields in enumerate(_reader(text, separator, strict=True), 1):
+        for number, fields in enumerate(_reader(text, separator, True, quoted), 1):
             if number > _MAX_LINES or len(fields) > _MAX_COLUMNS:
                 limit = f"{_MAX_LINES:,} rows and {_MAX_COLUMNS:,} columns, empty ones included"
                 raise too_large(name, limit)
@@ -62,9 +51,22 @@ def read_delimited(data: bytes, name: str, usual: str) -> Sheet:
     return sheet
 
 
-def _reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _reader(text: str, separator: str, strict: bool, quoted: bool = True) -> Iterator[list[str]]:
+    lines, quote = io.StringIO(text, newline=""), '"' if quoted else None
+    return csv.reader(
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
+    )
+
+
+def _quotes_cells(text: str) -> bool:
+    """With tabs, Excel puts quotes around some cells, while to Google Sheets they are only text."""
+    tabs = [line.count("\t") for line in text.split("\n") if line]
+    try:
+        rows = sum(map(bool, _reader(text, "\t", strict=True)))
+    except csv.Error:
+        return False
+    # Where every line is a whole row, a quote that runs on to another line opens no cell.
+    return rows == len(tabs) or len(set(tabs)) > 1 or not tabs[0]
 
 
 def _fit(text: str, separator: str) -> tuple[bool, int]:

@@ -7,10 +7,11 @@ from typing import BinaryIO
 
 from sweep.config.tables.data import read_json, read_yaml
 from sweep.config.tables.delimited import read_delimited
-from sweep.config.tables.options import Options, Placed
+from sweep.config.tables.options import Options
 from sweep.config.tables.rows import read_rows
 from sweep.config.tables.sheet import MAX_BYTES, too_large
-from sweep.config.yaml.files import unreadable
+from sweep.config.tables.table import Table
+from sweep.config.yaml.files import decode, unreadable
 from sweep.config.yaml.nodes import Problems
 from sweep.errors import ConfigError, Problem
 
@@ -20,14 +21,16 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 SUFFIXES = (*_SEPARATORS, *_WORKBOOKS, *_DATA_READERS)
 
 
-def read_file(path: Path, options: Options, warnings: Problems) -> list[Placed]:
+def read_file(path: Path, options: Options, warnings: Problems) -> Table:
     """Raises ConfigError."""
     suffix, name = path.suffix.lower(), str(path)
     if suffix not in SUFFIXES:
         message = f"a table is a .csv, .tsv, .xlsx, .ods, .json or .yaml file, not {options.file}"
         raise options.file.error(message, "save or export it as one of those, beside the config")
-    if options.sheet and suffix not in _WORKBOOKS:
-        raise options.sheet.error(f"a {suffix} file has no sheets", "remove `sheet`")
+    if options.sheets and suffix not in _WORKBOOKS:
+        raise options.sheets[0].error(f"a {suffix} file has no sheets", "remove `sheet`")
+    if (options.top or options.names) and suffix in _DATA_READERS:
+        raise options.file.error(f"a {suffix} file has no row of headings", "remove `headings`")
     try:
         if path.exists() and not path.is_file():  # to open a pipe would be to wait for ever
             raise OSError(0, "it is not a file")
@@ -46,9 +49,10 @@ def read_file(path: Path, options: Options, warnings: Problems) -> list[Placed]:
     if data.startswith(b"PK\x03\x04"):
         fix = "end its name in .xlsx or .ods, or save it as CSV"
         raise ConfigError(Problem(f"{name} is a workbook, not text", fix=fix))
+    text = decode(data, name, options.encoding)
     if suffix in _DATA_READERS:
-        return _DATA_READERS[suffix](data, name, options)
-    return read_rows(read_delimited(data, name, _SEPARATORS[suffix]), options, warnings)
+        return _DATA_READERS[suffix](text, name, options)
+    return read_rows([read_delimited(text, name, _SEPARATORS[suffix])], options, warnings)
 
 
 def open_shared(path: Path) -> BinaryIO:

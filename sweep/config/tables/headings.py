@@ -22,14 +22,14 @@ def heading_row(sheet: Sheet, known: Iterable[str]) -> int:
     """The number of the row of headings. The config says that it holds the `known` names."""
     lines: list[_Line] = list(islice(sheet.rows.items(), TITLE_ROWS))
     names = set(known)
-    named = [at for at, (_, cells) in enumerate(lines) if names and names <= _names(cells)]
+    named = [at for at, (_, cells) in enumerate(lines) if names and names <= names_in(cells)]
     for at in named or range(len(lines)):
         if not _is_title(lines[at], lines[at + 1 :]):
             return lines[at][0]
     return lines[named[0]][0]
 
 
-def _names(cells: Mapping[int, Cell]) -> set[str]:
+def names_in(cells: Mapping[int, Cell]) -> set[str]:
     return {heading_name(as_text(cell)) for cell in cells.values()}
 
 

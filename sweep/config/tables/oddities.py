@@ -4,15 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from statistics import median_low
 from typing import NamedTuple
 
-from sweep.config.tables.cells import MAX_DIGITS, as_text
-from sweep.config.tables.headings import heading_name
-from sweep.config.tables.sheet import Cell, quote
+from sweep.config.tables.cells import MAX_DIGITS
+from sweep.config.tables.sheet import quote
 from sweep.model.cells import Scalar
 
-_TOTALS = ("total", "totals", "sum", "average", "grand_total")
 _FORMULA = re.compile(r"=.*(?:\b[A-Z]{1,3}\$?[0-9]+\b|[A-Z]\().*", re.DOTALL)
 _MONEY = re.compile(r"-?[$€£¥]\s?[0-9][0-9.,]*|-?[0-9][0-9.,]*\s?[$€£¥]")
 
@@ -46,21 +43,6 @@ def odd_values(values: Mapping[int, Scalar]) -> Iterator[Oddity]:
         if len(word) > 1 and (other := usual.get(_folded(word), word)) != word:
             message = f"{quote(word)} is not the same text as {quote(other)} in other rows"
             yield Oddity(row, message, "spell them alike")
-
-
-def odd_rows(rows: Mapping[int, Mapping[int, Cell]]) -> Iterator[Oddity]:
-    """Rows that are read like any other, but look like a subtitle, a footnote or a total."""
-    if not rows:
-        return
-    last, usual = max(rows), median_low(map(len, rows.values()))
-    for row, cells in rows.items():
-        first = as_text(next(iter(cells.values())))
-        if row == last and len(cells) > 1 and heading_name(first) in _TOTALS:
-            fix = "if it sums the others, move it above the headings"
-            yield Oddity(row, f"{quote(first)} is read as a row like any other", fix)
-        elif len(cells) == 1 and usual > 2:
-            fix = "fill the row in, or if it is a note, move it to a column of its own or remove it"
-            yield Oddity(row, f"{quote(first)} is read as a row, with every other cell empty", fix)
 
 
 def _folded(word: str) -> str:

@@ -1,7 +1,8 @@
-"""From a sheet's cells to rows: a name for each column, and a value for each cell."""
+"""From sheets to a table: the rows to keep, and a value for each cell."""
 
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import compress, permutations
 
 from sweep.config.tables.cells import (
     DATE_FIX,
@@ -12,110 +13,86 @@ from sweep.config.tables.cells import (
     date_error,
     decimal_mark,
     is_full_date,
-    is_word,
     number,
 )
-from sweep.config.tables.headings import heading_name, heading_row
-from sweep.config.tables.oddities import odd_rows, odd_values
-from sweep.config.tables.options import Options, Placed
-from sweep.config.tables.sheet import Cell, Date, Sheet, check_size, column_letters, quote
+from sweep.config.tables.extras import check_doubted, without_footer
+from sweep.config.tables.lines import Line, Lines
+from sweep.config.tables.oddities import odd_values
+from sweep.config.tables.options import Only, Options
+from sweep.config.tables.sheet import Cell, Date, Sheet, check_size, quote
+from sweep.config.tables.table import Placed, Table
+from sweep.config.tables.truths import truths
 from sweep.config.yaml.nodes import Problems
 from sweep.errors import ConfigError, Problem
 from sweep.model.cells import Scalar
 
-# What Excel saves for TRUE and FALSE in other languages.
-_TRUTHS = dict.fromkeys(("WAHR", "VRAI", "VERDADERO", "VERDADEIRO", "VERO", "WAAR", "PRAWDA"), True)
-_TRUTHS |= dict.fromkeys(("FALSCH", "FAUX", "FALSO", "ONWAAR", "FAŁSZ"), False)
-_ODD_ROWS = 3
-
-_Column = Mapping[int, Cell]  # by row
+_Column = Mapping[int, Cell]  # by the position of its line
 
 
-def read_rows(sheet: Sheet, options: Options, warnings: Problems) -> list[Placed]:
-    """Raises ConfigError with every cell that is ambiguous."""
-    if not sheet.rows:
-        raise ConfigError(Problem(f"{sheet.name} is empty", fix="give it headings and rows"))
-    return _Rows(sheet, options, warnings).read()
+def read_rows(sheets: Sequence[Sheet], options: Options, warnings: Problems) -> Table:
+    """The one table that these sheets hold. Raises ConfigError with every ambiguous cell."""
+    tabs = [Lines(sheet, options, warnings) for sheet in sheets]
+    _check_alike(tabs)
+    columns = list(dict.fromkeys(name for tab in tabs for name in tab.columns))
+    lines: list[Line] = []
+    for tab in tabs:
+        lines += (own := without_footer(tab.lines, options.key))
+        if not options.only:
+            check_doubted(own, options.key)
+    check_size(sheets[0].name, len(lines), len(columns))
+    if options.only:  # the rows that it leaves out may hold anything in the other columns
+        only = Only(options.only, columns, options.blank)
+        seen = _Rows(lines, replace(options, blank=None), Problems()).read(list(only.blanks))
+        lines = list(compress(lines, only.keeps(seen.placed)))
+    return _Rows(lines, options, warnings).read(columns)
+
+
+def _check_alike(tabs: Sequence[Lines]) -> None:
+    """A tab may have more columns than another, but not the same ones under other names."""
+    for one, other in permutations(tabs, 2):
+        own, lacking = (
+            [n for n in a.columns if n not in b.columns] for a, b in ((other, one), (one, other))
+        )
+        if own and lacking:
+            message = f"this sheet has {quote(own[0])}, where {one.sheet.name} has "
+            fix = "rename one; or if they differ, give one sheet the other's headings too"
+            at = other.columns[own[0]]
+            raise ConfigError(other.sheet.problem(other.top, at, message + quote(lacking[0]), fix))
 
 
 class _Rows:
-    def __init__(self, sheet: Sheet, options: Options, warnings: Problems) -> None:
-        self.sheet, self.options, self.warnings = sheet, options, warnings
+    def __init__(self, lines: Sequence[Line], options: Options, warnings: Problems) -> None:
+        self.lines, self.options, self.warnings = lines, options, warnings
         self.problems = Problems()
-        self.top = heading_row(sheet, options.named)
-        self.body = {row: cells for row, cells in sheet.rows.items() if row > self.top}
+        self.truths: dict[str, set[str]] = {}
         # Where a comma is the decimal mark, a file is saved with semicolons or tabs.
         self.marks: set[str] | None = None
-        if sheet.separator != ",":
-            self.marks = {decimal_mark(c) for cells in self.body.values() for c in cells.values()}
+        if lines and (sheet := lines[0].sheet).separator != ",":
+            self.marks = {decimal_mark(c) for cells in sheet.rows.values() for c in cells.values()}
             self.marks = self.marks - {""} or ({"."} if sheet.separator == "\t" else set())
 
-    def read(self) -> list[Placed]:
-        columns = self.headings()
-        self.options.check_columns(columns, self.sheet.name)
-        self.check_unheaded(set(columns.values()))
-        rows = [row for row, cells in self.body.items() if cells.keys() & columns.values()]
-        check_size(self.sheet.name, len(rows), len(columns))
-        values = {}
-        for name, at in columns.items():
-            cells = {row: self.body[row][at] for row in rows if at in self.body[row]}
-            values[name] = self.column(name, at, cells)
+    def read(self, names: Sequence[str]) -> Table:
+        values = {name: self.column(name) for name in names}
         self.problems.check()
-        for row, message, fix in islice(odd_rows({n: self.body[n] for n in rows}), _ODD_ROWS):
-            self.warn(row, min(self.body[row]), "", message, fix)
-        key, blank = self.options.key, self.options.blank
-        blanks = {name: None if name == key else blank for name in columns}
-        return [
+        key = self.options.key
+        blanks = {name: None if name == key else self.options.blank for name in names}
+        placed = [
             Placed(
                 {name: column.get(row, blanks[name]) for name, column in values.items()},
-                self.sheet.place(row, columns[key] if key else 1, key or ""),
+                line.place(key or ""),
+                line.columns,
             )
-            for row in rows
+            for row, line in enumerate(self.lines)
         ]
+        return replace(Table.of(self.options.file.text, key, placed), truths=self.truths)
 
-    def headings(self) -> dict[str, int]:
-        """Each name's column."""
-        columns: dict[str, int] = {}
-        for at, cell in self.sheet.rows[self.top].items():
-            try:
-                check_usable(cell)
-                if isinstance(cell, Date):
-                    raise date_error(cell)
-                name = heading_name(as_text(cell))
-                if (first := columns.setdefault(name, at)) != at:
-                    message = f"the heading {quote(name)} is also in column {column_letters(first)}"
-                    raise Ambiguous(message, "rename one")
-            except Ambiguous as fault:
-                self.problems.found.append(
-                    self.sheet.problem(self.top, at, fault.message, fault.fix)
-                )
-        if not any(map(is_word, self.sheet.rows[self.top].values())):
-            message, fix = "these are numbers, not headings", "add a row of headings above them"
-            self.problems.found.append(self.sheet.problem(self.top, 1, message, fix))
-        return columns
-
-    def check_unheaded(self, headed: set[int]) -> None:
-        """Cells under no heading are notes, unless they show that a row's fields have shifted."""
-        width, seen = self.sheet.widths.get(self.top), set(headed)
-        for row, cells in self.body.items():
-            if width and (last := max(cells)) > width:
-                message = f"this row has {last} cells, but the headings have {width}"
-                fix = "put quotes around a cell that holds a comma or a `;`, or add a heading"
-                self.problems.found.append(self.sheet.problem(row, last, message, fix))
-            elif len(headed) > 1 and cells == self.sheet.rows[self.top]:
-                fix = "remove this row; a second table needs a sheet of its own"
-                self.problems.found.append(
-                    self.sheet.problem(row, min(cells), "the headings come again here", fix)
-                )
-            for at in sorted(cells.keys() - seen):
-                seen.add(at)
-                message = f"{quote(as_text(cells[at]))} is under no heading, so it is left out"
-                self.warn(row, at, "", message, f"to read it, put a heading in row {self.top}")
-
-    def column(self, name: str, at: int, cells: _Column) -> dict[int, Scalar]:
+    def column(self, name: str) -> dict[int, Scalar]:
+        cells = {row: line.cells[name] for row, line in enumerate(self.lines) if name in line.cells}
         is_key, kept = name == self.options.key, name in self.options.text
-        if not (is_key or kept) and all(cell in _TRUTHS for cell in cells.values()):
-            return {row: _TRUTHS[as_text(cell)] for row, cell in cells.items()}
+        if not (is_key or kept) and (meanings := truths(cells.values())):
+            if words := {str(c) for c in meanings if str(c).upper() not in ("TRUE", "FALSE")}:
+                self.truths[name] = words
+            return {row: meanings[cell] for row, cell in cells.items()}
         # A few dates among other values were typed as something else.
         all_dates, mark = all(map(is_full_date, cells.values())), self.decimal_mark(cells)
         values: dict[int, Scalar] = {}
@@ -131,14 +108,14 @@ class _Rows:
                 message, fix = fault.message, fault.fix
                 if fault.could_be_text and not (is_key or kept):
                     fix += f"; to keep the column as text, add `text: [{name}]` to the table"
-                self.problems.found.append(Problem(message, self.sheet.place(row, at, name), fix))
+                self.problems.found.append(Problem(message, self.lines[row].place(name), fix))
         if kept and values and isinstance(first := cells[row := min(values)], Date):
             message = f"this column's dates are read as text, such as {quote(first.text)}"
-            self.warn(row, at, name, message, f"if they weren't typed as dates, {DATE_FIX}")
+            self.warn(row, name, message, f"if they weren't typed as dates, {DATE_FIX}")
         if is_key and not kept:
             return _keys(values)
         if not kept and (odd := next(odd_values(values), None)):
-            self.warn(odd.row, at, name, odd.message, odd.fix)
+            self.warn(odd.row, name, odd.message, odd.fix)
         return values
 
     def decimal_mark(self, cells: _Column) -> str:
@@ -148,8 +125,8 @@ class _Rows:
         marks = set(map(decimal_mark, cells.values())) - {""} or self.marks
         return min(marks) if len(marks) == 1 else ""
 
-    def warn(self, row: int, column: int, name: str, message: str, fix: str) -> None:
-        self.warnings.found.append(Problem(message, self.sheet.place(row, column, name), fix))
+    def warn(self, row: int, name: str, message: str, fix: str) -> None:
+        self.warnings.found.append(Problem(message, self.lines[row].place(name), fix))
 
 
 def _keys(texts: dict[int, Scalar]) -> dict[int, Scalar]:

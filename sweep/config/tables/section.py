@@ -1,6 +1,6 @@
 """Reads the entries of `tables`, from their files or from the rows that a result has stored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ from sweep.chance.tokens import kind_of
 from sweep.config.shapes import TableShape, read_shape
 from sweep.config.tables.files import read_file
 from sweep.config.tables.headings import heading_name
-from sweep.config.tables.options import Options, Placed
+from sweep.config.tables.options import Options
 from sweep.config.tables.sheet import quote
-from sweep.config.tables.table import Table, rows_from_text
-from sweep.config.yaml.files import path_beside
-from sweep.config.yaml.nodes import Node, Pairs, Problems, Text
+from sweep.config.tables.table import Placed, Table, rows_from_text
+from sweep.config.yaml.files import CODE_PAGES, path_beside
+from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
+from sweep.config.yaml.scalars import literal
 from sweep.config.yaml.values import Values, listed
 from sweep.errors import ConfigError, Place, Problem
 
@@ -41,23 +42,49 @@ def _options(name: str, node: Node, problems: Problems) -> Options:
         fix = "write `cards.csv`, or `{file: cards.csv, key: name}`; rows go under `constants`"
         return Options(name, _text(node, "a file's name", fix))
     shape = read_shape(TableShape, node, problems)
-    text = _columns([] if not shape.text or shape.text.null else listed(shape.text))
-    key = _columns([] if not shape.key or shape.key.null else [shape.key])
-    sheet = None if not shape.sheet or shape.sheet.null else shape.sheet
-    blank = None
-    if shape.blank and not shape.blank.null:
-        if not isinstance(shape.blank, Text):
-            raise shape.blank.error("`blank` takes one value", 'write one such as `0` or `""`')
-        blank = Values((), problems).read(shape.blank)
+    given: dict[str, Node] = {word: one for word, one in shape if one and not one.null}
+    text = _columns(listed(given["text"]) if "text" in given else [])
+    key = _columns([given["key"]] if "key" in given else [])
+    sheet, blank = given.get("sheet"), given.get("blank")
+    if blank and not isinstance(blank, Text):
+        raise blank.error("`blank` takes one value", 'write one such as `0` or `""`')
+    sheets = sheet.items if isinstance(sheet, Items) else [sheet] if sheet else []
+    top, names = _headings(given["headings"]) if "headings" in given else (None, [])
     return Options(
         name=name,
         file=_text(shape.file, "a file's name", "write one such as `cards.csv`"),
-        sheet=_text(sheet, "a sheet's name", "write it as on its tab") if sheet else None,
+        sheets=[_text(one, "a sheet's name", "write it as on its tab") for one in sheets],
         key=next(iter(key), None),
         text=frozenset(text),
-        blank=blank,
+        blank=blank and Values((), problems).read(blank),
+        encoding=_encoding(given["encoding"]) if "encoding" in given else None,
+        only=given.get("only"),
+        top=top,
+        names=names,
         named=key | text,
     )
+
+
+def _headings(node: Node) -> tuple[int | None, list[str]]:
+    """The number of their row, or the names that stand in for one."""
+    if isinstance(node, Text) and type(top := literal(node)) is int and top > 0:
+        return top, []
+    if not (isinstance(node, Items) and node.items):
+        fix = "write the number of their row, or for a sheet that has none, `[name, cost]`"
+        raise node.error(f"`headings` can't be {node}", fix)
+    if len(names := list(_columns(list(node.items)))) < len(node.items):
+        raise node.error("a heading comes twice here", "rename one")
+    return None, names
+
+
+def _encoding(node: Node) -> str:
+    fix = f"write one such as `utf-8`, {', '.join(map(quote, CODE_PAGES[:3]))}"
+    name = _text(node, "an encoding", fix).text
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise node.error(f"there is no encoding called {node}", fix) from None
+    return name
 
 
 def _columns(nodes: list[Node]) -> dict[str, Node]:
@@ -76,20 +103,20 @@ def _from_file(options: Options, folder: Path, warnings: Problems) -> Table:
         raise options.file.error("a table is a file, not an address", "download it as .xlsx or CSV")
     path = path_beside(folder, options.file.text)
     try:
-        rows = read_file(path, options, warnings)
-        if not rows:
+        table = read_file(path, options, warnings)
+        if not table.rows:
             raise ConfigError(Problem(f"{path} has no rows", fix="add some, below the headings"))
     except ConfigError as error:
         raise error.placed(options.file.place) from None
     if options.key:
-        _check_keys(rows, options.key)
-    return Table(options.file.text, options.key, [row for row, _ in rows])
+        _check_keys(table.placed, options.key)
+    return table
 
 
-def _check_keys(rows: list[Placed], key: str) -> None:
+def _check_keys(rows: Sequence[Placed], key: str) -> None:
     problems = Problems()
     seen: dict[Any, Place] = {}
-    for row, place in rows:
+    for row, place, _ in rows:
         value = row.get(key)
         if value is None:
             fault = f"this row has no {quote(key)}", "give it one, or remove the row"

@@ -4,13 +4,14 @@ calamine reads an error, or a formula with no saved value, as an empty cell. It 
 whole rectangle that a sheet's cells span, and a copy of a text for each cell that shares it.
 """
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from sweep.config.tables.cells import formula_error
-from sweep.config.tables.sheet import MAX_BYTES, MAX_CELLS, CellPlace, Unusable, too_large
+from sweep.config.tables.sheet import MAX_BYTES, MAX_CELLS, Cell, CellPlace, Unusable, too_large
 from sweep.errors import ConfigError, Problem
 
 MAX_AREA = 5 * MAX_CELLS  # from A1 to the last row and the last column in use
@@ -28,7 +29,7 @@ Attributes = Mapping[str, str]
 class Survey:
     """Of one sheet. Cells are (row, column), counted from 1."""
 
-    unusable: dict[tuple[int, int], Unusable] = field(default_factory=dict)
+    cells: dict[tuple[int, int], Cell] = field(default_factory=dict)  # whatever calamine says
     merged_down: dict[tuple[int, int], int] = field(default_factory=dict)  # to this row
     zero_formulas: list[tuple[int, int]] = field(default_factory=list)
     formulas: int = 0
@@ -96,7 +97,7 @@ class SharedStrings(Walker):
             self.lengths[-1] += len(text)
 
 
-class _Cells(Walker):
+class Cells(Walker):
     """Keeps count of the room that the cells will take."""
 
     def __init__(self, name: str) -> None:
@@ -115,11 +116,12 @@ class _Cells(Walker):
             raise ConfigError(Problem(message, CellPlace(self.name, row, column), fix))
 
 
-class XlsxSheet(_Cells):
-    def __init__(self, data: bytes, name: str, shared: list[int]) -> None:
+class XlsxSheet(Cells):
+    def __init__(self, data: bytes, name: str, shared: list[int], rich_errors: bool) -> None:
+        """A picture in a cell is saved as an error with a rich value, as `rich_errors` are."""
         super().__init__(name)
-        self.shared, self.kind, self.value = shared, "", ""
-        self.formula = self.filled = self.in_value = False
+        self.shared, self.rich_errors, self.kind, self.value = shared, rich_errors, "", ""
+        self.formula = self.filled = self.in_value = self.rich = False
         self.walk(data)
 
     def start(self, tag: str, attributes: Attributes) -> None:
@@ -127,13 +129,13 @@ class XlsxSheet(_Cells):
             at = attributes.get("r")
             self.row, self.column = _cell(at) if at else (self.row, self.column + 1)
             self.kind, self.value = attributes.get("t", "n"), ""
-            self.formula = self.filled = False
+            self.formula, self.filled, self.rich = False, False, "vm" in attributes
         elif tag in ("v", "is"):
             self.filled, self.in_value = True, tag == "v"
         elif tag == "f":
             self.formula = True
         elif tag == "row":
-            self.row, self.column = _count(attributes.get("r", self.row + 1)), 0
+            self.row, self.column = count(attributes.get("r", self.row + 1)), 0
         elif tag == "mergeCell":
             first, _, last = attributes["ref"].partition(":")
             self.survey.merged_down[_cell(first)] = _cell(last or first)[0]
@@ -150,62 +152,19 @@ class XlsxSheet(_Cells):
         self.occupy(*at, self.shared[int(self.value)] if self.kind == "s" and self.value else 0)
         survey.formulas += self.formula
         if self.kind == "e":
-            survey.unusable[at] = formula_error(self.value)
+            picture = self.rich and not (self.formula and self.rich_errors)
+            survey.cells[at] = "" if picture else formula_error(self.value)
         elif self.formula and not (self.value or (self.filled and self.kind != "n")):
-            survey.unusable[at] = UNSAVED
+            survey.cells[at] = UNSAVED
         elif self.formula and self.value == "0":
             survey.zero_formulas.append(at)
 
 
-class OdsSheets(_Cells):
-    """Every sheet, as calamine reads them all at once."""
-
-    def __init__(self, data: bytes, name: str) -> None:
-        super().__init__(name)
-        self.surveys: dict[str, Survey] = {}
-        self.cell: Attributes = {}
-        self.repeats, self.length, self.shown, self.has_paragraph = 1, 0, "", False
-        self.walk(data)
-
-    def start(self, tag: str, attributes: Attributes) -> None:
-        if tag in ("table-cell", "covered-table-cell"):
-            self.cell, self.length, self.shown, self.has_paragraph = attributes, 0, "", False
-        elif tag == "p":  # a formula that gives "" has an empty one, and no value
-            self.has_paragraph = True
-        elif tag == "s":  # a run of spaces
-            self.length += _count(attributes.get("text:c", 1))
-        elif tag == "table-row":
-            self.repeats, self.column = _count(attributes.get("table:number-rows-repeated", 1)), 0
-        elif tag == "table":
-            self.earlier_area += self.survey.rows * self.survey.columns
-            self.survey = self.surveys[attributes.get("table:name", "")] = Survey()
-            self.row = 0
-
-    def text(self, text: str) -> None:
-        self.length, self.shown = self.length + len(text), text.strip() or self.shown
-
-    def end(self, tag: str) -> None:
-        if tag == "table-row":
-            self.row += self.repeats
-        elif tag in ("table-cell", "covered-table-cell"):
-            cell, row, column = self.cell, self.row + 1, self.column + 1
-            across = _count(cell.get("table:number-columns-repeated", 1))
-            self.column += across
-            valued = any(name.startswith("office:") for name in cell)
-            if not (valued or self.length or "table:formula" in cell):
-                return
-            length = self.length + len(cell.get("office:string-value", ""))
-            length += len(cell.get("table:formula", ""))
-            self.occupy(self.row + self.repeats, self.column, length * across * self.repeats)
-            if cell.get("calcext:value-type") == "error":
-                self.survey.unusable[row, column] = formula_error(self.shown)
-            elif "table:formula" in cell and not valued and not self.has_paragraph:
-                self.survey.unusable[row, column] = UNSAVED
-            if (down := _count(cell.get("table:number-rows-spanned", 1))) > 1:
-                self.survey.merged_down[row, column] = row + down - 1
+def number_cell(value: float) -> Cell:
+    return value if math.isfinite(value) else Unusable(f"{value} is not a number", "correct it")
 
 
-def _count(text: str | int) -> int:
+def count(text: str | int) -> int:
     if (number := int(text)) < 1:
         raise ValueError("a count below 1")
     return number
@@ -218,4 +177,4 @@ def _cell(reference: str) -> tuple[int, int]:
     column = 0
     for letter in match[1].upper():
         column = 26 * column + ord(letter) - ord("A") + 1
-    return _count(match[2]), column
+    return count(match[2]), column

@@ -1,21 +1,48 @@
 """A table's rows, and the text in which a result stores them."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+from sweep.config.tables.sheet import CellPlace
+from sweep.errors import Place
 
 Row = dict[str, Any]
 
 
+class Placed(NamedTuple):
+    """A row, where its key is, and in a sheet the number of each of its columns."""
+
+    row: Row
+    place: Place
+    columns: Mapping[str, int] = {}
+
+    def cell(self, name: str) -> Place:
+        if isinstance(self.place, CellPlace) and name in self.columns:
+            return replace(self.place, column=self.columns[name], heading=name)
+        return self.place
+
+
 @dataclass(frozen=True)
 class Table:
-    """`file` is as the config names it. `written` holds the file's rows, if `--set` edited them."""
+    """`file` is as the config names it. `written` holds the file's rows, if `--set` edited them.
+
+    Where the file itself was read, `placed` has its rows' places, and `truths` has the words,
+    such as `no`, that each column has for true and false.
+    """
 
     file: str
     key: str | None
     rows: list[Row]
     written: list[Row] | None = None
+    placed: Sequence[Placed] = field(default=(), compare=False, repr=False)
+    truths: Mapping[str, set[str]] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, file: str, key: str | None, placed: Sequence[Placed]) -> "Table":
+        return cls(file, key, [one.row for one in placed], placed=placed)
 
     @cached_property
     def value(self) -> list[Row] | dict[Any, Row]:

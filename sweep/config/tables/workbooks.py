@@ -1,18 +1,17 @@
-"""Reads one sheet of an .xlsx or .ods file, with calamine."""
+"""Reads a table's sheets from an .xlsx or .ods file."""
 
 import io
-import math
 import posixpath
 import zipfile
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook
 
-from sweep.config.tables.headings import heading_name
+from sweep.config.tables.ods import OdsSheets
 from sweep.config.tables.options import Options
 from sweep.config.tables.sheet import (
     MAX_BYTES,
@@ -20,22 +19,24 @@ from sweep.config.tables.sheet import (
     Cell,
     Date,
     Sheet,
-    Unusable,
     check_size,
-    quote,
     tidy_cell,
     too_large,
 )
 from sweep.config.tables.survey import (
     UNSAVED,
     Elements,
-    OdsSheets,
     SharedStrings,
     Survey,
     XlsxSheet,
+    number_cell,
 )
+from sweep.config.tables.tabs import Tabs
 from sweep.config.yaml.nodes import Problems
-from sweep.errors import ConfigError, Problem, did_you_mean
+from sweep.errors import ConfigError, Problem
+
+# Whether each sheet is visible, and a way to read one.
+_Book = tuple[Mapping[str, bool], Callable[[str], Survey]]
 
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 _FAULTS = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError)
@@ -74,25 +75,24 @@ class _Parts:
         return CalamineWorkbook.from_filelike(packed)
 
 
-def read_workbook(file: BinaryIO, name: str, options: Options, warnings: Problems) -> Sheet:
+def read_workbook(file: BinaryIO, name: str, options: Options, warnings: Problems) -> list[Sheet]:
     """Raises ConfigError."""
     if file.read(len(_OLD_OR_ENCRYPTED)) == _OLD_OR_ENCRYPTED:
         message = f"{name} has a password, or is in the old .xls format"
         raise ConfigError(Problem(message, fix="save it as .xlsx, with no password"))
     with _reading(name):
         parts = _Parts(file, name)
-        opener = _open_ods if "content.xml" in parts.listed else _open_xlsx
-        book, title, survey = opener(parts, options, warnings)
-        with book:
-            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-    sheet = Sheet(f"{name}, sheet {title}")
-    for (row, column), unusable in survey.unusable.items():
-        sheet.rows.setdefault(row, {})[column] = unusable
-    for row, values in enumerate(cells, 1):
-        check_size(name, len(sheet.rows), 1, with_titles=True)
-        for column, value in enumerate(values, 1):
-            if value != "" and (cell := _cell(value)) != "":
-                sheet.rows.setdefault(row, {}).setdefault(column, cell)
+        shown, read = (_open_ods if "content.xml" in parts.listed else _open_xlsx)(parts)
+        tabs = Tabs(name, shown, lambda title: _sheet(f"{name}, sheet {title}", read(title)))
+        return tabs.chosen(options, warnings)
+
+
+def _sheet(name: str, survey: Survey) -> Sheet:
+    sheet = Sheet(name)
+    for (row, column), cell in survey.cells.items():
+        if cell != "":
+            sheet.rows.setdefault(row, {})[column] = cell
+    check_size(name, len(sheet.rows), 1, with_titles=True)
     _fill_merged(sheet, survey.merged_down)
     sheet.rows = {row: dict(sorted(sheet.rows[row].items())) for row in sorted(sheet.rows)}
     return sheet
@@ -112,9 +112,7 @@ def _reading(name: str) -> Iterator[None]:
         raise ConfigError(Problem(message, fix=fix)) from None
 
 
-def _open_xlsx(
-    parts: _Parts, options: Options, warnings: Problems
-) -> tuple[CalamineWorkbook, str, Survey]:
+def _open_xlsx(parts: _Parts) -> _Book:
     package = Elements(parts.take("_rels/.rels"), "Relationship").found["Relationship"]
     targets = {link["Type"].rpartition("/")[2]: link["Target"] for link in package}
     main = targets.get("officeDocument", "xl/workbook.xml")
@@ -124,48 +122,33 @@ def _open_xlsx(
     links = {link["Id"]: link for link in Elements(own, "Relationship").found["Relationship"]}
     sheets = {s["name"]: s for s in book["sheet"] if links[s["id"]]["Type"].endswith("/worksheet")}
     shown = {title: sheet.get("state", "visible") == "visible" for title, sheet in sheets.items()}
-    title = _choose(shown, parts.name, options, warnings)
     for part in ("[Content_Types].xml", posixpath.join(folder, "styles.xml")):
         parts.take(part)
     shared = SharedStrings(parts.take(posixpath.join(folder, "sharedStrings.xml"))).lengths
-    data = parts.take(posixpath.join(folder, links[sheets[title]["id"]]["Target"]).lstrip("/"))
-    survey = XlsxSheet(data, f"{parts.name}, sheet {title}", shared).survey
+    rich = parts.take(posixpath.join(folder, "richData", "rdrichvaluestructure.xml"))
     # A library that writes workbooks leaves 0 for each formula, and asks for a recalculation.
     asked = any(calc.get("fullCalcOnLoad") in ("1", "true") for calc in book["calcPr"])
-    if asked and len(survey.zero_formulas) == survey.formulas:
-        survey.unusable |= dict.fromkeys(survey.zero_formulas, UNSAVED)
-    return parts.workbook(), title, survey
+
+    def read(title: str) -> Survey:
+        part = posixpath.join(folder, links[sheets[title]["id"]]["Target"]).lstrip("/")
+        name = f"{parts.name}, sheet {title}"
+        survey = XlsxSheet(parts.take(part), name, shared, b'"_error"' in rich).survey
+        if asked and len(survey.zero_formulas) == survey.formulas:
+            survey.cells |= dict.fromkeys(survey.zero_formulas, UNSAVED)
+        with parts.workbook() as opened:
+            rows = opened.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        for row, values in enumerate(rows, 1):
+            for column, value in enumerate(values, 1):
+                if value != "" and (row, column) not in survey.cells:
+                    survey.cells[row, column] = _cell(value)
+        return survey
+
+    return shown, read
 
 
-def _open_ods(
-    parts: _Parts, options: Options, warnings: Problems
-) -> tuple[CalamineWorkbook, str, Survey]:
-    for part in ("mimetype", "META-INF/manifest.xml"):
-        parts.take(part)
-    surveys = OdsSheets(parts.take("content.xml"), parts.name).surveys
-    book = parts.workbook()
-    shown = {s.name: s.visible == SheetVisibleEnum.Visible for s in book.sheets_metadata}
-    title = _choose(shown, parts.name, options, warnings)
-    return book, title, surveys[title]
-
-
-def _choose(shown: Mapping[str, bool], file: str, options: Options, warnings: Problems) -> str:
-    """The sheet that the config names, or the one that is named like the table, or the first."""
-    wanted = options.sheet.text if options.sheet else options.name
-    if wanted in shown:
-        return wanted
-    alike = [title for title in shown if heading_name(title) == heading_name(wanted)]
-    if len(alike) == 1:
-        return alike[0]
-    listed = f"its sheets are {', '.join(map(quote, shown))}"
-    if options.sheet:
-        fix = did_you_mean(wanted, shown) or listed
-        raise options.sheet.error(f"{file} has no sheet {options.sheet}", fix)
-    first, *others = [title for title in shown if shown[title]] or shown
-    if others:
-        message = f"{file} has several sheets, and the first, {quote(first)}, is read"
-        warnings.add(options.file, message, f"name one: `{{file: FILE, sheet: NAME}}`; {listed}")
-    return first
+def _open_ods(parts: _Parts) -> _Book:
+    sheets = OdsSheets(parts.take("content.xml"), parts.name)
+    return sheets.shown, sheets.surveys.__getitem__
 
 
 def _cell(value: Any) -> Cell:
@@ -173,10 +156,7 @@ def _cell(value: Any) -> Cell:
         return tidy_cell(value)
     if isinstance(value, bool):
         return value
-    if isinstance(value, int | float):
-        finite = math.isfinite(value)
-        return float(value) if finite else Unusable(f"{value} is not a number", "correct it")
-    return Date(str(value))
+    return number_cell(float(value)) if isinstance(value, int | float) else Date(str(value))
 
 
 def _fill_merged(sheet: Sheet, merged_down: Mapping[tuple[int, int], int]) -> None:

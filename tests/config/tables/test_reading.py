@@ -79,7 +79,7 @@ def test_a_data_file_is_plain_data():
 VALUES = {"3": 3, "+3": 3, "3.0": 3, "−2": -2, ".5": 0.5, "7%": 0.07, "1E3": 1000, " 4 ": 4}
 VALUES |= {"1,234.5": 1234.5, "1\xa0200": 1200, "TRUE": True, "false": False, "WAHR": True}
 VALUES |= {"Ye\u0301ti\xa0King": "Yéti King", "9007199254740993": 2**53 + 1}
-VALUES |= {word: word for word in ("007", "3d6", "X", "2-3", "1/2", "yes", "nan", "1e999", "1_0")}
+VALUES |= {word: word for word in ("007", "3d6", "X", "2-3", "1/2", "Sand", "nan", "1e999", "1_0")}
 VALUES |= {word: word for word in ("=1+1", "1,2,3", "May", "#1", "None", "2024-02-03", "٣")}
 
 
@@ -197,9 +197,6 @@ def test_which_sheet_is_read():
     file = xlsx([["n"], ["first"]], edit=more)
     assert (table(file), table(file, "sheet: other")) == ([{"n": "T"}], [{"n": "Other"}])
     assert "did you mean `Other`" in refusal(file, "sheet: Otter")
-    loaded = config(xlsx([["n"], ["first"]], edit=lambda first: first.parent.create_sheet("Old")))
-    assert loaded.tables["t"].rows == [{"n": "first"}]
-    assert "several sheets" in loaded.warnings[0].message
 
 
 @pytest.mark.parametrize(
@@ -209,12 +206,6 @@ def test_which_sheet_is_read():
         ("Orc,=B2+1,a,", "row 4, column B (n): `=B2+1` stays text", ["Orc", "=B2+1", "a"]),
         ("Orc,3,Spell,", "column C (kind): `Spell` is not the same", ["Orc", 3, "Spell"]),
         ("Orc,3,a,check", "row 4, column D: `check` is under no heading", ["Orc", 3, "a"]),
-        ("Total,3,,", "row 4, column A: `Total` is read as a row", ["Total", 3, None]),
-        (
-            "See notes,,,",
-            "row 4, column A: `See notes` is read as a row",
-            ["See notes", None, None],
-        ),
     ],
 )
 def test_a_likely_slip_is_read_with_a_warning(last, said, read):

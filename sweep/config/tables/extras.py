@@ -1,0 +1,163 @@
+"""Rows that are no cards: sums and unticked boxes below the table, and titles within it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median_high
+
+from sweep.config.tables.cells import as_text, is_word
+from sweep.config.tables.headings import heading_name
+from sweep.config.tables.lines import Line
+from sweep.config.tables.sheet import Cell, quote
+from sweep.config.tables.truths import is_unticked, truths
+from sweep.errors import ConfigError, Problem
+
+_SUMS = "total totals subtotal sum sums summe gesamt insgesamt somme suma soma somma totale totaal "
+_SUMS += "totalt summa razem celkem összesen yhteensä toplam итого всего 合計 合计 总计 합계 σ"
+_TOTALS = {*_SUMS.split(), "average", "averages", "avg", "mean"}
+# What else a total's name may hold, as `Total cards in deck` does and `Total War` doesn't.
+_FILLERS = {"grand", "sub", "of", "in", "the", "all", "cards", "card", "deck", "count", "number"}
+_LISTED_ROWS = 12
+
+
+def without_footer(lines: Sequence[Line], key: str | None) -> list[Line]:
+    """Less the unticked boxes and the row of sums at the end."""
+    kept = _without_boxes(lines)
+    if len(kept) > 1:
+        *above, last = kept
+        label = _label(above, key)
+        totals = {n: sum(line.numbers.get(n, 0) for line in above) for n in last.numbers}
+        sums = [_near(last.numbers[name], total) for name, total in totals.items()]
+        unnamed = label and not _is_named(last, key) and all(sums)
+        if any(sums) and (unnamed or _called_total(last, label)):
+            return _without_boxes(above)
+    return kept
+
+
+def check_doubted(lines: Sequence[Line], key: str | None) -> None:
+    """Raises ConfigError if some rows may be titles, notes or sums, and may as well be cards."""
+    label = _label(lines, key)
+    doubted = dict(sorted({**dict(_titles(lines)), **dict(_sums(lines, key, label))}.items()))
+    if not doubted:
+        return
+    odd = [lines[at] for at in doubted]
+    cards = [line for at, line in enumerate(lines) if at not in doubted]
+    first, tests = odd[0], []
+    # The tests that leave out these rows, and no others.
+    always = [n for n in first.columns if n.isidentifier() and all(n in c.cells for c in cards)]
+    lacking = next((name for name in always if name not in first.cells), None)
+    while name := max(always, key=lambda n: sum(n not in o.cells for o in odd), default=None):
+        if all(name in line.cells for line in odd):
+            break
+        tests.append(f"{name} is not None")
+        odd = [line for line in odd if name in line.cells]
+    if odd and label and label.isidentifier() and all(label in line.cells for line in odd):
+        names = (as_text(line.cells[label]) for line in odd)
+        tests.append(f"str({label}) not in {list(dict.fromkeys(names))}")
+    elif odd:
+        tests = []
+    message = f"{quote(as_text(next(iter(first.cells.values()))))} may be {doubted[min(doubted)]}"
+    message += f", as it has no {lacking}" * bool(lacking)
+    if others := [str(lines[at].number) for at in doubted][1:]:
+        more = f" and {len(others) - _LISTED_ROWS:,} more" * (len(others) > _LISTED_ROWS)
+        message += f"; so may row{'s' * (len(others) > 1)} {', '.join(others[:_LISTED_ROWS])}{more}"
+    test = " and ".join(tests)
+    test = '"{}"'.format(test.replace('"', '\\"')) if "[" in test else test
+    how = f"add `only: {test}` to the table" if test else "delete them"
+    fix = f"to leave such rows out, {how}; to keep them, add `only: true`"
+    raise ConfigError(Problem(message, first.place(lacking or next(iter(first.cells))), fix))
+
+
+def _without_boxes(lines: Sequence[Line]) -> list[Line]:
+    kept = list(lines)
+    while kept and not _filled(kept[-1]):
+        kept.pop()
+    # In a table that is nothing but boxes, unticked ones are a row like any other.
+    boxes = truths(cell for line in kept for cell in line.cells.values())
+    return kept if kept and not boxes else list(lines)
+
+
+def _titles(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
+    filled = list(map(_filled, lines))
+    full = [line for line, cells in zip(lines, filled, strict=True) if len(cells) > 1]
+    if not full:
+        return
+    usual = median_high(len(cells) for cells in filled if len(cells) > 1)
+    numbers = min(len(line.numbers) for line in full)
+    # Beside a single column of numbers, an empty cell is no sign, but opening a run of rows is.
+    opens = (at == 0 or _after_gap(lines, at) for at, cells in enumerate(filled) if len(cells) == 1)
+    lone = usual > 2 or (numbers > 0 and any(opens))
+    for at, cells in enumerate(filled):
+        explained = len(cells) == 2 < usual - 1 and numbers > 1 and not lines[at].numbers
+        if explained or (lone and len(cells) <= 1):
+            yield at, "a section's title or a note"
+
+
+def _sums(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator[tuple[int, str]]:
+    """Rows that are called a total, or that have no name and add up those above them."""
+    whole, run, counts = Counter[str](), Counter[str](), Counter[str]()
+    for at, line in enumerate(lines):
+        own, apart = line.numbers, at == len(lines) - 1 and _after_gap(lines, at)
+        sums = [
+            counts[name] > 1 and any(_near(n, x) for x in (whole[name], run[name]))
+            for name, n in own.items()
+        ]
+        if _is_named(line, key):
+            low = at >= len(lines) - 3 or any(sums)
+            hinted = _words(line, label) & _TOTALS and all(sums)
+            doubted = bool(hinted or (low and _called_total(line, label)))
+        elif label:  # formulas that are filled down past the last card give zeros
+            means = (_near(n, whole[name] / max(1, counts[name]), 0.05) for name, n in own.items())
+            doubted = any(sums) or apart or not any(own.values()) or all(means)
+        else:
+            enough = apart or (at == len(lines) - 1 > 2 and len(own) > 1)
+            doubted = enough and all(sums)
+        if own and doubted:
+            run.clear()
+            yield at, "a row of sums or averages"
+        else:
+            for total in (whole, run):
+                total.update(own)
+            counts.update(own.keys())
+
+
+def _label(lines: Sequence[Line], key: str | None) -> str | None:
+    """The column that names the rows: the key, or else the first that is mostly words."""
+    if key or not lines:
+        return key
+    for name in lines[0].columns:
+        words = [cell for line in lines if _is_name(cell := line.cells.get(name, False))]
+        if 2 * len(words) > len(lines) and len(set(words)) > (len(words) > 1):
+            return name
+    return None
+
+
+def _words(line: Line, label: str | None) -> set[str]:
+    """Those of a row's name."""
+    names = (cell for cell in (line.cells.get(label or "", ""), *line.cells.values()) if cell)
+    return set(heading_name(as_text(next(filter(_is_name, names), ""))).split("_"))
+
+
+def _called_total(line: Line, label: str | None) -> bool:
+    words = _words(line, label)
+    return bool(words & _TOTALS) and words <= {*_TOTALS, *_FILLERS, *line.columns}
+
+
+def _is_named(line: Line, key: str | None) -> bool:
+    return key in line.cells or any(map(_is_name, line.cells.values()))
+
+
+def _is_name(cell: Cell) -> bool:
+    return is_word(cell) and not is_unticked(cell) and cell not in ("TRUE", "-")
+
+
+def _filled(line: Line) -> list[Cell]:
+    return [cell for cell in line.cells.values() if not is_unticked(cell)]
+
+
+def _after_gap(lines: Sequence[Line], at: int) -> bool:
+    return at > 0 and lines[at].number > lines[at - 1].number + 1
+
+
+def _near(a: float, b: float, within: float = 1e-9) -> bool:
+    return math.isclose(a, b, abs_tol=within)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sweep.config.config import Config, Overrides
 from sweep.errors import UsageError, did_you_mean
 from sweep.runner.notes.failures import spell_value
-from sweep.table.read import PathLike, open_table, read_frame, read_metadata
+from sweep.table.read import PathLike, open_table, read_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -154,8 +154,7 @@ def report(df: "DataFrame | PathLike") -> "Report":
     from sweep.views.report.page import report_on
 
     with _results("df", df) as results:
-        metadata = df.attrs["sweep"] if hasattr(df, "attrs") else read_metadata(_table("df", df))
-        return report_on(results, metadata)
+        return report_on(results)
 
 
 def _config(config: Any, overrides: Overrides) -> Config:

@@ -29,6 +29,11 @@ def command(*words: object) -> str:
     return " ".join(["sweep", *(t if _BARE.fullmatch(t) else f'"{t}"' for t in escaped)])
 
 
+def spelt(path: PurePath) -> str:
+    """A path as `command` writes it, less any quotes."""
+    return "".join(map(_escape, _path(path)))
+
+
 def arguments(words: Sequence[str]) -> list[str]:
     """What the words that a shell handed over stand for."""
     words = list(words)

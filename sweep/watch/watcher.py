@@ -14,7 +14,7 @@ from sweep.errors import ConfigError, SweepError
 from sweep.runner.notes.summary import Summary
 from sweep.runner.run import destination, run_config
 from sweep.runner.session import Options
-from sweep.table.read import open_table, read_metadata
+from sweep.table.read import read_metadata
 from sweep.views.diff.result import Diff
 from sweep.views.report.page import Report, report_on
 from sweep.views.results import Results
@@ -145,5 +145,5 @@ def _same_save(last: Path, table: Path, config: Config) -> bool:
 
 
 def _report(table: Path, config: Config, rough: bool = False) -> Report:
-    with open_table(table) as file:
-        return report_on(Results(file, config), file.metadata, rough)
+    with Results.open(table) as results:
+        return report_on(results, rough)

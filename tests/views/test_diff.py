@@ -13,7 +13,7 @@ from sweep.errors import UsageError
 from sweep.runner.session import Options
 from sweep.stats.significance import holm
 from sweep.table.provenance import provenance, viewed_config
-from sweep.views.diff.edits import edits
+from sweep.views.diff.edits import Inputs, listed
 from sweep.views.diff.result import Diff
 from sweep.views.results import Results
 from tests.cli.test_running import invoke
@@ -172,6 +172,33 @@ def test_cells_are_matched_by_their_dials_and_failures_are_told():
     assert (table["sides"], table["n"], table["old"][1]) == ([6, 6], [1, 4], None)
     notes = " ".join(found.notes)
     assert "1 cell failed in the old table" in notes and "new table has 4 cells of its 6" in notes
+
+
+def edits(old, new):
+    return listed(Inputs.as_run(old).edits_to(Inputs.as_run(new)))
+
+
+def test_an_edit_that_a_flag_hides_is_told():
+    run(cards(SHEET), "cards.Imp.cost=9", out=OLD, **PYTHON)
+    run(cards(SHEET.replace("Imp,1", "Imp,2")), "cards.Imp.cost=9", **PYTHON)
+    assert compared().edits == [
+        "cards (cards.csv)",
+        "  Imp: cost 1 → 2 (in the file, under a flag)",
+    ]
+
+
+def test_an_edit_of_the_targets_moves_the_answer():
+    for out, band in ((OLD, "3..4"), (TABLE, "6..11")):
+        run(game(method="exact", targets={"want": {"x_mean": band}}), out=out)
+    assert compared().summary(80)[1:] == [
+        "  targets.want.x_mean: 3..4 → 6..11",
+        "",
+        "The answer was: One of 3 settings meets the targets. n = 1",
+        "It is now: 2 of 3 settings meet the targets. This one ranks first. n = 2",
+        "The verdict changed in 3 of 3 cells.",
+        "",
+        "No figure moved: 3 figures compared, and no difference.",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, NamedTuple
 
 from sweep.config.config import Config
-from sweep.config.tables.table import Row, Table
+from sweep.config.shapes import ConfigShape, read_shape
+from sweep.config.tables.table import Row, Table, rows_from_text
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
 from sweep.model.models import UnreadModel
 from sweep.views.digits import label
+from sweep.views.results import Results
 
 ARROW = "→"
 # A longer value is compared item by item, and cut short.
@@ -21,26 +25,76 @@ _ABSENT = object()
 _HEADINGS = {"constants": "", "model": "", "dials": "dial ", "derived": "", "tables": "table "}
 
 
-def edits(old: Config, new: Config) -> list[str]:
-    """A line for each edit. Those of a sheet or of code are indented under its name."""
+class Edit(NamedTuple):
+    """`part` names the sheet or the code that was edited. It is empty for a setting."""
+
+    part: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a designer gives a run."""
+
+    settings: dict[str, Any]
+    tables: Mapping[str, Table]
+    code: Mapping[str, str]
+
+    @classmethod
+    def as_run(cls, config: Config) -> "Inputs":
+        return cls(_settings(config.resolved, config), config.tables, _code(config))
+
+    @classmethod
+    def as_written(cls, results: Results) -> "Inputs":
+        """As the files had them, before any flag."""
+        config, metadata = results.config, results.metadata or {}
+        tables = dict(config.tables)
+        for name, text in metadata.get("tables_written", {}).items():
+            with suppress(KeyError, ValueError):  # damage here costs no figure
+                shown = set(tables[name].columns)
+                rows = [{c: row[c] for c in row if c in shown} for row in rows_from_text(text)]
+                tables[name] = replace(tables[name], rows=rows)
+        text = metadata.get("config_written", config.written)
+        return cls(_settings(text, config), tables, _code(config))
+
+    def edits_to(self, new: "Inputs") -> list[Edit]:
+        found = [
+            Edit(f"{name} ({table.file})", text)
+            for name, table in new.tables.items()
+            if name in self.tables
+            for text in _table_edits(self.tables[name], table)
+        ]
+        for name in {**self.code, **new.code}:
+            texts = _code_edits(self.code.get(name, ""), new.code.get(name, ""))
+            found += [Edit(name, text) for text in texts]
+        return found + [Edit("", text) for text in _setting_edits(self.settings, new.settings)]
+
+
+def edits(old: Results, new: Results) -> list[Edit]:
+    """What differs between two runs, then any edit of the files that a flag kept from them."""
+    run = Inputs.as_run(old.config).edits_to(Inputs.as_run(new.config))
+    hidden = Counter(file_edits(old, new)) - Counter(run)
+    return run + [Edit(part, f"{text} (in the file, under a flag)") for part, text in hidden]
+
+
+def file_edits(old: Results, new: Results) -> list[Edit]:
+    return Inputs.as_written(old).edits_to(Inputs.as_written(new))
+
+
+def flag_edits(results: Results) -> list[Edit]:
+    """What a run's flags changed."""
+    return Inputs.as_written(results).edits_to(Inputs.as_run(results.config))
+
+
+def listed(found: list[Edit], most: int = MAX_LINES) -> list[str]:
+    """A line for each edit, up to `most` for each part. A part's are indented under its name."""
     lines = []
-    for name, table in new.tables.items():
-        if name in old.tables:
-            lines += _under(f"{name} ({table.file})", _table_edits(old.tables[name], table))
-    was, now = _code(old), _code(new)
-    for name in {**was, **now}:
-        lines += _under(name, _code_edits(was.get(name, ""), now.get(name, "")))
-    return lines + _capped(list(_setting_edits(_settings(old), _settings(new))))
-
-
-def _under(title: str, lines: Iterator[str]) -> list[str]:
-    found = _capped(list(lines))
-    return [label(title), *(f"  {line}" for line in found)] if found else []
-
-
-def _capped(lines: list[str]) -> list[str]:
-    more = len(lines) - MAX_LINES
-    return [*lines[:MAX_LINES], f"and {more:,} more"] if more > 1 else lines
+    for part in dict.fromkeys(edit.part for edit in found):
+        texts = [edit.text for edit in found if edit.part == part]
+        if (more := len(texts) - most) > 1:
+            texts[most:] = [f"and {more:,} more"]
+        lines += [label(part), *(f"  {text}" for text in texts)] if part else texts
+    return lines
 
 
 def _table_edits(old: Table, new: Table) -> Iterator[str]:
@@ -100,12 +154,12 @@ def _code_edits(old: str, new: str) -> Iterator[str]:
             yield from (f"+ {label(line)}" for line in now[first:last])
 
 
-def _settings(config: Config) -> dict[str, Any]:
-    """The config as it was typed, less its code, and with what its flags and defaults gave."""
-    text = config.resolved
-    found = _plain(compose(text, Source(config.file, tuple(text.split("\n"))), Problems()))
+def _settings(text: str, config: Config) -> dict[str, Any]:
+    """A config as it was typed, less its code, and with its defaults."""
+    root = compose(text, Source(config.file, tuple(text.split("\n"))), Problems())
+    found, top = _plain(root), read_shape(ConfigShape, root, Problems())
     found["model"].pop("rules", None)
-    own = {"trials": f"{config.trials:,}", "seed": config.seed, "method": config.method}
+    own = {"trials": f"{top.trials:,}", "seed": top.seed, "method": top.method}
     found = {name: value for name, value in found.items() if name not in (*own, "description")}
     return {**found, "baseline": dict(config.cells.baseline), **own}
 

@@ -12,7 +12,8 @@ from sweep.stats.bins import places_in_runs
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.trials import unused
-from sweep.views.diff.edits import edits
+from sweep.views.diff.answers import answer_changes
+from sweep.views.diff.edits import edits, listed
 from sweep.views.diff.figures import Comparison
 from sweep.views.diff.pairing import Pairs, Watch, shared_rows
 from sweep.views.digits import estimate, label
@@ -37,7 +38,8 @@ class Diff:
         pairs = Pairs(old, new, rows, options or Options(), watch)
         self._comparison = Comparison(old, new, rows, pairs)
         self._dials = {name: new.column(name) for name in new.dials}
-        self.moves, self.edits = self._comparison.moves(), edits(old.config, new.config)
+        self.moves, self.edits = self._comparison.moves(), listed(edits(old, new))
+        self.answers = answer_changes(old, new, rows)
         self.real = self.moves.real()
         self.notes = [*_cell_notes(old, new, rows), *self._figure_notes(pairs)]
 
@@ -59,7 +61,7 @@ class Diff:
         lines = ["No edit: the two have the same rules, sheets and settings."]
         if self.edits:
             lines = ["What changed", *(f"  {line}" for line in self.edits)]
-        lines += ["", self.verdict()]
+        lines += [*[""] * bool(self.answers), *self.answers, "", self.verdict()]
         if len(self._shown):
             lines += [f"  {line}" for line in lay_out(*self.fields(), width - 2)]
         if self.unshown:
@@ -78,9 +80,10 @@ class Diff:
             return "Nothing to compare: the two tables share no cell with a figure in both."
         if real:
             return f"What really moved, largest first: {real:,} of {figures}"
+        subject = "No figure" if self.answers else "Nothing"
         if not self.moves.beyond_rounding.any():
-            return f"Nothing moved: {figures} compared, and no difference."
-        return f"Nothing really moved: {figures} compared, and chance explains every difference."
+            return f"{subject} moved: {figures} compared, and no difference."
+        return f"{subject} really moved: {figures} compared, and chance explains every difference."
 
     @cached_property
     def _shown(self) -> Indexes:
@@ -119,8 +122,8 @@ class Diff:
 
     def _figure_notes(self, pairs: Pairs) -> Iterator[str]:
         if names := list(map(label, self._comparison.unshared)):
-            listed = ", ".join(names[:SHOWN_COLUMNS]) + ", ..." * (len(names) > SHOWN_COLUMNS)
-            yield f"Only one table has {listed}."
+            some = ", ".join(names[:SHOWN_COLUMNS]) + ", ..." * (len(names) > SHOWN_COLUMNS)
+            yield f"Only one table has {some}."
         tested, paired = ~np.isnan(self.moves.score), self.moves.paired
         if pairs.replayed is not None and paired.any():
             yield "The two played the same dice, so their trials were compared in pairs."

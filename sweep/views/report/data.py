@@ -1,5 +1,6 @@
 """The data from which the page's scripts draw."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import compress
 from typing import Any
@@ -19,7 +20,11 @@ MAX_ERROR = 600
 
 
 def page_data(
-    results: Results, ranking: Ranking | None, part: Excerpt, featured: list[int]
+    results: Results,
+    ranking: Ranking | None,
+    part: Excerpt,
+    featured: list[int],
+    errors: Mapping[int, str],
 ) -> dict[str, Any]:
     """Plain JSON values. A cell is a position in `part.rows`, and users' names are never keys."""
     rows, cells = part.rows, results.cells.take(part.rows)
@@ -38,7 +43,6 @@ def page_data(
             | {"change": bool(results.figures[name].change_of), "bands": bands.get(name, [])}
             | {key: plain(values[rows]) for key, values in series.items()}
         )
-    errors = results.failures
     return {
         "count": len(rows),
         "seen": results.config.share_played,

@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from sweep.config.config import Config
 from sweep.errors import UsageError, printable
 from sweep.runner.notes.choices import aim_text
 from sweep.runner.notes.summary import counted
-from sweep.table.read import PathLike, open_table
+from sweep.table.read import PathLike
 from sweep.targets.agreement import NO_CELL
+from sweep.views.diff.edits import flag_edits, listed
 from sweep.views.files import drafted, replacing
 from sweep.views.rank.answer import Answer
 from sweep.views.rank.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
+from sweep.views.report.folders import without_folders
 from sweep.views.report.keys import keyed_data
 from sweep.views.report.lead import extremes, gauges
 from sweep.views.report.templates import render, whole_page
@@ -63,8 +66,8 @@ class Report:
 def write_report(table: Path, path: Path) -> list[str]:
     """Write the page about a table. Gives notes on what it leaves out."""
     page_path(path)
-    with open_table(table) as file, replacing(path, table) as draft:
-        report = report_on(Results(file, file.config), file.metadata)
+    with Results.open(table) as results, replacing(path, table) as draft:
+        report = report_on(results)
         draft.write_text(report._page(), encoding="utf-8")
     return report.left_out
 
@@ -75,7 +78,7 @@ def page_path(path: PathLike) -> Path:
     return Path(path)
 
 
-def report_on(results: Results, metadata: Mapping[str, Any], rough: bool = False) -> Report:
+def report_on(results: Results, rough: bool = False) -> Report:
     """`rough` figures are marked as such."""
     needed = {"method", "trials", *results.config.model.figures}
     if not len(results) or not needed <= results.source.types.keys():
@@ -88,22 +91,27 @@ def report_on(results: Results, metadata: Mapping[str, Any], rough: bool = False
     keyed, cuts = keyed_data(results, part)
     left_out = [*part.left_out, *cuts]
     answer = ranking and Answer(ranking)
+    config, scrubbed = results.config, without_folders(results.config)
+    failures = {row: scrubbed(error) for row, error in results.failures.items()}
     body = render(
         "report.html",
         rough=rough,
-        config=results.config,
+        config=config,
+        description=scrubbed(config.description),
+        flagged=scrubbed("\n".join(listed(flag_edits(results)))),
         summary=describe_rows(results),
-        aim=aim_text(results.config.model),
+        aim=aim_text(config.model),
         answer=answer,
         gauges=_gauges(answer) if answer else [],
         extremes={} if answer else extremes(results),
-        errors=list(error_notes(results.failures.values())),
+        errors=list(error_notes(failures.values())),
         left_out=left_out,
         keyed=keyed,
-        provenance=_provenance(results, metadata),
-        data=_packed(page_data(results, ranking, part, featured) | {"keyed": keyed}),
+        provenance=_provenance(config, results.metadata or {}),
+        sources=[(scrubbed(title), scrubbed(text)) for title, text in _sources(results).items()],
+        data=_packed(page_data(results, ranking, part, featured, failures) | {"keyed": keyed}),
     )
-    return Report(results.config.name, body, left_out)
+    return Report(config.name, body, left_out)
 
 
 def _featured(results: Results, ranking: Ranking | None) -> list[int]:
@@ -123,17 +131,24 @@ def _gauges(answer: Answer) -> list[Any]:
     return [gauges(band) for band in answer.ranking.leading_bands(answer.shown_cases)]
 
 
-def _provenance(results: Results, metadata: Mapping[str, Any]) -> dict[str, str]:
-    config, commit = results.config, metadata.get("git_commit")
+def _sources(results: Results) -> dict[str, str]:
+    """The text of the config and of its code, by title."""
+    config = results.config
+    written = (results.metadata or {}).get("config_written", config.written)
+    flagged = {"The config, with the flags' values": config.resolved}
+    configs = {"The config, as written": written} | (flagged if config.resolved != written else {})
+    return configs | dict(config.model.sources)
+
+
+def _provenance(config: Config, metadata: Mapping[str, Any]) -> dict[str, str]:
     made = metadata["created"].replace("T", " ").replace("+00:00", " UTC")
-    # The page gets mailed, so it names the config without the folders of its author's machine.
     facts = {"Made": made, "Config": PureWindowsPath(config.file).name, "Method": config.method}
     if config.method != "exact":
         cap = "up to " * bool(config.precision or (config.search and config.targets))
         facts["Method"] += f", {cap}{counted(config.trials, 'trial')} a cell, seed {config.seed}"
     if config.pruned:
         facts["Pruned"] = "\n".join(f"{count:,} by {rule}" for rule, count in config.pruned)
-    if commit:
+    if commit := metadata.get("git_commit"):
         facts["Git commit"] = f"{commit}" + ", with changes" * bool(metadata.get("git_dirty"))
     facts["Versions"] = ", ".join(f"{name} {v}" for name, v in metadata["versions"].items())
     facts["Platform"] = str(metadata.get("platform"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from sweep.config.tables.sheet import Cell
+from sweep.config.tables.sheet import Cell, tidy_cell
 from sweep.config.yaml.files import misreadings
 
 # What Excel saves in each of its languages, always in capitals.
@@ -35,7 +35,7 @@ def truths(cells: Iterable[Cell]) -> dict[Cell, bool]:
 @cache
 def _misread() -> dict[Cell, str]:
     """These words are often all that a sheet has to show its encoding, which is too little."""
-    return {wrong: word for word in _CAPITALS for wrong, _ in misreadings(word)}
+    return {tidy_cell(wrong): word for word in _CAPITALS for wrong, _ in misreadings(word)}
 
 
 def is_unticked(cell: Cell) -> bool:

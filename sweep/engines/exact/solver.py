@@ -62,8 +62,12 @@ class ExactSolver:
         for variant in list(self.variants.values()):
             variant.replayer.runtime.steps_left = 0
 
-    def solve(self, inputs: Mapping[str, Any]) -> Solution:
-        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails."""
+    def solve(self, inputs: Mapping[str, Any], patient: bool = True) -> Solution:
+        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails.
+
+        Unless it is `patient`, it also declines a cell that would take more than a few seconds.
+        """
+        self.budget.be_patient(patient)
         try:
             return self._by_chance(inputs)
         except Overrun as overrun:
@@ -90,7 +94,8 @@ class ExactSolver:
                     reason = declined.message, declined.line
                 level = Level(max(reduced.level - 1, Level.NONE))
                 shuffling = sum(variant.replayer.decks.shuffles.values())
-                if not level or (level < Level.DECKS and shuffling > self.budget.most):
+                hopeless = level < Level.DECKS and shuffling > self.budget.most
+                if self.budget.tired or not level or hopeless:
                     raise Declined(*reason) from None
             except RuleError as error:
                 if not (reduced.stricter or (reduced.level and isinstance(error, Overrun))):
@@ -118,4 +123,10 @@ class ExactSolver:
             for one in self.variants.values():
                 one.replayer.forget()
         budget.begin(SYMMETRIC if variant.program.reduced.level == Level.SYMMETRY else 1)
-        return Attempts(variant.replayer, self.plan, self.model.series, inputs, fixed).solve()
+        try:
+            return Attempts(variant.replayer, self.plan, self.model.series, inputs, fixed).solve()
+        except Declined:
+            variant.replayer.forget()
+            raise
+        finally:
+            variant.replayer.begin(fixed, 0)  # which drops this cell's answers to calls

@@ -132,7 +132,8 @@ class Scheduler:
             return batch in self.batches and self._ask(batch)
         if self.to_solve.count:
             count = self._bounded(self._share(self.session.solving, self.to_solve.count), 1)
-            task = Task("exact", self.to_solve.take(count), seconds=self.pool.task_seconds)
+            which, patient = self.to_solve.take(count), self.plan.method != "auto"
+            task = Task("exact", which, seconds=self.pool.task_seconds, patient=patient)
             return self._submit(task, [])
         return False
 

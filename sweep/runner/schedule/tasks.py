@@ -82,6 +82,7 @@ class Task:
     seconds: float = float("inf")
     apart: bool = False  # it asks for each trial's values, and not for tallies
     part: Part | None = None  # whose cells `which` counts, if not the job's
+    patient: bool = True  # false if a cell that is slow to solve can be sampled
 
     def stops(self, stopped: tuple[int, int] | None) -> Ints:
         """The trial that each cell got to, given `Outcomes.stopped`."""
@@ -206,18 +207,20 @@ class Engines:
         answers: list[Answer] = []
         baselines: list[Answer | None] = []
         self.get("exact")
-        started = time.perf_counter()
+        started, patient = time.perf_counter(), task.patient
         for cell in task.which.tolist():
             partner = -1 if self.job.partners is None else int(self.job.partners[cell])
-            baselines.append(baseline := None if partner < 0 else self._baseline(partner))
-            answers.append(baseline if baseline and partner == cell else self._answer(cell))
+            baselines.append(baseline := None if partner < 0 else self._baseline(partner, patient))
+            answers.append(
+                baseline if baseline and partner == cell else self._answer(cell, patient)
+            )
             if time.perf_counter() - started > task.seconds:
                 break
         return Solved(answers, baselines, time.perf_counter() - started)
 
-    def _answer(self, cell: int) -> Answer:
+    def _answer(self, cell: int, patient: bool) -> Answer:
         try:
-            solution: Solution = self.get("exact").solve(self.job.cells.inputs(cell))
+            solution: Solution = self.get("exact").solve(self.job.cells.inputs(cell), patient)
         except Declined as declined:
             # Copies, since a traceback would keep all the solver's states alive.
             return Declined(declined.message, declined.line)

@@ -5,7 +5,7 @@ import pytest
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined, Halted
 from sweep.model.models import Limits
-from tests.engines.exact.support import close, mean, solve
+from tests.engines.exact.support import close, mean, shares, solve
 from tests.models import build
 
 
@@ -78,6 +78,18 @@ def test_a_cell_does_not_depend_on_the_cells_before_it():
     solver = ExactSolver(model, limits)
     assert [outcome(solver, cells.inputs(cell)) for cell in order] == [alone[c] for c in order]
     assert [isinstance(result, str) for result in alone] == [False, True, False, True]
+
+
+def test_without_patience_a_cell_is_solved_the_same_or_declined_sooner(monkeypatch):
+    monkeypatch.setattr("sweep.engines.exact.budget.PATIENCE_PER_STATE", 2)
+    model, cells = build("a = die(n)\nb = die(n)\nx = a * b % 7", n=[5, 100])
+    solver = ExactSolver(model, Limits())
+    small, large = (solver.solve(cells.inputs(cell)) for cell in (0, 1))
+    assert shares(solver.solve(cells.inputs(0), patient=False)) == shares(small)
+    for one in (solver, ExactSolver(model, Limits())):  # whatever earlier cells have left
+        with pytest.raises(Declined, match=r"line 3: .*`method: auto`.*try `method: exact`"):
+            one.solve(cells.inputs(1), patient=False)
+        assert shares(one.solve(cells.inputs(1))) == shares(large)
 
 
 def test_a_halt_stops_a_cell_that_is_under_way():

@@ -59,7 +59,7 @@ class LoopGraph:
             solver = _Solver(self, graph) if graph.closed else None
         except (Unsuited, RuleError, Declined, OutOfWork, TooManyStates):
             # The fault may be in games too rare to follow. If not, the passes will meet it.
-            del flow.walks[walks:]
+            flow.abandon(walks)
             flow.replayer.wanted.clear()
             self.graph = solver = None
         if solver is not None:

@@ -144,7 +144,11 @@ class Replayer:
                 found.append(known)
             else:
                 before, self.called = budget.left, False
-                outcomes, bulk = self._explore(plan, depth, fixed, key)
+                try:
+                    outcomes, bulk = self._explore(plan, depth, fixed, key)
+                except OutOfWork:
+                    budget.floor += budget.most  # how far it got depends on what is cached
+                    raise
                 work = before - budget.left - choices.fees
                 if outcomes is not None and not self.called and budget.whole - before < MEMO_WORK:
                     memo[key] = outcomes, work, choices.used, bulk
@@ -183,7 +187,8 @@ class Replayer:
             variables.update(start)
             for group, frozen in altered:
                 _restore(variables, group, frozen)
-            allowed = runtime.steps_left = min(limit, budget.left // STEP + 1)
+            room = int(budget.left - max(budget.floor, 0))
+            allowed = runtime.steps_left = min(limit, room // STEP + 1)
             runtime.depth, runtime.long_loop = depth, None
             runtime.operations.bulk = self.steps_in_calls = 0
             try:
@@ -245,9 +250,10 @@ class Replayer:
             return fault
         error = explain(fault)
         if self.runtime.steps_left < 0:
-            return (
-                Overrun(error.message, error.line) if allowed == self.limits.steps else OutOfWork()
-            )
+            if allowed == self.limits.steps:
+                return Overrun(error.message, error.line)
+            self.budget.foresee(allowed * STEP)
+            return OutOfWork()
         return RuleError(error.message, error.line if plan.node.source else None)
 
     def _record(self, number: int) -> Sealed:

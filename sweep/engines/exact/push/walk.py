@@ -130,6 +130,12 @@ class Flow:
                     raise
                 fault = raised
 
+    def abandon(self, kept: int) -> None:
+        """Drop all but so many walks. Their cycles would hold the states until a collection."""
+        for walk in self.walks[kept:]:
+            walk.graphs.clear()
+        del self.walks[kept:]
+
     def starting(self, routine: Routine, inputs: Mapping[str, Any], size: int = 1) -> States:
         """`size` copies of the state in which a routine starts."""
         columns = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
-from sweep.engines.exact.budget import OutOfWork, TooManyStates
+from sweep.engines.exact.budget import OutOfPatience, OutOfWork, TooManyStates
 from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
 from sweep.engines.exact.compile.routines import Node, Routine
 from sweep.engines.exact.graph.finish import LoopGraph
@@ -139,20 +139,24 @@ class Attempts:
         """An attempt that should leave no more than this share of the remainder."""
         remainder = best.solution.remainder
         if best.work < self.budget.left and remainder > FAINTEST:
-            with contextlib.suppress(Declined, Overrun):
+            try:
                 return self._attempt(_further(best, max(remainder * share, FAINTEST) / 10))
+            except (Declined, Overrun):
+                if self.budget.tired:  # a row under `auto` is the same as under `exact`, or none
+                    raise
         raise _Unaffordable
 
     @contextlib.contextmanager
     def _searching(self) -> Iterator[None]:
         """Allow a small share of the work, for an attempt that may come to nothing."""
         budget, share = self.budget, int(self.budget.whole * SEARCH)
-        left, spare = max(0, budget.left - share), budget.spare
+        left, spare, floor = max(0, budget.left - share), budget.spare, budget.floor
+        budget.be_patient(True)
         with contextlib.suppress(Declined, Overrun), budget.within(share):
             budget.spare = min(spare, share)
             yield
         # Charge the whole share: the point at which a search stops varies with what is cached.
-        budget.left, budget.spare = left, spare
+        budget.left, budget.spare, budget.floor = left, spare, floor
         self.replayer.choices.paid = set()
 
     def _attempt(self, horizon: Horizon) -> _Attempt:
@@ -169,13 +173,15 @@ class Attempts:
                 self.layouts[routine] = self.layouts[routine].joining(a, b)
             except Forgotten as forgotten:
                 self.replayer.decks.keeping |= set(forgotten.args)
-            except (OutOfWork, TooManyStates) as excess:
-                raise over_budget(flow, crowded=isinstance(excess, TooManyStates)) from None
+            except (OutOfWork, OutOfPatience, TooManyStates) as excess:
+                raise over_budget(flow, excess) from None
             except Overrun as overrun:
                 # Only absurdly rare games may be this long, so decline and let sampling try.
                 if not flow.cut_short:
                     raise
                 raise Declined(f"in some games, {overrun.message}", overrun.line) from None
+            finally:
+                flow.abandon(0)
         if ended and self._bulk(ended) > MAX_BULK_ITEMS:
             raise Declined("the rules build too many large containers for exact to keep count")
         unsettled = {self.program.records[n].name for _, some in flow.cuts.values() for n in some}

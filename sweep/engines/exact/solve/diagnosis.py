@@ -4,6 +4,7 @@ import ast
 
 import numpy as np
 
+from sweep.engines.exact.budget import OutOfPatience, TooManyStates
 from sweep.engines.exact.push.walk import Flow, Walk
 from sweep.engines.exact.state.states import joined
 from sweep.engines.interface import Declined
@@ -13,7 +14,6 @@ NAMED = 3
 FEW = 100  # with no more states than this, the game's length is to blame
 LONG = 200  # passes after which a loop that games aren't leaving is suspect
 VERY_LONG = 1_000  # passes after which a loop is to blame even if games do leave
-_OTHERWISE = "raise `limits.states`, or use `method: sample`"
 _ALIKE = "give tokens that the rules treat alike one name (only the suit, say)"
 _UNSEEN = {"_contents", "_dealt", "_found", "_opened", "_part", "_peek", "_popped"}
 # By the kind of value that grew, or the call that has too many outcomes.
@@ -27,11 +27,15 @@ _TO_SHRINK = {
 }
 
 
-def over_budget(flow: Flow, crowded: bool) -> Declined:
+def over_budget(flow: Flow, excess: Exception) -> Declined:
+    crowded = isinstance(excess, TooManyStates)
     limit = f"`limits.states` ({flow.budget.states:,})"
     what = f"more states than {limit}" if crowded else f"more work than {limit} allows"
+    otherwise = "raise `limits.states`, or use `method: sample`"
+    if isinstance(excess, OutOfPatience):
+        what, otherwise = "more work than `method: auto` gives a cell", "or try `method: exact`"
     if not flow.walks:
-        return Declined(f"exact needs {what}; {_OTHERWISE}")
+        return Declined(f"exact needs {what}; {otherwise.removeprefix('or ')}")
     for walk in reversed(flow.walks):
         for loop in walk.loops.values():
             inside = loop.head <= walk.index <= loop.again
@@ -43,7 +47,7 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
                 return Declined(
                     f"the game {why}: after {loop.passes:,} passes, "
                     f"{100 * share:.3g}% of games are still in this loop, and exact needs {what}; "
-                    f"{fix}, {_OTHERWISE}",
+                    f"{fix}, {otherwise}",
                     walk.routine.nodes[loop.again].line,
                 )
     walk = flow.walks[-1]
@@ -65,7 +69,7 @@ def over_budget(flow: Flow, crowded: bool) -> Declined:
         fix = next(fixes, "roll or draw fewer things at once")
     else:
         why, fix = "the game is too long", "shorten it"
-    return Declined(f"exact needs {what}: {why}; {fix}, {_OTHERWISE}", node.line)
+    return Declined(f"exact needs {what}: {why}; {fix}, {otherwise}", node.line)
 
 
 def _grown(walk: Walk) -> list[tuple[int, str, str]]:

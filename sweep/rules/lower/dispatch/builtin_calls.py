@@ -11,20 +11,9 @@ from functools import partial
 from sweep.chance.objects import Class
 from sweep.rules import library
 from sweep.rules.builtins import BUILTINS, ITEM, ITERATOR, SCALAR, Builtin
-from sweep.rules.core import (
-    call,
-    expression,
-    function,
-    is_number,
-    load,
-)
+from sweep.rules.core import call, expression, function, is_number, load
 from sweep.rules.lower.dispatch.calls import call_def, call_library, named_pairs
-from sweep.rules.lower.dispatch.class_flow import (
-    ONLY_PLAIN,
-    PLAIN,
-    Classes,
-    ClassFlow,
-)
+from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, PLAIN, Classes, ClassFlow
 from sweep.rules.lower.dispatch.class_tests import class_of, is_instance, isa, matched_field
 from sweep.rules.lower.dispatch.text_forms import described, own_text, text_of
 from sweep.rules.lower.dispatch.walking import (
@@ -38,11 +27,7 @@ from sweep.rules.lower.dispatch.walking import (
     next_of,
     picked,
 )
-from sweep.rules.lower.program import (
-    Def,
-    UserClass,
-    make,
-)
+from sweep.rules.lower.program import Def, UserClass, make
 from sweep.rules.lower.sugar.desugar import merged, spread
 from sweep.rules.signature import unpacks
 

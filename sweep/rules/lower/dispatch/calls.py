@@ -12,22 +12,9 @@ from itertools import islice, takewhile
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import (
-    call,
-    cloned,
-    expression,
-    placed,
-)
-from sweep.rules.lower.dispatch.class_flow import (
-    ClassFlow,
-)
-from sweep.rules.lower.program import (
-    Def,
-    Method,
-    UserClass,
-    fail,
-    make,
-)
+from sweep.rules.core import call, cloned, expression, placed
+from sweep.rules.lower.dispatch.class_flow import ClassFlow
+from sweep.rules.lower.program import Def, Method, UserClass, fail, make
 from sweep.rules.lower.sugar.desugar import merged, spread
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters

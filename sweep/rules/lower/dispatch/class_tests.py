@@ -7,17 +7,9 @@ import ast
 from functools import partial
 from typing import Any
 
-from sweep.rules.core import (
-    call,
-    constant,
-    load,
-)
-from sweep.rules.lower.dispatch.class_flow import (
-    ClassFlow,
-)
-from sweep.rules.lower.program import (
-    UserClass,
-)
+from sweep.rules.core import call, constant, load
+from sweep.rules.lower.dispatch.class_flow import ClassFlow
+from sweep.rules.lower.program import UserClass
 from sweep.rules.values.with_classes import TYPES
 
 

@@ -9,20 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sweep.rules.core import (
-    call,
-    callee,
-    free_of_steps,
-    load,
-)
+from sweep.rules.core import call, callee, free_of_steps, load
 from sweep.rules.lower.dispatch.builtin_calls import truth
 from sweep.rules.lower.dispatch.calls import call_library
-from sweep.rules.lower.dispatch.class_flow import (
-    ONLY_PLAIN,
-    PLAIN,
-    Classes,
-    ClassFlow,
-)
+from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, PLAIN, Classes, ClassFlow
 from sweep.rules.lower.dispatch.members import item_target
 from sweep.rules.lower.dispatch.walking import (
     as_iterable,

@@ -10,24 +10,11 @@ from typing import NamedTuple
 
 from sweep.errors import did_you_mean
 from sweep.rules import library
-from sweep.rules.core import (
-    call,
-    load,
-    template,
-)
+from sweep.rules.core import call, load, template
 from sweep.rules.lower.dispatch.calls import call_special
-from sweep.rules.lower.dispatch.class_flow import (
-    PLAIN,
-    ClassFlow,
-)
+from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
 from sweep.rules.lower.dispatch.class_tests import name_of
-from sweep.rules.lower.program import (
-    Bound,
-    Def,
-    Method,
-    UserClass,
-    make,
-)
+from sweep.rules.lower.program import Bound, Def, Method, UserClass, make
 
 
 class Member(NamedTuple):

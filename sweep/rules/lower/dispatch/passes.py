@@ -6,10 +6,7 @@ from functools import partial
 from typing import Any
 
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import (
-    load,
-    template,
-)
+from sweep.rules.core import load, template
 from sweep.rules.lower.dispatch import (
     builtin_calls,
     expressions,
@@ -19,9 +16,7 @@ from sweep.rules.lower.dispatch import (
     text_forms,
 )
 from sweep.rules.lower.dispatch.calls import call_special
-from sweep.rules.lower.dispatch.class_flow import (
-    ClassFlow,
-)
+from sweep.rules.lower.dispatch.class_flow import ClassFlow
 from sweep.rules.lower.dispatch.statements import Block, block, define
 from sweep.rules.lower.program import Program
 from sweep.rules.lower.sources import Sources

@@ -1,9 +1,6 @@
 """The command that keeps a page up to date with a config: `watch`."""
 
-import tempfile
 import threading
-from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -15,7 +12,7 @@ from sweep.cli.running import ConfigPath, Engine, Jobs, Method, Out, Search, See
 def watch(
     config: ConfigPath,
     port: Annotated[
-        int, Option(metavar="N", min=0, max=65535, help="The port.", show_default="any free one")
+        int, Option(metavar="N", min=0, max=65535, help="The port.", show_default="as before")
     ] = 0,
     no_open: Annotated[bool, Option("--no-open", help="Don't open the web browser.")] = False,
     out: Out = None,
@@ -34,24 +31,16 @@ def watch(
     from sweep.config.config import Overrides
     from sweep.config.yaml.files import read_text
     from sweep.runner.run import Options, table_path
-    from sweep.watch.display import Display
-    from sweep.watch.saves import Saves
-    from sweep.watch.server import Server
-    from sweep.watch.watcher import Watcher
+    from sweep.watch.start import watching
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(table_path(out), jobs, engine=engine, overrides=overrides)
     read_text(config)  # a wrong path is nothing that a save could mend
-    with (
-        Server(config.stem, port) as server,
-        closing(Saves()) as saves,
-        tempfile.TemporaryDirectory(prefix="sweep-", ignore_cleanup_errors=True) as scratch,
-    ):
-        say(f"Watching {config} at {server.address} until Ctrl-C")
+    with watching(config, options, port, say) as (watcher, address):
+        say(f"Watching {config} at {address} until Ctrl-C")
         if not no_open:
             # With some browsers, the call lasts until they are closed.
-            threading.Thread(target=open_in_browser, args=[server.address], daemon=True).start()
-        watcher = Watcher(config, options, saves, Display(server, say), Path(scratch))
+            threading.Thread(target=open_in_browser, args=[address], daemon=True).start()
         while True:
             watcher.step()
             watcher.wait()

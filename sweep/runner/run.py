@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
-from sweep.errors import UsageError, printable
+from sweep.errors import SweepError, UsageError, printable
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.conditions import IdleConditions
 from sweep.runner.notes.progress import Progress
-from sweep.runner.notes.summary import Summary
+from sweep.runner.notes.summary import Summary, failures
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.search import BRIEF_SECONDS, Searching
 from sweep.runner.session import Options as Options
@@ -81,9 +81,10 @@ def _sweep(
             told = True
             Progress().note(summary.first_failure(), "warning")  # even when quiet
 
-    with TableWriter(summary.path, config, options.history) as writer, session:
+    with TableWriter(summary.path, config) as writer, session:
         store = Checkpoints(folder, config, options.fresh, progress.note)
-        conditions = _write(evaluate(session, cells, plan, store, summary, watch), writer, summary)
+        rows = evaluate(session, cells, plan, store, summary, watch)
+        conditions = _write(rows, writer, summary, options)
     store.finish()
     summary.moved_to = writer.moved_to
     return conditions
@@ -94,25 +95,31 @@ def _search(
 ) -> IdleConditions:
     config = session.config
     with disk_errors(summary.path):
-        TableWriter(summary.path, config, options.history).check_place()
+        TableWriter(summary.path, config).check_place()
     with session:
         store = BatchCheckpoints(folder, config, options.fresh, progress.note, rungs(config))
         searching = Searching(session, progress, store)
         searching.run(summary)
     summary.config = searching.config
-    with TableWriter(summary.path, summary.config, options.history) as writer:
-        conditions = _write(searching.rows(), writer, summary)
+    with TableWriter(summary.path, summary.config) as writer:
+        conditions = _write(searching.rows(), writer, summary, options)
     store.finish()
     summary.moved_to = writer.moved_to
     return conditions
 
 
 def _write(
-    rows: Iterable[tuple[Indexes, pa.Table]], writer: TableWriter, summary: Summary
+    rows: Iterable[tuple[Indexes, pa.Table]],
+    writer: TableWriter,
+    summary: Summary,
+    options: Options,
 ) -> IdleConditions:
-    conditions = IdleConditions(writer.config)
+    conditions, sound = IdleConditions(writer.config), 0
     for which, figures in rows:
         writer.write(int(which[0]), figures)
         summary.observe(which, figures)
         conditions.observe(which, figures)
+        sound += figures["error"].null_count
+    if options.needs_figures and not sound:
+        raise SweepError(failures(summary.config, summary.failed, "no table is written"))
     return conditions

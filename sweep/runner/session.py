@@ -39,7 +39,7 @@ class Options:
     engine: str = "auto"
     cluster: str | None = None
     overrides: Overrides = Overrides()  # noqa: RUF009 - it is frozen
-    history: bool = True  # whether the table that is replaced goes to history/
+    needs_figures: bool = False  # if every cell fails, the run does too, and writes no table
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:

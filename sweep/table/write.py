@@ -39,11 +39,10 @@ class TableWriter:
 
     The table takes its name on a clean exit. `moved_to` then says where the file that had the
     name was kept, if it was anything but a table of this same config and these same rows.
-    Without `history`, it is never kept.
     """
 
-    def __init__(self, path: PathLike, config: Config, history: bool = True) -> None:
-        self.path, self.config, self._history = Path(path), config, history
+    def __init__(self, path: PathLike, config: Config) -> None:
+        self.path, self.config = Path(path), config
         self.moved_to: Path | None = None
         self._target = Path(os.path.realpath(path)) if os.path.islink(path) else self.path
         self._settings = settings(config)
@@ -151,8 +150,6 @@ class TableWriter:
 
         It must also have the rows of the `finished` table: a Python model can read files.
         """
-        if not self._history:
-            return False
         try:
             with open_table(self._target) as old:
                 if not recipe(self.config).items() <= old.metadata.items():
@@ -160,7 +157,7 @@ class TableWriter:
                 if finished is None:
                     return False
                 with open_table(finished) as new:
-                    return not _same_rows(old, new)
+                    return not same_rows(old, new)
         except UsageError:
             return self._target.exists()
 
@@ -179,7 +176,7 @@ def disk_errors(place: Path) -> Iterator[None]:
         raise SweepError(printable(message)) from None
 
 
-def _same_rows(one: Source, other: Source) -> bool:
+def same_rows(one: Source, other: Source) -> bool:
     """Compares a batch at a time. The two need not be cut into batches at the same rows."""
     if len(one) != len(other) or not one.schema.equals(other.schema):
         return False

@@ -1,15 +1,19 @@
 """What the designer is told as the runs go by, on the page and in the terminal."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from pathlib import Path
 from typing import Protocol
 
 from markupsafe import Markup
 
 from sweep.runner.notes.summary import Summary, counted, duration
-from sweep.views.diff.result import Diff
-from sweep.views.report.page import Report
+from sweep.views.report.page import report_on
 from sweep.views.report.templates import render
+from sweep.views.results import Results
+from sweep.watch.looks import offers
+from sweep.watch.sitting import Sitting
 
 
 class Page(Protocol):
@@ -17,11 +21,17 @@ class Page(Protocol):
 
 
 class Display:
-    def __init__(self, page: Page, say: Callable[[str], None]) -> None:
-        self._page, self._say = page, say
-        self._good: Markup | None = None  # the last whole result
+    def __init__(self, page: Page, say: Callable[[str], None], sitting: Sitting) -> None:
+        self._page, self._say, self._sitting = page, say, sitting
+        self._good = Markup()  # the report on the latest version
+        self._resting = Markup()  # the status when the last run ended
         self._mistake = ""
         self._rough = False
+
+    def resume(self) -> None:
+        """Show where the last watch left off. A page that is still open keeps what moved."""
+        self._page.show(**self._latest(), mistake=Markup(), tried=Markup())
+        self.running()
 
     def running(self, share: float | None = None, left: float | None = None) -> None:
         words = "Rough figures. The full run is under way" if self._rough else "Running"
@@ -30,42 +40,80 @@ class Display:
         if share is not None and self._mistake:  # it has got going, so that is mended
             self._mistake = ""
             self._page.show(mistake=Markup())
-        self._page.show(status=_status("rough" if self._rough else "busy", words, share))
+        self._page.show(status=_status("busy rough" if self._rough else "busy", words, share))
 
-    def rough(self, report: Report) -> None:
+    def waiting(self, table: Path) -> None:
+        self._page.show(status=_status("busy", f"Waiting for another run of {table.name} to end"))
+
+    def rough(self, table: Path) -> None:
+        with Results.open(table) as results:
+            report = report_on(results, rough=True).body
         self._rough, self._mistake = True, ""
-        self._page.show(report=report.body, mistake=Markup(), moved=Markup())
+        self._page.show(report=report, mistake=Markup())
         self.running()
 
-    def result(self, report: Report, summary: Summary, notes: Sequence[str]) -> None:
-        self._good, self._rough, self._mistake = report.body, False, ""
-        failed = summary.failed.count
+    def result(self, summary: Summary, notes: Sequence[str]) -> None:
+        parts, failed = self._latest(), summary.failed.count
+        self._rough, self._mistake = False, ""
         words = f"Up to date at {_now()}" + f", but {counted(failed, 'cell')} failed" * bool(failed)
-        status = _status("failed" if failed else "done", words, notes=notes)
-        self._page.show(report=report.body, mistake=Markup(), status=status)
+        self._rest(
+            _status("failed" if failed else "done", words, notes=notes), mistake=Markup(), **parts
+        )
         lines = [f"{_now()}  {summary.headline()}. Wrote {summary.path}"]
         lines += [f"The earlier table is now {summary.moved_to}"] if summary.moved_to else []
         self._say("\n".join(filter(None, [*lines, *notes, summary.failures()])))
 
-    def comparing(self) -> None:
-        self._page.show(moved=render("moved.html", diff=None))
+    def replaced(self, table: Path, is_version: bool) -> None:
+        """Something other than this watch has changed the table."""
+        how = "Another run changed the table" if is_version else "The table was changed or removed"
+        self._rough = False
+        shown = "The page shows that run" if is_version else "Run again to remake it"
+        self._rest(_status("stale", f"{how} at {_now()}. {shown}."), **self._latest())
+        self._say(f"{_now()}  {how}: {table}")
 
-    def moved(self, diff: Diff | None) -> None:
-        self._page.show(moved=render("moved.html", diff=diff) if diff else Markup())
+    def stopped(self) -> None:
+        shown = "These figures are rough" if self._rough else "The page is not up to date"
+        self._rest(_status("stale", f"Stopped at {_now()}. {shown}."))
+        self._say(f"{_now()}  stopped from the page")
 
-    def mistake(self, text: str) -> None:
-        parts = {"report": self._good or Markup()}
-        parts["mistake"] = render("mistake.html", text=text, has_result=self._good is not None)
-        self._page.show(**parts, status=_status("failed", "Waiting for the mistake to be mended"))
+    def mistake(self, text: str, notes: Sequence[str]) -> None:
+        told = render("live/mistake.html", text=text, notes=notes, has_result=bool(self._good))
+        status = _status("failed", "Waiting for the mistake to be mended")
+        self._rest(status, mistake=told, report=self._good)
         if text != self._mistake:
-            self._say(f"{_now()}  error: {text}")
+            self._say("\n".join([*notes, f"{_now()}  error: {text}"]))
         self._mistake, self._rough = text, False
+
+    def trying(self, tried: Mapping[str, str], refusal: str = "") -> None:
+        self._page.show(tried=render("live/tried.html", tried=tried, refusal=refusal))
+        if refusal:
+            self._rough = False
+            self._page.show(status=self._resting, report=self._good)
+
+    def moved(self, told: Markup) -> None:
+        self._page.show(moved=told)
+
+    def _rest(self, status: Markup, **parts: Markup) -> None:
+        self._resting = status
+        self._page.show(status=status, **parts)
+
+    def _latest(self) -> dict[str, Markup]:
+        """The parts that follow from the sitting's versions."""
+        sitting, offered = self._sitting, {}
+        if sitting.latest:
+            with Results.open(sitting.table(sitting.latest)) as results:
+                self._good, offered = report_on(results).body, offers(results)
+        return {
+            "report": self._good,
+            "versions": render("live/versions.html", versions=sitting.versions, today=date.today()),
+            "offers": render("live/offers.html", offers=list(offered.items())),
+        }
 
 
 def _status(
     state: str, words: str, share: float | None = None, notes: Sequence[str] = ()
 ) -> Markup:
-    return render("status.html", state=state, words=words, share=share, notes=notes)
+    return render("live/status.html", state=state, words=words, share=share, notes=notes)
 
 
 def _now() -> str:

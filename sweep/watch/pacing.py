@@ -1,4 +1,4 @@
-"""Follows a run: it reports progress, and ends the run at a newer save or when it proves long."""
+"""Follows a run: it reports progress, and ends the run when it is outdated or proves long."""
 
 import time
 from collections.abc import Callable
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Status
-from sweep.watch.saves import Saves
 
 TELL_SECONDS = 0.5
 # A run starts slowly, so its first estimates are too long.
@@ -14,7 +13,7 @@ WARM_UP_SECONDS = 1.0
 
 
 class Superseded(Exception):
-    """A newer save has come."""
+    """A newer save has come, or an order from the page."""
 
 
 @dataclass
@@ -32,12 +31,12 @@ class Pacing(Progress):
 
     def __init__(
         self,
-        saves: Saves,
+        is_outdated: Callable[[], bool],
         tell: Callable[[float, float | None], None] = lambda *_: None,
         patience: float | None = None,
     ) -> None:
         super().__init__(quiet=True)
-        self._saves, self._tell, self._patience = saves, tell, patience
+        self._is_outdated, self._tell, self._patience = is_outdated, tell, patience
         self._due = 0.0
         self.notes: list[str] = []
 
@@ -48,7 +47,7 @@ class Pacing(Progress):
         """It would be out of date by the time that the notes are shown."""
 
     def update(self, total: int, status: Status) -> None:
-        if self._saves.pending:
+        if self._is_outdated():
             raise Superseded
         done, seconds, left = self.measure(total, status)
         if seconds < TELL_SECONDS or time.monotonic() < self._due or done >= total:

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import watchfiles
@@ -59,10 +59,14 @@ class Saves:
         """Whether there was a save since the last `settle`."""
         return self._stamps() != self._seen
 
-    def wait(self, seconds: float) -> bool:
-        """Whether a save comes within that time."""
+    def wake(self) -> None:
+        """From any thread: make `wait` look again at once."""
+        self._event.set()
+
+    def wait(self, seconds: float, or_else: Callable[[], bool] = lambda: False) -> bool:
+        """Whether a save comes within that time, or else the other thing comes true."""
         deadline = time.monotonic() + seconds
-        while not self.pending:
+        while not (self.pending or or_else()):
             if (left := deadline - time.monotonic()) <= 0:
                 return False
             give_up = time.monotonic() + min(left, POLL_SECONDS)

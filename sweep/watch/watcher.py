@@ -1,26 +1,26 @@
-"""Runs a config, and again at each save."""
+"""Runs a config, and again at each save, and at each order from the page."""
 
 import math
 import os
-import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sweep.config.config import Config
-from sweep.config.load import load_config
+from sweep.config.config import Config, Overrides
+from sweep.config.load import config_name, load_config
 from sweep.errors import ConfigError, SweepError
 from sweep.runner.notes.summary import Summary
 from sweep.runner.run import destination, run_config
 from sweep.runner.session import Options
-from sweep.table.read import read_metadata
-from sweep.views.diff.result import Diff
-from sweep.views.report.page import Report, report_on
-from sweep.views.results import Results
+from sweep.runner.store.lock import Claimed
+from sweep.table.history import RESULTS
+from sweep.watch.comparing import Comparing
 from sweep.watch.display import Display
+from sweep.watch.orders import Order, Orders
 from sweep.watch.pacing import Pacing, Superseded, TooLong
 from sweep.watch.saves import Saves, Stamp, stamp
+from sweep.watch.sitting import Sitting
 
 # A run that will take longer than this first gives rough figures, which aim to take a second.
 LONG_SECONDS = 4.0
@@ -36,76 +36,153 @@ RETRY_SECONDS, RETRY_FACTOR = 1.0, 20
 
 
 class Watcher:
-    """`scratch` is a folder for the rough tables, and for a copy of the last whole one."""
-
     def __init__(
-        self, path: Path, options: Options, saves: Saves, display: Display, scratch: Path
+        self,
+        path: Path,
+        options: Options,
+        saves: Saves,
+        orders: Orders,
+        sitting: Sitting,
+        display: Display,
     ) -> None:
-        self._path, self._options, self._saves, self._display = path, options, saves, display
-        self._rough, self._last = scratch / "rough.parquet", scratch / "last.parquet"
-        self._files = [path.absolute()]
-        # The tables that this watch wrote, and that `history/` has no need of.
-        self._passing: dict[Path, Stamp] = {}
-        self._retry = math.inf
+        self._path, self._options = path, replace(options, needs_figures=True)
+        self._saves, self._orders, self._sitting, self._display = saves, orders, sitting, display
+        self._files, self._table = (
+            [path.absolute()],
+            options.out or RESULTS / f"{path.stem}.parquet",
+        )
+        self._seen: Stamp = ()  # of the table, when it was last among the versions
+        self._is_due, self._retry_at = True, math.inf
+        self._notes: list[str] = []
+        self._tried: dict[str, str] = {}
+        # While a value is on trial: what to go back to if it fails, and whether that is yet to run.
+        self._fallback: tuple[dict[str, str], bool] | None = None
+        with suppress(SweepError):
+            self._table = options.out or RESULTS / f"{config_name(path)}.parquet"
+        self._adopt()
+        self._comparing = Comparing(sitting, orders, display, options)
+        display.resume()
 
     def step(self) -> None:
-        """Bring the page and the table up to date, unless a newer save cuts that short."""
-        saved, self._retry = self._saves.pending or self._retry == math.inf, math.inf
-        self._saves.settle()
-        if saved:
-            self._display.running()
-        try:
-            self._refresh(self._load())
-        except Superseded:
-            return
-        except (SweepError, OSError, MemoryError) as error:
-            if not self._saves.wait(GRACE_SECONDS):
-                self._display.mistake(str(error) or "out of memory; try fewer cells")
+        """Bring the page and the table up to date, unless a save or an order cuts that short."""
+        while self._orders.given:
+            self._obey(self._orders.given.popleft())
+        if self._saves.pending:
+            self._saves.settle()
+            self._is_due, self._fallback = True, None
+            self._display.trying(self._tried)
+        with suppress(Superseded):
+            if self._is_due or time.monotonic() >= self._retry_at:
+                self._refresh()
+            elif self._is_replaced():
+                self._notice_replacement()
+            if not self._is_due:
+                self._comparing.catch_up(self._is_outdated)
 
     def wait(self) -> None:
         """Until there is reason for another step."""
-        self._saves.wait(self._retry)
+
+        def is_needed() -> bool:
+            asked = self._is_due or self._comparing.is_due
+            return asked or self._is_outdated() or self._is_replaced()
+
+        self._saves.wait(self._retry_at - time.monotonic(), is_needed)
+
+    def _is_outdated(self) -> bool:
+        return self._saves.pending or bool(self._orders.given)
+
+    def _is_replaced(self) -> bool:
+        return stamp(self._table) != self._seen
+
+    def _obey(self, order: Order) -> None:
+        if order.kind == "stop":
+            self._comparing.stop()
+            if self._is_due:
+                self._display.stopped()
+            self._is_due, self._fallback = False, None
+            return
+        self._fallback = (self._tried, self._is_due) if order.kind == "try" else None
+        self._is_due = True
+        if order.kind == "try":
+            self._tried = self._tried | {order.name: order.value}
+        elif order.kind == "undo":
+            self._tried = {k: v for k, v in self._tried.items() if order.name not in (k, "")}
+        elif order.kind == "restore":
+            self._tried = self._sitting.tried(order.version)
+        self._display.trying(self._tried)
+
+    @property
+    def _overrides(self) -> Overrides:
+        """A value that is tried is one more `--set`, or takes the place of one."""
+        flags = self._options.overrides
+        sets = [text for text in flags.sets if text.partition("=")[0].strip() not in self._tried]
+        return replace(flags, sets=(*sets, *map("=".join, self._tried.items())))
+
+    def _refresh(self) -> None:
+        if self._is_due:
+            self._display.running()
+        self._retry_at, self._notes = math.inf, []
+        try:
+            summary = self._run_in_turn(self._load())
+            self._table, self._seen = summary.path, stamp(summary.path)
+            self._sitting.add(summary.path, self._tried)
+            self._display.result(summary, self._notes)
+            self._is_due, self._fallback = False, None
+        except (SweepError, OSError, MemoryError) as error:
+            if self._saves.wait(GRACE_SECONDS):
+                raise Superseded from None
+            self._fail(str(error) or "out of memory; try fewer cells")
+
+    def _fail(self, text: str) -> None:
+        if self._fallback is None:
+            self._is_due = False
+            self._display.mistake(text, self._notes)
+        else:
+            (self._tried, self._is_due), self._fallback = self._fallback, None
+            self._display.trying(self._tried, refusal="\n".join([*self._notes, text]))
 
     def _load(self) -> Config:
         self._saves.follow(self._files)
         started = time.monotonic()
         try:
-            config = load_config(self._path, self._options.overrides)
+            config = load_config(self._path, self._overrides)
         except ConfigError as error:
-            self._retry = max(RETRY_SECONDS, RETRY_FACTOR * (time.monotonic() - started))
+            if self._fallback is None:
+                pause = max(RETRY_SECONDS, RETRY_FACTOR * (time.monotonic() - started))
+                self._retry_at = time.monotonic() + pause
             named = (problem.place.file for problem in error.problems if problem.place)
             faulty = [Path(file).absolute() for file in named if os.path.isfile(file)]
             self._files = list(dict.fromkeys([*self._files, *faulty]))
             self._saves.follow(self._files)
             raise
-        self._files = list(config.files)
+        self._files, self._is_due = list(config.files), True
         # A file that wasn't being watched may have been saved since it was read.
         return self._load() if self._saves.follow(self._files) else config
 
-    def _refresh(self, config: Config) -> None:
-        try:
-            summary, notes = self._run(config, LONG_SECONDS)
-        except TooLong as long:
-            self._show_rough(config, long.trials_a_second or GUESSED_TRIALS_A_SECOND)
-            summary, notes = self._run(config, None)  # it carries on from its checkpoints
-        if summary.failed.count >= summary.reused + summary.finished:
-            raise SweepError(summary.failures())
-        self._display.result(_report(summary.path, summary.config), summary, notes)
-        self._compare(summary.path, summary.config)
+    def _run_in_turn(self, config: Config) -> Summary:
+        """After any other run of the same table, and after rough figures if it proves long."""
+        patience: float | None = LONG_SECONDS
+        while True:
+            if self._is_replaced():
+                self._adopt()
+            try:
+                return self._run(config, patience)
+            except TooLong as long:
+                self._show_rough(config, long.trials_a_second or GUESSED_TRIALS_A_SECOND)
+                patience = None  # it carries on from its checkpoints
+            except Claimed:
+                self._display.waiting(destination(config, self._options))
+                if self._saves.wait(RETRY_SECONDS, self._is_outdated):
+                    raise Superseded from None
 
-    def _run(self, config: Config, patience: float | None) -> tuple[Summary, list[str]]:
-        table = destination(config, self._options)
-        before = stamp(table)
-        passing = not before or self._passing.get(table) == before
-        pacing = Pacing(self._saves, self._display.running, patience)
-        summary = run_config(config, replace(self._options, history=not passing), pacing)
-        # A table that equals the one before it wasn't moved, and now stands in for that one.
-        if passing or summary.moved_to:
-            self._passing[table] = stamp(table)
+    def _run(self, config: Config, patience: float | None) -> Summary:
+        pacing = Pacing(self._is_outdated, self._display.running, patience)
+        self._notes = pacing.notes
+        summary = run_config(config, replace(self._options, overrides=self._overrides), pacing)
         summary.resumed_trials = 0  # most likely its own, from before the rough figures
         for note in summary.notes():
             pacing.note(note)
-        return summary, pacing.notes
+        return summary
 
     def _show_rough(self, config: Config, trials_a_second: float) -> None:
         cells = (
@@ -115,35 +192,22 @@ class Watcher:
         most = MAX_ROUGH_TRIALS if config.method == "exact" else ROUGH_SHARE * config.trials
         if (trials := int(float(f"{min(affordable, most, MAX_ROUGH_TRIALS):.1g}"))) < 2:
             return
-        overrides = replace(self._options.overrides, trials=trials, method="sample")
-        options = replace(self._options, out=self._rough, history=False, overrides=overrides)
+        overrides = replace(self._overrides, trials=trials, method="sample")
+        options = replace(self._options, out=self._sitting.rough, overrides=overrides)
+        self._sitting.rough.unlink(missing_ok=True)  # or it would go to a history/ of its own
         with suppress(TooLong, SweepError):  # the full run has the last word
-            rough = load_config(self._path, overrides)
-            summary = run_config(rough, options, Pacing(self._saves, patience=ROUGH_PATIENCE))
-            if summary.failed.count < summary.reused + summary.finished:
-                self._display.rough(_report(self._rough, summary.config, rough=True))
+            pacing = Pacing(self._is_outdated, patience=ROUGH_PATIENCE)
+            self._display.rough(
+                run_config(load_config(self._path, overrides), options, pacing).path
+            )
 
-    def _compare(self, table: Path, config: Config) -> None:
-        """Say what moved since the last whole result, and keep this one for the next time."""
-        try:
-            if self._last.exists() and not _same_save(self._last, table, config):
-                self._display.comparing()
-                diff = None
-                try:
-                    with Results.open(self._last) as old, Results.open(table) as new:
-                        diff = Diff(old, new, self._options, Pacing(self._saves).update)
-                finally:
-                    self._display.moved(diff)
-        finally:
-            shutil.copyfile(table, self._last)
+    def _adopt(self) -> bool | None:
+        """List a table that another run made. Gives whether it is new, or None if it won't open."""
+        self._seen = stamp(self._table)
+        with suppress(SweepError):
+            return self._sitting.add(self._table, None)
+        return None
 
-
-def _same_save(last: Path, table: Path, config: Config) -> bool:
-    """Some editors save twice, which must not wipe out what the first save moved."""
-    was, now = (read_metadata(one) | {"created": None} for one in (last, table))
-    return config.model.hermetic and was == now
-
-
-def _report(table: Path, config: Config, rough: bool = False) -> Report:
-    with Results.open(table) as results:
-        return report_on(results, rough)
+    def _notice_replacement(self) -> None:
+        if (is_new := self._adopt()) is not False:
+            self._display.replaced(self._table, bool(is_new))

@@ -2,16 +2,21 @@
 
 import os
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from html import unescape
 from pathlib import Path
 
 import pytest
 
 import sweep
+from sweep.config.config import Overrides
+from sweep.errors import UsageError
 from sweep.runner.session import Options
-from sweep.watch import pacing, saves, watcher
+from sweep.runner.store.lock import claim
+from sweep.views.results import Results
+from sweep.watch import looks, pacing, saves, sitting, watcher
 from sweep.watch.display import Display
+from sweep.watch.orders import Order, Orders
 
 CONFIG = """\
 tables: {cards: {file: cards.csv, key: name}}
@@ -19,6 +24,7 @@ model: {rules: rules.py, record: {hit: number}}
 method: exact
 """
 GAME, RULES, CARDS = map(Path, ("game.yaml", "rules.py", "cards.csv"))
+TABLE = Path("results/game.parquet")
 
 
 class Page(dict):
@@ -31,9 +37,16 @@ class Page(dict):
         self.log.append(parts)
         self.on_show(parts)
 
+    def order(self, *words, **more):
+        self.orders.give(Order(*words, **more))
+        self.step()
 
-@pytest.fixture
-def watching(workdir, tmp_path_factory, monkeypatch):
+    def listed(self):
+        return [(one.number, one.figures["hit_mean"]) for one in self.sitting.versions]
+
+
+@pytest.fixture(autouse=True)
+def files(workdir, monkeypatch):
     monkeypatch.setattr(watcher, "GRACE_SECONDS", 0)
     monkeypatch.setattr(saves, "QUIET_SECONDS", 0)
     monkeypatch.setattr(saves, "SHRUNK_SECONDS", 0)
@@ -41,11 +54,24 @@ def watching(workdir, tmp_path_factory, monkeypatch):
     GAME.write_text(CONFIG)
     RULES.write_text("hit = die(4) + cards['Imp']['attack']")
     attack(1)
-    page = Page()
-    with closing(saves.Saves()) as page.saves:
-        display, options = Display(page, page.said.append), Options(jobs=1, engine="python")
-        scratch = tmp_path_factory.mktemp("scratch")
-        page.step = watcher.Watcher(GAME, options, page.saves, display, scratch).step
+
+
+@contextmanager
+def started(*sets):
+    page, options = Page(), Options(jobs=1, engine="python", overrides=Overrides(sets=sets))
+    with sitting.Sitting.of(GAME, None) as page.sitting, closing(saves.Saves()) as page.saves:
+        page.orders, display = (
+            Orders(page.saves.wake),
+            Display(page, page.said.append, page.sitting),
+        )
+        made = watcher.Watcher(GAME, options, page.saves, page.orders, page.sitting, display)
+        page.step, page.wait = made.step, made.wait
+        yield page
+
+
+@pytest.fixture
+def watching():
+    with started() as page:
         yield page
 
 
@@ -56,13 +82,12 @@ def attack(value):
 
 
 def kept():
-    return [sweep.load(path).hit_mean[0] for path in sorted(Path("results/history").glob("*"))]
+    return sorted(sweep.load(path).hit_mean[0] for path in Path("results/history").glob("*"))
 
 
 def test_each_save_writes_the_table_and_says_what_moved(watching):
     watching.step()
     assert "<b>3.5</b>" in watching["report"]
-    assert "moved" not in watching
     attack(3)
     assert watching.saves.pending
     watching.step()
@@ -74,20 +99,171 @@ def test_each_save_writes_the_table_and_says_what_moved(watching):
     attack(3)
     watching.step()
     assert watching["moved"] == moved
-    assert kept() == []
+    assert watching.listed() == [(1, "3.5"), (2, "5.5")]
+    assert kept() == [3.5]
 
 
-@pytest.mark.parametrize("edited_first", [False, True])
-def test_only_a_table_that_the_watch_did_not_write_goes_to_history(watching, edited_first):
-    sweep.run(GAME)
-    for value in (2 if edited_first else 1, 3, 4):
+def test_any_two_versions_compare_and_the_way_back_is_told(watching):
+    for value in (1, 3, 8):
         attack(value)
         watching.step()
-    assert kept() == [3.5]
-    sweep.run(GAME, set="cards.Imp.attack=10")
-    attack(5)
+    assert kept() == [3.5, 5.5]
+    dropped, reply = watching.orders.ask(1, 2), watching.orders.ask(3, 1)
+    dropped.cancel()
     watching.step()
-    assert sorted(kept()) == [3.5, 6.5, 12.5]
+    assert ">-7<" in reply.result(0)
+    earlier = looks.earlier(watching.sitting, 2)
+    assert "<b>5.5</b>" in earlier["report"]
+    assert "Imp: attack 8 → 3" in earlier["way_back"]
+
+
+def test_a_second_save_during_a_comparison_loses_no_edit(watching):
+    GAME.write_text(CONFIG.replace("method: exact", "trials: 50"))
+    watching.step()
+    attack(2)
+    rules = RULES.read_text() + " + 10"
+    watching.on_show = lambda parts: (
+        "Comparing" in parts.get("moved", "") and RULES.write_text(rules)
+    )
+    watching.step()
+    watching.on_show = lambda parts: None
+    watching.step()
+    for told in ("version 1 to 3", "attack 1 → 2", f"+ {rules}", ">+11<"):
+        assert told in watching["moved"]
+
+
+def test_a_tried_value_acts_as_a_flag_and_is_undone():
+    GAME.write_text(CONFIG + "constants: {bonus: 0}")
+    RULES.write_text(RULES.read_text() + " + bonus")
+    before = [file.read_bytes() for file in (GAME, RULES, CARDS)]
+    with started("bonus=10") as page:
+        page.step()
+        page.order("try", "cards.Imp.attack", "5")
+        page.order("try", "bonus", "20")
+        assert sweep.load("game").hit_mean[0] == 27.5
+        assert "cards.Imp.attack = 5" in page["tried"]
+        assert "bonus: 0 → 20" in page["report"]
+        page.order("undo", "bonus")
+        page.order("undo")
+        assert page["tried"].strip() == ""
+        page.order("restore", version=3)
+        figures = [figure for _, figure in page.listed()]
+        assert figures == ["13.5", "17.5", "27.5", "17.5", "13.5", "27.5"]
+    assert [file.read_bytes() for file in (GAME, RULES, CARDS)] == before
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "told"),
+    [
+        ("cards.Imp.attack", "1,2", "holds one value"),
+        ("cards.Ogre.attack", "1", "has no `Ogre`"),
+        ("cards.Imp.attack", "exit(1)", "is text"),
+        ("model", "{python: x.py}", "no dial or constant"),
+    ],
+)
+def test_a_value_that_fails_is_not_taken(watching, name, value, told):
+    watching.step()
+    watching.order("try", "cards.Imp.attack", "2")
+    shown = watching["report"], watching["status"]
+    watching.order("try", name, value)
+    assert told in watching["tried"]
+    assert "cards.Imp.attack = 2" in watching["tried"]
+    assert (watching["report"], watching["status"], watching["mistake"]) == (*shown, "")
+    assert sweep.load("game").hit_mean[0] == 4.5
+
+
+def test_the_values_on_offer_are_those_that_a_flag_can_set():
+    GAME.write_text(
+        CONFIG.replace("tables: {", "tables: {plain: cards.csv, ")
+        + "constants: {deck: {a.b: [1, 2], 3: [{x: 1}]}}\ndials: {n: 1..2, d: {options: {u: 1}}}"
+    )
+    RULES.write_text("hit = len(str([cards, plain, deck, n, d]))")
+
+    def leaves(offers, path=()):
+        for key, _, inside in offers:
+            if isinstance(inside, str):
+                yield ".".join((*path, key)), inside
+            else:
+                yield from leaves(inside, (*path, key))
+
+    with started() as page:
+        page.step()
+        with Results.open(TABLE) as results:
+            found = dict(leaf for some in looks.offers(results).values() for leaf in leaves(some))
+    assert found == {
+        **{"plain.0.name": "Imp", "plain.0.attack": "1", "cards.Imp.attack": "1"},
+        **{"deck.a.b": "[1, 2]", "deck.3.0.x": "1", "n": "1..2", "d": "[u]"},
+    }
+    again = sweep.run(GAME, set=list(map("=".join, found.items())), out="again.parquet", quiet=True)
+    assert list(again.hit_mean) == list(sweep.load("game").hit_mean)
+
+
+@pytest.mark.parametrize("mistaken", [False, True])
+def test_a_restart_has_the_versions_the_last_result_and_what_moved(mistaken):
+    with started() as page:
+        page.step()
+        attack(2)
+        page.step()
+        with pytest.raises(UsageError, match="another `sweep watch`"), started():
+            pass
+    GAME.write_text("model: [") if mistaken else attack(7)
+    with started() as page:
+        assert "<b>4.5</b>" in page["report"]
+        page.step()
+        assert bool(page["mistake"]) == mistaken
+        assert page.listed() == [(1, "3.5"), (2, "4.5"), (3, "9.5")][: 3 - mistaken]
+        assert ("attack 1 → 2" if mistaken else "attack 2 → 7") in page["moved"]
+
+
+def test_a_sitting_is_bounded_and_outlives_damage(monkeypatch):
+    monkeypatch.setattr(sitting, "MAX_VERSIONS", 3)
+    with started() as page:
+        for value in range(5):
+            attack(value)
+            page.step()
+        folder = page.sitting.table(5).parent
+    assert sorted(path.stem for path in folder.glob("*.parquet")) == ["3", "4", "5"]
+    assert kept() == [2.5, 3.5, 4.5, 5.5]
+    (folder / "4.parquet").write_text("damaged")
+    with started() as page:
+        assert page.listed() == [(3, "4.5"), (5, "6.5")]
+    (folder / "sitting.json").write_text('{"versions": 3')
+    with started() as page:
+        assert page.listed() == [(1, "6.5")]
+
+
+def test_it_waits_for_another_run_and_says_when_one_changes_the_table(watching, monkeypatch):
+    monkeypatch.setattr(watcher, "RETRY_SECONDS", 0)
+    with ExitStack() as other_run:
+        other_run.enter_context(claim(TABLE))
+        watching.on_show = lambda parts: (
+            "another run" in parts.get("status", "") and other_run.close()
+        )
+        watching.step()
+    assert not any(parts.get("mistake") for parts in watching.log)
+    assert "Up to date" in watching["status"]
+
+    sweep.run(GAME, set="cards.Imp.attack=10", quiet=True)
+    watching.wait()
+    watching.step()
+    assert "Another run changed the table" in watching["status"]
+    assert "<b>12.5</b>" in watching["report"]
+    watching.order("run")
+    assert watching.listed() == [(1, "3.5"), (2, "12.5"), (3, "3.5")]
+    TABLE.unlink()
+    watching.step()
+    assert "changed or removed" in watching["status"]
+
+
+def test_a_run_in_which_every_cell_fails_replaces_nothing_and_keeps_its_warnings(watching):
+    CARDS.write_text("name,attack\nImp,1\nElf,2\nOrc,3\nYak,4\n")
+    watching.step()
+    good = TABLE.read_bytes()
+    CARDS.write_text(CARDS.read_text().replace("Imp,1", "Imp,3g"))
+    watching.step()
+    assert (TABLE.read_bytes(), kept()) == (good, [])
+    for told in (watching["mistake"], watching.said[-1]):
+        assert "warning: cards.csv" in told and "3g" in told
 
 
 @pytest.mark.parametrize(
@@ -145,17 +321,22 @@ def test_a_half_written_file_is_waited_for(watching, monkeypatch):
     assert not any(parts.get("mistake") for parts in watching.log)
 
 
-def test_a_long_run_shows_rough_figures_first_and_a_newer_save_ends_it(watching, monkeypatch):
+def test_a_long_run_shows_rough_figures_first_and_a_stop_or_a_save_ends_it(watching, monkeypatch):
     monkeypatch.setattr(watcher, "LONG_SECONDS", 100)
     monkeypatch.setattr(watcher, "MAX_ROUGH_TRIALS", 50)
     monkeypatch.setattr(pacing, "TELL_SECONDS", 0.05)
     monkeypatch.setattr(pacing, "WARM_UP_SECONDS", 0)
     GAME.write_text(CONFIG.replace("method: exact", "trials: 1000000000"))
-    watching.on_show = lambda parts: (
-        "<progress" in parts.get("status", "")
-        and ("report" in watching and GAME.write_text(CONFIG))
-    )
+
+    def when_under_way(act):
+        watching.on_show = lambda parts: "under way: " in parts.get("status", "") and act()
+
+    when_under_way(lambda: watching.orders.give(Order("stop")))
     watching.step()
+    watching.step()
+    assert "Stopped" in watching["status"]
+    when_under_way(lambda: GAME.write_text(CONFIG))
+    watching.order("run")
     assert "Rough figures</b> 1 cell, 50 trials" in watching["report"]
     assert "Rough figures. The full run is under way: 0%" in watching["status"]
     assert not Path("results/game.parquet").exists()

@@ -18,6 +18,10 @@ LOCK = "lock"
 ORPHAN_SECONDS = 30 * 24 * 3600
 
 
+class Claimed(SweepError):
+    """Another process has the lock."""
+
+
 @contextmanager
 def claim(table: Path) -> Iterator[Path]:
     """Become the only run that writes this table. Gives the folder for its checkpoints."""
@@ -36,7 +40,7 @@ def claim(table: Path) -> Iterator[Path]:
             lock.acquire()
         except Timeout:
             message = f"another run is writing {table}; wait for it, or choose another `--out`"
-            raise SweepError(printable(message)) from None
+            raise Claimed(printable(message)) from None
     try:
         _clear_orphans(folder)
         yield folder

@@ -51,8 +51,8 @@ class Inputs:
         tables = dict(config.tables)
         for name, text in metadata.get("tables_written", {}).items():
             with suppress(KeyError, ValueError):  # damage here costs no figure
-                shown = set(tables[name].columns)
-                rows = [{c: row[c] for c in row if c in shown} for row in rows_from_text(text)]
+                kept = set(tables[name].columns)
+                rows = [{c: row[c] for c in row if c in kept} for row in rows_from_text(text)]
                 tables[name] = replace(tables[name], rows=rows)
         text = metadata.get("config_written", config.written)
         return cls(_settings(text, config), tables, _code(config))
@@ -106,7 +106,7 @@ def _table_edits(old: Table, new: Table) -> Iterator[str]:
     for name, row in now.items():
         if name not in was:
             values = (
-                f"{label(c)} {_shown(v)}" for c, v in row.items() if c != key and v is not None
+                f"{label(c)} {shown(v)}" for c, v in row.items() if c != key and v is not None
             )
             yield f"{label(name)}: added, with {_cut(', '.join(values), 2 * MAX_VALUE)}"
             continue
@@ -190,7 +190,7 @@ def _edits(name: str, old: Any, new: Any, colon: str = ": ") -> Iterator[str]:
         return
     is_long = max(len(repr(old)), len(repr(new))) > MAX_VALUE
     if old is _ABSENT or new is _ABSENT:
-        yield name + colon + (f"added, as {_shown(new)}" if old is _ABSENT else "removed")
+        yield name + colon + (f"added, as {shown(new)}" if old is _ABSENT else "removed")
     elif isinstance(old, dict) and isinstance(new, dict) and old != new:
         for key in new | old:
             pair = old.get(key, _ABSENT), new.get(key, _ABSENT)
@@ -198,7 +198,7 @@ def _edits(name: str, old: Any, new: Any, colon: str = ": ") -> Iterator[str]:
     elif isinstance(old, list) and isinstance(new, list) and is_long:
         yield from _list_edits(name, old, new, colon)
     else:
-        yield f"{name}{colon}{_shown(old)} {ARROW} {_shown(new)}"
+        yield f"{name}{colon}{shown(old)} {ARROW} {shown(new)}"
 
 
 def _list_edits(name: str, old: list[Any], new: list[Any], colon: str) -> Iterator[str]:
@@ -220,7 +220,8 @@ def _written(value: Any) -> str:
     return "(empty)" if value in (None, "") else label(value)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
+    """A value as a config might have it, cut short if it is long."""
     return _cut(_written(value), MAX_VALUE)
 
 

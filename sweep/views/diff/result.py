@@ -40,6 +40,7 @@ class Diff:
         self._dials = {name: new.column(name) for name in new.dials}
         self.moves, self.edits = self._comparison.moves(), listed(edits(old, new))
         self.answers = answer_changes(old, new, rows)
+        self.dials = len(self._dials)  # so many of `fields` come before the figure's name
         self.real = self.moves.real()
         self.notes = [*_cell_notes(old, new, rows), *self._figure_notes(pairs)]
 
@@ -73,17 +74,25 @@ class Diff:
         """How many real moves `fields` leaves out."""
         return int(self.real.sum()) - len(self._shown)
 
+    def gist(self) -> str:
+        """The verdict in a few words."""
+        if np.isnan(self.moves.change).all():
+            return "Nothing to compare"
+        if real := int(self.real.sum()):
+            return f"{counted(real, 'figure')} really moved"
+        subject = "No figure" if self.answers else "Nothing"
+        return f"{subject} {'really ' * bool(self.moves.beyond_rounding.any())}moved"
+
     def verdict(self) -> str:
         count, real = int((~np.isnan(self.moves.change)).sum()), int(self.real.sum())
         figures = counted(count, "figure")
         if not count:
-            return "Nothing to compare: the two tables share no cell with a figure in both."
+            return f"{self.gist()}: the two tables share no cell with a figure in both."
         if real:
             return f"What really moved, largest first: {real:,} of {figures}"
-        subject = "No figure" if self.answers else "Nothing"
-        if not self.moves.beyond_rounding.any():
-            return f"{subject} moved: {figures} compared, and no difference."
-        return f"{subject} really moved: {figures} compared, and chance explains every difference."
+        some = self.moves.beyond_rounding.any()
+        why = "chance explains every difference" if some else "no difference"
+        return f"{self.gist()}: {figures} compared, and {why}."
 
     @cached_property
     def _shown(self) -> Indexes:

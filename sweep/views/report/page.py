@@ -47,14 +47,15 @@ class Report:
     def save(self, path: PathLike) -> None:
         """Write it as one HTML file."""
         with drafted(page_path(path)) as draft:
-            draft.write_text(self._page(), encoding="utf-8")
+            draft.write_text(self.page(), encoding="utf-8")
 
-    def _page(self) -> str:
+    def page(self) -> str:
+        """The whole of its HTML."""
         return whole_page("page.html", self.name, body=self.body)
 
     def _repr_html_(self) -> str:
         # In a frame of its own, neither its styles nor its scripts can touch the notebook's.
-        page = self._page().replace("&", "&amp;").replace('"', "&quot;")
+        page = self.page().replace("&", "&amp;").replace('"', "&quot;")
         style = f"width: 100%; height: {FRAME_HEIGHT}px; border: 0"
         attributes = f'title="sweep report" sandbox="allow-scripts" style="{style}"'
         return f'<iframe {attributes} srcdoc="{page}"></iframe>'
@@ -68,7 +69,7 @@ def write_report(table: Path, path: Path) -> list[str]:
     page_path(path)
     with Results.open(table) as results, replacing(path, table) as draft:
         report = report_on(results)
-        draft.write_text(report._page(), encoding="utf-8")
+        draft.write_text(report.page(), encoding="utf-8")
     return report.left_out
 
 

@@ -48,7 +48,8 @@ def watched_page(browser, allowed, **device):
     page.on("request", lambda asked: asked.url.startswith(allowed) or complaints.append(asked.url))
     yield page
     context.close()
-    assert complaints == []
+    # A live page knocks for as long as its watch is stopped.
+    assert [one for one in complaints if not one.startswith("WebSocket connection")] == []
 
 
 @pytest.fixture

@@ -102,7 +102,7 @@ def test_the_search_guide_word_for_word(workdir):
 
 @pytest.mark.parametrize(("page", "text"), list(configs()))
 def test_a_config_in_the_docs_runs(page, text, workdir):
-    if script := re.search(r"python: (\S+\.py):", text):
+    if script := re.search(r"(?:python|rules): (\S+\.py)", text):
         code = next(t for kind, t in blocks(page) if kind == "python")
         (workdir / script[1]).write_text(code, encoding="utf-8")
     (workdir / "game.yaml").write_text(text, encoding="utf-8")

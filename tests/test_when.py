@@ -25,7 +25,7 @@ RULES = """
 RECORDS = {
     "high": {"kind": "number", "when": "above(floor=n, value=a) and high != 5"},
     "pair": {"kind": "number", "size": 2, "when": "even"},
-    "seats": {"kind": "flag", "size": 2, "when": "seats"},
+    "seats": {"kind": "flag", "size": 2, "when": "len(seats) > 0"},
 }
 EXACT = {
     **{"high_mean": 5, "high_counted": 1 / 3},
@@ -96,23 +96,39 @@ def test_an_edited_condition_is_not_met_by_old_rows():
         assert rows()[0]["x_values"] == values
 
 
+@pytest.mark.parametrize("how", [{"method": "exact"}, {"engine": "native"}], ids=str)
 @pytest.mark.parametrize(
-    ("condition", "size", "advice"),
+    ("condition", "shape", "advice"),
     [
-        ("[x > 3]", {}, "test it with `any(...)`"),
-        ("[1, 0]", {"size": 2}, "a list of 2 True and False"),
-        ("[x > 3] * n", {"size": 3}, "exactly 3 of True and False"),
+        ("[x > 3]", {}, "`any(...)`"),
+        ("{'a': x > 3}", {}, "`any(...)`"),
+        ("[1, 0]", {"size": 2}, "`len(...) > 0`"),
+        ("[x, 1]", {"per": "card"}, "`set(...)`"),
+        ("[True]", {"size": 3}, "True or False for each"),
+        ("[True] * 3", {"per": "card"}, "True or False for each"),
         ("[1] * (x - 1)", {}, ""),
-        ("[True, x > 3]", {"size": 2}, ""),
-        ("x > 0", {}, ""),
+        ("[True, x > 3]", {"size": 3}, ""),
     ],
 )
-def test_a_list_that_leaves_no_trial_out_gets_a_warning(condition, size, advice, capsys):
-    rules = f"x = roll(n, 6)\nc = {condition}\ny = {'[x, x]' if size else 'x'}"
-    run(game(rules, {"y": {"kind": "number", "when": "c", **size}}), method="exact")
-    said = capsys.readouterr().err
-    assert ("`when: c` of `y`" in said) == bool(advice)
-    assert advice in said
+def test_a_list_that_could_mean_two_things_fails_the_cell(condition, shape, advice, how):
+    rules = f"x = die(6)\nc = {condition}\ny = {'[x, x]' if shape else 'x'}"
+    game(rules, {"y": {"kind": "number", "when": "c", **shape}}, dials={"n": [1]}, trials=50)
+    error = afresh(**how)[0]["error"]
+    assert advice in error if advice else error is None
+
+
+@pytest.mark.parametrize("how", [{"method": "exact"}, {"engine": "native"}, {"engine": "python"}])
+def test_a_value_is_worked_out_where_it_counts_and_leaves_its_namesake_alone(how):
+    records = {
+        "x": {"kind": "number", "value": "12 // x", "when": "x"},
+        "next": {"kind": "number", "value": "x + n"},
+    }
+    game("x = die([0, 3, 4])", records, dials={"n": [1]}, trials=200)
+    [row] = afresh(**how)
+    assert (row["x_values"], row["next_values"]) == ([3, 4], [1, 4, 5])
+    lines = []
+    trace(load_config("game.yaml"), 0, "next == 5", lines.append)
+    assert sorted(lines[-2:]) == ["  next = 5", "  x = 3"]
 
 
 def test_trace_follows_an_expression():

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sweep.config.yaml.nodes import Node, Problems, Text
-from sweep.errors import Problem, did_you_mean
+from sweep.errors import Place, Problem, did_you_mean
 from sweep.model.cells import Cells
 from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
@@ -31,10 +31,9 @@ def dial_warnings(
             fix = "use it in the model, or remove it"
             found.add(key, f"nothing uses the dial {key}, so it changes no outcome", fix)
         elif name in replaced:
-            line = f"line {replaced[name]}"
-            if rules and rules.snippet.file != key.span.source.file:
-                line += f" of {rules.snippet.file}"
-            message = f"the rules replace the dial {key} on {line}, unread"
+            place = replaced[name]
+            file = f" of {place.file}" * (place.file != key.span.source.file)
+            message = f"the rules replace the dial {key} on line {place.line}{file}, unread"
             found.add(key, message, "remove that line, or rename its variable")
         if isinstance(node, Text) and node.plain and node.text in inputs:
             message = f"the dial {key} is the word {node}, not the value of that name"
@@ -149,14 +148,14 @@ def _tests(tree: ast.AST) -> Iterator[tuple[str, object, ast.expr]]:
                         yield name, other.value, other
 
 
-def _replaced_unread(rules: Rules) -> dict[str, int]:
+def _replaced_unread(rules: Rules) -> dict[str, Place]:
     """The names that the rules assign, unconditionally, before any line reads them."""
-    replaced: dict[str, int] = {}
+    replaced: dict[str, Place] = {}
     seen: set[str] = set()
     for statement in rules.tree.body:
         match statement:
             case ast.Assign([ast.Name(name)], value) if name not in seen | _names(value):
-                replaced[name] = statement.lineno
+                replaced[name] = rules.at(statement)
         seen |= _names(statement)
     return replaced
 

@@ -8,57 +8,35 @@ import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 
-from sweep.config.yaml.files import read_text
 from sweep.config.yaml.layout import USUAL_WIDTH
 from sweep.config.yaml.nodes import Node, Text
 from sweep.config.yaml.scalars import literal
-from sweep.errors import ConfigError, did_you_mean
-from sweep.rules.parse import Expression, Rules, parse_condition, parse_expression, parse_rules
+from sweep.errors import did_you_mean
+from sweep.rules.parse import (
+    Expression,
+    Options,
+    Rules,
+    parse_condition,
+    parse_expression,
+)
 from sweep.rules.syntax.snippet import Snippet
-
-# Each options dial's option names.
-Options = Mapping[str, Collection[str]]
 
 _COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
 _LOGIC = re.compile(r"\b(?:and|or|if|else)\b")
 _VARIABLE = re.compile(r"\b\w+\b(?!\s*\()")
 
 
-def rules_file(node: Node) -> str | None:
-    """The file that `rules: duel.py` names."""
-    text = node.text.strip() if isinstance(node, Text) else ""
-    if re.fullmatch(r"[^\n=#]+\.py:\w+", text):
-        fix = "for a function in a Python model, write `python:` in place of `rules:`"
-        raise node.error("`rules` takes a file's name alone", fix)
-    return text.replace("\\", "/") if re.fullmatch(r"(?i)[^\n=#]+\.py", text) else None
-
-
-def rules_text(node: Node, path: Path) -> str:
-    """Of rules in a file of their own."""
-    try:
-        text = read_text(path, "the rules")
-    except ConfigError as error:
-        raise error.placed(node.place) from None
-    if not text.strip():
-        raise node.error(f"{path} is empty", "write one trial of the game in it")
-    return text
-
-
-def read_rules_file(path: Path, text: str, inputs: Collection[str], options: Options) -> Rules:
-    return parse_rules(Snippet(text, str(path), lines=tuple(text.split("\n"))), inputs, options)
-
-
-def read_rules(node: Node, inputs: Collection[str], options: Options) -> Rules:
-    fix = "write `rules: |`, and indent the rules on the lines below"
+def statements(node: Node, key: str, what: str) -> Snippet:
+    """Those that the config holds under this key."""
+    fix = f"write `{key}: |`, and indent the {key} on the lines below"
     if not isinstance(node, Text) or not node.text.strip():
-        raise node.error("`rules` must hold the text of one trial", fix)
+        raise node.error(f"`{key}` must hold {what}", fix)
     if node.joins or _folds_statements(node):
         if node.style == ">":
             raise node.error("`>` folds the rules' lines into one", "write `|` in place of `>`")
         raise node.error("without `|`, YAML folds the rules' lines into one", fix)
-    return parse_rules(_snippet(node), inputs, options)
+    return _snippet(node)
 
 
 def _folds_statements(node: Text) -> bool:
@@ -109,13 +87,17 @@ def read_expression(
 
 
 def read_condition(
-    node: Node, rules: Rules | None, inputs: Collection[str], options: Options
+    node: Node,
+    rules: Rules | None,
+    inputs: Collection[str],
+    options: Options,
+    aliases: Mapping[str, str],
 ) -> Expression:
-    """A record's `when`. With no rules to go by, any name may be one that the model gives."""
+    """A `when`, `value` or aim. With no rules to go by, any name may be one of the model's."""
     if not isinstance(node, Text) or node.empty:
         return read_expression(node, inputs, options)  # which says what is wrong with it
     if rules:
-        return parse_condition(_snippet(node), rules, inputs, options)
+        return parse_condition(_snippet(node), rules, inputs, options, aliases)
     names = _VARIABLE.findall(unicodedata.normalize("NFKC", node.text))
     return parse_expression(_snippet(node), names)
 

@@ -75,6 +75,7 @@ class Stored:
     rules: str | None = None
     tables: Mapping[str, str] = field(default_factory=dict)  # each one's rows, as text
     search: Mapping[str, Any] | None = None  # the cells that a search played
+    modules: Mapping[str, str] = field(default_factory=dict)  # those that the rules import
     unread: bool = False  # the model's code is only to be shown, so nothing checks it
     before_face_up: bool = False  # its release asked neither who sees nor who wants what
 

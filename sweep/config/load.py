@@ -19,17 +19,14 @@ from sweep.config.advice import (
 from sweep.config.code import (
     read_condition,
     read_expression,
-    read_rules,
-    read_rules_file,
-    rules_file,
-    rules_text,
 )
 from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.importing.notes import import_notes
 from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
-from sweep.config.sections.players import aim_as_written, with_players
+from sweep.config.sections.players import with_players
 from sweep.config.sections.records import figure_columns, read_precision, read_records
+from sweep.config.sections.rules import not_at_hand, read_rules, unread_rules
 from sweep.config.sections.scripts import parameters, read_script
 from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
@@ -48,7 +45,7 @@ from sweep.config.yaml.values import Values, check_name, named
 from sweep.errors import ConfigError, Problem
 from sweep.model.cells import Cells
 from sweep.model.kinds import Figure
-from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel, UnreadModel
+from sweep.model.models import Limits, Model, RulesModel, Script, ScriptModel
 from sweep.model.pairs import Baselines
 from sweep.model.records import Record, recorded_names
 from sweep.rules.analysis.decisions import decisions
@@ -174,6 +171,7 @@ class _Reader:
         self.options: Mapping[str, list[str]] = {}
         self.reads: set[str] = set()
         self.rules: Rules | None = None
+        self.aliases: Mapping[str, str] = {}
         self.script: Script | None = None
         self.expandable = not problems  # after an error, expanding would only add false ones
 
@@ -314,7 +312,14 @@ class _Reader:
     def model(self, shape: ModelShape) -> Model:
         """The model, as yet with no records."""
         if shape.rules and not shape.python:
-            return self.rules_model(shape.rules, shape)
+            if self.unread:
+                return unread_rules(shape.rules, shape, self.beside)
+            solved = self.top.method == "exact"
+            model, self.aliases = read_rules(
+                shape.rules, shape, self.beside, self.inputs, self.options, solved
+            )
+            self.rules, self.reads = model.rules, self.reads | model.rules.reads
+            return model
         if shape.rules or not shape.python:
             message = "a model takes `rules` or `python`, and only one of them"
             raise (shape.python or self.top.model or self.root).error(message, "give it one")
@@ -328,29 +333,11 @@ class _Reader:
         beside = self.beside
         script = read_script(shape.python, beside) if isinstance(beside, Path) else beside.script
         if script is None:
-            raise _not_at_hand(shape.python)
+            raise not_at_hand(shape.python)
         if not self.unread:
             self.reads |= parameters(script, shape.python, self.inputs, self.problems)
         self.script = script
         return ScriptModel((), script)
-
-    def rules_model(self, node: Node, shape: ModelShape) -> Model:
-        file, text = rules_file(node), node.text if isinstance(node, Text) else ""
-        folder = self.beside if isinstance(self.beside, Path) else Path(self.file).parent
-        if file and isinstance(self.beside, Path):
-            text = rules_text(node, folder / file)
-        elif file and isinstance(self.beside, Stored):
-            if self.beside.rules is None:
-                raise _not_at_hand(node)
-            text = self.beside.rules
-        if self.unread:
-            return UnreadModel((), text, {file: text} if file else {}, aim_as_written(shape))
-        if file:
-            self.rules = read_rules_file(folder / file, text, self.inputs, self.options)
-        else:
-            self.rules = read_rules(node, self.inputs, self.options)
-        self.reads |= self.rules.reads
-        return RulesModel((), self.rules, file)
 
     def with_players(self, model: Model, shape: ModelShape) -> Model:
         if isinstance(model, RulesModel) and decisions(model.rules.analysis):
@@ -364,7 +351,7 @@ class _Reader:
 
     def condition(self, node: Node) -> Expression:
         """An expression that is read when a trial has ended."""
-        expression = read_condition(node, self.rules, self.inputs, self.options)
+        expression = read_condition(node, self.rules, self.inputs, self.options, self.aliases)
         self.reads |= expression.reads
         return expression
 
@@ -419,10 +406,6 @@ class _Reader:
             return import_notes(self.script)
         values = (node for _, node in self.constants.values())
         return list(dict.fromkeys(named_sheets(values, folder)))
-
-
-def _not_at_hand(node: Node) -> ConfigError:
-    return node.error("this model's source is not at hand", "run the config's file")
 
 
 def _require_items(node: Node | None, problems: Problems) -> tuple[Node, ...]:

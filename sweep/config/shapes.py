@@ -128,6 +128,9 @@ class RecordShape(Shape):
     """What to measure in one variable."""
 
     kind: Annotated[Node, _node(_Kind)] = Field(description="number, flag, or a list of labels.")
+    value: Annotated[Node, _node(str)] | None = _field(
+        "An expression without chance, to measure in place of the variable."
+    )
     when: Annotated[Node, _node(str)] | None = _field(
         "Count only trials where this expression is true."
     )
@@ -148,6 +151,9 @@ class ModelShape(Shape):
         "One trial, in the rules language; or FILE.py, beside the config, that holds it."
     )
     python: Annotated[Node, _node(str)] | None = _field("FILE.py:FUNCTION, beside the config.")
+    trial: Annotated[Node, _node(str)] | None = _field(
+        'Statements that run after the file, whose `__name__` is then not "__main__".'
+    )
     aim: Annotated[Node, _node(str | list[str] | dict[Literal["versus", "team"], str])] | None = (
         _field("What seat 0 wants high; {versus: X} for two rivals; {team: X}; or a list, by seat.")
     )

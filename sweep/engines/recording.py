@@ -1,6 +1,7 @@
 """Reads the recorded variables at the end of a trial, as numbers for each series."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from sweep.chance.bag import Bag
@@ -44,38 +45,54 @@ def is_counted(record: Record, variables: Mapping[str, Any]) -> bool:
     if record.condition is None:
         return True
     condition = _variable(variables, record.condition)
-    if record.per and isinstance(condition, (list, tuple, dict)):
-        return any(condition.values() if isinstance(condition, dict) else condition)
-    return any(condition) if record.picks_entries(condition) else bool(condition)
+    if not isinstance(condition, (list, tuple, dict)) or not condition:
+        return bool(condition)
+    items = condition.values() if isinstance(condition, dict) else condition
+    if record.per and isinstance(condition, dict):
+        return any(items)
+    truths, said = all(isinstance(item, bool) for item in items), f"`when: {record.when}`"
+    if isinstance(condition, dict) or not (record.size or record.per):
+        if truths:
+            raise RuleError(
+                f"{said} holds True and False, but `{record.name}` has no entry for each",
+                fix="test it with `any(...)`, `all(...)` or `len(...) > 0`",
+            )
+        return True
+    if not truths:
+        keys = ", or `set(...)` of it to pick keys" if record.per else ""
+        raise RuleError(
+            f"{said} must list True or False for each entry of `{record.name}`, "
+            f"not {show(condition)}",
+            fix=f"write `len(...) > 0` to test that it isn't empty{keys}",
+        )
+    return any(items)
 
 
 def keyed_entries(record: Record, variables: Mapping[str, Any]) -> list[tuple[Any, Any]]:
     """With `per`: the keys and values that count, given that the record `is_counted`."""
-    value = _variable(variables, record.name)
+    value = _variable(variables, record.variable)
     if not isinstance(value, (dict, list, tuple)):
         example = f"{{{record.per}: True for {record.per} in ...}}"
         raise RuleError(
             f"`{record.name}` has a `per`, so it must be a dict or a list, not {show(value)}; "
             f"write one such as `{example}`"
         )
-    pairs = value.items() if isinstance(value, dict) else enumerate(value)
+    pairs = list(value.items() if isinstance(value, dict) else enumerate(value))
     condition = variables[record.condition] if record.condition else True
-    return [(key, x) for key, x in pairs if x is not None and _picks(record, condition, key)]
-
-
-def _picks(record: Record, condition: Any, key: Any) -> bool:
-    if condition is True:
-        return True
-    if isinstance(condition, dict):
-        return bool(condition.get(key))
-    if not isinstance(condition, (list, tuple)):
-        return not isinstance(condition, _SETS) or key in condition
-    if not isinstance(key, int):
-        raise RuleError(
-            f"`{record.when}` is a list, which picks by position, but `{record.name}` has the key "
-            f"{show(key)}; to pick by name, write `when: set({record.when})`"
-        )
-    return 0 <= key < len(condition) and bool(condition[key])
+    if isinstance(condition, (list, tuple)):
+        keys, positions = [key for key, _ in pairs], range(len(pairs))
+        if keys != [*positions] and all(key in positions for key in keys):
+            raise RuleError(
+                f"`when: {record.when}` is a list, which could pick from `{record.name}` by key "
+                "or by order",
+                fix="make it a set of the keys that count",
+            )
+        pairs = _picked(record, pairs, condition)
+    elif isinstance(condition, dict):
+        pairs = [pair for pair in pairs if condition.get(pair[0])]
+    elif isinstance(condition, _SETS):
+        pairs = [pair for pair in pairs if pair[0] in condition]
+    return [pair for pair in pairs if pair[1] is not None]
 
 
 def _keyed_readings(record: Record, series: int, variables: Mapping[str, Any]) -> list[Reading]:
@@ -93,7 +110,7 @@ def _keyed_readings(record: Record, series: int, variables: Mapping[str, Any]) -
 
 def _entries(record: Record, variables: Mapping[str, Any]) -> Iterable[tuple[int, Any]]:
     """The values that count, each with its position, given that the record `is_counted`."""
-    value = _variable(variables, record.name)
+    value = _variable(variables, record.variable)
     if record.size is None:
         return ((0, value),)
     if not isinstance(value, (list, tuple)):
@@ -103,11 +120,19 @@ def _entries(record: Record, variables: Mapping[str, Any]) -> Iterable[tuple[int
             f"`{record.name}` has {len(value)} entries; raise its `size` from {record.size}"
         )
     condition = variables[record.condition] if record.condition else True
-    return _picked(value, condition) if record.picks_entries(condition) else enumerate(value)
+    pairs = list(enumerate(value))
+    return _picked(record, pairs, condition) if isinstance(condition, (list, tuple)) else pairs
 
 
-def _picked(items: Sequence[Any], truths: Any) -> Iterator[tuple[int, Any]]:
-    return ((position, item) for position, item in enumerate(items) if truths[position])
+def _picked(
+    record: Record, pairs: list[tuple[Any, Any]], truths: Sequence[bool]
+) -> list[tuple[Any, Any]]:
+    if len(truths) not in (len(pairs), record.size):
+        raise RuleError(
+            f"`when: {record.when}` has {len(truths)} entries, and `{record.name}` {len(pairs)}",
+            fix="give it True or False for each",
+        )
+    return list(compress(pairs, truths))
 
 
 def _variable(variables: Mapping[str, Any], name: str) -> Any:

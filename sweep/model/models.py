@@ -6,7 +6,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -18,11 +18,12 @@ from sweep.model import pairs
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
-from sweep.rules.core import cloned, template
+from sweep.rules.core import cloned, is_global, template
 from sweep.rules.parse import Expression, Rules
 from sweep.rules.runtime.aims import AimForm
 from sweep.rules.runtime.thinking import AIM, AIM_FORM
 from sweep.rules.syntax.namespace import Namespace
+from sweep.rules.syntax.snippet import FILE_LINES
 
 Engine = Literal["native", "python", "script", "exact"]
 Method = Literal["sample", "exact", "auto"]
@@ -110,6 +111,7 @@ class RulesModel(Model):
     aim: Expression | None = None
     aim_form: AimForm = AimForm.PLAIN
     face_up: bool = True
+    modules: Mapping[str, str] = field(default_factory=dict)  # the text of each, by its path
 
     reference = "python"
 
@@ -119,20 +121,17 @@ class RulesModel(Model):
 
     @property
     def sources(self) -> Mapping[str, str]:
-        return {self.file: self.rules.snippet.text} if self.file else {}
+        return ({self.file: self.rules.snippet.text} if self.file else {}) | dict(self.modules)
 
     def identity(self) -> object:
         aim = [self.aim.snippet.text, self.aim_form.name, self.face_up] if self.aim else []
-        return self.rules.snippet.text, self.records, *aim
-
-    @property
-    def _file_lines(self) -> int:
-        """Where the rules have a file of their own, the config's lines are numbered after its."""
-        return self.rules.snippet.text.count("\n") + 1 if self.file else 0
+        texts = [snippet.text for snippet in (self.rules.snippet, *self.rules.snippet.others)]
+        return texts, list(self.modules), self.records, *aim
 
     def line_name(self, line: int) -> str:
-        beyond = line - self._file_lines
-        return f"line {beyond}" if beyond > 0 else super().line_name(line)
+        number, own = divmod(line, FILE_LINES)
+        file = (self.file, None, *self.modules)[number]
+        return f"{file}, line {own}" if file else f"line {own}"
 
     def redefines(self, builtins: Collection[str]) -> bool:
         names = Namespace(self.rules.tree, ())
@@ -140,18 +139,16 @@ class RulesModel(Model):
 
     @cached_property
     def played(self) -> Rules:
-        """What an engine runs: the rules, then each `when` that is an expression, and the aim."""
+        """What an engine runs: the rules, then each `when` and `value`, and the aim."""
         rules = self.rules
         if self.aim and rules.analysis.uses("_think"):
             form = template(f"NAME = {self.aim_form:d}", rules.tree.body[-1], NAME=AIM_FORM)
             rules = rules.followed_by(form, ())
-        endings = {record.condition: record.test for record in self.records} | {AIM: self.aim}
-        for name, code in endings.items():
-            if name and code:
-                value = ast.increment_lineno(cloned(code.tree.body), self._file_lines)
-                ending = template("NAME = VALUE", value, NAME=name, VALUE=value)
-                rules = rules.followed_by(ending, code.reads)
-        return rules
+        for record in self.records:
+            rules = _ended(rules, record.condition, record.test)
+            # What doesn't count isn't worked out, as it may well divide by zero.
+            rules = _ended(rules, record.variable, record.formula, record.condition)
+        return _ended(rules, AIM, self.aim)
 
     def followed_by(
         self, statements: list[ast.stmt], reads: Collection[str], first: Record
@@ -160,27 +157,40 @@ class RulesModel(Model):
         return replace(self, records=(first, *self.records), rules=rules)
 
 
+def _ended(
+    rules: Rules, name: str | None, code: Expression | None, when: str | None = None
+) -> Rules:
+    if not (name and code):
+        return rules
+    value = ast.increment_lineno(cloned(code.tree.body), FILE_LINES)
+    text = "NAME = VALUE if WHEN else None" if when else "NAME = VALUE"
+    ending = template(text, value, NAME=name, VALUE=value, WHEN=when or "")
+    return rules.followed_by(ending, code.reads | {*filter(is_global, [when] if when else [])})
+
+
 @dataclass(frozen=True)
 class UnreadModel(Model):
     """Rules as text that nothing has checked, so that a table opens whatever they say.
 
-    No engine can play it. `files` is empty if the config holds the rules.
+    No engine can play it.
     """
 
     text: str
-    files: Mapping[str, str]
-    aim: str | None = None
+    file: str | None
+    modules: Mapping[str, str]
+    trial: str
+    aim: str | None
 
     @property
     def sources(self) -> Mapping[str, str]:
-        return self.files
+        return ({self.file: self.text} if self.file else {}) | dict(self.modules)
 
     @property
     def rules_file(self) -> str | None:
-        return next(iter(self.files), None)
+        return self.file
 
     def identity(self) -> object:
-        return self.text, self.files, self.records, self.aim
+        return self.text, self.sources, self.trial, self.records, self.aim
 
 
 @dataclass(frozen=True)

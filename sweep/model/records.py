@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 from sweep.model.kinds import Counted, Figure, Kind, estimate
 from sweep.rules.parse import Expression
@@ -14,7 +13,10 @@ ROW_COLUMNS = ("trials", "method", "error")
 
 @dataclass(frozen=True)
 class Record:
-    """One entry of `model.record`. `when` is a variable's name, or else the text of `test`."""
+    """One entry of `model.record`. `when` is a variable's name, or else the text of `test`.
+
+    `value` is the text of `formula`, which it measures in place of the variable of its name.
+    """
 
     name: str
     kind: Kind
@@ -23,6 +25,13 @@ class Record:
     per: str | None = None
     test: Expression | None = field(default=None, compare=False, repr=False)
     compared: bool = False  # the config has a `baseline`
+    value: str | None = None
+    formula: Expression | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def variable(self) -> str:
+        """The variable that holds what it measures, once a trial is over."""
+        return f"#value {self.name}" if self.value else self.name
 
     @cached_property
     def condition(self) -> str | None:
@@ -33,15 +42,6 @@ class Record:
     def has_counted(self) -> bool:
         """Whether a series tallies its `when`. With `per`, each key has its own share instead."""
         return self.when is not None and self.per is None
-
-    def picks_entries(self, condition: Any) -> bool:
-        """Whether this value of `when` applies to a `size` entry by entry."""
-        return are_truths(condition) and len(condition) == self.size
-
-
-def are_truths(value: Any) -> bool:
-    """Whether this is a list of nothing but True and False."""
-    return isinstance(value, (list, tuple)) and all(isinstance(item, bool) for item in value)
 
 
 @dataclass(frozen=True)
@@ -113,4 +113,4 @@ def series_of(records: Iterable[Record]) -> list[Series]:
 
 def recorded_names(records: Iterable[Record]) -> set[str]:
     """The variables that these records read."""
-    return {name for record in records for name in (record.name, record.condition) if name}
+    return {name for record in records for name in (record.variable, record.condition) if name}

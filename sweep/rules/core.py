@@ -14,6 +14,7 @@ It is a Python tree whose nodes keep the user's lines, and in which:
 
 import ast
 import copy
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -30,6 +31,7 @@ def as_written(name: str) -> str:
     """A variable as the user wrote it, or "" for a temporary."""
     if "#" in name or "$" in name:
         return ""
+    name = re.sub(r"@\d+", "", name)  # which tells one module's from another's
     return name.rpartition(".")[2].lstrip("'").replace(":", ".")  # `Card:count` is a class's
 
 

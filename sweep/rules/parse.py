@@ -18,6 +18,8 @@ from sweep.rules.lower import RESULT, lower
 from sweep.rules.lower.sugar import prints
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
+from sweep.rules.script.linking import Respelt
+from sweep.rules.script.whole import WholeScript
 from sweep.rules.syntax.check import Checker
 from sweep.rules.syntax.findings import Findings
 from sweep.rules.syntax.scopes import mentions_print
@@ -25,6 +27,9 @@ from sweep.rules.syntax.snippet import Snippet
 from sweep.rules.syntax.trees import read_tree
 
 EXPRESSION_STEPS = 1_000_000
+
+# Each options dial's option names.
+Options = Mapping[str, Collection[str]]
 
 Tree = TypeVar("Tree", ast.Module, ast.Expression)
 Checked = TypeVar("Checked", "Rules", "Expression")
@@ -109,41 +114,58 @@ class Expression(Code[ast.Expression]):
         return compile_guarded(self.lowered), Runtime(EXPRESSION_STEPS)
 
 
-def parse_rules(
-    snippet: Snippet, inputs: Collection[str], options: Mapping[str, Collection[str]] | None = None
-) -> Rules:
-    """Check rules that may read `inputs`. `options` gives each options dial's option names.
+def parse_rules(snippet: Snippet, inputs: Collection[str], options: Options | None = None) -> Rules:
+    """Check rules that may read `inputs`. Raises ConfigError with every problem found."""
+    return _checked(Rules, read_tree(snippet, "exec"), Findings(snippet, False), inputs, options)
 
-    Raises ConfigError with every problem found.
-    """
-    return _checked(Rules, snippet, inputs, options or {})
+
+def parse_script(
+    script: WholeScript, inputs: Collection[str], options: Options, way_out: str
+) -> Rules:
+    """As `parse_rules`. `way_out` is the fix for what the language lacks."""
+    report = Findings(script.snippet, False, way_out)
+    for lack in script.lacks:
+        report.outside(*lack)
+    # Nothing can be said of code that uses a missing module, so these errors come alone.
+    checker = Checker(script.tree, report, inputs, options)
+    for node in () if script.lacks else ast.walk(script.tree):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            checker.visit(node)
+    if report.problems:
+        raise ConfigError(*report.problems)
+    return _checked(Rules, script.tree, report, inputs, options)
 
 
 def parse_expression(
-    snippet: Snippet, names: Collection[str], options: Mapping[str, Collection[str]] | None = None
+    snippet: Snippet, names: Collection[str], options: Options | None = None
 ) -> Expression:
     """As `parse_rules`, for one expression over `names`."""
-    return _checked(Expression, snippet, names, options or {})
+    return _checked(Expression, read_tree(snippet, "eval"), Findings(snippet, True), names, options)
 
 
 def parse_condition(
-    snippet: Snippet, rules: Rules, inputs: Collection[str], options: Mapping[str, Collection[str]]
+    snippet: Snippet,
+    rules: Rules,
+    inputs: Collection[str],
+    options: Options,
+    aliases: Mapping[str, str],
 ) -> Expression:
     """An expression that is read after the rules. It may call a `def` that has no chance."""
     options = {name: words for name, words in options.items() if name not in rules.assigned}
-    return _checked(Expression, snippet, inputs, options, rules)
+    tree = Respelt(aliases).visit(read_tree(snippet, "eval"))
+    return _checked(Expression, tree, Findings(snippet, True), inputs, options, rules)
 
 
 def _checked(
     kind: type[Checked],
-    snippet: Snippet,
+    tree: Any,
+    report: Findings,
     inputs: Collection[str],
-    options: Mapping[str, Collection[str]],
+    options: Options | None,
     after: Rules | None = None,
 ) -> Checked:
-    report = Findings(snippet, expression=kind is Expression)
-    tree = read_tree(snippet, "eval" if report.expression else "exec")
-    checker = Checker(tree, report, inputs, options, after.tree if after else None)
+    snippet = report.snippet
+    checker = Checker(tree, report, inputs, options or {}, after.tree if after else None)
     checker.visit(tree)
     reads, assigned = frozenset(checker.reads), frozenset(checker.names.assigned)
     private = {name for name in assigned if name.startswith("_") and name != "_"}

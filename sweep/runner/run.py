@@ -11,7 +11,6 @@ import pyarrow as pa
 from sweep.config.config import Config
 from sweep.errors import SweepError, UsageError, printable
 from sweep.runner.evaluate import evaluate
-from sweep.runner.notes.conditions import IdleConditions
 from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import Summary, failures
 from sweep.runner.schedule.plan import Plan, Status
@@ -54,16 +53,14 @@ def run_config(config: Config, options: Options, progress: Progress) -> Summary:
     steered = bool(config.search and config.search.source)
     session = Session(config, options, progress.note, once=not steered, busy=progress.busy)
     with claim(summary.path) as folder, progress:
-        conditions = (_search if steered else _sweep)(session, folder, options, progress, summary)
-    for doubt in conditions.warnings():
-        progress.note(doubt, "warning")
+        (_search if steered else _sweep)(session, folder, options, progress, summary)
     summary.seconds = time.monotonic() - started
     return summary
 
 
 def _sweep(
     session: Session, folder: Path, options: Options, progress: Progress, summary: Summary
-) -> IdleConditions:
+) -> None:
     config, started = session.config, time.monotonic()
     cells, plan = np.arange(len(config.cells)), Plan(config.method, config.trials, config.precision)
     told = False
@@ -84,15 +81,14 @@ def _sweep(
     with TableWriter(summary.path, config) as writer, session:
         store = Checkpoints(folder, config, options.fresh, progress.note)
         rows = evaluate(session, cells, plan, store, summary, watch)
-        conditions = _write(rows, writer, summary, options)
+        _write(rows, writer, summary, options)
     store.finish()
     summary.moved_to = writer.moved_to
-    return conditions
 
 
 def _search(
     session: Session, folder: Path, options: Options, progress: Progress, summary: Summary
-) -> IdleConditions:
+) -> None:
     config = session.config
     with disk_errors(summary.path):
         TableWriter(summary.path, config).check_place()
@@ -102,10 +98,9 @@ def _search(
         searching.run(summary)
     summary.config = searching.config
     with TableWriter(summary.path, summary.config) as writer:
-        conditions = _write(searching.rows(), writer, summary, options)
+        _write(searching.rows(), writer, summary, options)
     store.finish()
     summary.moved_to = writer.moved_to
-    return conditions
 
 
 def _write(
@@ -113,13 +108,11 @@ def _write(
     writer: TableWriter,
     summary: Summary,
     options: Options,
-) -> IdleConditions:
-    conditions, sound = IdleConditions(writer.config), 0
+) -> None:
+    sound = 0
     for which, figures in rows:
         writer.write(int(which[0]), figures)
         summary.observe(which, figures)
-        conditions.observe(which, figures)
         sound += figures["error"].null_count
     if options.needs_figures and not sound:
         raise SweepError(failures(summary.config, summary.failed, "no table is written"))
-    return conditions

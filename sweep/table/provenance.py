@@ -13,7 +13,7 @@ from sweep.chance.stream import STREAM_VERSION
 from sweep.config.config import Config, Stored
 from sweep.config.sparse.stored import packed
 from sweep.config.tables.table import rows_to_text
-from sweep.model.models import Script
+from sweep.model.models import RulesModel, Script
 from sweep.version import VERSION
 
 FORMAT_VERSION = 1
@@ -52,6 +52,8 @@ def recipe(config: Config) -> dict[str, Any]:
     }
     if model.rules_file:
         facts["rules_text"] = model.sources[model.rules_file]
+    if isinstance(model, RulesModel) and model.modules:
+        facts["rules_modules"] = dict(model.modules)
     if config.tables:
         facts["tables"] = {name: rows_to_text(t.rows) for name, t in config.tables.items()}
     return facts
@@ -66,7 +68,11 @@ def stored_files(metadata: Mapping[str, Any]) -> Stored:
     model = metadata["python_model"]
     script = Script(model["file"], model["function"], model["sources"]) if model else None
     return Stored(
-        script, metadata.get("rules_text"), metadata.get("tables", {}), metadata.get("search")
+        script,
+        metadata.get("rules_text"),
+        metadata.get("tables", {}),
+        metadata.get("search"),
+        metadata.get("rules_modules", {}),
     )
 
 

@@ -230,7 +230,7 @@ def _metadata(file: pq.ParquetFile, name: str) -> dict[str, Any]:
 def _is_whole(metadata: dict[str, Any]) -> bool:
     texts = [metadata.get(key) for key in _TEXTS]
     texts.append(metadata.get("rules_text", ""))
-    for tables in (metadata.get(key, {}) for key in ("tables", "tables_written")):
+    for tables in (metadata.get(key, {}) for key in ("tables", "tables_written", "rules_modules")):
         texts += tables.values() if isinstance(tables, dict) else [None]
     match metadata:
         case {"python_model": {"file": file, "function": function, "sources": dict(sources)}}:

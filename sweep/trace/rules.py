@@ -5,6 +5,7 @@ import pickle
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from sweep.chance.dice import Chance
@@ -45,9 +46,11 @@ def narrate_rules(
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
     rules, limits = sampler.rules, sampler.limits
-    lines = rules.snippet.text.rstrip().split("\n")
+    others = [file for file in rules.snippet.others if file.text]
+    lines = "\n".join(file.text.rstrip() for file in (rules.snippet, *others)).split("\n")
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
     digits = len(str(rules.snippet.line + len(lines)))
+    digits += max((len(PurePath(file.file).name) + 1 for file in others), default=0)
     transcript = Prints(say) if brief else Transcript(say, digits + 1, widest)
     # The ending comes from the engine itself, and so do the decisions.
     chance, results = Chance(), None
@@ -204,8 +207,9 @@ class _Narrator:
 
     def _note(self, line: int, note: str = "") -> None:
         snippet = self.rules.snippet
-        code = snippet.text.split("\n")[line - snippet.line]
-        self.transcript.note(str(line), code.partition("  #")[0].rstrip(), note)
+        code, (file, own) = snippet.code_at(line), snippet.locate(line)
+        place = str(own) if file is snippet else f"{PurePath(file.file).name}:{own}"
+        self.transcript.note(place, code.partition("  #")[0].rstrip(), note)
 
     def _rolled(self, note: str) -> None:
         if not self._in_library and (frame := innermost_frame([FILENAME])):

@@ -15,7 +15,7 @@ from sweep.engines.registry import build
 from sweep.errors import ConfigError, RuleError, SweepError, UsageError, printable
 from sweep.model.kinds import Flag
 from sweep.model.records import Record, recorded_names
-from sweep.rules.core import is_global, load, template
+from sweep.rules.core import cloned, is_global, load, template, variables
 from sweep.rules.parse import parse_expression
 from sweep.rules.syntax.snippet import Snippet
 
@@ -31,7 +31,8 @@ class Search:
         self._inputs, records = config.cells.inputs(0), config.model.records
         self._recorded = recorded_names(records)
         options = {name: c.names for name, c in config.cells.dials.items() if c.names is not None}
-        names = {*filter(is_global, self._recorded), *self._inputs}
+        self._formulas = {r.name: r.variable for r in records if r.value}
+        names = {*filter(is_global, self._recorded), *self._formulas, *self._inputs}
         self._test = parse_expression(Snippet(self.where, "--where"), names, options)
         labels = {
             r.name: [k for k in r.kind.codes or () if isinstance(k, str)]
@@ -70,6 +71,7 @@ class Search:
 
     def _matches(self, variables: Mapping[str, Any], trial: int) -> bool:
         values = self._inputs | {name: variables.get(name) for name in self._recorded}
+        values |= {name: values[variable] for name, variable in self._formulas.items()}
         try:
             return all(values[c] for c in self._conditions) and bool(self._test.evaluate(values))
         except RuleError as error:
@@ -91,15 +93,19 @@ class Search:
     def _native(self) -> Sampler | None:
         """A compiled sampler of the rules whose first series flags a match, if one can be had."""
         config, flag = self.config, "#matches"
-        body = self._test.tree.body
+        body = cloned(self._test.tree.body)
         builtins = {node.id for node in ast.walk(body) if isinstance(node, ast.Name)}
         if config.model.redefines(builtins - self._test.reads):
             return None
+        for node in variables(body):
+            node.id = self._formulas.get(node.id, node.id)
         test = ast.BoolOp(
             ast.And(), [*(load(c, body) for c in self._conditions), body, ast.Constant(True)]
         )
         ending = template("FLAG = True if TEST else False", body, FLAG=flag, TEST=test)
-        model = config.model.followed_by(ending, self._test.reads, Record(flag, Flag()))
+        model = config.model.followed_by(
+            ending, self._test.reads - self._formulas.keys(), Record(flag, Flag())
+        )
         try:
             return cast(Sampler, build("native", model, config.cells, config.seed, config.limits))
         except Declined:

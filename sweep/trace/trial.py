@@ -74,9 +74,11 @@ def _recorded(config: Config, variables: Mapping[str, Any]) -> Iterator[str]:
         if not is_counted(record, variables):
             yield f"{record.name} is not counted, as {record.when} is false"
             continue
-        line = f"{record.name} = {display(variables[record.name])}"
+        line = f"{record.name} = {display(variables[record.variable])}"
         if record.condition and record.per:
             line += f", of which these count: {display(dict(keyed_entries(record, variables)))}"
-        elif record.condition and record.picks_entries(condition := variables[record.condition]):
+        elif record.size and isinstance(
+            condition := variables.get(record.condition or ""), (list, tuple)
+        ):
             line += f", counted where {record.when} is true: {display(condition)}"
         yield line

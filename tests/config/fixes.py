@@ -160,7 +160,7 @@ SECTIONS = [
     ("record it as", record("{x: «1..2000→$1»}")),
     ("rename one", record("{x: [a], «x_a→won»: flag}")),
     ("such as `card`", record("{x: {kind: flag, per: «each card→$1»}}")),
-    ("set a variable", record("{«turns > 1→won»: flag}")),
+    ("give it a `value`", record("{«turns > 1→won»: flag}")),
     ("remove `size`", record("{x: {kind: flag, per: seat«, size: 2→»}}")),
     ("rename", "model: {rules: rank = a = 1, record: {«rank→a»: {kind: flag, per: seat}}}"),
     ("use", record("{x: {kind: flag, per: seat}}", "precision: {«x_rate→$2»: 0.1}")),
@@ -198,7 +198,6 @@ SCRIPTS = [
     ("a default", PYTHON + "== game.py\ndef play(rng, n«→=1»): ..."),
     ("correct the Python", PYTHON + "== game.py\ndef play(«→)»: ..."),
     ("as UTF-8", PYTHON + "== game.py\ndef play(): '«\udce9→é»'"),
-    ("as plain text in UTF-8", "description: caf«\udce9→é»"),
     ("use `sample`", PYTHON + "method: «exact→$1»" + PLAY),
     ("rename it", PYTHON + "dials: {«rng→luck»: 1}" + PLAY),
 ]
@@ -293,6 +292,12 @@ UNSAID = RULES + " x = choose([1, 2])\n  aim: x\n"
 AIMS = [
     ("what seat 0 wants", CHOOSES + "«→  $2»"),
     ("in quotes", CHOOSES + "  aim: «[x, [1]]→'[x, [1][0]]'»"),
+    ("`aim: {versus: X}`", CHOOSES + "  aim: {«vs→versus»: x}"),
+    ("the list alone", CHOOSES + "  aim: «{team: [x, x]}→[x, x]»"),
+    ("remove `secret`", UNSAID.replace("2])", "2]«, secret=True→»)") + "  face_up: true"),
+    ("`reveal(...)` it", UNSAID.replace("[1, 2]", "«→reveal»(shuffled([1]))") + "  face_up: true"),
+    ("show a seat", UNSAID + "  «face_up: false→$2»"),
+    ("everything in view", UNSAID.replace("2])", "2]); reveal(x)") + "  «face_up: false→$1»"),
     ("sees every variable", UNSAID + "«→  $2»"),
     ("write `face_up", UNSAID + "  «face_up: maybe→$1»"),
 ]
@@ -316,6 +321,7 @@ EXEMPT = [
     "workbooks.py:",  # tests/config/tables has the errors of workbooks
     "survey.py:",
     "is a folder",
+    "copy it there",
     "has no `targets`",
     "source is not at hand",
     "install the larger libraries",

@@ -114,7 +114,7 @@ def test_a_name_must_stay_in_results_on_every_system(name):
         ("\nif players = 3:\n    x = 1", "players = 3", "`==`"),
         ("roll = die(6)\nx = roll(2, 6)", "roll(2", "hides the function"),
         ("x = 1\nx = board == 'short'", "board ==", "`board_name`"),
-        ("x = 1\nimport os", "import", "Python model"),
+        ("x = 1\nimport os; os.getpid()", "import", "Python model"),
     ],
 )
 def test_an_error_in_the_rules_gives_the_files_line(rules, at, said):
@@ -191,7 +191,7 @@ def test_a_bad_record_is_refused(record, said):
     ("rules", "rest", "said"),
     [
         ("x = 1", "dials: {a: 1..2}", "nothing uses the dial `a`"),
-        ("a = 4\nx = a", "dials: {a: 1..2}", "the rules replace the dial `a` on line 4"),
+        ("a = 3; a = 4\nx = a", "dials: {a: 1..2}", "the rules replace the dial `a` on line 4"),
         ("x = a != 1", "dials: {a: ['1', '2+']}", "`a` is never 1"),
         ("x = a in ['1']", "dials: {a: 1..2}", "`a` is never '1'"),
         ("x = a == 'true'", "dials: {a: [true, false]}", "`a` is never 'true'"),

@@ -48,7 +48,7 @@ def test_errors_and_warnings_name_the_file_and_its_own_lines():
         load_config(game("# é\r\n\r\nx = nn\r\n", "utf-8-sig"))
     assert str(caught.value).startswith(f"{RULES}:3:5: ")
     assert " 3 | x = nn\n" in str(caught.value)
-    replaced, dropped = load_config(game("n = 1\nx = n\nx + 1")).warnings
+    replaced, dropped = load_config(game("n = 1; n = 2\nx = n\nx + 1")).warnings
     assert f"on line 1 of {RULES}" in replaced.message
     assert str(dropped.place) == f"{RULES}:3:1"
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 
 from sweep.config.shapes import RecordShape, read_shape
@@ -29,37 +30,45 @@ def read_records(
 ) -> dict[Record, Text]:
     """Each sound record, and its key. `variables` holds those that the model has, if known.
 
-    Without `condition` to check it, a `when` stays text.
+    Without `condition` to check it, a `when` or a `value` stays text.
     """
 
     def variable(node: Node) -> str:
         name = name_of(node)
         if isinstance(node, Text) and not name.isidentifier():
-            fix = "set a variable to it in the model, and give that variable's name"
+            fix = "name it, and give it a `value`: `share: {kind: number, value: a / b}`"
             problems.add(node, f"{node} is not a variable's name", fix)
         elif variables is not None and name not in variables:
             fix = did_you_mean(name, variables) or f"set it in the rules: `{name} = ...`"
             problems.add(node, f"{node} is recorded, but the rules never set it", fix)
         return name
 
+    def code(node: Node) -> tuple[str, Expression | None]:
+        expression = condition(node) if condition else None
+        return getattr(expression.snippet if expression else node, "text", "").strip(), expression
+
     records = {}
     if node.empty or (isinstance(node, Pairs) and not node.pairs):
         problems.add(node, "`record` is empty", "name a variable to measure: `turns: number`")
     for key, value in named(node, problems).values():
         with problems.caught():
-            name, when, size, per, test = variable(key), None, None, None, None
-            if isinstance(value, Pairs):
-                shape = read_shape(RecordShape, value, problems)
-                value, size = shape.kind, shape.size
-                per = _per(shape.per, size) if shape.per else None
+            shape = read_shape(RecordShape, value, problems) if isinstance(value, Pairs) else None
+            name = (
+                name_of(key) if shape and shape.value and key.text.isidentifier() else variable(key)
+            )
+            record = Record(name, _kind(shape.kind if shape else value))
+            if shape:
+                per = _per(shape.per, shape.size) if shape.per else None
+                record = replace(record, size=shape.size, per=per)
+                if shape.value:
+                    text, formula = code(shape.value)
+                    record = replace(record, value=text, formula=formula)
                 if shape.when and _is_name(shape.when, variables):
-                    when = variable(shape.when)
-                elif isinstance(shape.when, Text) and not condition:
-                    when = shape.when.text.strip()
-                elif shape.when and condition:
-                    test = condition(shape.when)
-                    when = test.snippet.text.strip()
-            records[Record(name, _kind(value), when, size, per, test)] = key
+                    record = replace(record, when=variable(shape.when))
+                elif shape.when:
+                    text, test = code(shape.when)
+                    record = replace(record, when=text, test=test)
+            records[record] = key
     return records
 
 

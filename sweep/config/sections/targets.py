@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sweep.chance.tokens import show
-from sweep.config.code import Options, read_expression
+from sweep.config.code import read_expression
 from sweep.config.config import LEVEL, Targets, Want
 from sweep.config.sections.records import column_named
 from sweep.config.shapes import TargetsShape, WantShape, read_shape
@@ -19,6 +19,7 @@ from sweep.config.yaml.values import listed, name_of, named, range_ends
 from sweep.errors import ConfigError, Problem, RuleError, did_you_mean
 from sweep.model.cells import Cells
 from sweep.model.kinds import Figure
+from sweep.rules.parse import Options
 from sweep.stats.bins import Floats
 
 # A computed bound on a rate may stray a little past 1; a percentage typed as 35 goes far past.

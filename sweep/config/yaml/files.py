@@ -1,6 +1,8 @@
 """Finds the files that a config names, and turns their bytes into text."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import permutations
@@ -91,3 +93,19 @@ def unreadable(path: Path, error: Exception) -> Problem:
     except (OSError, ValueError):
         pass
     return Problem(f"can't read {path}: {getattr(error, 'strerror', error)}", fix="check the path")
+
+
+def is_importable(folder: Path, file: str) -> bool:
+    """As Python's import has it: the case must match, even on a disk that ignores case."""
+    try:
+        if not (folder / file).is_file():
+            return False
+        for part in file.split("/"):
+            if part != ".." and part not in (
+                unicodedata.normalize("NFC", name) for name in os.listdir(folder)
+            ):
+                return False
+            folder /= part
+    except OSError:
+        return False
+    return True

@@ -125,7 +125,7 @@ class Program:
     def add_class(self, key: Hashable, name: str, **how: Any) -> Class:
         """The class with this key, which is made if it is new."""
         if key not in self._keyed:
-            cls = self._keyed[key] = Class(len(self.classes) + 1, name, **how)
+            cls = self._keyed[key] = Class(len(self.classes) + 1, name.partition("@")[0], **how)
             self.classes[cls.number] = cls
         return self._keyed[key]
 

@@ -154,8 +154,7 @@ class Checker(CallChecker):
     def visit_BinOp(self, node: ast.BinOp) -> None:
         self.generic_visit(node)
         if isinstance(node.op, ast.Mod):
-            number = (node.left.end_lineno or node.lineno) - self.report.snippet.line
-            line = self.report.lines[number].encode()
+            line = self.report.plain_line(node.left.end_lineno or node.lineno).encode()
             if _PERCENT_THEN_SIGN.match(line, (node.left.end_col_offset or 1) - 1):
                 fix = "write 50% as 0.5; for a remainder, put a space before the `%`"
                 self.refuse(node, "`%` gives a remainder here, not a percentage", fix)

@@ -1,6 +1,7 @@
 """Gathers the problems of one piece of code."""
 
 import ast
+import re
 from dataclasses import replace
 
 from sweep.errors import Problem
@@ -11,9 +12,9 @@ MOST_LINES = 8
 
 
 class Findings:
-    def __init__(self, snippet: Snippet, expression: bool) -> None:
+    def __init__(self, snippet: Snippet, expression: bool, way_out: str = TO_PYTHON) -> None:
         self.snippet, self.expression = snippet, expression
-        self.lines = snippet.plain().split("\n")
+        self.way_out = way_out
         self._found: list[Problem] = []
         self._kinds: dict[str, list[Problem]] = {}
 
@@ -35,24 +36,29 @@ class Findings:
         if self.expression:
             return fix or "do without it"
         if not fix:
-            return TO_PYTHON
-        return f"{fix}{' If not,' if fix.endswith('?') else '; else'} {TO_PYTHON}"
+            return self.way_out
+        return f"{fix}{' If not,' if fix.endswith('?') else '; else'} {self.way_out}"
 
     @property
     def problems(self) -> list[Problem]:
         found = [*self._found, *map(_as_one, self._kinds.values())]
         return sorted(dict.fromkeys(found), key=lambda problem: problem.position)
 
+    def plain_line(self, line: int) -> str:
+        return Snippet(self.snippet.code_at(line)).plain()
+
     def _problem(self, node: ast.AST, message: str, fix: str) -> Problem:
         line, offset = getattr(node, "lineno", self.snippet.line), getattr(node, "col_offset", 0)
-        text = self.lines[min(line - self.snippet.line, len(self.lines) - 1)]
+        text = self.plain_line(line)
         offset = len(text.encode()[:offset].decode(errors="ignore"))  # the parser counts bytes
+        message, fix = (re.sub(r"(?<=\w)@\d+", "", words) for words in (message, fix))
         return Problem(message, self.snippet.place(line, offset), fix)
 
 
 def _as_one(problems: list[Problem]) -> Problem:
     first = min(problems, key=lambda problem: problem.position)
-    others = sorted({problem.position[1] for problem in problems} - {first.position[1]})
+    file, line, _ = first.position
+    others = sorted({x.position[1] for x in problems if x.position[0] == file} - {line})
     if not others:
         return first
     listed = ", ".join([*map(str, others[:MOST_LINES]), *["..."] * (len(others) > MOST_LINES)])

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 
 from sweep.errors import Place
 
+# A script's files share one count of lines, in which each has this many. First come the rules,
+# then the config's `trial`, `when`, `value` and `aim`, and then the modules.
+FILE_LINES = 1_000_000
+
 _PLAIN = {"≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "÷": "/", "–": "-", "−": "-", "\u200b": ""}
 _PLAIN |= dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")
 _PIECES = re.compile(
@@ -23,6 +27,7 @@ class Snippet:
     `lines` holds the whole file, for quoting in errors. Where quotes or wrapping lay the text out
     otherwise in the file, `words` gives each word's index in the text, then its line and column
     there. The text's lines are then still numbered on from `line`, and `place` converts.
+    `others` are the script's other files.
     """
 
     text: str
@@ -31,9 +36,22 @@ class Snippet:
     column: int = 1
     lines: tuple[str, ...] = field(default=(), compare=False, repr=False)
     words: tuple[tuple[int, int, int], ...] = field(default=(), compare=False, repr=False)
+    others: tuple["Snippet", ...] = ()
+
+    def locate(self, line: int) -> tuple["Snippet", int]:
+        """The file that has this line, and its number there."""
+        number, own = divmod(line, FILE_LINES)
+        return (self, *self.others)[number] if number <= len(self.others) else self, own
+
+    def code_at(self, line: int) -> str:
+        snippet, line = self.locate(line)
+        return "".join(snippet.text.split("\n")[max(0, line - snippet.line) :][:1])
 
     def place(self, line: int, offset: int = 0) -> Place:
         """The spot in the file that is `offset` characters into the plain text's `line`."""
+        if line >= FILE_LINES:
+            snippet, line = self.locate(line)
+            return snippet.place(line, offset)
         own = self.text.split("\n")
         start = sum(len(text) + 1 for text in own[: line - self.line])
         for piece in _PIECES.finditer(self.text):

@@ -143,7 +143,9 @@ def _by_name(
 
 def _code(config: Config) -> Mapping[str, str]:
     model = config.model
-    return {"rules": model.text} if isinstance(model, UnreadModel) else model.sources
+    return (
+        {"rules": model.text, **model.modules} if isinstance(model, UnreadModel) else model.sources
+    )
 
 
 def _code_edits(old: str, new: str) -> Iterator[str]:

@@ -44,10 +44,9 @@ def explanation(config: Config, aims: Sequence[float], choices: Sequence[Choice]
     yield f"The aim, {model.aim.snippet.text.strip()}, averages {averages}."
     if not choices:
         yield "No game of this cell comes to a choice."
-    snippet = model.rules.snippet
     for choice in choices:
-        code = snippet.text.split("\n")[choice.line - snippet.line :][:1]
-        yield f"\nAt {model.line_name(choice.line)}: {''.join(code).strip()}"
+        code = model.rules.snippet.code_at(choice.line)
+        yield f"\nAt {model.line_name(choice.line)}: {code.strip()}"
         yield from (f"  {line}".rstrip() for line in _explained(choice))
 
 

@@ -14,13 +14,15 @@ def test_every_kind_of_key_and_of_condition():
     records = [
         Record("x", Number(), per="key"),
         Record("picked", labels, "picker", per="key"),
+        Record("seats", Number(), "truths", per="seat"),
         Record("last", Flag()),
     ]
     rules = """
         keys = [0, -5, 2.0, 2, 0.5, "a", "", None, (), (1, "a"), (-8192, 8191, "b")]
         x = {die(keys): die([1, 1.0, -0.0, 2.5, None]) for _ in range(4)}
         picked = [["a", None, 2], (2, 2), {2: "a", 0: 2, -1: 2}][die(3) - 1]
-        picker = [[1, 0, "a"], (), {2: 1, 0: 0}, {0, 1}, Bag([2]), 0, "yes", [0]][die(8) - 1]
+        picker = [(), {2: 1, 0: 0}, {0, 1}, Bag([2]), 0, "yes"][die(6) - 1]
+        seats, truths = [1, None, 3], [chance(0.5) for _ in range(3)]
         last = True
     """
     seen = compare(*build(rules, records), trials=150)

@@ -60,7 +60,9 @@ def moment_errors(
         if solution.remainder and one.kind.outcomes is None and len(values):
             top = float(np.abs(values).max()) or 1.0
             sizes, floor = np.abs(values) / top, min(least / top, 1.0) if values.any() else 1.0
-            beyond = max(1.0, prize.size / top) if (prize := prizes.get(one.record.name)) else 1.0
+            beyond = (
+                max(1.0, prize.size / top) if (prize := prizes.get(one.record.variable)) else 1.0
+            )
             if power == 2:
                 sizes, floor, beyond = sizes * sizes, floor * floor, beyond * beyond
             weight = max(_total(probs * sizes), floor * _total(probs))

@@ -184,7 +184,9 @@ class Attempts:
                 flow.abandon(0)
         if ended and self._bulk(ended) > MAX_BULK_ITEMS:
             raise Declined("the rules build too many large containers for exact to keep count")
-        unsettled = {self.program.records[n].name for _, some in flow.cuts.values() for n in some}
+        unsettled = {
+            self.program.records[n].variable for _, some in flow.cuts.values() for n in some
+        }
         return _Attempt(
             solution_of(flow, ended),
             horizon,
@@ -205,7 +207,7 @@ class Attempts:
         return any(
             len(values) < (series.kind.outcomes or 2)
             for series, values in zip(self.series, attempt.solution.values, strict=False)
-            if series.record.name in attempt.unsettled
+            if series.record.variable in attempt.unsettled
         )
 
     def _doubts(self, attempt: _Attempt, figure: str) -> dict[Hashable, float]:

@@ -89,4 +89,4 @@ def _unfollowed(flow: Flow, number: int) -> tuple[float, float]:
     if record.per:
         return -math.inf, math.inf
     spans = Bounds(flow.program, flow.replayer.fixed).at(main, starts, len(main.nodes) - 1)
-    return spans.get(record.name, (-math.inf, math.inf))
+    return spans.get(record.variable, (-math.inf, math.inf))

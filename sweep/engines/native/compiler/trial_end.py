@@ -6,7 +6,7 @@ from typing import Any
 
 from sweep.engines.native.compiler.codegen import NONE_VALUE, Codegen
 from sweep.engines.native.compiler.types import Value
-from sweep.engines.native.library import comparing, per_key, trial_loop
+from sweep.engines.native.library import per_key, trial_loop
 from sweep.engines.native.words import DICT, INT, INT_LIMIT, NUMBER
 from sweep.model.records import Record
 
@@ -35,17 +35,15 @@ def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
     condition, size, out = at.value(ast.Name(when)), one.size or 1, at.out
     truths, end = condition.type.members, out.label()
     at.call(trial_loop.give_none, first, size)
-    if one.size and truths.bools:
-        with out.when(
-            at.call(trial_loop.picks_entries, condition, size, int(truths.only_bools)).ref
-        ):
+    if one.size:
+        with out.when(at.call(trial_loop.picks_entries, condition, int(truths.only_bools)).ref):
             counted = at.call(per_key.is_counted, condition)
             at.call(trial_loop.give, first + size, counted)
             with out.when(counted.ref):
                 how = condition, _codes(at, one), one.kind.outcomes or 0
-                at.call(trial_loop.give_picked, first, size, at.value(ast.Name(one.name)), *how)
+                at.call(trial_loop.give_picked, first, size, at.value(ast.Name(one.variable)), *how)
             out.jump(end)
-    counted = at.call(comparing.truth, condition)
+    counted = at.call(per_key.is_one_test, condition, int(truths.bools))
     at.call(trial_loop.give, first + size, counted)
     with out.when(counted.ref):
         kinds = _measure(at, one, first)
@@ -56,15 +54,16 @@ def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
 def _give_entries(at: Codegen, one: Record, series: int) -> None:
     condition = at.value(ast.Name(one.condition)) if one.condition else at.literal(True, one)
     at.call(per_key.clear_entries, series)
+    at.call(trial_loop.picks_entries, condition, int(condition.type.members.only_bools))
     with at.out.when(at.call(per_key.is_counted, condition).ref):
-        items = at.value(ast.Name(one.name))
+        items = at.value(ast.Name(one.variable))
         how = _codes(at, one), one.kind.outcomes or 0, int(items.type.only(DICT).members.bools)
         at.call(per_key.give_entries, series, items, condition, *how)
 
 
 def _measure(at: Codegen, one: Record, first: int) -> int:
     """Give the record's series, and say which kinds of number they may be."""
-    value = at.value(ast.Name(one.name))
+    value = at.value(ast.Name(one.variable))
     how = value, _codes(at, one), one.kind.outcomes or 0
     if one.size is None:
         at.call(trial_loop.give, first, at.call(trial_loop.measure, *how))

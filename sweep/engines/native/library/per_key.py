@@ -69,21 +69,35 @@ def is_counted(condition: Boxed) -> Word:
     return 0
 
 
+def is_one_test(condition: Boxed, may_list_truths: Static) -> Word:
+    """The truth of a condition that picks no entries, and so must not hold True and False."""
+    if isa(condition, DICT) or (may_list_truths and isa(condition, LIST | TUPLE)):
+        for i in range(condition.size):
+            if not less_unsigned(within(condition, entry_at(condition, i)), 2):
+                return 1
+        return trap() if condition.size else 0
+    return truth(condition)
+
+
 def give_entries(
     series: Word, items: Boxed, condition: Boxed, codes: Boxed, outcomes: Static, truths: Static
 ) -> Word:
     """Check the entries that count, and keep them. `truths` says if a key may be True or False."""
     if not isa(items, LIST | TUPLE | DICT) or items.size > MAX_KEYS:
         trap()
+    listed = isa(condition, LIST | TUPLE)
+    if listed and condition.size != items.size:
+        trap()
     table, count = ctx.given[series], 0
     for i in range(items.size):
         value = within(items, entry_at(items, i))
-        if not isa(value, NONE):
-            key = at(items, i) if isa(items, DICT) else i
-            if picks(condition, key):
-                table[ENTRIES + 2 * count] = key_word(key, truths)
-                table[ENTRIES + 2 * count + 1] = measure(value, codes, outcomes)
-                count += 1
+        key = at(items, i) if isa(items, DICT) else i
+        if listed and isa(key, NUMBER) and key != i:
+            trap()  # the list may be meant by key
+        if not isa(value, NONE) and (at(condition, i) if listed else picks(condition, key)):
+            table[ENTRIES + 2 * count] = key_word(key, truths)
+            table[ENTRIES + 2 * count + 1] = measure(value, codes, outcomes)
+            count += 1
     table[WAITING] = count
 
 
@@ -96,11 +110,7 @@ def picks(condition: Boxed, key: Boxed) -> Word:
         return truth(lookup(condition, key, NONE_WORD))
     if isa(condition, SET | BAG):
         return contains(condition, key)
-    if not isa(condition, LIST | TUPLE):
-        return 1
-    if not isa(key, INT):
-        trap()
-    return less_unsigned(key, condition.size) and truth(at(condition, key))
+    return 1
 
 
 def key_word(key: Boxed, truths: Static) -> Word:

@@ -61,20 +61,17 @@ def give_each(first: Word, size: Word, items: Boxed, codes: Boxed, outcomes: Sta
         give(first + i, measure(at(items, i), codes, outcomes) if i < items.size else UNSET)
 
 
-def picks_entries(condition: Boxed, size: Word, sure: Static) -> Word:
-    """Whether it lists `size` True and False. It traps unless it is `sure` that no 1 is a count."""
-    if not isa(condition, LIST | TUPLE) or condition.size != size:
-        return 0
-    for i in range(size):
-        if not less_unsigned(at(condition, i), 2):
-            return 0
-    return 1 if sure else trap()
+def picks_entries(condition: Boxed, sure: Static) -> Word:
+    """Whether it is a list. It traps unless `sure` that it holds only True and False."""
+    return isa(condition, LIST | TUPLE) and (1 if sure or condition.size == 0 else trap())
 
 
 def give_picked(
     first: Word, size: Word, items: Boxed, truths: Word, codes: Boxed, outcomes: Static
 ) -> Word:
     if not isa(items, LIST | TUPLE) or items.size > size:
+        trap()
+    if truths.size != items.size and truths.size != size:
         trap()
     for i in range(items.size):
         if truths.data[i]:

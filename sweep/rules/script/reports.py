@@ -1,0 +1,228 @@
+"""Skips what only reports: logs, timing, plots and files that are written.
+
+    start = time.time()                         pass
+    logging.debug("drew %s", deck.pop())   →    print(deck.pop())
+    print(wins, time.time() - start)            print(wins, "…")
+
+A statement that needs an unknown value is dropped, if all that it changes is then unknown too, and
+is refused if not. What the dropped code does on the way is left to a `print`, which a run plays
+only if it matters.
+"""
+
+import ast
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from typing import Any
+
+from sweep.rules import library
+from sweep.rules.core import call, cloned
+from sweep.rules.script.unknown import Refusal, Unknowns, local_key
+from sweep.rules.syntax import scopes
+from sweep.rules.syntax.subset import is_special
+
+_LAZY = ast.BoolOp, ast.IfExp, ast.Lambda, *scopes.COMPREHENSIONS
+
+_HOLDERS = ast.Name, ast.Attribute, ast.Subscript
+
+
+def may_report(tree: ast.Module) -> bool:
+    """A quick look, which most rules don't pass."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import([*aliases]) if any(x.name not in library.MODULES for x in aliases):
+                return True
+            case ast.ImportFrom(module) if module not in library.MODULES:
+                return True
+            case ast.Name(name) if name in ("open", "input") or is_special(name):
+                return True
+    return False
+
+
+def without_reports(tree: ast.Module, wanted: Collection[str]) -> tuple[ast.Module, list[Refusal]]:
+    """The config reads the names in `wanted`."""
+    unknown: dict[Hashable, Refusal] = {}
+    shared: set[Hashable] = set()
+    known = None
+    while known != (known := (len(unknown), len(shared) if unknown else 0)):
+        skipper = _Skipper(cloned(tree), unknown, shared)
+    keys = (key for name in sorted(wanted) for key in (name, f".{name}"))
+    return skipper.tree, [*skipper.refusals, *(unknown[key] for key in keys if key in unknown)]
+
+
+class _Skipper(Unknowns, ast.NodeTransformer):
+    """One pass. `control` is what makes it unknown whether the present statement runs."""
+
+    def __init__(
+        self, tree: ast.Module, unknown: dict[Hashable, Refusal], shared: set[Hashable]
+    ) -> None:
+        super().__init__(tree, unknown, shared)
+        self.control = ""
+        self.tree: ast.Module = self.visit(tree)
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.expr):
+            if source := self.source(node):
+                self.refusals.append((node, source))
+                return node
+            return self.known(node)
+        if self.control and isinstance(node, (ast.Break, ast.Continue, ast.Return, ast.Raise)):
+            self.refusals.append((node, self.control))
+        return super().visit(node)
+
+    # Expressions
+
+    def known(self, node: Any) -> Any:
+        """An expression whose value is known, without the unknown values that it passes on."""
+        if scopes.is_print(node):
+            node.args = list(map(self.printed, node.args))
+            node.keywords = [x for x in node.keywords if x.arg != "file" and not self.source(x)]
+        elif self.seeds(node):  # by the clock, which is as good as no seed
+            node.args = [x for x in node.args if not self.source(x)]
+        elif functions := self.callees(node):
+            node.args = [self.passed(x, n, functions) for n, x in enumerate(node.args)]
+            for word in node.keywords:
+                word.value = self.passed(word.value, word.arg or "", functions)
+            self.known(node.func)
+        else:
+            for child in ast.iter_child_nodes(node):
+                self.known(child)
+        return node
+
+    def printed(self, node: ast.expr) -> ast.expr:
+        if not self.source(node):
+            return self.known(node)  # type: ignore[no-any-return]
+        if isinstance(node, ast.JoinedStr):
+            node.values = list(map(self.printed, node.values))
+            return node
+        if isinstance(node, ast.FormattedValue) and any(self.effects(node)):
+            return ast.copy_location(ast.FormattedValue(self.skipped(node, node), -1), node)
+        return self.skipped(node, node, "…")
+
+    def passed(self, node: ast.expr, place: int | str, functions: list[ast.FunctionDef]) -> Any:
+        source = self.source(node)
+        for function in functions:
+            params = [arg.arg for arg in (*function.args.posonlyargs, *function.args.args)]
+            is_method = isinstance(self.key(function), str) and str(self.key(function))[0] == "."
+            params = params[is_method and params[:1] in (["self"], ["cls"]) :]
+            name = place if isinstance(place, str) else "".join(params[place : place + 1])
+            if name in (*params, *(arg.arg for arg in function.args.kwonlyargs)):
+                self.give(local_key(function, name), node, source)
+            elif source:
+                self.refusals.append((node, source))
+        return self.skipped(node, node) if source else self.known(node)
+
+    def skipped(self, at: ast.AST, node: ast.AST, instead: str | None = None) -> ast.expr:
+        """What stands in for an expression whose value nothing needs."""
+        parts = list(self.effects(node))
+        self.refusals += [(part, self.control) for part in parts if self.control]
+        return call("print", at, *parts) if parts else ast.copy_location(ast.Constant(instead), at)
+
+    def effects(self, node: ast.AST) -> Iterator[ast.expr]:
+        """Those known parts of an expression that may use chance or change something."""
+        source = self.source(node)
+        whole = isinstance(node, ast.expr) and not isinstance(node, (ast.Starred, ast.Slice))
+        if whole and (not source or self.callees(node)):
+            if any(map(self.names.may_act, ast.walk(node))):
+                inner = node.value if isinstance(node, ast.FormattedValue) else node
+                yield self.known(inner)
+            return
+        parts = [x for child in ast.iter_child_nodes(node) for x in self.effects(child)]
+        if self.names.may_act(node):
+            match node:
+                case ast.Call(ast.Attribute(items)) if isinstance(items, _HOLDERS) or self.source(
+                    items
+                ):
+                    self.change(items, source)
+                case ast.Call(function) if self.source(function) and not self.is_shared(function):
+                    pass
+                case _:
+                    self.refusals.append((node, source))
+        elif parts and isinstance(node, _LAZY):
+            self.refusals.append((node, source))
+        yield from parts
+
+    # Statements
+
+    def dropped(self, node: ast.stmt, parts: Iterable[ast.AST]) -> ast.stmt:
+        every = ast.Module([ast.Expr(part) for part in parts], [])  # type: ignore[arg-type]
+        rest = self.skipped(node, every)
+        return ast.copy_location(ast.Expr(rest) if isinstance(rest, ast.Call) else ast.Pass(), node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        match node.value:
+            case ast.Call(ast.Attribute(items), args) as made if self.control and not self.callees(
+                made
+            ):
+                if self.names.may_act(made):
+                    self.change(items, self.control)
+                    return self.dropped(node, args)
+        if self.control or self.source(node.value):
+            return self.dropped(node, [node.value])
+        return self.generic_visit(node)
+
+    def visit_Assign(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> ast.AST:
+        if node.value is None:
+            return node
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        source = self.source(node.value) or self.control
+        for target in targets:
+            self.give(target, node.value, source)
+        each = (part for target in targets for part in getattr(target, "elts", [target]))
+        if not (source or all(map(self.source, each))):
+            for part in (*targets, node.value):
+                self.known(part)
+            return node
+        if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+            node.value = self.skipped(node, node.value)  # a dataclass keeps its field
+            return ast.copy_location(ast.Pass(), node) if is_special(node.target.id) else node
+        return self.dropped(node, [node.value, *targets])
+
+    visit_AnnAssign = visit_AugAssign = visit_Assign
+
+    def visit_If(self, node: ast.If | ast.While | ast.For) -> ast.AST:
+        head = node.iter if isinstance(node, ast.For) else node.test
+        outer, source = self.control, self.source(head) or self.control
+        if isinstance(node, ast.For):
+            self.give(node.target, head, source)
+        if not source:
+            self.known(head)
+        kept = self.dropped(node, [head]) if source else node
+        self.control = source
+        node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+        self.control = outer
+        return kept
+
+    visit_While = visit_For = visit_If
+
+    def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        holder = ast.Module(body, [])
+        self.generic_visit(holder)
+        return holder.body
+
+    def visit_With(self, node: ast.With) -> Any:
+        if not all(self.source(item.context_expr) for item in node.items):
+            return self.generic_visit(node)
+        for item in node.items:
+            if item.optional_vars:
+                self.give(item.optional_vars, item.context_expr, self.source(item.context_expr))
+        return [self.dropped(node, [x.context_expr for x in node.items]), *self.block(node.body)]
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        function = self.around[node][-1][0] if self.around[node] else node
+        by_name = not is_special(getattr(function, "name", "__top__"))
+        if by_name and node.value and (source := self.source(node.value)):
+            self.give(self.key(function), node.value, source)
+            node.value = self.skipped(node, node.value)
+        return self.generic_visit(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        args = node.args
+        positional = [*args.posonlyargs, *args.args][::-1][: len(args.defaults)][::-1]
+        for params, values in ((positional, args.defaults), (args.kwonlyargs, args.kw_defaults)):
+            for n, (param, value) in enumerate(zip(params, list(values), strict=True)):
+                if value:
+                    values[n] = self.passed(value, param.arg, [node])
+        node.decorator_list, node.body = (
+            [*map(self.visit, node.decorator_list)],
+            self.block(node.body),
+        )
+        return node

@@ -1,0 +1,55 @@
+"""The stages of this package, in order."""
+
+import ast
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from sweep.rules.script.bars import WithoutBars
+from sweep.rules.script.linking import Linker
+from sweep.rules.script.modules import Finder, Modules
+from sweep.rules.script.reach import reached
+from sweep.rules.script.reports import may_report, without_reports
+from sweep.rules.syntax import subset
+from sweep.rules.syntax.snippet import Snippet
+
+
+@dataclass(frozen=True)
+class WholeScript:
+    """`snippet` has every file, and `modules` the text of those that were imported, by path.
+
+    `lacks` holds what the language lacks: where, what it is, and what to write instead.
+    """
+
+    snippet: Snippet
+    tree: ast.Module
+    modules: Mapping[str, str]
+    aliases: Mapping[str, str]
+    lacks: list[tuple[ast.AST, str, str]]
+
+
+def whole_script(
+    rules: Snippet,
+    path: str,
+    trial: Snippet,
+    find: Finder,
+    inputs: Collection[str],
+    wanted: Collection[str],
+) -> WholeScript:
+    """The config gives the names in `inputs`, and reads those in `wanted`. Raises ConfigError."""
+    modules = Modules(rules, path, trial, find, inputs)
+    linker = Linker(modules, inputs)
+    wanted = {
+        *wanted,
+        *(new for old, new in linker.aliases.items() if {*old.split(".")} <= {*wanted}),
+    }
+    tree = reached(ast.Module(linker.body, []), wanted, linker.homes, linker.loads)
+    lacks = [(node, linker.faults[node], "") for node in ast.walk(tree) if node in linker.faults]
+    if may_report(tree):
+        tree, needed = without_reports(WithoutBars(tree).visit(tree), wanted)
+        tree = reached(tree, wanted, {}, {})
+        for node, source in needed:
+            fix = subset.MODULES.get(source) or subset.NAMES.get(source, "")
+            lacks.append((node, f"`{source}`, where more than a report rests on it,", fix))
+    snippet = replace(rules, others=(trial, *modules.files.values()))
+    texts = {file: one.text for file, one in modules.files.items()}
+    return WholeScript(snippet, tree, texts, linker.aliases, lacks)

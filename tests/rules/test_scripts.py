@@ -1,0 +1,317 @@
+"""A script as it is: settings, `trial`, own modules, and what is unreached or only reports."""
+
+import json
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import sweep
+from sweep.config.load import load_config
+from sweep.engines.python import PythonSampler
+from sweep.errors import ConfigError
+from sweep.runner.notes.progress import Progress
+from sweep.runner.reproduce import reproduce
+from sweep.trace.trial import trace
+from tests.runs import TABLE, rows, run
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+
+def script(text, model=(), **keys):
+    """Files, each after a line `--- NAME`. The first is sim.py."""
+    for part in f"sim.py\n{textwrap.dedent(text)}".split("\n--- "):
+        name, _, code = part.partition("\n")
+        Path(name).parent.mkdir(exist_ok=True, parents=True)
+        Path(name).write_text(code.lstrip("\n") + "\n")
+    model = {"rules": "sim.py", "record": {"x": "number"}, **dict(model)}
+    Path("game.yaml").write_text(json.dumps({"model": model, "trials": 2, **keys}, indent=1))
+    return "game.yaml"
+
+
+def x_of(text, model=(), **keys):
+    config = load_config(script(text, model, **keys))
+    sampler = PythonSampler(config.model, config.cells, 0, config.limits)
+    return sampler.player()(config.cells.inputs(0), 0)[config.model.records[0].variable]
+
+
+def refusals(text, model=(), **keys):
+    with pytest.raises(ConfigError) as caught:
+        load_config(script(text, model, **keys))
+    return caught.value.problems
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("N = 1\nx = N", 7),
+        ("N: int = 1\nN = N + 1\nx = N", 8),
+        ("N = 1\nN = 2\nx = N", 2),
+        ("N = N * 2\nx = N", 14),
+        ("def f(): return N\nN = 1\nx = f()", 7),
+        ("def f(): return N\ny = f()\nN = 1\nx = 10 * y + N", 71),
+        ("if True:\n    N = 1\nx = N", 1),
+        ("M, N = 2, 1\nx = 10 * M + N", 27),
+        ("M = N = 2\nx = 10 * M + N", 27),
+        ("import a\nN = 1\nN += 1\nx = 10 * N + a.f()\n--- a.py\nN = 2\ndef f(): return N", 87),
+        ("from a import *\nx = M + N\n--- a.py\nN = 2\nM = 10 * N", 77),
+        ("import a\nx = a.N * 10 + N\n--- a.py\nN = 2\nN += 1", 87),
+        ("import a\ndef f(N): return a.N + N\nx = f(10)\n--- a.py\nN = 2", 17),
+    ],
+)
+def test_a_setting_takes_the_place_of_the_first_assignment(text, x):
+    assert x_of(text, constants={"N": 7}) == x
+
+
+MODULES = {
+    "namesakes": """
+        import a, b as c
+        from a import Card as Other
+        n = 1
+        class Card: pass
+        def f(): return n
+        x = [f(), a.f(), c.f(), Other.__name__, isinstance(Card(), a.Card), a.n]
+        --- a.py
+        n = 2
+        class Card: pass
+        def f(): return n
+        --- b.py
+        from math import floor as f0
+        n = 3.5
+        def f(): return f0(n)
+    """,
+    "an imported variable is a copy": """
+        import a
+        from a import n, bump, items
+        bump()
+        a.m = 5
+        x = [n, a.n, items, a.total()]
+        --- a.py
+        n, m, items = 0, 0, []
+        def bump():
+            global n
+            n += 1
+            items.append(n)
+        def total(): return n + m
+    """,
+    "built-ins and locals hide nothing": """
+        import dice
+        sum = 3
+        def play():
+            roll = dice.roll()
+            return roll
+        class Rules:
+            size = dice.size
+            twice = size * 2
+        x = [play(), sum, Rules.twice, [size + dice.size for size in (1, 2)]]
+        --- dice.py
+        size = 4
+        def roll(): return sum([1, 2, size])
+    """,
+    "packages": """
+        import game.deep.board
+        from game import cards, VERSION
+        from game.cards import *
+        x = [game.deep.board.f(), cards.order, VERSION, shown]
+        --- game/__init__.py
+        from .cards import order
+        VERSION = 2
+        order.append("init")
+        --- game/cards.py
+        __all__ = ["shown"]
+        order, shown, VERSION = ["cards"], 1, 9
+        --- game/deep/board.py
+        from .. import cards
+        from ..cards import shown as s
+        cards.order.append("board")
+        def f(): return s + 1
+    """,
+    "circles": """
+        from typing import TYPE_CHECKING
+        if TYPE_CHECKING:
+            import absent
+        try:
+            from a import A
+        except ImportError:
+            A = None
+        x = [A().child().depth(), __name__, A().name()]
+        --- a.py
+        class A:
+            def child(self):
+                from b import B
+                return B()
+            def name(self): return __name__
+        if __name__ == "__main__":
+            raise ValueError
+        --- b.py
+        from a import A
+        class B(A):
+            def depth(self): return 2
+    """,
+    "what nothing reaches": """
+        import os, json
+        from functools import singledispatch
+        __version__ = "1"
+        class Hero:
+            def save(self):
+                with open("hero.json") as file:
+                    return json.load(file)
+            def hit(self): return 1
+        def window():
+            import gui
+            return eval(os.name)
+        MENU = {"w": window}
+        ENLISTED = []
+        def enlist(f):
+            ENLISTED.append(f)
+        @enlist
+        def unnamed(): return 2
+        x = [Hero().hit(), ENLISTED[0]()]
+        --- gui.py
+        import tkinter
+        root = tkinter.Tk()
+    """,
+    "what only reports": """
+        import logging, sys, time, random
+        from datetime import datetime
+        __version__ = "1"
+        random.seed(time.time())
+        log = logging.getLogger(__name__)
+        deck, times = [1, 2, 3, 4, 5, 6], []
+        class Game:
+            def __init__(self, logger=log):
+                self.log, self.began = logger, time.time()
+            def info(self): return deck.pop()
+            def turn(self):
+                self.log.info("drew %s", self.info())
+        def since(start):
+            deck.pop()
+            return time.time() - start
+        game = Game()
+        for start in range(2):
+            t = time.perf_counter()
+            game.turn()
+            time.sleep(0)
+            times.append(since(t))
+            if times[-1] > 5:
+                log.warning("slow")
+        with open("out.txt", "w") as out:
+            out.write(f"{deck.pop()} {datetime.now():%H}")
+            print(f"{__version__} {sum(times) / len(times):.2f}", file=out)
+        print("done", file=sys.stderr)
+        x = [deck, start, [t for t in (1, 2)]]
+    """,
+}
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_a_script_means_what_it_means_in_python(name):
+    x = x_of(MODULES[name])
+    assert not Path("out.txt").exists()
+    Path("sim.py").write_text(Path("sim.py").read_text() + "print(x)\n")
+    done = subprocess.run([sys.executable, "sim.py"], capture_output=True, text=True, check=True)
+    assert repr(x) == done.stdout.splitlines()[-1]
+
+
+def test_plots_and_bars_are_skipped():
+    text = """
+        import matplotlib.pyplot as plt
+        import numpy as np
+        from tqdm import tqdm, trange
+        hits = [n for n in tqdm([1, 2], desc="games")]
+        with tqdm(range(3)) as bar:
+            for n in bar:
+                bar.set_description(f"{hits.pop(0) if hits else 0}")
+        total = tqdm(total=5)
+        for n in trange(4):
+            total.update(1)
+            hits.append(n)
+        fig, axes = plt.subplots(2)
+        plt.rcParams["font.size"] = 9
+        for ax in axes:
+            ax.hist(np.array(hits) / 2, bins=[b for b in np.arange(4)])
+        plt.savefig("hits.png")
+        x = hits
+    """
+    assert x_of(text) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = time.time()",
+        "t = [time.time()]\nx = len(t)",
+        "def now(): return time.time()\ndef f(a): return a\nx = f(now())",
+        "x = 0\nif time.time() > 5:\n    x = 1",
+        "x = 0\nwhile True:\n    x += 1\n    if time.time() > 5:\n        break",
+        "deck = [1]\nsame = deck\nsame.append(time.time())\nx = len(deck)",
+        "deck = [1]\ndef add(to): to.append(time.time())\nadd(deck)\nx = len(deck)",
+        "deck = [1]\nstate = {'deck': deck, 't': time.time()}\nstate['deck'].pop()\nx = len(deck)",
+        "deck = [1]\ntime.time() > 5 or deck.pop()\nx = len(deck)",
+        "deck = [1]\nif time.time() > 5:\n    deck.pop()\nx = len(deck)",
+        "class A:\n    t = 0\na = A()\na.t = time.time()\nx = a.t",
+    ],
+)
+def test_a_skipped_result_that_can_reach_a_record_is_refused(text):
+    (problem,) = refusals(f"import time\n{text}")
+    assert "`time`" in problem.message and "`python:` in place of `rules:`" in problem.fix
+
+
+def test_a_missing_module_gets_one_error_and_the_way_round():
+    text = "import numpy as np\nrng = np.random.default_rng()\nx = rng.integers(6, size=2).sum()"
+    (problem,) = refusals(text)
+    assert "numpy" in problem.message and "`python:` in place of `rules:`" in problem.fix
+    assert "python" not in refusals(text, method="exact")[0].fix
+
+
+TWO_FILES = """
+    import cup
+    def play(n):
+        return cup.shake(n)
+    if __name__ == "__main__":
+        input(play(1))
+    --- cup.py
+    SIDES = 6
+    def shake(n):
+        return die(SIDES) // n
+"""
+TRIAL = {"trial": "x = play(n)"}
+
+
+def test_errors_and_a_trace_name_the_file():
+    run(script(TWO_FILES, TRIAL, dials={"n": [1, 0]}), jobs=1)
+    assert rows()[1]["error"].startswith("cup.py, line 3")
+    lines = []
+    trace(load_config(script(TWO_FILES, TRIAL, dials={"n": [1]})), 0, None, lines.append)
+    assert any("cup.py:3 |" in line and "die(SIDES)" in line for line in lines)
+    (problem,) = refusals(TWO_FILES.replace("// n", "// m"), TRIAL, dials={"n": [1]})
+    assert problem.position == ("cup.py", 3, 26)
+    (problem,) = refusals(TWO_FILES, {"trial": "x = plya(1)"})
+    assert problem.position[0] == "game.yaml" and "plya" in problem.place.text
+
+
+def test_a_value_reads_a_module_as_the_script_does():
+    record = {"x": {"kind": "number", "value": "cup.SIDES * 10 + SIDES"}}
+    assert x_of(TWO_FILES, {"trial": "SIDES = 1", "record": record}) == 61
+
+
+def test_an_edit_of_a_module_is_seen_and_its_table_outlasts_it():
+    config = script(TWO_FILES, TRIAL, dials={"n": [1]}, method="exact")
+    assert Path("cup.py").absolute() in load_config(config).files
+    run(config)
+    Path("cup.py").write_text(Path("cup.py").read_text().replace("6", "8"))
+    run(config)
+    assert rows()[0]["x_mean"] == 4.5
+    Path("cup.py").unlink()
+    Path("sim.py").unlink()
+    assert reproduce(TABLE, False, Progress(quiet=True))[0]
+    assert list(sweep.load(TABLE).attrs["sweep"]["rules_modules"]) == ["cup.py"]
+
+
+def test_an_import_stays_within_the_folder(workdir, monkeypatch):
+    Path("private.py").write_text("x = 1")
+    Path("inner").mkdir()
+    monkeypatch.chdir("inner")
+    assert "outside the folder" in refusals("from ..private import x")[0].message

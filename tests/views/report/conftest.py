@@ -17,7 +17,7 @@ OFFLINE = [
 PATIENCE_MS = 120_000
 
 
-def _do_without(reason):
+def do_without(reason):
     (pytest.fail if os.environ.get("SWEEP_REQUIRE_BROWSER") == "1" else pytest.skip)(reason)
 
 
@@ -27,11 +27,11 @@ def browser():
     names = [os.environ["SWEEP_BROWSER"]] if os.environ.get("SWEEP_BROWSER") else BROWSERS
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
-        _do_without("no browser: put `chromium` on PATH, or name one in SWEEP_BROWSER")
+        do_without("no browser: put `chromium` on PATH, or name one in SWEEP_BROWSER")
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
-        _do_without("Playwright is not installed")
+        do_without("Playwright is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
@@ -85,7 +85,7 @@ def firefox():
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     driver = shutil.which("geckodriver")
     if not (program and driver):
-        _do_without("put `firefox-esr` or `firefox`, and `geckodriver`, on PATH")
+        do_without("put `firefox-esr` or `firefox`, and `geckodriver`, on PATH")
     from selenium import webdriver
 
     options = webdriver.FirefoxOptions()

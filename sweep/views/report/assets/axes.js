@@ -14,6 +14,7 @@ function axis(title, more = {}) {
     zeroline: false,
     ticks: "",
     ticklabelstandoff: 5,
+    ticklabeloverflow: "allow",
     exponentformat: "e",
     minexponent: 6,
     ...more,
@@ -29,7 +30,7 @@ function ticked({ labels, numbers }) {
 
 // As categories, Plotly would guess at dates and numbers.
 const labelledAxis = (title, tickvals, lines, more = {}) =>
-  axis(title, { showgrid: false, ticklabeloverflow: "allow", tickvals, ticktext: lines.map(inertLines), ...more });
+  axis(title, { showgrid: false, tickvals, ticktext: lines.map(inertLines), ...more });
 
 // Where a dial's values go along the bottom of a chart: to scale, unless that would pile their
 // labels up, as with 1, 2, 5 ... 1000. `uneven` is a caption that says so.
@@ -48,10 +49,10 @@ function placesOf(dial, width) {
 function bottomAxis(dial, width, places = [...dial.labels.keys()]) {
   const shown = ticked(dial), labels = shown.map((at) => dial.labels[at]), tickvals = shown.map((at) => places[at]);
   const made = (lines, more) => labelledAxis(dial.name, tickvals, lines, more);
-  if (dial.numbers) return { axis: made(labels.map((label) => [label])), width: 0, depth: 0 };
-
   const room = (width - MARGIN) / shown.length, letters = Math.floor(room / LETTER) - 1;
   const fits = (word) => word.trimEnd().length <= letters;
+  if (dial.numbers) return { axis: made(labels.map((label) => [label]), labels.every(fits) && { tickangle: 0 }), width: 0, depth: 0 };
+
   if (labels.every((label) => label.split(/(?<=[ _])/).every(fits))) {
     const lines = labels.map((label) => wrapped(label, letters)), most = highest(lines.map((one) => one.length));
     if (most <= 4) return { axis: made(lines, { tickangle: 0 }), width: 0, depth: LINE * (most - 1) };

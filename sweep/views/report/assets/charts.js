@@ -137,8 +137,9 @@ class Chart {
   }
 }
 
-// On a phone that is held sideways, a whole chart still fits the screen.
-const usualHeight = () => Math.min(isNarrow() ? 320 : 380, Math.max(screen.height - 80, 240));
+// Two charts fit a sheet of paper, and one fits a phone that is held sideways.
+const usualHeight = (more = 0) =>
+  isPrinting() ? 280 + more / 4 : Math.min(isNarrow() ? 320 + more / 2 : 380 + more, Math.max(screen.height - 80, 240));
 
 // A hover tip. Each fact but the last ends in a comma, so that it also reads as one line.
 const tip = (facts) => facts.map((fact) => inertLines(wrapped(fact, isNarrow() ? 34 : 60))).join(", <br>");

@@ -3,7 +3,7 @@
 // One hue, light to dark, which reads with any colour vision. Even its lightest isn't blank.
 const SHADES = [[0, "#e3eef6"], [0.35, "#9cc5e0"], [0.7, "#3182b8"], [1, "#0a3a63"]];
 const MAX_SQUARES = 400_000;
-const LABEL_WIDTH = 40, LABEL_HEIGHT = 20, MAX_DOTS = 3000, FEW_NAMES = 6;
+const LABEL_WIDTH = 33, LABEL_HEIGHT = 20, MAX_DOTS = 3000, FEW_NAMES = 6;
 const TARGET_COLOUR = "#00684d", CHOSEN_COLOUR = "#e69f00";
 const LEVEL_COLOURS = [TARGET_COLOUR, COLOURS[1], COLOURS[3], INK];
 

@@ -4,6 +4,12 @@ const SIDES = { above: COLOURS[0], below: COLOURS[1], level: "#8a949c" };
 const MIN_CURVE_KEYS = 7, MAX_WHISKERS = 300, NAMED_OUTLIERS = 3;
 // A line through fewer points is drawn by those that it would judge.
 const MIN_TREND_KEYS = 6;
+// Where a point's name may go, and the share of the name that then lies to the point's left.
+const TAG_SIDES = [
+  { lead: 0, anchor: { xanchor: "left", xshift: 7 } },
+  { lead: 1, anchor: { xanchor: "right", xshift: -7 } },
+  { lead: 0.5, anchor: { xanchor: "center", yshift: 13 } },
+];
 const RARE = 0.01; // of the commonest key's share of the games
 
 function byKey(state, per, number) {
@@ -96,7 +102,7 @@ function drawCurve(chart, per, view) {
     [...bands, line, ...(varies ? [shares] : [])],
     {
       cut,
-      height: isNarrow() ? 360 : 430,
+      height: usualHeight(50),
       xaxis: axis(per.name, { range: [first - side, last + side], anchor: varies ? "y2" : "y", showgrid: false }),
       yaxis: axis(view.name, {
         range: [lowest(marks) - pad, highest(marks) + pad], domain: [varies ? 0.2 : 0, 1],
@@ -138,8 +144,8 @@ function drawScatter(chart, per, view, column) {
   ];
   const reach = 0.05 * (last - first), ends = [first - reach, last + reach];
   const trend = { x: ends, y: ends.map(fitted), mode: "lines", line: { color: QUIET, width: 1, dash: "4px,4px" }, hoverinfo: "skip", meta: "trend" };
-  const height = isNarrow() ? 360 : 460, ys = places.map((at) => values[at]);
-  const names = distinct(per.labels, 24);
+  const height = usualHeight(80), ys = places.map((at) => values[at]);
+  const names = distinct(per.labels, hasTrend ? 24 : 32);
   const tags = named.map((at) => ({ x: x.get(at), y: values[at], text: names[view.keys[at]], color: hasTrend ? SIDES[side(at)] : INK }));
   const ticks = steps.length <= MAX_TICKS && steps.every(Number.isInteger) && last - first <= MAX_TICKS ? { dtick: 1 } : {};
   chart.draw(
@@ -181,11 +187,11 @@ function nameTags(tags, [left, right], xScale, yScale) {
     const width = (7 * tag.text.length + 12) / xScale;
     const clear = (from) => from >= left && from + width <= right && placed.every(
       (other) => Math.abs(other.y - tag.y) * yScale > 15 || from > other.to || from + width < other.from);
-    const from = [tag.x, tag.x - width].find(clear);
-    if (from !== undefined) placed.push({ ...tag, from, to: from + width });
+    const side = TAG_SIDES.find(({ lead }) => clear(tag.x - lead * width)), from = tag.x - side?.lead * width;
+    if (side) placed.push({ ...tag, side, from, to: from + width });
   }
-  return placed.map(({ x, y, text, color, from }) => ({
+  return placed.map(({ x, y, text, color, side }) => ({
     x, y, text: inert(text), showarrow: false, font: { color, size: 12 }, bgcolor: "#ffffffd0", borderpad: 0,
-    xanchor: from === x ? "left" : "right", xshift: from === x ? 7 : -7,
+    ...side.anchor,
   }));
 }

@@ -83,13 +83,14 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
     return [tails.findLastIndex((sum) => sum >= 1 - TAIL), tails.findLastIndex((sum) => sum >= TAIL)].map((n) => values[n]);
   });
   const [from, to] = [lowest(ends), highest(ends)];
-  const every = [...new Set(outcomes.flatMap(([values]) => values))];
+  const every = [...new Set(outcomes.flatMap(([values]) => values))].sort((a, b) => a - b);
   const inView = every.filter((value) => value >= from && value <= to).length;
   const whole = every.every(Number.isInteger);
   const width = !atLeast && inView > MAX_POINTS ? binWidth(to - from, whole) : 0;
   const dotted = inView <= MAX_DOTTED;
   // A line between scattered values would claim chances for the values in between.
-  const stepwise = whole && to - from <= MAX_POINTS, joined = atLeast || width || stepwise;
+  const stepwise = whole && to - from <= MAX_POINTS, even = !whole && isEvenlySpaced(every);
+  const joined = atLeast || width || stepwise || even;
 
   const traces = drawn.map(({ name, slot, colour, passing }, n) => {
     let [x, y] = outcomes[n];
@@ -97,6 +98,7 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
     else if (width) [x, y] = binned(x, y, lowest(every), width);
     // A line must dip to nothing at the values that never come up.
     else if (stepwise) [x, y] = binned(x, y, from, 1);
+    else if (even) [x, y] = filledIn(x, y, every);
     const event = (value) =>
       atLeast ? `≥ ${outcome(value)}` : width ? `from ${figure(value)} to under ${figure(value + width)}` : `= ${outcome(value)}`;
     return {
@@ -132,6 +134,16 @@ function drawNumbers(state, chart, record, chosen, atLeast) {
 function tailSums(probs) {
   let sum = 0;
   return [...probs].reverse().map((prob) => (sum += prob)).reverse();
+}
+
+// As halves and thirds are, with none missed out.
+const isEvenlySpaced = (values) =>
+  values.length > 2 && values.slice(1).every((value, n) => Math.abs((value - values[n]) / (values[1] - values[0]) - 1) < 1e-6);
+
+function filledIn(values, probs, every) {
+  const chances = new Map(values.map((value, n) => [value, probs[n]]));
+  const within = every.filter((value) => value >= values[0] && value <= values.at(-1));
+  return [within, within.map((value) => chances.get(value) ?? 0)];
 }
 
 const binWidth = (span, whole) => (whole ? Math.ceil(span / BINS) : span / BINS);

@@ -6,7 +6,7 @@ const PAGE_ROWS = 15, LONG_TEXT = 20;
 // whether the text has it `rounded`.
 function tableColumns(data) {
   const input = (dial, main) => ({
-    name: dial.name, main, number: Boolean(dial.numbers),
+    name: dial.name, main, isKey: main, number: Boolean(dial.numbers),
     rounded: dial.numbers?.some((number, code) => number !== Number(dial.labels[code])),
     text: (cell) => labelOf(dial, cell),
     key: (cell) => dial.numbers?.[dial.codes[cell]] ?? labelOf(dial, cell),
@@ -49,7 +49,10 @@ function cellTable(state) {
   const columns = tableColumns(state.data);
   const sorted = new Choice("table sort", [null, ...columns], { nameOf: (column) => column?.name ?? "" });
   const direction = new Choice("table direction", [1, -1], { nameOf: String });
-  let cells = state.cells, first = 0;
+  // Most of a search's cells are its failures, so those that work come first.
+  const standing = (cell) => ["meets", "unsure", "misses"].indexOf(state.data.verdicts?.[cell]);
+  const unsorted = state.data.seen < 1 ? state.cells.toSorted((a, b) => standing(a) - standing(b)) : state.cells;
+  let cells = unsorted, first = 0;
 
   const count = element("span", { className: "count", role: "status" });
   const turn = (name, step) => button(name, () => show(first + step), { name });
@@ -62,7 +65,7 @@ function cellTable(state) {
   const shown = () => columns.filter((column) => column.main || everything.checked);
 
   function choose(start = 0) {
-    cells = state.cells;
+    cells = unsorted;
     for (const column of columns) {
       column.heading.hidden = !shown().includes(column);
       column.heading.ariaSort = column === sorted.value ? (direction.value > 0 ? "ascending" : "descending") : null;
@@ -110,5 +113,5 @@ function cellTable(state) {
 function entry(column, cell) {
   const text = column.text(cell);
   const className = column.name === "verdict" ? `verdict ${text}` : !column.number && text.length > LONG_TEXT ? "long" : "";
-  return element("td", {}, element("span", { className }, text));
+  return element("td", { className: column.isKey ? "key" : "" }, element("span", { className }, text));
 }

@@ -136,7 +136,7 @@ function bandTrace({ floor, ceiling }, groups, x, edges, [bottom, top]) {
 
 function bandName(level, { x, y }) {
   const font = { color: TARGET_COLOUR, size: 12 };
-  return { x: x[0], y: y[2], text: inert(level), font, showarrow: false, xanchor: "left", yanchor: "top" };
+  return { x: x[0], y: y[2], text: inert(level), font, bgcolor: "#ffffffc0", showarrow: false, xanchor: "left", yanchor: "top" };
 }
 
 function runsOf(codes) {

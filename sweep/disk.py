@@ -2,6 +2,9 @@
 
 import os
 import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 # Seconds between tries: about a second and a half in all.
 PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
@@ -19,3 +22,12 @@ def replace(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> N
         except PermissionError:
             time.sleep(pause)
     os.replace(source, target)
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it is one of these files, through any link or other spelling."""
+    for other in others:
+        with suppress(OSError, ValueError):
+            if path.samefile(other):
+                return True
+    return False

@@ -55,4 +55,6 @@ def diff(
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     say(text if ARROW.encode(encoding, "ignore") else text.replace(ARROW, "->"))
     if out:
-        say_written(out, export.export(InMemory(compared.table()), out, tables[-1]))
+        say_written(
+            out, export.export(InMemory(compared.table()), out, tables[-1], others=[earlier])
+        )

@@ -132,7 +132,7 @@ def _tell(summary: "Summary") -> None:
     config, path = summary.config, summary.path
     say(f"{summary.headline()}\n")
     with open_table(path) as file:
-        results = Results(file, config)
+        results = Results(file, config, metadata=file.metadata)
         if config.targets:
             try:
                 leader = Answer(rank_results(results)).text(runners_up=False)

@@ -79,10 +79,11 @@ def rank(
         # A constant that is as it was written keeps the value that the run's `--set` gave it.
         then = file.metadata["config_written"], written_tables(file.metadata)
         edits = load_targets(targets, *then) if targets else ()
-        ranking = rank_results(Results(file, file.config), *edits)
+        ranking = rank_results(Results(file, file.config, metadata=file.metadata), *edits)
         say(Answer(ranking).text(Console().width))
         if out:
-            say_written(out, export.export(InMemory(ranking.table()), out, table))
+            others = [targets] if targets else []
+            say_written(out, export.export(InMemory(ranking.table()), out, table, others=others))
 
 
 def export(

@@ -15,9 +15,11 @@ import numpy as np
 from sweep.chance.caps import MAX_WORK
 from sweep.errors import LineError
 from sweep.model import pairs
+from sweep.model.cells import Cells
 from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
+from sweep.rules.analysis.certainty import left_to_chance
 from sweep.rules.core import cloned, is_global, template
 from sweep.rules.parse import Expression, Rules
 from sweep.rules.runtime.aims import AimForm
@@ -93,6 +95,10 @@ class Model(ABC):
         """What a table must hold of it, beyond the config's text."""
         return None
 
+    def certain(self, cells: Cells) -> list[str]:
+        """The records that chance surely can't reach."""
+        return []
+
     def redefines(self, builtins: Collection[str]) -> bool:
         """Whether it gives any of these names a meaning of its own."""
         return False
@@ -132,6 +138,12 @@ class RulesModel(Model):
         number, own = divmod(line, FILE_LINES)
         file = (self.file, None, *self.modules)[number]
         return f"{file}, line {own}" if file else f"line {own}"
+
+    def certain(self, cells: Cells) -> list[str]:
+        values, items = left_to_chance(self.played.analysis, cells.inputs(0))
+        return [
+            r.name for r in self.records if r.variable not in (items if r.size or r.per else values)
+        ]
 
     def redefines(self, builtins: Collection[str]) -> bool:
         names = Namespace(self.rules.tree, ())

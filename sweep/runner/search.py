@@ -8,7 +8,6 @@ from math import inf
 import numpy as np
 import pyarrow as pa
 
-from sweep.config.config import Config
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress
@@ -22,6 +21,8 @@ from sweep.search.steer import Standing, steer
 from sweep.stats.bins import Ints
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
+from sweep.table.evidence import evidence
+from sweep.table.source import InMemory
 from sweep.targets.bands import Estimates
 
 PIECE_ROWS = 4096
@@ -40,6 +41,7 @@ class Searching:
         self.config, self._session, self._store = session.config, session, store
         self._progress, self._standing = progress, Standing()
         self.played = played = Played(self.config, self._play)
+        self._certain = self.config.model.certain(self.config.cells)
         self._tables: list[pa.Table] = []
         self._row = np.zeros(played.budget, np.intp)  # each cell's latest, among all in `_tables`
         self._rows = 0
@@ -99,7 +101,11 @@ class Searching:
             self._failure = f"{cell_name(batch.cells, cell)}: {error}"
         self._tables.append(table)
         self._row[batch.numbers], self._rows = self._rows + which, self._rows + len(which)
-        found = {column: _estimates(config, table, column) for column in self.played.columns}
+        source = InMemory(table)
+        found = {
+            column: Estimates(*evidence(source, config, self._certain, column))
+            for column in self.played.columns
+        }
         return found, arrays.filled(table["trials"], np.int64, 0)
 
     def _show(self, work: Status) -> None:
@@ -125,9 +131,3 @@ def _in_words(standing: Standing) -> str:
     if standing.worst == 0:
         return "a setting may work"
     return f"nearest misses by {standing.worst:.2g}" if standing.worst < inf else ""
-
-
-def _estimates(config: Config, table: pa.Table, column: str) -> Estimates:
-    names = column, *(config.model.figures[column].interval or (column, column))
-    value, low, high = (arrays.filled(table[name], np.float64, np.nan) for name in names)
-    return Estimates(value, np.where(np.isnan(low), -inf, low), np.where(np.isnan(high), inf, high))

@@ -12,6 +12,7 @@ from sweep.model.models import Method
 from sweep.model.pairs import Baselines
 from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.groups import Indexes
+from sweep.stats.significance import SURE_Z
 from sweep.targets.agreement import NO_CELL
 from sweep.targets.bands import MEETS, Band, Estimates, Scores, edges, level_bands, z_among
 
@@ -21,8 +22,6 @@ RUNGS = (100, *(500 * 4**power for power in range(22)))
 FIRST_RUNG_SHARE = 8
 # A batch has at most this many cells, which bounds a task's size.
 BATCH = 2048
-# A cell surely meets a band by this many standard errors: enough for a search of 20,000 cells.
-SURE_Z = 4.71
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,7 @@ class Played:
         self.rung, self.trials = np.zeros(size, np.int64), np.zeros(size, np.int64)
         self.final = np.zeros(size, np.bool_)
         self.estimates = np.zeros((size, len(self.columns), 3))
+        self.doubts = np.zeros((size, len(self.columns)), np.int64)
         self.edges = np.zeros((size, len(self.wants), 2))
         self.costs = np.zeros((3, depth, size))
         self.sure = np.zeros((depth, size), np.bool_)
@@ -149,16 +149,20 @@ class Played:
         method = self.config.method if new else "sample"  # exact has had its turn
         found, trials = self._play(Batch(numbers, cells, baselines, method, self.rungs[rung]))
         for at, column in enumerate(self.columns):
-            self.estimates[numbers, at] = np.transpose(found[column])
+            self.estimates[numbers, at] = np.transpose(found[column][:3])
+            self.doubts[numbers, at] = found[column].doubts
         self.rung[numbers], self.trials[numbers] = rung, trials
         self.final[numbers] = (trials < self.rungs[rung]) | (trials == self.config.trials)
 
     def _bands(self, cells: Indexes, z: float, wide: Mask, guess: bool = False) -> list[list[Band]]:
-        """With `guess`, a figure that has no interval, such as a median, is given a rough one."""
+        """With `guess`, a figure such as a median is given a rough and smooth interval."""
         estimates, figures = {}, self.config.model.figures
         for at, column in enumerate(self.columns):
-            found = Estimates(*self.estimates[cells, at].T).widened(z, figures[column].share, wide)
-            if guess and not figures[column].interval:
+            value, low, high = self.estimates[cells, at].T
+            found = Estimates(value, low, high, self.doubts[cells, at])
+            if figures[column].interval:
+                found = found.widened(z, figures[column].share, wide)
+            elif guess:
                 reach = z * (abs(found.value) + 1) / np.sqrt(np.maximum(self.trials[cells], 1))
                 found = Estimates(found.value, found.value - reach, found.value + reach)
             estimates[column] = found

@@ -1,6 +1,7 @@
 """Which of many differences are too large for chance."""
 
 import math
+from enum import IntFlag
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from sweep.stats.differences import Sample
 
 # The chance of calling anything real where nothing is.
 FALSE_ALARMS = 0.05
+# A cell surely meets a band by this many standard errors: enough for a search of 20,000 cells.
+SURE_Z = 4.71
 
 
 def z_scores(a: Sample, b: Sample, variance: Floats, paired: Mask) -> Floats:
@@ -33,3 +36,11 @@ def holm(scores: Floats) -> Mask:
             break
         real[at] = True
     return real
+
+
+class Doubt(IntFlag):
+    """Why a figure may lie outside its interval."""
+
+    LOWER = 1  # than any value that was seen
+    HIGHER = 2
+    NEVER_VARIED = 4  # so the interval has no width, though a rare outcome would move it

@@ -34,6 +34,7 @@ def provenance(config: Config) -> dict[str, Any]:
         **recipe(config),
         **({"tables_written": edited} if edited else {}),
         **({"search": packed(config.cells, search.grid, search.counted)} if search else {}),
+        **({"certain": names} if (names := config.model.certain(config.cells)) else {}),
         "versions": {"python": platform.python_version(), "dial-sweep": VERSION}
         | {p: _version(p) for p in PACKAGES},
         "platform": f"{platform.system()} {platform.machine()}",

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from sweep.stats.bins import Floats
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 
@@ -31,6 +32,14 @@ class Source(ABC):
         self, columns: Sequence[str], rows: Indexes | None = None
     ) -> Iterator[pa.RecordBatch]:
         """These distinct columns, of every row or of these, which must rise."""
+
+    def numbers(self, name: str) -> Floats:
+        """A column, with NaN for null."""
+        column = self.read([name]).column(0)
+        if column.type == pa.float64() and len(column):
+            return arrays.filled(column, np.float64, np.nan)
+        # `to_numpy` would import pandas, which costs more than a small sweep does.
+        return np.array(column.to_pylist(), np.float64)
 
     def read(self, columns: Sequence[str], rows: Indexes | None = None) -> pa.Table:
         """These columns, of every row or of these, in the order given."""

@@ -93,6 +93,8 @@ class TableWriter:
             raise UsageError(
                 printable(f"{self.path} is not a file; name one, such as results/NAME.parquet")
             )
+        if disk.is_among(target, self.config.files):
+            raise UsageError(printable(f"the config reads {self.path}; write to another file"))
         target.parent.mkdir(parents=True, exist_ok=True)
         self._check_history(self._replaces_another)
 

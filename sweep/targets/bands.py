@@ -13,7 +13,7 @@ from sweep.config.space.grid import Grid
 from sweep.model.cells import Cells
 from sweep.stats.bins import Floats, Ints, Mask
 from sweep.stats.intervals import Z, wilson
-from sweep.stats.significance import FALSE_ALARMS
+from sweep.stats.significance import FALSE_ALARMS, Doubt
 
 EDGE = 1e-12
 VERDICTS = ("meets", "unsure", "misses")
@@ -26,10 +26,11 @@ class Estimates(NamedTuple):
     value: Floats
     low: Floats
     high: Floats
+    doubts: Ints | int = 0  # of `Doubt`
 
     def widened(self, z: float, share: bool, sampled: Mask) -> "Estimates":
         """With the 95% intervals of the `sampled` rows stretched to z standard errors."""
-        value, low, high = self
+        value, low, high, doubts = self
         with np.errstate(invalid="ignore", divide="ignore"):
             ends = value - (value - low) * (z / Z), value + (high - value) * (z / Z)
             if share:  # from the count of trials that the wider side of Wilson's interval implies
@@ -38,7 +39,9 @@ class Estimates(NamedTuple):
                 exact = wilson(value * count, count, z)
                 ends = np.fmin(exact[0], low), np.fmax(exact[1], high)
         wider = sampled & (low < high)
-        return Estimates(value, np.where(wider, ends[0], low), np.where(wider, ends[1], high))
+        return Estimates(
+            value, np.where(wider, ends[0], low), np.where(wider, ends[1], high), doubts
+        )
 
 
 def z_among(count: int) -> float:
@@ -59,6 +62,7 @@ class Band:
     high: Floats
     floor: Floats
     ceiling: Floats
+    doubts: Ints | int = 0
 
     def miss(self, values: Floats) -> Floats:
         """How far outside the band these values lie, scaled and weighted."""
@@ -83,9 +87,13 @@ class Band:
         return np.where(np.isnan(self.value), np.nan, np.clip(ideal, self.low, self.high))
 
     def verdict(self) -> Ints:
+        low = np.where(self.doubts & Doubt.LOWER, -np.inf, self.low)
+        high = np.where(self.doubts & Doubt.HIGHER, np.inf, self.high)
         with np.errstate(invalid="ignore"):
-            inside = ~(self.floor - self.low > EDGE) & ~(self.high - self.ceiling > EDGE)
-            outside = (self.floor - self.high > EDGE) | (self.low - self.ceiling > EDGE)
+            inside = ~(self.floor - low > EDGE) & ~(high - self.ceiling > EDGE)
+            outside = (self.floor - high > EDGE) | (low - self.ceiling > EDGE)
+        if not self.want.sense:
+            inside &= self.doubts & Doubt.NEVER_VARIED == 0
         return np.select([outside | np.isnan(self.value), inside], [MISSES, MEETS], UNSURE)
 
     def _scaled(self, distance: Floats, size: Floats) -> Floats:
@@ -154,4 +162,10 @@ def level_bands(
     edges: Mapping[Want, Sequence[Floats]],
 ) -> list[list[Band]]:
     """The bands of each level."""
-    return [[Band(w, *estimates[w.column], *edges[w]) for w in wants] for wants in targets.by_level]
+
+    def band(want: Want) -> Band:
+        value, low, high, doubts = estimates[want.column]
+        floor, ceiling = edges[want]
+        return Band(want, value, low, high, floor, ceiling, doubts)
+
+    return [list(map(band, wants)) for wants in targets.by_level]

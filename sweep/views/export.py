@@ -46,13 +46,17 @@ def export(
     dials: Sequence[str] = (),
     numbers: Sequence[Distribution] = (),
     keyed: Mapping[str, KeyedResults] | None = None,
+    others: Sequence[Path] = (),
 ) -> list[str]:
-    """Write the table read from `origin` in the format that `path` ends with. Gives notes."""
+    """Write the table read from `origin` in the format that `path` ends with. Gives notes.
+
+    `others` are the other tables and configs that went into it.
+    """
     suffix = check_format(path)
     parts = {"cells": (table, table.scalars)} if table is not None else {}
     for per, results in (keyed or {}).items():
         parts[_title(per, parts)] = results.source, results.columns
-    with replacing(path, origin) as draft, Progress() as bar:
+    with replacing(path, origin, *others) as draft, Progress() as bar:
         sheets: dict[str, tuple[Row, Iterable[Row]]] = {
             title: (columns, bar.track(_rows(source, columns), len(source), title))
             for title, (source, columns) in parts.items()

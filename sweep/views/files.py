@@ -1,23 +1,47 @@
-"""Writes a view's file whole, or not at all."""
+"""Writes a view's file whole or not at all, and never over what a run needs or made."""
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from sweep import disk
 from sweep.errors import SweepError, UsageError, printable
+from sweep.table.checksums import MAGIC
+from sweep.table.read import ATTRS_KEY
+from sweep.views.finding import files_behind
 
 
-def replacing(path: Path, table: Path) -> AbstractContextManager[Path]:
-    """As `drafted`, for a view of that table, which must never take a table's place."""
-    is_table = path.suffix.lower() == ".parquet"
-    with suppress(OSError):
-        is_table = is_table or path.samefile(table)
-    if is_table:
+def replacing(path: Path, *origins: Path) -> AbstractContextManager[Path]:
+    """As `sparing`, for a view that is made from these tables and configs."""
+    if path.suffix.lower() == ".parquet":
         raise UsageError(printable(f"{path} is a table's name; write to another file"))
+    behind = (file for origin in origins for file in files_behind(origin, path))
+    return sparing(path, behind if os.path.exists(path) else ())
+
+
+def sparing(path: Path, read: Iterable[Path]) -> AbstractContextManager[Path]:
+    """As `drafted`, unless the file is one that a config has `read`, or a run's table."""
+    if disk.is_among(path, read):
+        raise UsageError(printable(f"the config reads {path}; write to another file"))
+    if os.path.isfile(path) and _may_be_a_table(path):
+        raise UsageError(printable(f"{path} is a run's table; write to another file"))
     return drafted(path)
+
+
+def _may_be_a_table(path: Path) -> bool:
+    """A damaged one too, which may yet be mended."""
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(len(MAGIC)) == MAGIC:
+            with suppress(pa.ArrowException, OSError):
+                facts = (pq.read_metadata(file).metadata or {}).get(ATTRS_KEY, b"")
+                return b'"config_resolved"' in facts
+            return True
+    return False
 
 
 @contextmanager

@@ -1,14 +1,20 @@
-"""Finds the table that a user means, and whether its config has moved on."""
+"""Finds the table that a user means, the files behind it, and whether those have moved on."""
 
 import os
-from collections.abc import Mapping
-from pathlib import Path
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import yaml
+
+from sweep.config.yaml.files import path_beside, read_text
 from sweep.errors import ConfigError, UsageError, did_you_mean, printable
 from sweep.shell import command
 from sweep.table.history import RESULTS
 from sweep.table.provenance import written_tables
+from sweep.table.read import read_metadata
 
 CONFIGS = Path("configs")
 YAML = (".yaml", ".yml")
@@ -50,18 +56,55 @@ def staleness(given: Path, table: Path, metadata: Mapping[str, Any]) -> str:
 
 def _config_of(table: Path, file: str) -> Path | None:
     """The run may have been made from another folder: the one that holds its results/."""
-    # To look for a network share that a stranger's table names would be to contact its server.
-    if not file.lower().endswith(YAML) or file.replace("\\", "/").startswith(("//", "/??/")):
+    if not file.lower().endswith(YAML) or _is_remote(file):
         return None
     homes = [table.parent.parent] * (table.parent.name == RESULTS.name) or [Path()]
     return next(filter(os.path.isfile, (home / file for home in homes)), None)
+
+
+def _is_remote(file: str) -> bool:
+    """To look for a network share that a stranger's table names would be to contact its server."""
+    return file.replace("\\", "/").startswith(("//", "/??/"))
+
+
+def files_behind(origin: Path, target: Path) -> Iterator[Path]:
+    """Each file that a config may read; or for a table, its config as it was and as it is.
+
+    If that config can't be found, a file of the same name beside the `target` may be the one.
+    """
+    configs, names, folders = [origin], set[str](), set[Path]()
+    if origin.suffix.lower() not in YAML:
+        metadata = read_metadata(origin)
+        file, script = metadata["config_file"], metadata["python_model"]
+        names.update(_texts(metadata["config_resolved"]))
+        for code in script["sources"].values() if script else ():
+            names.update(re.findall(r"""(?=["']([^"'\n]+)["'])""", code))
+            folders.add(Path())
+        homes = () if _is_remote(file) else (Path(), *origin.resolve().parents)
+        configs = [path for home in homes if os.path.isfile(path := path_beside(home, file))]
+    for config in configs:
+        yield config
+        folders.add(config.parent)
+        with suppress(ConfigError):
+            names.update(_texts(read_text(config)))
+    for name in (name for name in names if not _is_remote(name)):
+        yield from (path_beside(folder, name) for folder in folders)
+        if not configs:
+            yield Path(os.path.realpath(target)).parent / PureWindowsPath(name).name
+
+
+def _texts(config: str) -> Iterator[str]:
+    """Every value in it, as any may name a file. One that is half edited gives what it can."""
+    with suppress(yaml.YAMLError):
+        yield from (
+            token.value for token in yaml.scan(config) if isinstance(token, yaml.ScalarToken)
+        )
 
 
 def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
     """The first file that differs from what the table has stored of it."""
     from sweep.config.load import read_sources
     from sweep.config.tables.table import rows_to_text
-    from sweep.config.yaml.files import read_text
 
     try:
         if read_text(config).rstrip() != metadata["config_written"].rstrip():

@@ -16,11 +16,15 @@ from sweep.model.records import Series
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
+from sweep.table.evidence import uncounted
 from sweep.table.source import Source
+from sweep.views.digits import label
 from sweep.views.results import Results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+MOST_LISTED = 30
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
@@ -89,6 +93,16 @@ def extreme_key(results: Results, column: str, row: int) -> tuple[str, float] | 
                 at = np.lexsort((-counted, abs(values - results.numbers(column)[row])))[0]
                 return f"{series.per} = {found.keys[found.code[at]]}", float(counted[at])
     return None
+
+
+def uncounted_notes(results: Results) -> Iterator[str]:
+    """The rows of a sheet or a constant that have no figure, as they never counted."""
+    for series in (one for some in series_by_per(results).values() for one in some):
+        found = uncounted(results.source, results.config.cells.constants, series)
+        if found and (rows := sorted(frozenset[str]().union(*found.rows), key=_order)):
+            listed = ", ".join([*rows[:MOST_LISTED], *["..."] * (len(rows) > MOST_LISTED)])
+            where = "" if len(set(found.rows)) == 1 else ", in some cells"
+            yield label(f"Never counted in {series.name}{where}: {listed} (of {found.table}).")
 
 
 class KeyedRows(Source):

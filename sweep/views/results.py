@@ -15,7 +15,7 @@ from sweep.model.cells import Cells
 from sweep.model.kinds import Distribution, Figure
 from sweep.stats.bins import Floats, Mask
 from sweep.stats.groups import Indexes, grouped_as_met
-from sweep.table import arrays
+from sweep.table.evidence import Evidence, evidence
 from sweep.table.provenance import made_by, stored_config, viewed_config
 from sweep.table.read import PathLike, open_table
 from sweep.table.source import InMemory, Source
@@ -130,11 +130,15 @@ class Results:
 
     def numbers(self, name: str) -> Floats:
         """A column, with NaN for null."""
-        column = self.column(name)
-        if column.type == pa.float64() and len(column):
-            return arrays.filled(column, np.float64, np.nan)
-        # `to_numpy` would import pandas, which costs more than a small sweep does.
-        return np.array(column.to_pylist(), np.float64)
+        return self.source.numbers(name)
+
+    def evidence(self, column: str) -> Evidence:
+        """What a verdict on this column goes by."""
+        stored = (self.metadata or {}).get("certain")
+        certain = (
+            stored if isinstance(stored, list) else self.config.model.certain(self.config.cells)
+        )
+        return evidence(self.source, self.config, certain, column)
 
     def estimates(self, column: str) -> tuple[Floats, Floats, Floats]:
         """A column and the ends of its interval, which closes on it where there is none."""

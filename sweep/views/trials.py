@@ -1,8 +1,8 @@
 """The rows for each trial as a file, written as they come, or as a DataFrame."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,11 +16,10 @@ from sweep.config.config import Config
 from sweep.errors import UsageError, printable
 from sweep.runner.notes.progress import Progress
 from sweep.table import arrays
-from sweep.table.read import ATTRS_KEY
 from sweep.table.trials import TrialRows, unused
 from sweep.table.write import GROUP_BYTES
 from sweep.views import export
-from sweep.views.files import drafted
+from sweep.views.files import sparing
 from sweep.views.keyed import are_whole
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def write_trials(config: Config, batches: Batches, path: Path) -> list[str]:
     if suffix not in (".parquet", *export.DELIMITERS, ".xlsx"):
         fix = "end its name in .parquet, .csv, .tsv or .xlsx"
         raise UsageError(printable(f"can't write trials to {path}; {fix}"))
-    with sparing(config, path) as draft:
+    with sparing(path, config.files) as draft:
         if suffix == ".parquet":
             write_parquet(draft, schema, batches)
             return []
@@ -67,19 +66,6 @@ def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
         with suppress(pa.ArrowInvalid):  # some have a fraction
             return column.cast(pa.int64())
     return column
-
-
-@contextmanager
-def sparing(config: Config, path: Path) -> Iterator[Path]:
-    """A draft of the file, unless it is one that the config reads, or a table that a run wrote."""
-    if path.is_file():
-        if any(path.samefile(own) for own in config.files if own.exists()):
-            raise UsageError(printable(f"the config reads {path}; write to another file"))
-        with suppress(pa.ArrowException, OSError), path.open("rb") as file:
-            if b'"config_resolved"' in (pq.read_metadata(file).metadata or {}).get(ATTRS_KEY, b""):
-                raise UsageError(printable(f"{path} is a run's table; write to another file"))
-    with drafted(path) as draft:
-        yield draft
 
 
 def write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:

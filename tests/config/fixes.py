@@ -310,7 +310,7 @@ EXEMPT = [
     "check that the model expects it",
     "the config never mentions",
     "is one text",
-    "nothing chooses",
+    "early_warnings.add(shape.aim",
     "is only text here",
     "if __name__",
     "move it inside",

@@ -226,7 +226,7 @@ def test_a_widened_interval_is_wilsons():
     )
     rates = np.array([test.statistic for test in tests])
     found = Estimates(rates, *usual).widened(4, True, np.ones(4, np.bool_))
-    assert np.array(found[1:]) == pytest.approx(wide, abs=1e-9)
+    assert np.array(found[1:3]) == pytest.approx(wide, abs=1e-9)
 
 
 def test_exact_cells_a_strict_rule_and_cells_that_fail():

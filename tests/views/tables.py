@@ -61,7 +61,7 @@ def dictated(folder, config, **columns):
 
 def results_of(table):
     with open_table(table) as file:
-        return Results(InMemory(file.whole()), file.config)
+        return Results(InMemory(file.whole()), file.config, metadata=file.metadata)
 
 
 def true_republic(folder):

@@ -82,8 +82,3 @@ def test_a_long_set_up_table_keeps_the_cases_that_miss(tmp_path):
     text = said(dictated(tmp_path, config, won_rate=[0.5] * 49 + [0.9]))
     assert "50 0.9 misses by 0.3" in text
     assert "shows 24 of its 50 rows" in text
-
-
-def test_a_sampled_figure_without_an_interval_is_pointed_out(tmp_path):
-    table = dictated(tmp_path, "targets: {want: {turns_median: {max: 4}}}", turns_median=[3])
-    assert "taken at face value: turns_median" in said(table)

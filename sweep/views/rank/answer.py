@@ -8,11 +8,12 @@ import numpy as np
 
 from sweep.config.config import LEVEL, Want
 from sweep.runner.notes.summary import counted
+from sweep.stats.significance import Doubt
 from sweep.targets.agreement import NO_CELL
 from sweep.targets.bands import EDGE, MEETS, MISSES, UNSURE, VERDICTS
 from sweep.targets.settings import sharing
 from sweep.views.digits import assignments, estimate, figure, label
-from sweep.views.keyed import extreme_key
+from sweep.views.keyed import extreme_key, uncounted_notes
 from sweep.views.rank import searched
 from sweep.views.rank.ranking import Ranking
 from sweep.views.terminal.layout import Field, lay_out
@@ -163,10 +164,7 @@ class Answer:
         if count := int(np.isinf(ranking.scores.miss).any(axis=0).sum()):
             why = "failed" if count == len(results.failures) else "failed or lacked a wanted figure"
             notes.append(f"{counted(count, 'cell')} {why}, which counts as missing the targets.")
-        bare = [name for name in ranking.targets.columns if not results.interval(name)]
-        has_trials = "trials" in results.source.types
-        if bare and has_trials and results.column("trials").null_count < len(results):
-            notes.append(f"With no interval, taken at face value: {label(', '.join(bare))}.")
+        notes += [*self._doubts(), *uncounted_notes(results)]
         return notes
 
     def text(self, width: int = WIDTH, runners_up: bool = True) -> str:
@@ -190,6 +188,20 @@ class Answer:
                 blocks.append(["Next best:", *indented(*self.runners_up)])
         blocks += [paragraph(note) for note in [self.noise, *self.notes] if note]
         return "\n\n".join("\n".join(block) for block in blocks)
+
+    def _doubts(self) -> Iterator[str]:
+        """Why the leader is unsure of a figure, where its interval doesn't show it."""
+        rows = self.ranking.rows[0][self.ranking.rows[0] != NO_CELL]
+        said = {}
+        for band in (band for bands in self.ranking.level_bands for band in bands):
+            column, unsure = band.want.column, band.verdict()[rows] == UNSURE
+            doubts = np.broadcast_to(band.doubts, band.value.shape)[rows][unsure]
+            if (doubts & Doubt.NEVER_VARIED).any():
+                said[column] = "rests on a number that never varied, though a rare roll may move it"
+            elif doubts.any() and column.endswith(("_min", "_max")):
+                said[column] = "is only the furthest that the trials came to"
+        exact = " --method exact may settle it." * self.ranking.results.config.could_try_exact
+        return (label(f"{column} {why}.{exact}") for column, why in said.items())
 
     def _extreme_keys(self) -> Iterator[str]:
         """Whose figure each wanted `X_lowest` or `X_highest` is, in the leader's worst case."""

@@ -19,8 +19,8 @@ def bands_of(results: Results, targets: Targets, cells: Cells) -> list[list[Band
         raise ConfigError(*misfits)
     estimates = {}
     for want in targets.wants:
-        found = Estimates(*results.estimates(want.column))
-        if results.config.search:
+        found = Estimates(*results.evidence(want.column))
+        if results.config.search and results.interval(want.column):
             found = found.widened(z_among(len(results.config.cells)), want.share, results.sampled)
         estimates[want.column] = found
     return level_bands(targets, estimates, edges(targets, cells))

@@ -19,6 +19,7 @@ from sweep.table.read import PathLike
 from sweep.targets.agreement import NO_CELL
 from sweep.views.diff.edits import flag_edits, listed
 from sweep.views.files import drafted, replacing
+from sweep.views.keyed import uncounted_notes
 from sweep.views.rank.answer import Answer
 from sweep.views.rank.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
@@ -105,7 +106,7 @@ def report_on(results: Results, rough: bool = False) -> Report:
         answer=answer,
         gauges=_gauges(answer) if answer else [],
         extremes={} if answer else extremes(results),
-        errors=list(error_notes(failures.values())),
+        errors=[*error_notes(failures.values()), *(() if answer else uncounted_notes(results))],
         left_out=left_out,
         keyed=keyed,
         provenance=_provenance(config, results.metadata or {}),

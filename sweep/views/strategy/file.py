@@ -12,7 +12,8 @@ from sweep.engines.exact.play.situations import Choice, Column
 from sweep.errors import UsageError, printable
 from sweep.runner.notes.progress import Progress
 from sweep.views import export
-from sweep.views.trials import sparing, write_parquet
+from sweep.views.files import sparing
+from sweep.views.trials import write_parquet
 
 _OWN = "line", "seat", "option", "value", "best", "reached"
 _BATCH = 1 << 16
@@ -28,7 +29,7 @@ def write_strategy(config: Config, choices: Sequence[Choice], path: Path) -> lis
     """Write the file whole or not at all, in the format that its name ends with. Gives notes."""
     suffix = path.suffix.lower()
     table = strategy_table(choices, inert=suffix in export.DELIMITERS)
-    with sparing(config, path) as draft:
+    with sparing(path, config.files) as draft:
         if suffix == ".parquet":
             write_parquet(draft, table.schema, table.to_batches(_BATCH))
         elif suffix == ".xlsx":

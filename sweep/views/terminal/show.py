@@ -20,7 +20,7 @@ from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.source import Source
 from sweep.views.digits import assignments
-from sweep.views.keyed import KeyedResults, series_by_per
+from sweep.views.keyed import KeyedResults, series_by_per, uncounted_notes
 from sweep.views.results import Results
 from sweep.views.terminal.chances import Screen
 from sweep.views.terminal.distributions import distributions
@@ -95,11 +95,15 @@ def _notes(results: Results, rows: Indexes) -> list[str]:
         cells = np.unique(results.source.cells_of(rows))
         count = f"{len(rows):,} of " * (len(rows) < len(results)) + counted(len(results), "row")
         summary = f"{count}, from {describe_rows(results.whole, cells)}"
-        return [summary, *error_notes(results.whole.failures.values())]
+        return [
+            summary,
+            *error_notes(results.whole.failures.values()),
+            *uncounted_notes(results.whole),
+        ]
     failed = results.failures
     errors = [failed[row] for row in rows[np.isin(rows, list(failed))].tolist()]
     more = (f"For the figures of each {per}, add --per {per}" for per in series_by_per(results))
-    return [describe_rows(results, rows), *error_notes(errors), *more]
+    return [describe_rows(results, rows), *error_notes(errors), *uncounted_notes(results), *more]
 
 
 def matching(results: Results, where: Sequence[str]) -> Match:

@@ -37,7 +37,10 @@ from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
 from sweep.config.sparse.source import Search, read_budget, searched_cells
 from sweep.config.tables.section import read_tables
+from sweep.config.tables.spelling import misspelt
 from sweep.config.tables.table import Table
+from sweep.config.tables.unread import named_columns, narrowed
+from sweep.config.written import Written
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import path_beside, read_text, tidy
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Text
@@ -114,10 +117,15 @@ def load_targets(
     if targets is None:
         fix = "add some: `targets: {want: {turns_mean: {max: 20}}}`"
         raise ConfigError(Problem(f"{path} has no `targets`", fix=fix))
-    before = (
-        _Reader(original, str(path), _NO_OVERRIDES, Stored(tables=rows or {})).space().constants
-    )
-    return targets, {k: v for k, v in constants.items() if k not in before or before[k] != v}
+    then = _Reader(original, str(path), _NO_OVERRIDES, Stored(tables=rows or {}))
+    before, written = then.space().constants, Written(reader.root, {})
+    edited = {k: v for k, v in constants.items() if k not in before or before[k] != v}
+    for name in reader.tables.keys() & then.tables.keys():  # a result holds only some columns
+        now, old = reader.tables[name], then.tables[name]
+        seen = {*old.columns, *named_columns(now, written)}
+        if narrowed(now.rows, seen) == narrowed(old.rows, seen) and now.key == old.key:
+            edited.pop(name, None)
+    return targets, edited
 
 
 def name_fault(name: str) -> str:
@@ -207,6 +215,8 @@ class _Reader:
                         cells, baselines = baseline.of(cells, whole_grid=True)
                 if targets:
                     check_bands(targets, cells, problems)
+        if model and self.tables and isinstance(self.beside, Path) and not problems:
+            problems.found += misspelt(self.tables, Written(self.root, model.sources))
         problems.check()
         assert model is not None and cells is not None
         return Config(

@@ -12,8 +12,10 @@ from typing import Any
 from sweep.chance.stream import STREAM_VERSION
 from sweep.config.config import Config, Stored
 from sweep.config.sparse.stored import packed
-from sweep.config.tables.table import rows_to_text
-from sweep.model.models import RulesModel, Script
+from sweep.config.tables.table import Table
+from sweep.config.tables.unread import narrowed, readable_columns
+from sweep.config.written import Written
+from sweep.model.models import Model, RulesModel, Script
 from sweep.version import VERSION
 
 FORMAT_VERSION = 1
@@ -23,7 +25,8 @@ GIT_SECONDS = 5
 
 def provenance(config: Config) -> dict[str, Any]:
     """The metadata for this config's table."""
-    edited = {name: rows_to_text(t.written) for name, t in config.tables.items() if t.written}
+    kept = stored_columns(config.tables, config.resolved, config.model)
+    edited = {n: narrowed(t.written, kept[n]) for n, t in config.tables.items() if t.written}
     search = config.search
     return {
         "format_version": FORMAT_VERSION,
@@ -56,8 +59,16 @@ def recipe(config: Config) -> dict[str, Any]:
     if isinstance(model, RulesModel) and model.modules:
         facts["rules_modules"] = dict(model.modules)
     if config.tables:
-        facts["tables"] = {name: rows_to_text(t.rows) for name, t in config.tables.items()}
+        kept = stored_columns(config.tables, config.resolved, model)
+        facts["tables"] = {name: narrowed(t.rows, kept[name]) for name, t in config.tables.items()}
     return facts
+
+
+def stored_columns(tables: Mapping[str, Table], config: str, model: Model) -> dict[str, set[str]]:
+    """Those that can be read, given a config's text. Python can read any."""
+    if not (tables and model.hermetic):
+        return {name: set(table.columns) for name, table in tables.items()}
+    return readable_columns(tables, Written(config, model.sources))
 
 
 def written_tables(metadata: Mapping[str, Any]) -> dict[str, str]:

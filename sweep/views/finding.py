@@ -13,7 +13,7 @@ from sweep.config.yaml.files import path_beside, read_text
 from sweep.errors import ConfigError, UsageError, did_you_mean, printable
 from sweep.shell import command
 from sweep.table.history import RESULTS
-from sweep.table.provenance import written_tables
+from sweep.table.provenance import stored_columns, written_tables
 from sweep.table.read import read_metadata
 
 CONFIGS = Path("configs")
@@ -105,6 +105,7 @@ def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
     """The first file that differs from what the table has stored of it."""
     from sweep.config.load import read_sources
     from sweep.config.tables.table import rows_to_text
+    from sweep.config.tables.unread import narrowed
 
     try:
         if read_text(config).rstrip() != metadata["config_written"].rstrip():
@@ -119,6 +120,11 @@ def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
         return f"{config}, or a file that it reads,"
     sheets, script = written_tables(metadata), metadata["python_model"]
     code = script["sources"] if script else {model.rules_file: metadata.get("rules_text")}
-    edited = [t.file for name, t in tables.items() if rows_to_text(t.rows) != sheets.get(name)]
+    kept = stored_columns(tables, metadata["config_resolved"], model)
+    edited = [
+        t.file  # a table of an earlier release has every column
+        for name, t in tables.items()
+        if sheets.get(name) not in (narrowed(t.rows, kept[name]), rows_to_text(t.rows))
+    ]
     edited += [file for file, text in model.sources.items() if text != code.get(file)]
     return edited[0] if edited else ""

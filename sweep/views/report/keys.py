@@ -1,10 +1,14 @@
 """The page's data on records with `per`: each key's figures, and its row of a sheet."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from sweep.config.config import Config
+from sweep.config.tables.unread import named_columns
+from sweep.config.written import Written
 from sweep.model.kinds import Figure
 from sweep.model.records import Series
 from sweep.runner.notes.summary import counted
@@ -104,7 +108,7 @@ def _numbers(keys: list[str]) -> list[float] | None:
 def _sheet_columns(results: Results, per: str, keys: list[str]) -> list[dict[str, Any]]:
     """Each column of numbers in a table or a constant that has a row for most of these keys."""
     columns, numbered = {}, _numbers(keys) is not None
-    for name, value in results.config.cells.constants.items():
+    for name, value in _named_constants(results.config).items():
         # Turns and ids are both numbers, so only the name can say that they are the same thing.
         if numbered and per.lower() not in name.lower():
             continue
@@ -117,6 +121,17 @@ def _sheet_columns(results: Results, per: str, keys: list[str]) -> list[dict[str
                 title = heading if heading not in columns else f"{name}.{heading}"
                 columns[title] = {"name": label(title), "values": plain(values)}
     return list(columns.values())
+
+
+def _named_constants(config: Config) -> dict[str, Any]:
+    """With only the columns that the config or its code name, whatever else the table stores."""
+    constants = dict(config.cells.constants)
+    written = Written(config.resolved, config.model.sources)
+    for name, table in config.tables.items():
+        kept = named_columns(table, written)
+        rows = [{n: v for n, v in row.items() if n in kept} for row in table.rows]
+        constants[name] = replace(table, rows=rows).value
+    return constants
 
 
 def _sheets(name: str, value: Any) -> Iterator[Sheet]:

@@ -111,7 +111,7 @@ def test_words_for_true_and_false(words, encoding):
     true, false = words.split()
     write("t.csv", f"name;a\nImp;{true}\nElf;{false}\nOrc;{false}".encode(encoding))
     assert [row["a"] for row in table("t.csv")] == [True, False, False]
-    assert table("t.csv", "text: a")[1]["a"] == false
+    assert table("t.csv", f"text: a, encoding: {encoding}")[1]["a"] == false
 
 
 @pytest.mark.parametrize("encoding", ["mac_roman", "cp1252", "utf-16-le"])

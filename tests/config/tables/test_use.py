@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("workdir")
 
 NAMES = ["Imp", "Dr. Moth", "=1+1", "007", "no", "Jo, the Bold", "Will-o'-Wisp"]
 EACH = "dials: {x: {each: t}}"
+READ = "\nconstants: {columns: [cost, code, a, b]}"  # only what is named is stored
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def test_a_fault_in_a_table_is_reported_once(cards):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_set_takes_a_name_as_it_is_spelt(cards, name):
-    loaded = config(cards, "key: name", f"x={name}", f"t.{name}.cost=3", more=EACH)
+    loaded = config(cards, "key: name", f"x={name}", f"t.{name}.cost=3", more=EACH + READ)
     assert column(loaded, "x") == [name]
     costs = {key: row["cost"] for key, row in loaded.cells.constants["t"].items()}
     assert costs == dict.fromkeys(NAMES, 2) | {name: 3}
@@ -98,7 +99,7 @@ def test_set_reaches_into_a_constant_and_keeps_the_lines_of_the_rules():
 
 
 def test_stored_rows_keep_their_types():
-    loaded = config(write("t.yaml", "- {a: {1: [2.0, true], pairs: .inf}, b: é}"))
+    loaded = config(write("t.yaml", "- {a: {1: [2.0, true], pairs: .inf}, b: é}"), more=READ)
     assert meaning(stored_config(provenance(loaded))) == meaning(loaded)
 
 

@@ -222,7 +222,8 @@ def test_edits_are_told_in_the_designers_words(sheet, keys, expected):
 def test_edits_of_rules_nested_values_and_rows_with_no_key():
     def config(sheet, rules, costs):
         Path("a.csv").write_text(sheet)
-        config = load_config(game(rules, tables={"a": "a.csv"}, constants={"costs": costs}))
+        constants = {"costs": costs, "read": ["p", "q"]}
+        config = load_config(game(rules, tables={"a": "a.csv"}, constants=constants))
         return viewed_config(provenance(config))
 
     old = config("p,q\n1,1\n2,2\n3,3\n4,4", "y = 1\nx = die(6)", {"Imp": 1, "Yeti": 4})

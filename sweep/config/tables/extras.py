@@ -85,8 +85,9 @@ def _titles(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
     usual = median_high(len(cells) for cells in filled if len(cells) > 1)
     numbers = min(len(line.numbers) for line in full)
     # Beside a single column of numbers, an empty cell is no sign, but opening a run of rows is.
-    opens = (at == 0 or _after_gap(lines, at) for at, cells in enumerate(filled) if len(cells) == 1)
-    lone = usual > 2 or (numbers > 0 and any(opens))
+    bare = [at for at, cells in enumerate(filled) if len(cells) == 1]
+    opens = (len(bare) > 1 and bare[0] == 0) or any(_after_gap(lines, at) for at in bare)
+    lone = usual > 2 or (numbers > 0 and opens)
     for at, cells in enumerate(filled):
         explained = len(cells) == 2 < usual - 1 and numbers > 1 and not lines[at].numbers
         if explained or (lone and len(cells) <= 1):

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUOTED_WIDTH = 160
@@ -96,7 +97,17 @@ class LineError(Exception):
 
 
 class RuleError(LineError):
-    """The rules did something impossible, or breached a cap, while they ran."""
+    """The rules did something impossible, or breached a cap, while they ran.
+
+    They can catch it only if it has a `kind`: the exception that CPython would have raised.
+    """
+
+    kind = ""
+    thrown: Any = None  # the rules' own instance, if they raised one
+
+    def like(self, kind: str, thrown: Any = None) -> Self:
+        self.kind, self.thrown = kind, thrown
+        return self
 
     def at(self, place: Place, fix: str) -> Problem:
         """As a problem with the config."""

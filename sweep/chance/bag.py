@@ -1,13 +1,14 @@
 """A bag of tokens. It has no order: only its contents matter."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from itertools import chain, islice, repeat
 from typing import Any, Self
 
 from sweep.chance.caps import MAX_ITEMS, check_size
+from sweep.chance.objects import are_alike
 from sweep.chance.tokens import show, token_order, whole
 from sweep.errors import RuleError
 
@@ -29,18 +30,35 @@ class Bag:
 
     def add(self, token: Any, n: int = 1) -> None:
         token_order(token)
+        self._check([token])
         self._put({token: whole(n, "the number of tokens", 0)})
 
     def extend(self, tokens: Iterable[Any]) -> None:
         """Add each token, or each `token: count` of a dict."""
         if isinstance(tokens, dict):
+            self._check(tokens)
             self._put({t: whole(n, f"the count of {show(t)}", 0) for t, n in tokens.items()})
             return
         items = list(islice(tokens, MAX_ITEMS + 1))
         if not _SURE_TOKENS.issuperset(map(type, items)):
             for item in items:
                 token_order(item)  # before it is hashed
+        self._check(items)
         self._put(Counter(items))
+
+    def _check(self, tokens: Collection[Any]) -> None:
+        """It keeps one of each kind and a count, so equal tokens must be alike in all else."""
+        if _SURE_TOKENS.issuperset(map(type, tokens)):
+            return
+        firsts: dict[Any, Any] = {}
+        for token in tokens:
+            first = firsts.setdefault(token, token)
+            if token in self.counts:
+                first = self.kinds[bisect_left(self.kinds, token_order(token), key=token_order)]
+            if not are_alike(first, token):
+                cause = "a Bag can't keep apart two tokens that differ but are `==`"
+                fix = "let `==` compare all their attributes, or deal from `shuffled(cards)`"
+                raise RuleError(cause, fix=fix)
 
     def _put(self, counts: dict[Any, int]) -> None:
         size = self.size + sum(counts.values())

@@ -79,7 +79,7 @@ class Chance:
         a, b = whole(a, "randint()'s first bound"), whole(b, "randint()'s second bound")
         if not 0 <= b - a < MAX_SIDES:
             reason = "is empty: put the lower bound first" if b < a else "spans too many numbers"
-            raise RuleError(f"randint({show(a)}, {show(b)}) {reason}")
+            raise RuleError(f"randint({show(a)}, {show(b)}) {reason}").like("ValueError" * (b < a))
         return self._face(range(a, b + 1))  # type: ignore[no-any-return]
 
     def chance(self, p: float) -> bool:
@@ -104,7 +104,9 @@ class Chance:
             raise RuleError(f"only a Bag has draw(), not {show(bag)}; make one with Bag(...)")
         wanted = 1 if n is ONE else whole(n, "the number of tokens to draw", 0)
         if wanted > bag.size:
-            raise RuleError(f"can't draw {show(wanted)} from a bag that holds {bag.size}")
+            raise RuleError(f"can't draw {show(wanted)} from a bag that holds {bag.size}").like(
+                "IndexError"
+            )
         drawn = self._draw(bag, wanted)
         return drawn[0] if n is ONE else drawn
 
@@ -152,7 +154,9 @@ class Chance:
                 total += weight
                 faces.append((face, weight / total))
         if not faces:
-            raise RuleError("a die needs at least one face with a weight above 0")
+            raise RuleError("a die needs at least one face with a weight above 0").like(
+                "ValueError"
+            )
         return next(face for face, share in reversed(faces) if self._happens(share))
 
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
@@ -188,7 +192,7 @@ def faces_of(sides: Any) -> Sequence[Any]:
     """A die's faces, from a number of sides or a list of faces."""
     if isinstance(sides, (list, tuple, range)):
         if not sides:
-            raise RuleError("a die needs at least one face")
+            raise RuleError("a die needs at least one face").like("IndexError")
         return sides
     if not isinstance(sides, (int, float)):
         raise RuleError(f"a die takes a number of sides or a list of faces, not {show(sides)}")

@@ -18,6 +18,10 @@ class Class(NamedTuple):
 
     `base` is "object", "dict", "list" or "tuple". `role` is "instance", "function", "class",
     "iterator", "method" for a bound one, or "frame" for the variables that a closure shares.
+
+    `peers` is None unless it has its own `__eq__`, and then numbers the other classes to which that
+    may say yes. `stands_for` is "int" or "str" for an enum whose members equal their values, and
+    "set" for a frozenset; their first compared attribute is that value.
     """
 
     number: int
@@ -29,10 +33,13 @@ class Class(NamedTuple):
     ordered: tuple[str, ...] | None = None  # by `<`; None if it has no order
     hashable: bool = True
     frozen: bool = False
-    whole: bool = False  # `==` compares all of its fields
+    whole: bool = False  # `==` compares all of its attributes
     own_truth: bool = False  # it has `__len__` or `__bool__`
     own_text: str = ""  # the core's name for its `__repr__`
     enum: bool = False
+    peers: tuple[int, ...] | None = None
+    stands_for: str = ""
+    copying: str = "share"  # what the `copy` module does with one: "share", "copy" or "refuse"
 
     @property
     def one(self) -> str:
@@ -88,7 +95,9 @@ class Instance:
 
     def __eq__(self, other: object) -> bool:
         cls = self.cls
-        if self is other or cls.compared is None or not is_of(other, cls):
+        if not is_of(other, cls):
+            return _equals_unlike(self, other)
+        if self is other or cls.compared is None:
             return self is other
         assert isinstance(other, Instance)
         if cls.role == "method":
@@ -101,11 +110,20 @@ class Instance:
             raise RuleError(f"{cls.one} can change, so it can't be a key; add `frozen=True`")
         if cls.role == "method":
             return id(self["self"])
+        if cls.stands_for:
+            return hash(plain(self))
         return id(self) if cls.compared is None else hash(self.key(cls.compared))
+
+    def __index__(self) -> int:
+        if self.cls.stands_for != "int":
+            raise RuleError("a position must be a whole number, not an instance")
+        return plain(self)  # type: ignore[no-any-return]
 
     def sides(self, other: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
         """What `<` compares."""
         cls = self.cls
+        if cls.enum and cls.stands_for:
+            return (plain(self),), (plain(other),)
         if cls.ordered is None:
             fix = "compare an attribute, give `key=`, or use `@dataclass(order=True)`"
             raise RuleError(f"{cls.one} has no order; {fix}")
@@ -192,6 +210,47 @@ def is_of(value: Any, cls: Class) -> bool:
     return type(value) in CLASSED and value.cls.number == cls.number
 
 
+def plain(value: Any) -> Any:
+    """The value that this stands for, which is most often itself."""
+    if type(value) is not Instance or not value.cls.stands_for:
+        return value
+    held = value.key(value.cls.compared)[0]
+    return held if value.cls.enum else frozenset(held)
+
+
+def _equals_unlike(one: Instance, other: Any) -> bool:
+    """`==` with a value of another class. Either side's own `__eq__` may be asked."""
+    verdicts = set()
+    for a, b in ((one, other), (other, one)) if type(other) in CLASSED else ():
+        if b.cls.number in (a.cls.peers or ()):
+            verdicts.add(_agree(a, b))
+        elif a.cls.peers is not None:
+            verdicts.add(False)
+    if None in verdicts or len(verdicts) > 1:
+        fix = "begin `__eq__` with a test by isinstance(), and compare the attributes yourself"
+        raise RuleError(f"`==` is unclear for {one.cls.one} and {other.cls.one}", fix=fix)
+    return any(verdicts) or bool(one.cls.stands_for and plain(one) == plain(other))
+
+
+def _agree(a: Instance, b: Any) -> bool | None:
+    """What the first's `__eq__` says, or None if that takes a property or a class's variable."""
+    theirs = b.attributes if type(b) is Instance else dict(zip(b.cls.fields, b, strict=True))
+    names = a.cls.compared or ()
+    return all(a[name] == theirs[name] for name in names) if theirs.keys() >= {*names} else None
+
+
+def are_alike(a: Any, b: Any) -> bool:
+    """Whether one of two equal values can stand in for the other."""
+    if a is b or (isinstance(a, (int, float, str)) and isinstance(b, (int, float, str))):
+        return a is b or a == b
+    if type(a) is not type(b) or (type(a) in CLASSED and not is_of(b, a.cls)):
+        return False
+    if type(a) is Instance:
+        fixed = (a.cls.frozen or a.cls.whole) and a.attributes.keys() == b.attributes.keys()
+        return a.cls.single or (fixed and all(are_alike(a[x], b[x]) for x in a.attributes))
+    return isinstance(a, tuple) and len(a) == len(b) and all(map(are_alike, a, b))
+
+
 def unmangled(name: str) -> str:
     """An attribute as it is written: Python keeps a Card's `__x` as `_Card__x`."""
     return re.sub(r"\b_[A-Z][A-Za-z0-9]*(?=__)", "", name)
@@ -202,5 +261,6 @@ def lacking(cls: Class, name: str) -> RuleError:
     if cls.role == "frame":
         return RuleError(f"`{name.rpartition('.')[2]}` is used before it is set")
     if cls.role in ("instance", "iterator"):
-        return RuleError(f"this {cls.name} has no attribute `{name}`")
-    return RuleError(f"the {cls.role} {cls.name} has no attribute `{name}`")
+        return RuleError(f"this {cls.name} has no attribute `{name}`").like("AttributeError")
+    error = RuleError(f"the {cls.role} {cls.name} has no attribute `{name}`")
+    return error.like("AttributeError") if cls.role == "class" else error

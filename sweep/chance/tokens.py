@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sweep.chance.nesting import check_key
-from sweep.chance.objects import CLASSED, Instance
+from sweep.chance.objects import CLASSED, Instance, plain
 from sweep.errors import RuleError
 
 _KINDS = {
@@ -46,6 +46,8 @@ def token_order(token: Any) -> tuple[Any, ...]:
         if callable(token.serial) and not token.is_value:
             token.serial()
         cls = token.cls
+        if cls.enum and cls.stands_for:
+            return token_order(plain(token))
         within = token.serial if cls.compared is None else token_order(token.key(cls.compared))
         return 4, cls.number, within
     raise RuleError(

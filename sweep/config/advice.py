@@ -11,7 +11,6 @@ from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
 from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
-from sweep.rules.syntax.namespace import Namespace
 
 _ARITHMETIC = (
     *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
@@ -70,15 +69,8 @@ def mistyped_tests(code: Code[Any], cells: Cells) -> Iterator[Problem]:
 
 def slips(code: Code[Any]) -> Iterator[Problem]:
     """Lines that Python reads one way, and that were very likely meant another."""
-    names = Namespace(code.tree, code.inputs)
     for node in ast.walk(code.tree):
         match node:
-            case ast.Call(function) if names.path(function) == "random.seed":
-                fix = "remove it; the config's `seed` fixes the dice"
-                yield _at(code, node, "random.seed() is ignored", fix)
-            case ast.Call(function, [_]) if names.path(function) == "random.Random":
-                fix = "write `Random()`; the config's `seed` fixes the dice"
-                yield _at(code, node, "the seed of random.Random() is ignored", fix)
             case ast.BinOp(_, ast.BitXor(), ast.Constant(2 | 3)):
                 yield _at(code, node, "`^` works on bits", "for a power, write `**`")
             case ast.Expr(ast.BinOp()):

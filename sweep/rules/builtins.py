@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from operator import attrgetter
+from operator import attrgetter, getitem
 from typing import Any
 
 from sweep.chance import notation
@@ -182,11 +182,13 @@ _TABLE = (
     Builtin("_decide options seat secret", ITEM, chance=True, decides=True),
     Builtin("_think options seat games hunch secret", ITEM, chance=True, decides=True),
     Builtin("_reveal value to", SCALAR, chance=True, shows=True),
+    Builtin("_attribute x name", ITEM, getitem),
+    Builtin("_caught classes", NEW),  # `Runtime` defines it
     Builtin("_deepcopy x", NEW, capped=Operations.deepcopy, copies=True, sees_identity=True),
     Builtin("_drained items", ITEM, capped=Operations.drained, copies=True),
     Builtin("_drop x name", SCALAR, with_classes.drop, changes=True, drops_keys=True),
     Builtin("_extra x", ITEM, attrgetter("extra")),
-    Builtin("_fail message ...", SCALAR, with_classes.fail),
+    Builtin("_fail message ... * kind", SCALAR, with_classes.fail),
     Builtin("_has x name", SCALAR, with_classes.has),
     Builtin("_isa x kinds", SCALAR, with_classes.isa),
     Builtin("_new class ... * ...", NEW, capped=Operations.new),

@@ -201,7 +201,7 @@ def _check_lowered(
 
 def _check_rules(rules: Rules, report: Findings) -> None:
     analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
-    if acting := [] if report.problems else prints.acting(analysis):
+    if acting := [] if report.problems else prints.mattering(analysis):
         prints.mark(rules.tree, acting)
         analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
     if not report.problems:
@@ -209,6 +209,8 @@ def _check_rules(rules: Rules, report: Findings) -> None:
         _check_calls(analysis, report)
         if acting:
             _check_prints(analysis, report)
+    for node in analysis.protected.intersection(decisions(analysis)):
+        report.refuse(node, "a seat can't choose within a `try`", "choose before it, or test first")
     for node in Waiting(analysis).places() if decisions(analysis) else ():
         report.refuse(
             node,

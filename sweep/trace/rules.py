@@ -21,6 +21,7 @@ from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
 from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.signature import unpacks
+from sweep.rules.syntax.chains import is_added
 from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.scopes import bound_in, is_print, mentions_print
 from sweep.rules.values.describing import display
@@ -34,11 +35,12 @@ MAX_WATCHED_ITEMS = 10_000  # a larger container is shown only when it is assign
 SHORT_VALUE = 30  # one that reads longer is told by the items that changed, if they are few
 FEW_ITEMS = 4
 
+_Placed = ast.stmt | ast.pattern | ast.ExceptHandler
 _ASSIGNMENTS = ast.Assign, ast.AnnAssign, ast.AugAssign
 _SIMPLE = *_ASSIGNMENTS, ast.Expr, ast.Delete, ast.Assert
 _INHERITED = re.compile(r":(_\w+_|_fields)$")  # what an enum or a named tuple keeps for itself
-# How the lowering treats the first two depends on where they stand, and the last tells of itself.
-_UNWRAPPED = ("random.random", "random.seed", "random.randint")
+# How the lowering treats the first three depends on where they stand, and the last tells of itself.
+_UNWRAPPED = ("random.random", "random.seed", "random.Random", "random.randint")
 
 
 def narrate_rules(
@@ -83,19 +85,25 @@ class _Hooks(ast.NodeTransformer):
     """Adds the narrator's calls. Their names start with `!`, so the rules can't clash with them."""
 
     def visit(self, node: ast.AST) -> Any:
-        if not isinstance(node, (ast.Module, ast.stmt, ast.match_case)) or is_print(node):
+        if not isinstance(
+            node, (ast.Module, ast.stmt, ast.match_case, ast.ExceptHandler)
+        ) or is_print(node):
             return node
         if isinstance(node, ast.ClassDef):
             node.body = [self.visit(x) if isinstance(x, ast.FunctionDef) else x for x in node.body]
             sets = any(isinstance(x, _ASSIGNMENTS) and x.value for x in node.body)
             return [node, *[_after("done", node)] * sets]
         self.generic_visit(node)
+        if is_added(node):
+            return node
         if isinstance(node, (ast.If, ast.While)):
             node.test = _hook("test", node, expression("not not X", node.test, X=node.test))
         elif isinstance(node, ast.Match):
             node.subject = _hook("matches", node, node.subject)
         elif isinstance(node, ast.match_case):
             node.body.insert(0, _after("done", node.pattern, node.pattern))
+        elif isinstance(node, ast.ExceptHandler):
+            node.body.insert(0, _after("done", node))
         elif isinstance(node, ast.For):
             node.body.insert(0, _after("done", node, node.target))
         elif isinstance(node, ast.FunctionDef):
@@ -141,11 +149,11 @@ def _is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _hook(name: str, at: ast.stmt | ast.pattern, argument: ast.expr) -> ast.expr:
+def _hook(name: str, at: _Placed, argument: ast.expr) -> ast.expr:
     return call(f"!{name}", at, ast.Constant(at.lineno), argument)
 
 
-def _after(name: str, at: ast.stmt | ast.pattern, *assigning: ast.AST) -> ast.stmt:
+def _after(name: str, at: _Placed, *assigning: ast.AST) -> ast.stmt:
     names = ast.Constant(" ".join(sorted(bound_in(assigning))))
     return ast.copy_location(ast.Expr(_hook(name, at, names)), at)
 

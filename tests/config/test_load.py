@@ -199,8 +199,6 @@ def test_a_bad_record_is_refused(record, said):
         ("x = a_name == 4", "dials: {a: {options: {4: 1, 6: 2}}}", "`a_name` is never 4"),
         ("x = b", "dials: {a: 1..2}\nderived: {b: a^2}", "`^` works on bits"),
         ("x = 1\nx + 1", "", "drops its result"),
-        ("import random\nrandom.seed(1)\nx = 1", "", "random.seed() is ignored"),
-        ("from random import seed as fix\nfix(1)\nx = 1", "", "random.seed() is ignored"),
         ("x = roll(n)", "dials: {n: 1..2}", "`n` is a number, so this rolls no dice"),
         ("x = roll(n)", "constants: {n: 3}", "`n` is a number, so this rolls no dice"),
         ("x = [1, 2]\nshuffled(x)", "", "leaves its list as it was"),

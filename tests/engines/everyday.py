@@ -534,6 +534,147 @@ PROGRAMS = {
         d.sort(key=lambda k: k if alias else -k)
         x = a, b.cards, c.cards, alias, sorted(a, key=a.count)
     """,
+    "__eq__ reads a variable of its class": """
+        class Shield:
+            kind = "shield"
+            def __init__(self, worn):
+                if worn: self.kind = "worn"
+            def __eq__(self, other): return isinstance(other, Shield) and self.kind == other.kind
+        x = [Shield(k > 1) for k in range(n + 1)].count(Shield(False)), Shield(1) == Shield(0)
+    """,
+    "max asks __gt__, and a child on the right is asked first": """
+        from functools import total_ordering
+        @total_ordering
+        class Card:
+            def __init__(self, rank, seat): self.rank, self.seat = rank, seat
+            def __lt__(self, other): return self.rank < other.rank
+            def __add__(self, other): return 1
+        class Trump(Card):
+            def __radd__(self, other): return 2
+        cards = [Card(2, 0), Card(n, 1), Trump(2, 2)]
+        x = max(cards[:2]).seat, min(cards).seat, max([(c, 0) for c in cards[:2]])[0].seat
+        x += tuple((a < b, a + b) for a in cards for b in cards)
+    """,
+    "a bound method is kept": """
+        class Hero:
+            def attack(self): return n
+            def stunned(self): return 0
+        hero = Hero()
+        usual, hero.attack = hero.attack, hero.stunned
+        x = usual(), hero.attack()
+    """,
+    "deepcopy of a partial": """
+        import copy
+        from functools import partial
+        def hurt(unit, by): unit["life"] -= by
+        hero = {"life": 5}
+        hero["poison"], hero["own"] = partial(hurt, hero, by=n), lambda: hurt(hero, 1)
+        twin = copy.deepcopy(hero)
+        twin["poison"](), twin["own"](), copy.copy(hero["poison"])(by=10)
+        x = hero["life"], twin["life"]
+    """,
+    "a deque is no list": """
+        from collections import deque
+        def shape(items):
+            match items:
+                case list(): return 1
+                case [_]: return 2
+        things = [deque([n]), [n], (n,)]
+        x = [(isinstance(t, list), isinstance(t, (deque, tuple)), shape(t)) for t in things]
+    """,
+    "pairs that are iterators": """
+        pips = {"ant": n, "bee": 5}
+        kept = [reversed(p) for p in pips.items()]
+        x = dict(reversed(p) for p in pips.items()), dict(kept), dict(pips)
+        x += (list(zip(*[iter(range(n + 4))] * 2, "abc")),)
+    """,
+    "a print adds a defaultdict's key": """
+        from collections import defaultdict
+        wins = defaultdict(int, {1: 1})
+        print(f"{wins[n]} wins")
+        x = len(wins)
+    """,
+    "named tuples made anywhere": """
+        from collections import namedtuple
+        Row = namedtuple("Line", "a b c", defaults=(0,) * 2)
+        class Wide(namedtuple("Wide", "a")):
+            width: int = 2
+        def toss():
+            Pair = namedtuple("Pair", "red blue", defaults=[7])
+            return Pair(n)
+        x = tuple(toss()), toss().blue, tuple(Row(n)), type(Row(1)).__name__, len(Wide(1))
+    """,
+    "IntEnum": """
+        from enum import IntEnum, auto, unique
+        @unique
+        class Rank(IntEnum):
+            NONE = 0
+            ACE = auto()
+            TWO = auto()
+            def twice(self): return self * 2
+        class Seat(IntEnum):
+            WEST = 1
+        rank, counts, total = Rank(n - 1), [0, 0, 0], 10
+        counts[rank] += 1
+        total -= rank
+        rank += 0
+        x = counts, total, rank, 2 ** Rank(n - 1), -Rank.TWO, Rank.TWO.twice(), sum(Rank)
+        x += Rank(n - 1) == 1, Rank(n - 1) == Seat.WEST, Rank(n - 1) is Seat.WEST, Rank(1).name
+        x += 0 < Rank(n - 1) <= 1, bool(Rank(n - 1)), n in list(Rank), {1: "a"}.get(Rank(n - 1))
+        x += {Rank.ACE: 1}.get(n), max(Rank).name, f"{Rank.TWO:02d} {Rank.ACE}"
+        x += list(range(Rank.TWO)), isinstance(Rank.ACE, int)
+        x += [r.value for r in sorted({Rank.TWO, Rank(n - 1)})], 0
+    """,
+    "an enum of texts": """
+        from enum import Enum, StrEnum, auto
+        class Kind(str, Enum):
+            ARMY = "army"
+            FLEET = "fleet"
+        class Side(StrEnum):
+            EAST = auto()
+        kind, stats = Kind(["army", "fleet"][n > 1]), {"army": 3, "fleet": n}
+        x = kind is Kind.ARMY, kind == "army", stats[kind], kind in ("army", "air"), str(kind)
+        x += {Kind.ARMY: 1}.get("army"), kind.upper(), len(kind), kind + "!", f"{Side.EAST} {kind}"
+        x += isinstance(kind, str), kind.value, kind < "b", Kind(kind).name, kind.startswith("a")
+    """,
+    "frozenset": """
+        pair, every = frozenset([n, 2]), frozenset(range(3))
+        scores, plain = {frozenset({1, 2}): 5, frozenset(): 0}, {3}
+        plain |= pair
+        grown = pair
+        grown |= {9}
+        x = scores.get(pair), pair == {2}, pair <= every, {1} < pair, sorted(plain), n in every
+        x += len(pair), sorted(pair ^ every), sorted({0, 2} - pair), len({pair, frozenset([2, 1])})
+        x += sorted(grown), isinstance(pair, set), isinstance(pair | {1}, frozenset)
+        x += not pair - every, sorted(pair.union([5], every))
+        x += pair.issubset(every), pair.isdisjoint([1]), max(pair)
+    """,
+    "attributes by name": """
+        class Scout:
+            legs = 2
+            def __init__(self, **stats):
+                for name, value in stats.items(): setattr(self, name, value)
+            @property
+            def power(self): return self.wit * 2
+            @power.setter
+            def power(self, value): self.wit = value // 2
+            def do_rest(self): return -1
+            def do_run(self): return self.legs
+        scout, name = Scout(wit=2, grit=4), ["wit", "power", "legs"][n - 1]
+        setattr(scout, name, getattr(scout, name) + 6)
+        x = scout.wit, scout.legs, Scout.legs, getattr(scout, f"do_{['rest', 'run'][n > 1]}")()
+        x += tuple(hasattr(t, "grit") for t in (scout, Scout(), None, 3, Scout))
+        x += tuple(getattr(scout, word, None) for word in ("grit", "luck", "power"))
+        x += getattr(Scout, "legs"), hasattr(scout, name), getattr(None, "wit", 0)
+    """,
+    "statistics": """
+        import statistics as s
+        rolls = [n, 4, 2, 4, 1]
+        x = s.mean(rolls), s.mean(k / 10 for k in rolls), s.fmean(rolls), s.median(rolls[1:])
+        x += s.median_low(rolls[1:]), s.median_high(rolls), s.mode(rolls), s.multimode(rolls)
+        x += s.variance(rolls), s.pvariance(rolls), round(s.stdev(rolls), 12), s.quantiles(rolls)
+        x += round(s.pstdev([0.5, n]), 12), s.quantiles(rolls, n=3, method="inclusive")
+    """,
     "percent formats": """
         name, pair = ["a", "bc", "d"][n - 1], ("x", n)
         x = "P%d" % (n + 1), "%s: %-3s|%3s" % (n, name, name), "%s%d%%" % pair, "%r" % name

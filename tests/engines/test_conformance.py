@@ -147,6 +147,8 @@ def test_every_built_in_has_a_case():
                 for name in (
                     "test_random.py",
                     "test_everyday.py",
+                    "test_catching.py",
+                    "../rules/test_refusals.py",
                     "../test_think.py",
                     "../test_players.py",
                 )

@@ -19,6 +19,7 @@ from tests.rules.support import checked, failure, played
 SLOW = (
     *("kept iterators", "endless iterators", "a log of containers and instances", "kept views"),
     *("Counter", "yield", "percent formats", "itertools", "deque", "copy", "a class's own order"),
+    *("IntEnum", "an enum of texts", "frozenset", "attributes by name", "statistics"),
 )
 
 

@@ -157,7 +157,7 @@ def test_bad_dice_fail_on_their_line(text, words):
 
 def test_a_shuffle_gives_each_order_alike_and_keeps_the_list():
     rules = (
-        "from random import shuffle, seed\nseed(undefined)\na = b = [1, 2, 3]\nshuffle(a)\n"
+        "from random import shuffle, seed\nseed(7)\na = b = [1, 2, 3]\nshuffle(a)\n"
         "holder = [a]\nshuffle(holder[0])\noutcome = 100 * b[0] + 10 * b[1] + b[2]"
     )
     truth = {float("".join(order)): 1 / 6 for order in itertools.permutations("123")}

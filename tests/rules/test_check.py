@@ -53,7 +53,7 @@ def expression(text):
         ("x = 1 && 2", 1, 8, "invalid syntax", "`and`"),
         ("x = 3d6", 1, 5, "invalid", "roll(3, 6)"),
         ("if players:\nx = 1", 2, 1, "indented block", "indent"),
-        ("x = players is 3", 1, 5, "on numbers or text", "`==`"),
+        ("x = players is 0.5", 1, 5, "on a float", "`==`"),
         ("x = 1 in [1] == True", 1, 5, "can't be chained", "`and`"),
         ("x = 1\nbreak", 2, 1, "outside loop", "move or remove"),
         ("x = 1\nreturn x", 2, 1, "outside function", "move or remove"),
@@ -116,8 +116,8 @@ def test_a_refused_import_doesnt_make_its_names_unknown_too():
 
 
 def test_each_kind_of_thing_that_the_language_lacks_is_told_of_once():
-    first, second = problems("try: pass\nfinally: pass\n" * 3 + "x = 1\nx = x @ x\nx = x @ x")
-    assert first.message == "`try` is not part of the rules language (also on lines 3, 5)"
+    first, second = problems("with board:\n    pass\n" * 3 + "x = 1\nx = x @ x\nx = x @ x")
+    assert first.message == "`with` is not part of the rules language (also on lines 3, 5)"
     assert second.message == "`@` is not part of the rules language (also on line 9)"
 
 

@@ -25,7 +25,12 @@ from tests.rules.test_meaning import PROGRAMS
 
 OUTSIDE = [
     *("import os", "from os import path", "import random.os", "from . import random"),
-    *("try: pass\nfinally: pass", "with board: pass", "async def f(): pass", "x = lambda: (yield)"),
+    *(
+        "try: pass\nexcept* KeyError: pass",
+        "with board: pass",
+        "async def f(): pass",
+        "x = lambda: (yield)",
+    ),
     *("x = b'a'", "x = 1j", "x = ...", "x = 1 @ 2", "x = ().__class__", "print(board.__dict__)"),
     *(
         "x = Bag().take(0)",
@@ -40,7 +45,7 @@ OUTSIDE = [
     ),
     *("def f(): pass\nx = f.__globals__", "class A:\n    def __getattr__(s, n): pass"),
     *("match 1:\n    case int(__class__=c): pass", "x = board.format(1)", "x = isinstance"),
-    *(f"x = {name}('a')" for name in ("open", "eval", "exec", "getattr", "type", "__import__")),
+    *(f"x = {name}('a')" for name in ("open", "eval", "exec", "type", "__import__")),
     *(f"x = sorted('a', key={name})" for name in ("eval", "globals")),
 ]
 

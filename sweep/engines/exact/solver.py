@@ -43,6 +43,8 @@ class ExactSolver:
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
         self.model, self.limits, self.rules = model, limits, model.played
+        if guard := next(iter(self.rules.analysis.tries), None):
+            raise Declined("exact can't follow a `try`; test first, as in `if deck:`", guard.lineno)
         # With a solved choice the limit counts situations, so it mustn't stop the way to the first.
         least = Limits.states if self.rules.analysis.uses("_decide") else 0
         self.budget, self.play_budget = Budget(max(limits.states, least)), budget_for(limits)

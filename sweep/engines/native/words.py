@@ -59,6 +59,8 @@ DICT_FIELDS = (*STRUCT_FIELDS, "slots", "mask", "crowded", "direct", "span")
 OBJECT_FIELDS = ("cls", "hash")
 CLASS_FIELDS = ("flags", "words", "compared", "ordered", "places")  # the last three list words
 HASHABLE, OWN_TRUTH, INSTANCE, METHOD, SINGLE = (1 << bit for bit in range(5))
+COPIED, UNCOPIED, FIXED = (1 << bit for bit in range(5, 8))  # no attribute of the last can change
+MIXED, LOOSE = 1 << 8, 1 << 9  # it equals its plain value; it may equal one of another class
 SLOT_FIELDS = ("key", "value")
 
 # One thread's state, shared with the sampler. The compiled rules' own slots follow these.

@@ -9,7 +9,7 @@ from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import builtin, callee
 
 # These use up each part before they go on to the next.
-_IN_TURN = ast.BoolOp, ast.IfExp, ast.If, ast.While, ast.For, ast.Module, ast.FunctionDef
+_IN_TURN = ast.BoolOp, ast.IfExp, ast.If, ast.While, ast.For, ast.Try, ast.Module, ast.FunctionDef
 
 
 class _Does(NamedTuple):

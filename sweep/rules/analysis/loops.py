@@ -52,6 +52,8 @@ def _scans(node: ast.AST) -> bool:
 
 def _stuck(analysis: Analysis, loop: ast.While) -> Stuck | None:
     tested, effects = reads(analysis, loop.test), analysis.effects(loop)
+    if analysis.tries:  # an error may end it
+        return None
     if _leaves(loop.body) or tested & (assigned_in(loop.body) | effects.sets):
         return None
     # A kept iterator changes, and runs code, wherever it is read.

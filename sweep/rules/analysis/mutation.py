@@ -43,13 +43,15 @@ def rekeys(analysis: Analysis, node: ast.AST) -> bool:
     return takes and puts
 
 
-def is_unobservable(analysis: Analysis, node: ast.AST) -> bool:
+def is_unobservable(analysis: Analysis, node: ast.AST, printing: bool = True) -> bool:
     """Whether this uses no chance, and changes only the containers that it makes itself."""
     effects = analysis.effects(node)
     if effects.chance or effects.sets:
         return False
     names = analysis.callees(node)
-    owning = _Ownership(analysis, {name: set() for name in names}, {name: set() for name in names})
+    owning = _Ownership(
+        analysis, printing, {name: set() for name in names}, {name: set() for name in names}
+    )
     while owning.revise():
         pass
     return not owning.changed_in(node, set())
@@ -63,6 +65,7 @@ class _Ownership:
     """For each `def`, the parameters whose containers it may change, and those that it may give."""
 
     analysis: Analysis
+    printing: bool
     changes: dict[str, set[str]]
     gives: dict[str, set[str]]
 
@@ -75,7 +78,7 @@ class _Ownership:
                 if isinstance(node, ast.Return) and node.value:
                     self.gives[name] |= self.sources(node.value, held)
             # Code that asks whether it is printing changes nothing if it is.
-            if "_printing" not in map(callee, ast.walk(function.node)):
+            if not (self.printing and "_printing" in map(callee, ast.walk(function.node))):
                 self.changes[name] |= self.changed_in(function.node, set(function.params))
         return before != [*self.changes.values(), *self.gives.values()]
 

@@ -93,6 +93,15 @@ class Analysis:
         return set(map(callee, ast.walk(self.core)))
 
     @cached_property
+    def tries(self) -> list[ast.Try]:
+        return [node for node in ast.walk(self.core) if isinstance(node, ast.Try)]
+
+    @cached_property
+    def protected(self) -> set[ast.AST]:
+        """Every node that may run within a `try`, where an error need not end the trial."""
+        return {part for node in self.tries for part in self.code(node)}
+
+    @cached_property
     def size(self) -> int:
         """Its statements and expressions."""
         return size_of(self.core)

@@ -20,17 +20,18 @@ from sweep.rules.signature import Signature
 
 MODULES = (
     *("abc", "collections", "copy", "dataclasses", "enum"),
-    *("functools", "itertools", "math", "operator", "random", "typing"),
+    *("functools", "itertools", "math", "operator", "random", "statistics", "typing"),
 )
 # The front end gives these their meaning, as they shape a class or say nothing at all.
 DECLARATIONS = {
     "__future__": {"annotations"},
     "abc": {"ABC", "abstractmethod"},
     "collections": {"namedtuple"},
-    "enum": {"Enum", "auto"},
-    "dataclasses": {"dataclass", "field"},
+    "enum": {"Enum", "IntEnum", "StrEnum", "auto", "unique"},
+    "dataclasses": {"FrozenInstanceError", "dataclass", "field"},
     "functools": {"total_ordering"},
     "operator": {"attrgetter"},
+    "statistics": {"StatisticsError"},
     "typing": set(typing.__all__) - {"get_type_hints", "get_args", "get_origin"},
 }
 

@@ -36,5 +36,7 @@ def lower(
         tree = ast.Module([result], [])
     sources = Sources(program)
     body = sources.read_rules(cloned(tree), inputs)
+    if program.refused:  # whatever else seemed wrong might only follow from that
+        return ast.Module([], [])
     core = settle(program, sources, inputs, body)
     return ast.fix_missing_locations(ast.Module(core, []))

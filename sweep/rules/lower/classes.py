@@ -1,15 +1,14 @@
 """Reads a class: its parent, methods and variables, and what `@dataclass` adds to those.
 
 @dataclass class Card: cost: int = 0  ->  def __init__(self, cost=0): self.cost = cost
-Card = namedtuple("Card", "cost")     ->  class Card(NamedTuple): cost: object
 """
 
 import ast
 from dataclasses import replace
 from typing import Any
 
-from sweep.rules.core import call, load, template
-from sweep.rules.lower import comparisons, enums
+from sweep.rules.core import call, callee, load, template
+from sweep.rules.lower import comparisons, enums, named_tuples
 from sweep.rules.lower.program import DataField, Method, Program, UserClass
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_type
@@ -17,8 +16,17 @@ from sweep.rules.syntax.namespace import Namespace, is_type
 _OPTIONS = {"init": True, "repr": True, "eq": True, "order": False, "frozen": False}
 _OPTIONS |= {"kw_only": False, "slots": False, "unsafe_hash": False}
 _FLAGS = ("init", "repr", "compare", "kw_only")
-_MARKERS = ("typing.Protocol", "abc.ABC", "enum.Enum")  # parents that bring no class of their own
+_MARKERS = (
+    "typing.Protocol",
+    "abc.ABC",
+    *enums.PARENTS,
+)  # parents that bring no class of their own
 _TOTAL_ORDERING = "functools.total_ordering"
+_OF_LIBRARY: dict[str, dict[str, Any]] = {
+    "Counter": {"compared": ()},
+    "Random": {"copying": "refuse"},
+    "frozenset": {"compared": ("members",), "frozen": True, "whole": True, "stands_for": "set"},
+}
 _KINDS = ("staticmethod", "classmethod", "property")
 
 
@@ -27,51 +35,18 @@ def class_name(name: str, module: str = "") -> str:
     return f"${module}/{name}" if module else f"$class {name}"
 
 
-def named_tuple(node: ast.stmt, names: Namespace, program: Program) -> ast.stmt:
-    """The statement, or if it makes a named tuple or a `TypedDict`, one that means the same."""
-    match node:
-        case ast.ClassDef(name, [base]) if names.path(base) == "typing.TypedDict":
-            return template("NAME = DICT", node, NAME=name, DICT="!dict")[0]  # type: ignore[no-any-return]
-        case ast.ClassDef(name, [ast.Call(function) as base], body=body) if (
-            names.path(function) == "collections.namedtuple"
-        ):
-            line = template("NAME = BASE", node, NAME=name, BASE=base)[0]
-            if isinstance(made := named_tuple(line, names, program), ast.ClassDef):
-                made.body += [x for x in body if not (isinstance(x, ast.AnnAssign) and not x.value)]
-            return made
-        case ast.Assign([ast.Name(name)], ast.Call(function, args, keywords)) if (
-            names.path(function) == "collections.namedtuple"
-        ):
-            given = dict(zip(("typename", "field_names"), args, strict=False))
-            given |= {str(keyword.arg): keyword.value for keyword in keywords}
-            try:
-                fields = ast.literal_eval(given.pop("field_names"))
-                fields = fields.replace(",", " ").split() if isinstance(fields, str) else fields
-                defaults = list(getattr(given.pop("defaults", None), "elts", None) or ())
-                lines = [f"    {field}: object" for field in fields if field.isidentifier()]
-                (made,) = template("\n".join([f"class {name}:", "    pass", *lines]), node)
-                if len(set(lines)) != len(fields) or given.keys() != {"typename"}:
-                    raise ValueError
-            except (ValueError, KeyError, TypeError, AttributeError, SyntaxError):
-                fix = 'write `Card = namedtuple("Card", ["name", "cost"])`'
-                program.refuse(node, "namedtuple() takes a name, and its fields written out", fix)
-                return ast.copy_location(ast.Pass(), node)
-            for field, default in zip(made.body[:0:-1], reversed(defaults), strict=False):
-                field.value = default
-            made.bases = [load("!namedtuple", node)]
-            return made  # type: ignore[no-any-return]
-    return node
-
-
 class ClassReader:
     """Adds a class to the program, and leaves its body as plain assignments and `def`s."""
 
     def __init__(self, node: ast.ClassDef, names: Namespace, program: Program, module: str) -> None:
         self.node, self.names, self.program, self.refuse = node, names, program, program.refuse
         name = class_name(node.name, module)
-        parent, base = self.bases(module)
-        paths = list(map(names.path, node.bases))
-        cls = program.add_class(name, node.name, base=base, enum="enum.Enum" in paths)
+        paths, self.shown = list(map(names.path, node.bases)), node.name
+        enum = not enums.PARENTS.keys().isdisjoint(paths)
+        parent, base = self.bases(module, enum)
+        copying = "share" if enum else "copy"
+        cls = program.add_class(name, self.shown, base=base, enum=enum, copying=copying)
+        cls = cls._replace(**_OF_LIBRARY.get(node.name, {}) if module else {})
         if parent:
             cls = parent.cls._replace(number=cls.number, name=cls.name, frozen=False, whole=False)
         self.own = UserClass(name, cls, parent, module)
@@ -80,26 +55,26 @@ class ClassReader:
             self.own.always = set() if self.defines("__init__") else parent.always
         if "abc.ABC" in paths or (parent and parent.abstract is not None):
             self.own.abstract = set((parent and parent.abstract) or ()) - scopes.bound_in(node.body)
-        if parent and (parent.cls.enum or cls.enum or "enum.Enum" in paths):
+        if parent and (parent.cls.enum or enum):
             self.refuse(
                 node,
                 "an enum's only parent is `Enum`, and it has no children",
                 "remove this parent",
             )
-        if module and node.name == "Counter":
-            self.own.cls = cls._replace(compared=())
 
-    def bases(self, module: str) -> tuple[UserClass | None, str]:
+    def bases(self, module: str, enum: bool) -> tuple[UserClass | None, str]:
         parents, base = [], "object"
         for node in self.node.bases:
             name = getattr(node, "id", "")
-            if name == "!namedtuple" or self.names.path(node) == "typing.NamedTuple":
+            if callee(node) == named_tuples.BASE:
+                base, self.shown = "tuple", node.args[0].value  # type: ignore[attr-defined]
+            elif self.names.path(node) == "typing.NamedTuple":
                 base = "tuple"
             elif module:
                 base = name
             elif class_name(name) in self.program.user_classes:
                 parents.append(self.program.user_classes[class_name(name)])
-            elif not (name == "object" or self.is_marker(node)):
+            elif not (name in ("object", *("int", "str") * enum) or self.is_marker(node)):
                 fix = "move that class up" if name in self.names.classes else ""
                 fix = fix or "keep that value in an attribute"
                 self.refuse(node, "a class's parent must be a class of the rules, above it", fix)
@@ -200,7 +175,7 @@ class ClassReader:
             function = node.func if isinstance(node, ast.Call) else node
             if self.names.path(function) == "dataclasses.dataclass":
                 found = _OPTIONS | self.flags(getattr(node, "keywords", []), tuple(_OPTIONS))
-            elif self.names.path(node) != _TOTAL_ORDERING:
+            elif self.names.path(node) not in (_TOTAL_ORDERING, "enum.unique"):
                 message = "a class's decorator is @dataclass or @total_ordering"
                 self.refuse(node, message, "remove this one")
         return found
@@ -227,10 +202,12 @@ class ClassReader:
             name, field = node.target.id, DataField(kw_only=kw_only)
             if self.names.path(getattr(node.value, "func", node)) == "dataclasses.field":
                 field = self.field(node, field)
-            if _is_mutable(node.value):
+            shared = node.value if self.own.cls.base == "object" and not field.factory else None
+            if _is_mutable(shared):
                 fix = "write `field(default_factory=list)`, or the like"
-                if self.own.cls.base == "object":
-                    self.refuse(node, f"every instance would share the default of `{name}`", fix)
+                self.refuse(node, f"every instance would share the default of `{name}`", fix)
+            elif shared and not isinstance(shared, (ast.Constant, ast.Tuple)):
+                node.value = call("!unshared", node, shared, ast.Constant(name))
             if node.value and not field.factory:
                 known = isinstance(node.value, ast.Constant)
                 default = node.value if known else load(f"!={self.own.variable(name)}", node)
@@ -310,12 +287,16 @@ class ClassReader:
         if decorated or self.defines("__init__"):
             fix = "give each member a tuple, and read its parts in properties"
             self.refuse(node, "an enum can't have `__init__` or fields", fix)
-        own.cls = own.cls._replace(compared=enums.ATTRIBUTES, frozen=True, whole=True)
-        own.frozen, own.fields = True, dict.fromkeys(enums.ATTRIBUTES, DataField())
+        kind = enums.stands_for(node, self.names)
+        held = ("_value_",) * bool(kind) + enums.ATTRIBUTES
+        own.cls = own.cls._replace(compared=held, frozen=True, whole=True, stands_for=kind)
+        own.cls = own.cls._replace(ordered=held[:1] if kind else None)
+        own.frozen, own.fields = True, dict.fromkeys(held, DataField())
         text = enums.as_text(node, self.names, self.refuse)
         methods = [line for line in node.body if not isinstance(line, (ast.Assign, ast.AnnAssign))]
         added = template(text, node, _class=f"!={own.name}", _new="!new", _fail="!fail")
-        added = [x for x in added if not self.defines(getattr(x, "name", ""))]
+        replaced = scopes.bound_in(methods) | {"__format__" * self.defines("__str__")} - {""}
+        added = [x for x in added if getattr(x, "name", "") not in replaced]
         own.inherited |= {x.name for x in added if isinstance(x, ast.FunctionDef)} - {"__repr__"}
         node.body = added + methods
 

@@ -30,6 +30,7 @@ from sweep.rules.lower import generators
 from sweep.rules.lower.classes import class_name, mangled
 from sweep.rules.lower.program import SELF, STEP, Def, Program, UserClass, fail, make
 from sweep.rules.lower.sugar.desugar import Desugar
+from sweep.rules.lower.sugar.exceptions import OF_MODULES
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace
 
@@ -108,6 +109,11 @@ class _Resolver(ast.NodeTransformer):
     def keep(self, parts: list[ast.expr]) -> None:
         for part in parts if self.program.keeps_iterators and not self.home_module else ():
             generators.keep(part)
+
+    @property
+    def copying(self) -> str:
+        """A `partial` is a closure here, but Python copies it with all that it holds."""
+        return "copy" if self.module == "functools" else "share"
 
     def fresh(self) -> int:
         self.number += 1
@@ -211,6 +217,8 @@ class _Resolver(ast.NodeTransformer):
         module, _, name = path.partition(".")
         if path == "random":
             return call(library.reference("random", "Random"), node)
+        if name in OF_MODULES and name in self.names.classes:
+            return load(class_name(name), node)
         if name in library.definitions(module):
             return self.in_library(name, node, module)
         if module != "typing":
@@ -300,7 +308,9 @@ class _Resolver(ast.NodeTransformer):
         """A call that makes the scope's frame, if it has one."""
         if not any((scope.number, name) in self.shared for name in scope.names):
             return None
-        cls = self.program.add_class(("frame", scope.number), "frame", role="frame")
+        cls = self.program.add_class(
+            ("frame", scope.number), "frame", role="frame", copying=self.copying
+        )
         kept = (name for name in params if (scope.number, name) in self.shared)
         return make(cls, at, **{f"{scope.number}.{n}": load(scope.local(n), at) for n in kept})
 
@@ -426,6 +436,8 @@ class _Resolver(ast.NodeTransformer):
         known = {p: x if isinstance(x, ast.Constant) else None for p, x in given.items()}
         made, needs = self.lift(node, f"${shown} {self.fresh()}", shown, names, known, closure=True)
         held |= {_frame(number): load(_frame(number), node) for number in needs}
+        if self.copying == "copy":
+            self.program.add_class(made.name, shown, role="function", copying=self.copying)
         return make(self.program.value_class(made), node, **held)
 
     def lift(
@@ -469,10 +481,10 @@ class _Resolver(ast.NodeTransformer):
 
 _USAGE = ("write it as a decorator, above a method", "write `super().name(...)` inside a method")
 _DECLARED = {
-    "namedtuple": 'write `Card = namedtuple("Card", "name cost")` at the top level',
+    "namedtuple": 'write `Card = namedtuple("Card", "name cost")`',
     "auto": "write `HEARTS = auto()` in an enum",
     "abstractmethod": "write `@abstractmethod` above a method",
-    **{name: f"write `class Name({name}):`" for name in ("ABC", "Enum")},
+    **{name: f"write `class Name({name}):`" for name in ("ABC", "Enum", "IntEnum", "StrEnum")},
     "total_ordering": "write `@total_ordering` above a class",
     "attrgetter": 'write `attrgetter("name")`',
     "dataclass": "write `@dataclass` above a class",

@@ -35,11 +35,14 @@ def read(own: UserClass, at: ast.ClassDef, known: Namespace, refuse: Refuse) -> 
         refuse(at, message, "make the parent a dataclass, or tell its kinds apart by an attribute")
     if equal:
         try:
-            names = _Equality(equal, known).of_body(equal.body)
-            if own.cls.enum or own.cls.base != "object" or any(x in methods for x in names):
+            equality = _Equality(equal, known, at.name)
+            names, own.takes_any = equality.of_body(equal.body), not equality.tests_class
+            if own.cls.enum or own.cls.base != "object" or (own.takes_any and not names):
+                raise _Unclear
+            if any(x in methods or own.method(x) for x in names):
                 raise _Unclear
             own.cls = own.cls._replace(
-                compared=(*dict.fromkeys(names),), hashable=False, whole=False
+                compared=(*dict.fromkeys(names),), hashable=False, whole=False, peers=()
             )
         except _Unclear:
             fix = "write `return self.rank == other.rank and ...`, or give the method another name"
@@ -61,7 +64,8 @@ def read(own: UserClass, at: ast.ClassDef, known: Namespace, refuse: Refuse) -> 
 class _Equality:
     """Each method gives the attributes that must be equal for some code to give True."""
 
-    def __init__(self, method: ast.FunctionDef, known: Namespace) -> None:
+    def __init__(self, method: ast.FunctionDef, known: Namespace, own: str) -> None:
+        self.own, self.tests_class = own, False
         if len(method.args.args) != 2:
             raise _Unclear
         self.names = {arg.arg for arg in method.args.args}
@@ -90,7 +94,8 @@ class _Equality:
             case ast.BoolOp(op, parts) if isinstance(op, ast.And) == wanted:
                 return [name for part in parts for name in self.of(part, wanted)]
             case ast.Call(ast.Name("isinstance"), [ast.Name(self.other), kind]) if wanted:
-                if not isinstance(kind, (ast.Tuple, ast.BinOp)):
+                if _is(kind, self.own) or self.class_of(kind) in self.names - {self.other}:
+                    self.tests_class = True
                     return []
             case ast.Compare(ast.Name(self.other), [op], [ast.Constant(None)]):
                 if isinstance(op, (ast.IsNot, ast.NotEq)) == wanted:
@@ -100,6 +105,7 @@ class _Equality:
             ):
                 same = isinstance(op, (ast.Eq, ast.Is)) == wanted
                 if same and {self.class_of(left), self.class_of(right)} == self.names:
+                    self.tests_class = True
                     return []
                 if same and isinstance(op, (ast.Eq, ast.NotEq)):
                     return self.paired(left, right)

@@ -13,6 +13,7 @@ from sweep.rules.signature import Signature
 Refuse = Callable[[ast.AST, str, str], None]
 
 SELF = ".#self"  # a closure's first parameter: its value, which holds its frames and defaults
+ROOT_EXCEPTION = "BaseException"
 STEP = "#step"  # the name of each closure that is an iterator
 
 
@@ -76,6 +77,7 @@ class UserClass:
     frozen: bool = False
     inherited: set[str] = field(default_factory=set)  # methods that the front end wrote for it
     hashed: bool = False  # its own `__hash__` lets it be a key, though it isn't frozen
+    takes_any: bool = False  # its own `__eq__` doesn't test the other's class
     abstract: set[str] | None = None  # the methods that it still lacks, if it comes from `ABC`
 
     @property
@@ -93,7 +95,7 @@ class UserClass:
 
     def variable(self, name: str) -> str:
         """The global that holds one of its own variables."""
-        return f"{self.cls.name}:{name}"
+        return f"{self.name.removeprefix('$class ')}:{name}"
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,9 @@ Target = Def | UserClass | Bound | str
 
 class Program:
     def __init__(self, refuse: Refuse, prints: bool) -> None:
-        self.refuse, self.prints = refuse, prints
+        self._refuse, self.prints = refuse, prints
+        self.refused = False
+        self.reflects = False  # it reaches attributes by name
         self.numbers = itertools.count()
         self.keeps_iterators = True  # whether one that is stored becomes a closure
         self.defs: dict[str, Def] = {}
@@ -122,6 +126,10 @@ class Program:
         self.stored: set[str] = set()  # the attributes that are assigned anywhere
         self._keyed: dict[Hashable, Class] = {}
 
+    def refuse(self, node: ast.AST, message: str, fix: str) -> None:
+        self.refused = True
+        self._refuse(node, message, fix)
+
     def add_class(self, key: Hashable, name: str, **how: Any) -> Class:
         """The class with this key, which is made if it is new."""
         if key not in self._keyed:
@@ -133,7 +141,9 @@ class Program:
         """The class of the value that stands for a function, a class or a bound method."""
         match target:
             case Def(shown=name) if name == STEP:
-                cls = self.add_class(target.name, "iterator", role="iterator", hashable=False)
+                cls = self.add_class(
+                    target.name, "iterator", role="iterator", hashable=False, copying="refuse"
+                )
             case Def(shown=name, closure=closure):
                 cls = self.add_class(
                     target.name, name, role="function", compared=None if closure else ()
@@ -166,6 +176,10 @@ def make(cls: Class, at: ast.AST, *items: ast.expr, **attributes: ast.expr) -> a
     return call("_new", at, constant(tuple(cls)), *items, keywords=keywords)
 
 
-def fail(message: str, at: ast.AST, *values: ast.expr) -> ast.Call:
-    """A call that fails the trial. Each `{}` stands for the kind of one of the values."""
-    return call("_fail", at, ast.Constant(message), *values)
+def fail(message: str, at: ast.AST, *values: ast.expr, kind: str = "") -> ast.Call:
+    """A call that fails the trial. Each `{}` stands for the kind of one of the values.
+
+    `kind` is the exception that the rules can catch it as.
+    """
+    keywords = [ast.copy_location(ast.keyword("kind", ast.Constant(kind)), at)] if kind else []
+    return call("_fail", at, ast.Constant(message), *values, keywords=keywords)

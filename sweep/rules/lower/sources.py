@@ -5,9 +5,11 @@ from collections.abc import Collection
 
 from sweep.rules import library
 from sweep.rules.core import cloned
-from sweep.rules.lower.classes import ClassReader, named_tuple
+from sweep.rules.lower import named_tuples
+from sweep.rules.lower.classes import ClassReader
 from sweep.rules.lower.closures import resolve
 from sweep.rules.lower.program import Def, Program, UserClass
+from sweep.rules.lower.sugar import exceptions, seeds
 from sweep.rules.lower.sugar.desugar import Desugar
 from sweep.rules.syntax.namespace import Namespace, members
 
@@ -20,7 +22,10 @@ class Sources:
         """The top level's statements. Its functions and classes go into the program."""
         program, names = self.program, Namespace(tree, inputs)
         program.members, program.keys = members(tree)
-        body = [named_tuple(node, names, program) for node in tree.body]
+        program.reflects = names.reflects
+        body = named_tuples.as_classes(seeds.lowered(tree, names, program), names, program)
+        if names.catches:
+            body[:0] = exceptions.classes(tree, names)
         if body != tree.body:
             names = Namespace(ast.Module(body, []), inputs)
         return self._read(body, names, "")

@@ -9,11 +9,12 @@ from typing import Any
 
 from sweep.chance.caps import DEALING_WORK, MAX_DEPTH, STUCK_STEPS
 from sweep.chance.dice import Chance
+from sweep.chance.objects import Class, new
 from sweep.errors import RuleError, Runaway
 from sweep.rules.builtins import BUILTINS, NEW
 from sweep.rules.runtime.guard import FILENAME
 from sweep.rules.runtime.loop_caps import Mark, out_of_steps, out_of_work
-from sweep.rules.runtime.messages import message_of
+from sweep.rules.runtime.messages import exception_name, message_of
 from sweep.rules.values.operations import Operations
 
 # What the rules themselves can cause. Anything else is an engine's own signal, and passes through.
@@ -44,7 +45,7 @@ class Runtime:
         self.collected = 0
         table = self.operations.table()
         table |= {"mark": self.mark, "watch": self.watch, "stuck": self.stuck}
-        table |= {"step": self.step, "enter": self.enter, "leave": self.leave}
+        table |= {"step": self.step, "enter": self.enter, "leave": self.leave, "caught": caught}
         for name, entry in BUILTINS.items():
             if entry.capped:
                 table[name] = MethodType(entry.capped, self.operations)
@@ -131,7 +132,26 @@ def explain(fault: BaseException) -> RuleError:
     line = line_of(fault)
     if isinstance(fault, Runaway):
         return Runaway(fault.message, fault.line or line)
-    return RuleError(message_of(fault), line)
+    again = isinstance(fault, RuleError) and fault.thrown is not None and fault.line
+    return RuleError(message_of(fault), again or line)
+
+
+def caught(classes: tuple[tuple[Any, ...], ...]) -> Any:
+    """The fault being handled, as an instance of the rules' own or of one of these classes.
+
+    It passes on unless CPython would surely have raised the same, so no cap can be caught.
+    """
+    fault = sys.exception()
+    assert fault is not None
+    error, name = getattr(fault, "thrown", None), exception_name(fault)
+    if error is None:
+        if not (cls := next((cls for cls in classes if Class(*cls).name == name), None)):
+            raise fault
+        args = fault.args if isinstance(fault, KeyError) else (str(fault),)
+        error = new(cls, args=args)
+    explained = explain(fault)
+    error["#message"], error["#line"] = explained.message, explained.line
+    return error
 
 
 def fresh(value: Any) -> Any:

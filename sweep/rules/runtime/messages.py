@@ -73,3 +73,11 @@ def message_of(fault: BaseException) -> str:
             kinds = {key: kind_named(parts[key]) for key in parts if key.startswith("kind")}
             return ours.format_map(parts | kinds)
     return text[:300]
+
+
+def exception_name(fault: BaseException) -> str:
+    """What CPython would have raised in its place, or "" if it may be an error only here."""
+    if isinstance(fault, RuleError):
+        return fault.kind
+    ours = isinstance(fault, TypeError) and re.search(r"Instance|Set|Bag|Vast|_", str(fault))
+    return "" if ours else type(fault).__name__

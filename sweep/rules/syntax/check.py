@@ -8,6 +8,7 @@ from sweep.rules.builtins import METHODS
 from sweep.rules.syntax import scopes, subset, unset
 from sweep.rules.syntax.check_calls import CallChecker
 from sweep.rules.syntax.namespace import is_exception, is_type
+from sweep.rules.values.with_classes import SMALL_INTS
 
 # Python reads `50% + bonus` as 50 % (+bonus).
 _PERCENT_THEN_SIGN = re.compile(rb"(?<![^\W\d])\d%\s*[-+]")
@@ -45,12 +46,26 @@ class Checker(CallChecker):
 
     def visit_Raise(self, node: ast.Raise) -> None:
         match node.exc:
+            case _ if self.names.catches:
+                self.generic_visit(node)
             case ast.Call(ast.Name(name), args, []) if self.is_exception(name):
                 self.visit_all(args)
             case ast.Name(name) if self.is_exception(name):
                 pass
             case _:
                 self.refuse(node, "`raise` takes an exception", 'write `raise ValueError("why")`')
+
+    def visit_Try(self, node: ast.Try) -> None:
+        self.generic_visit(node)
+        guarded = [*node.body, *([*node.handlers, *node.orelse] if node.finalbody else ())]
+        for part in scopes.own_nodes(guarded):
+            if isinstance(part, (ast.Yield, ast.YieldFrom)):
+                self.outside(part, "a `yield` within `try`", "move the `yield` after the `try`")
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
+        self.generic_visit(node)
+        if node.name:
+            self.visit(ast.copy_location(ast.Name(node.name, ast.Store()), node))
 
     def is_exception(self, name: str) -> bool:
         return is_exception(name, self.names)
@@ -124,7 +139,7 @@ class Checker(CallChecker):
             return
         self.check_definition(node)
         self.check_name(node, node.name)
-        if self.is_exception(node.name):
+        if self.is_exception(node.name) and not self.names.catches:
             return  # it is only ever raised, which ends the trial
         self.in_class = True
         self.visit_all(base for base in node.bases if not is_type(base, self.names))
@@ -164,8 +179,8 @@ class Checker(CallChecker):
         sides = [node.left, *node.comparators]
         for left, op, right in zip(sides, node.ops, node.comparators, strict=False):
             if isinstance(op, (ast.Is, ast.IsNot)):
-                if any(type(getattr(x, "value", None)) in (int, float, str) for x in (left, right)):
-                    message = "`is` doesn't work on numbers or text"
+                if _is_remade(left) or _is_remade(right):
+                    message = "`is` doesn't work on a float or a large number"
                     self.refuse(node, message, "compare with `==` or `!=`")
                 if len(node.ops) > 1 and getattr(right, "value", 0) is not None:
                     self.refuse(node, "`is` can't be chained", "join the tests with `and`")
@@ -200,3 +215,8 @@ class Checker(CallChecker):
         self.visit_all(parts, node)
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_comprehension_of
+
+
+def _is_remade(node: ast.expr) -> bool:
+    value = getattr(node, "value", None)
+    return type(value) is float or (type(value) is int and value not in SMALL_INTS)

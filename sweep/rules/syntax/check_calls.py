@@ -9,6 +9,7 @@ from sweep.rules.builtins import FUNCTIONS, METHODS
 from sweep.rules.signature import Signature, unpacks
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.check_names import NameChecker
+from sweep.rules.syntax.namespace import is_seeding, plain_seed
 
 _NEVER_CALLED = ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.Dict
 # Those of the library's classes, and of named tuples.
@@ -21,8 +22,8 @@ _CLASS_METHODS = {
 class CallChecker(NameChecker):
     def visit_Call(self, node: ast.Call) -> None:
         function, path = node.func, self.path(node.func)
-        if path in subset.SEEDING:
-            return  # its argument is never evaluated
+        if is_seeding(node, self.names, self.members):
+            return self.visit_all([plain_seed(node)])
         self.visit_all(node.args[path == "typing.cast" :])
         for keyword in node.keywords:
             if self.check_name(keyword, keyword.arg or ""):
@@ -90,7 +91,9 @@ class CallChecker(NameChecker):
         if name not in library.methods() | _CLASS_METHODS | self.keys - {"format"}:
             alone = f"write {name}(...) by itself" if name in library.functions() else ""
             near = did_you_mean(name, library.methods() | self.members)
-            self.outside(call, f"`.{name}()`", subset.NAMES.get(name) or alone or near)
+            self.outside(
+                call, f"`.{name}()`", subset.NAMES.get(name) or alone or near, doubted=True
+            )
         elif name in METHODS and not any(self.is_builtin(method.value, x) for x in FUNCTIONS):
             if self.expression and METHODS[name].changes:
                 self.refuse(call, f"an expression may not change anything, as `.{name}()` does")

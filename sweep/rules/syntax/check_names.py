@@ -33,6 +33,7 @@ class NameChecker(ast.NodeVisitor):
         self.scopes: list[set[str]] = []
         self.class_scope: set[str] = set()  # which the scopes within a class don't see
         self.in_class = False
+        self.imports_unknown = False  # a refused module's `*` may have brought any name
         self.reads: set[str] = set()
 
     def is_local(self, name: str) -> bool:
@@ -90,14 +91,16 @@ class NameChecker(ast.NodeVisitor):
             self.reads.update([name] * reading)
         elif not called and (name == "isinstance" or (name == "print" and self.expression)):
             self.outside(node, f"`{name}` as a value", "write a `def` that calls it")
-        elif name == "type" and not names.classes:
+        elif name == "type" and not (names.classes or names.catches):
             self.outside(node, "`type`, with no class of your own,", subset.NAMES[name])
         elif name in library.functions():
             if self.expression and name in FUNCTIONS and FUNCTIONS[name].chance:
                 self.refuse(
                     node, f"{name}() uses chance, which only the rules may", "move it there"
                 )
-        elif not (self.in_class and name in _IN_CLASSES):
+        elif not (
+            (self.in_class and name in _IN_CLASSES) or (names.catches and subset.is_exception(name))
+        ):
             self.refuse_unknown(node, called)
 
     def refuse_unknown(self, node: ast.Name, called: bool) -> None:
@@ -105,6 +108,8 @@ class NameChecker(ast.NodeVisitor):
         module = next((m for m in library.MODULES if name in (m, *library.exports(m))), "")
         if name in subset.NAMES and not (called and self.expression):
             self.outside(node, f"`{name}`", subset.NAMES[name])
+        elif self.imports_unknown:
+            pass
         elif called:
             near = did_you_mean(name, {*library.functions(), *names.functions, *names.classes})
             near = f"add `from {module} import {name}`" if module and not self.expression else near
@@ -124,7 +129,7 @@ class NameChecker(ast.NodeVisitor):
             return
         self.visit(node.value)
         # The lowering gives these their meaning, and reads no attribute of Python's.
-        known = {"__name__", *["__class__"] * bool(self.names.classes)}
+        known = {"__name__", *["__class__"] * bool(self.names.classes or self.names.catches)}
         known |= subset.SPECIAL_METHODS if called else set()
         if not (node.attr in known and isinstance(node.ctx, ast.Load)):
             self.check_name(node, node.attr)
@@ -142,6 +147,7 @@ class NameChecker(ast.NodeVisitor):
                 fix = subset.MODULES.get(module.partition(".")[0])
                 fix = fix or f"they can import only {', '.join(library.MODULES)}"
                 self.outside(node, f"the module `{module}`", fix)
+                self.imports_unknown |= alias.name == "*"
             elif isinstance(node, ast.ImportFrom) and alias.name != "*":
                 self.check_export(alias, module, alias.name)
             name = alias.asname or alias.name

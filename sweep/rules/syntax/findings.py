@@ -17,6 +17,7 @@ class Findings:
         self.way_out = way_out
         self._found: list[Problem] = []
         self._kinds: dict[str, list[Problem]] = {}
+        self._doubted: dict[str, list[Problem]] = {}
 
     def refuse(self, node: ast.AST, message: str, fix: str = "") -> None:
         self._found.append(self._problem(node, message, fix))
@@ -24,12 +25,14 @@ class Findings:
     def add(self, problem: Problem) -> None:
         self._found.append(problem)
 
-    def outside(self, node: ast.AST, what: str, instead: str = "") -> None:
-        """Something that the language lacks. However often it is used, it is told of once."""
+    def outside(self, node: ast.AST, what: str, instead: str = "", doubted: bool = False) -> None:
+        """Something that the language lacks. However often it is used, it is told of once.
+
+        One that is `doubted` may only follow from another, as a method of a refused module's does.
+        """
         message = f"{what} is not part of the rules language"
-        self._kinds.setdefault(what, []).append(
-            self._problem(node, message, self.otherwise(instead))
-        )
+        kinds = self._doubted if doubted else self._kinds
+        kinds.setdefault(what, []).append(self._problem(node, message, self.otherwise(instead)))
 
     def otherwise(self, fix: str) -> str:
         """A likely fix, and the way out if that isn't it."""
@@ -41,7 +44,7 @@ class Findings:
 
     @property
     def problems(self) -> list[Problem]:
-        found = [*self._found, *map(_as_one, self._kinds.values())]
+        found = [*self._found, *map(_as_one, (self._kinds or self._doubted).values())]
         return sorted(dict.fromkeys(found), key=lambda problem: problem.position)
 
     def plain_line(self, line: int) -> str:

@@ -27,6 +27,8 @@ class Namespace:
         self.imports: dict[str, str] = {}
         self.templates: dict[str, None] = {}  # the texts that `.format()` may fill in
         self.hides_print = "print" in inputs  # a variable has that name, somewhere
+        self.catches = False  # they have a `try`, so exceptions are instances like any other
+        self.reflects = False  # they reach attributes by name
         starred: dict[str, str] = {}
         for node in ast.walk(tree):
             match node:
@@ -36,6 +38,10 @@ class Namespace:
                     self.templates[text] = None
                 case ast.Name("print", ast.Store()) | ast.arg("print"):
                     self.hides_print = True
+                case ast.Try():
+                    self.catches = True
+                case ast.Name("getattr" | "hasattr" | "setattr"):
+                    self.reflects = True
                 case ast.Import(names):
                     self.imports |= {x.asname or x.name.partition(".")[0]: x.name for x in names}
                 case ast.ImportFrom(str(module), [ast.alias("*")]) if module in library.MODULES:
@@ -77,9 +83,27 @@ def members(tree: ast.AST) -> tuple[set[str], set[str]]:
 def is_exception(name: str, names: Namespace) -> bool:
     """Whether this names one of Python's exceptions, or a class that comes from one."""
     for _ in names.classes:
+        if name == "BaseException":  # which lowering has written out, with its children
+            return True
         if name in names.classes and (bases := names.classes[name].bases):
             name = getattr(bases[0], "id", "")
     return name not in names.classes and subset.is_exception(name)
+
+
+def is_seeding(node: ast.Call, names: Namespace, methods: Collection[str]) -> bool:
+    """Whether this makes or seeds a generator. `methods` are the rules' own."""
+    if path := names.path(node.func):
+        return path in subset.SEEDING
+    imported = any(path.partition(".")[0] == "random" for path in names.imports.values())
+    return imported and getattr(node.func, "attr", "") == "seed" and "seed" not in methods
+
+
+def plain_seed(node: ast.Call) -> ast.expr | None:
+    """The seed that this call gives, unless it takes other calls to find: those are never made."""
+    seed = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
+    calls = (x for x in ast.walk(seed or node.func) if isinstance(x, (ast.Call, ast.Starred)))
+    plain = all(getattr(getattr(x, "func", x), "id", "") in ("int", "len", "str") for x in calls)
+    return seed if plain else None
 
 
 def _is_class(node: ast.expr, names: Namespace) -> bool:

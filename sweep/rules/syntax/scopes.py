@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_BLOCKS = ("body", "orelse", "cases")
+_BLOCKS = ("body", "orelse", "cases", "handlers", "finalbody")
 
 
 def definitions(tree: ast.Module | ast.Expression) -> dict[str, ast.FunctionDef]:
@@ -36,7 +36,11 @@ def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
         match node:
             case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name):
                 found.add(name)
-            case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
+            case (
+                ast.MatchAs(name=str(name))
+                | ast.MatchStar(str(name))
+                | ast.ExceptHandler(_, str(name))
+            ):
                 found.add(name)
             case _ if isinstance(node, COMPREHENSIONS):
                 found |= _named_in(node)

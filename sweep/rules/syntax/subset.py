@@ -1,6 +1,7 @@
 """Where the rules language ends: the Python that it lacks, and what to write in its place."""
 
 import ast
+import builtins
 
 OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.BitOr: "or", ast.BitAnd: "and"},
@@ -17,26 +18,24 @@ SPECIAL_METHODS = frozenset(
         *(f"{prefix}{name}" for name in OPERATORS.values() for prefix in ("", "i", "r")),
     )
 )
-SEEDING = ("random.seed", "random.Random")  # the trial's stream has its seed already
+
+SEEDING = ("random.seed", "random.Random")
 
 # For each kind of node: what it is called, and what to write instead.
 _GENERATOR = "a `yield` that gives a value", "put `yield` at the start of a line of its own"
-_TRY = "`try`", "test first, as in `if deck:` or `if key in table:`"
 _ASYNC = "`async`", ""
 SYNTAX: dict[type[ast.AST], tuple[str, str]] = {
     **dict.fromkeys((ast.Yield, ast.YieldFrom), _GENERATOR),
-    **dict.fromkeys((ast.Try, ast.TryStar), _TRY),
+    ast.TryStar: ("`except*`", "write `except`"),
     **dict.fromkeys((ast.AsyncFunctionDef, ast.AsyncFor, ast.AsyncWith, ast.Await), _ASYNC),
     ast.With: ("`with`", "to read a file of cards, list it under `tables`"),
 }
 
 _ONE_TRIAL = "the rules play one game, and sweep does the counting and the charts"
-_ENUM = "use `Enum` with `.value`, and a `__lt__` to sort by; or a class of plain constants"
 _SHEETS = "to read a file of cards, list it under `tables`"
 MODULES = {
     "heapq": "keep a list, and take its `min`",
     "numpy": "use lists, and `random`",
-    "statistics": "write `sum(items) / len(items)`",
     "string": "write the letters out",
     **dict.fromkeys(("argparse", "sys"), "make each setting a dial or a constant"),
     **dict.fromkeys(("csv", "json", "os", "pandas", "pathlib"), _SHEETS),
@@ -46,18 +45,16 @@ MODULES = {
 
 _ISINSTANCE = "use isinstance(), or give each class a `name`"
 NAMES = {
-    **dict.fromkeys(("getattr", "hasattr", "setattr"), "keep those values in a dict"),
     **dict.fromkeys(("functools.cache", "functools.lru_cache"), "keep the results in a dict"),
     "functools.cached_property": "use `@property`",
     "functools.wraps": "remove that line",
     "collections.OrderedDict": "use a dict, which keeps its order",
-    "frozenset": "use `tuple(sorted(items))`",
     **dict.fromkeys(("eval", "exec", "globals", "locals", "vars", "id", "hash"), ""),
     "input": "let a function decide",
     "open": _SHEETS,
     "format": "use an f-string",
     **dict.fromkeys(("type", "__class__"), _ISINSTANCE),
-    **dict.fromkeys(("enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"), _ENUM),
+    **dict.fromkeys(("enum.Flag", "enum.IntFlag"), "keep a set of an `Enum`'s members"),
     "__next__": "let `__iter__` `yield` the items",
 }
 
@@ -67,5 +64,6 @@ def is_special(name: str) -> bool:
 
 
 def is_exception(name: str) -> bool:
-    """Whether this is how Python's own exceptions are named."""
-    return name == "Exception" or name.endswith("Error") or name == "StopIteration"
+    """Whether this is the name of one of Python's own exceptions."""
+    found = getattr(builtins, name, None)
+    return isinstance(found, type) and issubclass(found, BaseException)

@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 from sweep.errors import ConfigError, Problem
+from sweep.rules.syntax import chains
 from sweep.rules.syntax.snippet import Snippet
 
 MAX_CODE_DEPTH = 100  # copying the tree takes six of Python's frames a level
@@ -35,9 +36,13 @@ def read_tree(snippet: Snippet, mode: str) -> Any:
         raise ConfigError(Problem(str(error), snippet.place(snippet.line))) from None
     except (RecursionError, MemoryError):
         tree = None
-    if tree is None or _depth(tree) > MAX_CODE_DEPTH:
+    if tree and _too_deep(tree):
+        chains.flatten(tree)
+    if line := _too_deep(tree) if tree else 1:
         fix = "split it over several variables, or look values up in a dict"
-        raise ConfigError(Problem("this is nested too deeply", snippet.place(snippet.line), fix))
+        place = snippet.place(snippet.line + line - 1)
+        raise ConfigError(Problem("this is nested too deeply", place, fix))
+    assert tree is not None
     return ast.increment_lineno(tree, snippet.line - 1)
 
 
@@ -57,8 +62,10 @@ def _syntax_problem(error: SyntaxError, snippet: Snippet, text: str, mode: str) 
     return Problem(message, place, fix or "write it as Python would")
 
 
-def _depth(tree: ast.AST) -> int:
-    depth, level = 0, [tree]
-    while level:
-        depth, level = depth + 1, [child for node in level for child in ast.iter_child_nodes(node)]
-    return depth
+def _too_deep(tree: ast.AST) -> int:
+    """A line on which it is, or 0."""
+    line, level = 1, [tree]
+    for _ in range(MAX_CODE_DEPTH):
+        line = next((node.lineno for node in level if hasattr(node, "lineno")), line)
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    return line if level else 0

@@ -405,7 +405,9 @@ def first(items: Any, *default: Any) -> Any:
     for item in items:
         return item
     if not default:
-        raise RuleError("next() found nothing; `next(items, None)` allows for that")
+        raise RuleError("next() found nothing; `next(items, None)` allows for that").like(
+            "StopIteration"
+        )
     return default[0]
 
 

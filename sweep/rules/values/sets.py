@@ -28,13 +28,13 @@ class Set:
 
     def remove(self, token: Any) -> None:
         if token not in self.members:
-            raise RuleError(f"the set holds no {show(token)} to remove")
+            raise RuleError(f"the set holds no {show(token)} to remove").like("KeyError")
         del self.members[token]
 
     def pop(self) -> Any:
         """Remove and give the first token."""
         if not self.members:
-            raise RuleError("can't pop from an empty set")
+            raise RuleError("can't pop from an empty set").like("KeyError")
         token = min(self.members, key=self.members.__getitem__)
         del self.members[token]
         return token

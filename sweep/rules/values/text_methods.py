@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sweep.chance.caps import check_size
+from sweep.chance.objects import plain
 from sweep.chance.tokens import kind_of
 from sweep.errors import RuleError
 from sweep.rules.values.describing import Describe, display, in_full
@@ -31,6 +32,7 @@ def method(name: str) -> Callable[..., Any]:
 def joined(between: Any, parts: list[Any]) -> str:
     if not isinstance(between, str):
         raise RuleError(f"{kind_of(between)} has no method join(); write `', '.join(items)`")
+    parts = list(map(plain, parts))
     for part in parts:
         if not isinstance(part, str):
             raise RuleError(f"join() takes text, not {kind_of(part)}; wrap each item in str()")

@@ -16,6 +16,17 @@ from sweep.rules.values.sets import Set
 TYPES: dict[str, type] = {kind.__name__: kind for kind in (bool, int, float, str, range, Bag)}
 TYPES |= {"list": list, "tuple": tuple, "dict": dict, "set": Set, "iterator": Iterator}
 
+# Python may or may not make these anew. It has only one of each small int.
+REMADE = (int, float, str, tuple, range)
+SMALL_INTS = range(-5, 257)
+_UNCOPIED = {
+    "iterator": "can't copy an iterator; make it a list first: list(...)",
+    "instance": (
+        "can't copy a random generator, whose copy would foresee the game's dice; "
+        "keep none in what is copied, and call the functions of `random`"
+    ),
+}
+
 
 def isa(value: Any, kinds: tuple[int | str, ...]) -> bool:
     """Whether it is of a class with one of these numbers, or a type with one of these names."""
@@ -40,7 +51,8 @@ def dotted(value: Any, name: str, reading: bool) -> Any:
     """The value, if `value.name` can mean `value["name"]`."""
     if type(value) is not Instance:
         if not isinstance(value, dict):
-            raise RuleError(f"{kind_of(value)} has no attribute `{name}`")
+            error = RuleError(f"{kind_of(value)} has no attribute `{name}`")
+            raise error.like("AttributeError") if value is None else error
         if reading and name not in value:
             raise RuleError(
                 f"the dict has no key {name!r}; `.get({name!r}, default)` allows for that"
@@ -61,12 +73,12 @@ def drop(value: Any, name: str) -> None:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Python's `is`, where the language says what that gives."""
+    """Python's `is`, where its answer is certain."""
     if type(a) is not type(b):
         return False
     if type(a) is Instance and a.cls.single:
         return a.cls.number == b.cls.number  # type: ignore[no-any-return]
-    if type(a) in (int, float, str, tuple, range) and guard_size(a) == b:
+    if a is not b and type(a) in REMADE and guard_size(a) == b:
         raise RuleError(f"Python doesn't say what `is` gives for {kind_of(a)}; compare with `==`")
     return a is b
 
@@ -89,7 +101,9 @@ def shallow(value: Any) -> Any:
     if is_lazy(value) and not isinstance(value, range):
         raise RuleError(f"can't copy {kind_of(value)}; make it a list first: list(...)")
     if type(value) is Instance:
-        if value.cls.role != "instance":
+        if value.cls.copying == "refuse":
+            raise RuleError(_UNCOPIED[value.cls.role])
+        if value.cls.copying == "share":
             return value
         made = new(value.cls, **value.attributes)
         made.serial = value.serial if callable(value.serial) else made.serial
@@ -113,8 +127,6 @@ def deep(value: Any, copies: dict[int, Any]) -> Any:
         return copies.setdefault(id(value), twin)
     if type(value) is Instance and value.cls.role == "method":
         raise RuleError("can't copy a value that holds a bound method; hold its instance instead")
-    if type(value) is Instance and value.cls.role == "iterator":
-        raise RuleError("can't copy an iterator; make it a list first: list(...)")
     twin = shallow(value)
     if twin is value:
         return value
@@ -134,13 +146,19 @@ def deep(value: Any, copies: dict[int, Any]) -> Any:
     return twin
 
 
-def fail(message: str, *values: Any) -> NoReturn:
+def fail(message: str, *values: Any, kind: str = "") -> NoReturn:
     """Each `{}` in the message stands for the kind of one of the values."""
     for value in values:
         message = message.replace("{}", kind_of(value), 1)
-    raise RuleError(message)
+    raise RuleError(message).like(kind)
 
 
 def raised(name: str, *values: Any) -> NoReturn:
+    """With no name, the one value is an exception. One that was caught keeps its first message."""
+    thrown = None if name else values[0]
+    if thrown is not None:
+        name, values = thrown.cls.name, thrown.attributes.get("args", ())
+        if "#message" in thrown.attributes:
+            raise RuleError(thrown["#message"], thrown["#line"]).like(name, thrown)
     words = " ".join(value if isinstance(value, str) else display(value) for value in values)
-    raise RuleError(f"{name}: {words[:1000]}" if words else name)
+    raise RuleError(f"{name}: {words[:1000]}" if words else name).like(name, thrown)

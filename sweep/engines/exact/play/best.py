@@ -54,6 +54,9 @@ class BestPlay:
         described: bool = False,
     ) -> None:
         rules, self.limits, self.budget = model.played, limits, budget
+        if guard := next(iter(rules.analysis.tries), None):
+            fix = "test first, as in `if deck:`, or let the seat `think`"
+            raise RuleError("best play can't follow a `try`", guard.lineno, fix)
         names = sorted((rules.reads | recorded_names(model.records)) & inputs.keys())
         self.inputs = own = {name: fresh(inputs[name]) for name in names}
         changes = rules.analysis.may_change

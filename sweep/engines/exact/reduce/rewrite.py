@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from sweep.chance.objects import Class
 from sweep.engines.exact.reduce.apart import one_at_a_time, separated
 from sweep.engines.exact.reduce.histories import summarise
 from sweep.engines.exact.reduce.lazy_lists import appended
@@ -35,6 +36,10 @@ def may_gain(analysis: Analysis) -> bool:
     entries = list(filter(None, map(builtin, ast.walk(analysis.core))))
     if any(entry.decides for entry in entries):
         return False  # best play has `sorting`
+    made = (node for node in ast.walk(analysis.core) if isinstance(node, ast.Call))
+    classes = (Class(*ast.literal_eval(x.args[0])) for x in made if callee(x) == "_new")
+    if any(cls.peers or cls.stands_for for cls in classes):
+        return False  # the reductions take it that an instance equals only its own kind
     dealt = any(entry.chance and entry.gives is NEW for entry in entries)
     builds = (ast.List, ast.GeneratorExp, ast.Dict)
     kept = any(entry.changes for entry in entries) or any(

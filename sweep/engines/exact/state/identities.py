@@ -30,6 +30,9 @@ def is_value(value: Any) -> bool:
 def _same(a: Any, b: Any) -> bool:
     if is_value(a) and not a.cls.single and type(b) is type(a) and guard_size(a) == b:
         raise Declined(f"exact can't tell two equal values of {a.cls.name} apart; write `==`")
+    small = type(a) is int and a in with_classes.SMALL_INTS
+    if type(a) is type(b) in with_classes.REMADE and not small and guard_size(a) == b:
+        raise Declined("exact can't tell whether two equal values are one and the same; write `==`")
     return with_classes.same(a, b)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from sweep.chance.objects import Class
@@ -31,6 +32,7 @@ from sweep.engines.native.words import (
     UNREAD,
     UNSET,
 )
+from sweep.rules.values.with_classes import SMALL_INTS
 
 Wanted = tuple[int | str, ...]
 
@@ -126,8 +128,31 @@ def _extra(at: Codegen, node: ast.AST, x: Result) -> Value:
 def _store(at: Codegen, node: ast.AST, instance: Result, name: Result, value: Result) -> Value:
     holder, item = at.settled(instance), at.settled(value)
     at.change(holder)
-    fields.write(at, holder, at.settled(name), item)
-    return item
+
+    def written(key: Value) -> Value:
+        fields.write(at, holder, key, item)
+        return item
+
+    return _by_name(at, node, name, written)
+
+
+def _by_name(at: Codegen, node: ast.AST, name: Result, use: Callable[[Value], Value]) -> Value:
+    """An attribute has a place only where its name is known, so try each that this may be."""
+    key = at.settled(name)
+    if key.text is not None:
+        return use(key)
+    at.facts.look_into(key.type.sites)
+    arms = []
+    for text in sorted(key.type.texts):
+        known, label = at.literal(text, (node, text)), at.out.label()
+        at.out.jump_if(at.out.compare("eq", key.ref, known.ref), label)
+        arms.append((label, partial(use, known)))
+    at.trap()
+    return at.merge(*arms)
+
+
+def _named(use: Callable[[Codegen, Value, Value], Value]) -> Callable[..., Value]:
+    return lambda at, node, x, name: _by_name(at, node, name, partial(use, at, at.settled(x)))
 
 
 def _drop(at: Codegen, node: ast.AST, x: Result, name: Result) -> Value:
@@ -155,7 +180,11 @@ def _identical(at: Codegen, a: Value, b: Value, kinds: int) -> Ref:
     if UNREAD & (a.type.kinds | b.type.kinds):
         at.call(comparing.equal, a, b, 0)
     both = (out.isa(x.ref, unsure, x.type.kinds) for x in (a, b))
-    with out.when(out.binary("and", *both)):
+    doubt = out.binary("and", *both)
+    if not (a.type.bools or b.type.bools):
+        small = out.compare("ult", out.binary("sub", a.ref, SMALL_INTS.start), len(SMALL_INTS))
+        doubt = out.binary("and", doubt, out.binary("xor", small, 1))
+    with out.when(doubt):
         named = at.call(classed.class_number, a.only(unsure)).ref
         with out.when(out.compare("eq", named, 0)):
             out.jump_if(at.call(comparing.equal, a.only(unsure), b.only(unsure), 0).ref, TRAP)
@@ -193,11 +222,12 @@ def _deepcopy(at: Codegen, node: ast.AST, x: Result) -> Value:
 
 
 CLASS_BUILTINS: dict[str, Callable[..., Result]] = {
+    "attribute": _named(fields.read),
     "deepcopy": _deepcopy,
     "drained": _drained,
     "drop": _drop,
     "extra": _extra,
-    "has": lambda at, node, x, name: fields.has(at, at.settled(x), at.settled(name)),
+    "has": _named(fields.has),
     "printing": lambda at, node: Value(0, TRUTH),
     "same": _same,
     "sequence": _sequence,

@@ -11,7 +11,20 @@ from sweep.engines.native.compiler.facts import MOST_FIELDS, Facts
 from sweep.engines.native.compiler.types import Site
 from sweep.engines.native.library.classed import OBJECT_HEADER
 from sweep.engines.native.library.structs import STRUCT_HEADER
-from sweep.engines.native.words import HASHABLE, INSTANCE, METHOD, OBJECT, OWN_TRUTH, SINGLE, STR
+from sweep.engines.native.words import (
+    COPIED,
+    FIXED,
+    HASHABLE,
+    INSTANCE,
+    LOOSE,
+    METHOD,
+    MIXED,
+    OBJECT,
+    OWN_TRUTH,
+    SINGLE,
+    STR,
+    UNCOPIED,
+)
 from sweep.graphs import reachable
 
 
@@ -55,5 +68,8 @@ def _row(site: Site, cls: Class) -> tuple[Any, ...]:
         return None if names is None else tuple(places[name] for name in names)
 
     flags = HASHABLE * cls.hashable | OWN_TRUTH * cls.own_truth | SINGLE * cls.single
-    flags |= {"instance": INSTANCE, "method": METHOD, "iterator": METHOD}.get(cls.role, 0)
+    flags |= {"instance": INSTANCE, "method": METHOD}.get(cls.role, 0)
+    flags |= {"copy": COPIED, "refuse": UNCOPIED}.get(cls.copying, 0)
+    flags |= {"int": MIXED, "str": MIXED, "set": LOOSE}.get(cls.stands_for, 0)
+    flags |= LOOSE * bool(cls.peers) | FIXED * (cls.frozen or cls.whole)
     return flags, OBJECT_HEADER + len(places), *map(listed, (cls.compared, cls.ordered, places))

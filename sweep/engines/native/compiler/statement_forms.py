@@ -56,6 +56,8 @@ def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
             assign_item(at, items, index, in_place(at, node, op, old, emit(value, at)))
         case ast.If():
             _branch(at, node)
+        case ast.Try(body):
+            block(at, body)  # any error traps, and the replay catches it
         case ast.While() | ast.For():
             _loop(at, node)
         case ast.Continue() | ast.Break():

@@ -151,6 +151,8 @@ class Site:
         return Type(self.kind, frozenset([self]))
 
     def at(self, index: Value) -> Type:
+        if self.kind == DICT and any(x.cls and x.cls.stands_for for x in index.type.sites):
+            return self.values
         if self.kind & (DICT | OBJECT):
             return union([self.rest, *(self.fields.get(t, NEVER) for t in index.type.texts)])
         if self.kind == TUPLE and index.constant is not None and index.constant >= 0:

@@ -1,7 +1,13 @@
 """Sets and bags. A bag keeps a token whose count falls to 0, as it will often come back."""
 
 from sweep.chance.caps import MAX_ITEMS
-from sweep.engines.native.library.comparing import SHORT, find_token, holds_at, token_position
+from sweep.engines.native.library.comparing import (
+    SHORT,
+    are_alike,
+    find_token,
+    holds_at,
+    token_position,
+)
 from sweep.engines.native.library.dicts import lookup
 from sweep.engines.native.library.lists import occurrences
 from sweep.engines.native.library.machine import (
@@ -99,6 +105,8 @@ def bag_add(bag: Boxed, token: Boxed, n: Word) -> Word:
         add_kind(bag, position, token)
     elif at(bag, position) != token and count_at(bag, position) == 0:
         bag.data[position] = token  # the 2 that was here has gone, and this may be 2.0
+    elif at(bag, position) != token and not are_alike(at(bag, position), token, 0):
+        trap()
     recount(bag, position, n)
 
 

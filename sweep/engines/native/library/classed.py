@@ -3,7 +3,7 @@
 from sweep.engines.native import words
 from sweep.engines.native.library.machine import Boxed, Static, Word, ctx, isa, tagged, trap
 from sweep.engines.native.library.memory import allocate, word_at
-from sweep.engines.native.words import CLASSED, CONTAINER, OBJECT, SINGLE, UNSET
+from sweep.engines.native.words import CLASSED, CONTAINER, MIXED, OBJECT, SINGLE, UNSET
 
 OBJECT_HEADER = len(words.OBJECT_FIELDS)
 FLAGS, WORDS, COMPARED, ORDERED, PLACES = range(len(words.CLASS_FIELDS))
@@ -51,6 +51,15 @@ def attribute(x: Word, places: Word, position: Word) -> Word:
 def require_all(x: Word, places: Word) -> Word:
     for i in range(places.size):
         attribute(x, places, i)
+
+
+def flags_of(x: Boxed) -> Word:
+    return class_of(x)[FLAGS] if isa(x, OBJECT) else 0
+
+
+def plain(x: Boxed) -> Word:
+    """The value of an enum's member that stands for it, and else the same word."""
+    return attribute(x, class_of(x)[COMPARED], 0) if flags_of(x) & MIXED else x
 
 
 def is_same(a: Boxed, b: Boxed) -> Word:

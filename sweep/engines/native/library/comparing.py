@@ -5,8 +5,12 @@ from sweep.engines.native.library.classed import (
     COMPARED,
     FLAGS,
     ORDERED,
+    PLACES,
     attribute,
+    class_number,
     class_of,
+    flags_of,
+    plain,
     require_all,
 )
 from sweep.engines.native.library.machine import (
@@ -38,13 +42,16 @@ from sweep.engines.native.words import (
     BAG,
     CONTAINER,
     DICT,
+    FIXED,
     FLOAT,
     HASHABLE,
     INSTANCE,
     INT,
     INT_LIMIT,
     LIST,
+    LOOSE,
     METHOD,
+    MIXED,
     NONE_WORD,
     NUMBER,
     OBJECT,
@@ -87,7 +94,43 @@ def equal(a: Boxed, b: Boxed, weight: Word) -> Word:
         return 0 if a.hash and b.hash and a.hash != b.hash else equal_instances(a, b, weight)
     if isa(a, UNREAD) or isa(b, UNREAD):
         trap()
+    if (isa(a, OBJECT) or isa(b, OBJECT)) and (flags_of(a) | flags_of(b)) & (MIXED | LOOSE):
+        return a == b or equal_unlike(a, b)
     return a == b
+
+
+@noinline
+def equal_unlike(a: Boxed, b: Boxed) -> Word:
+    both = isa(a, ADDRESSED) and isa(b, ADDRESSED)
+    if isa(a, FLOAT) or isa(b, FLOAT) or (both and (flags_of(a) | flags_of(b)) & LOOSE):
+        trap()
+    return plain(a) == plain(b)
+
+
+@noinline
+def are_alike(a: Boxed, b: Boxed, weight: Word) -> Word:
+    """Whether one of two equal tokens can surely stand in for the other."""
+    if a == b or not (isa(a, ADDRESSED) or isa(b, ADDRESSED)):
+        return equal(a, b, weight)
+    if class_number(a) != class_number(b):
+        return 0
+    if isa(a, TUPLE) and isa(b, TUPLE) and a.size == b.size:
+        for i in range(a.size):
+            if not are_alike(at(a, i), at(b, i), deeper(weight, a.size)):
+                return 0
+        return 1
+    if not (isa(a, OBJECT) and flags_of(a) & FIXED):
+        return 0
+    places = class_of(a)[PLACES]
+    for i in range(places.size):
+        ours, theirs = word_at(a, places.data[i]), word_at(b, places.data[i])
+        if ours != theirs and (ours == UNSET or theirs == UNSET):
+            return 0
+        if ours != theirs and not are_alike(
+            within(a, ours), within(b, theirs), deeper(weight, places.size)
+        ):
+            return 0
+    return 1
 
 
 @noinline
@@ -229,6 +272,8 @@ def precedes(a: Boxed, b: Boxed) -> Word:
     """Token order, for checked tokens."""
     if isa(a, TUPLE) and isa(b, TUPLE):
         return tuple_precedes(a, b)
+    if (flags_of(a) | flags_of(b)) & MIXED and class_number(a) != class_number(b):
+        trap()
     if isa(a, OBJECT) and isa(b, OBJECT):
         return instance_precedes(a, b)
     if (may_be(a, FLOAT) or may_be(b, FLOAT)) and isa(a, NUMBER) and isa(b, NUMBER):
@@ -303,6 +348,8 @@ def hash_instance(x: Boxed, weight: Word) -> Word:
     places, flags, mixed = class_of(x)[COMPARED], class_of(x)[FLAGS], x
     if not flags & HASHABLE:
         trap()
+    if flags & MIXED:
+        return plain(x)
     if flags & METHOD:
         mixed = attribute(x, places, 0)
     elif places != NONE_WORD:
@@ -338,7 +385,9 @@ def slot_of(table: Boxed, key: Boxed, weight: Word) -> Word:
         if slot.key == key or slot.key == UNSET:
             return slot
         other = member(table, slot.key)
-        if (not isa(other, OBJECT) or other.hash == home) and equal(other, key, weight):
+        if (not isa(other, OBJECT) or other.hash == home or not other.hash) and equal(
+            other, key, weight
+        ):
             return slot
     return trap()
 
@@ -346,8 +395,8 @@ def slot_of(table: Boxed, key: Boxed, weight: Word) -> Word:
 def value_of(table: Boxed, key: Boxed, weight: Word) -> Word:
     """A dict's value for this key, or UNSET."""
     if is_struct(table):
-        if isa(key, STR):
-            place = place_of(table, key)
+        if isa(key, STR) or (flags_of(key) & MIXED and isa(within(key, plain(key)), STR)):
+            place = place_of(table, plain(key))
             return word_at(table, place) if place else UNSET
         hash_of(key, weight)  # which traps on what can be no key
         return UNSET

@@ -31,8 +31,8 @@ from sweep.engines.native.words import (
     BAG,
     CLASSED,
     CONTAINER,
+    COPIED,
     DICT,
-    INSTANCE,
     METHOD,
     OBJECT,
     OWN_EQUALITY,
@@ -40,6 +40,7 @@ from sweep.engines.native.words import (
     RANGE,
     SET,
     TUPLE,
+    UNCOPIED,
     UNSET,
 )
 
@@ -63,8 +64,8 @@ def clone(x: Boxed) -> Word:
 @noinline
 def shallow(x: Boxed) -> Word:
     if isa(x, OBJECT):
-        if not class_of(x)[FLAGS] & INSTANCE:
-            return x
+        if not class_of(x)[FLAGS] & COPIED:
+            return trap() if class_of(x)[FLAGS] & UNCOPIED else x
         made = new_instance(x.cls, class_of(x)[WORDS])
         for place in range(OBJECT_HEADER, class_of(x)[WORDS]):
             set_word(made, place, word_at(x, place))

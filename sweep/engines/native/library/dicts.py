@@ -141,6 +141,8 @@ def pop_key(table: Boxed, key: Boxed, default: Word) -> Word:
     if value == UNSET:
         return default if default != UNSET else trap()
     if is_struct(table):
+        if not isa(key, STR):
+            trap()
         grow(table, table.size)
         remove_key(table, key)
         set_word(table, place_of(table, key), UNSET)

@@ -1,6 +1,7 @@
 """Lists, tuples and ranges: positions, slices and sorting."""
 
 from sweep.chance.caps import MAX_ITEMS, MAX_RANGE
+from sweep.engines.native.library.classed import plain
 from sweep.engines.native.library.comparing import SHORT, equal, less
 from sweep.engines.native.library.machine import (
     Boxed,
@@ -20,6 +21,7 @@ from sweep.engines.native.library.machine import (
     rarely,
     remainder,
     trap,
+    within,
 )
 from sweep.engines.native.library.memory import (
     allocate,
@@ -35,6 +37,7 @@ from sweep.engines.native.words import (
     INT,
     LIST,
     NONE,
+    OBJECT,
     PLAIN,
     RANGE,
     SEQUENCE,
@@ -56,6 +59,14 @@ def only_sequence(items: Boxed) -> Word:
 
 
 def position_in(items: Word, index: Boxed) -> Word:
+    return (
+        _position_in(items, within(index, plain(index)))
+        if isa(index, OBJECT)
+        else _position_in(items, index)
+    )
+
+
+def _position_in(items: Word, index: Boxed) -> Word:
     if less_unsigned(whole(index), items.size):
         return index
     if not less_unsigned(index + items.size, items.size):

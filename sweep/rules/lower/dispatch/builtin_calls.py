@@ -10,17 +10,22 @@ from functools import partial
 
 from sweep.chance.objects import Class
 from sweep.rules import library
-from sweep.rules.builtins import BUILTINS, ITEM, ITERATOR, SCALAR, Builtin
-from sweep.rules.core import call, expression, function, is_number, load
+from sweep.rules.builtins import BUILTINS, C_MATHS, ITEM, ITERATOR, SCALAR, TEXT_METHODS, Builtin
+from sweep.rules.core import builtin, call, expression, free_of_steps, function, is_number, load
 from sweep.rules.lower.dispatch.calls import call_def, call_library, named_pairs
-from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, PLAIN, Classes, ClassFlow
+from sweep.rules.lower.dispatch.class_flow import ANY_NAME, ONLY_PLAIN, PLAIN, Classes, ClassFlow
 from sweep.rules.lower.dispatch.class_tests import class_of, is_instance, isa, matched_field
+from sweep.rules.lower.dispatch.equality import MEMBERS, bare, class_values, refined, unshared
+from sweep.rules.lower.dispatch.raising import caught, thrown
+from sweep.rules.lower.dispatch.reflection import get_attribute, has_attribute, set_by_name
 from sweep.rules.lower.dispatch.text_forms import described, own_text, text_of
+from sweep.rules.lower.dispatch.walking import ITERATOR as KEPT
 from sweep.rules.lower.dispatch.walking import (
     advanced,
     as_iterable,
     by_special,
     container_of,
+    items_iterate,
     iteration_kind,
     lazily,
     looped,
@@ -33,6 +38,12 @@ from sweep.rules.signature import unpacks
 
 _NEVER_RETURN = ("_fail", "_raise")
 _TAKE_WHOLE = ("drained", "len", "next", "reversed", "sequence")  # though they take `items`
+# These take an enum's member as the number or the text that it stands for.
+_TAKE_PLAIN = {
+    *("abs", "ceil", "chr", "exp", "float", "floor", "int", "len", "log", "ord", "range", "round"),
+    *("sqrt", "chance", "die", "pool", "randint", "roll", "terms", *C_MATHS),
+    *(entry.name for entry in TEXT_METHODS),
+}
 _ORDERING = {
     **{"_min": "extreme(PAIRS, False)", "_max": "extreme(PAIRS, True)"},
     **{"_sorted": "in_order(PAIRS)", "_sort": "sort(ITEMS, PAIRS)"},
@@ -51,7 +62,7 @@ def visit_name(flow: ClassFlow, node: ast.Name) -> ast.expr:
 
 
 def mapped(flow: ClassFlow, use: ast.Call) -> ast.expr:
-    if len(use.args) > 2 and not unpacks(use):
+    if len(use.args) > 2:
         rows = call("_zip", use, *use.args[1:])
         return call_library(flow, "builtins", "_map_several", use, use.args[0], rows)
     return _as_written(flow, _MAP, use)
@@ -90,6 +101,8 @@ def call_builtin(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
     outer, flow.speaking = flow.speaking, flow.speaking or name in ("_print", "_raise")
     args = list(map(flow.visit, use.args))
     flow.speaking = outer
+    if entry.name in _TAKE_PLAIN:
+        args = [bare(flow, arg, MEMBERS) for arg in args]
     for position in _looped_over(entry, len(args)):
         stops = entry.gives is ITERATOR or name in ("_any", "_all")
         gradual = stops or (key and name != "_sorted")
@@ -102,6 +115,8 @@ def call_builtin(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
         return noted(flow, entry, call(name, use, *first, *args[len(first) :], keywords=keywords))
 
     match name, args:
+        case "_dict", [value] if items_iterate(flow):
+            return plain(_as_pairs(flow, value))
         case "_len", [value]:
             return by_special(flow, value, ("__len__",), plain)
         case "_reversed", [value]:
@@ -116,9 +131,32 @@ def call_builtin(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
             args[:] = (own_text(flow, x, lambda same: same) for x in args)
         case "_sum", _ if any(
             flow.special(n, "__add__") for n in flow.of(_last(args, keywords))
-        ) or any(flow.special(n, "__radd__") for n in flow.items):
+        ) or any(
+            flow.special(n, "__radd__") or (n and flow.program.classes[n].stands_for)
+            for n in flow.items
+        ):
             return _as_written(flow, library.reference("builtins", "_sum_in_turn"), use)
     return plain()
+
+
+def _as_pairs(flow: ClassFlow, items: ast.expr) -> ast.expr:
+    """What is written for `dict()`, where a pair may be an iterator or an instance."""
+
+    def unpacked(source: ast.expr) -> ast.expr:
+        pair = load(flow.temporary(), source)
+        loop = ast.comprehension(ast.Name(pair.id, ast.Store()), source, [], 0)
+        with flow.assuming({pair.id: flow.items}):
+            each = ast.GeneratorExp(looped(flow, flow.visit(pair)), [free_of_steps(loop)])
+        return ast.copy_location(each, source)
+
+    def either(x: ast.expr) -> ast.expr:
+        listed = call("_list", x, unpacked(flow.visit(x)))
+        return ast.copy_location(ast.IfExp(isa(flow, x, ("dict",)), flow.visit(x), listed), x)
+
+    if isinstance(items, ast.GeneratorExp):
+        return items if isinstance(items.elt, ast.Tuple) else unpacked(items)
+    lazy = getattr(builtin(items), "gives", None) is ITERATOR
+    return items if lazy else flow.let([items], either)
 
 
 def truth(flow: ClassFlow, value: ast.expr) -> ast.expr:
@@ -157,7 +195,8 @@ def noted(flow: ClassFlow, entry: Builtin, node: ast.Call) -> ast.expr:
     if f"_{entry.name}" in _NEVER_RETURN:
         return flow.typed(node, ())
     if entry.name == "store":
-        flow.store(args[0], args[1].value, args[2])  # type: ignore[attr-defined]
+        name = str(args[1].value) if isinstance(args[1], ast.Constant) else ANY_NAME
+        flow.store(args[0], name, args[2])
         return flow.typed(node, flow.of(args[2]))
     if entry.name == "extra":
         return flow.typed(node, Classes().union(*(flow.fact((n, "#")) for n in flow.of(args[0]))))
@@ -177,12 +216,15 @@ def made_new(flow: ClassFlow, use: ast.Call) -> ast.expr:
     owner = flow.sources.static(getattr(spelt, "id", ""))
     cls = owner.cls if isinstance(owner, UserClass) else Class(*spelt.value)  # type: ignore[attr-defined]
     named = {str(keyword.arg): flow.visit(keyword.value) for keyword in use.keywords}
-    made = make(cls, use, *map(flow.visit, items), **named)
+    if owner := flow.program.owners.get(cls.number):
+        cls = refined(flow, owner, use)
+        named |= {name: flow.visit(load(x, use)) for name, x in class_values(flow, owner).items()}
+    made = flow.typed(make(cls, use, *map(flow.visit, items), **named), [cls.number])
     for name, value in named.items():
-        flow.widen((cls.number, name), flow.of(value))
+        flow.store(made, name, value)
     for item in made.args[1:]:
         flow.widen("items" if cls.base == "tuple" else (cls.number, "#"), flow.of(item))
-    return flow.typed(made, [cls.number])
+    return made
 
 
 def visit_lambda(flow: ClassFlow, node: ast.Lambda) -> ast.expr:
@@ -232,7 +274,8 @@ def unpacking(flow: ClassFlow, entry: Builtin, use: ast.Call) -> ast.expr:
             return call(name, use, *picks, keywords=use.keywords)
 
         if name == "_zip":
-            return call_library(flow, "builtins", "_zip_all", use, args)
+            form = "_zip_in_turn" if _iterators(flow, flow.items) else "_zip_all"
+            return call_library(flow, "builtins", form, use, args)
         found: ast.expr = call(
             "_fail", use, ast.Constant(f"these arguments don't fit {entry.name}()")
         )
@@ -248,6 +291,10 @@ def unpacking(flow: ClassFlow, entry: Builtin, use: ast.Call) -> ast.expr:
         return flow.visit(found)
 
     return flow.let([flow.visit(spread(ast.Tuple, use.args, use, "_"))], body)
+
+
+def _iterators(flow: ClassFlow, classes: Classes) -> tuple[int, ...]:
+    return tuple(sorted(number for number in classes if iteration_kind(flow, number) == KEPT))
 
 
 def _looped_over(entry: Builtin, count: int) -> list[int]:
@@ -277,5 +324,12 @@ FORMS: dict[str, Callable[[ClassFlow, ast.Call], ast.expr]] = {
     "_described": described,
     "_class_of": class_of,
     "_field": matched_field,
+    "_is_iterator": lambda flow, use: isa(flow, use.args[0], _iterators(flow, flow.items)),
+    "_unshared": unshared,
+    "_caught": caught,
+    "_throw": thrown,
     _MAP: mapped,
+    library.reference("builtins", "getattr"): get_attribute,
+    library.reference("builtins", "hasattr"): has_attribute,
+    library.reference("builtins", "setattr"): set_by_name,
 }

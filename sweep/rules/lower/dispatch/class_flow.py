@@ -21,6 +21,8 @@ Classes = frozenset[int]  # their numbers
 PLAIN = 0  # stands for every value that has no class
 ONLY_PLAIN, NO_CLASSES = frozenset([PLAIN]), Classes()
 ITEMS = "items"
+# In place of an attribute's name: one that only a trial knows, all, and those that `==` ignores.
+ANY_NAME, ALL_NAMES, UNCOMPARED = "*any", "*all", "*uncompared"
 
 
 class ClassFlow:
@@ -94,16 +96,22 @@ class ClassFlow:
             return self.narrowed[name]
         return self.fact(self.variable(name)) | (ONLY_PLAIN if name in self.inputs else NO_CLASSES)
 
-    def failure(self, message: str, at: ast.AST, *values: ast.expr) -> ast.expr:
-        return self.typed(fail(message, at, *map(self.visit, values)), ())
+    def failure(self, message: str, at: ast.AST, *values: ast.expr, kind: str = "") -> ast.expr:
+        return self.typed(fail(message, at, *map(self.visit, values), kind=kind), ())
+
+    def is_object(self, number: int) -> bool:
+        """Whether its values have attributes, as a container doesn't."""
+        return number != PLAIN and self.program.classes[number].base == "object"
+
+    def attribute(self, number: int, name: str) -> Classes:
+        return self.fact((number, name)) | self.fact((number, ANY_NAME))
 
     def item(self, value: ast.expr, name: str) -> ast.expr:
         """An attribute of a written value, as an item of it."""
         found = ast.copy_location(ast.Subscript(value, ast.Constant(name), ast.Load()), value)
-        classes = self.program.classes
-        objects = {n for n in self.of(value) if n != PLAIN and classes[n].base == "object"}
+        objects = set(filter(self.is_object, self.of(value)))
         found.dotted = not objects or objects != self.of(value)  # type: ignore[attr-defined]
-        held = [self.fact((number, name)) for number in objects]
+        held = [self.attribute(number, name) for number in objects]
         return self.typed(
             found, (self.items if self.of(value) - objects else NO_CLASSES).union(*held)
         )
@@ -111,8 +119,10 @@ class ClassFlow:
     def store(self, owner: ast.expr, name: str, value: ast.expr) -> None:
         """Note that an attribute of a written value is set."""
         for number in self.of(owner):
-            if number != PLAIN and self.program.classes[number].base == "object":
-                self.widen((number, name), self.of(value))
+            if self.is_object(number):
+                compared = name in (self.program.classes[number].compared or ())
+                for key in (name, ALL_NAMES, *[UNCOMPARED] * (not compared)):
+                    self.widen((number, key), self.of(value))
             else:
                 self.held(value)
 
@@ -135,7 +145,9 @@ class ClassFlow:
 
     def owner_of(self, number: int) -> UserClass | None:
         owner = self.program.owners.get(number)
-        return None if owner and owner.module and owner.module == self.module else owner
+        # To its own file, one of the library's containers is the plain dict or list.
+        plain = owner and owner.module == self.module != "" and owner.cls.base != "object"
+        return None if plain else owner
 
     def special(self, number: int, name: str) -> Method | None:
         if isinstance(target := self.program.targets.get(number), UserClass):

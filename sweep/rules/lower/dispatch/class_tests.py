@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from sweep.rules.core import call, constant, load
-from sweep.rules.lower.dispatch.class_flow import ClassFlow
+from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
 from sweep.rules.lower.program import UserClass
 from sweep.rules.values.with_classes import TYPES
 
@@ -57,7 +57,7 @@ def name_of(flow: ClassFlow, value: ast.expr) -> ast.expr:
 
 def is_instance(flow: ClassFlow, value: ast.expr, classes: ast.expr) -> ast.expr:
     if (kinds := kinds_in(flow, classes)) is not None:
-        return isa(flow, value, tuple(kinds))
+        return _is_of(flow, value, kinds)
 
     def body(x: ast.expr, given: ast.expr) -> ast.expr:
         def write(target: Any, name: ast.expr) -> ast.expr:
@@ -66,11 +66,27 @@ def is_instance(flow: ClassFlow, value: ast.expr, classes: ast.expr) -> ast.expr
                 return flow.failure(
                     "isinstance() takes a class, or a tuple that is written out", name
                 )
-            return isa(flow, x, tuple(known))
+            return _is_of(flow, x, known)
 
         return flow.switch(flow.visit(given), flow.program.targets.get, write)
 
     return flow.let([flow.visit(value), flow.visit(classes)], body)
+
+
+def _is_of(flow: ClassFlow, value: ast.expr, kinds: list[int | str]) -> ast.expr:
+    """To the core and the library a deque is a list, but not to the rules."""
+
+    def is_deque(number: int) -> bool:
+        return (
+            number != PLAIN and flow.program.classes[number].base == "list" and number not in kinds
+        )
+
+    def write(deque: bool, x: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.Constant(False), x) if deque else isa(flow, x, tuple(kinds))
+
+    if flow.module or "list" not in kinds:
+        return isa(flow, value, tuple(kinds))
+    return flow.switch(flow.visit(value), is_deque, write)
 
 
 def kinds_in(flow: ClassFlow, classes: ast.expr) -> list[int | str] | None:
@@ -83,7 +99,8 @@ def kinds_in(flow: ClassFlow, classes: ast.expr) -> list[int | str] | None:
         case ast.Name(name) if isinstance(wanted := flow.sources.static(name), UserClass):
             return [n for n, owner in flow.program.owners.items() if wanted in owner.lineage]
         case ast.Name(name) if name.startswith("_") and name[1:] in TYPES:
-            return [name[1:]]
+            every = flow.program.classes.values()
+            return [name[1:], *(x.number for x in every if x.enum and x.stands_for == name[1:])]
         case _:
             return None
     return None if None in found else [kind for part in found for kind in part or ()]

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sweep.rules.core import call, callee, free_of_steps, load
+from sweep.rules.core import call, callee, constant, free_of_steps, load
 from sweep.rules.lower.dispatch.builtin_calls import truth
 from sweep.rules.lower.dispatch.calls import call_library
 from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, PLAIN, Classes, ClassFlow
-from sweep.rules.lower.dispatch.members import item_target
+from sweep.rules.lower.dispatch.equality import MEMBERS, bare
+from sweep.rules.lower.dispatch.members import conditional, item_target
 from sweep.rules.lower.dispatch.walking import (
     as_iterable,
     as_set,
@@ -73,7 +74,7 @@ def visit_if_exp(flow: ClassFlow, node: ast.IfExp) -> ast.expr:
 
 def visit_unary_op(flow: ClassFlow, node: ast.UnaryOp) -> ast.expr:
     def plain(value: ast.expr) -> ast.expr:
-        return ast.copy_location(ast.UnaryOp(node.op, value), node)
+        return ast.copy_location(ast.UnaryOp(node.op, bare(flow, value, MEMBERS)), node)
 
     if isinstance(node.op, ast.Not):
         return plain(condition(flow, node.operand))
@@ -82,7 +83,7 @@ def visit_unary_op(flow: ClassFlow, node: ast.UnaryOp) -> ast.expr:
 
 def visit_bin_op(flow: ClassFlow, node: ast.BinOp) -> ast.expr:
     def plain(left: ast.expr, right: ast.expr) -> ast.expr:
-        sides = [left, right]
+        sides = [bare(flow, left), bare(flow, right)]
         if isinstance(node.op, _OF_SETS) and any(map(partial(is_setlike, flow), sides)):
             sides = [call("_set", x, looped(flow, x)) for x in sides]
         return ast.copy_location(ast.BinOp(sides[0], node.op, sides[1]), node)
@@ -99,10 +100,21 @@ def binary(
     plain: Callable[[ast.expr, ast.expr], ast.expr],
 ) -> ast.expr:
     """The written left side's method, or else the right side's, or else `plain` of both."""
-    if not flow.defined(names[1]):
+    if not flow.defined(names[1]) and names[1] != "__rmul__":  # which a deque has
         return by_special(flow, left, names[:1], lambda x, y: plain(x, flow.visit(y)), right)
 
     def body(one: ast.expr, other: ast.expr) -> ast.expr:
+        def write(children: tuple[int, ...], x: ast.expr) -> ast.expr:
+            if not children:
+                return in_turn(x, other)
+            first = by_special(flow, flow.visit(other), names[1:], lambda y, _: y, x)
+            test = call("_isa", x, other, constant(children))
+            return conditional(flow, test, first, in_turn(x, other))
+
+        heirs = _heirs(flow, flow.of(flow.visit(other)), names[1])
+        return flow.switch(flow.visit(one), lambda number: heirs.get(number, ()), write)
+
+    def in_turn(one: ast.expr, other: ast.expr) -> ast.expr:
         def mirrored(*_: ast.expr) -> ast.expr:
             return by_special(
                 flow, flow.visit(other), names[1:], lambda y, x: plain(flow.visit(x), y), one
@@ -116,16 +128,30 @@ def binary(
     return plain(*sides)
 
 
+def _heirs(flow: ClassFlow, classes: Classes, mirror: str) -> dict[int, tuple[int, ...]]:
+    """For each parent, those of its children that Python asks first when they are on the right."""
+    found: dict[int, tuple[int, ...]] = {}
+    for number in sorted(classes):
+        owner, method = flow.program.owners.get(number), flow.special(number, mirror)
+        for parent in list(owner.lineage)[1:] if owner and method else ():
+            if mirror in _MIRRORED.values() or parent.method(mirror) != method:
+                found[parent.cls.number] = (*found.get(parent.cls.number, ()), number)
+    return found
+
+
 def visit_compare(flow: ClassFlow, node: ast.Compare) -> ast.expr:
     if len(node.ops) > 1:
-        return flow.copied(node)
+        first, *rest = (bare(flow, flow.visit(x)) for x in (node.left, *node.comparators))
+        return ast.copy_location(ast.Compare(first, node.ops, rest), node)
     (op,), (right,) = node.ops, node.comparators
 
     def plain(left: ast.expr, other: ast.expr) -> ast.expr:
         return ast.copy_location(ast.Compare(left, [op], [other]), node)
 
     def compared(*sides: ast.expr) -> ast.expr:
-        return plain(*map(partial(as_set, flow), sides))
+        ordered = type(op) in _BELOW  # the engines know what a member equals
+        kinds = (*MEMBERS, "set") if ordered else ("set",)
+        return plain(*(as_set(flow, bare(flow, side, kinds)) for side in sides))
 
     def negated(value: ast.expr, wanted: bool) -> ast.expr:
         return ast.copy_location(ast.UnaryOp(ast.Not(), value), node) if wanted else value
@@ -176,6 +202,20 @@ def identical(flow: ClassFlow, left: ast.expr, right: ast.expr, at: ast.AST) -> 
             lambda member, x: write(member, flow.visit(x), flow.visit(other)),
         )
 
+    def strictly(one: ast.expr, other: ast.expr) -> ast.expr:
+        """Some members equal a plain value, or one of another enum."""
+
+        def each(number: int, x: ast.expr) -> ast.expr:
+            found = write(bool(number), flow.visit(x), flow.visit(other))
+            test = flow.visit(call("_isa", at, other, constant((number,))))
+            return ast.copy_location(ast.BoolOp(ast.And(), [test, found]), at) if number else found
+
+        return flow.switch(flow.visit(one), lambda number: number * is_member(number), each)
+
+    if any(
+        is_member(n) and flow.program.classes[n].stands_for for n in flow.of(left) | flow.of(right)
+    ):
+        return flow.let([left, right], strictly)
     sides = [list(map(is_member, flow.of(side))) for side in (left, right)]
     sure = any(side and all(side) for side in sides)
     if sure or not all(map(any, sides)):
@@ -221,16 +261,13 @@ def visit_subscript(flow: ClassFlow, node: ast.Subscript) -> ast.expr:
 def indexed(flow: ClassFlow, value: ast.expr) -> ast.expr:
     """The written value, unless it is surely an instance, whose attributes are no items."""
 
-    def is_instance(number: int) -> bool:
-        return number != PLAIN and flow.program.classes[number].base == "object"
-
     def write(refused: bool, name: ast.expr) -> ast.expr:
         message = "{} has no items to pick with `[]`"
         return flow.failure(message, name, name) if refused else flow.visit(name)
 
-    if flow.module or not flow.of(value) or not all(map(is_instance, flow.of(value))):
+    if flow.module or not flow.of(value) or not all(map(flow.is_object, flow.of(value))):
         return value
-    return flow.switch(value, is_instance, write)
+    return flow.switch(value, flow.is_object, write)
 
 
 def visit_display(flow: ClassFlow, node: Any) -> ast.expr:

@@ -57,7 +57,7 @@ def call_value(flow: ClassFlow, value: ast.expr, use: ast.Call) -> ast.expr:
         if isinstance(target, Bound):
             flow.widen(("called", target), ONLY_PLAIN)
             owner = flow.item(flow.visit(name), "self")
-            return call_method(flow, owner, target.name, use, sure)
+            return call_method(flow, owner, target.name, use, sure, bound=True)
         if isinstance(target, Method):
             return call_def(flow, flow.program.defs[target.function], use, name, sure=sure)
         if isinstance(target, Def) and target.closure:
@@ -92,12 +92,20 @@ def sharing(
 
 
 def call_method(
-    flow: ClassFlow, value: ast.expr, name: str, use: ast.Call, sure: bool = True
+    flow: ClassFlow,
+    value: ast.expr,
+    name: str,
+    use: ast.Call,
+    sure: bool = True,
+    bound: bool = False,
 ) -> ast.expr:
+    """If the method was `bound` earlier, no attribute that has been set since can hide it."""
+
     def key(number: int) -> Member:
         how = member_of(flow, number, name)
-        instance = number != PLAIN and flow.program.classes[number].base == "object"
-        if how == ITEM and instance and flow.fact((number, name)):
+        if bound:
+            return how._replace(may_hide=False)
+        if how == ITEM and flow.is_object(number) and flow.attribute(number, name):
             return ATTRIBUTE
         return how
 
@@ -119,7 +127,11 @@ def call_method(
     groups = flow.grouped(value, key)
     if shared := shareable(flow, use, len(groups)):
         return sharing(
-            flow, value, shared, use, lambda x, named: call_method(flow, x, name, named, sure)
+            flow,
+            value,
+            shared,
+            use,
+            lambda x, named: call_method(flow, x, name, named, sure, bound),
         )
     return flow.switch(value, key, write)
 
@@ -159,7 +171,7 @@ def visit_call(flow: ClassFlow, node: ast.Call) -> ast.expr:
             value = flow.visit(owner)
             check_known(flow, value, function)
             return call_method(flow, value, name, node)
-        case ast.Name(name) if name in FORMS:
+        case ast.Name(name) if name in FORMS and not unpacks(node):
             return FORMS[name](flow, node)
         case ast.Name(name) if target := flow.sources.static(name):
             return call_target(flow, target, node)

@@ -36,6 +36,7 @@ class Barred(NamedTuple):
     """An attribute can't be set. A `{}` in the message stands for the value's kind."""
 
     message: str
+    kind: str = ""
 
 
 # How an attribute is set: by a setter, as a class's variable, not at all, or with None as an item.
@@ -64,7 +65,7 @@ def member_of(flow: ClassFlow, number: int, name: str) -> Member:
     fixed = on_class or owner.cls.base != "object" or (method and method.kind == "property")
     if not (variables or method) or (name in owner.always and not fixed):
         return ITEM
-    may_hide = not fixed and name in flow.program.stored | owner.always
+    may_hide = not fixed and bool(name in flow.program.stored or flow.attribute(number, name))
     bound_to = owner if method and method.kind == "classmethod" else None
     return Member(may_hide, tuple(variables), method, bound_to, on_class)
 
@@ -96,7 +97,11 @@ def visit_attribute(flow: ClassFlow, node: ast.Attribute) -> ast.expr:
 def check_known(flow: ClassFlow, value: ast.expr, node: ast.Attribute) -> None:
     """Refuse a name that no class has. If another has it, isinstance() may guard this line."""
     owners = [flow.program.owners.get(number) for number in flow.of(value)]
-    if not owners or not all(owner and owner.cls.base == "object" for owner in owners):
+    if (
+        flow.program.reflects
+        or not owners
+        or not all(owner and owner.cls.base == "object" for owner in owners)
+    ):
         return
     known = set(flow.program.stored)
     for one in flow.program.owners.values():
@@ -147,7 +152,7 @@ def unless_function(flow: ClassFlow, value: ast.expr, name: str, at: ast.AST) ->
 
 
 def lacks(flow: ClassFlow, value: ast.expr, name: str, what: str = "attribute `{}`") -> ast.expr:
-    return flow.failure(f"{{}} has no {what.format(name)}", value, value)
+    return flow.failure(f"{{}} has no {what.format(name)}", value, value, kind="AttributeError")
 
 
 def method_value(flow: ClassFlow, how: Member, value: ast.expr, name: str, at: ast.AST) -> ast.expr:
@@ -161,9 +166,7 @@ def method_value(flow: ClassFlow, how: Member, value: ast.expr, name: str, at: a
 
 def or_method(flow: ClassFlow, own: ast.expr, value: ast.expr, name: str, at: ast.AST) -> ast.expr:
     """A dict's key, or else a built-in method. The method is left out if nothing calls it."""
-    plain = any(
-        n == PLAIN or flow.program.classes[n].base != "object" for n in flow.of(flow.visit(value))
-    )
+    plain = not all(map(flow.is_object, flow.of(flow.visit(value))))
     if not plain or name not in library.methods():
         return own
     bound = flow.visit(make(flow.program.value_class(Bound(name)), at, self=value))
@@ -177,13 +180,18 @@ def or_method(flow: ClassFlow, own: ast.expr, value: ast.expr, name: str, at: as
 
 def setting_of(flow: ClassFlow, number: int, name: str) -> Setting:
     if isinstance(target := flow.program.targets.get(number), UserClass):
+        heirs = (one for one in flow.program.owners.values() if target in one.lineage)
+        if any(one.cls.peers is not None and name in (one.cls.compared or ()) for one in heirs):
+            return Barred(f"`==` compares `{name}`, so only an instance's own can be changed")
         return Barred("a method can't be replaced") if target.method(name) else target
     if number in flow.program.targets:
         return Barred(f"{{}} can't have an attribute `{name}`")
     if (owner := flow.owner_of(number)) is None:
         return None
     if owner.frozen and (owner.cls.frozen or name in (owner.fields or ())):
-        return Barred(f"{{}} is frozen, so its `{name}` can't be changed")
+        dataclass = owner.cls.base == "object" and not owner.cls.enum
+        kind = "FrozenInstanceError" if dataclass else "AttributeError"
+        return Barred(f"{{}} is frozen, so its `{name}` can't be changed", kind)
     starting = flow.function in (f"{owner.name} __init__", f"{owner.name} __post_init__")
     if owner.hashed and name in (owner.cls.compared or ()) and not starting:
         fix = "remove `__hash__`, or compare only attributes that never change"
@@ -207,7 +215,7 @@ def set_attribute(
     if isinstance(how, Method):
         written = call_special(flow, how, owner, owner, value)
     elif how:
-        written = flow.failure(how.message, owner, owner)
+        written = flow.failure(how.message, owner, owner, kind=how.kind)
     else:
         target, written = item_target(flow, flow.visit(owner), name), flow.visit(value)
         flow.store(target.value, name, written)

@@ -25,6 +25,7 @@ _REWRITES: dict[type, Callable[..., Any]] = {
     ast.FunctionDef: statements.visit_function_def,
     ast.Return: statements.visit_return,
     **dict.fromkeys((ast.If, ast.While), statements.visit_if),
+    ast.Try: statements.visit_try,
     ast.For: statements.visit_for,
     ast.Expr: statements.visit_expr,
     ast.Assign: statements.visit_assign,

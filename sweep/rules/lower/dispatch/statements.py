@@ -13,6 +13,7 @@ from sweep.rules import library
 from sweep.rules.core import call, callee, free_of_steps, function, is_free, load, template
 from sweep.rules.lower.dispatch.calls import call_library, call_special
 from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, ClassFlow, Key
+from sweep.rules.lower.dispatch.equality import bare
 from sweep.rules.lower.dispatch.expressions import condition, plain_target, special_name
 from sweep.rules.lower.dispatch.members import member_of, set_attribute, setting_of
 from sweep.rules.lower.dispatch.walking import by_special, items_iterate, lazily, looped
@@ -55,6 +56,11 @@ def visit_return(flow: ClassFlow, node: ast.Return) -> ast.stmt:
 def visit_if(flow: ClassFlow, node: ast.If | ast.While) -> ast.stmt:
     made = type(node)(condition(flow, node.test), block(flow, node.body), block(flow, node.orelse))
     return ast.copy_location(free_of_steps(made, is_free(node)), node)
+
+
+def visit_try(flow: ClassFlow, node: ast.Try) -> ast.stmt:
+    body, handler = block(flow, node.body), block(flow, node.handlers[0].body)
+    return ast.copy_location(ast.Try(body, [ast.ExceptHandler(None, None, handler)], [], []), node)
 
 
 def visit_for(flow: ClassFlow, node: ast.For) -> ast.stmt:
@@ -179,13 +185,17 @@ def visit_aug_assign(flow: ClassFlow, node: ast.AugAssign) -> Block:
         return flow.special(number, names[0]) or flow.special(number, names[1])
 
     def plain(changed: ast.expr) -> Block:
-        value = flow.visit(node.value)
+        value = bare(flow, flow.visit(node.value))
         value = looped(flow, value) if isinstance(node.op, ast.Add) else value
         made = ast.AugAssign(plain_target(flow, changed, ONLY_PLAIN), node.op, value)  # type: ignore[arg-type]
         return [ast.copy_location(made, node)]
 
     old = flow.visit(_reading(target)) if flow.tracking else target
-    if not (any(map(key, flow.of(old))) or has_say(flow, target, reading=True)):
+    if not (
+        any(map(key, flow.of(old)))
+        or bare(flow, old) is not old
+        or has_say(flow, target, reading=True)
+    ):
         return plain(target)
 
     def update(place: ast.expr) -> Block:
@@ -193,8 +203,14 @@ def visit_aug_assign(flow: ClassFlow, node: ast.AugAssign) -> Block:
             if how:
                 new = call_special(flow, how, node, x, node.value)
                 return naming(flow, [new], lambda y: block(flow, [_assign(place, y)]))
-            with flow.assuming({x.id: flow.read(x.id) | ONLY_PLAIN}):
-                return [*plain(x), *block(flow, [_assign(place, x)])]
+            held = flow.visit(x)
+            first = (
+                [_assign(_at(ast.Name(x.id, ast.Store()), x), value)]
+                if (value := bare(flow, held)) is not held
+                else []
+            )
+            with flow.assuming({x.id: flow.of(value) | ONLY_PLAIN}):
+                return [*first, *plain(x), *block(flow, [_assign(place, x)])]
 
         return naming(flow, [flow.visit(_reading(place))], lambda x: by_cases(flow, x, key, write))
 

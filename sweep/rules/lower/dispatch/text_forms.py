@@ -58,6 +58,8 @@ def text_of(
 def visit_formatted_value(flow: ClassFlow, node: ast.FormattedValue) -> ast.expr:
     value, quoted = flow.visit(node.value), node.conversion == ord("r")
     spec = flow.visit(node.format_spec) if node.format_spec else None
+    if spec and node.conversion == -1:
+        value = by_special(flow, value, ("__format__",), lambda same: same)
     as_it_is = flow.speaking and flow.of(value) == {PLAIN}
     if as_it_is or node.conversion == ord("a"):
         return ast.copy_location(ast.FormattedValue(value, node.conversion, spec), node)

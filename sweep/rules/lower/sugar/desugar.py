@@ -19,8 +19,8 @@ from typing import Any
 from sweep.rules import library
 from sweep.rules.core import call, expression, function, load, template
 from sweep.rules.lower.program import Program
-from sweep.rules.lower.sugar import formats, patterns, prints
-from sweep.rules.syntax import scopes
+from sweep.rules.lower.sugar import exceptions, formats, patterns, prints
+from sweep.rules.syntax import chains, scopes
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
@@ -29,6 +29,7 @@ _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 class Desugar(ast.NodeTransformer):
     def __init__(self, program: Program, names: Namespace, numbers: Iterator[int]) -> None:
         self.program, self.names, self.numbers = program, names, numbers
+        self.handled = ""  # the variable that holds the exception, within a handler
 
     def temporary(self) -> str:
         return f"#{next(self.numbers)}"
@@ -48,7 +49,8 @@ class Desugar(ast.NodeTransformer):
         return self.idle(node) if isinstance(node.value, ast.Constant) else node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.body, node.returns = self.block(node.body), None
+        outer, self.handled = self.handled, ""
+        node.body, node.returns, self.handled = self.block(node.body), None, outer
         node.decorator_list = list(map(self.visit, node.decorator_list))
         self.generic_visit(node.args)
         if not _always_returns(node.body):
@@ -60,7 +62,9 @@ class Desugar(ast.NodeTransformer):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         if is_exception(node.name, self.names):
-            return self.idle(node)
+            if not self.names.catches:
+                return self.idle(node)
+            exceptions.keep_arguments(node)
         body: list[ast.stmt] = []
         for statement in node.body:
             if isinstance(statement, ast.AnnAssign):  # it may be a field
@@ -153,13 +157,29 @@ class Desugar(ast.NodeTransformer):
         return template(text, node, TEST=self.visit(node.test), FAILURE=failure)[0]  # type: ignore[no-any-return]
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        if self.names.catches:
+            if not (node.exc or self.handled):
+                fix = "name the exception: `except ValueError as error`, and `raise error`"
+                self.program.refuse(node, "a bare `raise` must stand in an `except`", fix)
+            thrown = self.visit(node.exc) if node.exc else load(self.handled, node)
+            return ast.copy_location(ast.Expr(call("!throw", node, thrown)), node)
         raised: Any = node.exc
         name, args = getattr(raised, "func", raised), getattr(raised, "args", [])
         failure = call("!raise", node, ast.Constant(name.id), *map(self.visit, args))
         return ast.copy_location(ast.Expr(failure), node)
 
     def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
-        return self.block(patterns.as_tests(node, self.temporary))
+        tests = ast.Module(patterns.as_tests(node, self.temporary), [])
+        chains.flatten(tests)
+        return self.block(tests.body)
+
+    def visit_Try(self, node: ast.Try) -> list[ast.stmt]:
+        parts = node.body, node.orelse, node.finalbody
+        node.body, node.orelse, node.finalbody = map(self.block, parts)
+        outer, self.handled = self.handled, self.temporary()
+        node.handlers = list(map(self.visit, node.handlers))
+        error, self.handled = self.handled, outer
+        return exceptions.lowered(node, error, self.temporary)
 
     # Expressions
 
@@ -198,10 +218,6 @@ class Desugar(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         match self.names.path(node.func), node:
-            case "random.seed", _:
-                return ast.copy_location(ast.Constant(None), node)
-            case "random.Random", _:
-                node.args, node.keywords = [], []
             case "typing.cast", ast.Call(args=[_, value]):
                 return self.visit(value)  # type: ignore[no-any-return]
             case _, ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):

@@ -17,6 +17,17 @@ def acting(analysis: Analysis) -> list[ast.Call]:
     return [x for x in calls if callee(x) == "_print" and not is_unobservable(analysis, x)]
 
 
+def mattering(analysis: Analysis) -> list[ast.Call]:
+    """Those whose arguments a run must evaluate: they may also add a key, or raise to a `try`."""
+    calls = (node for node in ast.walk(analysis.core) if isinstance(node, ast.Call))
+    return [
+        x
+        for x in calls
+        if callee(x) == "_print"
+        and (x in analysis.protected or not is_unobservable(analysis, x, printing=False))
+    ]
+
+
 def mark(tree: ast.AST, found: list[ast.Call]) -> None:
     """Note in the user's tree that these prints act."""
     places = {(node.lineno, node.col_offset) for node in found}

@@ -1,0 +1,175 @@
+"""What the native engine leaves to a replay, and exact may decline, still means what it does in
+CPython: `try`, `is` on equal values, and `==` between classes."""
+
+import textwrap
+
+import pytest
+
+from sweep.config.load import load_config
+from sweep.engines.interface import Declined
+from sweep.engines.python import PythonSampler
+from sweep.model.models import Limits
+from tests.engines.conformance import engine, on_cpython
+from tests.engines.native.agreement import compare
+from tests.engines.play.support import written
+from tests.models import build, counted
+from tests.rules.support import failure, played, problems
+
+PROGRAMS = {
+    "each way out of a try": """
+        log = []
+        def attempt(k):
+            for turn in range(3):
+                try:
+                    for inner in (0, 1):
+                        if k == 0 and inner: return "early"
+                    if k == 1: break
+                    if k == 2 and not turn: continue
+                    log.append(6 // (k - 3))
+                except ZeroDivisionError:
+                    return "caught"
+                else:
+                    log.append("else")
+                finally:
+                    log.append(turn)
+            try: return [][0]
+            finally: return "last"
+        x = [attempt(k) for k in (n - 1, n + 1)], log
+    """,
+    "the script's own exceptions": """
+        class GameError(Exception): pass
+        class Bust(GameError):
+            def __init__(self, total): self.total = total
+        class Won(GameError):
+            def __init__(self, seat):
+                super().__init__(f"seat {seat}")
+        def play():
+            try:
+                if n == 1: raise Bust(22)
+                raise (Won(n) if n == 2 else KeyError) from None
+            except Bust as bust:
+                bust.total += 1
+                raise
+        try: play()
+        except (GameError, LookupError) as e:
+            x = type(e).__name__, e.args, str(e), repr(e), getattr(e, "total", 0)
+    """,
+    "Python's everyday exceptions": """
+        import random, statistics
+        from collections import deque
+        from dataclasses import dataclass
+        from enum import Enum
+        class Suit(Enum): RED = 1
+        @dataclass(frozen=True)
+        class Card: cost: int = 0
+        def change(): Card().cost = 1
+        def check(): assert n > 5
+        x = []
+        for act in (
+            lambda: [].pop(), lambda: {}[n], lambda: n % 0, lambda: int("x"), lambda: None + n,
+            lambda: [].remove(1), lambda: set().remove(1), lambda: set().pop(), lambda: max([]),
+            lambda: next(iter([])), lambda: {}.popitem(), lambda: deque().popleft(), change, check,
+            lambda: random.choice([]), lambda: random.sample([1], 2), lambda: random.randint(2, 1),
+            lambda: random.randrange(0), lambda: Suit(n), lambda: Suit["x"], lambda: [None][0].cost,
+            lambda: statistics.mean([]), lambda: 10.0**400, lambda: print([][n]),
+        ):
+            try: act()
+            except Exception as e: x.append(type(e).__name__)
+    """,
+    "a module's exceptions": """
+        import statistics
+        from dataclasses import FrozenInstanceError
+        try: x = statistics.stdev([1] * n)
+        except FrozenInstanceError: x = 1
+        except statistics.StatisticsError: x = 2
+    """,
+    "only an error ends the loop": """
+        pile, x = list(range(200)), 0
+        try:
+            while True: x += pile.pop()
+        except IndexError: x += n
+    """,
+    "is": """
+        suits, pair = ["cups", "coins", "wands"], (n, 1000.5)
+        alias = pair
+        x = suits[n - 1] is suits[0], n is 2, alias is pair, alias[1] is pair[1], (n > 1) is 1
+    """,
+    "__eq__ with another class": """
+        from collections import namedtuple
+        class Pawn:
+            def __init__(self, x): self.x = x
+            def __eq__(self, other): return self.x == other.x
+        class Trap:
+            def __init__(self, x): self.x = x
+        Square = namedtuple("Square", "x")
+        x = Pawn(n) == Trap(1), Trap(2) != Pawn(n), Pawn(n) in [Trap(3)], [Square(1)].count(Pawn(n))
+    """,
+}
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_sampling_engines_give_what_cpython_does(name):
+    program = "n = die(3)" + textwrap.dedent(PROGRAMS[name])
+    expected = on_cpython(program)
+    play = engine("python", f"{program}\noutcome = x")[0].player()
+    assert {repr(play({}, state)["outcome"]) for state in range(20)} == expected.keys()
+    assert compare(*build(f"{program}\nx = [{', '.join(expected)}].index(x)"), 6).finished == 6
+
+
+def test_a_trial_that_raises_nothing_stays_native():
+    rules = "try: x = 6 // (die(6) - 1)\nexcept ZeroDivisionError: x = 0"
+    seen = compare(*build(rules), 60)
+    assert seen.finished == 60 and 0 < seen.replayed < 20
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("while True: pass", "no end after"),
+        ("x = [0] * 10**7", "at most 1,000,000 items"),
+        ("x = 9**9**9", "at most 1000 bits"),
+        ("f()", "at most 100 deep"),
+        ("x = list(A())", "can't loop over an instance"),
+    ],
+)
+def test_neither_a_cap_nor_a_limit_of_the_language_can_be_caught(line, words):
+    start = "class A:\n    def __getitem__(self, at): return [1][at]\ndef f(): f()\ndef g():"
+    found = failure(f"{start}\n try:\n  {line}\n except: pass\n finally: return\ng()", steps=999)
+    assert words in found.message
+
+
+def test_an_error_that_no_handler_takes_keeps_its_line_and_words():
+    found = failure("try:\n    x = [].pop()\nexcept KeyError: pass\nfinally: x = 1")
+    assert (found.line, found.message) == (2, "can't pop from an empty list")
+    found = failure("class Bust(Exception): pass\ntry: pass\nfinally: raise Bust('at', 22)")
+    assert (found.line, found.message) == (3, "Bust: at 22")
+
+
+def test_exact_and_best_play_decline_a_try(tmp_path):
+    rules = "try: outcome = [1][die(2) - 1]\nexcept IndexError: outcome = 0"
+    with pytest.raises(Declined, match="line 1: exact can't follow a `try`"):
+        engine("exact", rules)
+    config = load_config(written(tmp_path, f"{rules}\nx = choose([outcome, 0.5])"))
+    _, failures = counted(
+        PythonSampler(config.model, config.cells, 0, Limits()), config.cells, range(1)
+    )
+    assert "can't follow a `try`" in failures[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("def f(): return choose([1, 2])\ntry: f()\nexcept: pass", "can't choose within a `try`"),
+        ("def f():\n try: yield 1\n except: pass", "a `yield` within `try`"),
+        ("try: pass\nexcept: pass\nraise", "a bare `raise`"),
+    ],
+)
+def test_what_a_try_cannot_hold_is_refused(text, words):
+    (problem,) = problems(text)
+    assert words in problem.message
+
+
+def test_a_handler_may_yield():
+    text = "def f():\n try: x = [].pop()\n except IndexError: yield 1\n yield 2\nx = list(f())"
+    assert played(text)["x"] == [1, 2]

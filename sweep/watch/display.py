@@ -8,12 +8,16 @@ from typing import Protocol
 
 from markupsafe import Markup
 
+from sweep.errors import SweepError
 from sweep.runner.notes.summary import Summary, counted, duration
 from sweep.views.report.page import report_on
 from sweep.views.report.templates import render
 from sweep.views.results import Results
 from sweep.watch.looks import offers
+from sweep.watch.pacing import Note
 from sweep.watch.sitting import Sitting
+
+NOTHING = Markup()
 
 
 class Page(Protocol):
@@ -23,14 +27,14 @@ class Page(Protocol):
 class Display:
     def __init__(self, page: Page, say: Callable[[str], None], sitting: Sitting) -> None:
         self._page, self._say, self._sitting = page, say, sitting
-        self._good = Markup()  # the report on the latest version
-        self._resting = Markup()  # the status when the last run ended
+        self._good = NOTHING  # the report on the latest version
+        self._resting = NOTHING  # the status when the last run ended
         self._mistake = ""
         self._rough = False
 
     def resume(self) -> None:
         """Show where the last watch left off. A page that is still open keeps what moved."""
-        self._page.show(**self._latest(), mistake=Markup(), tried=Markup())
+        self._page.show(**self._latest(), mistake=NOTHING, tried=NOTHING)
         self.running()
 
     def running(self, share: float | None = None, left: float | None = None) -> None:
@@ -39,7 +43,7 @@ class Display:
         words += "" if left is None else f", about {duration(max(left, 1))} left"
         if share is not None and self._mistake:  # it has got going, so that is mended
             self._mistake = ""
-            self._page.show(mistake=Markup())
+            self._page.show(mistake=NOTHING)
         self._page.show(status=_status("busy rough" if self._rough else "busy", words, share))
 
     def waiting(self, table: Path) -> None:
@@ -49,19 +53,19 @@ class Display:
         with Results.open(table) as results:
             report = report_on(results, rough=True).body
         self._rough, self._mistake = True, ""
-        self._page.show(report=report, mistake=Markup())
+        self._page.show(report=report, mistake=NOTHING)
         self.running()
 
-    def result(self, summary: Summary, notes: Sequence[str]) -> None:
-        parts, failed = self._latest(), summary.failed.count
-        self._rough, self._mistake = False, ""
+    def result(self, summary: Summary, notes: Sequence[Note]) -> None:
+        failed, warnings = summary.failed.count, sum(note.label == "warning" for note in notes)
         words = f"Up to date at {_now()}" + f", but {counted(failed, 'cell')} failed" * bool(failed)
-        self._rest(
-            _status("failed" if failed else "done", words, notes=notes), mistake=Markup(), **parts
-        )
+        words += f", with {counted(warnings, 'warning')}" * bool(warnings)
+        parts = self._latest(render("live/notes.html", notes=notes, has_warning=warnings))
+        self._rough, self._mistake = False, ""
+        self._rest(_status("failed" if failed else "done", words), mistake=NOTHING, **parts)
         lines = [f"{_now()}  {summary.headline()}. Wrote {summary.path}"]
         lines += [f"The earlier table is now {summary.moved_to}"] if summary.moved_to else []
-        self._say("\n".join(filter(None, [*lines, *notes, summary.failures()])))
+        self._say("\n".join(filter(None, [*lines, *map(str, notes), summary.failures()])))
 
     def replaced(self, table: Path, is_version: bool) -> None:
         """Something other than this watch has changed the table."""
@@ -76,12 +80,12 @@ class Display:
         self._rest(_status("stale", f"Stopped at {_now()}. {shown}."))
         self._say(f"{_now()}  stopped from the page")
 
-    def mistake(self, text: str, notes: Sequence[str]) -> None:
+    def mistake(self, text: str, notes: Sequence[Note]) -> None:
         told = render("live/mistake.html", text=text, notes=notes, has_result=bool(self._good))
         status = _status("failed", "Waiting for the mistake to be mended")
         self._rest(status, mistake=told, report=self._good)
         if text != self._mistake:
-            self._say("\n".join([*notes, f"{_now()}  error: {text}"]))
+            self._say("\n".join([*map(str, notes), f"{_now()}  error: {text}"]))
         self._mistake, self._rough = text, False
 
     def trying(self, tried: Mapping[str, str], refusal: str = "") -> None:
@@ -97,23 +101,25 @@ class Display:
         self._resting = status
         self._page.show(status=status, **parts)
 
-    def _latest(self) -> dict[str, Markup]:
+    def _latest(self, notes: Markup = NOTHING) -> dict[str, Markup]:
         """The parts that follow from the sitting's versions."""
         sitting, offered = self._sitting, {}
         if sitting.latest:
-            with Results.open(sitting.table(sitting.latest)) as results:
-                self._good, offered = report_on(results).body, offers(results)
+            try:
+                with Results.open(sitting.table(sitting.latest)) as results:
+                    self._good, offered = report_on(results).body, offers(results)
+            except SweepError as error:  # or the watch could never start again
+                self._good = Markup('<p class="notice">There is no report: {}</p>').format(error)
         return {
             "report": self._good,
+            "notes": notes,
             "versions": render("live/versions.html", versions=sitting.versions, today=date.today()),
             "offers": render("live/offers.html", offers=list(offered.items())),
         }
 
 
-def _status(
-    state: str, words: str, share: float | None = None, notes: Sequence[str] = ()
-) -> Markup:
-    return render("live/status.html", state=state, words=words, share=share, notes=notes)
+def _status(state: str, words: str, share: float | None = None) -> Markup:
+    return render("live/status.html", state=state, words=words, share=share)
 
 
 def _now() -> str:

@@ -7,7 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from sweep.config.config import Config
 from sweep.config.tables.table import Table
+from sweep.config.tables.unread import named_columns
+from sweep.config.written import Written
 from sweep.views.diff.edits import Inputs, file_edits, listed, shown
 from sweep.views.digits import label
 from sweep.views.export import export_results
@@ -50,11 +53,13 @@ def download(table: Path, ending: str) -> tuple[str, bytes]:
 
 
 def offers(results: Results) -> dict[str, list[Offer]]:
-    """All that `--set` can change, by kind, as the files have it."""
+    """All that `--set` can change, as the files have it, by kind."""
     written = Inputs.as_written(results)
     dials, constants = (written.settings.get(key) or {} for key in ("dials", "constants"))
     return {
-        "Sheets": [(name, name, _rows(table)) for name, table in written.tables.items()],
+        "Sheets": [
+            (name, name, _rows(one, results.config)) for name, one in written.tables.items()
+        ],
         "Constants": _items(constants.items()),
         "Dials": [(name, name, shown(_options(dial))) for name, dial in dials.items()],
     }
@@ -64,14 +69,19 @@ def _options(dial: Any) -> Any:
     return list(dial["options"]) if isinstance(dial, dict) and "options" in dial else dial
 
 
-def _rows(table: Table) -> list[Offer]:
+def _rows(table: Table, config: Config) -> list[Offer]:
     """A row with no key goes by its position, and is shown with its first cell."""
+    # A Python model's table stores every column, even one that is no business of the game's.
+    text = Written(config.resolved, config.model.sources)
+    columns = set(table.columns) if config.model.hermetic else named_columns(table, text)
     found: list[Offer] = []
-    for at, row in enumerate(table.rows[: MAX_OFFERED // max(1, len(table.columns))]):
-        key = str(row[table.key] if table.key else at)
-        title = key if table.key else f"{at + 1}: {shown(next(iter(row.values()), None))}"
-        cells: list[Offer] = [(c, label(c), shown(v)) for c, v in row.items() if c != table.key]
-        found += [(key, label(title), cells)] * bool(cells)
+    for at, row in enumerate(table.rows[: MAX_OFFERED // max(1, len(columns))]):
+        cells: list[Offer] = [
+            (c, label(c), shown(v)) for c, v in row.items() if c in columns and c != table.key
+        ]
+        if cells:
+            key = str(row[table.key] if table.key else at)
+            found.append((key, label(key if table.key else f"{at + 1}: {cells[0][2]}"), cells))
     return found
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from sweep.errors import printable
 from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Status
 
@@ -23,6 +24,15 @@ class TooLong(Exception):
     trials_a_second: float
 
 
+@dataclass(frozen=True)
+class Note:
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.label}: {self.text}")
+
+
 class Pacing(Progress):
     """`tell` gets the share that is done and the seconds left, if those are known yet.
 
@@ -38,10 +48,10 @@ class Pacing(Progress):
         super().__init__(quiet=True)
         self._is_outdated, self._tell, self._patience = is_outdated, tell, patience
         self._due = 0.0
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
 
     def note(self, text: str, label: str = "note") -> None:
-        self.notes.append(f"{label}: {text}")
+        self.notes.append(Note(label, text))
 
     def busy(self, text: str) -> None:
         """It would be out of date by the time that the notes are shown."""

@@ -18,7 +18,7 @@ from sweep.table.history import RESULTS
 from sweep.watch.comparing import Comparing
 from sweep.watch.display import Display
 from sweep.watch.orders import Order, Orders
-from sweep.watch.pacing import Pacing, Superseded, TooLong
+from sweep.watch.pacing import Note, Pacing, Superseded, TooLong
 from sweep.watch.saves import Saves, Stamp, stamp
 from sweep.watch.sitting import Sitting
 
@@ -47,18 +47,16 @@ class Watcher:
     ) -> None:
         self._path, self._options = path, replace(options, needs_figures=True)
         self._saves, self._orders, self._sitting, self._display = saves, orders, sitting, display
-        self._files, self._table = (
-            [path.absolute()],
-            options.out or RESULTS / f"{path.stem}.parquet",
-        )
+        self._files, name = [path.absolute()], path.stem
+        with suppress(SweepError):
+            name = config_name(path)
+        self._table = options.out or RESULTS / f"{name}.parquet"
         self._seen: Stamp = ()  # of the table, when it was last among the versions
         self._is_due, self._retry_at = True, math.inf
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
         self._tried: dict[str, str] = {}
         # While a value is on trial: what to go back to if it fails, and whether that is yet to run.
         self._fallback: tuple[dict[str, str], bool] | None = None
-        with suppress(SweepError):
-            self._table = options.out or RESULTS / f"{config_name(path)}.parquet"
         self._adopt()
         self._comparing = Comparing(sitting, orders, display, options)
         display.resume()
@@ -74,8 +72,8 @@ class Watcher:
         with suppress(Superseded):
             if self._is_due or time.monotonic() >= self._retry_at:
                 self._refresh()
-            elif self._is_replaced():
-                self._notice_replacement()
+            elif self._is_replaced() and (is_new := self._adopt()) is not False:
+                self._display.replaced(self._table, bool(is_new))
             if not self._is_due:
                 self._comparing.catch_up(self._is_outdated)
 
@@ -139,7 +137,7 @@ class Watcher:
             self._display.mistake(text, self._notes)
         else:
             (self._tried, self._is_due), self._fallback = self._fallback, None
-            self._display.trying(self._tried, refusal="\n".join([*self._notes, text]))
+            self._display.trying(self._tried, refusal="\n".join([*map(str, self._notes), text]))
 
     def _load(self) -> Config:
         self._saves.follow(self._files)
@@ -207,7 +205,3 @@ class Watcher:
         with suppress(SweepError):
             return self._sitting.add(self._table, None)
         return None
-
-    def _notice_replacement(self) -> None:
-        if (is_new := self._adopt()) is not False:
-            self._display.replaced(self._table, bool(is_new))

@@ -30,8 +30,10 @@ TABLE = Path("results/game.parquet")
 class Page(dict):
     def __init__(self):
         self.log, self.said, self.on_show = [], [], lambda parts: None
+        self.raw = {}
 
     def show(self, **parts):
+        self.raw |= parts
         parts = {name: unescape(str(html)) for name, html in parts.items()}
         self.update(parts)
         self.log.append(parts)
@@ -198,6 +200,19 @@ def test_the_values_on_offer_are_those_that_a_flag_can_set():
     assert list(again.hit_mean) == list(sweep.load("game").hit_mean)
 
 
+def test_a_python_model_is_offered_only_the_columns_that_it_names():
+    GAME.write_text(
+        CONFIG.replace("rules: rules.py", "python: rules.py:play").replace(
+            "method: exact", "trials: 2"
+        )
+    )
+    RULES.write_text("def play(cards):\n    return {'hit': cards['Imp']['attack']}")
+    CARDS.write_text("name,attack,fee\nImp,1,900\n")
+    with started() as page:
+        page.step()
+    assert ("attack" in page["offers"], "fee" in page["offers"]) == (True, False)
+
+
 @pytest.mark.parametrize("mistaken", [False, True])
 def test_a_restart_has_the_versions_the_last_result_and_what_moved(mistaken):
     with started() as page:
@@ -264,6 +279,14 @@ def test_a_run_in_which_every_cell_fails_replaces_nothing_and_keeps_its_warnings
     assert (TABLE.read_bytes(), kept()) == (good, [])
     for told in (watching["mistake"], watching.said[-1]):
         assert "warning: cards.csv" in told and "3g" in told
+
+
+def test_a_runs_warnings_are_shown_as_text(watching):
+    GAME.write_text(CONFIG + "dials: {idle: [<b>, x]}")
+    watching.step()
+    assert "with 1 warning" in watching["status"]
+    assert "nothing uses the dial `idle`" in watching["notes"]
+    assert "<b>" not in watching.raw["notes"]
 
 
 @pytest.mark.parametrize(

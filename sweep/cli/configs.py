@@ -16,15 +16,16 @@ from sweep.shell import command
 def new(
     name: Annotated[str | None, typer.Argument(help="Names configs/NAME.yaml.")] = None,
     example: Annotated[
-        str | None, typer.Option("--from", metavar="EXAMPLE", help="The example to start from.")
+        str | None,
+        typer.Option("--from", metavar="EXAMPLE", help="An example, or your own FILE.py."),
     ] = None,
     list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
 ) -> None:
-    """Start a config from a shipped example. No file is ever overwritten.
+    """Start a config from a shipped example, or for a script. No file is ever overwritten.
 
     Example: sweep new mine --from peoples_republic
     """
-    from sweep.config.examples import copy_example
+    from sweep.config.examples import copy_example, draft_for
 
     if list_examples or (name is None and example is None):
         say(_listing())
@@ -34,7 +35,11 @@ def new(
         hint = command("new", name, "--from", "EXAMPLE")
         raise UsageError(f"choose an example: {hint}\n\n{_listing()}")
     else:
-        written = copy_example(example, re.sub(r"\.ya?ml$", "", name), Path("configs"))
+        name, folder = re.sub(r"\.ya?ml$", "", name), Path("configs")
+        if example.lower().endswith(".py"):
+            written = draft_for(Path(example), name, folder)
+        else:
+            written = copy_example(example, name, folder)
         for path in written:
             say(f"Wrote {path}")
         say(f"Next: {command('run', written[0])}")

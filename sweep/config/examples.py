@@ -1,11 +1,14 @@
-"""The shipped examples, and new configs made from them."""
+"""The shipped examples, and new configs made from them or for a script."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sweep.config.config import Config
+from sweep.config.drafting import Draft
 from sweep.config.load import load_config, name_fault
+from sweep.config.sections.scripts import parsed
 from sweep.config.shapes import json_schema
 from sweep.config.yaml.compose import compose
 from sweep.config.yaml.files import path_beside, read_text
@@ -47,8 +50,7 @@ def copy_example(example: str, name: str, folder: Path) -> list[Path]:
     if example not in known:
         hint = did_you_mean(example, known) or "`sweep new --list` shows them"
         raise UsageError(f"there is no example `{example}`; {hint}")
-    if fault := name_fault(name):
-        raise UsageError(f"`{name}` can't name a config: {fault}; use letters, digits and `_`")
+    _check(name)
     own, shared = _files(examples_folder() / f"{example}.yaml", name)
     for file, text in (own | shared).items():
         path = folder / file
@@ -60,6 +62,32 @@ def copy_example(example: str, name: str, folder: Path) -> list[Path]:
     shared[SCHEMA_FILE] = schema_text()
     new = own | {file: text for file, text in shared.items() if not (folder / file).exists()}
     return _write_all({folder / file: text for file, text in new.items()})
+
+
+def draft_for(script: Path, name: str, folder: Path) -> list[Path]:
+    """As `copy_example`, for a script that stays where it is, and is never run."""
+    _check(name)
+    path, draft = folder / f"{name}.yaml", Draft(parsed(read_text(script, "a script"), str(script)))
+    if os.path.lexists(path):
+        raise UsageError(f"{path} exists, and was left as it is; choose another name")
+    try:
+        file = Path(os.path.relpath(script.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # it is on another drive
+        file = script.resolve().as_posix()
+    schema = {} if (folder / SCHEMA_FILE).exists() else {folder / SCHEMA_FILE: schema_text()}
+    heading = f"# yaml-language-server: $schema={SCHEMA_FILE}\n"
+    written = _write_all({path: heading + draft.text("rules", file), **schema})
+    try:
+        load_config(path)
+    except ConfigError as error:
+        if any(problem.position[0] != str(path) for problem in error.problems):
+            path.write_text(heading + draft.text("python", file), encoding="utf-8")
+    return written
+
+
+def _check(name: str) -> None:
+    if fault := name_fault(name):
+        raise UsageError(f"`{name}` can't name a config: {fault}; use letters, digits and `_`")
 
 
 def _files(path: Path, name: str) -> tuple[dict[str, str | bytes], dict[str, str]]:

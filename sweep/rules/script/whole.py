@@ -1,10 +1,12 @@
 """The stages of this package, in order."""
 
 import ast
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from sweep.rules.script.bars import WithoutBars
+from sweep.rules.script.kept import keep_locals
 from sweep.rules.script.linking import Linker
 from sweep.rules.script.modules import Finder, Modules
 from sweep.rules.script.reach import reached
@@ -38,11 +40,10 @@ def whole_script(
     """The config gives the names in `inputs`, and reads those in `wanted`. Raises ConfigError."""
     modules = Modules(rules, path, trial, find, inputs)
     linker = Linker(modules, inputs)
-    wanted = {
-        *wanted,
-        *(new for old, new in linker.aliases.items() if {*old.split(".")} <= {*wanted}),
-    }
-    tree = reached(ast.Module(linker.body, []), wanted, linker.homes, linker.loads)
+    tree = ast.Module(linker.body, [])
+    aliases = linker.aliases | keep_locals(tree, wanted)
+    wanted = {*wanted, *(new for old, new in aliases.items() if {*old.split(".")} <= {*wanted})}
+    tree = reached(tree, wanted, linker.homes, linker.loads)
     lacks = [(node, linker.faults[node], "") for node in ast.walk(tree) if node in linker.faults]
     if may_report(tree):
         tree, needed = without_reports(WithoutBars(tree).visit(tree), wanted)
@@ -50,6 +51,17 @@ def whole_script(
         for node, source in needed:
             fix = subset.MODULES.get(source) or subset.NAMES.get(source, "")
             lacks.append((node, f"`{source}`, where more than a report rests on it,", fix))
+    tree = _with_redefinitions(tree)
     snippet = replace(rules, others=(trial, *modules.files.values()))
     texts = {file: one.text for file, one in modules.files.items()}
-    return WholeScript(snippet, tree, texts, linker.aliases, lacks)
+    return WholeScript(snippet, tree, texts, aliases, lacks)
+
+
+def _with_redefinitions(tree: ast.Module) -> ast.Module:
+    """A `def` at the very top is fixed for the whole trial, but one under an `if` is a variable."""
+    counts = Counter(node.name for node in tree.body if isinstance(node, ast.FunctionDef))
+    for number, node in enumerate(tree.body):
+        if isinstance(node, ast.FunctionDef) and counts[node.name] > 1:
+            always = ast.copy_location(ast.Constant(True), node)
+            tree.body[number] = ast.copy_location(ast.If(always, [node], []), node)
+    return tree

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import sweep
+from sweep.config.examples import draft_for
 from sweep.config.load import load_config
 from sweep.engines.python import PythonSampler
 from sweep.errors import ConfigError
@@ -295,6 +296,65 @@ def test_errors_and_a_trace_name_the_file():
 def test_a_value_reads_a_module_as_the_script_does():
     record = {"x": {"kind": "number", "value": "cup.SIDES * 10 + SIDES"}}
     assert x_of(TWO_FILES, {"trial": "SIDES = 1", "record": record}) == 61
+
+
+def test_a_value_reads_what_a_function_last_held():
+    text = """
+        def main(games):
+            wins = 0
+            for game in range(games):
+                if game:
+                    wins += game
+            print(wins)
+        main(2)
+        def main(games):
+            wins, _ = 7, 0
+            for game in range(games):
+                wins += 1
+        main(3)
+    """
+    record = {"x": {"kind": "number", "value": "[main.wins, main.games, main.game]"}}
+    record["x"]["size"] = 3
+    assert x_of(text, {"record": record}) == [10, 3, 2]
+
+
+DRAFTED = {
+    "top": (
+        "G = 400\nSIDES = 1\nx = 0\nfor _ in range(G):\n    x += die(SIDES)\nprint(x / G)",
+        400,
+    ),
+    "function": (
+        """
+        def fight(hits, bonus=2):
+            x = hits + bonus
+            return x > 0, x
+        def main():
+            print(sum(fight(int(input()))[0] for _ in range(9999)))
+        if __name__ == "__main__":
+            main()
+        """,
+        3,
+    ),
+    "printed": ("def main():\n    x = 4\n    x += die(1)\n    print(x)\nmain()", 5),
+}
+
+
+@pytest.mark.parametrize("name", DRAFTED)
+def test_a_drafted_config_runs(name):
+    text, x = DRAFTED[name]
+    script(text)
+    path, _ = draft_for(Path("sim.py"), "mine", Path("configs"))
+    assert load_config(path).trials == (2500 if name == "top" else 10_000)
+    assert sweep.run(path, trials=2, jobs=1, engine="python")["x_mean"][0] == x
+    with pytest.raises(sweep.SweepError, match="exists"):
+        draft_for(Path("sim.py"), "mine", Path("configs"))
+
+
+def test_a_draft_falls_back_on_python_and_runs_nothing():
+    script("import heapq\nopen('ran', 'w')\nN = 3\nx = 0\nx += len(heapq.nlargest(N, [1]))")
+    path, _ = draft_for(Path("sim.py"), "mine", Path("configs"))
+    assert 'python: "../sim.py"' in path.read_text() and "N: 3" in path.read_text()
+    assert not Path("ran").exists()
 
 
 def test_an_edit_of_a_module_is_seen_and_its_table_outlasts_it():

@@ -312,7 +312,7 @@ def test_every_kind_of_record():
     records = [
         Record("face", Labels(labels), when="won"),
         Record("faces", Labels(labels), size=3),
-        Record("marks", Flag(), when="faces", size=2),
+        Record("marks", Flag(), when="won", size=2),
     ]
     rules = """
         won = die(3) - 1

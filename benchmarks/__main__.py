@@ -21,6 +21,7 @@ SECTIONS = (
     "memory",
     "startup",
     "again",
+    "python_models",
     "watch",
     "exact",
     "choices",

@@ -21,6 +21,7 @@ from sweep.rules.parse import (
     parse_expression,
 )
 from sweep.rules.syntax.snippet import Snippet
+from sweep.rules.syntax.trees import read_tree
 
 _COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
 _LOGIC = re.compile(r"\b(?:and|or|if|else)\b")
@@ -100,6 +101,13 @@ def read_condition(
         return parse_condition(_snippet(node), rules, inputs, options, aliases)
     names = _VARIABLE.findall(unicodedata.normalize("NFKC", node.text))
     return parse_expression(_snippet(node), names)
+
+
+def python_expression(node: Text) -> Expression:
+    """One that a Python script's own namespace will answer, so only its syntax is checked."""
+    tree = read_tree(snippet := _snippet(node), "eval")
+    reads = frozenset(part.id for part in ast.walk(tree) if isinstance(part, ast.Name))
+    return Expression(snippet, tree, reads, frozenset(), frozenset())
 
 
 def _swallows_an_item(node: Text) -> bool:

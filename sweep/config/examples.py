@@ -102,7 +102,7 @@ def _files(path: Path, name: str) -> tuple[dict[str, str | bytes], dict[str, str
         own[f"{name}.py"] = shared.pop(script["file"])
         if f"{name}.py" in shared:
             raise UsageError(f"the example has a helper called {name}.py; choose another name")
-        edits.append((model.get("python"), f"{name}.py:{script['function']}"))
+        edits.append((model.get("python"), f"{name}.py:{script['function']}".rstrip(":")))
     elif rules := config.model.rules_file:
         own[f"{name}.py"] = shared.pop(rules)
         edits.append((model.get("rules"), f"{name}.py"))

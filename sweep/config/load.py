@@ -17,17 +17,17 @@ from sweep.config.advice import (
     slips,
 )
 from sweep.config.code import (
+    python_expression,
     read_condition,
     read_expression,
 )
 from sweep.config.config import Config, Overrides, Stored, Targets
-from sweep.config.importing.notes import import_notes
 from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
 from sweep.config.sections.players import with_players
 from sweep.config.sections.records import figure_columns, read_precision, read_records
 from sweep.config.sections.rules import not_at_hand, read_rules, unread_rules
-from sweep.config.sections.scripts import parameters, read_script
+from sweep.config.sections.scripts import at_home, parameters, read_script, read_trial
 from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
 from sweep.config.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
@@ -337,13 +337,21 @@ class _Reader:
             node = self.root.get("method") or shape.python
             fix = "use `sample`, or write the game in `rules`"
             self.problems.add(node, "a Python model can be sampled, but not solved exactly", fix)
-        for section in (self.table_entries, self.constants, self.dials, self.derived):
-            if "rng" in section:
-                self.problems.add(section["rng"][0], "`rng` is a Python model's dice", "rename it")
-        beside = self.beside
-        script = read_script(shape.python, beside) if isinstance(beside, Path) else beside.script
+        beside, trial = self.beside, "" if self.unread else read_trial(shape.trial)
+        script = (
+            read_script(shape.python, beside, trial) if isinstance(beside, Path) else beside.script
+        )
         if script is None:
             raise not_at_hand(shape.python)
+        script = replace(
+            script if isinstance(beside, Path) else at_home(script, shape.python), trial=trial
+        )
+        if script.function and shape.trial:
+            fix = f"write `python: {script.file}`, and call {script.function}() under `trial`"
+            self.problems.add(shape.trial, "a function is the trial, so it takes no `trial`", fix)
+        for section in (self.table_entries, self.constants, self.dials, self.derived):
+            if script.function and "rng" in section:
+                self.problems.add(section["rng"][0], "`rng` is a Python model's dice", "rename it")
         if not self.unread:
             self.reads |= parameters(script, shape.python, self.inputs, self.problems)
         self.script = script
@@ -361,7 +369,10 @@ class _Reader:
 
     def condition(self, node: Node) -> Expression:
         """An expression that is read when a trial has ended."""
-        expression = read_condition(node, self.rules, self.inputs, self.options, self.aliases)
+        if self.script and not self.script.function and isinstance(node, Text) and not node.empty:
+            expression = python_expression(node)
+        else:
+            expression = read_condition(node, self.rules, self.inputs, self.options, self.aliases)
         self.reads |= expression.reads
         return expression
 
@@ -410,10 +421,9 @@ class _Reader:
 
     def file_warnings(self) -> list[Problem]:
         """Warnings about the files beside a config that was read from the disk."""
-        if not isinstance(folder := self.beside, Path):
+        # A Python model may well open a sheet that a constant names.
+        if not isinstance(folder := self.beside, Path) or self.script:
             return []
-        if self.script:  # it may well open a sheet that a constant names
-            return import_notes(self.script)
         values = (node for _, node in self.constants.values())
         return list(dict.fromkeys(named_sheets(values, folder)))
 

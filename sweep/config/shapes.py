@@ -150,7 +150,9 @@ class ModelShape(Shape):
     rules: Annotated[Node, _node(str)] | None = _field(
         "One trial, in the rules language; or FILE.py, beside the config, that holds it."
     )
-    python: Annotated[Node, _node(str)] | None = _field("FILE.py:FUNCTION, beside the config.")
+    python: Annotated[Node, _node(str)] | None = _field(
+        "FILE.py or FILE.py:FUNCTION, beside the config, which Python runs."
+    )
     trial: Annotated[Node, _node(str)] | None = _field(
         'Statements that run after the file, whose `__name__` is then not "__main__".'
     )

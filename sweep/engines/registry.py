@@ -11,7 +11,7 @@ from sweep.model.models import Engine, Limits, Model
 _CLASSES: dict[Engine, str] = {
     "python": "python.PythonSampler",
     "native": "native.sampler.NativeSampler",
-    "script": "script.sampler.ScriptSampler",
+    "script": "script.script_sampler.ScriptSampler",
     "exact": "exact.solver.ExactSolver",
 }
 

@@ -1,6 +1,8 @@
 """A model: one trial of the game, and what to measure in it."""
 
 import ast
+import os
+import re
 import sys
 import warnings
 from abc import ABC, abstractmethod
@@ -8,9 +10,8 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import metadata
 from typing import Any, ClassVar, Literal, Self
-
-import numpy as np
 
 from sweep.chance.caps import MAX_WORK
 from sweep.errors import LineError
@@ -29,6 +30,16 @@ from sweep.rules.syntax.snippet import FILE_LINES
 
 Engine = Literal["native", "python", "script", "exact"]
 Method = Literal["sample", "exact", "auto"]
+
+# These read files only through Python's own `open`, where sweep sees it.
+_SEEN_INTO = {*sys.stdlib_module_names, "numpy", "pandas", "scipy", "yaml", "openpyxl", "tqdm"}
+_SEEN_INTO |= {"matplotlib", "pylab", "seaborn"}
+_SEEN_INTO -= {"ctypes", "dbm", "http", "importlib", "shelve", "socket", "sqlite3", "ssl", "urllib"}
+_SEEN_INTO -= {"subprocess", "multiprocessing", "concurrent"}
+_UNSEEN = re.compile(
+    r"\b(environ|getenv|popen|FileIO|os\.open|os\.system|read_(sql|hdf|parquet)|https?://)"
+)
+_FILE_NAME = re.compile(r"""["']([^"'\n]+\.\w+)(?=["'])""")
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,8 @@ class Model(ABC):
     refusals: ClassVar[Mapping[Engine, str]] = {}
     # Whether its rows follow from the config alone, and not from files or libraries too.
     hermetic: ClassVar[bool] = True
+    # Whether sweep would see an edit of anything that they follow from.
+    reusable: ClassVar[bool] = True
 
     @cached_property
     def series(self) -> list[Series]:
@@ -97,6 +110,10 @@ class Model(ABC):
 
     def certain(self, cells: Cells) -> list[str]:
         """The records that chance surely can't reach."""
+        return []
+
+    def named_files(self, constants: Mapping[str, Any]) -> list[str]:
+        """Files that it may read unseen, as its text names them."""
         return []
 
     def redefines(self, builtins: Collection[str]) -> bool:
@@ -211,17 +228,19 @@ class Script:
 
     `sources` maps paths relative to the model's folder to their text: the model's own `file`,
     and the helper modules beside it that it imports. `folder` is where they were read, if here.
+    With no `function`, the whole file is the trial, and the statements of `trial` follow it.
     """
 
     file: str
     function: str
     sources: Mapping[str, str]
     folder: str | None = None
+    trial: str = ""
 
     def packages(self) -> set[str]:
         """The top-level names that its modules import, its own among them."""
         names: set[str] = set()
-        for file, text in self.sources.items():
+        for file, text in (*self.sources.items(), (self.file, self.trial)):
             # A module that doesn't parse imports nothing, and is reported when it is run.
             with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(text.removeprefix("\ufeff"))
@@ -240,13 +259,39 @@ class ScriptModel(Model):
     }
     hermetic = False
 
+    @cached_property
+    def reusable(self) -> bool:  # type: ignore[override]
+        own = {file.partition("/")[0].removesuffix(".py") for file in self.sources}
+        texts = *self.sources.values(), self.script.trial
+        return self.script.packages() - own <= _SEEN_INTO and not any(map(_UNSEEN.search, texts))
+
+    def named_files(self, constants: Mapping[str, Any]) -> list[str]:
+        if self.reusable:
+            return []
+        texts = *self.sources.values(), self.script.trial, repr(constants)
+        names = {name for text in texts for name in _FILE_NAME.findall(text)}
+        homes = "", self.script.folder or ""
+        paths = (os.path.abspath(os.path.join(home, name)) for name in names for home in homes)
+        return [*filter(os.path.isfile, paths)]
+
     @property
     def sources(self) -> Mapping[str, str]:
         return self.script.sources
 
     def identity(self) -> object:
-        # It may draw on `random` or NumPy, whose streams can change with their versions.
-        return self.stored(), self.records, sys.version, np.__version__
+        # A library's stream can change with its version, and a path's meaning with the folder.
+        versions = [sys.version]
+        for package in sorted(self.script.packages() | {"numpy"}):
+            with suppress(metadata.PackageNotFoundError):
+                versions.append(metadata.version(package))
+        return (
+            self.stored(),
+            self.script.trial,
+            self.script.folder,
+            os.getcwd(),
+            self.records,
+            versions,
+        )
 
     def stored(self) -> dict[str, Any]:
         script = self.script

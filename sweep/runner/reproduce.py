@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
-from sweep.errors import ConfigError, UsageError
+from sweep.errors import ConfigError, UsageError, printable
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress
@@ -21,7 +21,7 @@ from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.compare import compare
-from sweep.table.provenance import made_by, provenance, stored_config
+from sweep.table.provenance import edited_data, made_by, provenance, stored_config
 from sweep.table.read import read_metadata, read_table
 from sweep.table.schema import settings
 from sweep.version import VERSION
@@ -54,9 +54,14 @@ def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[s
         lines = list(_differences(config, stored, remade, unequal))
         if not lines:
             match = _kind_of_match(len(stored), int(close.sum()))
-            return True, [f"{path} reproduces: {match}."]
+            return True, [f"{path} reproduces: {match}.", *_edits(then)]
     causes = (f"  {cause}" for cause in _causes(config, then, provenance(config)))
     return False, [f"{path} does not reproduce.", *lines, "Likely cause:", *causes]
+
+
+def _edits(then: Mapping[str, Any]) -> list[str]:
+    names = edited_data(then, Path(then["config_file"]).parent)
+    return [printable(f"{name}, which the model read, has changed or gone") for name in names]
 
 
 def _other_version(then: Mapping[str, Any]) -> str:
@@ -133,7 +138,7 @@ def _causes(config: Config, then: Mapping[str, Any], now: Mapping[str, Any]) -> 
     def changed(old: Mapping[str, Any], new: Mapping[str, Any], key: str) -> str:
         return "" if old.get(key) == new[key] else f"was {old.get(key)}, and is now {new[key]}"
 
-    causes = []
+    causes = _edits(then)
     if change := changed(then, now, "stream_version"):
         causes.append(f"the random stream's version {change}")
     if made_by(then) != VERSION:
@@ -144,7 +149,7 @@ def _causes(config: Config, then: Mapping[str, Any], now: Mapping[str, Any]) -> 
         for package in ("python", "numpy"):
             if change := changed(then["versions"], now["versions"], package):
                 causes.append(f"{package}'s version {change}; its own random streams can differ")
-        causes.append("the Python model may read files or the clock, or keep state between trials")
+        causes = causes or ["the Python model may hang on a library or a file that sweep can't see"]
     return causes or [
         "nothing that matters has changed here, so the table was probably edited after its run "
         "(or the rules use `log`, `exp` or float powers, which can differ between machines)"

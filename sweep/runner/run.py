@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.errors import SweepError, UsageError, printable
+from sweep.model.fingerprints import Fingerprints
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import Summary, failures
@@ -44,10 +45,17 @@ def destination(config: Config, options: Options) -> Path:
     return options.out or RESULTS / f"{config.name}.parquet"
 
 
-def run_config(config: Config, options: Options, progress: Progress) -> Summary:
-    """Write a config's table. A failed cell gets its `error`, and raises nothing."""
+def run_config(
+    config: Config, options: Options, progress: Progress, read: Fingerprints | None = None
+) -> Summary:
+    """Write a config's table. A failed cell gets its `error`, and raises nothing.
+
+    `read` is given the files that a Python model reads, as it does.
+    """
     started = time.monotonic()
-    summary = Summary(config, destination(config, options))
+    summary = Summary(
+        config, destination(config, options), Fingerprints() if read is None else read
+    )
     for warning in config.warnings:
         progress.note(str(warning), "warning")
     steered = bool(config.search and config.search.source)
@@ -78,8 +86,8 @@ def _sweep(
             told = True
             Progress().note(summary.first_failure(), "warning")  # even when quiet
 
-    with TableWriter(summary.path, config) as writer, session:
-        store = Checkpoints(folder, config, options.fresh, progress.note)
+    with TableWriter(summary.path, config, summary.read) as writer, session:
+        store = Checkpoints(folder, config, options.fresh, progress.note, summary.read)
         rows = evaluate(session, cells, plan, store, summary, watch)
         _write(rows, writer, summary, options)
     store.finish()
@@ -93,11 +101,13 @@ def _search(
     with disk_errors(summary.path):
         TableWriter(summary.path, config).check_place()
     with session:
-        store = BatchCheckpoints(folder, config, options.fresh, progress.note, rungs(config))
+        store = BatchCheckpoints(
+            folder, config, options.fresh, progress.note, rungs(config), summary.read
+        )
         searching = Searching(session, progress, store)
         searching.run(summary)
     summary.config = searching.config
-    with TableWriter(summary.path, summary.config) as writer:
+    with TableWriter(summary.path, summary.config, summary.read) as writer:
         _write(searching.rows(), writer, summary, options)
     store.finish()
     summary.moved_to = writer.moved_to

@@ -1,12 +1,13 @@
 """What a table says of how it was made."""
 
+import os
 import platform
 import subprocess
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata as installed
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from sweep.chance.stream import STREAM_VERSION
@@ -15,6 +16,7 @@ from sweep.config.sparse.stored import packed
 from sweep.config.tables.table import Table
 from sweep.config.tables.unread import narrowed, readable_columns
 from sweep.config.written import Written
+from sweep.model.fingerprints import file_digest
 from sweep.model.models import Model, RulesModel, Script
 from sweep.version import VERSION
 
@@ -76,9 +78,9 @@ def written_tables(metadata: Mapping[str, Any]) -> dict[str, str]:
     return {**metadata.get("tables", {}), **metadata.get("tables_written", {})}
 
 
-def stored_files(metadata: Mapping[str, Any]) -> Stored:
+def stored_files(metadata: Mapping[str, Any], folder: str | None = None) -> Stored:
     model = metadata["python_model"]
-    script = Script(model["file"], model["function"], model["sources"]) if model else None
+    script = Script(model["file"], model["function"], model["sources"], folder) if model else None
     return Stored(
         script,
         metadata.get("rules_text"),
@@ -86,6 +88,17 @@ def stored_files(metadata: Mapping[str, Any]) -> Stored:
         metadata.get("search"),
         metadata.get("rules_modules", {}),
     )
+
+
+def edited_data(metadata: Mapping[str, Any], folder: Path) -> list[str]:
+    """The files that a table's Python model read, and that its config's `folder` has no longer."""
+    files = metadata.get("data_files")
+    return [
+        name
+        for name, digest in (files.items() if isinstance(files, dict) else ())
+        # To look for a network share that a stranger's table names would be to contact its server.
+        if not PureWindowsPath(name).anchor and file_digest(str(folder / name)) != digest
+    ]
 
 
 def made_by(metadata: Mapping[str, Any]) -> str | None:
@@ -97,7 +110,8 @@ def made_by(metadata: Mapping[str, Any]) -> str | None:
 def stored_config(metadata: Mapping[str, Any]) -> Config:
     """The config that made a table, to be played. Raises ConfigError if it is now refused."""
     old = made_by(metadata) in (None, "0.1.0")
-    return _parsed(metadata, replace(stored_files(metadata), before_face_up=old))
+    folder = os.path.abspath(Path(metadata["config_file"]).parent)  # for a Python model's data
+    return _parsed(metadata, replace(stored_files(metadata, folder), before_face_up=old))
 
 
 def viewed_config(metadata: Mapping[str, Any]) -> Config:

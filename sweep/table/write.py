@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from sweep import disk
 from sweep.config.config import Config
 from sweep.errors import SweepError, UsageError, printable
+from sweep.model.fingerprints import Fingerprints
 from sweep.table import checksums
 from sweep.table.history import HISTORY, kept_name
 from sweep.table.provenance import provenance, recipe
@@ -41,8 +42,8 @@ class TableWriter:
     name was kept, if it was anything but a table of this same config and these same rows.
     """
 
-    def __init__(self, path: PathLike, config: Config) -> None:
-        self.path, self.config = Path(path), config
+    def __init__(self, path: PathLike, config: Config, read: Fingerprints | None = None) -> None:
+        self.path, self.config, self._read = Path(path), config, read
         self.moved_to: Path | None = None
         self._target = Path(os.path.realpath(path)) if os.path.islink(path) else self.path
         self._settings = settings(config)
@@ -124,6 +125,8 @@ class TableWriter:
     def _finish(self) -> None:
         assert self._received == len(self.config.cells), "every cell must have its row"
         self._flush()
+        if self._read and (files := self._read.by_name(Path(self.config.file).parent)):
+            self._metadata["data_files"] = files
         # Escapes would take a large sheet past the size of footer that pyarrow reads.
         attrs = json.dumps({"sweep": self._metadata}, ensure_ascii=False)
         self._parquet.add_key_value_metadata(

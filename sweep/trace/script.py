@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Mapping
 from typing import Any, TextIO, cast
 
-from sweep.engines.script.sampler import ScriptSampler
+from sweep.engines.script.script_sampler import ScriptSampler
 from sweep.errors import SweepError
 from sweep.runner.pools.process import Died, Process
 from sweep.trace.transcript import (
@@ -32,11 +32,22 @@ def narrate_script(
             file, line = frame.f_code.co_filename, frame.f_lineno
             transcript.note(f"{file}:{line}", sources[file][line - 1].strip(), note)
 
-    with sampler.running():  # what a module prints as it is imported is no part of the trial
-        play = sampler.player(narrated_chance(tell, lambda: True))
+    telling = True
+    chance = narrated_chance(tell, lambda: telling)
+    sampler = ScriptSampler(sampler.model, sampler.cells, sampler.seed, sampler.limits, chance)
+    generators = sampler.runs.generators
     try:
-        with sampler.running(cast(TextIO, prints)):
-            return play(inputs, state)
+        results = sampler.retell(inputs, state, cast(TextIO, prints))
+        if not generators.doubted:
+            return results
+        telling = False
+        with sampler.running():  # which finds out whether those seeds are fixed
+            sampler.player()(inputs, state)
+        if not any(generators.fixed_lines.values()):
+            return results
+        telling = True
+        say("\nThat used a fixed seed. With the trial's own chance in its place:\n")
+        return sampler.retell(inputs, state, cast(TextIO, prints))
     finally:
         prints.finish()
 

@@ -13,7 +13,7 @@ from sweep.config.yaml.files import path_beside, read_text
 from sweep.errors import ConfigError, UsageError, did_you_mean, printable
 from sweep.shell import command
 from sweep.table.history import RESULTS
-from sweep.table.provenance import stored_columns, written_tables
+from sweep.table.provenance import edited_data, stored_columns, written_tables
 from sweep.table.read import read_metadata
 
 CONFIGS = Path("configs")
@@ -127,4 +127,5 @@ def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
         if sheets.get(name) not in (narrowed(t.rows, kept[name]), rows_to_text(t.rows))
     ]
     edited += [file for file, text in model.sources.items() if text != code.get(file)]
+    edited += edited_data(metadata, config.parent)
     return edited[0] if edited else ""

@@ -10,6 +10,7 @@ from pathlib import Path
 from sweep.config.config import Config, Overrides
 from sweep.config.load import config_name, load_config
 from sweep.errors import ConfigError, SweepError
+from sweep.model.fingerprints import Fingerprints
 from sweep.runner.notes.summary import Summary
 from sweep.runner.run import destination, run_config
 from sweep.runner.session import Options
@@ -176,7 +177,14 @@ class Watcher:
     def _run(self, config: Config, patience: float | None) -> Summary:
         pacing = Pacing(self._is_outdated, self._display.running, patience)
         self._notes = pacing.notes
-        summary = run_config(config, replace(self._options, overrides=self._overrides), pacing)
+        read, options = Fingerprints(), replace(self._options, overrides=self._overrides)
+        try:
+            summary = run_config(config, options, pacing, read)
+        finally:
+            self._files = [*config.files, *map(Path, read.data())]
+            self._saves.follow(self._files)
+        if read.data().edited():  # before it was followed
+            raise Superseded
         summary.resumed_trials = 0  # most likely its own, from before the rough figures
         for note in summary.notes():
             pacing.note(note)

@@ -45,7 +45,7 @@ def test_a_function_that_may_work_is_accepted(tmp_path, source):
 @pytest.mark.parametrize(
     ("source", "python", "said"),
     [
-        (PLAY, "game.py", "write `game.py:play`"),
+        (PLAY, "game", "`game.py:play` to call"),
         (PLAY, "gam.py:play", "did you mean `game.py`?"),
         (PLAY, "game.py:plya", "did you mean `play`?"),
         ("def play(rng, player): ...", "game.py:play", "game.py:1:15: play() takes `player`"),
@@ -87,7 +87,9 @@ def test_an_import_matches_case_on_a_disk_that_does_not(tmp_path, monkeypatch):
 
     def in_any_case(method):
         def call(path, *args, **named):
-            return method(tmp_path / str(path.relative_to(tmp_path)).lower(), *args, **named)
+            if path.is_relative_to(tmp_path):
+                path = tmp_path / str(path.relative_to(tmp_path)).lower()
+            return method(path, *args, **named)
 
         return call
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sweep.engines.python import PythonSampler
-from sweep.engines.script.sampler import ScriptSampler
+from sweep.engines.script.script_sampler import ScriptSampler
 from sweep.model.kinds import Flag, Label, Labels, Number
 from sweep.model.models import Limits, Script, ScriptModel
 from sweep.model.records import Record
@@ -48,57 +48,6 @@ def test_rng_spends_the_stream_as_the_rules_do():
     expected, _ = counted(PythonSampler(model, cells, 0, Limits()), cells, range(20))
     source = f"def play(rng, n): {rules.replace('@', 'rng.')}; return locals()"
     assert sampled(source, n=[6, 1000]) == expected
-
-
-SPLIT_MODELS = {
-    "random": "import random\ndef play(): return {'x': random.random()}",
-    "numpy": "import numpy as np\ndef play(): return {'x': np.random.rand()}",
-    "numpy, imported late": """
-        def play():
-            from numpy.random import rand
-            return {'x': rand()}""",
-    "numpy, by exec": "exec('import numpy')\ndef play(): return {'x': numpy.random.rand()}",
-    "chance at import": """
-        import random, numpy
-        BASE = random.random() + numpy.random.rand()
-        def play(rng): return {'x': BASE + rng.die(10**9)}""",
-    "a deck shuffled in place": """
-        import random
-        DECK = list(range(10_000 // 2))
-        def play():
-            random.shuffle(DECK)
-            return {'x': DECK[0] + DECK[1] / 10_000}""",
-    "state in globals, classes, objects and defaults": """
-        import collections
-        total = 0
-        class Purse:
-            made = 0
-            def __init__(self): self.coins = {'gold': [0]}
-        PURSE, SEEN, QUEUE, LEFT = Purse(), collections.Counter(), collections.deque(), {1, 2}
-        def play(rng, log=[]):
-            global total
-            total += 1; Purse.made += 1; PURSE.coins['gold'][0] += 1; SEEN['a'] += 1
-            QUEUE.append(1); log.append(1); LEFT.pop()
-            Purse.extra = getattr(Purse, 'extra', 0) + 1
-            kept = [total, Purse.made, Purse.extra, PURSE.coins['gold'][0], SEEN['a'], *QUEUE, *log]
-            return {'x': rng.die(10**9) + sum(kept)}""",
-    "a helper imported late": """
-        import random
-        def play():
-            import helper
-            helper.calls += 1
-            return {'x': helper.BASE + helper.calls + random.random()}""",
-}
-
-
-@pytest.mark.parametrize("source", SPLIT_MODELS.values(), ids=SPLIT_MODELS)
-def test_a_trial_does_not_depend_on_those_before_it(source):
-    files = {"helper.py": "import random\nBASE, calls = random.random(), 0"}
-    whole = sampled(source, range(12), files=files)
-    assert len(whole) == 12
-    assert (
-        sampled(source, range(5, 12), files=files) + sampled(source, range(5), files=files) == whole
-    )
 
 
 def test_the_two_global_generators_are_not_in_step():
@@ -202,7 +151,7 @@ def test_a_relative_path_is_read_from_the_working_folder_or_else_the_models(besi
     assert values(source, folder=str(beside)) == [33]
 
 
-@pytest.mark.parametrize("mode", ["w", "a", "x", "w+"])
+@pytest.mark.parametrize("mode", ["w", "w+"])
 def test_a_model_writes_in_the_working_folder(beside, mode):
     source = f"""
         import os

@@ -208,7 +208,7 @@ LOGGED = """
 """
 
 
-def test_a_python_model_resumes_after_a_kill_but_is_not_reused_after_a_whole_run():
+def test_a_python_model_resumes_after_a_kill():
     config = scripted(LOGGED, trials=1)
     Path("hold3").touch()
     with started("run", config, "--jobs", 1) as process:
@@ -219,7 +219,5 @@ def test_a_python_model_resumes_after_a_kill_but_is_not_reused_after_a_whole_run
     Path("played").unlink()
     reused = run(config, jobs=1).reused
     assert reused > 0
-    assert re.findall(r"\d", Path("played").read_text()) == ["1", "2", "3"][reused:]
-    resumed = rows()
-    assert run(config, jobs=1).reused == 0
-    assert rows() == resumed
+    assert {*re.findall(r"\d", Path("played").read_text())} == {*"123"[reused:]}
+    assert rows() == afresh(config)

@@ -99,7 +99,7 @@ def test_a_python_model_is_stored_without_its_folder(table, tmp_path):
     written(table, python_config(tmp_path))
     (tmp_path / "helper.py").unlink()
     script = stored_config(read_metadata(table)).model.script
-    assert (script.sources["helper.py"], script.folder) == ("N = 1", None)
+    assert script.sources["helper.py"] == "N = 1"
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

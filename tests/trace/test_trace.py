@@ -243,7 +243,7 @@ def test_a_python_model_is_traced_with_the_hashes_of_its_run(tmp_path):
     story = told(game, where=f"x == {df['x_max'][0]}")
     assert recorded(story) == df["x_max"][0]
     assert "\n game.py:4 | card = rng.Bag([5]).draw() draw() from 1 -> 5\n > drew 5\n" in story
-    assert "loading" not in story
+    assert story.count("loading") == 1
 
 
 def test_a_python_model_that_ends_its_process_is_told_up_to_there(tmp_path):

@@ -1,47 +1,74 @@
 """Reads a Python model, and the modules beside it that it imports, without running any."""
 
 import ast
-import os
-import unicodedata
+import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
+from dataclasses import replace
 from importlib.util import decode_source
 from pathlib import Path
 
-from sweep.config.yaml.files import path_beside, read_bytes
+from sweep.config.code import statements
+from sweep.config.yaml.files import is_importable, path_beside, read_bytes
 from sweep.config.yaml.nodes import Node, Problems, Source, Text
 from sweep.errors import ConfigError, Place, Problem, did_you_mean
-from sweep.model.imports import imported
+from sweep.model.imports import imported, words_in
 from sweep.model.models import Script
 from sweep.rules.syntax.scopes import assigned_in, own_nodes
+from sweep.rules.syntax.trees import read_tree
 
 MAX_MODULES = 200
 
 
-def read_script(node: Node, folder: Path) -> Script:
-    """The model that `FILE.py:FUNCTION` names, relative to `folder`."""
+def _named(node: Node) -> tuple[str, ...]:
+    """The file and the function, or "", in `FILE.py` or `FILE.py:FUNCTION`."""
     text = node.text.strip() if isinstance(node, Text) else ""
-    file, _, function = (part.strip() for part in text.rpartition(":"))
-    if not file.endswith(".py") or not function.isidentifier():
-        example = text if text.endswith(".py") else "game.py"
-        raise node.error("`python` must name a file and a function", f"write `{example}:play`")
+    if not (found := re.fullmatch(r"(?i)(.+\.py)(?:\s*:\s*(\w+))?", text)):
+        fix = "write `game.py` to run a script, or `game.py:play` to call its function"
+        raise node.error("`python` must name a file", fix)
+    return found.groups("")
+
+
+def at_home(script: Script, node: Node) -> Script:
+    """A stored script, whose `folder` is as yet its config's, if it has one."""
+    if script.folder is None:
+        return script
+    file = path_beside(Path(script.folder), _named(node)[0])
+    return replace(script, folder=str(file.parents[script.file.count("/")]))
+
+
+def read_script(node: Node, folder: Path, trial: str) -> Script:
+    """The model that the node names, relative to `folder`."""
+    file, function = _named(node)
     path = path_beside(folder, file)
     try:
         read_bytes(path)
     except ConfigError as error:
         raise node.error(error.problems[0].message, error.problems[0].fix) from None
+    # A file in a package imports from the folder that holds the package.
+    tree = parsed(_source(path), str(path))
+    homes = [home for home in path.parents if home.is_relative_to(folder)]
+    home = next((x for x in homes if _needs(tree, path.relative_to(x).as_posix(), x)), path.parent)
     sources: dict[str, str] = {}
-    waiting = [path.name]
+    file = path.relative_to(home).as_posix()
+    waiting = [file, *_needs(ast.parse(trial), file, home)]
     while waiting:
         name = waiting.pop()
         if name not in sources:
             if len(sources) == MAX_MODULES:
                 message = f"a model may import at most {MAX_MODULES} modules from its own folder"
                 raise node.error(message, "install the larger libraries as packages")
-            sources[name] = _source(path.parent / name)
-            tree = parsed(sources[name], str(path.parent / name))
-            waiting += (f for f in _files(imported(tree, name)) if _exists(path.parent, f))
-    return Script(path.name, function, dict(sorted(sources.items())), str(path.parent.absolute()))
+            sources[name] = _source(home / name)
+            waiting += _needs(parsed(sources[name], str(home / name)), name, home)
+    return Script(file, function, dict(sorted(sources.items())), str(home.absolute()))
+
+
+def read_trial(node: Node | None) -> str:
+    if node is None:
+        return ""
+    snippet = statements(node, "trial", "the statements that play one trial")
+    read_tree(snippet, "exec")
+    return snippet.plain()
 
 
 def source_of(script: Script, file: str) -> Source:
@@ -50,7 +77,14 @@ def source_of(script: Script, file: str) -> Source:
 
 
 def parameters(script: Script, node: Node, inputs: Collection[str], problems: Problems) -> set[str]:
-    """The inputs that the model's function takes: all of them, where only running could tell."""
+    """The inputs that the model takes: all of them, where only running could tell."""
+    if not script.function:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                texts = *script.sources.values(), script.trial
+                return words_in(compile(text, "", "exec", dont_inherit=True) for text in texts)
+        except SyntaxError:  # which its first trial reports
+            return set(inputs)
     source = source_of(script, script.file)
     tree = parsed(source.text, source.file)
     nodes = list(own_nodes(tree.body))
@@ -106,23 +140,9 @@ def parsed(text: str, file: str) -> ast.Module:
         raise ConfigError(Problem(message, place, "correct the Python")) from None
 
 
-def _files(modules: Iterable[tuple[str, ...]]) -> Iterator[str]:
-    """Every file under the model's folder that importing these could load."""
-    for parts in modules:
-        for length in range(1, len(parts) + 1):
-            stem = "/".join(parts[:length])
-            yield from (f"{stem}.py", f"{stem}/__init__.py")
-
-
-def _exists(folder: Path, file: str) -> bool:
-    """As Python's import has it: the case must match, even on a disk that ignores case."""
-    try:
-        if not (folder / file).is_file():
-            return False
-        for part in file.split("/"):
-            if part not in (unicodedata.normalize("NFC", name) for name in os.listdir(folder)):
-                return False
-            folder /= part
-    except OSError:
-        return False
-    return True
+def _needs(tree: ast.Module, file: str, home: Path) -> list[str]:
+    """Every file under `home` that this one's imports could load."""
+    modules = imported(tree, file)
+    stems = {"/".join(parts[: n + 1]) for parts in modules for n in range(len(parts))}
+    files = (stem + ending for stem in sorted(stems) for ending in (".py", "/__init__.py"))
+    return [file for file in files if is_importable(home, file)]

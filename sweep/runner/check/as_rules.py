@@ -2,19 +2,22 @@
 
 import ast
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from sweep.config.config import Config
+from sweep.config.load import parse_config
 from sweep.engines import registry
 from sweep.engines.interface import Declined
 from sweep.errors import SweepError
-from sweep.model.models import RulesModel, ScriptModel
+from sweep.model.models import Model, RulesModel, Script, ScriptModel
 from sweep.rules.builtins import FUNCTIONS
 from sweep.rules.parse import parse_rules
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.snippet import Snippet
+from sweep.table.provenance import recipe, stored_files
 
 TRIED_TRIALS, TRIED_STEPS = 5, 100_000
 
@@ -25,7 +28,11 @@ _MAIN = "__name__ == '__main__'"
 def advice(config: Config) -> list[str]:
     """The steps, if the model then passes the checker, plays a few trials and compiles."""
     model = config.model
-    if not isinstance(model, ScriptModel) or len(model.sources) > 1:
+    if not isinstance(model, ScriptModel):
+        return []
+    if not model.script.function:
+        return _for_whole_script(config, model.script)
+    if len(model.sources) > 1:
         return []
     file, inputs = model.script.file, list(config.cells.inputs(0))
     lines = model.sources[file].removeprefix("\ufeff").split("\n")
@@ -45,7 +52,10 @@ def advice(config: Config) -> list[str]:
         steps.append(f"write `{call}` for `{found[0]}{call}`, and likewise for any other dice")
     kept = scopes.bound_in(ast.parse(text).body)
     ending = _ending(model, function, dice, inputs, kept)
-    if kept & set(inputs) or not _runs(config, "\n".join([re.sub(prefix, "", text), *ending])):
+    rules = Snippet("\n".join([re.sub(prefix, "", text), *ending]))
+    if kept & set(inputs) or not _runs(
+        config, lambda: RulesModel(model.records, parse_rules(rules, inputs))
+    ):
         return []
     return [
         f"{file} would also run as rules, which compile to machine code. To switch:",
@@ -54,6 +64,15 @@ def advice(config: Config) -> list[str]:
         f"  end {file} with these lines:",
         *(f"    {line}" for line in ending),
     ]
+
+
+def _for_whole_script(config: Config, script: Script) -> list[str]:
+    text = re.sub(r"\bpython(?=[\"']?\s*:\s*\S+\.py)", "rules", config.resolved, count=1)
+    modules, rules = dict(script.sources), script.sources[script.file]
+    stored = replace(stored_files(recipe(config)), script=None, rules=rules, modules=modules)
+    if not _runs(config, lambda: parse_config(text, config.file, stored=stored).model):
+        return []
+    return [f"{script.file} would also compile to machine code: write `rules:` for `python:`"]
 
 
 def _dice_parameter(function: ast.FunctionDef, inputs: list[str]) -> str:
@@ -79,11 +98,9 @@ def _ending(
     return lines + [f'{name} = {result}.get("{name}")' for name in needed]
 
 
-def _runs(config: Config, text: str) -> bool:
+def _runs(config: Config, model: Callable[[], Model]) -> bool:
     try:
-        rules = parse_rules(Snippet(text), list(config.cells.inputs(0)))
-        model = RulesModel(config.model.records, rules)
-        setting = model, config.cells, config.seed, replace(config.limits, steps=TRIED_STEPS)
+        setting = model(), config.cells, config.seed, replace(config.limits, steps=TRIED_STEPS)
         pieces = registry.build("python", *setting).sample(np.arange(1), range(TRIED_TRIALS))
         if any(piece.failures for piece in pieces):
             return False

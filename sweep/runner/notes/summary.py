@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.config.sparse.source import Search
+from sweep.model.fingerprints import Fingerprints
 from sweep.runner.notes.choices import solves
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
@@ -27,6 +28,7 @@ LONGEST_COUNT = 10**15
 class Summary(Status):
     config: Config
     path: Path
+    read: Fingerprints = field(default_factory=Fingerprints)
     moved_to: Path | None = None
     seconds: float = 0.0
     capped: CellList = field(default_factory=CellList)

@@ -26,6 +26,7 @@ POLL_SECONDS = 0.2
 # String hashing is pinned for Python models. The working folder stays off the path while Python
 # starts, where a designer's `random.py` would hide the library's.
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": "1"}
+_ENVIRONMENT |= {"MPLBACKEND": "agg", "SDL_VIDEODRIVER": "dummy"}  # so that no window opens
 # The workers already fill the cores.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)

@@ -40,7 +40,8 @@ class Worker:
             return Solved([p.answers[0] for p in parts], [p.baselines[0] for p in parts], seconds)
         tallies = Tallies.concat([part.tallies for part in parts])
         stops = np.concatenate([part.stops for part in parts])
-        return Sampled(tallies, stops, seconds, sum(part.played for part in parts))
+        read = [version for part in parts for version in part.read]
+        return Sampled(tallies, stops, seconds, sum(part.played for part in parts), read=read)
 
     def close(self) -> None:
         """From any thread: end the process now. A task under way raises Halted."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from sweep.model.fingerprints import Versions
 from sweep.model.models import Method
 from sweep.runner.schedule.batch import Batch
 from sweep.stats.bins import Mask
@@ -45,6 +46,8 @@ class Store:
     def tallies(self, cells: Indexes) -> Tallies:
         """The tallies of some cells of one of those groups."""
         raise NotImplementedError
+
+    def save_read(self, versions: Versions) -> None: ...
 
     def save_solved(self, cells: Indexes, figures: pa.Table) -> None: ...
 

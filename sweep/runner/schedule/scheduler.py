@@ -179,6 +179,7 @@ class Scheduler:
         return True
 
     def _sampled(self, task: Task, result: Sampled) -> None:
+        self.store.save_read(result.read)
         self.session.sampling.note(result.played, result.seconds)
         self.status.trials += result.played
         self.status.replayed += result.replayed

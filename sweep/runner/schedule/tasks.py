@@ -17,6 +17,7 @@ from sweep.engines.registry import build
 from sweep.engines.trials import Readings
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
+from sweep.model.fingerprints import Versions
 from sweep.model.models import Engine, Limits, Model
 from sweep.stats.bins import Ints
 from sweep.stats.groups import Indexes
@@ -107,6 +108,7 @@ class Sampled:
     seconds: float = 0.0
     played: int = 0
     replayed: int = 0
+    read: Versions = ()  # by a Python model, in this task or an earlier one
 
 
 @dataclass(frozen=True)
@@ -196,7 +198,8 @@ class Engines:
             replayed += piece.replayed
             stopped = piece.stopped
         seconds = time.perf_counter() - started
-        return Sampled(tallies, task.stops(stopped), seconds, played, replayed)
+        read = self._latest["script"].reader.versions() if task.engine == "script" else ()
+        return Sampled(tallies, task.stops(stopped), seconds, played, replayed, read)
 
     def _list(self, task: Task) -> Listed:
         sampler, started = self.get(task.engine), time.perf_counter()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from sweep.config.config import Config
+from sweep.model.fingerprints import Fingerprints
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.entries import unpacked
 from sweep.runner.store.fingerprint import identities
@@ -25,6 +26,7 @@ class BatchCheckpoints(Checkpoints):
         fresh: bool,
         note: Callable[[str], None],
         counts: Sequence[int],
+        read: Fingerprints | None = None,
     ) -> None:
         """`counts` are the numbers of trials that its batches may have."""
         self._counts = counts
@@ -32,7 +34,7 @@ class BatchCheckpoints(Checkpoints):
         self._holding: defaultdict[int, list[int]] = defaultdict(list)  # by half of an identity
         self._listed_bytes, self._wanted = 0, list[int]()
         self._used: set[Path] = set()
-        super().__init__(folder, config, fresh, note)
+        super().__init__(folder, config, fresh, note, read)
 
     def turn_to(self, config: Config) -> None:
         """Serve this config's cells and trials from now on."""

@@ -2,9 +2,11 @@
 
 A run appends its finished rows to a `.rows` journal, and their tallies to a `.tallies` one, from
 which a run with more trials carries on. It keeps a `.part` for each batch that is under way.
+A Python model's work stands only while the data that its `.files` lists is unchanged.
 A file's name begins with the sweep's fingerprint, and then the `trials` that it serves, or `any`.
 """
 
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
+from sweep.model.fingerprints import Fingerprints, Versions, file_digest
 from sweep.runner.schedule.batch import Batch
 from sweep.runner.schedule.plan import Store
 from sweep.runner.schedule.rows import rows_at
@@ -40,17 +43,25 @@ class Checkpoints(Store):
     """One table's checkpoints, in a folder that the caller has locked."""
 
     def __init__(
-        self, folder: Path, config: Config, fresh: bool, note: Callable[[str], None]
+        self,
+        folder: Path,
+        config: Config,
+        fresh: bool,
+        note: Callable[[str], None],
+        read: Fingerprints | None = None,
     ) -> None:
+        """`read` is given the files that a Python model reads, in earlier work and in new."""
         self._folder, self._note, self._fingerprint = folder, note, fingerprint(config)
         self._any_trials = f"{self._fingerprint}-any"
         self._run = f"{time.time_ns():020}"
         self._old_parts: set[Path] = set()
         self._tally_bytes = 0
         self._serve(config)
+        self._read_files = Fingerprints() if read is None else read
         with disk_errors(folder):
+            if not config.model.hermetic:
+                self._check_files(fresh)
             if fresh:
-                self._forget_unless_hermetic()
                 self._prune(set())
             else:
                 self._find_earlier()
@@ -88,12 +99,16 @@ class Checkpoints(Store):
             self._opened = entry, Tallies.from_bytes(self._config.model.tallied, content)
         return self._opened[1].take(self._tallies.position_of[cells].astype(np.intp))
 
+    def save_read(self, versions: Versions) -> None:
+        if versions and self._read_files.add(versions):
+            self._save_files()
+
     def save_solved(self, cells: Indexes, figures: pa.Table) -> None:
         self._save_rows(self._any_trials, cells, figures)
 
     def save_sampled(self, batch: Batch, figures: pa.Table) -> None:
         self._save_rows(self._these_trials, batch.which, figures)
-        if self._config.model.hermetic and self._tally_bytes < TALLY_BYTES:
+        if self._config.model.reusable and self._tally_bytes < TALLY_BYTES:
             entry = self._packed(batch)
             self._tally_bytes += len(entry)
             if self._tally_bytes <= TALLY_BYTES:
@@ -111,13 +126,26 @@ class Checkpoints(Store):
         with disk_errors(self._folder):
             for path in self._old_parts:
                 path.unlink(missing_ok=True)
-            self._forget_unless_hermetic()
+            if not self._config.model.reusable:
+                self._forget()
 
-    def _forget_unless_hermetic(self) -> None:
-        """A Python model may read files that we can't see, so its work serves only to resume."""
-        if not self._config.model.hermetic:
-            for path in self._folder.glob(f"{self._fingerprint}-*"):
-                path.unlink()
+    def _check_files(self, fresh: bool) -> None:
+        found = next(self._read([self._any_trials], ".files"), None)
+        earlier = Fingerprints(json.loads(found[2]) if found else {})
+        if fresh or not found or earlier.edited():
+            self._forget()
+            earlier.clear()
+        named = self._config.model.named_files(self._config.cells.constants)
+        self._read_files.add([*earlier.items(), *((path, file_digest(path)) for path in named)])
+        self._save_files()
+
+    def _save_files(self) -> None:
+        entry = json.dumps(self._read_files).encode()
+        self._journal(self._any_trials, "read", ".files").rewrite([entry])
+
+    def _forget(self) -> None:
+        for path in self._folder.glob(f"{self._fingerprint}-*"):
+            path.unlink()
 
     def _journal(self, label: str, name: str, suffix: str) -> Journal:
         return Journal(self._folder / f"{label}-{name}{suffix}", label)

@@ -1,0 +1,147 @@
+"""Compiles a Python model's files, with the few changes that let it be run as a trial.
+
+Each change calls a helper whose name starts with `#`, which no name of the model's can hide.
+"""
+
+import __future__
+
+import ast
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+TOUCH = "#touch"
+_BY_ADDRESS: Any = object.__hash__
+
+_PLOTTERS = {"matplotlib", "pylab", "seaborn", "plotly", "PIL"}
+_OUTPUT = {"show", "savefig", "imsave", "save", "write_html", "write_image"}
+_OUTPUT |= {"use", "switch_backend", "ion", "pause", "waitforbuttonpress"}
+# The everyday ways to change an object: its own methods, and functions that take it first.
+_CHANGES = {"append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem"}
+_CHANGES |= {"remove", "clear", "sort", "reverse", "rotate", "update", "setdefault", "subtract"}
+_CHANGES |= {"add", "discard", "move_to_end", "fill", "put", "__setitem__", "__setattr__"}
+_CHANGERS = {"shuffle", "setattr", "delattr", "setitem", "next", "at", "copyto", "put", "putmask"}
+_CHANGERS |= {"heappush", "heappop", "heapify", "heapreplace", "heappushpop", "insort"}
+
+
+def compiled(tree: ast.Module, file: str) -> list[CodeType]:
+    """Each top-level statement, apart."""
+    whole = compile(ast.fix_missing_locations(tree), file, "exec", dont_inherit=True, optimize=0)
+    flags = whole.co_flags & __future__.annotations.compiler_flag
+    # Alone, any string would be taken for the module's docstring.
+    body = tree.body[:1] + [
+        node
+        for node in tree.body[1:]
+        if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    ]
+    return [compile(ast.Module([node], []), file, "exec", flags, True, 0) for node in body]
+
+
+def _through(helper: str, node: ast.expr) -> ast.expr:
+    return ast.copy_location(ast.Call(ast.Name(helper, ast.Load()), [node], []), node)
+
+
+def _last_name(node: ast.expr) -> str:
+    return getattr(node, "attr", getattr(node, "id", ""))
+
+
+def _is_plot(node: ast.AST, aliases: set[str]) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+            return name in aliases
+    return False
+
+
+def idle_plotters(trees: list[ast.Module]) -> set[str]:
+    """The names for plotting modules, if each use is a call whose result is dropped."""
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    aliases = {
+        alias.asname or alias.name
+        for node in nodes
+        if isinstance(node, (ast.Import, ast.ImportFrom))
+        for alias in node.names
+        if alias.name in ("matplotlib.pyplot", "pyplot", "seaborn")
+    }
+    uses = sum(isinstance(node, ast.Name) and node.id in aliases for node in nodes)
+    return aliases if uses == sum(_is_plot(node, aliases) for node in nodes) else set()
+
+
+class Trial(ast.NodeTransformer):
+    """What every run needs.
+
+    plt.hist(f())  ->  (f(),)             if `plt` is `idle`, as drawing takes longer than a game
+    fig.savefig(x) ->  #quiet(fig.savefig)(x)
+    class Card     ->  @#steady class Card
+    """
+
+    def __init__(self, idle: set[str]) -> None:
+        self._idle = idle
+
+    def visit_Expr(self, node: Any) -> ast.AST:
+        if _is_plot(node, self._idle):
+            parts = [*node.value.args, *(keyword.value for keyword in node.value.keywords)]
+            node.value = ast.Tuple(parts, ast.Load())
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if _last_name(node.func) in _OUTPUT:
+            node.func = _through("#quiet", node.func)
+        return node
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        node.decorator_list.insert(0, ast.Name("#steady", ast.Load()))
+        return self.generic_visit(node)
+
+
+def quiet(function: Any) -> Any:
+    """The function, unless it would open a plot's window or write its file."""
+    home = str(getattr(function, "__module__", "")).partition(".")[0]
+    return (lambda *_, **__: None) if home in _PLOTTERS else function
+
+
+def steady(cls: Any) -> Any:
+    """Hash instances by number, since addresses would give a set of them an order by chance."""
+    numbers: dict[int, tuple[int, object]] = {}
+
+    def number(self: object) -> int:
+        if type(self).__eq__ is not object.__eq__:  # it is mixed with a class that has values
+            return super(cls, self).__hash__()  # type: ignore[no-any-return]
+        return numbers.setdefault(id(self), (len(numbers), self))[0]
+
+    if isinstance(cls, type) and cls.__hash__ is _BY_ADDRESS:
+        cls.__hash__ = number  # type: ignore[assignment]
+    return cls
+
+
+HELPERS: dict[str, Callable[[Any], Any]] = {"#quiet": quiet, "#steady": steady}
+
+
+class Touching(ast.NodeTransformer):
+    """Tells of each object that is about to change, so that a large table need not be compared.
+
+    rows[n] = x  ->  #touch(rows)[n] = x             rows.pop()     ->  #touch(rows).pop()
+    rows += x    ->  rows += (#touch(rows), x)[1]    shuffle(rows)  ->  shuffle(#touch(rows))
+    """
+
+    def visit_Attribute(self, node: ast.Attribute | ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node.ctx, ast.Load) or _last_name(node) in _CHANGES:
+            node.value = _through(TOUCH, node.value)
+        return node
+
+    visit_Subscript = visit_Attribute
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        self.generic_visit(node)
+        if isinstance(node.target, ast.Name) and not isinstance(node.value, ast.Constant):
+            both = [_through(TOUCH, ast.Name(node.target.id, ast.Load())), node.value]
+            node.value = ast.Subscript(ast.Tuple(both, ast.Load()), ast.Constant(1), ast.Load())
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        plain = node.args and not isinstance(node.args[0], ast.Starred)
+        if plain and _last_name(node.func) in _CHANGERS:
+            node.args[0] = _through(TOUCH, node.args[0])
+        return node

@@ -5,7 +5,7 @@ That errs only towards saying that more is read.
 """
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Flag, auto
 
 
@@ -76,9 +76,9 @@ class Value:
         return self
 
 
-def row_uses(code: Iterable[ast.Module], keyed: Mapping[str, bool]) -> dict[str, Use]:
+def row_uses(code: Sequence[ast.Module], keyed: Mapping[str, bool]) -> dict[str, Use]:
     """What is done with the rows of each table. `keyed` says which of the tables have a key."""
-    flow, rows = _Flow(), {name: Value() for name in keyed}
+    flow, rows = _Flow(code), {name: Value() for name in keyed}
     for name, row in rows.items():
         flow.variable(name).item().join(row)
         if not keyed[name]:
@@ -107,10 +107,14 @@ def _key(node: ast.expr | None) -> object:
 
 
 class _Flow:
-    def __init__(self) -> None:
+    def __init__(self, code: Sequence[ast.Module]) -> None:
         self.scopes: list[dict[str, Value]] = [{}]
         self.result = self.owner = Value()
-        self.modules: set[str] = set()
+        nodes = [node for tree in code for node in ast.walk(tree)]
+        self.defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        self.imported = {n.asname or n.name for n in nodes if isinstance(n, ast.alias)}
+        whole = (alias for node in nodes if isinstance(node, ast.Import) for alias in node.names)
+        self.modules = {alias.asname or alias.name for alias in whole}
         self.calls: list[tuple[Value, list[Value]]] = []  # of what may not be the code's own
         self.seen: list[Value] = []
         self.printing = False
@@ -164,8 +168,8 @@ class _Flow:
         match node:
             case ast.Name(name):
                 return self.variable(name)
-            case ast.Attribute(ast.Name(module), name) if module in self.modules:
-                return self.scopes[0].setdefault(name, Value())
+            case ast.Attribute(owner, name) if ast.unparse(owner) in self.imported:
+                return self.scopes[0].setdefault(name, Value()).join(visit(owner).part(name))
             case ast.Attribute(owner, name):
                 return visit(owner).part(name)
             case ast.Subscript(owner, ast.Constant(key)):
@@ -209,11 +213,15 @@ class _Flow:
             case ast.BinOp(left, _, right) | ast.NamedExpr(left, right):
                 return visit(left).join(visit(right))
             case ast.Compare(left, ops, others):
-                for op, one, other in zip(ops, [left, *others], others, strict=False):
+                for sign, one, other in zip(ops, [left, *others], others, strict=False):
                     sides = visit(one), visit(other)
-                    if not isinstance(op, ast.Is | ast.IsNot) and _key(one) is None is _key(other):
+                    if not isinstance(sign, ast.Is | ast.IsNot) and _key(one) is None is _key(
+                        other
+                    ):
                         sides[0].used(Use.COMPARED)
-                        sides[1].used(Use.INDEXED if isinstance(op, ast.In | ast.NotIn) else Use(0))
+                        sides[1].used(
+                            Use.INDEXED if isinstance(sign, ast.In | ast.NotIn) else Use(0)
+                        )
             case ast.Call():
                 return self.call(node)
             case ast.FunctionDef() | ast.Lambda():
@@ -242,11 +250,8 @@ class _Flow:
                 self.result.join(_list(own[value]))
             case ast.FormattedValue(value) | ast.Match(value) if not self.printing:
                 own[value].used(Use.LOST)
-            case ast.Import(aliases) | ast.ImportFrom(_, aliases):
-                for alias in aliases:
-                    self.modules.add(name := alias.asname or alias.name)
-                    self.variable(name).join(self.variable(alias.name))
-                    self.modules -= {name} if isinstance(node, ast.ImportFrom) else set()
+            case ast.alias(name, str(other)):
+                self.variable(name).join(self.variable(other))
 
     def function(self, node: ast.FunctionDef | ast.Lambda, owner: Value | None) -> Value:
         """`owner` is its first parameter, if it is a method."""
@@ -317,7 +322,7 @@ class _Flow:
                 argument.used(Use.LOST)
         if name not in _MEANINGS:
             self.calls.append((function, [*owner, *args, *named.values()]))
-        elif not owner and Use.DEFINED not in function.root.uses:
+        elif not owner and name not in self.defined:
             function = Value()  # or all that a built-in is ever given would be one
         for key, argument in [*enumerate(args), *named.items()]:
             function.parameter(key).join(argument)
@@ -353,8 +358,8 @@ class _Flow:
                 return _list(*(one.looped() for one in (args if name == "chain" else [first])))
             case "same" if name == "dict":
                 pair = first.part(_LOOPED)
-                given = [(None, pair.part(1))] * (0 in pair.root.parts)
-                return _record([*given, *named.items()]).join(*[first] * (not given))
+                pairs = [(None, pair.part(1))] * (0 in pair.root.parts)
+                return _record([*pairs, *named.items()]).join(*[first] * (not pairs))
             case "same":
                 return first
             case "add":

@@ -66,6 +66,8 @@ def test_rules_that_read_by_name_keep_only_those(rules):
         "def rows():\n  yield from zip(t, t.values())\nx = [len(b) for a, b in rows()]",
         "import own\ndef size(row): return len(row)\nown.size(t['Imp'])",
         "x = max(t.values(), key=len)",
+        "def f(): return copy(t['Imp'])\ndef copy(row): return len(row)",
+        "from own import rows\nIMP = t['Imp']\nlen(rows.IMP)",
         "no Python at all",
     ],
 )

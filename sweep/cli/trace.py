@@ -40,6 +40,7 @@ def trace(
     """
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
+    from sweep.runner.blame import blamed
     from sweep.runner.notes.progress import Progress
     from sweep.trace.trial import trace
 
@@ -47,6 +48,8 @@ def trace(
     for warning in loaded.warnings:
         Progress().note(str(warning), "warning")
     if not trace(loaded, trial, _joined(loaded, where or []), say, brief):
+        for line in blamed(loaded, 0, trial):
+            say(line)
         raise Exit(SweepError.exit_status)
 
 

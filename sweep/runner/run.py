@@ -11,6 +11,7 @@ import pyarrow as pa
 from sweep.config.config import Config
 from sweep.errors import SweepError, UsageError, printable
 from sweep.model.fingerprints import Fingerprints
+from sweep.runner.blame import explain
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import Summary, failures
@@ -124,5 +125,6 @@ def _write(
         writer.write(int(which[0]), figures)
         summary.observe(which, figures)
         sound += figures["error"].null_count
+    explain(summary.config, summary.failed)
     if options.needs_figures and not sound:
         raise SweepError(failures(summary.config, summary.failed, "no table is written"))

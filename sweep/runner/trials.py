@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.engines.trials import BLOCK_VALUES
+from sweep.runner.blame import explain
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import failures
@@ -56,6 +57,7 @@ def searched(config: Config, options: Options, progress: Progress) -> tuple[Conf
 
 
 def trial_failures(config: Config, status: Status) -> str:
+    explain(config, status.failed)
     return failures(config, status.failed, "such a cell's rows stop before the trial that failed")
 
 

@@ -95,6 +95,9 @@ class NativeSampler:
 
     def over(self, cells: Cells) -> "NativeSampler":
         """It compiles again only for a kind or size of value that the code has not met."""
+        if any(isinstance(column.values[0], dict | list) for column in cells.derived.values()):
+            # These are versions of a sheet. The code is in the cache, but their numbers aren't.
+            return NativeSampler(self.model, cells, self.python.seed, self.python.limits)
         inputs, known = dict(self.compiled_inputs), self.compiled_for.varying()
         for name, column in cells.varying().items():
             found = self._words(name, known[name], column)

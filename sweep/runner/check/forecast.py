@@ -9,6 +9,7 @@ import numpy as np
 from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
 from sweep.model.models import Method
+from sweep.runner.blame import blamed
 from sweep.runner.check import as_rules
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.failures import cell_name, dial_values
@@ -39,6 +40,8 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         estimate = probe.estimate(options.cores)
     dials = config.cells.dials
     failures = [f"a cell fails: {cell_name(config.cells, c)}: {why}" for c, why in probe.failed]
+    if failures:
+        failures[0] = "\n  ".join([failures[0], *blamed(config, probe.failed[0][0])])
     size, search = counted(len(config.cells), "cell"), config.search
     if search:
         size = grid_size(search)

@@ -26,6 +26,7 @@ SECTIONS = (
     "exact",
     "choices",
     "search",
+    "balance",
 )
 
 

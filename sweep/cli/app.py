@@ -12,6 +12,7 @@ import typer
 
 from sweep.cli import (
     INTERRUPTED,
+    balance,
     configs,
     diff,
     odds,
@@ -40,6 +41,7 @@ COMMANDS = (
     views.show,
     views.rank,
     diff.diff,
+    balance.balance,
     views.export,
     report.report,
     configs.new,

@@ -68,14 +68,14 @@ class Band:
         """How far outside the band these values lie, scaled and weighted."""
         passed = np.clip(values, self.floor, self.ceiling)
         distance = np.where(values == passed, 0, abs(values - passed))
-        return np.where(distance > EDGE, self._scaled(distance, passed), 0.0)
+        return np.where(distance > EDGE, self.scaled(distance, passed), 0.0)
 
     def off_centre(self, values: Floats) -> Floats:
         """As `miss`, from the band's centre. A band with one edge has none, so all rows tie."""
         if self.want.low is None or self.want.high is None:
             return np.zeros(np.shape(values))
         centre = self.floor / 2 + self.ceiling / 2
-        return np.nan_to_num(self._scaled(abs(values - centre), centre))
+        return np.nan_to_num(self.scaled(abs(values - centre), centre))
 
     def luckiest(self) -> Floats:
         """The value within each interval that would rank best."""
@@ -96,7 +96,7 @@ class Band:
             inside &= self.doubts & Doubt.NEVER_VARIED == 0
         return np.select([outside | np.isnan(self.value), inside], [MISSES, MEETS], UNSURE)
 
-    def _scaled(self, distance: Floats, size: Floats) -> Floats:
+    def scaled(self, distance: Floats, size: Floats) -> Floats:
         return self.want.weight * distance / np.where(self.want.share | (size == 0), 1, abs(size))
 
 

@@ -69,10 +69,10 @@ class Answer:
         """Each target, as in "win_rate from 0.4 to 0.6"."""
         targets = self.ranking.targets
         levels = (
-            f"for {label(name)}, {' and '.join(map(_wanted, wants))}"
+            f"for {label(name)}, {' and '.join(map(wanted, wants))}"
             for name, wants in targets.levels.items()
         )
-        return [*map(_wanted, targets.want), *levels]
+        return [*map(wanted, targets.want), *levels]
 
     @property
     def setting(self) -> dict[str, str]:
@@ -245,7 +245,7 @@ class Answer:
         return str(VERDICTS[verdict] + (size if miss else ""))
 
 
-def _wanted(want: Want) -> str:
+def wanted(want: Want) -> str:
     if want.sense:
         return label(f"{want.column} as {'high' if want.sense > 0 else 'low'} as can be")
     low, high = (edge and edge.snippet.text.strip() for edge in (want.low, want.high))

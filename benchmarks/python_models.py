@@ -27,8 +27,8 @@ from sweep.engines.registry import build
 config = load_config(sys.argv[1])
 sampler = build("script", config.model, config.cells, config.seed, config.limits)
 cells, times = numpy.arange(len(config.cells)), []
-trials = range(3300 // len(cells))
-for _ in range(6):
+trials = range(1000 // len(cells))
+for _ in range(4):
     started = time.process_time()
     assert not any(piece.failures for piece in sampler.sample(cells, trials))
     times.append((time.process_time() - started) / len(cells) / len(trials))
@@ -56,6 +56,7 @@ def main() -> None:
         }
         rows = []
         for what, config in configs.items():
-            then, now = seconds(old, config), seconds(ROOT, config)
+            rounds = [(seconds(old, config), seconds(ROOT, config)) for _ in range(3)]
+            then, now = map(min, zip(*rounds, strict=True))
             rows.append([what, f"{1e6 * then:.0f}", f"{1e6 * now:.0f}", f"{now / then:.1f}"])
     table(["model", "release 2, µs", "now, µs", "ratio"], rows)

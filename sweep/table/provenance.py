@@ -90,14 +90,18 @@ def stored_files(metadata: Mapping[str, Any], folder: str | None = None) -> Stor
     )
 
 
-def edited_data(metadata: Mapping[str, Any], folder: Path) -> list[str]:
-    """The files that a table's Python model read, and that its config's `folder` has no longer."""
+def data_files(metadata: Mapping[str, Any]) -> dict[str, str]:
+    """The digest of each file that a table's Python model read, by its path from the config."""
     files = metadata.get("data_files")
+    # To look for a network share that a stranger's table names would be to contact its server.
+    pairs = files.items() if isinstance(files, dict) else ()
+    return {name: digest for name, digest in pairs if not PureWindowsPath(name).anchor}
+
+
+def edited_data(metadata: Mapping[str, Any], folder: Path) -> list[str]:
+    """Those of them that the config's `folder` no longer has."""
     return [
-        name
-        for name, digest in (files.items() if isinstance(files, dict) else ())
-        # To look for a network share that a stranger's table names would be to contact its server.
-        if not PureWindowsPath(name).anchor and file_digest(str(folder / name)) != digest
+        name for name, x in data_files(metadata).items() if file_digest(str(folder / name)) != x
     ]
 
 

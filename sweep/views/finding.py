@@ -13,7 +13,7 @@ from sweep.config.yaml.files import path_beside, read_text
 from sweep.errors import ConfigError, UsageError, did_you_mean, printable
 from sweep.shell import command
 from sweep.table.history import RESULTS
-from sweep.table.provenance import edited_data, stored_columns, written_tables
+from sweep.table.provenance import data_files, edited_data, stored_columns, written_tables
 from sweep.table.read import read_metadata
 
 CONFIGS = Path("configs")
@@ -76,7 +76,7 @@ def files_behind(origin: Path, target: Path) -> Iterator[Path]:
     if origin.suffix.lower() not in YAML:
         metadata = read_metadata(origin)
         file, script = metadata["config_file"], metadata["python_model"]
-        names.update(_texts(metadata["config_resolved"]))
+        names.update(_texts(metadata["config_resolved"]), data_files(metadata))
         for code in script["sources"].values() if script else ():
             names.update(re.findall(r"""(?=["']([^"'\n]+)["'])""", code))
             folders.add(Path())

@@ -11,6 +11,7 @@ import types
 from array import array
 from collections import OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,14 +84,10 @@ def _write_array(value: Any, saved: bytes) -> None:
     np.copyto(value, np.frombuffer(saved, value.dtype).reshape(value.shape))
 
 
-def _attributes(value: Any) -> dict[str, Any]:
-    return object.__getattribute__(value, "__dict__")  # type: ignore[no-any-return]
-
-
 DICT = _mapping(dict)
 _ATTRIBUTES = Aspect(
-    lambda value: (type(value), *DICT.read(_attributes(value))),
-    lambda value, saved: DICT.write(_attributes(value), saved[1:]),
+    lambda value: (type(value), *(own := vars(value)), *own.values()),
+    lambda value, saved: DICT.write(vars(value), saved[1:]),
 )
 _CACHED = Aspect(lambda cache: b"%d" % cache.cache_info().misses, lambda c, _: c.cache_clear())
 _BY_BASE: dict[type, list[Aspect]] = {
@@ -109,7 +106,7 @@ _BY_BASE: dict[type, list[Aspect]] = {
     array: [Aspect(bytes, lambda x, saved: x.__setitem__(slice(None), array(x.typecode, saved)))],
     np.ndarray: [Aspect(np.ndarray.tobytes, _write_array), Aspect(lambda x: b"%a" % (x.shape,))],
     types.CellType: [_slots([vars(types.CellType)["cell_contents"]])],
-    types.FunctionType: [Aspect(lambda function: (function.__defaults__, function.__kwdefaults__))],
+    types.FunctionType: [Aspect(attrgetter("__defaults__", "__kwdefaults__"))],
     type: [
         Aspect(lambda cls: (*vars(cls), *vars(cls).values()), _write_class),
         Aspect(lambda cls: (*type.__subclasses__(cls),)),

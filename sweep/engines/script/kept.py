@@ -11,7 +11,9 @@ from abc import ABC
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from decimal import Decimal
-from operator import is_
+from functools import partial
+from itertools import chain
+from operator import call, is_
 from random import Random
 from typing import Any, NamedTuple
 
@@ -60,7 +62,8 @@ class Kept:
         roots: Iterable[tuple[str, Any, bool]],
         settled: Collection[int],
     ) -> None:
-        self.watched = [Saved(space, DICT, DICT.read(space), "") for space in spaces]
+        self._watched: list[Saved] = []
+        self._spaces = [Saved(space, DICT, DICT.read(space), "") for space in spaces]
         self.unwatched: dict[int, list[Saved]] = {}
         self.functions: list[types.FunctionType] = []
         self._touched: set[int] = set()
@@ -68,6 +71,7 @@ class Kept:
         seen = {id(space): space for space in spaces}
         for variable, value, named in sorted(roots, key=lambda root: not root[2]):
             self._walk(variable, value, named, seen)
+        self._watch([])
 
     def touch(self, value: Any) -> Any:
         """Note that it is about to change."""
@@ -78,10 +82,11 @@ class Kept:
 
     def restore(self) -> None:
         """Raises Unkept."""
-        touched = [saved for key in self._touched for saved in self.unwatched[key]]
+        suspects = [saved for key in self._touched for saved in self.unwatched[key]]
         self._touched.clear()
+        suspects += self._spaces if self._are_unchanged() else (*self._spaces, *self._watched)
         unkept = ""
-        for saved in filter(Saved.differs, (*self.watched, *touched)):
+        for saved in filter(Saved.differs, suspects):
             with suppress(TypeError, ValueError):
                 saved.aspect.write(saved.value, saved.then)
             if saved.variable and saved.differs():
@@ -93,8 +98,22 @@ class Kept:
         """After `restore`: the variables with a change that no touch told of. Those are watched."""
         keys = [key for key, parts in self.unwatched.items() if any(map(Saved.differs, parts))]
         found = [saved for key in keys for saved in self.unwatched.pop(key)]
-        self.watched += found
+        self._watch(found)
         return {saved.variable for saved in found}
+
+    def _watch(self, more: list[Saved]) -> None:
+        self._watched += more
+        self._bytes = [saved for saved in self._watched if isinstance(saved.then, bytes)]
+        tuples = [saved for saved in self._watched if not isinstance(saved.then, bytes)]
+        self._reads = [partial(saved.aspect.read, saved.value) for saved in tuples]
+        self._sizes = [len(saved.then) for saved in tuples]
+        self._items = [item for saved in tuples for item in saved.then]
+
+    def _are_unchanged(self) -> bool:
+        """Of all that is watched, at once, which is the common case and far quicker."""
+        now = [*map(call, self._reads)]
+        same = [*map(len, now)] == self._sizes and all(map(is_, chain(*now), self._items))
+        return same and not any(map(Saved.differs, self._bytes))
 
     def _walk(self, variable: str, root: Any, named: bool, seen: dict[int, Any]) -> None:
         waiting = [(root, True)]
@@ -119,7 +138,7 @@ class Kept:
                 small = small and size <= min(self._room, LARGEST_WATCHED)
                 if small or isinstance(value, (types.CellType, CACHE)):  # these change untouched
                     self._room -= size
-                    self.watched.append(Saved(value, aspect, then, variable))
+                    self._watched.append(Saved(value, aspect, then, variable))
                 else:
                     saved = Saved(value, aspect, then, variable)
                     self.unwatched.setdefault(id(value), []).append(saved)

@@ -47,27 +47,29 @@ def rng_of(chance: Chance) -> Rng:
     dice |= {"die": core["die"], "Bag": DrawnBag}
     exec(compile(ast.Module([*library.definitions("dice").values()], []), "<dice>", "exec"), dice)
 
-    def roll(*args: Any, **named: Any) -> Any:
-        if "explode" in named:
-            return dice["exploding_roll"](*args, **named)
-        return (dice if len(args) == 1 and not named else core)["roll"](*args, **named)
+    def widened(name: str) -> Callable[..., Any]:
+        def other(*args: Any, **named: Any) -> Any:
+            if "explode" in named:
+                return dice[f"exploding_{name}"](*args, **named)
+            is_text = name == "roll" and len(args) == 1 and not named
+            return (dice if is_text else core)[name](*args, **named)
 
-    def pool(*args: Any, **named: Any) -> Any:
-        return (dice["exploding_pool"] if "explode" in named else core["pool"])(*args, **named)
+        return _taking_numpy(getattr(chance, name), other)
 
-    return Rng(Bag=DrawnBag, **core | {"roll": roll, "pool": pool})
+    return Rng(Bag=DrawnBag, **core | {name: widened(name) for name in ("roll", "pool")})
 
 
 def fail(message: str) -> NoReturn:
     raise RuleError(message)
 
 
-def _taking_numpy(function: Callable[..., Any]) -> Callable[..., Any]:
+def _taking_numpy(function: Callable[..., Any], other: Any = None) -> Callable[..., Any]:
     def call(*args: Any, **named: Any) -> Any:
         try:
             return function(*args, **named)
-        except RuleError:  # a refused call has drawn nothing, so it is safe to try again
-            return function(*map(from_numpy, args), **{k: from_numpy(named[k]) for k in named})
+        except (RuleError, TypeError):  # a refused call has drawn nothing, so try another way
+            named = {key: from_numpy(value) for key, value in named.items()}
+            return (other or function)(*map(from_numpy, args), **named)
 
     return call
 

@@ -9,6 +9,7 @@ from sweep.model.cells import Scalar
 
 MAX_DIGITS = 300
 
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．＋－％", "0123456789.+-%")
 _SIGN = r"[-+−–]?"
 _PERCENT = r"(?:\s?%)?"
 _NUMBER = re.compile(
@@ -64,6 +65,7 @@ def is_full_date(cell: Cell) -> bool:
 
 def number(text: str) -> int | float | None:
     """The number that text spells. A whole one is an int, as a workbook can't tell 2 from 2.0."""
+    text = text.translate(_FULL_WIDTH)
     if len(text) > MAX_DIGITS or not _NUMBER.fullmatch(text):
         return None
     digits = re.sub("^[−–]", "-", text).rstrip("%").rstrip()

@@ -37,7 +37,7 @@ def without_footer(lines: Sequence[Line], key: str | None) -> list[Line]:
 def check_doubted(lines: Sequence[Line], key: str | None) -> None:
     """Raises ConfigError if some rows may be titles, notes or sums, and may as well be cards."""
     label = _label(lines, key)
-    doubted = dict(sorted({**dict(_titles(lines)), **dict(_sums(lines, key, label))}.items()))
+    doubted = dict(sorted({**dict(_titles(lines, label)), **dict(_sums(lines, key, label))}.items()))
     if not doubted:
         return
     odd = [lines[at] for at in doubted]
@@ -77,21 +77,24 @@ def _without_boxes(lines: Sequence[Line]) -> list[Line]:
     return kept if kept and not boxes else list(lines)
 
 
-def _titles(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
-    filled = list(map(_filled, lines))
-    full = [line for line, cells in zip(lines, filled, strict=True) if len(cells) > 1]
+def _titles(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str]]:
+    """Rows that have next to nothing, or no number where the others have several."""
+    sizes = [len(_filled(line)) for line in lines]
+    full = [size for size in sizes if size > 1]
     if not full:
         return
-    usual = median_high(len(cells) for cells in filled if len(cells) > 1)
-    numbers = min(len(line.numbers) for line in full)
+    usual, counts = median_high(full), [len(line.numbers) for line in lines if line.numbers]
+    numbers = min(counts) if 3 * len(counts) >= 2 * len(full) else 0
     # Beside a single column of numbers, an empty cell is no sign, but opening a run of rows is.
-    bare = [at for at, cells in enumerate(filled) if len(cells) == 1]
+    bare = [at for at, size in enumerate(sizes) if size == 1]
     opens = (len(bare) > 1 and bare[0] == 0) or any(_after_gap(lines, at) for at in bare)
-    lone = usual > 2 or (numbers > 0 and opens)
-    for at, cells in enumerate(filled):
-        explained = len(cells) == 2 < usual - 1 and numbers > 1 and not lines[at].numbers
-        if explained or (lone and len(cells) <= 1):
+    for at, (line, size) in enumerate(zip(lines, sizes, strict=True)):
+        if size <= 1 and (usual > 2 or (numbers and opens)):
             yield at, "a section's title or a note"
+        elif numbers and not line.numbers:
+            nameless = label and label not in line.cells
+            if nameless or (numbers > 1 and (at == 0 or size == 2 < usual - 1)):
+                yield at, "a title, or more of the headings"
 
 
 def _sums(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator[tuple[int, str]]:

@@ -107,8 +107,8 @@ class Lines:
         rows = [cells for cells in self.body.values() if not self.repeats(cells)]
         plain = not self.stands_out(self.top)
         for at, cell in self.sheet.rows[self.top].items():
-            again = plain and at > 1 and any(cells.get(at) == cell for cells in rows)
-            if again or not is_word(cell) or _VALUE.fullmatch(as_text(cell)):
+            again = at > 1 and any(cells.get(at) == cell for cells in rows)
+            if not is_word(cell) or (plain and (again or _VALUE.fullmatch(as_text(cell)))):
                 fix = f"if this row has the headings, add `headings: {self.top}` to the table; "
                 fix += "if the sheet has none, name its columns, as in `headings: [name, cost]`"
                 message = f"{quote(as_text(cell))} may be a heading, or may be data"

@@ -77,6 +77,7 @@ def test_a_data_file_is_plain_data():
 
 
 VALUES = {"3": 3, "+3": 3, "3.0": 3, "−2": -2, ".5": 0.5, "7%": 0.07, "1E3": 1000, " 4 ": 4}
+VALUES |= {"０．５": 0.5}
 VALUES |= {"1,234.5": 1234.5, "1\xa0200": 1200, "TRUE": True, "false": False, "WAHR": True}
 VALUES |= {"Ye\u0301ti\xa0King": "Yéti King", "9007199254740993": 2**53 + 1}
 VALUES |= {word: word for word in ("007", "3d6", "X", "2-3", "1/2", "Sand", "nan", "1e999", "1_0")}

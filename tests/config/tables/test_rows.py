@@ -55,6 +55,9 @@ def test_cards_that_only_look_like_those_are_cards():
         (HEAD + BODY + ",2,3,", [5]),
         (HEAD + BODY + ",0,0,FALSE\n,0,0,FALSE", [5, 6]),
         (HEAD + "Imp,3,1,TRUE\nWolf,2,3,FALSE\n,5,4,\nYeti,1,5,FALSE", [4]),
+        (HEAD + ",cards,points,\n" + BODY, [2]),
+        (HEAD + "text,int,int,bool\n" + BODY, [2]),
+        (HEAD + "Imp,3,1,TRUE\nBeasts,slow but big,,\nWolf,2,3,TRUE\nYeti,1,5,TRUE", [3]),
         (HEAD + BODY + "Prices are a draft,,,", [5]),
     ],
 )
@@ -89,6 +92,7 @@ def test_headings_that_may_be_data_are_refused(content):
 def test_headings_are_where_the_config_says():
     write("t.csv", "By,Sam\nplayers,2\nhand,7")
     assert table("t.csv", "headings: 2") == [{"players": "hand", "2": 7}]
+    assert table(write("u.csv", "2d6,loot\n7,gold")) == [{"2d6": 7, "loot": "gold"}]
     assert "this row is empty" in refusal("t.csv", "headings: 9")
     assert "can't be" in refusal("t.csv", "headings: name")
     assert "has 2 columns" in refusal(write("t.csv", "1,2\n3,4"), "headings: [a]")

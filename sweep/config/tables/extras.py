@@ -37,7 +37,9 @@ def without_footer(lines: Sequence[Line], key: str | None) -> list[Line]:
 def check_doubted(lines: Sequence[Line], key: str | None) -> None:
     """Raises ConfigError if some rows may be titles, notes or sums, and may as well be cards."""
     label = _label(lines, key)
-    doubted = dict(sorted({**dict(_titles(lines, label)), **dict(_sums(lines, key, label))}.items()))
+    doubted = dict(
+        sorted({**dict(_titles(lines, label)), **dict(_sums(lines, key, label))}.items())
+    )
     if not doubted:
         return
     odd = [lines[at] for at in doubted]

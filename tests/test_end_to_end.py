@@ -165,7 +165,9 @@ def test_watch_serves_the_page_and_follows_a_save(tmp_path):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=tmp_path, **pipes) as watch:
         try:
-            found = (re.search(r"http://127\.0\.0\.1:\d+/\?token=\w+", line) for line in watch.stdout)
+            found = (
+                re.search(r"http://127\.0\.0\.1:\d+/\?token=\w+", line) for line in watch.stdout
+            )
             address = next(filter(None, found))[0]
             wait_for(3)
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -159,6 +159,14 @@ def test_a_table_is_built_again_only_for_a_dial_that_it_reads():
     assert len(Path("builds.txt").read_text()) == 4
 
 
+@pytest.mark.usefixtures("unchecked")
+def test_a_module_that_a_trial_imports_is_run_ahead_unless_it_uses_chance():
+    source = "def play():\n import odds, deck\n return {'x': len(odds.TABLE) + deck.TOP}"
+    made = sampler(source, "game.py:play", odds=TABLE, deck="import random\nTOP = random.random()")
+    assert len(values(made)) == 40
+    assert len(Path("builds.txt").read_text()) == 2
+
+
 def test_settings_reach_each_file_and_trial_follows_the_file():
     source = """
         import helper
@@ -171,6 +179,12 @@ def test_settings_reach_each_file_and_trial_follows_the_file():
     keys, record = "trial: 'HAND.append(1); y = play()'", "{kind: number, value: y / 2}"
     made = sampler(source, keys=keys, top=top, record=record, helper=helper)
     assert [values(made, cell=cell) for cell in (0, 1)] == [{567: 40}, {582: 40}]
+
+
+def test_a_value_may_read_a_functions_own_variable():
+    source = "from helper import far\ndef main():\n wins = die(1)\n far()\nmain()"
+    record = "{kind: number, value: main.wins + far.wins}"
+    assert values(sampler(source, record=record, helper="def far(): wins = 10")) == {11: 40}
 
 
 def test_a_module_that_is_found_by_the_path_is_run_afresh_too(workdir):
@@ -302,6 +316,8 @@ def test_a_parameter_with_a_default_keeps_it():
     [
         "plt.hist([x]); plt.savefig('a.png'); plt.show()",
         "matplotlib.use('TkAgg'); fig, ax = plt.subplots(); ax.plot([x]); fig.savefig('a.png')",
+        "fig, ax = plt.subplots(); x *= len(fig.axes); fig.savefig('a.png'); plt.show()",
+        "x, _, _ = plt.hist([1], bins=1); x = x[0]",
         "x += plt.hist([1, 1])[0].sum() - 2; from pylab import savefig; savefig('a.png')",
     ],
 )

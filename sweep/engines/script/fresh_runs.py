@@ -65,12 +65,12 @@ class FreshRuns:
         inputs = [*cells.constants, *cells.varying()]
         self.given = [] if script.function else inputs
         self.varying = [name for name in self.given if name not in cells.constants]
-        self.modules = Modules(script, self.given)
         maths = {name: getattr(math, name) for name in ("ceil", "exp", "floor", "log", "sqrt")}
+        self.results = Readout(model, inputs, rng, maths)
+        self.modules = Modules(script, self.given, set() if script.function else self.results.words)
         self._names = {} if script.function else {**maths, **vars(rng), "choose": _choose}
         numpy_free = {*sys.stdlib_module_names, *self.modules.names} - {"importlib"}
         self.generators = Generators(chance.stream, not script.packages() <= numpy_free)
-        self.results = Readout(model, inputs, rng, maths)
         self.clock = Clock()
         self.survey: Survey
         self.hooks = [*self.generators.hooks(), *self.clock.hooks()]
@@ -130,7 +130,9 @@ class FreshRuns:
             self.generators.refuse_fixed(importing=True)
             results = self.results.of_call(run.space, inputs)
         else:
-            results = self.results.of_script(run.space, inputs, self.generators.position)
+            results = self.results.of_script(
+                run.space, inputs, self.generators.position, self.modules.left
+            )
         self.generators.refuse_fixed()
         return results
 

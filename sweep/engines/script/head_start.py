@@ -1,5 +1,6 @@
 """A run that has done the statements that chance can't affect, and returns there after a trial."""
 
+import importlib
 import time
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -7,7 +8,7 @@ from types import CodeType
 from typing import Any
 
 from sweep.engines.script.fresh_runs import FreshRuns, Survey
-from sweep.engines.script.kept import Kept, is_lasting
+from sweep.engines.script.kept import Kept, Unkept, is_lasting
 from sweep.engines.script.ordering import module_variable
 from sweep.engines.script.own_modules import Run
 from sweep.engines.script.rewriting import TOUCH
@@ -34,11 +35,13 @@ class HeadStart:
             partial(self._is_constant, survey.run),
             blind or runs.is_circular,
         )
-        self._free = [] if blind else [name for name in runs.varying if name not in used]
         self._run = run = runs.begin(inputs, 0)
         for n, code in enumerate(modules.statements()):
             if n not in late:
                 exec(code, run.space)
+        for name in () if blind else sorted(survey.run.modules.keys() - {modules.main}):
+            used |= self._import_ahead(name, unkept)
+        self._free = [] if blind else [name for name in runs.varying if name not in used]
         modules.keep(run)
         self._early, self._clock = runs.generators.spans, runs.clock.now()
         self._settled |= {id(span.generator) for span in self._early}
@@ -73,6 +76,19 @@ class HeadStart:
         self.unaudited, self.audited_at = 0, time.monotonic()
         self.audit_seconds = self.audited_at - started
         return missed if trials > 1 else set()
+
+    def _import_ahead(self, name: str, unkept: set[str]) -> set[str]:
+        """Import a module that a trial would, if it stands alone. Gives the names that it uses."""
+        generators, variable = self.runs.generators, module_variable(name)
+        needs = self.runs.ordering.needs[variable] - {variable}
+        settings = (self.inputs[x] for x in needs & {*self.runs.given})
+        if variable in unkept or needs & self._own or not all(map(is_lasting, settings)):
+            return set()
+        before = generators.position(), len(generators.spans)
+        importlib.import_module(name)
+        if (generators.position(), len(generators.spans)) != before:
+            raise Unkept(variable)
+        return needs
 
     def _is_constant(self, run: Run, name: str) -> bool:
         if name == "open" or name in self._own:  # statements may share a file

@@ -55,10 +55,10 @@ class Ordering:
         self.words = words_in(tops)
         self._in_functions = words_in(code for top in tops for code in [*codes_in([top])][1:])
         self.blind = bool(self.words & _BLIND)
-        self._modules: defaultdict[str, set[str]] = defaultdict(set)
+        self.needs: defaultdict[str, set[str]] = defaultdict(set)  # by each own module's variable
         for name, own in modules.items():
             needs = {*_variables(codes_in(own), "IMPORT_NAME")} | (words_in(own) & settings)
-            self._modules[module_variable(name)] |= needs
+            self.needs[module_variable(name)] |= needs
         self._sets = Counter(x for one in self.statements for x in one.sets + 2 * one.sets_later)
 
     def split(
@@ -75,7 +75,7 @@ class Ordering:
         """
         in_order = in_order or self.blind or bool(self.words & _ENDINGS)
         links: defaultdict[str, set[str]] = defaultdict(set)
-        links |= {name: {*needs} for name, needs in self._modules.items()}
+        links |= {name: {*needs} for name, needs in self.needs.items()}
         late: list[int] = []
         spoilt, used, unset = {*unkept}, set[str](), {*self._sets}
 

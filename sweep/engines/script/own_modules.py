@@ -18,6 +18,7 @@ from typing import Any
 from sweep.engines.script.hooks import is_library
 from sweep.engines.script.rewriting import HELPERS, Touching, Trial, compiled, idle_plotters
 from sweep.model.models import Script
+from sweep.rules.script.kept import keep_locals
 from sweep.rules.script.settings import with_settings
 from sweep.rules.syntax.scopes import assigned_in
 
@@ -40,10 +41,14 @@ class Run:
 
 
 class Modules(MetaPathFinder, Loader):
-    """`settings` take the place of the constants at the top of each file."""
+    """`settings` take the place of the constants at the top of each file.
 
-    def __init__(self, script: Script, settings: list[str]) -> None:
-        self.script, self.settings = script, settings
+    A function whose name is `wanted` leaves its wanted variables where `left` says.
+    """
+
+    def __init__(self, script: Script, settings: list[str], wanted: set[str]) -> None:
+        self.script, self.settings, self._wanted = script, settings, wanted
+        self.left: dict[str, str] = {}
         self.files = {_module_name(file): file for file in sorted(script.sources)}
         self.main = _module_name(script.file)
         if not self.main.replace(".", "_").isidentifier() or self.main in _TAKEN_NAMES:
@@ -78,9 +83,14 @@ class Modules(MetaPathFinder, Loader):
         texts = {**self.script.sources, TRIAL: self.script.trial}
         with warnings.catch_warnings(action="ignore"):
             trees = {f: ast.parse(text.removeprefix("\ufeff"), f) for f, text in texts.items()}
-            trial, code = Trial(idle_plotters([*trees.values()])), {}
+            trial, code = Trial(idle_plotters([*trees.values()], self._wanted)), {}
             for file, tree in trees.items():
                 self._replaced[file] = assigned_in(tree.body) & {*self.settings}
+                for local, copy in keep_locals(tree, self._wanted).items():
+                    owner = local.partition(".")[0] + ".__globals__"
+                    self.left[local] = (
+                        f"{'globals()' if file == self.script.file else owner}[{copy!r}]"
+                    )
                 tree = trial.visit(with_settings(tree, self.settings if file != TRIAL else ()))
                 code[file] = compiled(Touching().visit(tree) if touching else tree, file)
         return code

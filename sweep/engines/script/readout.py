@@ -1,17 +1,21 @@
 """Reads what a trial of a Python model gave: its script's variables, or its function's result."""
 
+import ast
 import builtins
 import inspect
 import numbers
+import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from enum import Enum
+from types import CodeType
 from typing import Any
 
 from sweep.engines.recording import is_counted
 from sweep.engines.script.rng import from_numpy
 from sweep.errors import RuleError, did_you_mean
 from sweep.model.models import ScriptModel
+from sweep.rules.parse import Expression
 from sweep.rules.runtime.interpreter import fresh
 
 
@@ -24,13 +28,20 @@ class Readout:
         self._records, self._name = model.records, model.script.function
         self._inputs, self._rng, self._builtins = inputs, rng, {**vars(builtins), **maths}
         codes = [code for one in model.records for code in (one.test, one.formula) if code]
-        self._codes = {code: compile(code.tree, "<record>", "eval") for code in codes}
-        self.words = {name for code in codes for name in code.reads}
+        self._codes: dict[Expression, CodeType | None] = dict.fromkeys(codes)
+        self.words = {word for code in codes for word in re.findall(r"\w+", ast.unparse(code.tree))}
+        self.words |= {name for one in model.records for name in (one.name, one.when) if name}
+        self._left: Mapping[str, str] = {}
         self._called: tuple[Any, Any] = None, None
 
     def of_script(
-        self, space: dict[str, Any], inputs: Mapping[str, Any], position: Callable[[], object]
+        self,
+        space: dict[str, Any],
+        inputs: Mapping[str, Any],
+        position: Callable[[], object],
+        left: Mapping[str, str],
     ) -> dict[str, Any]:
+        self._left = left
         before = self._codes and position()
         results = self._read(space, inputs)
         if self._codes and position() != before:
@@ -70,7 +81,7 @@ class Readout:
                     raise lacking(name)
                 return _plain(space[name] if name in space else inputs[name])
             try:
-                return _plain(eval(self._codes[code], space))
+                return _plain(eval(self._codes[code] or self._compiled(code), space))
             except Exception as error:
                 if isinstance(error, NameError) and error.name in code.reads:
                     raise lacking(str(error.name)) from None
@@ -84,6 +95,19 @@ class Readout:
             if is_counted(record, results):
                 results[record.variable] = value(record.name, record.formula, "value")
         return results
+
+    def _compiled(self, code: Expression) -> CodeType:
+        """With each `main.wins` as the place where that function left its variable."""
+        left = self._left
+
+        class Locals(ast.NodeTransformer):
+            def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+                place = left.get(ast.unparse(node))
+                return ast.parse(place, mode="eval").body if place else self.generic_visit(node)
+
+        tree = Locals().visit(ast.parse(ast.unparse(code.tree), mode="eval"))
+        self._codes[code] = compiled = compile(tree, "<record>", "eval")
+        return compiled
 
 
 def _caller(

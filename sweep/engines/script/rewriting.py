@@ -45,25 +45,28 @@ def _last_name(node: ast.expr) -> str:
     return getattr(node, "attr", getattr(node, "id", ""))
 
 
-def _is_plot(node: ast.AST, aliases: set[str]) -> bool:
-    match node:
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
-            return name in aliases
-    return False
+def _plot_names(node: ast.AST, idle: set[str]) -> list[str]:
+    """If the statement is a call on an `idle` name: that name, and those that get the result."""
+    if not (isinstance(node, (ast.Expr, ast.Assign)) and isinstance(node.value, ast.Call)):
+        return []
+    root = node.value.func
+    while isinstance(root, (ast.Attribute, ast.Subscript)):
+        root = root.value
+    parts = [root, *(part for one in getattr(node, "targets", ()) for part in ast.walk(one))]
+    names = [part.id for part in parts if isinstance(part, ast.Name)]
+    return names if getattr(root, "id", "") in idle else []
 
 
-def idle_plotters(trees: list[ast.Module]) -> set[str]:
-    """The names for plotting modules, if each use is a call whose result is dropped."""
+def idle_plotters(trees: list[ast.Module], wanted: set[str]) -> set[str]:
+    """The names for plotting modules, figures and axes, if they serve only to draw."""
     nodes = [node for tree in trees for node in ast.walk(tree)]
-    aliases = {
-        alias.asname or alias.name
-        for node in nodes
-        if isinstance(node, (ast.Import, ast.ImportFrom))
-        for alias in node.names
-        if alias.name in ("matplotlib.pyplot", "pyplot", "seaborn")
-    }
-    uses = sum(isinstance(node, ast.Name) and node.id in aliases for node in nodes)
-    return aliases if uses == sum(_is_plot(node, aliases) for node in nodes) else set()
+    imports = (node for node in nodes if isinstance(node, ast.alias))
+    names = {x.asname or x.name for x in imports if x.name.split(".")[-1] in ("pyplot", "seaborn")}
+    while {*(drawn := [x for node in nodes for x in _plot_names(node, names)])} - names:
+        names.update(drawn)
+    uses = [node.id for node in nodes if isinstance(node, ast.Name)]
+    uses += [node.arg for node in nodes if isinstance(node, ast.arg)]
+    return names if sum(use in names for use in (*uses, *wanted)) == len(drawn) else set()
 
 
 class Trial(ast.NodeTransformer):
@@ -78,10 +81,12 @@ class Trial(ast.NodeTransformer):
         self._idle = idle
 
     def visit_Expr(self, node: Any) -> ast.AST:
-        if _is_plot(node, self._idle):
+        if _plot_names(node, self._idle):
             parts = [*node.value.args, *(keyword.value for keyword in node.value.keywords)]
-            node.value = ast.Tuple(parts, ast.Load())
+            node = ast.copy_location(ast.Expr(ast.Tuple(parts, ast.Load())), node)
         return self.generic_visit(node)
+
+    visit_Assign = visit_Expr
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)

@@ -5,8 +5,8 @@ Both roads give the same results, so the clock may decide when to check.
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from sweep.chance.stream import trial_state
@@ -30,6 +30,8 @@ Results = Mapping[str, Any]
 
 
 class Roads:
+    """`aside_seconds` went on setting up and checking, and say nothing of a trial's pace."""
+
     def __init__(self, runs: FreshRuns, recorder: Recorder) -> None:
         self._runs, self._recorder = runs, recorder
         self._cell: Inputs | None = None
@@ -37,7 +39,8 @@ class Roads:
         self._heads: list[HeadStart] = []
         self._unkept: set[str] = set()
         self._fresh_only = self._redo = False
-        self._fresh_seconds, self._spoilt = 0.0, ""
+        self.aside_seconds = self._fresh_seconds = self._trial_seconds = 0.0
+        self._spoilt = ""
         self._check_anew()
 
     def play(self, inputs: Inputs, state: int) -> Results:
@@ -48,15 +51,19 @@ class Roads:
             self._cell, self._runs.generators.fixed_lines = inputs, {}
             self._head = next((head for head in self._heads if head.fits(inputs)), None)
         if not (self._head or self._fresh_only):
-            return self._play_first(inputs, state)
-        results = self.with_seeds_sorted(self._quickly, inputs, state)
+            with self._aside():
+                results = self._play_first(inputs, state)
+            self.aside_seconds -= self._trial_seconds
+            return results
+        results = self._with_seeds_sorted(self._quickly, inputs, state)
         self._plays += 1
         if self._checks < FIRST_CHECKS + self._plays / CHECK_EVERY:
             started = time.monotonic()
             spare = CHECK_SECONDS + CHECK_SHARE * (started - self._since) - self._spent
             if spare > 0:
                 road = self._runs.play if self._fresh_seconds < spare else self._quickly
-                self._require_same(results, road(inputs, state))
+                with self._aside():
+                    self._require_same(results, road(inputs, state))
                 self._checks += 1
                 self._spent += time.monotonic() - started
         return results
@@ -71,7 +78,7 @@ class Roads:
         redo, self._redo = self._redo, False
         return redo
 
-    def with_seeds_sorted(self, road: Play, inputs: Inputs, state: int) -> Results:
+    def _with_seeds_sorted(self, road: Play, inputs: Inputs, state: int) -> Results:
         """Play a trial. A seed that it doubts is fixed if it is the same under all other chance."""
         generators, results = self._runs.generators, road(inputs, state)
         if not (doubted := [*generators.doubted]):
@@ -87,12 +94,12 @@ class Roads:
                 break
         fixed = {line: len(seeds[line]) > len({*seeds[line]}) == 1 for line in doubted}
         generators.fixed_lines = known | fixed
-        return self.with_seeds_sorted(road, inputs, state)
+        return self._with_seeds_sorted(road, inputs, state)
 
     def _play_first(self, inputs: Inputs, state: int) -> Results:
         """Play it afresh, which shows what a head start may do. Then try one on the same trial."""
         runs = self._runs
-        results = self.with_seeds_sorted(runs.play, inputs, state)
+        results = self._with_seeds_sorted(runs.play, inputs, state)
         while not (self._head or self._fresh_only):
             started = time.monotonic()
             try:
@@ -112,16 +119,24 @@ class Roads:
                     self._audit(head)
                 return results
         self._head, self._heads, self._fresh_only = None, [], True
-        self._require_same(results, runs.play(inputs, state))
+        # A library that was first imported in that run may have drawn on its chance.
+        self._require_same(results := runs.play(inputs, state), runs.play(inputs, state))
         return results
 
     def _quickly(self, inputs: Inputs, state: int) -> Results:
-        if not (head := self._head):
-            return self._runs.play(inputs, state)
+        head, started = self._head, time.monotonic()
         try:
-            return head.play(inputs, state)
+            return (head or self._runs).play(inputs, state)
         finally:
-            self._restore(head)
+            if head:
+                self._restore(head)
+            self._trial_seconds = time.monotonic() - started
+
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.aside_seconds += time.monotonic() - started
 
     def _restore(self, head: HeadStart) -> None:
         try:

@@ -61,6 +61,7 @@ class ScriptSampler(TrialSampler):
     def sample(
         self, which: Indexes, trials: range, seconds: float = inf, apart: bool = False
     ) -> Iterator[Outcomes]:
+        self.roads.aside_seconds = 0.0
         with self.running():
             pieces = list(super().sample(which, trials, seconds, apart))
             while self.roads.must_redo():
@@ -108,7 +109,9 @@ class ScriptSampler(TrialSampler):
             place, text = f"{fault.filename}, line {fault.lineno}: ", fault.msg
         if not isinstance(fault, RuleError):
             text = f"{type(fault).__name__}: {text}".removesuffix(": ")
-        return RuleError(place + text[:MAX_MESSAGE])
+        asks = isinstance(fault, EOFError)
+        fix = "no one can answer `input`; give the value in the config, or write a `trial`" * asks
+        return RuleError(place + text[:MAX_MESSAGE], fix=fix)
 
 
 def _replace_handler(_: object, logger: logging.Logger, handler: logging.Handler) -> None:

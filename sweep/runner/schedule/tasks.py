@@ -199,7 +199,9 @@ class Engines:
             replayed += piece.replayed
             stopped = piece.stopped
         seconds = time.perf_counter() - started
-        read = self._latest["script"].reader.versions() if task.engine == "script" else ()
+        read: Versions = ()
+        if script := self._latest.get("script"):
+            read, seconds = script.reader.versions(), seconds - script.roads.aside_seconds
         return Sampled(tallies, task.stops(stopped), seconds, played, replayed, read)
 
     def _list(self, task: Task) -> Listed:

@@ -1,5 +1,6 @@
 """Fills in the page's templates, and adds its styles, its scripts and the chart library."""
 
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -9,6 +10,7 @@ from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
 from sweep.errors import printable
+from sweep.views.digits import figure
 
 SCRIPTS = (
     *("text", "labels", "controls", "place", "overflow", "axes", "charts", "filters", "ranked"),
@@ -41,8 +43,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters["breakable"] = _breakable
+    environment.filters |= {"breakable": _breakable, "short": _short}
     return environment
+
+
+def _short(setting: str) -> str:
+    """With six digits for a third, and not sixteen."""
+    return re.sub(r"(?<![\w.])\d+\.\d{12,}(?![\w.])", lambda n: figure(float(n[0]), 6), setting)
 
 
 def _breakable(name: str) -> Markup:

@@ -22,6 +22,7 @@ tables:
 model:
   rules: |
     won = {name: die(10) <= card["power"] + bonus for name, card in cards.items()}
+    dearest = max(card["cost"] for card in cards.values())
     lead = [turn * die(6) for turn in range(die(10))]
   record:
     won: {kind: flag, per: card}

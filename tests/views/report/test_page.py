@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sweep
 from sweep.views.report import excerpt
 from tests.views.tables import dictated, played, true_republic
 
@@ -162,6 +163,12 @@ def test_no_dials_gives_the_figures_and_the_distribution(report, tmp_path):
     assert parts(page) == ["answer", "spread", "cells", "source"]
     assert page.inner_text(".extremes b") == "7 ±?"
     assert [(trace["x"], trace["y"]) for trace in traces(page, "spread")] == [([7], [1])]
+
+
+def test_thirds_lose_their_sixteen_digits_in_the_answer(tmp_path):
+    model = "model: {rules: 'x = {n / 3: n for n in (1, 4)}', record: {x: {kind: number, per: p}}}"
+    body = sweep.report(played(tmp_path, f"{model}\nmethod: exact")).body
+    assert ("p = 0.333333<" in body, "p = 1.33333<" in body) == (True, True)
 
 
 def test_one_dial_has_a_trend_that_shows_tiny_rates(report, tmp_path):

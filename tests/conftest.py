@@ -1,18 +1,19 @@
 import os
+import tempfile
 
 import pytest
 
 
-@pytest.fixture(scope="session", autouse=True)
-def shared_cache(tmp_path_factory):
-    """One cache for the whole run, and never the user's."""
-    base = tmp_path_factory.getbasetemp()
-    whole_run = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    os.environ["SWEEP_CACHE"] = str(whole_run / "cache")
+def pytest_configure(config):
+    """One cache for the whole run, and never the user's. Collecting the tests already uses it."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        folder = tempfile.TemporaryDirectory(prefix="sweep-cache-")
+        os.environ["SWEEP_CACHE"] = folder.name
+        config.add_cleanup(folder.cleanup)
 
 
 @pytest.fixture(autouse=True)
-def own_cache(request, shared_cache, tmp_path_factory):
+def own_cache(request, tmp_path_factory):
     """A test that patches sweep must neither meet code that others compiled, nor leave its own."""
     if "monkeypatch" in request.fixturenames:
         folder = tmp_path_factory.mktemp("cache")

@@ -78,6 +78,13 @@ def test_an_edit_never_meets_stale_code(old, new, expected, workdir):
     assert totals(workdir, GAME.replace(old, new), CARDS.replace(old, new)) == expected
 
 
+def test_a_number_that_is_derived_from_a_sheet_is_not_compiled_in(workdir, monkeypatch):
+    game = GAME.replace("constants: {bonus: 100}", """derived: {bonus: 'cards["imp"]["cost"]'}""")
+    assert totals(workdir, game) == [24, 45]
+    forbid_compiling(monkeypatch)
+    assert totals(workdir, game, CARDS.replace("3", "4")) == [27, 50]
+
+
 def test_a_number_beyond_a_word_is_declined_though_smaller_ones_were_compiled(workdir):
     totals(workdir)
     with pytest.raises(sweep.SweepError, match="does not fit a machine word"):

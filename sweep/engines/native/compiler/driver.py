@@ -67,7 +67,7 @@ class Given:
 def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> CompiledRules:
     """Raises Declined."""
     values = _values(rules, records, cells)
-    given = _given(rules, values)
+    given = _given(rules, values, cells)
     program = cached(_key(rules, records, given), lambda: _compile(rules, records, given))
     inputs = {}
     for name, layouts in program.inputs.items():
@@ -78,7 +78,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
 
 def is_compiled(rules: Rules, records: Sequence[Record], cells: Cells) -> bool:
     """Whether an earlier run has done the work."""
-    return is_cached(_key(rules, records, _given(rules, _values(rules, records, cells))))
+    return is_cached(_key(rules, records, _given(rules, _values(rules, records, cells), cells)))
 
 
 def _key(rules: Rules, records: Sequence[Record], given: Given) -> object:
@@ -92,13 +92,14 @@ def _values(rules: Rules, records: Sequence[Record], cells: Cells) -> dict[str, 
     return {name: values[name] for name in sorted(used)}
 
 
-def _given(rules: Rules, values: Mapping[str, Sequence[Any]]) -> Given:
+def _given(rules: Rules, values: Mapping[str, Sequence[Any]], cells: Cells) -> Given:
     given = Given({}, {}, {})
     for name, column in values.items():
         given.shapes[name] = dict(sorted({repr(x): x for x in map(blanked, column)}.items()))
         if name in rules.assigned:
             continue
-        if len(column) == 1 and type(column[0]) not in CONTAINER_KINDS:
+        from_sheet = name in cells.derived and type(column[0]) in (int, float)  # it may be
+        if len(column) == 1 and type(column[0]) not in CONTAINER_KINDS and not from_sheet:
             given.fixed[name] = column[0]
         elif all(type(value) is int and value >= 0 for value in column):
             stop = max(LEAST_BOUND, 1 << max(column).bit_length())

@@ -33,6 +33,10 @@ class OutOfPatience(Exception):
     """The cell is better sampled. No shortcut catches this."""
 
 
+class Heavy(Exception):
+    """One line takes so much work that there may be a better way."""
+
+
 class TooManyStates(Exception):
     """There are more states than the limit allows."""
 
@@ -46,6 +50,7 @@ class Budget:
         self.halted = False
         self._counter: Any = [0]
         self.left, self.floor = 0, -inf
+        self.heavy, self._alarm = inf, -inf
         self.begin()
 
     def halt(self) -> None:
@@ -95,17 +100,34 @@ class Budget:
         finally:
             self.reset(self.left + kept)
 
+    @contextmanager
+    def on_line(self) -> Iterator[None]:
+        """Raise Heavy if these runs of a line take more work than `heavy`."""
+        before, self._alarm = self.left, self.left - self.heavy
+        try:
+            yield
+        except Heavy:
+            self.left = before  # how far they got depends on what is cached
+            raise
+        finally:
+            self._alarm = -inf
+
     def spend(self, work: int) -> None:
         self.left -= work
         if self.halted:
             raise Halted
-        if self.left < self.floor:
+        if self.left < self._alarm:
+            raise Heavy
+        if self.left < self.floor and self.floor >= 0:
             raise OutOfPatience
         if self.left < 0:
+            self.left = -1  # the rest was never done
             raise OutOfWork
 
     def foresee(self, work: int) -> None:
         """Fail now if work that is sure to come won't fit."""
+        if work > self.left - self._alarm:
+            raise Heavy
         if work > self.left:
             raise OutOfWork
         if work > self.left - self.floor:

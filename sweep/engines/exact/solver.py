@@ -2,13 +2,17 @@
 
 import ast
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from math import inf
 from typing import Any
 
 from sweep.chance.dice import Undecided
-from sweep.engines.exact.budget import MEMO_WORK, Budget
+from sweep.engines.exact.budget import MEMO_WORK, Budget, Heavy
 from sweep.engines.exact.compile.columns import LinePlan
 from sweep.engines.exact.compile.routines import ExactProgram
+from sweep.engines.exact.fold.stretches import Stretches
 from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.push.replayer import Overrun, Replayer
 from sweep.engines.exact.reduce.reductions import Level
@@ -20,22 +24,38 @@ from sweep.engines.interface import Declined, Solution
 from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import recorded_names
+from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import is_free
 from sweep.rules.runtime.interpreter import fresh
 
 # The share of the budget for an attempt by symmetry, which needs little where it works.
 SYMMETRIC = 0.25
+# Once a line takes so much work, a fold gets this share; and more, if the lines are declined.
+STAGES, LAST_FOLD = ((500_000, 0.015), (20_000_000, 0.1)), 0.5
+MAX_FOLDED = 2_000  # statements and expressions: a larger game is slow to analyse again
 
 
 class _Variant:
     """The rules, reduced to some level for inputs of some shapes, and ready to run."""
 
-    def __init__(self, model: RulesModel, rules: Reduced, limits: Limits, budget: Budget) -> None:
+    def __init__(
+        self,
+        model: RulesModel,
+        rules: Reduced,
+        limits: Limits,
+        budget: Budget,
+        stretches: Stretches | None,
+    ) -> None:
+        self.folds = bool(stretches and stretches.found)
+        if stretches:
+            rules = replace(rules, analysis=Analysis(stretches.core))
         try:
             self.program = ExactProgram(model.played, model.records, rules)
         except RecursionError:
             raise Declined("a line is nested too deeply for exact; split it up") from None
         self.replayer = Replayer(self.program, limits, budget)
+        if stretches:
+            self.replayer.folding(stretches)
 
 
 class ExactSolver:
@@ -54,6 +74,10 @@ class ExactSolver:
         self.reads = self.rules.reads | recorded_names(model.records)
         self.sizing = sizing(self.rules.core)
         self.level = Level.SYMMETRY if may_gain(self.rules.analysis) else Level.NONE
+        loops = any(isinstance(node, ast.While) for node in ast.walk(self.rules.core))
+        folds = self.level and self.rules.analysis.size < MAX_FOLDED
+        # In a loop, a fold may have to be made for every state.
+        self.stages = [(work * (1 + 7 * loops), share) for work, share in STAGES if folds]
         if not self.level:
             self._variant({}, {}, Level.NONE)  # it may decline the whole model
 
@@ -81,16 +105,43 @@ class ExactSolver:
             return BestPlay(self.model, inputs, self.limits, self.play_budget).solution()
 
     def _by_chance(self, inputs: Mapping[str, Any]) -> Solution:
-        """A reduction that may have cost more than it saved is tried again without."""
+        """Line by line, unless a line is heavy and a fold does better."""
         own = {name: fresh(inputs[name]) for name in sorted(self.reads) if name in inputs}
         rules, changes = self.rules, self.rules.analysis.may_change
         fixed = {n: x for n, x in own.items() if n not in rules.assigned and not changes(n, x)}
+        for heavy, share in [*self.stages, (inf, LAST_FOLD)]:
+            self.budget.heavy, reason = heavy, None
+            try:
+                return self._by_lines(own, fixed)
+            except Heavy:
+                pass
+            except Declined as declined:
+                reason, share = (declined.message, declined.line), LAST_FOLD
+            self.budget.heavy = inf
+            if solution := self._by_folds(own, fixed, share):
+                return solution
+            if reason:
+                break
+        raise Declined(*reason or ())
+
+    def _by_folds(
+        self, own: dict[str, Any], fixed: dict[str, Any], share: float
+    ) -> Solution | None:
+        if self.stages and not self.budget.tired:
+            with suppress(Declined, RuleError):  # the lines will word any fault
+                variant = self._variant(own, fixed, Level.LISTS, fold=True)
+                return self._solved(variant, own, fixed, share) if variant.folds else None
+        return None
+
+    def _by_lines(self, own: dict[str, Any], fixed: dict[str, Any]) -> Solution:
+        """A reduction that may have cost more than it saved is tried again without."""
         level, reason = self.level, None
         while True:
             variant = self._variant(own, fixed, level)
             reduced = variant.program.reduced
             try:
-                return self._solved(variant, own, fixed)
+                share = SYMMETRIC if reduced.level == Level.SYMMETRY else 1
+                return self._solved(variant, own, fixed, share)
             except Declined as declined:
                 if reason is None or reduced.level >= Level.DECKS:
                     reason = declined.message, declined.line
@@ -105,26 +156,29 @@ class ExactSolver:
                 level, reason = Level.NONE, (f"some games may fail: {error.message}", error.line)
 
     def _variant(
-        self, inputs: Mapping[str, Any], fixed: Mapping[str, Any], level: Level
+        self, inputs: Mapping[str, Any], fixed: Mapping[str, Any], level: Level, fold: bool = False
     ) -> _Variant:
         shapes = {name: shape_of(value) for name, value in inputs.items()} if level else {}
         sizes = {x: n for x in self.sizing if type(n := fixed.get(x)) is int and n <= MAX_ITEMS}
-        key = level, *sizes.items(), *((x, x in fixed, shape) for x, shape in shapes.items())
+        key = level, fold, *sizes.items(), *((x, x in fixed, shape) for x, shape in shapes.items())
         if key not in self.variants:
             kept = {name: shapes.pop(name) for name in fixed if level}
             results = recorded_names(self.model.records)
             rules = reduced(self.rules.analysis, kept, shapes, results, level, sizes)
-            self.variants[key] = _Variant(self.model, rules, self.limits, self.budget)
+            stretches = Stretches(rules.analysis, results) if fold else None
+            self.variants[key] = _Variant(self.model, rules, self.limits, self.budget, stretches)
         return self.variants[key]
 
-    def _solved(self, variant: _Variant, inputs: dict[str, Any], fixed: dict[str, Any]) -> Solution:
+    def _solved(
+        self, variant: _Variant, inputs: dict[str, Any], fixed: dict[str, Any], share: float
+    ) -> Solution:
         budget = self.budget
         self.worked += budget.whole - budget.left
         if self.worked > MEMO_WORK:
             self.worked = 0
             for one in self.variants.values():
                 one.replayer.forget()
-        budget.begin(SYMMETRIC if variant.program.reduced.level == Level.SYMMETRY else 1)
+        budget.begin(share)
         try:
             return Attempts(variant.replayer, self.plan, self.model.series, inputs, fixed).solve()
         except Declined:

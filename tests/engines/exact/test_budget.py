@@ -117,6 +117,7 @@ def test_a_halt_stops_a_cell_that_is_under_way():
 def test_a_cell_that_is_sure_not_to_fit_is_declined_early(rules, share):
     model, cells = build(rules)
     solver = ExactSolver(model, Limits(states=150_000))
+    solver.stages = []  # a fold has a share of its own
     with pytest.raises(Declined, match="more work than"):
         solver.solve(cells.inputs(0))
     assert solver.budget.whole - solver.budget.left < share * solver.budget.whole

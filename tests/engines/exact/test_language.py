@@ -226,7 +226,7 @@ def test_dead_variables_do_not_multiply_states():
     ("rules", "said"),
     [
         ("v = ((n := i) for i in [1])\nx = len(list(v))", r"line 1: .*wrap it in list"),
-        ("x = 0\nfor v in (i for i in [1]):\n x += die(2)", r"line 2: .*wrap it in list"),
+        ("x = 0\nfor v in (i for i in [x]):\n x += die(2)", r"line 2: .*wrap it in list"),
         ("d = {1: 1}\nfor x in d:\n d[x] = d.pop(x) + die(2)", "line 2: .*its dict's keys"),
         ("d = e = {1: 1}\nfor x in d:\n e[x] = d.pop(x) + die(2)", "line 2: .*its dict's keys"),
         ("d = {1: 1}\nfor x in d:\n d.clear()\n d |= {1: die(2)}", "line 2: .*its dict's keys"),

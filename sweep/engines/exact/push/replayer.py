@@ -22,6 +22,9 @@ from sweep.engines.exact.compile.routines import (
     held_by,
 )
 from sweep.engines.exact.compile.splitting import ranked
+from sweep.engines.exact.fold.folder import folded
+from sweep.engines.exact.fold.known import Known
+from sweep.engines.exact.fold.stretches import Stretches
 from sweep.engines.exact.run import cursors
 from sweep.engines.exact.run.decks import Decks
 from sweep.engines.exact.run.distributions import Options
@@ -147,7 +150,7 @@ class Replayer:
                 try:
                     outcomes, bulk = self._explore(plan, depth, fixed, key)
                 except OutOfWork:
-                    budget.floor += budget.most  # how far it got depends on what is cached
+                    budget.floor += max(budget.left, 0)  # how far it got depends on the cache
                     raise
                 work = before - budget.left - choices.fees
                 if outcomes is not None and not self.called and budget.whole - before < MEMO_WORK:
@@ -255,6 +258,18 @@ class Replayer:
             self.budget.foresee(allowed * STEP)
             return OutOfWork()
         return RuleError(error.message, error.line if plan.node.source else None)
+
+    def folding(self, stretches: Stretches) -> None:
+        """Let lines call for these stretches, whose results are one more choice."""
+        known = Known(stretches.old, self.limits, self.budget)
+
+        def fold(number: int, _: object) -> Any:
+            stretch = stretches.found[number]
+            value, steps = self.choices.choose(folded, known, stretch, self.variables)
+            self.steps_in_calls += steps
+            return value
+
+        self.builtins["_folded"] = fold
 
     def _record(self, number: int) -> Sealed:
         return Sealed(self.recorders[number].read(self.variables))

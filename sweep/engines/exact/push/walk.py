@@ -268,7 +268,8 @@ class Walk:
             batches = [order[sampled], *(batch[~sampled[batch]] for batch in batches)]
         left, each = len(keys), RUN
         for batch in filter(len, batches):
-            self.budget.foresee(left * each)
+            with self.budget.on_line():
+                self.budget.foresee(left * each)
             found = yield from self._outcomes(table.plan, [keys[at] for at in batch.tolist()])
             table.learn(new[batch], found)
             left -= len(batch)
@@ -288,7 +289,8 @@ class Walk:
         found: dict[int, Successors] = {}
         while left := [place for place in range(len(keys)) if place not in found]:
             try:
-                results = replayer.outcomes(plan, self.depth, [keys[place] for place in left])
+                with self.budget.on_line():
+                    results = replayer.outcomes(plan, self.depth, [keys[place] for place in left])
             except Declined as declined:
                 raise type(declined)(declined.message, plan.node.line) from None
             found.update((at, r) for at, r in zip(left, results, strict=True) if r is not None)

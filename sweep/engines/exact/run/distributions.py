@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.engines.exact.budget import TERM, VISIT, Budget
+from sweep.engines.exact.budget import RUN, TERM, VISIT, Budget
 
 Kinds = Sequence[tuple[Any, int]]
 Options = Sequence[tuple[Any, float]]
@@ -21,7 +21,8 @@ DENSE_SPAN = 10_000
 
 def pools(budget: Budget, kinds: Kinds, n: int) -> Options:
     """Each sorted tuple that n dice can show."""
-    budget.hold(comb(len(kinds) + n - 1, n))
+    budget.hold(count := comb(len(kinds) + n - 1, n))
+    budget.foresee(count * RUN)
     hands = _hands(budget, kinds, n, [n] * len(kinds), lambda c, k, left: comb(left, k) * c**k)
     every = sum(count for _, count in kinds) ** n
     return [(hand, ways / every) for hand, ways in hands]
@@ -43,7 +44,8 @@ def lowest(budget: Budget, kinds: Kinds, n: int) -> Options:
 def draws(budget: Budget, kinds: Kinds, n: int) -> Options:
     """Each sorted tuple of n tokens that a bag can give."""
     counts = [count for _, count in kinds]
-    budget.hold(_count_hands(budget, counts, min(n, sum(counts) - n)))
+    budget.hold(count := _count_hands(budget, counts, min(n, sum(counts) - n)))
+    budget.foresee(count * RUN)
     hands = _hands(budget, kinds, n, counts, lambda count, k, _: comb(count, k))
     every = comb(sum(counts), n)
     return [(hand, ways / every) for hand, ways in hands]

@@ -122,7 +122,7 @@ class Call:
         self.heap.use(self.heap.derive("type", x[1]))
         return _TRUTH
 
-    def on_fail(self, *args: Operand) -> Value:
+    def on_fail(self, *args: Operand, **named: Operand) -> Value:
         return NOTHING
 
     # Chance

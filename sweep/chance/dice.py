@@ -19,16 +19,17 @@ ONE: Any = object()
 
 
 class Question(NamedTuple):
-    """What a thinker is asked: to pick among so many `options`. A `hunch` is a position."""
+    """What a seat is asked. `games` is None if it is to be solved, and a `hunch` is a position."""
 
-    options: int
+    options: list[Any]
     seat: int
-    games: int
+    games: int | None
     hunch: int | None
+    secret: bool
 
 
 class Undecided(Exception):
-    """A game has come to a solved choice, so its engine must hand the cell to best play."""
+    """A game has come to a choice, which only a paused game can make."""
 
 
 class Chance:
@@ -40,7 +41,7 @@ class Chance:
 
     def __init__(self, stream: Stream | None = None) -> None:
         self.stream = stream or Stream()
-        self.thinker: Callable[[Question], int] | None = None
+        self.chooser: Callable[[Question], int] | None = None
 
     def die(self, sides: Any) -> Any:
         """One roll of 1 to `sides`, or one of those faces, or a key of a dict by its weight."""
@@ -71,7 +72,7 @@ class Chance:
     def pool(self, n: int, sides: Any) -> list[Any]:
         """The faces of n dice, sorted."""
         if isinstance(sides, dict):
-            return sorted([self._weighted(sides) for _ in range(_dice(n))], key=token_order)
+            return self._weighted_pool(_dice(n), sides)
         return self._pool(_dice(n), faces_of(sides))
 
     def randint(self, a: int, b: int) -> int:
@@ -113,27 +114,26 @@ class Chance:
     def decide(self, options: Any, seat: Any, secret: Any) -> Any:
         """The option that is best for the seat."""
         items = options_of(options)
-        return items[self._best(items, whole(seat, "a seat", 0))]
+        return items[
+            self._chosen(Question(items, whole(seat, "a seat", 0), None, None, bool(secret)))
+        ]
 
     def think(self, options: Any, seat: Any, games: Any, hunch: Any, secret: Any) -> Any:
         """The option that a seat takes, once it has played so many games on from each."""
         items = options_of(options)
         seat, games = whole(seat, "a seat", 0), whole(games, "`think`", 0)
-        guess = next((n for n, item in enumerate(items) if item == guard_size(hunch)), None)
-        if guess is None and hunch is not None:
-            raise RuleError(f"the hunch {show(hunch)} is not among the options")
-        return items[self._thought(Question(len(items), seat, games, guess))]
+        return items[
+            self._chosen(Question(items, seat, games, position_of(items, hunch), bool(secret)))
+        ]
 
     def reveal(self, value: Any, to: Any) -> bool:
         """Face up, every seat has seen it already."""
         return False
 
-    def _best(self, options: list[Any], seat: int) -> int:
-        raise Undecided
-
-    def _thought(self, question: "Question") -> int:
-        assert self.thinker is not None
-        return self.thinker(question)
+    def _chosen(self, question: Question) -> int:
+        if self.chooser is None:
+            raise Undecided
+        return self.chooser(question)
 
     def _face(self, faces: Sequence[Any]) -> Any:
         return faces[self.stream.below(len(faces))]
@@ -158,6 +158,9 @@ class Chance:
                 "ValueError"
             )
         return next(face for face, share in reversed(faces) if self._happens(share))
+
+    def _weighted_pool(self, n: int, weights: dict[Any, Any]) -> list[Any]:
+        return sorted([self._weighted(weights) for _ in range(n)], key=token_order)
 
     def _total(self, n: int, faces: Sequence[Any], kept: range) -> Any:
         """The sum, from the lowest up, of the dice whose sorted positions are `kept`."""
@@ -209,6 +212,13 @@ def options_of(options: Any) -> list[Any]:
     if not items:
         raise RuleError("choose() has no options here; test for that first, or add a pass")
     return items
+
+
+def position_of(options: list[Any], hunch: Any) -> int | None:
+    found = next((n for n, item in enumerate(options) if item == guard_size(hunch)), None)
+    if found is None and hunch is not None:
+        raise RuleError(f"the hunch {show(hunch)} is not among the options")
+    return found
 
 
 def _added(faces: list[Any], kept: range) -> Any:

@@ -12,7 +12,6 @@ STREAM_VERSION = 1
 GAMMA = 0x9E3779B97F4A7C15
 MIX_1 = 0xBF58476D1CE4E5B9
 MIX_2 = 0x94D049BB133111EB
-THINKING = int.from_bytes(b"thinking", "big")
 MASK = (1 << 64) - 1
 
 Words = TypeVar("Words", bound=Any)
@@ -28,11 +27,6 @@ def mix(z: Words) -> Words:
 def trial_state(key: int, trial: int) -> int:
     """Where the stream starts for one trial of the cell with this key."""
     return mix((key + (trial + 1) * GAMMA) & MASK)
-
-
-def thinking_state(state: int, decision: int, game: int) -> int:
-    """Where the stream starts for a game that a player thinks through, from the trial's start."""
-    return trial_state(trial_state(mix(state ^ THINKING), decision), game)
 
 
 def seed_word(seed: int) -> int:

@@ -25,6 +25,10 @@ class OnlySampled(Declined):
     """The cell has a player that thinks."""
 
 
+class Trapped(Exception):
+    """A native paused game met something wrong or rare, so a Python one must take its place."""
+
+
 class Halted(Exception):
     """The work was told to stop."""
 

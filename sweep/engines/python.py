@@ -5,10 +5,10 @@ import time
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from math import inf
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,12 +21,9 @@ from sweep.model.cells import Cells
 from sweep.model.keys import Key
 from sweep.model.models import Limits, Model, RulesModel
 from sweep.model.records import recorded_names
+from sweep.rules.runtime.aims import AIM
 from sweep.rules.runtime.interpreter import Runtime, fresh
-from sweep.rules.runtime.thinking import AIM, Thinker
 from sweep.stats.groups import Indexes
-
-if TYPE_CHECKING:
-    from sweep.engines.exact.play.player import Players
 
 PIECE_SECONDS = 0.1
 
@@ -115,35 +112,36 @@ class PythonSampler(TrialSampler):
         self.recorded = recorded_names(model.records) | {AIM}
         self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
-        self.players, self.aim_form = None, model.aim_form
-        if self.analysis.uses("_decide"):
-            from sweep.engines.exact.play.player import Players
+        if model.chooses:
+            from sweep.engines.play.cells import PausedModel
 
-            self.players = Players(model, limits)
+            self.paused = PausedModel(model, limits)
 
-    def player(self, chance: Chance | None = None) -> Play:
+    def player(self, chance: Chance | None = None, told: bool = False) -> Play:
+        """A trial leaves its decisions in `chance.chooser`; if it is to be `told`, with values."""
         chance = chance or Chance()
         runtime = Runtime(self.limits.steps, chance, self.limits.work)
         self.runtimes.add(runtime)
-        thinker = chance.thinker = Thinker(chance.stream, self.aim_form)
-        thinks = self.analysis.uses("_think")
-
+        chooser: Any = None
         cell: Mapping[str, Any] = {}
         changing: set[str] = set()
 
         def play(inputs: Mapping[str, Any], state: int) -> Mapping[str, Any]:
-            chance.stream.state = state
-            try:
-                return thinker.play(lambda: game(inputs)) if thinks else game(inputs)
-            except Undecided:
-                chance.stream.state, thinker.made, thinker.failure = state, [], None
-            try:
-                return game(inputs, self.players)
-            except RuleError as error:
-                thinker.failure = RuleError(error.message, error.line)
-                raise
+            nonlocal chooser
+            chance.stream.state, chance.chooser = state, None
+            with suppress(Undecided):
+                return game(inputs)
+            from sweep.engines.play.choosers import Chooser
 
-        def game(inputs: Mapping[str, Any], best: "Players | None" = None) -> Mapping[str, Any]:
+            chooser = chooser or Chooser(self.paused, told, told)
+            chance.chooser = recall = chooser.recall(inputs, state, chance.stream)
+            chance.stream.state = state
+            variables = game(inputs)
+            if recall.failure:
+                raise recall.failure
+            return variables
+
+        def game(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
             nonlocal cell, changing
             variables = {name: inputs[name] for name in self.needed if name in inputs}
             if inputs is not cell:
@@ -151,10 +149,7 @@ class PythonSampler(TrialSampler):
                 changing = {n for n, x in variables.items() if self.analysis.may_change(n, x)}
             variables.update({name: fresh(inputs[name]) for name in changing})
             try:
-                if best:
-                    best.of(inputs).play(runtime, variables, thinker.made)
-                else:
-                    runtime.run(self.played.guarded, variables)
+                runtime.run(self.played.guarded, variables)
                 return {name: variables[name] for name in self.recorded if name in variables}
             finally:
                 variables.clear()  # a `def` or a generator holds them, in a cycle
@@ -163,8 +158,8 @@ class PythonSampler(TrialSampler):
 
     def halt(self) -> None:
         super().halt()
-        if self.players:
-            self.players.budget.halt()
+        if hasattr(self, "paused"):
+            self.paused.halted.set()
         for runtime in list(self.runtimes):
             runtime.limit = runtime.steps_left = 0  # ends a trial that is under way
 

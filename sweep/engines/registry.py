@@ -5,7 +5,7 @@ from typing import Any
 
 from sweep.engines.interface import Declined
 from sweep.model.cells import Cells
-from sweep.model.models import Engine, Limits, Model
+from sweep.model.models import Engine, Limits, Model, RulesModel
 
 # Each is imported on demand, so that a run pays only for the engines that it uses.
 _CLASSES: dict[Engine, str] = {
@@ -14,12 +14,17 @@ _CLASSES: dict[Engine, str] = {
     "script": "script.script_sampler.ScriptSampler",
     "exact": "exact.solver.ExactSolver",
 }
+_CHOOSING: dict[Engine, str] = {
+    "native": "play.engines.ChoiceSampler",
+    "exact": "play.engines.ChoiceSolver",
+}
 
 
 def build(engine: Engine, model: Model, cells: Cells, seed: int, limits: Limits) -> Any:
     """A `Sampler`, or the `ExactSolver`. Raises Declined if that engine can't take the model."""
     if reason := model.refusals.get(engine):
         raise Declined(reason)
-    module, _, name = _CLASSES[engine].rpartition(".")
+    classes = _CLASSES | _CHOOSING if isinstance(model, RulesModel) and model.chooses else _CLASSES
+    module, _, name = classes[engine].rpartition(".")
     make = getattr(importlib.import_module(f"sweep.engines.{module}"), name)
     return make(model, limits) if engine == "exact" else make(model, cells, seed, limits)

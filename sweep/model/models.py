@@ -23,8 +23,7 @@ from sweep.model.records import Record, Series, series_of
 from sweep.rules.analysis.certainty import left_to_chance
 from sweep.rules.core import cloned, is_global, template
 from sweep.rules.parse import Expression, Rules
-from sweep.rules.runtime.aims import AimForm
-from sweep.rules.runtime.thinking import AIM, AIM_FORM
+from sweep.rules.runtime.aims import AIM, AimForm
 from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.snippet import FILE_LINES
 
@@ -146,6 +145,10 @@ class RulesModel(Model):
     def sources(self) -> Mapping[str, str]:
         return ({self.file: self.rules.snippet.text} if self.file else {}) | dict(self.modules)
 
+    @property
+    def chooses(self) -> bool:
+        return any(map(self.played.analysis.uses, ("_decide", "_think")))
+
     def identity(self) -> object:
         aim = [self.aim.snippet.text, self.aim_form.name, self.face_up] if self.aim else []
         texts = [snippet.text for snippet in (self.rules.snippet, *self.rules.snippet.others)]
@@ -170,9 +173,6 @@ class RulesModel(Model):
     def played(self) -> Rules:
         """What an engine runs: the rules, then each `when` and `value`, and the aim."""
         rules = self.rules
-        if self.aim and rules.analysis.uses("_think"):
-            form = template(f"NAME = {self.aim_form:d}", rules.tree.body[-1], NAME=AIM_FORM)
-            rules = rules.followed_by(form, ())
         for record in self.records:
             rules = _ended(rules, record.condition, record.test)
             # What doesn't count isn't worked out, as it may well divide by zero.

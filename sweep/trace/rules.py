@@ -19,7 +19,6 @@ from sweep.rules.lower import lower
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.guard import FILENAME, compile_guarded
 from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
-from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.chains import is_added
 from sweep.rules.syntax.namespace import Namespace
@@ -57,12 +56,11 @@ def narrate_rules(
     # The ending comes from the engine itself, and so do the decisions.
     chance, results = Chance(), None
     try:
-        results = sampler.player(chance)(inputs, state)
+        results = sampler.player(chance, told=True)(inputs, state)
     except RuleError as error:
         failure = error
-    assert isinstance(chance.thinker, Thinker)
     plain, printing = (
-        _Narrator(rules, limits, transcript, prints, chance.thinker) for prints in (False, True)
+        _Narrator(rules, limits, transcript, prints, chance.chooser) for prints in (False, True)
     )
     ending = plain.play(inputs, state)
     # The checker can't see every way for a print to matter: list(g) would use up a generator.
@@ -162,7 +160,7 @@ class _Narrator:
     """Plays a trial, and tells every line that it runs but those whose count is in `untold`."""
 
     def __init__(
-        self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool, thinker: Thinker
+        self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool, recall: Any
     ) -> None:
         self.rules, self.transcript = rules, transcript
         self.untold = range(sys.maxsize)
@@ -172,7 +170,7 @@ class _Narrator:
         hooked = _Hooks().visit(marked)
         self._code = compile_guarded(lower(hooked, rules.inputs, prints))
         self._chance = narrated_chance(self._rolled, self._telling)
-        self._thinker = self._chance.thinker = thinker
+        self._chance.chooser = self._recall = recall
         self._runtime = Runtime(limits.steps, self._chance, limits.work)
         hooks = (
             self._done,
@@ -199,8 +197,8 @@ class _Narrator:
         self._chance.stream.state, self.lines_run = state, 0
         self._in_library = False
         self._print_steps, failure = self._runtime.limit, None
-        self._thinker.stream = self._chance.stream
-        self._thinker.begin()
+        if self._recall:
+            self._recall.stream, self._recall.met = self._chance.stream, 0
         try:
             self._runtime.run(self._code, variables)
         except RuleError as error:

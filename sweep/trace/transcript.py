@@ -6,10 +6,9 @@ from types import FrameType
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.dice import Chance, options_of
+from sweep.chance.dice import Chance, Question
 from sweep.errors import printable
 from sweep.rules.builtins import FUNCTIONS
-from sweep.rules.runtime.thinking import Thinker
 from sweep.rules.values.describing import display
 
 Say = Callable[[str], object]
@@ -94,24 +93,16 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         dice[:] = faces
         return faces
 
-    def think(chance: Chance, options: Any, seat: Any, *how: Any) -> Any:
-        thinker, items = chance.thinker, options_of(options)
-        assert isinstance(thinker, Thinker)
-        before, taken = thinker.met, Chance.think(chance, items, seat, *how)
+    def chosen(chance: Chance, question: Question) -> int:
+        recall: Any = chance.chooser
+        option = Chance._chosen(chance, question)
         if wanted():
-            values = thinker.made[before].values if thinker.met > before else ()
-            for note in choice_notes(items, seat, values, taken):
+            values = () if question.games == 0 else recall.made[recall.met - 1].values
+            for note in choice_notes(
+                question.options, question.seat, values, question.options[option]
+            ):
                 tell(note)
-        return taken
-
-    def decide(chance: Chance, options: Any, seat: Any, secret: Any) -> Any:
-        thinker, items = chance.thinker, options_of(options)
-        assert isinstance(thinker, Thinker)
-        option, values = thinker.recall()
-        if wanted():
-            for note in choice_notes(items, seat, list(values), items[option]):
-                tell(note)
-        return items[option]
+        return option
 
     dice: list[Any] = []  # behind the latest roll
     names = [
@@ -119,8 +110,7 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         "uniform",
         *(name for name, signature in FUNCTIONS.items() if signature.chance),
     ]
-    methods = {name: narrated(name) for name in names} | {"_pool": pool}
-    methods |= {"think": think, "decide": decide}
+    methods = {name: narrated(name) for name in names} | {"_pool": pool, "_chosen": chosen}
     chance: Chance = type("NarratedChance", (Chance,), methods)()
     return chance
 

@@ -79,9 +79,6 @@ def _face_down(rules: Rules, node: Node) -> Iterator[Problem]:
             "show a seat what it sees, as in `reveal(hand, to=seat)`; or say `face_up: true`. "
             "A game that really shows nothing says `reveal(None)`",
         )
-        return
-    fix = "for the game with everything in view, say `face_up: true`"
-    yield Problem("games with secrets can't be played yet", node.place, fix)
 
 
 def _names_a_seat(rules: Rules) -> bool:

@@ -8,12 +8,10 @@ from functools import cache
 from math import inf
 from typing import Any
 
-from sweep.chance.dice import Undecided
 from sweep.engines.exact.budget import MEMO_WORK, Budget, Heavy
 from sweep.engines.exact.compile.columns import LinePlan
 from sweep.engines.exact.compile.routines import ExactProgram
 from sweep.engines.exact.fold.stretches import Stretches
-from sweep.engines.exact.play.best import BestPlay, budget_for
 from sweep.engines.exact.push.replayer import Overrun, Replayer
 from sweep.engines.exact.reduce.reductions import Level
 from sweep.engines.exact.reduce.rewrite import Reduced, may_gain, reduced
@@ -67,7 +65,7 @@ class ExactSolver:
             raise Declined("exact can't follow a `try`; test first, as in `if deck:`", guard.lineno)
         # With a solved choice the limit counts situations, so it mustn't stop the way to the first.
         least = Limits.states if self.rules.analysis.uses("_decide") else 0
-        self.budget, self.play_budget = Budget(max(limits.states, least)), budget_for(limits)
+        self.budget = Budget(max(limits.states, least))
         self.plan = cache(LinePlan)
         self.variants: dict[Hashable, _Variant] = {}
         self.worked = 0  # since the memos were last dropped
@@ -84,12 +82,12 @@ class ExactSolver:
     def halt(self) -> None:
         """From any thread: make the running and every later `solve` raise `Halted`."""
         self.budget.halt()
-        self.play_budget.halt()
         for variant in list(self.variants.values()):
             variant.replayer.runtime.steps_left = 0
 
     def solve(self, inputs: Mapping[str, Any], patient: bool = True) -> Solution:
-        """Raises `Declined` if the cell is beyond exact, and RuleError if some game fails.
+        """Raises `Declined` if the cell is beyond exact, RuleError if some game fails, and
+        `Undecided` if some game comes to a choice.
 
         Unless it is `patient`, it also declines a cell that would take more than a few seconds.
         """
@@ -101,8 +99,6 @@ class ExactSolver:
                 raise
             # Its own loops and calls take a step each, even those that are free in a trial.
             raise Declined(f"some games may fail: {overrun.message}", overrun.line) from None
-        except Undecided:
-            return BestPlay(self.model, inputs, self.limits, self.play_budget).solution()
 
     def _by_chance(self, inputs: Mapping[str, Any]) -> Solution:
         """Line by line, unless a line is heavy and a fold does better."""

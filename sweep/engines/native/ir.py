@@ -129,6 +129,10 @@ class LlvmFunction:
         pointer = self.emit(f"inttoptr i64 {start} to ptr")
         return self.emit(f"getelementptr i64, ptr {pointer}, i64 {index}")
 
+    def located(self, address: str, memory: str) -> str:
+        """The end of a load or a store of any size."""
+        return f"ptr {address}{_class(memory)}"
+
     def load(self, address: str, memory: str = "") -> str:
         # Another thread writes these, to stop the work.
         volatile = "volatile " if memory in ("step_limit", "overdue") else ""
@@ -188,14 +192,12 @@ class LlvmFunction:
         result = self.emit(f"insertvalue {_RESULT} zeroinitializer, i64 {word}, 0")
         self._end(f"ret {_RESULT} {result}")
 
-    def call(self, callee: "LlvmFunction", args: Sequence[Ref], catch: bool = False) -> str:
-        """Call, and trap if the callee did. With `catch`, give whether it did."""
+    def call(self, callee: "LlvmFunction", args: Sequence[Ref]) -> str:
+        """Call, and trap if the callee did."""
         if self.live:
             self.callees.append(callee)
         listed = "".join(f", i64 {signed(a) if isinstance(a, int) else a}" for a in args)
         result = self.emit(f'call {_RESULT} @"{callee.name}"(ptr %ctx{listed})')
-        if catch:
-            return self.emit(f"zext i1 {self.emit(f'extractvalue {_RESULT} {result}, 1')} to i64")
         if callee.traps:
             trapped, onward = self.emit(f"extractvalue {_RESULT} {result}, 1"), self.label()
             self._end(f"br i1 {trapped}, label %{TRAP}, label %{onward}, !prof !1", TRAP, onward)
@@ -235,6 +237,25 @@ class LlvmFunction:
 
 def _class(memory: str) -> str:
     return f", !tbaa !{_CLASSES[memory]}" if memory else ""
+
+
+def entry_text(name: str, function: LlvmFunction, trapped: int, own: bool = True) -> str:
+    """For callers outside: it takes four words, and gives `trapped` for a trap.
+
+    The first word is the context, unless the function has none of its `own`.
+    """
+    context = "inttoptr i64 %a0 to ptr" if own else f"alloca [{len(words.CONTEXT_FIELDS)} x i64]"
+    passed = "".join(f", i64 %a{n + own}" for n in range(len(function.params)))
+    return f"""
+define i64 @{name}(i64 %a0, i64 %a1, i64 %a2, i64 %a3) nounwind {{
+%ctx = {context}
+%pair = call {_RESULT} @"{function.name}"(ptr %ctx{passed})
+%value = extractvalue {_RESULT} %pair, 0
+%trapped = extractvalue {_RESULT} %pair, 1
+%result = select i1 %trapped, i64 {trapped}, i64 %value
+ret i64 %result
+}}
+"""
 
 
 def module_text(roots: Iterable[LlvmFunction]) -> str:

@@ -16,7 +16,7 @@ from sweep.engines.native.words import ADDRESSED, INT, SLOT_FIELDS, KindMasks, s
 
 class Operand(NamedTuple):
     ref: Ref
-    shape: KindMasks = KindMasks()
+    shape: Any = KindMasks()  # or in a kernel, its type
 
 
 _OPERATORS: dict[type[ast.AST], tuple[str, Callable[[int, int], int]]] = {
@@ -24,6 +24,7 @@ _OPERATORS: dict[type[ast.AST], tuple[str, Callable[[int, int], int]]] = {
     ast.Sub: ("sub", operator.sub),
     ast.Mult: ("mul", operator.mul),
     ast.FloorDiv: ("sdiv", operator.floordiv),
+    ast.Mod: ("srem", operator.mod),
     ast.BitAnd: ("and", operator.and_),
     ast.BitOr: ("or", operator.or_),
     ast.BitXor: ("xor", operator.xor),
@@ -44,10 +45,14 @@ def _definitions(module: str) -> dict[str, ast.FunctionDef]:
     return {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
 
 
+def definition_of(function: Callable[..., Any]) -> ast.FunctionDef:
+    return _definitions(function.__module__)[function.__name__]
+
+
 @cache
 def sorts_of(function: Callable[..., Any]) -> list[str]:
     """Whether each parameter is "Boxed", "Static" or a "Word"."""
-    node = _definitions(function.__module__)[function.__name__]
+    node = definition_of(function)
     return [getattr(param.annotation, "id", "") for param in node.args.args]
 
 
@@ -61,6 +66,7 @@ class Library:
     def __init__(self) -> None:
         self.noinline: dict[str, LlvmFunction] = {}
         self.hooks: dict[str, LlvmFunction] = {}
+        self.flags: dict[str, int] = {}  # hooks that are constants
 
     def call(
         self,
@@ -72,14 +78,14 @@ class Library:
         """With `share`, it calls one copy of the function, which is slower but compiles sooner."""
         if not out.live:
             return "0"
-        node = _definitions(function.__module__)[function.__name__]
+        node = definition_of(function)
         sorts = sorts_of(function)
         args = [
             Operand(arg.ref, _tidy(arg.shape) if sort == "Boxed" else KindMasks())
             for arg, sort in zip(args, sorts, strict=True)
         ]
         if not (node.decorator_list or share):
-            return _Translator(self, out, function.__globals__, node).translate(args)
+            return Translator(self, out, function.__globals__, node).translate(args)
         static = [sort == "Static" for sort in sorts]
         known = [arg.ref if fixed else arg.shape for arg, fixed in zip(args, static, strict=True)]
         name = f"{function.__module__.rpartition('.')[2]}.{node.name} {known}"
@@ -90,7 +96,7 @@ class Library:
                 arg if fixed else Operand(next(params), arg.shape)
                 for arg, fixed in zip(args, static, strict=True)
             ]
-            made.finish(_Translator(self, made, function.__globals__, node).translate(inner))
+            made.finish(Translator(self, made, function.__globals__, node).translate(inner))
         passed = [arg.ref for arg, fixed in zip(args, static, strict=True) if not fixed]
         return out.call(self.noinline[name], passed)
 
@@ -115,7 +121,7 @@ def _tidy(shape: KindMasks) -> KindMasks:
     return shape if shape.kinds & ADDRESSED else KindMasks(shape.kinds, 0, 0)
 
 
-class _Translator:
+class Translator:
     def __init__(
         self, library: Library, out: LlvmFunction, names: dict[str, Any], node: ast.FunctionDef
     ) -> None:
@@ -126,6 +132,7 @@ class _Translator:
         self.end = out.label()
         self.result = out.slot() if _returns(node) else None
         self.returned: list[Ref] = []
+        self.loops: list[tuple[str, str]] = []  # where `continue` and `break` go
 
     def translate(self, args: Sequence[Operand]) -> Ref:
         for param, arg in zip(self.node.args.args, args, strict=True):
@@ -155,15 +162,17 @@ class _Translator:
             case ast.Expr(value):
                 if not isinstance(value, ast.Constant):
                     self.value(value)
-            case ast.Return(ast.expr() as value):
-                self.give(self.value(value).ref)
+            case ast.Return(value):
+                self.give(self.value(value).ref if value else 0)
+            case ast.Continue() | ast.Break():
+                out.jump(self.loops[-1][isinstance(node, ast.Break)])
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                 for target, operand in zip(targets, [self.value(v) for v in values], strict=True):
                     self.assign(target, operand)
             case ast.Assign([target], value):
                 self.assign(target, self.value(value))
             case ast.AugAssign(target, op, value):
-                self.assign(target, self.operate(op, self.value(target).ref, self.value(value).ref))
+                self.assign(target, self.value(ast.BinOp(target, op, value)))
             case ast.If(test, body, orelse):
                 self.choose(test, lambda: self.block(body), lambda: self.block(orelse))
             case ast.While(test, body):
@@ -171,13 +180,18 @@ class _Translator:
                 out.place(top)
                 self.test(test, inside, end)
                 out.place(inside)
-                self.block(body)
+                self.repeat(body, top, end)
                 out.jump(top)
                 out.place(end)
             case ast.For(target, ast.Call(ast.Name("range"), bounds), body):
                 self.count(target, [self.value(bound).ref for bound in bounds], body)
             case _:
                 raise NotImplementedError(ast.unparse(node))
+
+    def repeat(self, body: list[ast.stmt], onward: str, end: str) -> None:
+        self.loops.append((onward, end))
+        self.block(body)
+        self.loops.pop()
 
     def count(self, target: ast.expr, bounds: list[Ref], body: list[ast.stmt]) -> None:
         out = self.out
@@ -187,7 +201,8 @@ class _Translator:
         now = out.load(counter)
         out.jump_if(out.compare("sle" if step == -1 else "sge", now, stop), end)
         self.assign(target, Operand(now))
-        self.block(body)
+        self.repeat(body, onward := out.label(), end)
+        out.place(onward)
         out.store(counter, out.binary("add nsw", now, step))
         out.jump(top)
         out.place(end)
@@ -219,6 +234,9 @@ class _Translator:
         match node:
             case ast.Attribute(ast.Name("ctx"), field):
                 return self.out.address(None, OFFSETS[field]), field
+            case ast.Attribute(ast.Name("game"), field):
+                start = self.out.load(self.out.address(None, OFFSETS["game"]), "game")
+                return self.out.element(start, self.names["game"].offsets[field]), "value"
             case ast.Attribute(base, field):
                 reach = self.out.element if field in SLOT_FIELDS else self.out.address
                 return reach(self.value(base).ref, OFFSETS[field]), field
@@ -234,6 +252,9 @@ class _Translator:
                 return Operand(self.out.load(self.slots[name]))
             case ast.Name(name):
                 return self.fixed.get(name) or Operand(signed(self.names[name]))
+            case ast.Compare(left, [ast.In()], [ast.Tuple(items)]):
+                tests: list[ast.expr] = [ast.Compare(left, [ast.Eq()], [item]) for item in items]
+                return self.value(ast.BoolOp(ast.Or(), tests))
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
                 return self.operate(op, self.value(left).ref, self.value(right).ref)
             case ast.UnaryOp(ast.USub(), operand):
@@ -258,7 +279,10 @@ class _Translator:
             self.out.store(result, reached[-1].ref)
 
         self.choose(test, lambda: store(then), lambda: store(other))
-        return reached[0] if len(reached) == 1 else Operand(self.out.load(result))
+        if len(reached) == 1:
+            return reached[0]
+        shapes = {operand.shape for operand in reached}
+        return Operand(self.out.load(result), shapes.pop() if len(shapes) == 1 else KindMasks())
 
     def operate(self, op: ast.AST, a: Ref, b: Ref) -> Operand:
         name, fold = _OPERATORS[type(op)]
@@ -267,13 +291,16 @@ class _Translator:
         emit = self.out.compare if isinstance(op, ast.cmpop) else self.out.binary
         return Operand(emit(name, a, b))
 
-    def call(self, name: str, args: list[Operand]) -> Operand:
+    def apply(self, operation: Operation, *args: Ref) -> Ref:
+        self.out.declarations.add(operation.declaration)
+        return self.out.template(operation.instructions, *args)
+
+    def call(self, name: str, args: Sequence[Operand]) -> Operand:
         out, function = self.out, self.names[name]
         if not isinstance(function, Operation):
             return Operand(self.library.call(out, function, args))
         if function.instructions:
-            out.declarations.add(function.declaration)
-            return Operand(out.template(function.instructions, *(arg.ref for arg in args)))
+            return Operand(self.apply(function, *(arg.ref for arg in args)))
         match name, args:
             case "trap", []:
                 out.jump(TRAP)
@@ -298,8 +325,8 @@ class _Translator:
                 return Operand(word, KindMasks(*map(operator.or_, a, b)))
             case "pick", [Operand(test), Operand(a), Operand(b)]:
                 return Operand(out.pick(test, a, b))
-            case "try_play", []:
-                return Operand(out.call(self.library.hooks["play"], [], catch=True))
             case "tagged", [Operand(address), Operand(int(kind))]:
                 return Operand(out.binary("or", address, tag(kind)))
+        if name in self.library.flags:
+            return Operand(self.library.flags[name])
         return Operand(out.call(self.library.hooks[name], []))

@@ -70,14 +70,16 @@ CONTEXT_FIELDS = (
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
     *("changed", "changing", "pristine", "first_top", "first_steps", "first_long_loop"),  # set-up
     "classes",
-    *("decisions", "made", "met", "trying", "try_state", "beyond"),  # as in `Thinker`
-    *("stopped", "options", "seat", "games", "hunch", "worth"),  # why a game stopped, and with what
-    "other_seat",  # any that has chosen in this game, but seat 0
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1
     "overdue",  # another thread sets it, to make this trial the last
     *("given", "tallies", "touched", "touches", "out", "emitted"),
+    # The rest are a paused game's: its tables; its keys; what its seats see; and its own state.
+    *("game", "option", "offered", "stops", "traits", "copies", "context_size"),
+    *("ordered", "sees_identity", "marks", "stamp", "kept_stamp", "held", "holding", "ranked"),
+    *("reading", "key_end", "text_hashes", "looker", "how", "parts", "opened", "first_opened"),
+    *("cast", "met"),
 )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from sweep.chance.tokens import show
 from sweep.errors import RuleError
 
+AIM = "#aim"  # the variable that holds its value
 WHO_WANTS = (
     "write `aim: {versus: X}` if seat 0 wants X high and seat 1 wants it low, `aim: {team: X}` if "
     "every seat wants it high, or a list if each seat has its own"

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import traceback
 from collections.abc import Callable
 from math import inf
 from types import CodeType, MethodType
@@ -125,6 +126,12 @@ def line_of(fault: BaseException) -> int | None:
             line = frames.tb_lineno
         frames = frames.tb_next
     return line
+
+
+def line_now() -> int:
+    """The line of the rules that has called this, however indirectly."""
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return next(frame.f_lineno for frame in frames if frame.f_code.co_filename == FILENAME)
 
 
 def explain(fault: BaseException) -> RuleError:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from sweep.config.config import Config
-from sweep.engines.exact.play.situations import Choice, Column
+from sweep.engines.play.situations import Choice, Column
 from sweep.errors import UsageError, printable
 from sweep.runner.notes.progress import Progress
 from sweep.views import export

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sweep.engines.exact.play.situations import Choice, Column
 from sweep.engines.exact.state.states import Codes
+from sweep.engines.play.situations import Choice, Column
 from sweep.stats.bins import Floats
 from sweep.stats.groups import grouped
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sweep.config.config import Config
-from sweep.engines.exact.play.best import BestPlay, budget_for
-from sweep.engines.exact.play.situations import Choice, choices_of
+from sweep.engines.paused.setting import Setting
+from sweep.engines.play.best import best_play
+from sweep.engines.play.cells import PausedModel
+from sweep.engines.play.situations import Choice, choices_of
 from sweep.errors import RuleError, SweepError, UsageError, printable
 from sweep.model.models import RulesModel
 from sweep.runner.notes.choices import solves
@@ -28,12 +30,14 @@ def solved(config: Config) -> tuple[list[float], list[Choice]]:
         )
     require_one_cell(config, "a strategy is for")
     try:
-        play = BestPlay(
-            model, config.cells.inputs(0), config.limits, budget_for(config.limits), True
-        )
-        return play.graph.values.reshape(play.graph.counts[2], -1)[:, 0].tolist(), choices_of(play)
+        return PausedModel(model, config.limits).cell(config.cells.inputs(0)).attempt(_described)
     except RuleError as error:
         raise SweepError(printable(model.located(error))) from None
+
+
+def _described(setting: Setting) -> tuple[list[float], list[Choice]]:
+    graph = best_play(setting, for_records=False)
+    return graph.values[: 2 * graph.aims : 2].tolist(), choices_of(graph)
 
 
 def explanation(config: Config, aims: Sequence[float], choices: Sequence[Choice]) -> Iterator[str]:

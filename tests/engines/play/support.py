@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sweep.chance.dice import Chance
 from sweep.config.load import load_config
-from sweep.engines.exact.solver import ExactSolver
+from sweep.engines.registry import build
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime
 
@@ -33,7 +33,9 @@ def written(folder, rules, aim="x", record=None, model=(), **keys):
 def distribution(path, cell=0):
     """Of the first record."""
     config = load_config(path)
-    solution = ExactSolver(config.model, config.limits).solve(config.cells.inputs(cell))
+    solution = build("exact", config.model, config.cells, 0, config.limits).solve(
+        config.cells.inputs(cell)
+    )
     return dict(zip(solution.values[0].tolist(), solution.probs[0].tolist(), strict=True))
 
 
@@ -65,8 +67,8 @@ class Scripted(Chance):
     def _shuffle(self, items):
         return [items.pop(self.next(None, len(items))) for _ in range(len(items))]
 
-    def _best(self, options, seat):
-        return self.next(seat, len(options))
+    def _chosen(self, question):
+        return self.next(question.seat, len(question.options))
 
 
 class Expectimax:
@@ -79,7 +81,7 @@ class Expectimax:
             compile_guarded(config.model.played.core),
             Runtime(10**6, self.chance),
         )
-        self.taken = {}
+        self.best = {}
         _, self.distribution = self.search(())
 
     def search(self, path):
@@ -94,22 +96,24 @@ class Expectimax:
         branches = [self.search((*path, branch)) for branch in range(count)]
         if seat is not None:
             best = max(aims[seat] for aims, _ in branches)
-            self.taken[path] = next(n for n, b in enumerate(branches) if b[0][seat] > best - 1e-9)
-            return branches[self.taken[path]]
-        shares = Counter()
+            self.best[path] = [n for n, b in enumerate(branches) if b[0][seat] > best - 1e-9]
+            branches = [branches[n] for n in self.best[path]]
+        count, shares = len(branches), Counter()
         for _, found in branches:
             shares.update({value: share / count for value, share in found.items()})
         return [sum(aims) / count for aims in zip(*(b[0] for b in branches), strict=True)], shares
 
-    def play(self, state):
-        """`x`, where the rules as written run on this stream and take the search's decisions."""
-        path, taken, chance = [], self.taken, Chance()
+    def play(self, state, decisions):
+        """`x`, where the rules as written run on this stream and take these, which must be best."""
+        path, best, chance, made = [], self.best, Chance(), iter(decisions)
         chance.stream.state, below = state, chance.stream.below
 
         class Following(Scripted):
             def next(self, seat, count):
-                path.append(below(count) if seat is None else taken[tuple(path)])
-                return path[-1]
+                branch = below(count) if seat is None else next(made).option
+                assert seat is None or branch in best[tuple(path)]
+                path.append(branch)
+                return branch
 
         Runtime(10**6, Following()).run(self.code, variables := dict(self.inputs))
         return variables["x"]

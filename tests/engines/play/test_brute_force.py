@@ -6,6 +6,7 @@ import textwrap
 
 import pytest
 
+from sweep.chance.dice import Chance
 from sweep.config.load import load_config
 from sweep.engines.python import PythonSampler
 from tests.engines.play.support import Expectimax, distribution, written
@@ -103,9 +104,11 @@ def generated(seed):
 def agree(path, trials=20):
     known, config = Expectimax(path), load_config(path)
     assert distribution(path) == pytest.approx(dict(known.distribution), abs=1e-12)
-    play = PythonSampler(config.model, config.cells, 0, config.limits).player()
-    inputs = config.cells.inputs(0)
-    assert [play(inputs, n)["x"] for n in range(trials)] == [*map(known.play, range(trials))]
+    chance, inputs = Chance(), config.cells.inputs(0)
+    play = PythonSampler(config.model, config.cells, 0, config.limits).player(chance)
+    for state in range(trials):
+        found = play(inputs, state)["x"]
+        assert found == known.play(state, chance.chooser.made if chance.chooser else ())
 
 
 @pytest.mark.parametrize("seed", range(len(LINES)))

@@ -1,9 +1,8 @@
 """Games that can return to a situation, ties, and the cells that best play must fail."""
 
-import numpy as np
 import pytest
 
-from sweep.engines.exact.play import compiled
+from sweep.engines.kernels import compiled
 from sweep.errors import RuleError
 from tests.engines.play.support import GAMES, distribution, mean, written
 
@@ -15,14 +14,14 @@ WAITING = """
 
 
 @pytest.mark.parametrize("aim", ["x", "-x"])
-def test_of_tied_options_it_takes_the_first_that_ends_the_game(aim, tmp_path):
+def test_waiting_for_nothing_ties_with_going_on_and_the_game_ends(aim, tmp_path):
     assert mean(written(tmp_path, WAITING, aim)) == pytest.approx(3.5)
 
 
-@pytest.mark.parametrize(("gap", "taken"), [(1e-12, 0), (1e-8, 1)])
+@pytest.mark.parametrize(("gap", "taken"), [(1e-12, {0: 0.5, 1: 0.5}), (1e-8, {1: 1})])
 def test_a_tie_is_within_a_relative_gap(gap, taken, tmp_path):
     path = written(tmp_path, "x = choose([0, 1])", f"1e-30 * (1 + x * {gap})")
-    assert distribution(path) == {taken: 1}
+    assert distribution(path) == taken
 
 
 def test_a_free_reroll_waits_for_the_best_face(tmp_path):
@@ -56,7 +55,8 @@ def test_what_only_a_record_reads_is_no_part_of_a_situation(tmp_path):
             x += 1
         seen[face] += 1
     """
-    assert mean(written(tmp_path, rules, "face", limits={"states": 6})) == pytest.approx(5)
+    # To reroll a 6 costs nothing, so the seat stops at one roll in twelve.
+    assert mean(written(tmp_path, rules, "face", limits={"states": 6})) == pytest.approx(11)
 
 
 def test_a_loop_that_is_rarely_left_is_solved_to_full_precision(tmp_path):
@@ -130,8 +130,6 @@ def test_the_limit_counts_the_situations_in_which_a_seat_decides(tmp_path):
 
 def test_the_kernels_give_the_same_bits_compiled_or_not(monkeypatch, tmp_path):
     (path := tmp_path / "pig.yaml").write_text((GAMES / "pig.yaml").read_text().replace("20", "9"))
-    found = []
-    for edges in (0, np.inf):
-        monkeypatch.setattr(compiled, "WORTH_COMPILING", edges)
-        found.append(distribution(path))
-    assert found[0] == found[1]
+    quick = distribution(path)
+    monkeypatch.setattr(compiled, "entry_of", lambda kernel: None)
+    assert distribution(path) == quick

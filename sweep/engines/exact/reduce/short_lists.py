@@ -10,7 +10,7 @@ from typing import Any
 
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import callee, cloned, is_global, load, template, variables
-from sweep.rules.runtime.thinking import AIM
+from sweep.rules.runtime.aims import AIM
 
 MAX_ITEMS = 6
 # These neither keep nor change a list that they are given.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.chance.dice import Chance, Question
+from sweep.chance.dice import Chance, Question, Undecided
 from sweep.chance.nesting import guard_size
 from sweep.chance.tokens import token_order
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget, OutOfWork
@@ -130,7 +130,9 @@ class Choices(Chance):
     def _happens(self, p: float) -> bool:
         return bool(self.choose(list, ((True, p), (False, 1 - p)))) if 0 < p < 1 else p == 1
 
-    def _thought(self, question: Question) -> int:
+    def _chosen(self, question: Question) -> int:
+        if question.games is None:
+            raise Undecided
         raise OnlySampled("a player that thinks can only be sampled")
 
     def _fraction(self) -> float:

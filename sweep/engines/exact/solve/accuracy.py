@@ -5,14 +5,19 @@ remainder that is tiny beside all games can still be most of them. So each serie
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sweep.engines.exact.solve.prizes import Prize
-from sweep.engines.interface import Solution
+from sweep.engines.interface import Declined, Solution
 from sweep.model.records import Series
 from sweep.stats.bins import Floats
 
+# Games are followed until no figure's relative error is over this, if the budget allows.
+RELATIVE = 1e-11
+# If it doesn't, the cell is declined where an error may be over this.
+TOLERABLE = 1e-9
 # Below this, a probability is too near a float's underflow to be worth refining.
 FAINTEST = 1e-250
 # Below this, underflow may have taken digits from the probabilities that make up a total.
@@ -70,3 +75,30 @@ def moment_errors(
                 error = solution.remainder * beyond / weight
         errors.append(error)
     return errors
+
+
+def vouched(series: Sequence[Series], solution: Solution, prizes: Mapping[str, Prize]) -> Solution:
+    """Decline the cell if the remainder, or underflow, could show in a rate or a mean.
+
+    Where it could show only in a standard deviation, leave that out.
+    """
+    for one, mass in masses(series, solution):
+        if mass < UNDERFLOW or solution.remainder > TOLERABLE * mass:
+            raise Declined(
+                f"`{one.name}` is recorded in so few games (about {mass:.0e} of them) that "
+                "exact can't follow enough of those; record it in more games, "
+                "or raise `limits.states`"
+            )
+    means, squares = (moment_errors(series, solution, n, prizes, 1.0) for n in (1, 2))
+    if max(means, default=0) > TOLERABLE:
+        raise no_mean()
+    owners = [*range(len(series)), *(number for number, _ in solution.keys)]
+    errors = zip(owners, squares, strict=True)
+    return replace(solution, no_sd=frozenset(n for n, error in errors if error > TOLERABLE))
+
+
+def no_mean() -> Declined:
+    return Declined(
+        "a recorded number is so large in its rarest games that it may have no mean, or one that "
+        "exact can't follow them far enough to find; cap it with min(...)"
+    )

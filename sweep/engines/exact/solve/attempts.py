@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
@@ -15,10 +15,11 @@ from sweep.engines.exact.push.walk import Flow, Horizon
 from sweep.engines.exact.run.decks import Forgotten
 from sweep.engines.exact.solve.accuracy import (
     FAINTEST,
-    UNDERFLOW,
-    masses,
+    RELATIVE,
     moment_errors,
+    no_mean,
     rate_error,
+    vouched,
 )
 from sweep.engines.exact.solve.diagnosis import over_budget
 from sweep.engines.exact.solve.prizes import Prize, prize_of
@@ -32,10 +33,6 @@ MAX_REMAINDER = 1e-15
 FIRST_HORIZON = Horizon(cutoff=1e-17, depth=24)
 EVERYTHING = Horizon(cutoff=None, depth=MAX_DEPTH + 1)
 
-# Games are followed until no figure's relative error is over this, if the budget allows.
-RELATIVE = 1e-11
-# If it doesn't, the cell is declined where an error may be over this.
-TOLERABLE = 1e-9
 # The search for an outcome that no game has shown stops at this probability.
 UNSEEN = 1e-60
 # The share of the budget for a search that may find nothing: a last turn, or an unseen outcome.
@@ -87,7 +84,8 @@ class Attempts:
         if self._has_unseen(best) and best.work < self.budget.whole * SEARCH / 4:
             with self._searching():
                 best = self._attempt(Horizon(UNSEEN, min(2 * best.horizon.depth, MAX_DEPTH)))
-        return self._vouched(self._refined(self._compounded(self._refined(best))))
+        best = self._refined(self._compounded(self._refined(best)))
+        return vouched(self.series, best.solution, best.unsettled)
 
     def _compounded(self, best: _Attempt) -> _Attempt:
         """Where a prize has no ceiling, look for it as far out as is cheap."""
@@ -110,30 +108,9 @@ class Attempts:
                         gross = (place for place in doubts if before.get(place, 0.0) > GROSS)
                         diverging.update(x for x in gross if doubts[x] > before[x] / 2)
                     if diverging and figure == "mean":
-                        raise _no_mean()
+                        raise no_mean()
                     doubts = {place: doubts[place] for place in doubts.keys() - diverging}
         return best
-
-    def _vouched(self, best: _Attempt) -> Solution:
-        """Decline the cell if the remainder, or underflow, could show in a rate or a mean.
-
-        Where it could show only in a standard deviation, leave that out.
-        """
-        solution, prizes = best.solution, best.unsettled
-        for series, mass in masses(self.series, solution):
-            if mass < UNDERFLOW or solution.remainder > TOLERABLE * mass:
-                raise Declined(
-                    f"`{series.name}` is recorded in so few games (about {mass:.0e} of them) that "
-                    "exact can't follow enough of those; record it in more games, "
-                    "or raise `limits.states`"
-                )
-        means, squares = (moment_errors(self.series, solution, n, prizes, 1.0) for n in (1, 2))
-        if max(means, default=0) > TOLERABLE:
-            raise _no_mean()
-        errors = zip(self._places(solution), squares, strict=True)
-        return replace(
-            solution, no_sd=frozenset(n for (n, _), error in errors if error > TOLERABLE)
-        )
 
     def _closer(self, best: _Attempt, share: float) -> _Attempt:
         """An attempt that should leave no more than this share of the remainder."""
@@ -220,13 +197,6 @@ class Attempts:
 
     def _places(self, solution: Solution) -> list[tuple[int, object]]:
         return [*((number, None) for number in range(len(self.series))), *solution.keys]
-
-
-def _no_mean() -> Declined:
-    return Declined(
-        "a recorded number is so large in its rarest games that it may have no mean, or one that "
-        "exact can't follow them far enough to find; cap it with min(...)"
-    )
 
 
 def _further(attempt: _Attempt, remainder: float) -> Horizon:

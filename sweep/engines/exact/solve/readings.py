@@ -65,10 +65,10 @@ def _read(flow: Flow, ended: States, number: int) -> dict[Any, Distribution]:
     for reading, weight in zip(readings, weights.tolist(), strict=True):
         for series, value in reading:
             shares[series][value] = shares[series].get(value, 0.0) + weight
-    return {series: _in_order(share) for series, share in shares.items()}
+    return {series: in_order(share) for series, share in shares.items()}
 
 
-def _in_order(shares: dict[float, float]) -> Distribution:
+def in_order(shares: dict[float, float]) -> Distribution:
     seen = sorted(shares)
     return np.array(seen, np.float64), np.array([shares[value] for value in seen], np.float64)
 

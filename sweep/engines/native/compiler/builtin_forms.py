@@ -31,7 +31,6 @@ from sweep.engines.native.library import (
     memory,
     numbers,
     rolls,
-    thinking,
 )
 from sweep.engines.native.library.machine import libm_call
 from sweep.engines.native.words import (
@@ -310,6 +309,7 @@ def _roll(
     keeps = [arg for arg in (high, low) if arg.type.kinds != NONE]
     known = [arg.constant for arg in (count, faces, *keeps) if arg.constant is not None]
     written = len(known) == 2 + len(keeps) and len(keeps) < 2 and min(known) > 0
+    written &= rolls.roll not in at.instead
     if written and known[0] <= 12 and known[1] ** known[0] <= LARGEST_TABLE:
         totals = _totals(known[0], known[1], high.constant, low.constant)
         return at.call(rolls.roll_from, at.fixed(totals, NEVER), len(totals))
@@ -328,11 +328,6 @@ def _totals(n: int, sides: int, highest: int | None, lowest: int | None) -> tupl
 def _shuffled(at: Codegen, node: ast.AST, items: Result) -> Value:
     made = collected(at, node, items)
     return at.call(rolls.shuffle, made, gives=made.type)
-
-
-def _think(at: Codegen, node: ast.AST, options: Result, *how: Result) -> Value:
-    items = spread(at, node, at.settled(options))
-    return at.call(thinking.think, items, *map(at.settled, how[:3]), gives=items.type.members)
 
 
 def _randint(at: Codegen, node: ast.AST, a: Result, b: Result) -> Value:
@@ -378,9 +373,7 @@ BUILTINS: dict[str, Callable[..., Result]] = {
     "randint": _randint,
     "roll": _roll,
     "shuffled": _shuffled,
-    "decide": lambda at, node, *question: at.trap(),
     "reveal": lambda at, node, value, to: Value(0, TRUTH),
-    "think": _think,
     "uniform": lambda at, node: at.call(rolls.uniform, gives=REAL),
     **{name: partial(_of_libm, name) for name in C_MATHS},
 }

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
@@ -119,6 +119,9 @@ class Codegen:
         self.line: int | None = None
         self.compact = analysis.size > LONG_RULES
         self.in_small_loop = False
+        # A paused game has built-ins of its own, and its own form of some of the library.
+        self.forms: Mapping[str, Callable[..., Result]] = {}
+        self.instead: Mapping[Callable[..., Any], Callable[..., Any]] = {}
         self.declines: list[Declined] = []
         self.counts_scans = any(watch.scans for watch in facts.watches.values())
 
@@ -154,6 +157,7 @@ class Codegen:
         """Call a function that reads no text."""
         if not self.out.live:
             return Value("0", gives)
+        function = self.instead.get(function, function)
         operands = [
             Operand(a.ref, a.type.shape) if isinstance(a, Value) else Operand(a) for a in args
         ]

@@ -1,33 +1,32 @@
 """Whole rules as one LLVM module: a cell's set-up, a trial, and the loop that drives them."""
 
 import ast
-import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sweep.cache import cached, is_cached
-from sweep.engines.interface import Declined
 from sweep.engines.native.compiler import statement_forms
 from sweep.engines.native.compiler.codegen import Codegen, Variable
-from sweep.engines.native.compiler.facts import Facts
-from sweep.engines.native.compiler.layouts import class_table, lay_out
+from sweep.engines.native.compiler.passes import (
+    Given,
+    declare_functions,
+    generated,
+    within_limit,
+    write_functions,
+)
 from sweep.engines.native.compiler.trial_end import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.image import CONTAINER_KINDS, blanked, filled
-from sweep.engines.native.ir import OFFSETS, LlvmFunction, module_text
-from sweep.engines.native.library import numbers, thinking, trial_loop
+from sweep.engines.native.ir import LlvmFunction, module_text
+from sweep.engines.native.library import numbers, trial_loop
 from sweep.engines.native.translate import Library, Operand
 from sweep.engines.native.words import UNSET
 from sweep.model.cells import Cells
 from sweep.model.records import Record, recorded_names, series_of
-from sweep.rules.analysis.loops import watches
 from sweep.rules.parse import Rules
-from sweep.rules.runtime.thinking import AIM, AIM_FORM
 
 ENTRY = "run"
-MOST_PASSES = 60
-MOST_INSTRUCTIONS = 300_000  # beyond this, LLVM takes minutes
 TALLY_SLOTS = 1 << 16  # in all; each series gets its share, up to SERIES_SLOTS
 SERIES_SLOTS = 1 << 10
 LEAST_BOUND = 1 << 8  # so that a search seldom meets a value that needs new code
@@ -49,19 +48,6 @@ class CompiledRules:
     context_size: int
     series: int
     slots: int
-
-
-@dataclass(frozen=True)
-class Given:
-    """All that the compiler may know of the inputs, which is no number within a list or a table.
-
-    `fixed` are the scalars that never vary. They are written into the code, where LLVM folds them.
-    `shapes` has each input's values as `blanked` gives them, by their `repr`.
-    """
-
-    fixed: dict[str, Any]
-    shapes: dict[str, dict[str, Any]]
-    bounds: dict[str, range]
 
 
 def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> CompiledRules:
@@ -111,75 +97,20 @@ def _compile(rules: Rules, records: Sequence[Record], given: Given) -> CompiledR
     """Its `inputs` are the layouts of the shapes."""
     series = len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
-    read: set[Hashable] = set()
-    while not (compiler := _Compiler(rules, records, given, read, slots)).infer():
-        pass
-    lay_out(facts := compiler.facts)
-    at = compiler.generated(writing=True)
-    assert not facts.learnt
-    at.literals[OFFSETS["classes"]] = class_table(facts)
-    inputs = {
-        name: [facts.laid_out(value, (name, "input")) for value in given.shapes[name].values()]
-        for name in compiler.inputs
-    }
-    text = _module(at.library, 1 + len(inputs), slots, rules.analysis.uses("_think"))
-    if text.count("\n") > MOST_INSTRUCTIONS:
-        raise Declined("the rules are too long to compile; move tables into `constants`")
+
+    def write(at: Codegen, writing: bool) -> None:
+        _Pass(at, records, given, writing).run(slots)
+
+    at, inputs = generated(rules.analysis, recorded_names(records), given, write)
+    text = within_limit(_module(at.library, 1 + len(inputs), slots))
     return CompiledRules(
-        text, inputs, facts.bounds, at.numbers, at.literals, at.context_size, series, slots
+        text, inputs, at.facts.bounds, at.numbers, at.literals, at.context_size, series, slots
     )
 
 
-class _Compiler:
-    """Passes over the rules, for the inputs that are `given`. See `Facts` for `read`."""
-
-    def __init__(
-        self,
-        rules: Rules,
-        records: Sequence[Record],
-        given: Given,
-        read: set[Hashable],
-        slots: int,
-    ) -> None:
-        self.rules, self.records, self.slots = rules, records, slots
-        self.facts = facts = Facts(watches(rules.analysis), read)
-        for name, shapes in given.shapes.items():
-            facts.widen((name, "input"), facts.type_of_any(shapes.values(), (name, "input")))
-        facts.bounds, self.fixed = given.bounds, given.fixed
-        self.inputs = [name for name in given.shapes if name not in self.fixed]
-
-    def infer(self) -> bool:
-        """Learn every type. False if it must start again, as some unread text is read after all."""
-        facts, known = self.facts, len(self.facts.read)
-        for _ in range(MOST_PASSES):
-            declines = self.generated(writing=False).declines
-            if len(facts.read) > known:
-                return False
-            if not facts.learnt:
-                if declines:
-                    raise declines[0]
-                return True
-        raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
-
-    def generated(self, writing: bool) -> Codegen:
-        self.facts.learnt, self.facts.met = False, set()
-        at = Codegen(self.facts, Library(), self.rules.analysis, recorded_names(self.records))
-        try:
-            _Pass(at, self.records, self.fixed, self.inputs, writing).run(self.slots)
-        except Declined as declined:
-            raise Declined(declined.message, declined.line or at.line) from None
-        except RecursionError:
-            raise Declined("this is nested too deeply to compile", at.line) from None
-        return at
-
-
-def _module(library: Library, width: int, slots: int, thinks: bool) -> str:
+def _module(library: Library, width: int, slots: int) -> str:
     drive, flush = LlvmFunction("drive"), LlvmFunction("flush")
-    drive.finish(
-        library.call(
-            drive, trial_loop.drive, [Operand(width), Operand(slots), Operand(int(thinks))]
-        )
-    )
+    drive.finish(library.call(drive, trial_loop.drive, [Operand(width), Operand(slots)]))
     flush.finish(library.call(flush, trial_loop.flush, [Operand(slots)]))
     return f"""
 define i64 @{ENTRY}(ptr %ctx) nounwind {{
@@ -193,15 +124,9 @@ ret i64 %status
 
 
 class _Pass:
-    def __init__(
-        self,
-        at: Codegen,
-        records: Sequence[Record],
-        fixed: Mapping[str, Any],
-        inputs: list[str],
-        writing: bool,
-    ) -> None:
-        self.at, self.records, self.inputs, self.writing = at, records, inputs, writing
+    def __init__(self, at: Codegen, records: Sequence[Record], given: Given, writing: bool) -> None:
+        self.at, self.records, self.inputs, self.writing = at, records, given.inputs, writing
+        fixed = given.fixed
         self.constants = {name: at.literal(value, name) for name, value in fixed.items()}
         analysis = at.analysis
         body, functions = analysis.core.body, analysis.functions
@@ -214,12 +139,7 @@ class _Pass:
         shared = {name for function in functions.values() for name in function.effects.uses}
         self.shared = {n: at.variable(n, shared=True) for n in self.names if n in shared}
         self.saved = {name: at.variable(name, shared=True) for name in self.names}
-        for name, function in functions.items():
-            shown = re.sub(r"[^\w $/]", lambda x: f"<{ord(x[0])}>", name, flags=re.ASCII)
-            at.functions[name] = LlvmFunction(
-                f"def {shown}", len(function.params), "noinline" * at.compact
-            )
-            at.functions[name].live = writing
+        declare_functions(at, writing)
 
     def run(self, slots: int) -> None:
         at = self.at
@@ -244,16 +164,9 @@ class _Pass:
         at.assigned = {variables[name] for name in known}
         statement_forms.block(at, self.trial)
         at.line = None
-        if at.analysis.uses("_think"):
-            at.call(thinking.end_if_imagined, at.value(ast.Name(AIM)), at.value(ast.Name(AIM_FORM)))
         record(at, self.records, slots)
         at.out.finish()
-
-        for name, function in at.analysis.functions.items():
-            at.scope = {**self.constants, **self.shared}
-            at.may_set_up, at.may_play = name in self.early, name in self.late
-            if at.may_set_up or at.may_play:
-                statement_forms.function(at, function.node)
+        write_functions(at, {**self.constants, **self.shared}, self.early, self.late)
 
     def begin(self, hook: str) -> dict[str, Variable]:
         at = self.at

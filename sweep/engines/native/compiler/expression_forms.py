@@ -164,7 +164,7 @@ def _call(node: ast.Call, at: Codegen) -> Result:
         return at.literal(tokens, node)
     entry = builtin(node)
     assert entry is not None
-    if not (form := _FORMS.get(entry.name)):
+    if not (form := at.forms.get(entry.name) or _FORMS.get(entry.name)):
         raise Declined(f"{entry.name}() has no native form", at.line)
     args: list[Result] = list(map(at.value, node.args[: entry.method]))
     args += [emit(arg, at) for arg in node.args[entry.method :]]

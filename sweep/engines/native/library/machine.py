@@ -50,7 +50,7 @@ def libm_call(name: str) -> Operation:
     return _float_call(LIBM_PREFIX + name, ARITIES[name], " nounwind memory(none)")
 
 
-def _float_test(predicate: str) -> Operation:
+def float_test(predicate: str) -> Operation:
     return _on_floats(f"fcmp {predicate} double $a, $b", 2, end="zext i1 {} to i64")
 
 
@@ -69,7 +69,6 @@ tagged = Operation()  # tagged(address, kind)
 pick = Operation()  # pick(test, a, b), with no branch to mispredict
 set_up = Operation()  # the rules up to their first use of chance
 play = Operation()  # the rest of the rules, and the records
-try_play = Operation()  # as `play`, but it gives 1 in place of a trap
 
 quotient = Operation("sdiv i64 $0, $1")
 remainder = Operation("srem i64 $0, $1")
@@ -122,7 +121,7 @@ to_int = _on_floats("fptosi double $a to i64", 1, end="freeze i64 {}")
 fadd, fsub, fmul, fdiv = (
     _on_floats(f"{name} double $a, $b", 2) for name in ("fadd", "fsub", "fmul", "fdiv")
 )
-fless, fless_equal, fequal = map(_float_test, ("olt", "ole", "oeq"))
+fless, fless_equal, fequal = map(float_test, ("olt", "ole", "oeq"))
 fabs, ffloor, fceil, frint, fsqrt = (
     _float_call(f"llvm.{name}.f64", 1) for name in ("fabs", "floor", "ceil", "rint", "sqrt")
 )

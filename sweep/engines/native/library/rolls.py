@@ -175,7 +175,11 @@ def roll_all(n: Boxed, sides: Boxed) -> Word:
 
 @noinline
 def roll(n: Boxed, sides: Boxed, highest: Boxed, lowest: Boxed) -> Word:
-    rolled = pool(n, sides)
+    return total_of(pool(n, sides), sides, highest, lowest)
+
+
+def total_of(rolled: Word, sides: Boxed, highest: Boxed, lowest: Boxed) -> Word:
+    n = rolled.size
     if not isa(sides, INT):
         for i in range(sides.size):
             if not isa(at(sides, i), NUMBER):

@@ -19,11 +19,9 @@ from sweep.engines.native.library.machine import (
     shift_unsigned,
     trap,
 )
-from sweep.engines.native.library.memory import allocate
 from sweep.engines.native.library.numbers import finite, real
 from sweep.engines.native.library.restart import keep_start, restart
 from sweep.engines.native.library.rolls import mix
-from sweep.engines.native.library.thinking import THINKING_WORDS, play_thinking
 from sweep.engines.native.library.work_caps import poll
 from sweep.engines.native.words import DICT, INT, LIST, TUPLE, UNSET
 
@@ -132,26 +130,21 @@ def flush(slots: Static) -> Word:
     ctx.touches = 0
 
 
-def drive(width: Static, slots: Static, thinks: Static) -> Word:
+def drive(width: Static, slots: Static) -> Word:
     """Run on from `ctx.cell` and `ctx.trial`, to the end, the budget of steps, or a trap."""
     while ctx.cell < ctx.cells and ctx.budget > 0:
         ctx.row = ctx.rows + 8 * width * ctx.cell
         ctx.top, ctx.dirty, ctx.steps, ctx.depth, ctx.long_loop = ctx.base, ctx.end, 0, 0, 0
         barrier()
-        if thinks:
-            ctx.decisions = allocate(THINKING_WORDS)
         set_up()
         key, steps = ctx.row[0] + ctx.trial * GAMMA, ctx.steps
         keep_start()
         while ctx.trial < ctx.last_trial:
             key += GAMMA
             state = mix(key)
-            if thinks:
-                play_thinking(state)
-            else:
-                restart()
-                ctx.state = state
-                play()
+            restart()
+            ctx.state = state
+            play()
             ctx.finished += 1
             ctx.budget -= ctx.steps - steps + 1
             # One test for all that is rare, as a trial may take only nanoseconds.

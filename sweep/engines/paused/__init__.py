@@ -1,0 +1,1 @@
+"""A game that can stop, be copied and go on. `game.py` is all that an algorithm may use."""

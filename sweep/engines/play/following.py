@@ -1,0 +1,139 @@
+"""The records of a game as it is played: the chance of each of its ends, by a Markov chain."""
+
+import ast
+import math
+from collections import defaultdict
+from contextlib import suppress
+
+import numpy as np
+
+from sweep.engines.exact.solve.accuracy import RELATIVE, moment_errors, rate_error, vouched
+from sweep.engines.exact.solve.prizes import prize_of
+from sweep.engines.exact.solve.readings import in_order
+from sweep.engines.interface import Declined, Solution
+from sweep.engines.kernels.compiled import run
+from sweep.engines.paused.game import WHOLE, Game
+from sweep.engines.play.best import drive
+from sweep.engines.play.components import visit, walk
+from sweep.engines.play.graph import (
+    DONE,
+    ENDED,
+    NEW,
+    Graph,
+    Policy,
+    TooLarge,
+    add_start,
+    expand_up_to,
+)
+from sweep.engines.play.numbering import take_up
+from sweep.engines.recording import Channel, Recorder
+from sweep.model.keys import check_keys
+from sweep.model.records import recorded_names
+from sweep.rules.core import is_number
+from sweep.stats.bins import Floats
+
+FIRST_VERTICES = 2000
+MAX_REMAINDER = 1e-15
+
+
+def records_of(solved: Graph) -> Solution:
+    """Raises Declined if they can only be sampled."""
+    if solved.keeping:
+        return _read(solved, visits(solved))
+    return followed(solved.game, solved.policy, 2 * solved.states.count)
+
+
+def followed(game: Game, policy: Policy, size: int = 0) -> Solution:
+    """Explore whole states under the policy, further and further if they have no end."""
+    setting, model = game.setting, game.setting.model
+    prizes = {
+        x.name: prize_of(model.played.analysis, setting.inputs, x.variable) for x in model.records
+    }
+    graph, solution, done = Graph(game, WHOLE, setting.limits, policy), None, 0
+    size += FIRST_VERTICES
+    run(add_start, graph)
+    with suppress(TooLarge):
+        while done < graph.states.count:
+            drive(game, expand_up_to, graph, done, size)
+            done, size = min(size, graph.states.count), 2 * size
+            solution = _read(graph, visits(graph))
+            errors = (x for n in (1, 2) for x in moment_errors(model.series, solution, n, prizes))
+            if solution.remainder < MAX_REMAINDER and (
+                max([rate_error(model.series, solution), *errors]) < RELATIVE
+            ):
+                break
+    if solution is None or solution.remainder > MAX_REMAINDER:
+        cause = (
+            f"its records take more states than `limits.states` allows ({setting.limits.states:,})"
+        )
+        raise Declined(cause, fix="record less, or raise that limit")
+    return vouched(model.series, solution, prizes)
+
+
+def visits(graph: Graph) -> Floats:
+    """The average number of times that a game comes to each vertex. Raises Declined."""
+    count = graph.states.count
+    if graph.following:
+        ended = np.frombuffer(graph.seats, np.int32, count) == ENDED
+        np.frombuffer(graph.marks, np.int32, count)[:] = np.where(ended, DONE, NEW)
+        graph.keeping = 1
+        drive(graph.game, walk, graph)
+    if not drive(graph.game, visit, graph):
+        cause = "as it is played, this game ends too slowly to follow"
+        raise Declined(cause, fix="cap the turns, or raise `limits.states`")
+    return np.frombuffer(graph.reach, count=count).copy()
+
+
+def _read(graph: Graph, reach: Floats) -> Solution:
+    game, model = graph.game, graph.game.setting.model
+    seats, firsts, lasts = (
+        np.frombuffer(x, np.int32, len(reach)) for x in (graph.seats, graph.firsts, graph.lasts)
+    )
+    ends, cuts = (
+        np.flatnonzero(where & (reach > 0)).tolist()
+        for where in (seats == ENDED, (seats != ENDED) & (firsts == lasts))
+    )
+    total, remainder = math.fsum(reach[ends + cuts]), math.fsum(reach[cuts])
+    recorder, names = Recorder(model.records), recorded_names(model.records)
+    shares: dict[Channel, dict[float, float]] = defaultdict(lambda: defaultdict(float))
+    for end in ends:
+        run(take_up, graph.states, game, end, WHOLE)
+        for channel, value in recorder.read(game.variables(names)):
+            shares[channel][value] += float(reach[end]) / total
+    keys = [channel for channel in shares if not isinstance(channel, int)]
+    for number, series in enumerate(model.series):
+        check_keys(series.record.name, [key for owner, key in keys if owner == number])
+    found = [in_order(shares[channel]) for channel in (*range(len(model.series)), *keys)]
+    proven = [(True, True)] * len(found)
+    if cuts:
+        proven = [
+            (_is_least(graph, cuts, x.record.variable, one[0]), False)
+            for x, one in zip(model.series, found, strict=False)
+        ]
+        proven += [(False, False)] * len(keys)
+    values, probs = (tuple(one[side] for one in found) for side in (0, 1))
+    return Solution(values, probs, tuple(proven), remainder, tuple(keys))
+
+
+def _is_least(graph: Graph, cuts: list[int], name: str, seen: Floats) -> bool:
+    """Whether this is a count that only goes up, and has passed its least in every game cut off."""
+    rules, game = graph.game.setting.rules, graph.game
+    nodes = [node for block in rules.blocks for node in rules.analysis.code(block.code)]
+    stores = [
+        x
+        for x in nodes
+        if isinstance(x, ast.Name) and x.id == name and isinstance(x.ctx, ast.Store)
+    ]
+    rising = [
+        x.target
+        for x in nodes
+        if isinstance(x, ast.AugAssign) and isinstance(x.op, ast.Add) and is_number(x.value)
+    ]
+    if not len(seen) or not set(stores) <= set(rising) or name not in rules.live[0]:
+        return False
+    for vertex in cuts:
+        run(take_up, graph.states, game, vertex, WHOLE)
+        count = game.variables([name]).get(name)
+        if not isinstance(count, (int, float)) or count < seen[0]:
+            return False
+    return True

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.usefixtures("workdir")
 TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))
 # Those whose rules have another meaning today.
 CHANGED = [table for table in TABLES if table.stem.endswith("_release_1")]
+CHANGED += [table for table in TABLES if table.stem == "think"]  # the thinker has improved since
 
 
 def stem(table):
@@ -51,7 +52,7 @@ def view_in_every_way(table):
 
 
 def test_there_are_reference_tables():
-    assert len(TABLES) > len(CHANGED) == 4
+    assert len(TABLES) > len(CHANGED) == 5
 
 
 @pytest.mark.parametrize("table", TABLES, ids=stem)

@@ -69,12 +69,14 @@ def test_a_hunch_stands_unless_it_is_beaten_by_two_standard_errors(written):
     assert means(written(rules, aim="score", trials=20_000)) == [near(tail, 20_000)]
 
 
-def test_later_choices_in_a_game_that_is_thought_through_take_their_hunch(written):
+def test_in_an_imagined_game_a_seat_that_thinks_is_searched_for_and_another_takes_its_hunch(
+    written,
+):
     rules = """
-        x = choose([0, 1], think=20)
-        score = x * choose([-1, 1], think=20, hunch=hunch)
+        x = choose([0, 1], think=50)
+        score = x * choose([-1, 1], think=later, hunch=-1)
     """
-    assert means(written(rules, aim="score", dials={"hunch": [-1, 1]}, trials=20)) == [0, 1]
+    assert means(written(rules, aim="score", dials={"later": [0, 1]}, trials=20)) == [0, 1]
 
 
 def test_thinking_spends_none_of_the_trials_own_dice(written):
@@ -132,7 +134,6 @@ def test_a_bad_choice_fails_on_its_line_on_both_engines(rules, aim, words, writt
         "x = 0\nfor face in pool(3, 6):\n    x += face * choose([0, 1])",
         "x = 0\nfor _ in range(die(6)):\n    x += choose([0, 1], think=5)",
         "def pick(): return choose([1, 2])\ndef toss(): return die(2)\nx = max(toss(), pick())",
-        "def turn():\n    n = die(6)\n    return choose([n, 3])\nx = sum(turn() for _ in 'ab')",
         "x = [0, 0]\nx[choose([0, 1])] = die(6)",
         "x = [0, 0]\nx[die(2) - 1] += choose([0, 1])",
         "x = {die(2): choose([0, 1])}",
@@ -149,6 +150,7 @@ def test_a_choice_while_chance_waits_outside_a_variable_is_refused(rules, writte
     [
         "x = choose([1, 2]) == die(6)",
         "x = choose(pool(3, 6))",
+        "def turn():\n    n = die(6)\n    return choose([n, 3])\nx = sum(turn() for _ in 'ab')",
         "def pick(face): return choose([face, 3]) + die(2)\nx = 0\nx += pick(die(6))",
         "x = chance(0.5) and choose([0, 1]) or (choose([1]) if die(2) == 1 else 0)",
         "x, faces = 0, pool(3, 6)\nfor face in faces:\n    x += face * choose([0, 1])",

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from sweep.cache import cached
 from sweep.errors import ConfigError, Place, Problem
-from sweep.rules.analysis.decisions import Waiting, decisions
+from sweep.rules.analysis.decisions import decisions
 from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import as_written, callee
@@ -211,12 +211,6 @@ def _check_rules(rules: Rules, report: Findings) -> None:
             _check_prints(analysis, report)
     for node in analysis.protected.intersection(decisions(analysis)):
         report.refuse(node, "a seat can't choose within a `try`", "choose before it, or test first")
-    for node in Waiting(analysis).places() if decisions(analysis) else ():
-        report.refuse(
-            node,
-            "a seat chooses while this result of chance waits, and could peek at it",
-            "choose first, on a line of its own; or if the seat may see it, put it in a variable",
-        )
     if not mentions_print(rules.tree):  # so lowering again would give the same
         vars(rules).update(analysis=analysis)
 

@@ -5,14 +5,11 @@ import textwrap
 
 import pytest
 
-from sweep.config.load import load_config
 from sweep.engines.interface import Declined
-from sweep.engines.python import PythonSampler
-from sweep.model.models import Limits
 from tests.engines.conformance import engine, on_cpython
 from tests.engines.native.agreement import compare
-from tests.engines.play.support import written
-from tests.models import build, counted
+from tests.engines.play.support import mean, written
+from tests.models import build
 from tests.rules.support import failure, played, problems
 
 PROGRAMS = {
@@ -146,15 +143,11 @@ def test_an_error_that_no_handler_takes_keeps_its_line_and_words():
     assert (found.line, found.message) == (3, "Bust: at 22")
 
 
-def test_exact_and_best_play_decline_a_try(tmp_path):
+def test_exact_declines_a_try_and_best_play_follows_it(tmp_path):
     rules = "try: outcome = [1][die(2) - 1]\nexcept IndexError: outcome = 0"
     with pytest.raises(Declined, match="line 1: exact can't follow a `try`"):
         engine("exact", rules)
-    config = load_config(written(tmp_path, f"{rules}\nx = choose([outcome, 0.5])"))
-    _, failures = counted(
-        PythonSampler(config.model, config.cells, 0, Limits()), config.cells, range(1)
-    )
-    assert "can't follow a `try`" in failures[0].message
+    assert mean(written(tmp_path, f"{rules}\nx = choose([outcome, 0.5])")) == 0.75
 
 
 @pytest.mark.parametrize(

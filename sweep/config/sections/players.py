@@ -9,7 +9,7 @@ from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Text
 from sweep.config.yaml.scalars import literal
 from sweep.errors import Problem
 from sweep.model.models import RulesModel
-from sweep.rules.analysis.decisions import decisions
+from sweep.rules.analysis.decisions import Waiting, decisions
 from sweep.rules.analysis.secrets import secret_choices, unrevealed_shuffles
 from sweep.rules.parse import Expression, Rules
 from sweep.rules.runtime.aims import WHO_WANTS, AimForm
@@ -62,6 +62,12 @@ def _face_up(rules: Rules) -> Iterator[Problem]:
     for word in secret_choices(rules.tree, rules.analysis):
         fix = "remove `secret`, or say `face_up: false`"
         yield Problem("with `face_up: true`, no choice is secret", rules.at(word.value), fix)
+    for waiting in Waiting(rules.analysis).places():
+        yield Problem(
+            "a seat chooses while this result of chance waits, and could peek at it",
+            rules.at(waiting),
+            "choose first, on a line of its own; or if the seat may see it, put it in a variable",
+        )
     for node in unrevealed_shuffles(rules.tree, rules.analysis):
         yield Problem(
             "with `face_up: true`, a seat that chooses would see all that this shuffles or samples",

@@ -76,7 +76,7 @@ def blend(a: int, b: int) -> int:
 class Record(ctypes.Structure):
     """Its annotated fields and its `outside` methods are what kernels can reach."""
 
-    _fields_: Any = (("_grow", ctypes.c_void_p),)  # as cached code can hold no address
+    _fields_: ClassVar[Any] = (("_grow", ctypes.c_void_p),)  # as cached code can hold no address
     types: ClassVar[dict[str, Any]] = {}
     offsets: ClassVar[dict[str, int]] = {}  # in words
 

@@ -42,7 +42,7 @@ START, REAL, WORLD = range(3)  # the slots for copies
 # The fields that a copy keeps. They come together in a `Game`.
 COPIED = "place", "steps", "calls", "taken", "seat", "options", "games", "hunch", "secret"
 
-SEATS = 64  # face down
+SEATS = 60  # face down
 PUBLIC = SEATS
 MOST_KINDS = 1 << 17  # of the picks, options or parts in one call of the hook
 KEY_WORDS = 1 << 21
@@ -75,7 +75,8 @@ class Game(Record):
     labels: Longs  # face down, a hash of each option as the seat sees it. No two are equal
     entries: int  # at the END, how many `aims` there are, or -1 for a single number
     aims: Floats
-    shown_to: int  # the highest seat that any `reveal` has named, and its line
+    shown: int  # a bit for each seat that any `reveal` has named; the highest, and its line
+    shown_to: int
     shown_at: int
     seen: Longs  # a hash of what each seat alone has seen, and of what is PUBLIC. See `view`
     key: Longs
@@ -155,9 +156,8 @@ class Game(Record):
         """Say why the game that has just ended has no such seat."""
         aim = self.aims[0] if self.entries < 0 else list(self.aims[: self.entries])
         worth(aim, seat, AimForm(self.form))
-        count = max(self.entries, 1 + (self.form == AimForm.VERSUS))
-        cause = f"reveal() shows this to seat {self.shown_to}, but `aim` has no such seat"
-        raise RuleError(cause, self.shown_at, f"seats count from 0, so the last is {count - 1}")
+        cause = f"reveal() shows this to seat {self.shown_to}, but there is no such seat"
+        raise RuleError(cause, self.shown_at, "count the seats from 0")
 
     def attach(self, kernel: Kernel, owner: Record) -> None:
         """Make the hook `kernel(owner, game, what, count)`. It gives 0 to refuse the game."""
@@ -203,7 +203,16 @@ def has_seat(game: Game, seat: int) -> int:
 
 def check_seats(game: Game, highest: int) -> None:
     """At the END, given the highest seat that has chosen."""
-    if not has_seat(game, highest) or not has_seat(game, game.shown_to):
+    if not has_seat(game, highest):
+        game.refuse_seat(highest)
+
+
+def check_shown(game: Game, highest: int) -> None:
+    """After the last END. Where the aim doesn't count the seats, bots may fill them from 0 up."""
+    exists = has_seat(game, game.shown_to)
+    if game.entries < 0 and game.form != VERSUS:
+        exists = 1 if game.shown_to <= highest or not game.shown & game.shown + 1 else 0
+    if not exists:
         game.refuse_seat(highest)
 
 

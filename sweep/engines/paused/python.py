@@ -296,8 +296,10 @@ class PythonGame(Game):
                 f"reveal() shows a value `to` a seat or a list of seats, not {show(to)}"
             )
         seats = sorted(set(map(self._seat, [to] if isinstance(to, int) else to or ())))
-        if seats and seats[-1] > self.shown_to:
-            self.shown_to, self.shown_at = seats[-1], line_now()
+        for seat in () if self.face_up else seats:
+            self.shown |= 1 << seat
+            if seat > self.shown_to:
+                self.shown_to, self.shown_at = seat, line_now()
         if not (self.face_up or self.beyond):
             for seat in [PUBLIC] if to is None else seats:
                 looking = self._looking(seat, IN_FULL)

@@ -30,22 +30,26 @@ LARGEST_BATCH = 1 << 16
 KEPT_ENDS = 1 << 16
 
 
-class ChoiceSolver(ExactSolver):
+class ChoiceSolver:
     """A cell in which no game comes to a choice is solved as any other."""
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
-        super().__init__(model, limits)
-        self.paused = PausedModel(model, limits)
+        self.paused, self.plain = PausedModel(model, limits), None
+        try:
+            self.plain = ExactSolver(model, limits)
+        except Declined:
+            if not self.paused.solves:
+                raise
 
     def halt(self) -> None:
-        super().halt()
         self.paused.halted.set()
+        if self.plain:
+            self.plain.halt()
 
     def solve(self, inputs: Mapping[str, Any], patient: bool = True) -> Solution:
-        try:
-            return super().solve(inputs, patient)
-        except Undecided:
-            pass
+        with suppress(Undecided):
+            if self.plain:
+                return self.plain.solve(inputs, patient)
         return self.paused.cell(inputs).solution()
 
 

@@ -21,6 +21,7 @@ from sweep.engines.paused.game import (
     WHOLE,
     Game,
     check_seats,
+    check_shown,
 )
 from sweep.engines.play.graph import Policy, tie, tie_count
 from sweep.engines.play.lookup import clear
@@ -65,6 +66,7 @@ def begin(t: Table, state: int) -> int:
     game.start(state)
     game.mode, game.pausing, game.recording, game.beyond, game.viewer = STREAM, TURN, 1, 0, -1
     t.story.state, t.story.count, t.search.highest, t.search.imagining = state, 0, 0, 0
+    game.shown, game.shown_to = 0, 0
     clear(worlds.addresses)
     worlds.count, worlds.present_count = 0, 0
     return arrived(t, game.go(0))
@@ -89,6 +91,7 @@ def arrived(t: Table, stop: int) -> int:
         t.search.highest = max(t.search.highest, game.seat)
     elif stop == END:
         check_seats(game, t.search.highest)
+        check_shown(game, t.search.highest)
     return stop
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import builtin, callee
@@ -51,7 +51,7 @@ class Waiting:
             self.known[node] = _Does(any(x.rolls for x in parts), any(x.decides for x in parts))
         return self.known[node]
 
-    def places(self) -> Iterator[ast.AST]:
+    def places(self) -> Iterator[Any]:
         for node in ast.walk(self.analysis.core):
             if self.does(node) == (True, True):
                 yield from self._within(node)
@@ -60,10 +60,10 @@ class Waiting:
         match node:
             case ast.For(iter=items, body=body):
                 yield from self._in_order([items, ast.Module(body, [])])
-            case ast.GeneratorExp(item, loops):  # its earlier items wait in whatever takes them
+            case ast.GeneratorExp(item, loops):
                 each = [item, *(test for loop in loops for test in loop.ifs)]
                 each += [loop.iter for loop in loops[1:]]
-                yield from self._in_order([loops[0].iter, *each, *each])
+                yield from self._in_order([loops[0].iter, *each])
             case ast.Lambda(body=body) if node not in self._applied:  # a `key=`
                 yield from self._in_order([body, body])
             case ast.Call(ast.Lambda(), args):  # they are its variables by the time that it runs

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.engines.native.sampler import NativeSampler
 from sweep.engines.python import PythonSampler
+from sweep.engines.registry import build
 from sweep.model.models import Limits
 from tests.models import counted
 
@@ -21,7 +21,7 @@ class Agreement:
 
 def compare(model, cells, trials=10, limits=LIMITS):
     """Asserts that they agree, and says how the trials ended."""
-    native = NativeSampler(model, cells, 0, limits)
+    native = build("native", model, cells, 0, limits)
     python = PythonSampler(model, cells, 0, limits)
     seen = Agreement()
     for trial in range(trials):

@@ -284,15 +284,18 @@ def reveal(value: Boxed, to: Boxed, line: Static) -> Word:
         trap()
     seats = 0
     for i in range(to.size):
-        seats |= 1 << (named(at(to, i), line) & SEATS - 1)
+        seats |= 1 << (named(at(to, i), line) & 63)
     for seat in range(SEATS if face_down() else 0):
         if seats >> seat & 1:
             reveal_to(value, seat)
 
 
 def named(seat: Boxed, line: Static) -> Word:
-    if seat_of(seat) > game.shown_to:
-        game.shown_to, game.shown_at = seat, line
+    seat_of(seat)
+    if face_down():
+        game.shown |= 1 << seat
+        if seat > game.shown_to:
+            game.shown_to, game.shown_at = seat, line
     return seat
 
 

@@ -54,10 +54,10 @@ class Linker:
         self.loads: dict[ast.AST, list[Module]] = {}
         self.faults: dict[ast.AST, str] = {}  # what is refused, if a trial can reach it
         self.aliases: dict[str, str] = {}  # the new name of each that the main file can spell
-        self._read(self.main)
-        if not modules.files:
+        if not modules.any_imported():
             self.body = self.main.tree.body
             return
+        self._read(self.main)
         self._count_dotted_stores()
         self.uses: dict[Thing, list[tuple[Any, str]]] = defaultdict(list)  # nodes, and their field
         self.captured: set[Thing] = set()  # a local would hide its name

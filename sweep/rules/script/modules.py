@@ -44,6 +44,16 @@ class Modules:
         # Python runs a script again for a module that imports it.
         self.known: dict[str, Module | None] = {stem: self.main} if trial.text and path else {}
 
+    def any_imported(self) -> bool:
+        """Whether the main file imports any module of its own."""
+        for node in ast.walk(self.main.tree):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                base, level = getattr(node, "module", None), getattr(node, "level", 0)
+                names = [base or "", *(f"{base}.{x.name}" if base else x.name for x in node.names)]
+                if any(self.named(name, level, self.main) for name in names if name or level):
+                    return True
+        return False
+
     def named(self, name: str, level: int, within: Module) -> list[Module]:
         """Each package on the way to an own module, and then that; or [] if it is no own one."""
         parts = name.split(".") if name else []

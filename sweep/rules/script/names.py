@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from sweep.rules import library
 from sweep.rules.builtins import FUNCTIONS, METHODS
 from sweep.rules.syntax import scopes
-from sweep.rules.syntax.namespace import Namespace
 
 # The scopes around a node, outermost first, each with its local names.
 Scopes = tuple[tuple[ast.AST, Collection[str]], ...]
@@ -81,14 +80,28 @@ class ScriptNames:
     """What a script's names may stand for, going by their spelling alone."""
 
     def __init__(self, tree: ast.Module) -> None:
-        self.imports = Namespace(tree, ()).imports
-        self.own = set(map(bound_name, ast.walk(tree))) - {""}
-        self.own |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+        self.imports: dict[str, str] = {}
+        self.own, self.methods = set[str](), set[str]()
         for node in ast.walk(tree):
-            if isinstance(node, ast.Import):  # `import os.path` names `os`
-                self.imports |= {alias_name(x): alias_name(x) for x in node.names if not x.asname}
-        classes = (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
-        self.methods = {bound_name(part) for node in classes for part in node.body} - {""}
+            if name := node.arg if isinstance(node, ast.arg) else bound_name(node):
+                self.own.add(name)
+            if isinstance(node, ast.ClassDef):
+                self.methods.update(filter(None, map(bound_name, node.body)))
+            elif isinstance(node, ast.Import):  # `import os.path` names `os`
+                self.imports |= {
+                    alias_name(x): x.name if x.asname else alias_name(x) for x in node.names
+                }
+            elif isinstance(node, ast.ImportFrom):
+                for alias in node.names:
+                    names = (
+                        library.exports("random")
+                        if (node.module, alias.name) == ("random", "*")
+                        else ()
+                    )
+                    self.imports |= {name: f"{node.module}.{name}" for name in names}
+                    self.imports[alias_name(alias)] = f"{node.module}.{alias.name}"
+        for name in scopes.definitions(tree):  # which may hide one that came with a `*`
+            self.imports.pop(name, None)
 
     def path(self, node: ast.AST) -> str:
         """The imported thing that this names, such as "os.path.join", or else ""."""

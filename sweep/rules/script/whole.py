@@ -44,7 +44,8 @@ def whole_script(
     aliases = linker.aliases | keep_locals(tree, wanted)
     wanted = {*wanted, *(new for old, new in aliases.items() if {*old.split(".")} <= {*wanted})}
     tree = reached(tree, wanted, linker.homes, linker.loads)
-    lacks = [(node, linker.faults[node], "") for node in ast.walk(tree) if node in linker.faults]
+    nodes = ast.walk(tree) if linker.faults else ()
+    lacks = [(node, linker.faults[node], "") for node in nodes if node in linker.faults]
     if may_report(tree):
         tree, needed = without_reports(WithoutBars(tree).visit(tree), wanted)
         tree = reached(tree, wanted, {}, {})

@@ -190,6 +190,8 @@ MODULES = {
         def since(start):
             deck.pop()
             return time.time() - start
+        def timed(): return len(deck), time.time()
+        cards, seconds = timed()
         game = Game()
         for start in range(2):
             t = time.perf_counter()
@@ -202,7 +204,7 @@ MODULES = {
             out.write(f"{deck.pop()} {datetime.now():%H}")
             print(f"{__version__} {sum(times) / len(times):.2f}", file=out)
         print("done", file=sys.stderr)
-        x = [deck, start, [t for t in (1, 2)]]
+        x = [deck, cards, start, [t for t in (1, 2)]]
     """,
 }
 
@@ -252,6 +254,8 @@ def test_plots_and_bars_are_skipped():
         "deck = [1]\nstate = {'deck': deck, 't': time.time()}\nstate['deck'].pop()\nx = len(deck)",
         "deck = [1]\ntime.time() > 5 or deck.pop()\nx = len(deck)",
         "deck = [1]\nif time.time() > 5:\n    deck.pop()\nx = len(deck)",
+        "deck = [1]\ndef f():\n    deck.pop()\n    return time.time()\ng = f\ng()\nx = len(deck)",
+        "def f(): return 1, time.time()\ny, x = f()",
         "class A:\n    t = 0\na = A()\na.t = time.time()\nx = a.t",
     ],
 )

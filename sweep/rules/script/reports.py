@@ -11,7 +11,7 @@ only if it matters.
 
 import ast
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 from sweep.rules import library
 from sweep.rules.core import call, cloned
@@ -46,6 +46,10 @@ def without_reports(tree: ast.Module, wanted: Collection[str]) -> tuple[ast.Modu
         skipper = _Skipper(cloned(tree), unknown, shared)
     keys = (key for name in sorted(wanted) for key in (name, f".{name}"))
     return skipper.tree, [*skipper.refusals, *(unknown[key] for key in keys if key in unknown)]
+
+
+def _is_plain_tuple(node: ast.expr) -> TypeGuard[ast.Tuple]:
+    return isinstance(node, ast.Tuple) and not any(isinstance(x, ast.Starred) for x in node.elts)
 
 
 class _Skipper(Unknowns, ast.NodeTransformer):
@@ -163,6 +167,8 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         if node.value is None:
             return node
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        if len(targets) == 1 and self.unpacked(targets[0], node.value):
+            return node
         source = self.source(node.value) or self.control
         for target in targets:
             self.give(target, node.value, source)
@@ -208,11 +214,36 @@ class _Skipper(Unknowns, ast.NodeTransformer):
 
     def visit_Return(self, node: ast.Return) -> ast.AST:
         function = self.around[node][-1][0] if self.around[node] else node
-        by_name = not is_special(getattr(function, "name", "__top__"))
-        if by_name and node.value and (source := self.source(node.value)):
-            self.give(self.key(function), node.value, source)
-            node.value = self.skipped(node, node.value)
+        decorators = (x for one in getattr(function, "decorator_list", ()) for x in ast.walk(one))
+        hidden = any(getattr(x, "id", "") in self.names.own for x in decorators)
+        if hidden or is_special(getattr(function, "name", "__top__")):  # who calls it is unknown
+            return self.generic_visit(node)
+        if node.value and (source := self.source(node.value)):
+            self.give(key := self.key(function), node.value, source)
+            self.shared.add(key)  # so no call of it under another name is skipped
+            if _is_plain_tuple(node.value):
+                node.value.elts = [
+                    self.returned(x, (key, n)) for n, x in enumerate(node.value.elts)
+                ]
+            else:
+                node.value = self.returned(node.value, (key, None))
         return self.generic_visit(node)
+
+    def returned(self, node: ast.expr, key: Hashable) -> ast.expr:
+        self.give(key, node, source := self.source(node))
+        return self.skipped(node, node) if source else node
+
+    def unpacked(self, target: ast.expr, value: ast.expr) -> bool:
+        """Follow `wins, seconds = play()` name by name, if that can be done."""
+        key = self.key(value.func) if isinstance(value, ast.Call) and self.callees(value) else None
+        if self.control or not (key and _is_plain_tuple(target)) or (key, None) in self.unknown:
+            return False
+        if not all(isinstance(part, ast.Name) for part in target.elts):
+            return False
+        for n, part in enumerate(target.elts):
+            self.give(part, value, self.unknown.get((key, n), (value, ""))[1])
+        self.known(value)
+        return True
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         args = node.args

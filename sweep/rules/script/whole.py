@@ -11,7 +11,6 @@ from sweep.rules.script.linking import Linker
 from sweep.rules.script.modules import Finder, Modules
 from sweep.rules.script.reach import reached
 from sweep.rules.script.reports import may_report, without_reports
-from sweep.rules.syntax import subset
 from sweep.rules.syntax.snippet import Snippet
 
 
@@ -50,7 +49,9 @@ def whole_script(
         tree, needed = without_reports(WithoutBars(tree).visit(tree), wanted)
         tree = reached(tree, wanted, {}, {})
         for node, source in needed:
-            fix = subset.MODULES.get(source) or subset.NAMES.get(source, "")
+            fix = "keep it to prints, logs and plots"
+            if source == "input":
+                fix = "give the config a constant with the name that it sets"
             lacks.append((node, f"`{source}`, where more than a report rests on it,", fix))
     tree = _with_redefinitions(tree)
     snippet = replace(rules, others=(trial, *modules.files.values()))

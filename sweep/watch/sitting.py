@@ -18,7 +18,7 @@ from sweep.runner.store.lock import Claimed, claim
 from sweep.table.history import RESULTS
 from sweep.table.read import open_table
 from sweep.table.write import disk_errors, same_rows
-from sweep.views.diff.answers import answer_of, in_brief
+from sweep.views.diff.answers import answer_of
 from sweep.views.diff.edits import edits, listed
 from sweep.views.digits import estimate, figure, label
 from sweep.views.results import Results
@@ -96,12 +96,15 @@ class Sitting:
     def add(self, table: Path, tried: Mapping[str, str] | None) -> bool:
         """Gives whether the table is a new version. `tried` is None if another run made it."""
         number = self.latest + 1
+        # A designer may well clear out results/ in the middle of a sitting.
+        self.notes.versions = [one for one in self.versions if self.table(one.number).exists()]
         with disk_errors(self._index):
+            made = datetime.fromtimestamp(table.stat().st_mtime)
+            self._index.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(table, self.table(number))
         with Results.open(self.table(number)) as new:
             lines = self._edits_to(new)
             if lines is not None:
-                made = datetime.fromtimestamp(table.stat().st_mtime)
                 facts = {"is_own": tried is not None, "tried": tried or {}, **_headline(new)}
                 version = Version.model_validate(dict(facts, number=number, made=made, edits=lines))
                 self.notes.versions = [*self.versions, version]
@@ -150,5 +153,5 @@ def _headline(results: Results) -> dict[str, object]:
         ends = dict.fromkeys(figure(end.reduce(values)) for end in (np.fmin, np.fmax))
         single = len(values) == 1
         figures[label(name)] = estimate(*values, *low, *high) if single else " to ".join(ends)
-    words = (in_brief(answer), answer.verdict) if answer else ("", "")
+    words = (answer.headline, answer.verdict) if answer else ("", "")
     return {"answer": words[0], "verdict": words[1], "figures": figures}

@@ -193,8 +193,9 @@ def test_an_edit_of_the_targets_moves_the_answer():
     assert compared().summary(80)[1:] == [
         "  targets.want.x_mean: 3..4 → 6..11",
         "",
-        "The answer was: One of 3 settings meets the targets. n = 1",
-        "It is now: 2 of 3 settings meet the targets. This one ranks first. n = 2",
+        "The answer was: One of 3 settings meets the targets.",
+        "It is now: 2 of 3 settings meet the targets. This one ranks first.",
+        "The leading setting changed: n 1 → 2.",
         "The verdict changed in 3 of 3 cells.",
         "",
         "No figure moved: 3 figures compared, and no difference.",

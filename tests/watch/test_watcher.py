@@ -1,6 +1,7 @@
 """The runs of `sweep watch`, a step at a time, with a dict for its page."""
 
 import os
+import shutil
 import threading
 from contextlib import ExitStack, closing, contextmanager
 from html import unescape
@@ -265,9 +266,11 @@ def test_it_waits_for_another_run_and_says_when_one_changes_the_table(watching, 
     assert "<b>12.5</b>" in watching["report"]
     watching.order("run")
     assert watching.listed() == [(1, "3.5"), (2, "12.5"), (3, "3.5")]
-    TABLE.unlink()
+    shutil.rmtree("results")
     watching.step()
     assert "changed or removed" in watching["status"]
+    watching.order("run")
+    assert [figure for _, figure in watching.listed()] == ["3.5"]
 
 
 def test_a_run_in_which_every_cell_fails_replaces_nothing_and_keeps_its_warnings(watching):

@@ -81,7 +81,7 @@ def test_an_edit_never_meets_stale_code(old, new, expected, workdir):
 def test_a_number_that_is_derived_from_a_sheet_is_not_compiled_in(workdir, monkeypatch):
     game = GAME.replace("constants: {bonus: 100}", """derived: {bonus: 'cards["imp"]["cost"]'}""")
     assert totals(workdir, game) == [24, 45]
-    forbid_compiling(monkeypatch)
+    monkeypatch.setattr(driver, "_compile", lambda *_: pytest.fail("it compiled"))
     assert totals(workdir, game, CARDS.replace("3", "4")) == [27, 50]
 
 

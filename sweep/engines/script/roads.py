@@ -100,6 +100,7 @@ class Roads:
         """Play it afresh, which shows what a head start may do. Then try one on the same trial."""
         runs = self._runs
         results = self._with_seeds_sorted(runs.play, inputs, state)
+        readings = self._recorder.read(results)
         while not (self._head or self._fresh_only):
             started = time.monotonic()
             try:
@@ -114,7 +115,7 @@ class Roads:
             if len(self._heads) > KEPT_HEADS:
                 self._audit(self._heads.pop())
         with suppress(Exception):
-            if self._recorder.read(self._quickly(inputs, state)) == self._recorder.read(results):
+            if self._recorder.read(self._quickly(inputs, state)) == readings:
                 if head in self._heads:
                     self._audit(head)
                 return results

@@ -6,9 +6,12 @@ the closure's own attribute `value`. `dispatch/walking.py` then goes through it.
 """
 
 import ast
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from sweep.rules import library
+from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps, verify
 from sweep.rules.core import cloned, free_of_steps, is_free, load, template
 from sweep.rules.lower.program import SELF, STEP
 from sweep.rules.signature import unpacks
@@ -90,100 +93,105 @@ def as_function(node: ast.GeneratorExp) -> ast.FunctionDef:
     return ast.fix_missing_locations(free_of_steps(made))
 
 
-class Step:
-    """Cuts a body at each `yield` into numbered blocks. `names` are the variables that it adds."""
+@dataclass(eq=False)
+class _Piece:
+    """Statements, or a test. Where it `yields`, its way out is where to resume."""
+
+    code: Block | ast.expr
+    nexts: list[int] = field(default_factory=lambda: [UNLINKED])
+    yields: bool = False
+
+
+class Step(GraphBuilder[_Piece]):
+    """Cuts a body at each `yield`. `names` are the variables that it adds.
+
+    yield x; y = 1    ->    at, resume = resume, END
+                            while at != END:
+                                if at == 0: self.value = x; resume = 1; return True
+                                if at == 1: y = 1; at = END
+    """
 
     def __init__(self, function: ast.FunctionDef) -> None:
+        super().__init__([])
         self.at, self.names = function, {"#resume"}
-        self.blocks: list[Block] = []
-        self.block: Block = []
-        self.enter(self.label())
-        self.write(function.body, {})
-        self.jump(_END)
+        self.add(_Piece([]))
+        self.write(function.body)
+        self.open += self.returns
+        self.add(_Piece(self.lines("return False"), []))
 
     def function(self) -> ast.FunctionDef:
         text = "def f():\n    AT, RESUME = RESUME, END\n    while AT != END: pass\n    return False"
         made = self.lines(text, END=ast.Constant(_END))[0]
         assert isinstance(made, ast.FunctionDef) and isinstance(made.body[1], ast.While)
-        made.name, made.body[1].body = STEP, []
-        for number, block in enumerate(self.blocks):
-            test = ast.Compare(load("#at", made), [ast.Eq()], [ast.Constant(number)])
-            made.body[1].body.append(ast.If(test, block, []))
+        reached, cases, running = verify(self.blocks), list[ast.stmt](), Block()
+        entries = Counter(to for at in reached for to in self.blocks[at].nexts)
+        for at in reached:
+            piece = self.blocks[at]
+            if not running:
+                cases += self.lines(f"if AT == {at}: pass")
+                running = cases[-1].body  # type: ignore[attr-defined]
+            if isinstance(piece.code, ast.expr):
+                running += self.lines(
+                    "AT = {} if X else {}".format(*piece.nexts), piece.code, X=piece.code
+                )
+            else:
+                running += piece.code
+                if piece.nexts == [at + 1] and entries[at + 1] == 1 and not piece.yields:
+                    continue
+                for to in piece.nexts:
+                    running += self.lines(
+                        f"RESUME = {to}\nreturn True" if piece.yields else f"AT = {to}"
+                    )
+            running = []
+        made.name, made.body[1].body = STEP, cases
         free_of_steps(made.body[1])
         return ast.fix_missing_locations(free_of_steps(made))
 
     def lines(self, text: str, at: ast.AST | None = None, **parts: ast.AST | str) -> Block:
         return template(text, at or self.at, AT="#at", RESUME="#resume", **parts)
 
-    def label(self) -> int:
-        self.blocks.append([])
-        return len(self.blocks) - 1
+    def is_split(self, node: ast.If | Loop) -> bool:
+        return yields([node]) or jumps(node)
 
-    def enter(self, label: int) -> None:
-        self.block = self.blocks[label]
+    def statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Expr(ast.Yield(value)):
+                item = keep(value or ast.Constant(None))
+                parts: dict[str, ast.AST | str] = {"STORE": "!store", "ME": f"!={SELF}", "X": item}
+                self.add(_Piece(self.lines("STORE(ME, 'value', X)", node, **parts), yields=True))
+            case ast.Expr(ast.YieldFrom(items)):
+                self.names.add("#item")
+                self.write(self.lines("for X in ITEMS: yield X", node, X="#item", ITEMS=items))
+            case ast.Return(value):
+                self.add(_Piece(self.lines("X", node, X=value or ast.Constant(None))))
+            case _:
+                self.add(_Piece([node]))
 
-    def jump(self, label: int) -> None:
-        self.block += self.lines(f"AT = {label}")
-        self.block = []  # nothing reaches the lines that follow
+    def fork(self, test: ast.expr) -> Ends:
+        return [(self.add(_Piece(test, [UNLINKED] * 2)), 1)]
 
-    def branch(self, test: ast.expr) -> tuple[int, int]:
-        yes, no = self.label(), self.label()
-        self.block += self.lines(f"AT = {yes} if TEST else {no}", test, TEST=test)
-        return yes, no
-
-    def write(self, body: Block, exits: dict[type[ast.stmt], int]) -> None:
-        """`exits` says where `break` and `continue` go."""
-        for node in body:
-            match node:
-                case ast.Expr(ast.Yield(value)):
-                    later, item = self.label(), keep(value or ast.Constant(None))
-                    text = f"STORE(ME, 'value', X)\nRESUME = {later}\nreturn True"
-                    self.block += self.lines(text, node, STORE="!store", ME=f"!={SELF}", X=item)
-                    self.enter(later)
-                case ast.Expr(ast.YieldFrom(items)):
-                    self.names.add("#item")
-                    text = "for X in ITEMS: yield X"
-                    self.write(self.lines(text, node, X="#item", ITEMS=items), exits)
-                case ast.Break() | ast.Continue():
-                    self.jump(exits[type(node)])
-                case ast.If(test, then, other) if yields([node]) or any(_exits(node)):
-                    end = self.label()
-                    for label, part in zip(self.branch(test), (then, other), strict=True):
-                        self.enter(label)
-                        self.write(part, exits)
-                        self.jump(end)
-                    self.enter(end)
-                case ast.For() | ast.While() if yields([node]) or any(_exits(node)):
-                    self.loop(node, exits)
-                case _:
-                    self.block += _Ending().visit(ast.Module([node], [])).body
-
-    def loop(self, node: ast.For | ast.While, exits: dict[type[ast.stmt], int]) -> None:
-        top, end, first = self.label(), self.label(), Block()
-        if isinstance(node, ast.While):
-            test = node.test
-        else:
-            names = {word: f"#{word} {top}" for word in ("SOURCE", "KNOWN", "POSITION")}
-            self.names.update(names.values())
-            parts: dict[str, ast.AST | str] = {"TARGET": node.target, "ITEMS": keep(node.iter)}
-            lines = self.lines(_WALK, node, **parts, **names, **_WALKING)
-            *start, more, item, onward = map(cloned, lines)
-            assert isinstance(more, ast.Expr)
-            self.block += start
-            test, first = more.value, [item, onward]
-        self.jump(top)
-        self.enter(top)
-        inside, done = self.branch(test)
-        self.enter(inside)
-        if not is_free(node):  # the pass still takes its step
-            self.block += self.lines("for X in RANGE(1): pass", node, X="#pass", RANGE="!range")
+    def mark(self, marker: Marker, loop: Loop) -> None:
+        if marker == "pass":  # which still takes its step
             self.names.add("#pass")
-        self.write([*first, *node.body], {ast.Break: end, ast.Continue: top})
-        self.jump(top)
-        self.enter(done)
-        self.write(node.orelse, exits)
-        self.jump(end)
-        self.enter(end)
+            text = "" if is_free(loop) else "for X in RANGE(1): pass"
+            self.add(_Piece(self.lines(text, loop, X="#pass", RANGE="!range")))
+
+    def cursor(self, loop: ast.For) -> Callable[[], Ends]:
+        names = {word: f"#{word} {len(self.blocks)}" for word in ("SOURCE", "KNOWN", "POSITION")}
+        self.names.update(names.values())
+        parts: dict[str, ast.AST | str] = {"TARGET": loop.target, "ITEMS": keep(loop.iter)}
+        *start, more, item, onward = map(
+            cloned, self.lines(_WALK, loop, **parts, **names, **_WALKING)
+        )
+        self.add(_Piece(start))
+
+        def advance() -> Ends:
+            assert isinstance(more, ast.Expr)
+            done = self.fork(more.value)
+            self.add(_Piece([item, onward]))
+            return done
+
+        return advance
 
 
 _WALK = """
@@ -196,19 +204,3 @@ POSITION += 1
 """
 _WALKING = {name: f"!{name}" for name in ("looped", "container", "advanced", "picked")}
 _WALKING |= {name: library.reference("iterators", name) for name in ("by_position", "has_more")}
-
-
-class _Ending(ast.NodeTransformer):
-    def visit_Return(self, node: ast.Return) -> Block:
-        return template("X\nreturn False", node, X=node.value or ast.Constant(None))
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        return node
-
-
-def _exits(node: ast.stmt) -> Iterator[ast.stmt]:
-    """Each `break` and `continue` in this that belongs to a loop around it."""
-    if isinstance(node, (ast.Break, ast.Continue)):
-        yield node
-    for part in [*(node.body if isinstance(node, ast.If) else ()), *getattr(node, "orelse", ())]:
-        yield from _exits(part)

@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Literal
@@ -23,6 +23,7 @@ from sweep.rules.analysis.accumulators import accumulators, lengthened
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
+from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps
 from sweep.rules.core import builtin, call, callee, cloned, load, template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.guard import compile_guarded, to_code
@@ -105,7 +106,7 @@ class ExactProgram:
                 node = function.node
                 self.numbers[name] = self.define(call(name, node), function.params, node.body, name)
         builder = Builder(self, self.main)
-        also = self.write_main(builder)
+        builder.write(analysis.core.body)
         # The variable that each record is read from. A plain number that a loop adds to may have a
         # million values, so it is read in bulk, and not by a line.
         self.results: list[str] = []
@@ -116,12 +117,7 @@ class ExactProgram:
             if not bulk:
                 text = f"RESULT = _record({number})"
                 builder.own(text, recorded_names([record]), {result}, RESULT=result)
-        builder.finish({*self.results, *also})
-
-    def write_main(self, builder: "Builder") -> set[str]:
-        """Add the top level's lines. Gives the variables, beside records, that its end reads."""
-        builder.block(self.analysis.core.body)
-        return set()
+        builder.finish(set(self.results))
 
     def compiled(self, statement: ast.stmt, in_sight: bool = False) -> CodeType:
         """Code in which each site says which it is. `in_sight`: it has every live variable."""
@@ -152,7 +148,7 @@ class ExactProgram:
         held = set(map(held_by, routine.inputs))
         builder = Builder(self, routine)
         builder.own(f"_unpack({number})", {GIVEN}, {*routine.inputs, *held})
-        builder.block(body)
+        builder.write(body)
         builder.open += builder.returns
         builder.own(f"_pack({number})", {VALUE, *held, *sets}, {ANSWER})
         builder.finish({ANSWER})
@@ -161,27 +157,19 @@ class ExactProgram:
         return number
 
 
-Ends = list[tuple[Node, int]]
-
-
-class Builder:
-    """Builds one routine's graph. `open` holds the edges that await the next node."""
+class Builder(GraphBuilder[Node]):
+    """Builds one routine's graph."""
 
     def __init__(self, program: ExactProgram, routine: Routine) -> None:
-        self.program, self.analysis, self.nodes = program, program.analysis, routine.nodes
+        super().__init__(routine.nodes)
+        self.program, self.analysis = program, program.analysis
         self.is_part = routine is not program.main and not routine.name  # of some line
         self.holders: dict[Node, set[str]] = {}
-        self.open: Ends = []
-        self.returns: Ends = []
-        self.loops: list[tuple[Ends, Ends]] = []  # each loop's breaks and continues
+        self.cursors: dict[ast.AST, str] = {}
 
-    def add(self, node: Node) -> Node:
-        for before, way in self.open:
-            before.nexts[way] = len(self.nodes)
-        node.nexts, node.looped = [-1] * len(node.kills), bool(self.loops)
-        self.nodes.append(node)
-        self.open = [(node, 0)]
-        return node
+    def add(self, block: Node) -> Node:
+        block.nexts, block.looped = [UNLINKED] * len(block.kills), bool(self.loops)
+        return super().add(block)
 
     def own(self, text: str, reads: set[str], writes: set[str], **parts: str) -> None:
         """Add a line that the engine needs and the user didn't write."""
@@ -193,7 +181,7 @@ class Builder:
         # A temporary would hold faces where a site that goes by symmetry doesn't look.
         if not any(site.symmetry for site in program.sites_in(ast.walk(statement))):
             *before, statement = hoisted(statement, analysis, program.unassigned, program.spare)
-            self.block(before)
+            self.write(before)
         node = Node("line", statement.lineno, kills=[overwrites(statement)])
         node.reads, node.alters = reads(analysis, statement), alters(analysis, statement)
         effects = analysis.effects(statement)
@@ -211,80 +199,39 @@ class Builder:
             self.holders.setdefault(node, set()).update(holder.name for holder in site.holders)
         return self.add(node)
 
-    def fork(self, node: Node, kills: Collection[str] = ()) -> Ends:
-        """Make a line a two-way branch, and return its second edge."""
-        node.kills, node.nexts = [set(kills), set()], [-1, -1]
+    def forked(self, node: Node, kills: Collection[str] = ()) -> Ends:
+        node.kills, node.nexts = [set(kills), set()], [UNLINKED] * 2
         return [(node, 1)]
 
-    def test(self, test: ast.expr) -> Ends:
-        """Branch on a condition. Its true edges are left open, and its false edges returned."""
-        if isinstance(test, ast.Constant) and test.value:
-            return []
-        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-            false = self.test(test.operand)
-            self.open, false = false, self.open
-            return false
-        if not isinstance(test, ast.BoolOp):
-            return self.fork(self.line(template(f"{WAY} = not TEST", test, TEST=test)[0]))
-        settled: Ends = []
-        for part in test.values:
-            false = self.test(part)
-            if isinstance(test.op, ast.Or):
-                self.open, false = false, self.open
-            settled += false
-        if isinstance(test.op, ast.Or):
-            self.open, settled = settled, self.open
-        return settled
+    def fork(self, test: ast.expr) -> Ends:
+        return self.forked(self.line(template(f"{WAY} = not TEST", test, TEST=test)[0]))
 
-    def block(self, statements: list[ast.stmt]) -> None:
-        for statement in statements:
-            if isinstance(statement, ast.If):
-                false = self.test(statement.test)
-                self.block(statement.body)
-                done, self.open = self.open, false
-                self.block(statement.orelse)
-                self.open = done + self.open
-            elif isinstance(statement, (ast.While, ast.For)) and not self.runs_whole(statement):
-                self.loop(statement)
-            elif isinstance(statement, ast.Return) and (value := statement.value):
-                self.line(template("NAME = VALUE", statement, NAME=VALUE, VALUE=value)[0])
-                self.returns += self.open
-                self.open = []
-            elif isinstance(statement, (ast.Break, ast.Continue)):
-                self.loops[-1][isinstance(statement, ast.Continue)].extend(self.open)
-                self.open = []
-            elif rebuilt := in_place(statement, self.analysis, self.program.spare):
-                self.block(rebuilt)
-            elif not isinstance(statement, (ast.Pass, ast.FunctionDef)):
-                self.line(statement)
+    def is_split(self, node: ast.If | Loop) -> bool:
+        """CPython can run a loop with no chance in it as one line."""
+        if isinstance(node, ast.If) or node.orelse or jumps(node):
+            return True
+        return self.analysis.effects(node).chance
 
-    def runs_whole(self, loop: ast.While | ast.For) -> bool:
-        """Whether CPython can run this loop as one line."""
-        leaves = loop.orelse or any(isinstance(node, ast.Return) for node in ast.walk(loop))
-        return not leaves and not self.analysis.effects(loop).chance
+    def statement(self, node: ast.stmt) -> None:
+        if isinstance(node, ast.Return) and node.value:
+            self.line(template("NAME = VALUE", node, NAME=VALUE, VALUE=node.value)[0])
+        elif rebuilt := in_place(node, self.analysis, self.program.spare):
+            self.write(rebuilt)
+        elif not isinstance(node, ast.FunctionDef):
+            self.line(node)
 
-    def loop(self, loop: ast.While | ast.For) -> None:
-        endless, cursor = isinstance(loop, ast.While), self.program.spare()
-        if isinstance(loop, ast.For):
-            items = cursor_of(loop.iter)
-            self.line(template("CURSOR = ITEMS", loop, CURSOR=cursor, ITEMS=items)[0])
-        self.add(Node("start", loop.lineno, endless=endless))
-        head = len(self.nodes)
-        self.loops.append(([], []))
-        done = self.test(loop.test) if isinstance(loop, ast.While) else self.advance(loop, cursor)
-        self.add(Node("pass", loop.lineno))
-        self.block(loop.body)
-        breaks, continues = self.loops.pop()
-        self.open += continues
-        again = self.add(Node("again", loop.lineno, endless=endless))
-        again.nexts = [head]
-        if isinstance(loop, ast.While):
-            again.accumulators = accumulators(self.analysis, loop)
-        else:
-            again.accumulators, again.cursor = lengthened(self.analysis, loop), cursor
-        self.open = done
-        self.block(loop.orelse)
-        self.open += breaks
+    def mark(self, marker: Marker, loop: Loop) -> None:
+        endless = isinstance(loop, ast.While) and marker != "pass"
+        node = self.add(Node(marker, loop.lineno, endless=endless))
+        if marker == "again" and isinstance(loop, ast.For):
+            node.accumulators, node.cursor = lengthened(self.analysis, loop), self.cursors[loop]
+        elif marker == "again":
+            node.accumulators = accumulators(self.analysis, loop)
+
+    def cursor(self, loop: ast.For) -> Callable[[], Ends]:
+        cursor = self.cursors[loop] = self.program.spare()
+        self.line(template("CURSOR = ITEMS", loop, CURSOR=cursor, ITEMS=cursor_of(loop.iter))[0])
+        return lambda: self.advance(loop, cursor)
 
     def advance(self, loop: ast.For, cursor: str) -> Ends:
         if is_dealt(loop.iter):
@@ -298,7 +245,7 @@ class Builder:
         step = f"_advance(CURSOR, {rekeys(self.analysis, loop)})"
         text = f"if {step}: CURSOR, NAME = {step}\nelse: {WAY} = 1"
         node = self.line(template(text, loop, CURSOR=cursor, NAME=name)[0])
-        done = self.fork(node, (cursor, name))
+        done = self.forked(node, (cursor, name))
         if not simple:
             self.line(ast.copy_location(ast.Assign([loop.target], load(item, loop)), loop))
         return done
@@ -306,7 +253,7 @@ class Builder:
     def finish(self, results: set[str]) -> None:
         """End the routine, and work out which variables are live on entry to each node."""
         self.add(Node("end", None, reads=results, kills=[]))
-        mark_live(self.nodes)
+        mark_live(self.blocks)
         for node, holders in self.holders.items():
             node.reads |= holders & node.live
 

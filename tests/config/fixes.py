@@ -190,7 +190,6 @@ FLAGS = [
 ]
 
 SCRIPTS = [
-    ("write", "model: {record: {x: flag}, python: «duel.py→$1»}\n== duel.py\ndef play(): ..."),
     ("write", "model: {record: {x: flag}, python: «play→$1»}" + PLAY),
     ("did you mean", "model: {record: {x: flag}, python: «gam.py→$1»:play}" + PLAY),
     ("did you mean", "model: {record: {x: flag}, python: game.py:«plya→$1»}" + PLAY),
@@ -308,7 +307,6 @@ AIMS = [
     ("remove `secret`", UNSAID.replace("2])", "2]«, secret=True→»)") + "  face_up: true"),
     ("`reveal(...)` it", UNSAID.replace("[1, 2]", "«→reveal»(shuffled([1]))") + "  face_up: true"),
     ("show a seat", UNSAID + "  «face_up: false→$2»"),
-    ("everything in view", UNSAID.replace("2])", "2]); reveal(x)") + "  «face_up: false→$1»"),
     ("sees every variable", UNSAID + "«→  $2»"),
     ("write `face_up", UNSAID + "  «face_up: maybe→$1»"),
 ]

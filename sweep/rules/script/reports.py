@@ -222,27 +222,29 @@ class _Skipper(Unknowns, ast.NodeTransformer):
             self.give(key := self.key(function), node.value, source)
             self.shared.add(key)  # so no call of it under another name is skipped
             if _is_plain_tuple(node.value):
-                node.value.elts = [
-                    self.returned(x, (key, n)) for n, x in enumerate(node.value.elts)
-                ]
+                node.value.elts = [self.given((key, n), x) for n, x in enumerate(node.value.elts)]
             else:
-                node.value = self.returned(node.value, (key, None))
+                node.value = self.given((key, None), node.value)
         return self.generic_visit(node)
 
-    def returned(self, node: ast.expr, key: Hashable) -> ast.expr:
-        self.give(key, node, source := self.source(node))
-        return self.skipped(node, node) if source else node
+    def given(self, target: Hashable, value: ast.expr) -> Any:
+        self.give(target, value, source := self.source(value))
+        return self.skipped(value, value) if source else self.known(value)
 
     def unpacked(self, target: ast.expr, value: ast.expr) -> bool:
-        """Follow `wins, seconds = play()` name by name, if that can be done."""
+        """Follow `wins, start = 0, time()` or `wins, seconds = play()` name by name, if it can."""
+        if self.control or not _is_plain_tuple(target):
+            return False
+        names = [part for part in target.elts if isinstance(part, ast.Name)]
         key = self.key(value.func) if isinstance(value, ast.Call) and self.callees(value) else None
-        if self.control or not (key and _is_plain_tuple(target)) or (key, None) in self.unknown:
+        if _is_plain_tuple(value) and len(names) == len(target.elts) == len(value.elts):
+            value.elts = list(map(self.given, names, value.elts))
+        elif key and (key, None) not in self.unknown and names == target.elts:
+            for n, name in enumerate(names):
+                self.give(name, value, self.unknown.get((key, n), (value, ""))[1])
+            self.known(value)
+        else:
             return False
-        if not all(isinstance(part, ast.Name) for part in target.elts):
-            return False
-        for n, part in enumerate(target.elts):
-            self.give(part, value, self.unknown.get((key, n), (value, ""))[1])
-        self.known(value)
         return True
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:

@@ -117,6 +117,8 @@ class Reference:
         return self.die(range(*bounds))
 
     def choice(self, items):
+        if not items:
+            raise IndexError(items)
         return self.die(list(items))
 
     def choices(self, items, weights=None, k=1):

@@ -675,6 +675,13 @@ PROGRAMS = {
         x += s.variance(rolls), s.pvariance(rolls), round(s.stdev(rolls), 12), s.quantiles(rolls)
         x += round(s.pstdev([0.5, n]), 12), s.quantiles(rolls, n=3, method="inclusive")
     """,
+    "text that is built from constants": """
+        text, plain = "".join("2 w 6".split()), ""
+        for letter in "1 d 4":
+            plain += letter.strip()
+        def flipped(word): return "-".join(reversed(word))
+        x = text.split("w")[n > 1], plain[n - 1], flipped("abc").split("-")[n - 1]
+    """,
     "percent formats": """
         name, pair = ["a", "bc", "d"][n - 1], ("x", n)
         x = "P%d" % (n + 1), "%s: %-3s|%3s" % (n, name, name), "%s%d%%" % pair, "%r" % name

@@ -3,6 +3,7 @@
 For a longer search, set SWEEP_FUZZ to a number of programs; they are then new ones each time.
 """
 
+import contextlib
 import os
 import random
 from pathlib import Path
@@ -12,9 +13,11 @@ import pytest
 from sweep.config.load import load_config
 from sweep.engines.exact.usage.heap import Unfollowed
 from sweep.engines.exact.usage.interpret import Flows
+from sweep.engines.interface import Declined
 from sweep.errors import ConfigError
 from sweep.model.kinds import Number
 from sweep.model.records import Record
+from tests.engines.corner_programs import CORNERS, REFUSALS, SOLVABLE
 from tests.engines.everyday_programs import COUNTABLE, EVERYDAY
 from tests.engines.exact.support import TooManyPaths, assert_agrees
 from tests.engines.native.agreement import compare
@@ -85,3 +88,19 @@ def test_generated_programs_are_solved_as_by_brute_force(seed):
     except TooManyPaths:
         if not LONGER:
             raise
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+@seeds(0)
+def test_generated_programs_in_the_corners_play_as_on_cpython_and_natively(seed):
+    model, cells = generated(CORNERS, seed, 8)
+    assert check_as_on_cpython(model, cells, 3, REFUSALS) or LONGER
+    compare(model, cells, 3)
+
+
+@pytest.mark.slow
+@seeds(0, 1)
+def test_generated_programs_in_the_corners_are_solved_as_by_brute_force(seed):
+    with contextlib.suppress(*[TooManyPaths, Declined] * bool(LONGER)):
+        assert_agrees(*generated(SOLVABLE, seed, 1), most=300)

@@ -20,7 +20,10 @@ from tests.models import build, counted
         ("x = 1\nx = zip([1])", "iterator"),
         ("x = die(1)\nkept = zip([1])\nfor _ in 'ab':\n    x = len(list(kept))", "iterator"),
         ("pair = [0, 0]\nx = len(dict(pair.insert(0, n) or pair for n in [1]))", "pairs"),
-        ("x, log = 1, ''\nlog += die(['a', 'b']); x = len(log)", "too many values"),
+        (
+            "x, log = 1, ''\nfor _ in range(20): log += die(['a', 'b']); x = len(log)",
+            "too many values",
+        ),
         ("x = 1\nbig = 10000000000000000000", "machine word"),
     ],
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sweep.cache import cached, is_cached
+from sweep.engines.interface import Declined
 from sweep.engines.native.compiler import statement_forms
 from sweep.engines.native.compiler.codegen import Codegen, Variable
 from sweep.engines.native.compiler.passes import (
@@ -15,6 +16,7 @@ from sweep.engines.native.compiler.passes import (
     within_limit,
     write_functions,
 )
+from sweep.engines.native.compiler.rehearsal import rehearse
 from sweep.engines.native.compiler.trial_end import record
 from sweep.engines.native.compiler.types import Value
 from sweep.engines.native.image import CONTAINER_KINDS, blanked, filled
@@ -54,7 +56,7 @@ def compile_rules(rules: Rules, records: Sequence[Record], cells: Cells) -> Comp
     """Raises Declined."""
     values = _values(rules, records, cells)
     given = _given(rules, values, cells)
-    program = cached(_key(rules, records, given), lambda: _compile(rules, records, given))
+    program = cached(_key(rules, records, given), lambda: _best(rules, records, given, cells))
     inputs = {}
     for name, layouts in program.inputs.items():
         by_shape = dict(zip(given.shapes[name], layouts, strict=True))
@@ -91,6 +93,15 @@ def _given(rules: Rules, values: Mapping[str, Sequence[Any]], cells: Cells) -> G
             stop = max(LEAST_BOUND, 1 << max(column).bit_length())
             given.bounds[name] = range(min(1, *column), stop)
     return given
+
+
+def _best(rules: Rules, records: Sequence[Record], given: Given, cells: Cells) -> CompiledRules:
+    try:
+        return _compile(rules, records, given)
+    except Declined:
+        if rehearsal := rehearse(rules, cells):
+            return _compile(rules, records, replace(given, rehearsal=rehearsal))
+        raise
 
 
 def _compile(rules: Rules, records: Sequence[Record], given: Given) -> CompiledRules:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from sweep.engines.interface import Declined
+from sweep.engines.native.compiler.rehearsal import Rehearsal
 from sweep.engines.native.compiler.types import (
     NEVER,
     NOTHING,
@@ -34,6 +35,7 @@ class Facts:
         self.types: dict[Hashable, Type] = {}
         self.sites: dict[Hashable, Site] = {}
         self.texts = {""}
+        self.rehearsal: Rehearsal | None = None  # which bounds the texts that may be built
         self.learnt = False
         self.line: int | None = None  # where the last pass first learnt something
 

@@ -17,8 +17,8 @@ from sweep.engines.native.compiler.string_tables import (
     unread,
 )
 from sweep.engines.native.compiler.types import WHOLE, Value
-from sweep.engines.native.library import numbers, text_bounds
-from sweep.engines.native.words import ADDRESSED, FLOAT, INT, NONE, STR, UNREAD
+from sweep.engines.native.library import containers, memory, numbers, text_bounds
+from sweep.engines.native.words import ADDRESSED, FLOAT, INT, NONE, STR, TUPLE, UNREAD
 from sweep.errors import RuleError
 from sweep.rules.builtins import NEW, TEXT_METHODS, Builtin
 from sweep.rules.values.text_methods import formatted
@@ -99,6 +99,12 @@ def _text(conversion: str, at: Codegen, node: ast.AST, x: Result | None = None) 
 
 def _join(at: Codegen, node: ast.AST, between: Value, items: Result) -> Value:
     parts = held(at, node, items)
+    if node in at.facts.read and at.facts.rehearsal:
+        found = at.fixed(joins := at.facts.rehearsal.joins, at.facts.type_of(joins, "joins"))
+        for key in (between, collected(at, (node, "parts"), parts, TUPLE)):
+            found = at.call(containers.subscript, found, key, gives=found.type.values)
+        at.call(memory.charge, longest_of(found.type))
+        return found
     if node in at.facts.read:
         return at.unsupported("text that is joined and then read has no native form; use a tuple")
     gap = at.call_blindly(text_bounds.length_bound, between, STR | UNREAD, longest_of(between.type))

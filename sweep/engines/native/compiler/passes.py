@@ -10,6 +10,7 @@ from sweep.engines.native.compiler import statement_forms
 from sweep.engines.native.compiler.codegen import Codegen
 from sweep.engines.native.compiler.facts import Facts
 from sweep.engines.native.compiler.layouts import class_table, lay_out
+from sweep.engines.native.compiler.rehearsal import Rehearsal
 from sweep.engines.native.ir import OFFSETS, LlvmFunction
 from sweep.engines.native.translate import Library
 from sweep.rules.analysis.loops import watches
@@ -30,6 +31,7 @@ class Given:
     fixed: dict[str, Any]
     shapes: dict[str, dict[str, Any]]
     bounds: dict[str, range]
+    rehearsal: Rehearsal | None = None
 
     @property
     def inputs(self) -> list[str]:
@@ -72,7 +74,7 @@ def _first_facts(analysis: Analysis, given: Given, read: set[Hashable]) -> Facts
     facts = Facts(watches(analysis), read)
     for name, shapes in given.shapes.items():
         facts.widen((name, "input"), facts.type_of_any(shapes.values(), (name, "input")))
-    facts.bounds = given.bounds
+    facts.bounds, facts.rehearsal = given.bounds, given.rehearsal
     return facts
 
 

@@ -59,6 +59,8 @@ def tabulated(
             result = function(*args)
         except (ValueError, TypeError, IndexError, OverflowError, RuleError):
             continue
+        if at.facts.rehearsal and _grows(args, result) and result not in at.facts.rehearsal.texts:
+            continue
         longest = max(longest, len(result) if isinstance(result, str) else 0)
         if longest > LONGEST_TEXT:
             return at.unsupported(_ENDLESS)
@@ -75,6 +77,11 @@ def tabulated(
         found = at.call(containers.subscript, found, word, gives=found.type.values)
     at.call(memory.charge, longest)
     return Value(found.ref, gives)
+
+
+def _grows(args: tuple[Any, ...], result: Any) -> bool:
+    lengths = [len(arg) for arg in args if isinstance(arg, str)]
+    return isinstance(result, str) and len(result) > max(lengths, default=math.inf)
 
 
 def text_or(

@@ -129,14 +129,16 @@ def call_builtin(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
             return text_of(flow, value, name == "_repr", use, plain)
         case "_print" | "_raise", _:
             args[:] = (own_text(flow, x, lambda same: same) for x in args)
-        case "_sum", _ if any(
-            flow.special(n, "__add__") for n in flow.of(_last(args, keywords))
-        ) or any(
-            flow.special(n, "__radd__") or (n and flow.program.classes[n].stands_for)
-            for n in flow.items
-        ):
+        case "_sum", _ if _adds_in_turn(flow, _last(args, keywords)):
             return _as_written(flow, library.reference("builtins", "_sum_in_turn"), use)
     return plain()
+
+
+def _adds_in_turn(flow: ClassFlow, start: ast.AST) -> bool:
+    """Whether a class may have a say in a `sum`."""
+    classes = (flow.program.classes[number] for number in flow.items - {PLAIN})
+    items = any(cls.stands_for or flow.special(cls.number, "__radd__") for cls in classes)
+    return items or flow.has_special(start, "__add__")
 
 
 def _as_pairs(flow: ClassFlow, items: ast.expr) -> ast.expr:

@@ -9,6 +9,7 @@ import ast
 import copy
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar, overload
 
 from sweep.rules.core import Node, call, constant, function, is_global, load
@@ -16,6 +17,7 @@ from sweep.rules.lower.program import Def, Method, Program, UserClass, fail, of_
 from sweep.rules.lower.sources import Sources
 
 Key = TypeVar("Key", bound=Hashable)
+Answer = TypeVar("Answer")
 
 Classes = frozenset[int]  # their numbers
 PLAIN = 0  # stands for every value that has no class
@@ -56,6 +58,7 @@ class ClassFlow:
         self.wanted: dict[str, Def] = {}  # the functions that are called
         self.within: tuple[Def, ...] = ()  # the copies that lead here from the rules' own text
         self.speaking = False  # the arguments of a print or a `raise` are being written
+        self.answers: dict[Hashable, Any] = {}
         self.count = 0
         self.learnt = False
 
@@ -99,6 +102,16 @@ class ClassFlow:
     def failure(self, message: str, at: ast.AST, *values: ast.expr, kind: str = "") -> ast.expr:
         return self.typed(fail(message, at, *map(self.visit, values), kind=kind), ())
 
+    def once(self, question: Hashable, value: ast.AST, answer: Callable[[], Answer]) -> Answer:
+        """Ask about a written value's classes once in a pass, as there may be hundreds of them.
+
+        What is learnt later in this pass shows in the next.
+        """
+        key = question, self.of(value), self.module
+        if key not in self.answers:
+            self.answers[key] = answer()
+        return self.answers[key]  # type: ignore[no-any-return]
+
     def is_object(self, number: int) -> bool:
         """Whether its values have attributes, as a container doesn't."""
         return number != PLAIN and self.program.classes[number].base == "object"
@@ -109,22 +122,29 @@ class ClassFlow:
     def item(self, value: ast.expr, name: str) -> ast.expr:
         """An attribute of a written value, as an item of it."""
         found = ast.copy_location(ast.Subscript(value, ast.Constant(name), ast.Load()), value)
-        objects = set(filter(self.is_object, self.of(value)))
-        found.dotted = not objects or objects != self.of(value)  # type: ignore[attr-defined]
-        held = [self.attribute(number, name) for number in objects]
-        return self.typed(
-            found, (self.items if self.of(value) - objects else NO_CLASSES).union(*held)
-        )
+
+        def held() -> tuple[bool, Classes]:
+            objects = set(filter(self.is_object, self.of(value)))
+            others = self.items if self.of(value) - objects else NO_CLASSES
+            sure = bool(objects) and objects == self.of(value)
+            return not sure, others.union(*(self.attribute(number, name) for number in objects))
+
+        found.dotted, classes = self.once(("item", name), value, held)  # type: ignore[attr-defined]
+        return self.typed(found, classes)
 
     def store(self, owner: ast.expr, name: str, value: ast.expr) -> None:
         """Note that an attribute of a written value is set."""
-        for number in self.of(owner):
-            if self.is_object(number):
+
+        def note() -> None:
+            for number in self.of(owner):
+                if not self.is_object(number):
+                    self.held(value)
+                    continue
                 compared = name in (self.program.classes[number].compared or ())
                 for key in (name, ALL_NAMES, *[UNCOMPARED] * (not compared)):
                     self.widen((number, key), self.of(value))
-            else:
-                self.held(value)
+
+        self.once(("store", name, self.of(value)), owner, note)
 
     def misfit(self, at: ast.AST, message: str, fix: str, sure: bool) -> ast.expr:
         if sure:
@@ -154,6 +174,11 @@ class ClassFlow:
             return target.method(of_class(name))
         owner = self.owner_of(number)
         return owner.method(name) if owner else None
+
+    def has_special(self, value: ast.AST, *names: str) -> bool:
+        """Whether a class that the written value may have has one of these methods."""
+        found = (self.special(number, name) for number in self.of(value) for name in names)
+        return self.once(names, value, lambda: any(found))
 
     # Writing
 
@@ -218,16 +243,25 @@ class ClassFlow:
 
     def grouped(self, value: ast.AST, key: Callable[[int], Key]) -> dict[Key, Classes]:
         """The value's classes, by what each makes of something. A plain value's group is last."""
-        groups: dict[Key, Classes] = {}
+        groups: dict[Key, list[int]] = {}
         for number in sorted(self.of(value) or ONLY_PLAIN):
-            groups[key(number)] = groups.get(key(number), NO_CLASSES) | {number}
-        return dict(sorted(groups.items(), key=lambda group: PLAIN in group[1]))
+            groups.setdefault(key(number), []).append(number)
+        ordered = sorted(groups.items(), key=lambda group: PLAIN in group[1])
+        return {name: frozenset(numbers) for name, numbers in ordered}
 
     def switch(
-        self, value: ast.expr, key: Callable[[int], Key], write: Callable[[Key, Any], ast.expr]
+        self,
+        value: ast.expr,
+        key: Callable[[int], Key],
+        write: Callable[[Key, Any], ast.expr],
+        question: Hashable = None,
     ) -> ast.expr:
-        """Write an expression for each group of a written value's classes."""
-        groups = self.grouped(value, key)
+        """Write an expression for each group of a written value's classes.
+
+        A `question` names the key, so that it is asked only `once`.
+        """
+        grouping = partial(self.grouped, value, key)
+        groups = self.once(question, value, grouping) if question else grouping()
 
         def either(test: ast.expr, one: ast.expr, other: ast.expr) -> ast.expr:
             whole = ast.copy_location(ast.IfExp(test, one, other), test)

@@ -56,7 +56,8 @@ def bare(flow: ClassFlow, value: ast.expr, kinds: tuple[str, ...] = (*MEMBERS, "
         held = flow.item(flow.visit(x), name) if name else flow.visit(x)
         return call("_set", x, held) if name == "members" else held
 
-    return flow.switch(value, key, write) if any(map(key, flow.of(value))) else value
+    needed = flow.once(kinds, value, lambda: any(map(key, flow.of(value))))
+    return flow.switch(value, key, write) if needed else value
 
 
 def unshared(flow: ClassFlow, use: ast.Call) -> ast.expr:

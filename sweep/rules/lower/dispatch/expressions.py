@@ -123,7 +123,7 @@ def binary(
         return by_special(flow, flow.visit(one), names[:1], mirrored, other)
 
     sides = [left, flow.visit(right)]
-    if any(flow.special(n, name) for x in sides for n in flow.of(x) for name in names):
+    if any(flow.has_special(x, *names) for x in sides):
         return flow.let(sides, body)
     return plain(*sides)
 

@@ -91,17 +91,16 @@ def visit_attribute(flow: ClassFlow, node: ast.Attribute) -> ast.expr:
         value,
         lambda n: member_of(flow, n, name),
         lambda how, x: read_member(flow, how, x, name, node),
+        ("member", name),
     )
 
 
 def check_known(flow: ClassFlow, value: ast.expr, node: ast.Attribute) -> None:
     """Refuse a name that no class has. If another has it, isinstance() may guard this line."""
+    if flow.program.reflects or node.attr in flow.program.stored:
+        return
     owners = [flow.program.owners.get(number) for number in flow.of(value)]
-    if (
-        flow.program.reflects
-        or not owners
-        or not all(owner and owner.cls.base == "object" for owner in owners)
-    ):
+    if not owners or not all(owner and owner.cls.base == "object" for owner in owners):
         return
     known = set(flow.program.stored)
     for one in flow.program.owners.values():

@@ -112,12 +112,18 @@ def has_say(flow: ClassFlow, target: ast.expr, reading: bool = False) -> bool:
             nested = any(isinstance(part, (ast.Tuple, ast.List)) for part in parts)
             return (nested and items_iterate(flow)) or any(map(partial(has_say, flow), parts))
         case ast.Attribute(owner, name):
-            classes = flow.of(flow.visit(owner))
-            odd = reading and any(any(member_of(flow, n, name)) for n in classes)
-            return odd or any(setting_of(flow, number, name) for number in classes)
+            value, starting = flow.visit(owner), flow.function * flow.function.endswith("init__")
+
+            def is_odd(n: int) -> bool:
+                return (reading and any(member_of(flow, n, name))) or bool(
+                    setting_of(flow, n, name)
+                )
+
+            question = "say", name, reading, starting
+            return flow.once(question, value, lambda: any(map(is_odd, flow.of(value))))
         case ast.Subscript(owner, index) if flow.tracking and not isinstance(index, ast.Slice):
             names = ("__setitem__", "__getitem__")[: 1 + reading]
-            return any(flow.special(n, name) for n in flow.of(flow.visit(owner)) for name in names)
+            return flow.has_special(flow.visit(owner), *names)
     return False
 
 
@@ -191,11 +197,8 @@ def visit_aug_assign(flow: ClassFlow, node: ast.AugAssign) -> Block:
         return [ast.copy_location(made, node)]
 
     old = flow.visit(_reading(target)) if flow.tracking else target
-    if not (
-        any(map(key, flow.of(old)))
-        or bare(flow, old) is not old
-        or has_say(flow, target, reading=True)
-    ):
+    special = flow.has_special(old, *names) or bare(flow, old) is not old
+    if not (special or has_say(flow, target, reading=True)):
         return plain(target)
 
     def update(place: ast.expr) -> Block:
@@ -203,12 +206,8 @@ def visit_aug_assign(flow: ClassFlow, node: ast.AugAssign) -> Block:
             if how:
                 new = call_special(flow, how, node, x, node.value)
                 return naming(flow, [new], lambda y: block(flow, [_assign(place, y)]))
-            held = flow.visit(x)
-            first = (
-                [_assign(_at(ast.Name(x.id, ast.Store()), x), value)]
-                if (value := bare(flow, held)) is not held
-                else []
-            )
+            value = bare(flow, held := flow.visit(x))
+            first = [_assign(_at(ast.Name(x.id, ast.Store()), x), value)] * (value is not held)
             with flow.assuming({x.id: flow.of(value) | ONLY_PLAIN}):
                 return [*first, *plain(x), *block(flow, [_assign(place, x)])]
 

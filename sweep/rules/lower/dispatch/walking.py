@@ -41,7 +41,7 @@ def by_special(
 
         return flow.switch(value, key, write)
 
-    if not any(map(key, flow.of(value))):
+    if not flow.has_special(value, *names):
         return plain(value, *args)
     if is_long(args) and len(flow.grouped(value, key)) > 1:
         values = [value, *map(flow.visit, args)]

@@ -31,16 +31,26 @@ def watch(
     from sweep.config.config import Overrides
     from sweep.config.yaml.files import read_text
     from sweep.runner.run import Options, table_path
-    from sweep.watch.start import watching
+    from sweep.watch.display import Display
+    from sweep.watch.orders import Orders
+    from sweep.watch.server import Server
+    from sweep.watch.sitting import Sitting
+    from sweep.watch.watcher import Watcher
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(table_path(out), jobs, engine=engine, overrides=overrides)
     read_text(config)  # a wrong path is nothing that a save could mend
-    with watching(config, options, port, say) as (watcher, address):
-        say(f"Watching {config} at {address} until Ctrl-C")
+    orders = Orders()
+    with (
+        Sitting.of(config, options.out) as sitting,
+        Server(config.stem, port, sitting, orders) as server,
+    ):
+        # The page has the last result before anyone has its address.
+        watcher = Watcher(config, options, orders, sitting, Display(server.show, say, sitting))
+        say(f"Watching {config} at {server.address} until Ctrl-C")
         if not no_open:
             # With some browsers, the call lasts until they are closed.
-            threading.Thread(target=open_in_browser, args=[address], daemon=True).start()
+            threading.Thread(target=open_in_browser, args=[server.address], daemon=True).start()
         while True:
             watcher.step()
             watcher.wait()

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Protocol
 
 from markupsafe import Markup
 
@@ -20,13 +19,13 @@ from sweep.watch.sitting import Sitting
 NOTHING = Markup()
 
 
-class Page(Protocol):
-    def show(self, **parts: Markup) -> None: ...
-
-
 class Display:
-    def __init__(self, page: Page, say: Callable[[str], None], sitting: Sitting) -> None:
-        self._page, self._say, self._sitting = page, say, sitting
+    """`show` replaces the parts of the page that it is given by name, and `say` prints."""
+
+    def __init__(
+        self, show: Callable[..., None], say: Callable[[str], None], sitting: Sitting
+    ) -> None:
+        self._show, self._say, self._sitting = show, say, sitting
         self._good = NOTHING  # the report on the latest version
         self._resting = NOTHING  # the status when the last run ended
         self._mistake = ""
@@ -34,7 +33,7 @@ class Display:
 
     def resume(self) -> None:
         """Show where the last watch left off. A page that is still open keeps what moved."""
-        self._page.show(**self._latest(), mistake=NOTHING, tried=NOTHING)
+        self._show(**self._latest(), mistake=NOTHING, tried=NOTHING)
         self.running()
 
     def running(self, share: float | None = None, left: float | None = None) -> None:
@@ -43,17 +42,17 @@ class Display:
         words += "" if left is None else f", about {duration(max(left, 1))} left"
         if share is not None and self._mistake:  # it has got going, so that is mended
             self._mistake = ""
-            self._page.show(mistake=NOTHING)
-        self._page.show(status=_status("busy rough" if self._rough else "busy", words, share))
+            self._show(mistake=NOTHING)
+        self._show(status=_status("busy rough" if self._rough else "busy", words, share))
 
     def waiting(self, table: Path) -> None:
-        self._page.show(status=_status("busy", f"Waiting for another run of {table.name} to end"))
+        self._show(status=_status("busy", f"Waiting for another run of {table.name} to end"))
 
     def rough(self, table: Path) -> None:
         with Results.open(table) as results:
             report = report_on(results, rough=True).body
         self._rough, self._mistake = True, ""
-        self._page.show(report=report, mistake=NOTHING)
+        self._show(report=report, mistake=NOTHING)
         self.running()
 
     def result(self, summary: Summary, notes: Sequence[Note]) -> None:
@@ -89,17 +88,17 @@ class Display:
         self._mistake, self._rough = text, False
 
     def trying(self, tried: Mapping[str, str], refusal: str = "") -> None:
-        self._page.show(tried=render("live/tried.html", tried=tried, refusal=refusal))
+        self._show(tried=render("live/tried.html", tried=tried, refusal=refusal))
         if refusal:
             self._rough = False
-            self._page.show(status=self._resting, report=self._good)
+            self._show(status=self._resting, report=self._good)
 
     def moved(self, told: Markup) -> None:
-        self._page.show(moved=told)
+        self._show(moved=told)
 
     def _rest(self, status: Markup, **parts: Markup) -> None:
         self._resting = status
-        self._page.show(status=status, **parts)
+        self._show(status=status, **parts)
 
     def _latest(self, notes: Markup = NOTHING) -> dict[str, Markup]:
         """The parts that follow from the sitting's versions."""

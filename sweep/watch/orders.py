@@ -1,7 +1,6 @@
 """What the page asks for. The server's thread adds to it, and the watcher's takes from it."""
 
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Literal
@@ -33,19 +32,9 @@ class Question:
     reply: Future[Markup] = field(default_factory=Future)
 
 
+@dataclass(frozen=True)
 class Orders:
     """An order cuts a run short, but a question waits for it to end."""
 
-    def __init__(self, wake: Callable[[], None]) -> None:
-        self._wake = wake
-        self.given: deque[Order] = deque()
-        self.asked: deque[Question] = deque()
-
-    def give(self, order: Order) -> None:
-        self.given.append(order)
-        self._wake()
-
-    def ask(self, old: int, new: int) -> Future[Markup]:
-        self.asked.append(question := Question(old, new))
-        self._wake()
-        return question.reply
+    given: deque[Order] = field(default_factory=deque)
+    asked: deque[Question] = field(default_factory=deque)

@@ -6,8 +6,7 @@ import hashlib
 import secrets
 import socket
 import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, Self, TypeVar, get_args
 from urllib.parse import quote
@@ -21,7 +20,7 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 from sweep.errors import SweepError, UsageError
 from sweep.views.report.templates import whole_page
 from sweep.watch import looks
-from sweep.watch.orders import Kind, Order, Orders
+from sweep.watch.orders import Kind, Order, Orders, Question
 from sweep.watch.sitting import Sitting
 
 HOST = "127.0.0.1"
@@ -120,21 +119,6 @@ def _bound(port: int, usual: int) -> list[socket.socket]:
         raise UsageError(f"can't serve on port {port}: {why}; {fix}") from None
 
 
-def _aside(work: Callable[[], T]) -> Future[T]:
-    """On a thread that, unlike a pool's, doesn't hold up a Ctrl-C."""
-    done: Future[T] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except Exception as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return done
-
-
 class _Guarded(RequestHandler):
     """Another site can point its own name at 127.0.0.1, and another user can simply connect."""
 
@@ -169,8 +153,8 @@ class _Guarded(RequestHandler):
             raise self.refusal(404, f"There is no version {number} in this sitting.")
         return int(number)
 
-    async def outcome(self, work: Future[T]) -> T:
-        self._awaited = waiting = asyncio.wrap_future(work)
+    async def outcome(self, work: Awaitable[T]) -> T:
+        self._awaited = waiting = asyncio.ensure_future(work)
         try:
             return await waiting
         except asyncio.CancelledError:
@@ -203,20 +187,20 @@ class _Ordering(_Guarded):
         if kind not in get_args(Kind):
             raise self.refusal(400, "There is no such order.")
         number = self.version(version[:9]) if version.isascii() and version.isdigit() else 0
-        self.server.orders.give(Order(kind, name, field("value", ""), number))
+        self.server.orders.given.append(Order(kind, name, field("value", ""), number))
         self.set_status(204)
 
 
 class _Earlier(_Guarded):
     async def get(self, *path: str) -> None:
-        sitting, number = self.server.sitting, self.version(path[0])
-        self.write_parts(await self.outcome(_aside(lambda: looks.earlier(sitting, number))))
+        looking = asyncio.to_thread(looks.earlier, self.server.sitting, self.version(path[0]))
+        self.write_parts(await self.outcome(looking))
 
 
 class _Download(_Guarded):
     async def get(self, *path: str) -> None:
         table, ending = self.server.sitting.table(self.version(path[0])), path[1]
-        name, content = await self.outcome(_aside(lambda: looks.download(table, ending)))
+        name, content = await self.outcome(asyncio.to_thread(looks.download, table, ending))
         file = quote(f"{name}-{path[0]}.{ending}", errors="replace")
         self.set_header("Content-Type", "application/octet-stream")
         self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{file}")
@@ -225,8 +209,9 @@ class _Download(_Guarded):
 
 class _Moved(_Guarded):
     async def get(self, *path: str) -> None:
-        told = await self.outcome(self.server.orders.ask(*map(self.version, path)))
-        self.write_parts({"moved": told})
+        question = Question(self.version(path[0]), self.version(path[1]))
+        self.server.orders.asked.append(question)
+        self.write_parts({"moved": await self.outcome(asyncio.wrap_future(question.reply))})
 
 
 class _Updates(WebSocketHandler, _Guarded):

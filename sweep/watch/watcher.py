@@ -38,16 +38,10 @@ RETRY_SECONDS, RETRY_FACTOR = 1.0, 20
 
 class Watcher:
     def __init__(
-        self,
-        path: Path,
-        options: Options,
-        saves: Saves,
-        orders: Orders,
-        sitting: Sitting,
-        display: Display,
+        self, path: Path, options: Options, orders: Orders, sitting: Sitting, display: Display
     ) -> None:
         self._path, self._options = path, replace(options, needs_figures=True)
-        self._saves, self._orders, self._sitting, self._display = saves, orders, sitting, display
+        self._saves, self._orders, self._sitting, self._display = Saves(), orders, sitting, display
         self._files, name = [path.absolute()], path.stem
         with suppress(SweepError):
             name = config_name(path)

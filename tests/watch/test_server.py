@@ -20,7 +20,7 @@ PATHS = ["/", "/updates", "/orders", "/versions/1", "/versions/1.html", "/moved/
 
 
 def serving(folder, port=0):
-    return Server("<game>", port, Sitting(folder), Orders(lambda: None))
+    return Server("<game>", port, Sitting(folder), Orders())
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import threading
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from html import unescape
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from sweep.runner.store.lock import claim
 from sweep.views.results import Results
 from sweep.watch import looks, pacing, saves, sitting, watcher
 from sweep.watch.display import Display
-from sweep.watch.orders import Order, Orders
+from sweep.watch.orders import Order, Orders, Question
 
 CONFIG = """\
 tables: {cards: {file: cards.csv, key: name}}
@@ -41,7 +41,7 @@ class Page(dict):
         self.on_show(parts)
 
     def order(self, *words, **more):
-        self.orders.give(Order(*words, **more))
+        self.orders.given.append(Order(*words, **more))
         self.step()
 
     def listed(self):
@@ -62,12 +62,10 @@ def files(workdir, monkeypatch):
 @contextmanager
 def started(*sets):
     page, options = Page(), Options(jobs=1, engine="python", overrides=Overrides(sets=sets))
-    with sitting.Sitting.of(GAME, None) as page.sitting, closing(saves.Saves()) as page.saves:
-        page.orders, display = (
-            Orders(page.saves.wake),
-            Display(page, page.said.append, page.sitting),
-        )
-        made = watcher.Watcher(GAME, options, page.saves, page.orders, page.sitting, display)
+    with sitting.Sitting.of(GAME, None) as page.sitting:
+        page.orders, display = Orders(), Display(page.show, page.said.append, page.sitting)
+        made = watcher.Watcher(GAME, options, page.orders, page.sitting, display)
+        page.saves = made._saves
         page.step, page.wait = made.step, made.wait
         yield page
 
@@ -111,10 +109,11 @@ def test_any_two_versions_compare_and_the_way_back_is_told(watching):
         attack(value)
         watching.step()
     assert kept() == [3.5, 5.5]
-    dropped, reply = watching.orders.ask(1, 2), watching.orders.ask(3, 1)
-    dropped.cancel()
+    dropped, asked = Question(1, 2), Question(3, 1)
+    dropped.reply.cancel()
+    watching.orders.asked.extend([dropped, asked])
     watching.step()
-    assert ">-7<" in reply.result(0)
+    assert ">-7<" in asked.reply.result(0)
     earlier = looks.earlier(watching.sitting, 2)
     assert "<b>5.5</b>" in earlier["report"]
     assert "Imp: attack 8 → 3" in earlier["way_back"]
@@ -357,7 +356,7 @@ def test_a_long_run_shows_rough_figures_first_and_a_stop_or_a_save_ends_it(watch
     def when_under_way(act):
         watching.on_show = lambda parts: "under way: " in parts.get("status", "") and act()
 
-    when_under_way(lambda: watching.orders.give(Order("stop")))
+    when_under_way(lambda: watching.orders.given.append(Order("stop")))
     watching.step()
     watching.step()
     assert "Stopped" in watching["status"]

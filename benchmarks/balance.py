@@ -12,7 +12,7 @@ from statistics import median
 
 from benchmarks.measure import ROOT, table
 
-SEEDS = 10
+SEEDS = {"armies": 10}  # and 3 for the others
 # Each game's `--vary`, and the rows that were made too strong or too weak.
 GAMES = {
     "armies": ("units.cost=5..60", {"Drake", "Naga", "Wolf"}),
@@ -85,4 +85,4 @@ def main() -> None:
     head = ["game", "faults", "edits", "finds every fault", "meets on another seed", "runs' time"]
     with tempfile.TemporaryDirectory() as name:
         write_games(Path(name))
-        table(head, (measured(Path(name), game, SEEDS) for game in GAMES))
+        table(head, (measured(Path(name), game, SEEDS.get(game, 3)) for game in GAMES))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from sweep.config.config import Config
 from sweep.model.records import Series
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.intervals import Z
-from sweep.targets.bands import Band, z_among
+from sweep.targets.bands import EDGE, Band, z_among
 from sweep.views.keyed import entries
 from sweep.views.rank.bands import bands_of
 from sweep.views.results import Results
@@ -78,17 +79,23 @@ class Edges:
 class Gauge:
     """Says how far each figure is from safety: from meeting its band on any seed, at `trials`."""
 
-    def __init__(self, edges: Edges, start: Results, trials: Floats, caution: float) -> None:
-        """`trials` are each cell's. A gap of `caution` standard errors is not worth an edit."""
+    def __init__(self, edges: Edges, start: Results, trials: Floats) -> None:
+        """`trials` are each cell's. A gap beyond `fault` lies outside the band itself."""
         self.edges, self.trials = edges, trials
         found, error = self._errors(start)
         with np.errstate(divide="ignore", invalid="ignore"):
             room = found.room / error
-        # With too few trials for any verdict but `unsure`, only a clear miss is mended.
+        # Some figures may have too few trials for any verdict but `unsure`.
         self.sure = ~(edges.z >= MOST_ROOM * room)
         margins = np.fmin(edges.z + SPARE, MOST_ROOM * room), np.fmin(SPARE, room / 2)
-        self.margin, self.noise = np.where(self.sure, *margins), np.nan_to_num(found.error)
-        self.slack = np.nan_to_num(error, posinf=1e9) * (caution + (1 + self.margin) * ~self.sure)
+        self.margin = np.where(self.sure, *margins)
+        self.error, self.noise = (np.nan_to_num(e, posinf=1e9) for e in (error, found.error))
+        self.fault = self.margin * self.error + np.where(self.sure, 1, edges.z) * self.noise
+
+    def odds(self, gaps: Floats) -> Floats:
+        """The chance that a run gives each figure the verdict `meets`."""
+        inside = (self.margin - self.edges.z) * self.error - gaps + EDGE
+        return np.array(list(map(NormalDist().cdf, inside / np.fmax(self.error, EDGE / 10))))
 
     def gaps(self, results: Results | None) -> Floats | None:
         """Positive where a figure isn't safe. None for a sheet with which a cell fails."""

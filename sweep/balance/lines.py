@@ -12,6 +12,8 @@ MOST_TRIES = 8
 FIRST_STEP = 0.15  # of the value
 # A change of this many standard errors is no accident, even between two unpaired runs.
 SURE = 4.0
+# A figure doesn't answer to a value if changing that by half closes less of its gap than this.
+SLIGHT = 0.3
 
 
 class Move(NamedTuple):
@@ -33,8 +35,8 @@ class Line:
         self.wrong = (own & (gaps > 0))[watched]
         self.noise = SURE * gauge.noise[watched] + 1e-12
         # An edit must gain more than noise could.
-        slack = gauge.slack[own & (gaps > 0) if self.wrong.any() else watched]
-        self.price = float(np.median(slack)) ** 2 if len(slack) else 0.0
+        noise = gauge.noise[own & (gaps > 0) if self.wrong.any() else watched]
+        self.price = float(2 * np.median(noise)) ** 2 if len(noise) else 0.0
 
     def note(self, value: float, gaps: Floats | None) -> None:
         if gaps is None:
@@ -70,10 +72,15 @@ class Line:
 
     def answers(self) -> bool:
         """Whether the figures answer to this value by enough to matter."""
-        low, high = min(self.tried), max(self.tried)
-        wide = high - low >= abs(self.start) / 2
-        slight = (4 * self._spread() < self.tried[self.start])[self.wrong].all()
-        return self.start != self.knob.old or (self.moved() and not (wide and slight))
+        if self.start != self.knob.old:
+            return True
+        gaps, best = self.tried[self.start], self.best(list(self.tried)).value
+        if best == self.start:  # it may only be that the range ends here
+            step, change = max(self.tried) - min(self.tried), self._spread()
+        else:
+            step, change = abs(best - self.start), gaps - self.tried[best]
+        slight = step >= abs(self.start) / 2 > 0 and (SLIGHT * gaps > change)[self.wrong].all()
+        return self.moved() and not slight
 
     def settled(self) -> Move:
         """The best of the values that were tried."""

@@ -4,6 +4,7 @@ A row's figure answers mostly to that row's values, so in a long sheet one run t
 each of several rows. Only what is still wrong once the worst are mended gets an edit.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -17,6 +18,7 @@ from sweep.balance.playing import Edits, Player
 from sweep.runner.notes.summary import counted
 from sweep.runner.schedule.plan import Plan
 from sweep.stats.bins import Floats, Mask
+from sweep.targets.bands import EDGE
 from sweep.views.results import Results
 
 ROWS_TO_ONE_MOVED = 8  # with more of them moving at once, each would blur the others' figures
@@ -24,6 +26,9 @@ MOST_VISITS = 3
 # For a figure of the whole game, each value is tried once, on the trials of this many runs in all.
 SCREENING_RUNS, FEWEST_TRIALS = 24, 500
 SHORTLIST, MOST_BARREN = 3, 3
+# The chance of the verdict `meets` that is enough, and the least that is worth an edit.
+SAFE, LIKELY = 0.95, 0.5
+FEW_MORE = 3
 
 
 class Mender:
@@ -45,16 +50,17 @@ class Mender:
         self.edits: dict[Knob, float] = {}
         self.deaf: set[Row | None] = set()
         self.for_all: set[Knob] = set()  # edited for the whole game's sake
+        self.chosen: set[Row | None] = set()  # to be brought well inside their bands
         self.game_answers = False
         self.slopes: dict[Knob, Floats] = {}
 
-    def start(self, player: Player, plan: Plan, caution: float, now: Results | None) -> bool:
+    def start(self, player: Player, plan: Plan, now: Results | None) -> bool:
         """Go on with these trials. `now` has their figures for the edits so far, if it is known."""
         self.player, self.plan, self.visits = player, plan, Counter[object]()
         now = now or player.play([self.edits], plan)[0]
         if now is None or now.failures:
             return False
-        self.gauge = Gauge(self.edges, now, self.trials, caution)
+        self.gauge = Gauge(self.edges, now, self.trials)
         gaps = self.gauge.gaps(now)
         assert gaps is not None
         self.gaps = gaps
@@ -70,6 +76,26 @@ class Mender:
                 barren += not self.mend_game(knobs)
             else:
                 break
+
+    def secure(self) -> None:
+        """Mend a few figures that are inside their bands, but so near an edge as to be `unsure`.
+
+        If it would take many edits, it is the trials that are too few, and the game is left alone.
+        """
+        before, left = (self.edits, self.gaps), max(FEW_MORE, len(self.edits) // 2)
+        while left:
+            each = self.gauge.odds(self.gaps)
+            odds = {row: each[own].prod() for row, own in self.owned.items()}
+            rows = sorted(odds.keys() - self.deaf - self.chosen, key=lambda r: (odds[r], str(r)))
+            hope = math.prod(odds[row] for row in odds if row not in rows[:left])
+            if not rows or each.prod() >= SAFE or hope < LIKELY:
+                break
+            count = min(left, self.at_once)
+            self.chosen.update(row for row in rows[:count] if row == rows[0] or odds[row] < SAFE)
+            left -= sum(row in self.chosen for row in rows[:count])
+            self.mend()
+        if self.gauge.odds(self.gaps).prod() < LIKELY:
+            self.edits, self.gaps = before
 
     def trim(self) -> None:
         """An edit may be too large, or needless, now that others have been made."""
@@ -88,7 +114,10 @@ class Mender:
 
     def excess(self, row: Row | None) -> float:
         """By how much a row's figures, or with None the game's, are further out than is borne."""
-        return float((self.gaps - self.gauge.slack)[self.owned[row]].max(initial=0)) - 1e-12
+        own, knobs = self.owned[row], self.rows[row] if row else self.for_all
+        chosen = row in self.chosen or any(knob in self.edits for knob in knobs)
+        borne = self.gauge.noise if chosen else self.gauge.fault
+        return float((self.gaps[own] - borne[own]).max(initial=0)) - EDGE
 
     def worst_rows(self) -> list[Row]:
         rows = [row for row in self.rows if row not in self.deaf and self.visits[row] < MOST_VISITS]

@@ -69,16 +69,17 @@ def balance(
         mender = Mender(knobs, Edges(first, knobs), trials, most)
         plan = Plan(config.method, int(trials.max()))
         sampled = bool(first.sampled.any())
-        if mender.start(player, plan, 2, None if config.precision else first):
+        if mender.start(player, plan, None if config.precision else first):
             mender.mend()
             if len(mender.edits) > 1:
                 mender.trim()
     if sampled:
         with Player.of(closer, knobs, options, progress) as player:
             mender.deaf.clear()  # more trials may show a slope
-            if mender.start(player, replace(plan, trials=CLOSER * plan.trials), 1, None):
+            if mender.start(player, replace(plan, trials=CLOSER * plan.trials), None):
                 mender.trim()
                 mender.mend()
+                mender.secure()
     progress.remark = "testing the edits on fresh trials"
     with Player.of(fresh, knobs, options, progress) as player:
         before, after = map(_sound, player.play([{}, mender.edits], asked))

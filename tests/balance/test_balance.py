@@ -119,6 +119,15 @@ def test_sampling_finds_the_faults_in_a_long_sheet_alike_on_any_cores():
 
 
 @pytest.mark.slow
+def test_it_does_not_edit_a_game_to_make_up_for_too_few_trials():
+    skills = {n: 70 + n % 3 * 5 for n in range(24)} | {7: 110}  # 45, 50 and 55 wins, but for one
+    game(24, skills, method="sample", trials=12_000)
+    said, edits = balance()
+    assert edits.keys() == {"C7.cost"}
+    assert "More trials" in said
+
+
+@pytest.mark.slow
 def test_a_python_model_is_balanced_too():
     lines = (
         "c = rng.die(list(t))",

@@ -46,6 +46,7 @@ class Worlds(Record):
 
     luck: Luck
     seat: int
+    person: int  # as in `Story`
     view: int  # of all that it has seen
     sights: Longs  # each part of that
     sight_count: int
@@ -258,13 +259,19 @@ def weighted(w: Worlds, game: Game, total: float) -> int:
     return pick
 
 
+def is_logged(game: Game, person: int) -> int:
+    """Whether a will decides this OFFER, as against a hunch or the stream."""
+    return 1 if game.games or game.seat == person else 0
+
+
 def choice(w: Worlds, game: Game) -> int:
     """The option that this world takes, or -1 if it can't go on.
 
     A seat that thinks may have taken any option. One that doesn't plays as the rules say.
     """
     hidden = 1 if game.secret and game.seat != w.seat else 0
-    if hidden and not game.games and game.hunch >= 0:
+    logged = is_logged(game, w.person)
+    if hidden and not logged and game.hunch >= 0:
         return game.hunch
     event = event_at(w, CHOICES + 2 * game.seat + hidden)
     wanted, option = w.values[event], -1
@@ -277,9 +284,9 @@ def choice(w: Worlds, game: Game) -> int:
     for i in range(game.options):
         option = i if game.labels[i] == wanted else option
     option = below(w.luck, game.options) if wanted == NO_VALUE else option
-    if option < 0 or (not game.games and game.hunch >= 0 and option != game.hunch):
+    if option < 0 or (not logged and game.hunch >= 0 and option != game.hunch):
         return -1
-    prob = 1.0 / game.options if hidden or (not game.games and game.hunch < 0) else 1.0
+    prob = 1.0 / game.options if hidden or (not logged and game.hunch < 0) else 1.0
     w.likelihood *= 1.0 if hidden else prob
     came(w, event, game.labels[option], prob, 0 if wanted == NO_VALUE else 1)
     return option
@@ -331,9 +338,10 @@ def adopt(w: Worlds, game: Game) -> None:
 
 @record
 class Story(Record):
-    """A real game so far: where its stream began, and the options taken where `think` wasn't 0."""
+    """A real game so far: where its stream began, and the options taken that are logged."""
 
     state: int
+    person: int  # the seat that one has taken, or -1
     made: Ints
     count: int
 
@@ -343,13 +351,15 @@ def retell(w: Worlds, game: Game, story: Story) -> None:
     for n in range(w.present_count):
         w.probs[w.present[n]] = 0.0
     w.present_count, w.free_count, w.decision, made = 0, 0, w.decision + 1, 0
+    w.person = story.person
     prepare(w)
     game.start(story.state)
     game.mode, game.viewer, game.beyond = NOTED, w.seat, 0
     stop = game.go(0)
-    while stop == OFFER and not (game.games and made == story.count):
+    while stop == OFFER and not (is_logged(game, w.person) and made == story.count):
+        logged = is_logged(game, w.person)
         hidden = 1 if game.secret and game.seat != w.seat else 0
-        option = story.made[made] if game.games else game.hunch
+        option = story.made[made] if logged else game.hunch
         if option < 0:  # it is the stream's pick, which only a step ahead shows
             game.save(WORLD)
             game.mode, game.viewer = 0, -1
@@ -357,10 +367,10 @@ def retell(w: Worlds, game: Game, story: Story) -> None:
             option = game.taken
             game.restore(WORLD)
             game.mode, game.viewer = NOTED, w.seat
-        if game.games or game.hunch < 0 or not hidden:
+        if logged or game.hunch < 0 or not hidden:
             came(w, event_at(w, CHOICES + 2 * game.seat + hidden), game.labels[option], 1.0, 0)
-        made += 1 if game.games else 0
-        stop = game.go(option if game.games else AT_RANDOM)
+        made += logged
+        stop = game.go(option if logged else AT_RANDOM)
     if stop != OFFER:
         w.give_up()
     w.sight_count, w.view = w.sighted, view(game, w.seat)

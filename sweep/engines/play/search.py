@@ -110,6 +110,10 @@ def decide(s: Search, game: Game) -> int:
             game.restore(WORLD)
             game.tidy()
             game.save(WORLD)
+            if not number and s.seat == s.story.person:  # the real hunch may have peeked
+                hunch = -1
+                for i in range(count if game.hunch >= 0 else 0):
+                    hunch = i if s.options[i] == game.labels[game.hunch] else hunch
         seed, first, usual = word(s.luck), max(hunch, 0), 0.0
         for turn in range(count):
             option = (first + turn) % count

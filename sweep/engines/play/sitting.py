@@ -11,6 +11,7 @@ from sweep.engines.play import replays, trials
 from sweep.engines.play.best import MIXED, drive
 from sweep.engines.play.cells import PausedCell
 from sweep.engines.play.graph import Mixed
+from sweep.engines.play.replays import is_logged
 from sweep.engines.play.search import imagine, watch
 from sweep.engines.play.situations import option_values
 from sweep.engines.play.trials import UNSOLVED, Table
@@ -31,9 +32,10 @@ class Unsolved(Exception):
 class Sitting:
     """Its methods raise RuleError, and if it is native, Trapped."""
 
-    def __init__(self, cell: PausedCell, setting: Setting) -> None:
+    def __init__(self, cell: PausedCell, setting: Setting, person: int = -1) -> None:
         self.cell, self.game = cell, setting.game()
         self.table = Table(self.game, self._redo)
+        self.table.story.person = self.person = person
         self.game.attach(watch, self.table.search)
         self._spare: Game | None = None
         self._spare_at: object = None
@@ -44,13 +46,27 @@ class Sitting:
             raise Unsolved(graph.game.setting)
         self.table.hold("policy", graph.policy)
 
-    def decisions(self, state: int, made: list[Decision], valued: bool = False) -> None:
-        """Play a trial, and list its decisions but for those with `think=0`."""
-        stop = self.begin(state)
-        while stop == OFFER:
-            decision = self.advice(valued)
-            made += [decision] * bool(self.game.games)
-            stop = self.take(decision.option)
+    def decisions(
+        self, state: int, made: list[Decision], valued: bool = False, hint: bool = False
+    ) -> None:
+        """Add to the logged decisions of a trial, up to its end or the person's next choice.
+
+        With `hint`, add what the computer would take there too.
+        """
+        game, stop = self.game, self._replayed(self.begin(state), [x.option for x in made])
+        while stop == OFFER and game.seat != self.person:
+            made.append(self.advice(valued))
+            stop = self._replayed(self.take(made[-1].option), [])
+        if stop == OFFER and hint:
+            if not game.games and game.hunch >= 0 and not game.face_up:
+                game.games = 1  # too few to overrule the hunch, which then comes from a fair world
+            made.append(self.advice(valued) if game.games else Decision(game.hunch))
+
+    def _replayed(self, stop: int, made: list[int]) -> int:
+        """Take these options, and go on to the next choice that is logged."""
+        while stop == OFFER and (not (logged := is_logged(self.game, self.person)) or made):
+            stop = self.take(made.pop(0) if logged else AT_RANDOM)
+        return stop
 
     def begin(self, state: int) -> int:
         return self._going(trials.begin, state - (state >> 63 << 64))
@@ -63,12 +79,8 @@ class Sitting:
         game, table = self.game, self.table
         if (option := self.call(trials.pick)) == UNSOLVED:
             self.solve()
-            made, stop = (
-                list(table.story.made[: table.story.count]),
-                self.begin(table.story.state % (1 << 64)),
-            )
-            while made or not game.games:  # again, to learn the situation
-                stop = self.take(made.pop(0) if game.games else AT_RANDOM)
+            made = list(table.story.made[: table.story.count])  # again, to learn the situation
+            stop = self._replayed(self.begin(table.story.state % (1 << 64)), made)
             assert stop == OFFER
             option = self.call(trials.pick)
         if not (valued and game.games and game.options > 1):
@@ -117,8 +129,8 @@ class Sitting:
                 spare.mode = spare.beyond = 0
                 made = list(story.made[: story.count])
                 spare.go(0)
-                while made or not spare.games:
-                    spare.go(made.pop(0) if spare.games else AT_RANDOM)
+                while not (logged := is_logged(spare, self.person)) or made:
+                    spare.go(made.pop(0) if logged else AT_RANDOM)
             else:
                 replays.prepare(search.worlds)
                 replays.fits(search.worlds, spare)

@@ -27,7 +27,7 @@ from sweep.engines.play.graph import Policy, tie, tie_count
 from sweep.engines.play.lookup import clear
 from sweep.engines.play.luck import below
 from sweep.engines.play.numbering import Numbering, known, number
-from sweep.engines.play.replays import Story
+from sweep.engines.play.replays import Story, is_logged
 from sweep.engines.play.search import Search, decide
 from sweep.errors import RuleError
 
@@ -51,7 +51,7 @@ class Table(Record):
     ends: Numbering
 
     def __init__(self, game: Game, redo: Callable[[int, int], int]) -> None:
-        story, policy = Story(), Policy(states=Numbering())
+        story, policy = Story(person=-1), Policy(states=Numbering())
         super().__init__(game=game, story=story, search=Search(story, redo), policy=policy)
         self.hold("ends", Numbering())
 
@@ -74,7 +74,7 @@ def begin(t: Table, state: int) -> int:
 
 def take(t: Table, option: int) -> int:
     story = t.story
-    if t.game.games:
+    if is_logged(t.game, story.person):
         room(story.made, story.count + 1)
         story.made[story.count] = option
         story.count += 1

@@ -7,20 +7,20 @@ from typer import Exit, Option
 
 from sweep.cli.output import say
 from sweep.cli.running import ConfigPath, Seed, Sets, Trials
-from sweep.errors import SweepError
+from sweep.errors import SweepError, UsageError
 
 if TYPE_CHECKING:
     from sweep.config.config import Config
 
-LAST_TRIAL = 2**63 - 1
+Trial = Annotated[
+    int, Option(metavar="N", min=0, max=2**63 - 1, help="Which trial, counted from 0.")
+]
 
 
 def trace(
     config: ConfigPath,
     sets: Sets = None,
-    trial: Annotated[
-        int, Option(metavar="N", min=0, max=LAST_TRIAL, help="Which trial, counted from 0.")
-    ] = 0,
+    trial: Trial = 0,
     where: Annotated[
         list[str] | None,
         Option(
@@ -33,6 +33,7 @@ def trace(
     brief: Annotated[
         bool, Option("--brief", help="Only the rules' own prints, and the records.")
     ] = False,
+    full: Annotated[bool, Option("--full", help="Every line, even of a long trial.")] = False,
 ) -> None:
     """Watch one trial of one cell, line by line.
 
@@ -44,10 +45,18 @@ def trace(
     from sweep.runner.notes.progress import Progress
     from sweep.trace.trial import trace
 
+    if brief and full:
+        raise UsageError("give `--brief` or `--full`, not both")
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))
     for warning in loaded.warnings:
         Progress().note(str(warning), "warning")
-    if not trace(loaded, trial, _joined(loaded, where or []), say, brief):
+    if not trace(
+        loaded,
+        trial,
+        _joined(loaded, where or []),
+        say,
+        "brief" if brief else "full" if full else "usual",
+    ):
         for line in blamed(loaded, 0, trial):
             say(line)
         raise Exit(SweepError.exit_status)

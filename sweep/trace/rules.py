@@ -2,9 +2,9 @@
 
 import ast
 import pickle
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import PurePath
 from typing import Any
 
@@ -14,21 +14,29 @@ from sweep.engines.python import PythonSampler
 from sweep.errors import RuleError
 from sweep.model.models import Limits
 from sweep.rules import library
-from sweep.rules.core import as_written, call, cloned, expression
-from sweep.rules.lower import lower
+from sweep.rules.core import call, cloned, expression
 from sweep.rules.parse import Rules
-from sweep.rules.runtime.guard import FILENAME, compile_guarded
-from sweep.rules.runtime.interpreter import FAULTS, Runtime, explain, fresh
+from sweep.rules.runtime.guard import FILENAME
+from sweep.rules.runtime.interpreter import fresh
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.chains import is_added
 from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.scopes import bound_in, is_print, mentions_print
 from sweep.rules.values.describing import display
-from sweep.trace.transcript import Prints, Say, Transcript, innermost_frame, narrated_chance
+from sweep.trace.prints import LEFT_OUT, Printer, own_variables
+from sweep.trace.transcript import (
+    MOST_ROWS,
+    Detail,
+    Prints,
+    Say,
+    Transcript,
+    abridged,
+    innermost_frame,
+    narrated_chance,
+)
 
-# Of a longer trial, only this many lines are told from its start and from its end.
-FIRST_LINES = 10_000
-LAST_LINES = 50
+END_LINES = 40  # told in full at each end of a long trial, unless its prints tell the story
+OUTLINE = "of the next {:,} lines, only prints, chance and choices; --full tells them all"
 
 MAX_WATCHED_ITEMS = 10_000  # a larger container is shown only when it is assigned
 SHORT_VALUE = 30  # one that reads longer is told by the items that changed, if they are few
@@ -37,13 +45,12 @@ FEW_ITEMS = 4
 _Placed = ast.stmt | ast.pattern | ast.ExceptHandler
 _ASSIGNMENTS = ast.Assign, ast.AnnAssign, ast.AugAssign
 _SIMPLE = *_ASSIGNMENTS, ast.Expr, ast.Delete, ast.Assert
-_INHERITED = re.compile(r":(_\w+_|_fields)$")  # what an enum or a named tuple keeps for itself
 # How the lowering treats the first three depends on where they stand, and the last tells of itself.
 _UNWRAPPED = ("random.random", "random.seed", "random.Random", "random.randint")
 
 
 def narrate_rules(
-    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say, brief: bool
+    sampler: PythonSampler, inputs: Mapping[str, Any], state: int, say: Say, detail: Detail
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
     rules, limits = sampler.rules, sampler.limits
@@ -52,28 +59,30 @@ def narrate_rules(
     widest = max(len(line.partition("  #")[0].rstrip()) for line in lines)
     digits = len(str(rules.snippet.line + len(lines)))
     digits += max((len(PurePath(file.file).name) + 1 for file in others), default=0)
-    transcript = Prints(say) if brief else Transcript(say, digits + 1, widest)
     # The ending comes from the engine itself, and so do the decisions.
     chance, results = Chance(), None
     try:
         results = sampler.player(chance, told=True)(inputs, state)
     except RuleError as error:
         failure = error
-    plain, printing = (
-        _Narrator(rules, limits, transcript, prints, chance.chooser) for prints in (False, True)
-    )
-    ending = plain.play(inputs, state)
-    # The checker can't see every way for a print to matter: list(g) would use up a generator.
-    prints = mentions_print(rules.tree)
-    if prints and printing.play(inputs, state) != ending:
-        transcript.remark("prints are left out: one of them would change this trial")
-        prints = False
-    narrator = printing if prints else plain
-    if brief:
-        narrator.every_print = True
-    else:
-        narrator.untold = range(FIRST_LINES, plain.lines_run - LAST_LINES)
-    narrator.play(inputs, state)
+    narrator = _Narrator(rules, limits, False, chance.chooser)
+    ending, lines_run = narrator.tell(inputs, state), narrator.lines_run
+    long = detail == "usual" and lines_run > MOST_ROWS
+    with abridged(say) if long else nullcontext(say) as say:
+        transcript = Prints(say) if detail == "brief" else Transcript(say, digits + 1, widest)
+        ends = END_LINES
+        if mentions_print(rules.tree):
+            printing = _Narrator(rules, limits, True, chance.chooser)
+            # The checker can't see every way for a print to matter: list(g) uses up a generator.
+            if printing.tell(inputs, state) == ending:
+                narrator, ends = printing, 0
+            else:
+                transcript.remark(LEFT_OUT)
+        if detail != "brief":
+            last = END_LINES if results is None else ends
+            narrator.untold = range(ends, lines_run - last) if long else range(0)
+        narrator.heard = transcript
+        narrator.tell(inputs, state)
     if results is None:
         raise failure
     return results
@@ -156,66 +165,39 @@ def _after(name: str, at: _Placed, *assigning: ast.AST) -> ast.stmt:
     return ast.copy_location(ast.Expr(_hook(name, at, names)), at)
 
 
-class _Narrator:
-    """Plays a trial, and tells every line that it runs but those whose count is in `untold`."""
+class _Narrator(Printer):
+    """Tells every line that it runs, but of those whose count is in `untold` only the events."""
 
-    def __init__(
-        self, rules: Rules, limits: Limits, transcript: Transcript, prints: bool, recall: Any
-    ) -> None:
-        self.rules, self.transcript = rules, transcript
-        self.untold = range(sys.maxsize)
-        self.every_print = False  # even those among the untold lines
-        self.lines_run = 0
+    def __init__(self, rules: Rules, limits: Limits, prints: bool, recall: Any) -> None:
         marked = _LibraryHooks(Namespace(rules.tree, rules.inputs)).visit(cloned(rules.tree))
-        hooked = _Hooks().visit(marked)
-        self._code = compile_guarded(lower(hooked, rules.inputs, prints))
-        self._chance = narrated_chance(self._rolled, self._telling)
-        self._chance.chooser = self._recall = recall
-        self._runtime = Runtime(limits.steps, self._chance, limits.work)
-        hooks = (
-            self._done,
-            self._called,
-            self._test,
-            self._returns,
-            self._matches,
-            self._within,
-            self._gave,
-            self._print,
-            self._say,
-        )
-        self._runtime.builtins |= {hook.__name__: hook for hook in hooks}
-        self._printing = self._in_library = False
-        self._variables: dict[str, Any] = {}
-        self._print_steps = 0
+        chance = narrated_chance(self._rolled, self._telling)
+        super().__init__(rules, _Hooks().visit(marked), limits, chance, prints)
+        chance.chooser = self._recall = recall
+        hooks = "_done", "_called", "_test", "_returns", "_matches", "_within", "_gave"
+        self.runtime.builtins |= {name: getattr(self, name) for name in hooks}
+        self.untold, self.lines_run, self._in_library = range(sys.maxsize), 0, False
         self._seen: dict[int, dict[str, bytes | None]] = {}  # by depth of calls; 0 is the globals
 
-    def play(self, inputs: Mapping[str, Any], state: int) -> object:
+    def tell(self, inputs: Mapping[str, Any], state: int) -> object:
         """Gives something that is equal for two plays only if they ended alike."""
-        variables = fresh({name: inputs[name] for name in self.rules.reads if name in inputs})
-        self._variables = variables
-        self._seen = {0: {name: _frozen(value) for name, value in variables.items()}}
-        self._chance.stream.state, self.lines_run = state, 0
-        self._in_library = False
-        self._print_steps, failure = self._runtime.limit, None
+        self._seen = {0: {x: _frozen(fresh(inputs[x])) for x in self.rules.reads if x in inputs}}
+        self._length, self.lines_run, self._in_library = self.lines_run, 0, False
+        self._mark()
         if self._recall:
-            self._recall.stream, self._recall.met = self._chance.stream, 0
-        try:
-            self._runtime.run(self._code, variables)
-        except RuleError as error:
-            failure = str(error)
-            if error.line is not None and self._telling():
-                self._note(error.line, "fails")
-        values = {name: display(value) for name, value in self._own(variables)}
-        return failure, values, self._chance.stream.state, self.lines_run
+            self._recall.stream, self._recall.met = self.chance.stream, 0
+        if (failure := self.play(inputs, state)) and failure.line is not None:
+            self._note(failure.line, "fails")
+        return str(failure), self.ending(), self.lines_run
 
     def _telling(self) -> bool:
-        return not self._printing and self.lines_run not in self.untold
+        return bool(self.heard) and not self._printing
 
     def _note(self, line: int, note: str = "") -> None:
         snippet = self.rules.snippet
         code, (file, own) = snippet.code_at(line), snippet.locate(line)
         place = str(own) if file is snippet else f"{PurePath(file.file).name}:{own}"
-        self.transcript.note(place, code.partition("  #")[0].rstrip(), note)
+        if self.heard:
+            self.heard.note(place, code.partition("  #")[0].rstrip(), note)
 
     def _rolled(self, note: str) -> None:
         if not self._in_library and (frame := innermost_frame([FILENAME])):
@@ -234,13 +216,19 @@ class _Narrator:
     def _ran(self, line: int, notes: Callable[[], Iterator[str]]) -> None:
         if self._printing:
             return
-        if self.lines_run not in self.untold:
-            for note in list(notes()) or [""]:
+        if self.heard:
+            for note in () if self.lines_run in self.untold else list(notes()) or [""]:
                 self._note(line, note)
-            self.transcript.end_line()
+            self.heard.end_line()
         self.lines_run += 1
-        if self.untold and self.lines_run == self.untold.stop:
-            self.transcript.remark(f"{len(self.untold):,} lines are left out here")
+        self._mark()
+
+    def _mark(self) -> None:
+        """Say where the outline starts, and where it stops."""
+        if self.heard and self.untold and self.lines_run == self.untold.start:
+            self.heard.remark(OUTLINE.format(len(self.untold)))
+        elif self.heard and self.untold and self.lines_run == self.untold.stop < self._length:
+            self.heard.remark("the last lines, in full")
             self._seen.clear()
             list(self._changes(""))
 
@@ -248,7 +236,7 @@ class _Narrator:
         self._ran(line, lambda: self._changes(assigned))
 
     def _called(self, line: int, assigned: str) -> None:
-        self._seen[self._runtime.depth] = {}
+        self._seen[self.runtime.depth] = {}
         self._done(line, assigned)
 
     def _test(self, line: int, value: Any) -> bool:
@@ -269,64 +257,16 @@ class _Narrator:
         frame = innermost_frame([FILENAME])
         assert frame is not None
         # At depth 0 the locals are the globals.
-        scopes = {self._runtime.depth: frame.f_locals, 0: frame.f_globals}
+        scopes = {self.runtime.depth: frame.f_locals, 0: frame.f_globals}
         names = set(assigned.split())
         for depth, variables in scopes.items():
             seen = self._seen.setdefault(depth, {})
-            for name, value in self._own(variables):
+            for name, value in own_variables(variables):
                 before, now = seen.get(name), _frozen(value)
                 if name in names or name not in seen or before != now:
                     yield from _differences(name, None if name in names else before, value)
                 seen[name] = now
                 names.discard(name)
-
-    def _own(self, variables: Mapping[str, Any]) -> list[tuple[str, Any]]:
-        found = []
-        for name, value in variables.items():
-            role = value.cls.role if isinstance(value, Instance) else "instance"
-            if role == "frame":  # it holds the variables that an inner function shares
-                found += self._own(value.attributes)
-            elif role != "value" and _is_told(name, value):
-                found.append((unmangled(as_written(name)), value))
-        return [pair for pair in dict(found).items() if pair[0] != "_"]
-
-    def _describe(self, value: Any) -> str:
-        return str(self._variables[value.cls.own_text](value))
-
-    def _print(self, speak: Callable[[], None]) -> None:
-        """Run a print on an allowance of its own, and never let it fail the trial."""
-        runtime, printing = self._runtime, self._printing
-        before = runtime.steps_left, runtime.depth, runtime.operations.bulk
-        if not printing:
-            runtime.steps_left = self._print_steps
-        self._printing, runtime.operations.describe = True, self._describe
-        try:
-            speak()
-        except FAULTS as fault:
-            if self.every_print or self.lines_run not in self.untold:
-                self.transcript.remark(f"a print failed: {explain(fault)}")
-        self._printing = printing
-        if not printing:
-            self._print_steps, runtime.operations.describe = runtime.steps_left, None
-            runtime.steps_left, runtime.depth, runtime.operations.bulk = before
-
-    def _say(
-        self, *values: Any, sep: str | None = " ", end: str | None = "\n", flush: bool = False
-    ) -> None:
-        if self.every_print or self.lines_run not in self.untold:
-            words = (
-                value if isinstance(value, str) else display(value, self._describe)
-                for value in values
-            )
-            self.transcript.speak(f"{(' ' if sep is None else sep).join(words)}{end or ''}")
-
-
-def _is_told(name: str, value: Any) -> bool:
-    """Whether this is one of the user's variables, other than an enum's own member."""
-    if isinstance(value, Instance) and value.cls.enum and name.startswith(f"{value.cls.name}:"):
-        return False
-    own = as_written(name) and name[0] != "_" and not _INHERITED.search(name)
-    return bool(own) and not callable(value)
 
 
 def _frozen(value: Any) -> bytes | None:

@@ -9,21 +9,26 @@ from sweep.errors import SweepError
 from sweep.runner.pools.process import Died, Process
 from sweep.trace.transcript import (
     CODE_WIDTH,
+    Detail,
     Prints,
     Say,
     Transcript,
+    abridged,
     innermost_frame,
     narrated_chance,
 )
 
 
 def narrate_script(
-    sampler: ScriptSampler, inputs: Mapping[str, Any], state: int, say: Say, brief: bool
+    sampler: ScriptSampler, inputs: Mapping[str, Any], state: int, say: Say, detail: Detail
 ) -> Mapping[str, Any]:
     """Tell the trial, and give its results. Raises RuleError if it fails."""
+    if detail == "usual":
+        with abridged(say) as say:
+            return narrate_script(sampler, inputs, state, say, "full")
     sources = {file: text.split("\n") for file, text in sampler.script.sources.items()}
     widest = max(len(f"{file}:{len(lines)}") for file, lines in sources.items())
-    transcript = Prints(say) if brief else Transcript(say, widest + 1, CODE_WIDTH)
+    transcript = Prints(say) if detail == "brief" else Transcript(say, widest + 1, CODE_WIDTH)
     prints = _Output(transcript)
 
     def tell(note: str) -> None:

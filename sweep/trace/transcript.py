@@ -1,9 +1,11 @@
 """Lays a trial out as text: each line of the model, and beside it what that line did."""
 
 import inspect
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from types import FrameType
-from typing import Any
+from typing import Any, Literal
 
 from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance, Question
@@ -12,9 +14,11 @@ from sweep.rules.builtins import FUNCTIONS
 from sweep.rules.values.describing import display
 
 Say = Callable[[str], object]
+Detail = Literal["brief", "usual", "full"]
 
 CODE_WIDTH = 44
 MOST_OPTIONS = 12
+MOST_ROWS, FIRST_ROWS, LAST_ROWS = 1000, 200, 100
 
 
 class Transcript:
@@ -67,6 +71,25 @@ class Prints(Transcript):
         self._say(printable(text.removesuffix("\n")))
 
 
+@contextmanager
+def abridged(say: Say) -> Iterator[Say]:
+    """Of more rows than anyone would read, only those at each end."""
+    held, count = deque[str](maxlen=MOST_ROWS - FIRST_ROWS), 0
+
+    def pass_on(row: str) -> None:
+        nonlocal count
+        count += 1
+        (say if count <= FIRST_ROWS else held.append)(row)
+
+    try:
+        yield pass_on
+    finally:
+        if count > MOST_ROWS:
+            say(f"({count - FIRST_ROWS - LAST_ROWS:,} rows are left out here; --full tells them)")
+        for row in list(held)[-LAST_ROWS if count > MOST_ROWS else 0 :]:
+            say(row)
+
+
 def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> Chance:
     """The chance functions, each of which tells what it was asked and gave, while `wanted`."""
 
@@ -98,11 +121,17 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         option = Chance._chosen(chance, question)
         if wanted():
             values = () if question.games == 0 else recall.made[recall.met - 1].values
-            for note in choice_notes(
-                question.options, question.seat, values, question.options[option]
-            ):
+            for note in choice_notes(question, values, option):
                 tell(note)
         return option
+
+    def reveal(chance: Chance, value: Any, to: Any) -> bool:
+        if wanted():
+            seats = to if isinstance(to, (list, tuple, range)) else [to]
+            who = ", ".join(map(display, seats)) or "none"
+            who = "all" if to is None else f"seat{'s' * (len(seats) != 1)} {who}"
+            tell(f"shown to {who}: {display(value)}")
+        return False
 
     dice: list[Any] = []  # behind the latest roll
     names = [
@@ -110,21 +139,22 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         "uniform",
         *(name for name, signature in FUNCTIONS.items() if signature.chance),
     ]
-    methods = {name: narrated(name) for name in names} | {"_pool": pool, "_chosen": chosen}
+    methods = {name: narrated(name) for name in names}
+    methods |= {"_pool": pool, "_chosen": chosen, "reveal": reveal}
     chance: Chance = type("NarratedChance", (Chance,), methods)()
     return chance
 
 
-def choice_notes(
-    options: list[Any], seat: int, values: Sequence[float], taken: Any
-) -> Iterator[str]:
+def choice_notes(question: Question, values: Sequence[float], taken: int) -> Iterator[str]:
     """A decision, and if they are known the best options' values: the aim as the seat sees it."""
+    options, seat = question.options, question.seat
     ranked = sorted(zip(values, range(len(options)), strict=False), key=lambda pair: -pair[0])
     for value, position in ranked[:MOST_OPTIONS]:
         yield f"{display(options[position])} is worth {value + 0.0:.4g} to seat {seat}"
     if len(ranked) > MOST_OPTIONS:
         yield f"{len(ranked) - MOST_OPTIONS:,} more are worth no more"
-    yield f"seat {seat} chooses {display(taken)}" + ("" if values else f" from {display(options)}")
+    verb, among = "secretly " * question.secret + "chooses", f" from {display(options)}"
+    yield f"seat {seat} {verb} {display(options[taken])}{'' if values else among}"
 
 
 def innermost_frame(files: Collection[str]) -> FrameType | None:

@@ -15,23 +15,25 @@ from sweep.runner.one_cell import require_one_cell
 from sweep.trace.rules import narrate_rules
 from sweep.trace.script import in_model_process, narrate_script
 from sweep.trace.search import Search
-from sweep.trace.transcript import Say
+from sweep.trace.transcript import Detail, Say
 
 _NARRATORS: dict[str, Any] = {"python": narrate_rules, "script": narrate_script}
 
 
-def trace(config: Config, trial: int, where: str | None, say: Say, brief: bool = False) -> bool:
+def trace(
+    config: Config, trial: int, where: str | None, say: Say, detail: Detail = "usual"
+) -> bool:
     """Narrate that trial of the config's only cell, or the first from there on that fits `where`.
 
-    If `brief`, only its prints and records. Gives whether the trial ended without failing.
+    Gives whether the trial ended without failing.
     """
     require_one_cell(config, "a trace follows")
     search = None if where is None else Search(config, where)
-    tell = partial(_tell, config, trial, search, brief)
+    tell = partial(_tell, config, trial, search, detail)
     return tell(say) if config.model.hermetic else in_model_process(tell, say)
 
 
-def _tell(config: Config, trial: int, search: Search | None, brief: bool, say: Say) -> bool:
+def _tell(config: Config, trial: int, search: Search | None, detail: Detail, say: Say) -> bool:
     engine = config.model.reference
     sampler = build(engine, config.model, config.cells, config.seed, config.limits)
     if search is not None:
@@ -42,14 +44,12 @@ def _tell(config: Config, trial: int, search: Search | None, brief: bool, say: S
     say("")
     state = trial_state(int(sampler.keys[0]), trial)
     try:
-        variables = _NARRATORS[engine](sampler, config.cells.inputs(0), state, say, brief)
+        variables = _NARRATORS[engine](sampler, config.cells.inputs(0), state, say, detail)
         sampler.recorder.read(variables)
     except RuleError as error:
         say(printable(f"\nThe trial failed: {config.model.located(error)}"))
         return False
-    say("\nRecorded:")
-    for line in _recorded(config, variables):
-        say(printable(f"  {line}"))
+    say(recorded(config, variables))
     return True
 
 
@@ -67,6 +67,10 @@ def _heading(config: Config, trial: int, search: Search | None) -> Iterator[str]
         yield "The table counts it only if this cell's `method` is sample."
     elif config.precision:
         yield "With `precision`, the table counts it only if the cell's `trials` got this far."
+
+
+def recorded(config: Config, variables: Mapping[str, Any]) -> str:
+    return printable("\n  ".join(["\nRecorded:", *_recorded(config, variables)]))
 
 
 def _recorded(config: Config, variables: Mapping[str, Any]) -> Iterator[str]:

@@ -14,7 +14,6 @@ from sweep.config.config import Overrides
 from sweep.config.load import load_config, parse_config
 from sweep.engines.python import PythonSampler
 from sweep.errors import ConfigError, SweepError, UsageError
-from sweep.trace import rules as trace_rules
 from sweep.trace.trial import trace
 
 ROOT = Path(__file__).parents[2]
@@ -30,9 +29,9 @@ def config(*parts, **named):
     return parse_config(text(*parts, **named), "game.yaml")
 
 
-def told(config, trial=0, where=None):
+def told(config, trial=0, where=None, detail="usual"):
     lines = []
-    trace(config, trial, where, lines.append)
+    trace(config, trial, where, lines.append, detail)
     return re.sub(" +", " ", "\n".join(lines))
 
 
@@ -129,13 +128,52 @@ def test_a_print_never_alters_the_trial(rules, heard):
     assert " x = 3\n\nRecorded:\n x = 3" in story
 
 
-def test_an_endless_trial_is_told_from_both_ends(monkeypatch):
-    monkeypatch.setattr(trace_rules, "FIRST_LINES", 10)
+def test_an_endless_trial_is_told_from_both_ends():
     story = told(config("x = 0\nwhile x >= 0:\n  x += 1", more="limits: {steps: 5000}"))
-    assert story.count("\n") < 80
+    assert story.count("\n") < 100
     assert "x = 1\n" in story and "x = 5000\n" in story
-    assert "(9,942 lines are left out here)" in story
+    assert "(of the next 9,922 lines, only prints, chance and choices; --full" in story
     assert "The trial failed: line 5: no end after 5,000 steps" in story
+
+
+LONG = """
+    x = 0
+    for turn in range(rounds):
+        for _ in range(20):
+            x += 1
+        face = die([4])
+        print("turn", turn, face)
+"""
+
+
+def test_a_long_trial_is_told_by_its_prints_and_its_chance():
+    game = config(LONG, more="constants: {rounds: 30}")
+    events = [" 8 | face = die([4]) die([4]) -> 4", " > turn {} 4"]
+    assert told(game).split("\n")[3:-3] == [x.format(n) for n in range(30) for x in events]
+    assert re.findall(r"x \+= 1 x = (\d+)", told(game, detail="full")) == list(
+        map(str, range(1, 601))
+    )
+
+
+def test_even_an_outline_loses_its_middle_if_it_is_too_long():
+    story = told(config(LONG, more="constants: {rounds: 600}"))
+    assert "(901 rows are left out here; --full tells them)" in story
+    assert "> turn 0 4" in story and "> turn 599 4" in story and "> turn 300 4" not in story
+
+
+def test_it_says_who_was_shown_what():
+    rules = """
+        a = reveal(die([5]), to=1)
+        reveal([a], to=[0, 1])
+        x = reveal(choose([7], 1, think=0, secret=True))
+    """
+    story = told(config(rules, more="  face_up: false\n  aim: {versus: x}"))
+    assert re.findall("shown to .*|seat . .*chooses.*", story) == [
+        "shown to seat 1: 5",
+        "shown to seats 0, 1: [5]",
+        "seat 1 secretly chooses 7 from [7]",
+        "shown to all: 7",
+    ]
 
 
 def test_a_record_that_is_not_counted_says_so():

@@ -37,6 +37,7 @@ from sweep.engines.play.luck import Luck, below, fraction
 from sweep.errors import RuleError
 
 NO_VALUE = -1
+LOOSE, ALL = 1, 2
 CHOICES = 1 << 41  # above any hash of calls
 
 
@@ -72,7 +73,7 @@ class Worlds(Record):
     wanted: Longs
     lead: int  # the event after which the next two apply
     renaming: int  # whether to exchange `one` and `other` in all events that aren't pinned
-    redrawing: int  # whether to draw all events afresh
+    redrawing: int  # whether to draw afresh ALL events, or the LOOSE ones, which aren't pinned
     begun: int  # whether the lead has come
     one: int
     other: int
@@ -99,7 +100,10 @@ class Worlds(Record):
     likely_count: int
     named: Lookup  # the values that the seat has been shown
     stuck: Floats
-    exact: int  # whether fresh deals fit often enough
+    exact: int  # while fresh deals fit often enough, the number of the next world
+    deals: int
+    care: int
+    hopeless: int  # a bit for each seat
 
     def __init__(self, luck: Luck) -> None:
         super().__init__(luck=luck, addresses=Lookup(), named=Lookup())
@@ -180,7 +184,7 @@ def value_wanted(w: Worlds, event: int) -> int:
     if w.changed[event] == w.replay:
         return w.wanted[event]
     value = w.values[event]
-    if w.begun and w.redrawing:
+    if w.begun and w.redrawing > is_pinned(w, event):
         return NO_VALUE
     if w.begun and w.renaming and (value == w.one or value == w.other) and not is_pinned(w, event):
         return w.one ^ w.other ^ value

@@ -68,7 +68,7 @@ def begin(t: Table, state: int) -> int:
     t.story.state, t.story.count, t.search.highest, t.search.imagining = state, 0, 0, 0
     game.shown, game.shown_to = 0, 0
     clear(worlds.addresses)
-    worlds.count, worlds.present_count = 0, 0
+    worlds.count, worlds.present_count, worlds.hopeless = 0, 0, 0
     return arrived(t, game.go(0))
 
 

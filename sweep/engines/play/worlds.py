@@ -6,11 +6,13 @@ the change if the seat would have seen the same. The chain starts at the truth, 
 each event has either moved several times or proved to be pinned by what the seat saw.
 """
 
-from sweep.engines.kernels.records import blend, room
+from sweep.engines.kernels.records import BITS, blend, room
 from sweep.engines.paused.game import Game
 from sweep.engines.play.lookup import clear, entry, has
 from sweep.engines.play.luck import below, fraction
 from sweep.engines.play.replays import (
+    ALL,
+    LOOSE,
     NO_VALUE,
     Story,
     Worlds,
@@ -21,61 +23,76 @@ from sweep.engines.play.replays import (
     retell,
 )
 
-FIRST_DEALS, MOST_DEALS = 40, 400
-MOVES = 4
+MOST_DEALS = 1000  # for one world. Once those fail, the seat tries no more in this trial
+QUICK_DEALS = 50  # if a world takes more, the chain goes on from it
+MOVES = 3
 # An event is pinned after so many fails: fewer if the seat has been shown its very value.
 NAMED_PATIENCE, PATIENCE = 20, 100
-MOST_ROUNDS = 1000
-LEAST_STEPS = 6  # from one world to the next
+MOST_ROUNDS = 2000
+SHORT_REPLAY, MOST_CARE = 100, 6  # one with fewer events and sights affords more steps and patience
+SETTLING_STEPS, LEAST_STEPS = 150, 6  # before the first world, and from each to the next
 # Pinned events that one sight alone pins may hide other worlds, if together they are this unlikely.
 TANGLED = 1e-4
 SMALL = 1 << 32
 
 REDRAW, REDRAW_RENAMING, REDRAW_SOME, REDRAW_ON, SWAP, RENAME, SWAP_LATER, CYCLE = range(8)
-KINDS = 0x7777_6544_4443_2110  # a digit for each sixteenth of the steps
+KINDS = 0x7777_6544_4332_2110  # a digit for each sixteenth of the steps
 
 
 def begin(w: Worlds, game: Game, story: Story) -> None:
     """For the choice that the game is at. The game is left anywhere."""
-    w.seat, options = game.seat, game.options
+    recall(w, game, story)
+    w.exact = 1 if w.free_count else 0
+
+
+def recall(w: Worlds, game: Game, story: Story) -> None:
+    """Take the truth as the world, with its odds."""
+    w.seat, options, w.deals, w.likely_count = game.seat, game.options, 0, 0
     retell(w, game, story)
     prepare(w)
     if not fits(w, game):
         w.refuse()
     adopt(w, game)
-    w.exact = is_dealt(w, game, FIRST_DEALS) if w.free_count else 0
     clear(w.named)
     for n in range(w.sight_count - options):
         entry(w.named, blend(0, w.sights[n]))
-    if not w.exact:
-        leave_truth(w, game)
 
 
 def move_on(w: Worlds, game: Game) -> None:
     """Put the next world in the game's slot WORLD."""
-    if w.exact and not is_dealt(w, game, MOST_DEALS):
+    if not w.exact:
+        wander(w, game, LEAST_STEPS + w.likely_count // 3 if w.likely_count else 0)
+    elif deals_taken(w, game) > QUICK_DEALS * w.exact:
         w.exact = 0
         leave_truth(w, game)
-    for _ in range(0 if w.exact or not w.likely_count else LEAST_STEPS + w.likely_count // 3):
+    else:
+        w.exact += 1
+
+
+def deals_taken(w: Worlds, game: Game) -> int:
+    """Deal afresh until a world fits. Gives the tries for all of this choice's worlds."""
+    for _ in range(0 if w.hopeless >> w.seat & 1 else MOST_DEALS):
+        prepare(w)
+        w.begun, w.redrawing, w.deals = 1, ALL, w.deals + 1
+        if fits(w, game) and fraction(w.luck) < w.likelihood:
+            adopt(w, game)
+            return w.deals
+    w.hopeless |= 1 << w.seat
+    return BITS
+
+
+def wander(w: Worlds, game: Game, steps: int) -> None:
+    for _ in range(steps):
         rarely = below(w.luck, 8) == 0
         step(w, game, w.free[below(w.luck, w.free_count)] if rarely else any_likely(w))
 
 
-def is_dealt(w: Worlds, game: Game, tries: int) -> int:
-    for _ in range(tries):
-        prepare(w)
-        w.begun, w.redrawing = 1, 1
-        if fits(w, game) and fraction(w.luck) < w.likelihood:
-            adopt(w, game)
-            return 1
-    return 0
-
-
 def leave_truth(w: Worlds, game: Game) -> None:
     known, rounds, busy = w.free_count, 0, 1
+    w.care = min(1 + SHORT_REPLAY // (w.present_count + w.sight_count), MOST_CARE)
     for n in range(known):
         event = w.free[n]
-        w.patience[event] = NAMED_PATIENCE if has(w.named, blend(0, w.values[event])) else PATIENCE
+        w.patience[event] = w.care * (NAMED_PATIENCE if is_named(w, event) else PATIENCE)
         if is_pinned(w, event) and below(w.luck, 4) == 0:  # in case it was only unlucky
             w.fails[event] -= 1
     while busy and rounds < MOST_ROUNDS:
@@ -91,13 +108,19 @@ def leave_truth(w: Worlds, game: Game) -> None:
                     w.blames[event] = max(w.blames[event], w.sighted if w.spoilt else 0)
     check_pins(w, known)
     list_likely(w)
+    # To stop on a move would favour the worlds that are easy to leave.
+    wander(w, game, w.care * SETTLING_STEPS + 2 * w.likely_count if w.likely_count else 0)
+
+
+def is_named(w: Worlds, event: int) -> int:
+    return has(w.named, blend(0, w.values[event]))
 
 
 def list_likely(w: Worlds) -> None:
     w.likely_count = 0
     for n in range(w.free_count):
         event = w.free[n]
-        if w.moves[event] or (w.patience[event] != NAMED_PATIENCE and not is_pinned(w, event)):
+        if w.moves[event] or (not (is_named(w, event) or is_pinned(w, event))):
             w.likely[w.likely_count] = event
             w.likely_count += 1
 
@@ -111,7 +134,7 @@ def check_pins(w: Worlds, known: int) -> None:
         event = w.free[n]
         blame, value = min(w.blames[event], w.sight_count - 1), w.values[event]
         # A small number may have been seen elsewhere by chance, but no hash is.
-        if w.sights[blame] == value or (value > SMALL and w.patience[event] == NAMED_PATIENCE):
+        if w.sights[blame] == value or (value > SMALL and is_named(w, event)):
             continue
         if w.probs[event] > 0.0 and not w.moves[event]:
             rarest = w.stuck[2 * blame + 1]  # which the sight may fairly pin
@@ -154,7 +177,10 @@ def step(w: Worlds, game: Game, lead: int) -> int:
     w.lead = lead
     if kind < SWAP:
         change(w, lead, NO_VALUE)
-        w.renaming, w.redrawing = 1 if kind == REDRAW_RENAMING else 0, 1 if kind == REDRAW_ON else 0
+        w.renaming, w.redrawing = (
+            1 if kind == REDRAW_RENAMING else 0,
+            LOOSE if kind == REDRAW_ON else 0,
+        )
         for _ in range(1 + below(w.luck, 3) if kind == REDRAW_SOME else 0):
             change(w, partner(w, lead), NO_VALUE)
         count = 0

@@ -27,14 +27,15 @@ def strategy(
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
     from sweep.runner.notes.progress import Progress
-    from sweep.views.strategy.file import check_name, write_strategy
+    from sweep.views.strategy.file import write_strategy
     from sweep.views.strategy.text import explanation, solved
+    from sweep.views.trials import check_name
 
     loaded = load_config(config, Overrides(sets=tuple(sets or ())))
     for warning in loaded.warnings:
         Progress().note(str(warning), "warning")
     if out:
-        check_name(out)
+        check_name(out, "a strategy")
     aims, choices = solved(loaded)
     say("\n".join(explanation(loaded, aims, choices)))
     if out:

@@ -151,9 +151,7 @@ def _distributions(source: Source, series: Series) -> Iterator[tuple[Floats, Flo
         yield from [(np.zeros(0), np.zeros(0))] * len(source)
         return
     for batch in source.batches(names):
-        cuts = np.cumsum(arrays.list_lengths(batch[names[0]]))[:-1]
-        values, probs = (np.split(arrays.floats(batch[name].flatten()), cuts) for name in names)
-        yield from zip(values, probs, strict=True)
+        yield from zip(*(arrays.unlisted(batch[name]) for name in names), strict=True)
 
 
 def _has_lists(source: Source, name: str) -> bool:

@@ -111,7 +111,7 @@ def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
         if read_text(config).rstrip() != metadata["config_written"].rstrip():
             return str(config)
         for file, text in metadata.get("rules_modules", {}).items():
-            if read_text(config.parent / file) != text:
+            if not _is_remote(file) and read_text(config.parent / file) != text:
                 return str(file)
         if not any(map(metadata.get, ("tables", "rules_text", "python_model"))):
             return ""

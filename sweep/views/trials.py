@@ -29,22 +29,35 @@ Batches = Iterable[pa.RecordBatch]
 
 
 def write_trials(config: Config, batches: Batches, path: Path) -> list[str]:
-    """Write the file whole or not at all, in the format that its name ends with. Gives notes."""
-    suffix, schema = path.suffix.lower(), TrialRows(config).schema
-    if suffix not in (".parquet", *export.DELIMITERS, ".xlsx"):
-        fix = "end its name in .parquet, .csv, .tsv or .xlsx"
-        raise UsageError(printable(f"can't write trials to {path}; {fix}"))
-    with sparing(path, config.files) as draft:
-        if suffix == ".parquet":
-            write_parquet(draft, schema, batches)
-            return []
+    schema = TrialRows(config).schema
+    if check_name(path, "trials") != ".parquet":
         flat = _Flattener(config, schema)
-        if suffix == ".xlsx":
-            columns = ([column.to_pylist() for column in flat(b).columns] for b in batches)
+        schema, batches = flat.schema, map(flat, batches)
+    return write_rows(config, "trials", schema, batches, path, _is_ascii(config))
+
+
+def check_name(path: Path, what: str) -> str:
+    """Gives its ending."""
+    if (suffix := path.suffix.lower()) not in (".parquet", *export.DELIMITERS, ".xlsx"):
+        fix = "end its name in .parquet, .csv, .tsv or .xlsx"
+        raise UsageError(printable(f"can't write {what} to {path}; {fix}"))
+    return suffix
+
+
+def write_rows(
+    config: Config, title: str, schema: pa.Schema, batches: Batches, path: Path, is_ascii: bool
+) -> list[str]:
+    """Write the file whole or not at all, in the format that its name ends with. Gives notes."""
+    with sparing(path, config.files) as draft:
+        if (suffix := path.suffix.lower()) == ".xlsx":
+            columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
             rows = (row for part in columns for row in zip(*part, strict=True))
             with Progress() as bar:
-                return export.write_workbook(draft, {"trials": (flat.schema.names, rows)}, bar)
-        _write_text(draft, flat, batches, export.DELIMITERS[suffix], _is_ascii(config))
+                return export.write_workbook(draft, {title: (schema.names, rows)}, bar)
+        if suffix == ".parquet":
+            _write_parquet(draft, schema, batches)
+        else:
+            _write_text(draft, schema, batches, export.DELIMITERS[suffix], is_ascii)
     return []
 
 
@@ -68,7 +81,7 @@ def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
+def _write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
     waiting, size = [], 0
     with path.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for batch in batches:
@@ -80,16 +93,16 @@ def write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
 
 
 def _write_text(
-    path: Path, flat: "_Flattener", batches: Batches, delimiter: str, is_ascii: bool
+    path: Path, schema: pa.Schema, batches: Batches, delimiter: str, is_ascii: bool
 ) -> None:
-    names = list(map(export.inert, flat.schema.names))
-    schema = pa.schema(zip(names, flat.schema.types, strict=True))
+    names = list(map(export.inert, schema.names))
+    schema = pa.schema(zip(names, schema.types, strict=True))
     options = pyarrow.csv.WriteOptions(delimiter=delimiter)
     with path.open("wb") as file:
         file.write(b"" if is_ascii else "\ufeff".encode())  # by which Excel knows UTF-8
         with pyarrow.csv.CSVWriter(file, schema, write_options=options) as writer:
             for batch in batches:
-                columns = [_reworded(column, export.inert) for column in flat(batch).columns]
+                columns = [_reworded(column, export.inert) for column in batch.columns]
                 writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
 
 

@@ -255,6 +255,8 @@ def test_plots_and_bars_are_skipped():
         "deck = [1]\ntime.time() > 5 or deck.pop()\nx = len(deck)",
         "deck = [1]\nif time.time() > 5:\n    deck.pop()\nx = len(deck)",
         "deck = [1]\ndef f():\n    deck.pop()\n    return time.time()\ng = f\ng()\nx = len(deck)",
+        "deck = [1]\ntime.strftime(deck.pop() for _ in 'a')\nx = len(deck)",
+        "deck = [1]\ndef f(): deck.pop()\ntime.sleep(f)\nx = len(deck)",
         "def f(): return 1, time.time()\ny, x = f()",
         "class A:\n    t = 0\na = A()\na.t = time.time()\nx = a.t",
     ],

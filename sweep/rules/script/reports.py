@@ -124,6 +124,9 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         """Those known parts of an expression that may use chance or change something."""
         source = self.source(node)
         whole = isinstance(node, ast.expr) and not isinstance(node, (ast.Starred, ast.Slice))
+        if isinstance(node, ast.Call) and source and not self.callees(node):
+            given = (*node.args, *(word.value for word in node.keywords))
+            self.refusals += [(part, source) for part in given if self.acts_later(part)]
         if whole and (not source or self.callees(node)):
             if any(map(self.names.may_act, ast.walk(node))):
                 inner = node.value if isinstance(node, ast.FormattedValue) else node
@@ -143,6 +146,15 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         elif parts and isinstance(node, _LAZY):
             self.refusals.append((node, source))
         yield from parts
+
+    def acts_later(self, node: ast.expr) -> bool:
+        """Whether this is a function or a generator, which a skipped call might have run."""
+        code: list[ast.AST] = [node] if isinstance(node, (ast.Lambda, ast.GeneratorExp)) else []
+        code += self.functions.get(self.key(node), []) if isinstance(node, ast.Name) else []
+        parts = (part for one in code for part in ast.walk(one))
+        return any(
+            self.names.may_act(x) or isinstance(x, (ast.Global, ast.Nonlocal)) for x in parts
+        )
 
     # Statements
 

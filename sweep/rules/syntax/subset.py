@@ -31,7 +31,6 @@ SYNTAX: dict[type[ast.AST], tuple[str, str]] = {
     ast.With: ("`with`", "to read a file of cards, list it under `tables`"),
 }
 
-_ONE_TRIAL = "the rules play one game, and sweep does the counting and the charts"
 _SHEETS = "to read a file of cards, list it under `tables`"
 MODULES = {
     "heapq": "keep a list, and take its `min`",
@@ -39,8 +38,7 @@ MODULES = {
     "string": "write the letters out",
     **dict.fromkeys(("argparse", "sys"), "make each setting a dial or a constant"),
     **dict.fromkeys(("csv", "json", "os", "pandas", "pathlib"), _SHEETS),
-    **dict.fromkeys(("matplotlib", "multiprocessing", "time", "tqdm"), _ONE_TRIAL),
-    "logging": "use print(), which speaks only under `sweep trace`",
+    "multiprocessing": "call the game's function under `trial:`, and sweep will use every core",
 }
 
 _ISINSTANCE = "use isinstance(), or give each class a `name`"

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -11,6 +13,7 @@ import yaml
 
 from sweep.config.yaml.files import path_beside, read_text
 from sweep.errors import ConfigError, UsageError, did_you_mean, printable
+from sweep.model.models import UnreadModel
 from sweep.shell import command
 from sweep.table.history import RESULTS
 from sweep.table.provenance import data_files, edited_data, stored_columns, written_tables
@@ -107,25 +110,26 @@ def _edited(config: Path, metadata: Mapping[str, Any]) -> str:
     from sweep.config.tables.table import rows_to_text
     from sweep.config.tables.unread import narrowed
 
+    modules = metadata.get("rules_modules", {})
     try:
         if read_text(config).rstrip() != metadata["config_written"].rstrip():
             return str(config)
-        for file, text in metadata.get("rules_modules", {}).items():
-            if not _is_remote(file) and read_text(config.parent / file) != text:
-                return str(file)
-        if not any(map(metadata.get, ("tables", "rules_text", "python_model"))):
+        if not any(map(metadata.get, ("tables", "rules_text", "rules_modules", "python_model"))):
             return ""
         tables, model = read_sources(config)
+        if isinstance(model, UnreadModel):  # which doesn't follow its imports
+            files = filterfalse(_is_remote, modules)
+            model = replace(model, modules={x: read_text(config.parent / x) for x in files})
     except ConfigError:
         return f"{config}, or a file that it reads,"
     sheets, script = written_tables(metadata), metadata["python_model"]
     code = script["sources"] if script else {model.rules_file: metadata.get("rules_text")}
     kept = stored_columns(tables, metadata["config_resolved"], model)
-    edited = [
+    edited = [file for file, text in model.sources.items() if text != (code | modules).get(file)]
+    edited += [
         t.file  # a table of an earlier release has every column
         for name, t in tables.items()
         if sheets.get(name) not in (narrowed(t.rows, kept[name]), rows_to_text(t.rows))
     ]
-    edited += [file for file, text in model.sources.items() if text != code.get(file)]
     edited += edited_data(metadata, config.parent)
     return edited[0] if edited else ""

@@ -15,7 +15,9 @@ from sweep.engines.python import PythonSampler
 from sweep.errors import ConfigError
 from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
+from sweep.table.read import read_metadata
 from sweep.trace.trial import trace
+from sweep.views.finding import staleness
 from tests.runs import TABLE, rows, run
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -374,6 +376,15 @@ def test_an_edit_of_a_module_is_seen_and_its_table_outlasts_it():
     Path("sim.py").unlink()
     assert reproduce(TABLE, False, Progress(quiet=True))[0]
     assert list(sweep.load(TABLE).attrs["sweep"]["rules_modules"]) == ["cup.py"]
+
+
+def test_a_table_is_stale_only_once_a_module_is_edited():
+    Path("cards.csv").write_text("power,fee\n1,2\n")
+    text = "from cup import x\n--- cup.py\nx = cards[0].power"
+    run(script(text, tables={"cards": "cards.csv"}), jobs=1, engine="python")
+    assert not staleness(TABLE, TABLE, read_metadata(TABLE))
+    Path("cup.py").write_text("x = 2")
+    assert staleness(TABLE, TABLE, read_metadata(TABLE)).startswith("cup.py has changed")
 
 
 def test_an_import_stays_within_the_folder(workdir, monkeypatch):

@@ -197,6 +197,10 @@ SCRIPTS = [
     ("a default", PYTHON + "== game.py\ndef play(rng, n«→=1»): ..."),
     ("correct the Python", PYTHON + "== game.py\ndef play(«→)»: ..."),
     ("as UTF-8", PYTHON + "== game.py\ndef play(): '«\udce9→é»'"),
+    (
+        "under `trial`",
+        "model: {record: {x: flag}, trial: x = 1, python: «game.py:play→game.py»}" + PLAY,
+    ),
     ("use `sample`", PYTHON + "method: «exact→$1»" + PLAY),
     ("rename it", PYTHON + "dials: {«rng→luck»: 1}" + PLAY),
 ]

@@ -1,4 +1,4 @@
-"""What the native engine leaves to a replay, and exact may decline, still means what it does in
+"""What the native engine may leave to a replay, and exact may decline, still means what it does in
 CPython: `try`, `is` on equal values, and `==` between classes."""
 
 import textwrap
@@ -49,7 +49,7 @@ PROGRAMS = {
                 raise
         try: play()
         except (GameError, LookupError) as e:
-            x = type(e).__name__, e.args, str(e), repr(e), getattr(e, "total", 0)
+            x = type(e).__name__, e.args, getattr(e, "total", 0)
     """,
     "Python's everyday exceptions": """
         import random, statistics
@@ -114,10 +114,27 @@ def test_the_sampling_engines_give_what_cpython_does(name):
     assert compare(*build(f"{program}\nx = [{', '.join(expected)}].index(x)"), 6).finished == 6
 
 
-def test_a_trial_that_raises_nothing_stays_native():
-    rules = "try: x = 6 // (die(6) - 1)\nexcept ZeroDivisionError: x = 0"
+def test_the_commonest_errors_are_caught_natively():
+    rules = """
+        import random
+        class Bust(Exception): pass
+        def act(k, pile):
+            if k == 0: raise Bust(k)
+            if k == 1: return 6 // (die(2) - 1)
+            if k == 2: return 3 + die([1, "miss", None])
+            if k == 3: return pile.pop() + pile[-2] + pile.pop(1)
+            if k == 4: return {1: 2}[die(2)] + pile.index(4) + random.choice(pile[2:])
+            return int(die(["1", "army"])) + next(left) + random.randrange(die(2) - 1)
+        x, left = 0, iter([1])
+        for k in range(6):
+            try: x += act(k, pool(die(5) - 1, 4))
+            except Bust: x += 10
+            except (LookupError, StopIteration): x += 100
+            except (TypeError, ValueError): x += 1000
+            except ZeroDivisionError: x += 10000
+    """
     seen = compare(*build(rules), 60)
-    assert seen.finished == 60 and 0 < seen.replayed < 20
+    assert (seen.finished, seen.replayed) == (60, 0)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +178,14 @@ def test_exact_declines_a_try_and_best_play_follows_it(tmp_path):
 def test_what_a_try_cannot_hold_is_refused(text, words):
     (problem,) = problems(text)
     assert words in problem.message
+
+
+@pytest.mark.parametrize("error", ["KeyError('a')", "ValueError('a', 1)", "Bust(2)", "Exception"])
+def test_an_exception_reads_as_in_cpython(error):
+    text = "class Bust(Exception):\n    def __init__(self, n): pass\n"
+    text += f"try: raise {error}\nexcept Exception as e: x = str(e), repr(e), f'{{e}}'"
+    exec(text, variables := {})
+    assert played(text)["x"] == variables["x"]
 
 
 def test_a_handler_may_yield():

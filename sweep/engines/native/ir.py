@@ -45,6 +45,7 @@ class LlvmFunction:
         self.callees: list[LlvmFunction] = []
         self.declarations: set[str] = set()
         self.live = True
+        self.landing = TRAP  # where a trap goes, which differs within a `try`
         self.finished = False
         self._slots: list[str] = []
         self._lines: list[str] = []
@@ -151,12 +152,14 @@ class LlvmFunction:
         self.do(f"{label}:")
 
     def jump(self, label: str) -> None:
+        label = self.landing if label == TRAP else label
         self._end(f"br label %{label}", label)
 
     def branch(self, condition: Ref, yes: str, no: str) -> None:
         if isinstance(condition, int):
             self.jump(yes if condition else no)
             return
+        yes, no = (self.landing if label == TRAP else label for label in (yes, no))
         self._end(f"br i1 {self._flag(condition)}, label %{yes}, label %{no}", yes, no)
 
     def test(self, node: ast.expr, yes: str, no: str, truth: Callable[[ast.expr], Ref]) -> None:
@@ -200,7 +203,8 @@ class LlvmFunction:
         result = self.emit(f'call {_RESULT} @"{callee.name}"(ptr %ctx{listed})')
         if callee.traps:
             trapped, onward = self.emit(f"extractvalue {_RESULT} {result}, 1"), self.label()
-            self._end(f"br i1 {trapped}, label %{TRAP}, label %{onward}, !prof !1", TRAP, onward)
+            away = self.landing
+            self._end(f"br i1 {trapped}, label %{away}, label %{onward}, !prof !1", away, onward)
             self.place(onward)
         return self.emit(f"extractvalue {_RESULT} {result}, 0")
 

@@ -69,7 +69,7 @@ CONTEXT_FIELDS = (
     *("scanned", "most_scans", "half_steps", "long_loop"),  # loop caps
     *("out_of_steps", "out_of_scans"),  # the line at which a trial that trapped passed that cap
     *("changed", "changing", "pristine", "first_top", "first_steps", "first_long_loop"),  # set-up
-    "classes",
+    *("classes", "thrown"),
     *("base", "top", "end", "dirty"),  # the arena
     *("rows", "row", "cell", "cells", "trial", "first_trial", "last_trial", "budget", "finished"),
     *("apart", "cell_stride"),  # 1 and a cell's trials, to count each trial apart; else 0 and 1

@@ -22,7 +22,7 @@ class Sources:
         """The top level's statements. Its functions and classes go into the program."""
         program, names = self.program, Namespace(tree, inputs)
         program.members, program.keys = members(tree)
-        program.reflects = names.reflects
+        program.reflects, program.catches = names.reflects, names.catches
         body = named_tuples.as_classes(seeds.lowered(tree, names, program), names, program)
         if names.catches:
             body[:0] = exceptions.classes(tree, names)

@@ -75,7 +75,7 @@ def _conditional(node: ast.IfExp, at: Codegen) -> Result:
     for arm, part in arms:
         if (arm, part) not in live:
             at.out.place(arm.label)
-            at.trap()
+            emit(part, at) if arm.possible else at.trap()
 
     def taken(arm: Arm, part: ast.expr) -> Result:
         with _knowing(at, arm):

@@ -94,7 +94,10 @@ def new(at: Codegen, node: ast.Call) -> Value:
     items = [at.value(arg) for arg in node.args[1:]]
     if cls.base != "object":
         return _new_container(at, node, cls, items)
-    named = {str(keyword.arg): at.value(keyword.value) for keyword in node.keywords}
+    return instance(at, cls, {str(word.arg): at.value(word.value) for word in node.keywords})
+
+
+def instance(at: Codegen, cls: Class, named: dict[str, Value]) -> Value:
     site = at.facts.site(cls.number, OBJECT)
     site.cls = cls
     for name in (*(cls.compared or ()), *(cls.ordered or ())):
@@ -149,6 +152,12 @@ def _by_name(at: Codegen, node: ast.AST, name: Result, use: Callable[[Value], Va
         arms.append((label, partial(use, known)))
     at.trap()
     return at.merge(*arms)
+
+
+def _has(at: Codegen, holder: Value, key: Value) -> Value:
+    if key.text == "args" and at.facts.wordless:
+        at.out.jump_if(is_a(at, holder, tuple(at.facts.wordless)), TRAP)
+    return fields.has(at, holder, key)
 
 
 def _named(use: Callable[[Codegen, Value, Value], Value]) -> Callable[..., Value]:
@@ -227,7 +236,7 @@ CLASS_BUILTINS: dict[str, Callable[..., Result]] = {
     "drained": _drained,
     "drop": _drop,
     "extra": _extra,
-    "has": _named(fields.has),
+    "has": _named(_has),
     "printing": lambda at, node: Value(0, TRUTH),
     "same": _same,
     "sequence": _sequence,

@@ -5,7 +5,7 @@ from typing import Any
 
 from sweep.chance.caps import BULK
 from sweep.engines.interface import Declined
-from sweep.engines.native.compiler import class_forms, fields
+from sweep.engines.native.compiler import catching, class_forms, fields
 from sweep.engines.native.compiler.branches import FAILURES
 from sweep.engines.native.compiler.builtin_forms import BUILTINS, Key, make_dict, put
 from sweep.engines.native.compiler.class_forms import CLASS_BUILTINS
@@ -79,7 +79,9 @@ def _display(node: ast.List | ast.Tuple | ast.Dict, at: Codegen) -> Result:
 
 @emit.register
 def _binary(node: ast.BinOp, at: Codegen) -> Result:
-    return binary(at, node, node.op, at.value(node.left), at.value(node.right))
+    a, b = at.value(node.left), at.value(node.right)
+    catching.check(at, node, a, b)
+    return binary(at, node, node.op, a, b)
 
 
 @emit.register
@@ -119,7 +121,8 @@ def _comparison(node: ast.Compare, at: Codegen) -> Result:
 def _subscript(node: ast.Subscript, at: Codegen) -> Result:
     items = at.value(node.value)
     if not isinstance(node.slice, ast.Slice):
-        return item_of(at, node, items, at.value(node.slice))
+        catching.check(at, node, items, index := at.value(node.slice))
+        return item_of(at, node, items, index)
     ends = (node.slice.lower, node.slice.upper, node.slice.step)
     bounds = [at.value(end) if end else NONE_VALUE for end in ends]
     gives = NEVER
@@ -153,7 +156,7 @@ def _call(node: ast.Call, at: Codegen) -> Result:
         case ast.Call(ast.Name("_new")):
             return class_forms.new(at, node)
         case ast.Call(ast.Name(name)) if name in FAILURES:
-            return at.trap()  # the replay words it
+            return catching.failure(at, node)
     if function := at.analysis.functions.get(callee(node)):
         values = [at.value(arg) for arg in node.args]
         for param, value in zip(function.params, values, strict=True):
@@ -174,6 +177,7 @@ def _call(node: ast.Call, at: Codegen) -> Result:
         else emit(word.value, at)
         for word in node.keywords
     }
+    catching.check(at, node, *args)
     return form(at, node, *args, **named)
 
 

@@ -35,6 +35,7 @@ class Facts:
         self.types: dict[Hashable, Type] = {}
         self.sites: dict[Hashable, Site] = {}
         self.texts = {""}
+        self.wordless: set[int] = set()  # the classes of exceptions that are made without `args`
         self.rehearsal: Rehearsal | None = None  # which bounds the texts that may be built
         self.learnt = False
         self.line: int | None = None  # where the last pass first learnt something

@@ -4,6 +4,7 @@ import ast
 
 from sweep.chance.caps import MAX_DEPTH
 from sweep.engines.interface import Declined
+from sweep.engines.native.compiler import catching
 from sweep.engines.native.compiler.branches import branch
 from sweep.engines.native.compiler.codegen import SMALL_LOOP, Codegen, Cursor, Variable, emit
 from sweep.engines.native.compiler.expression_forms import item_of
@@ -52,12 +53,13 @@ def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
             if isinstance(position, ast.Slice):
                 raise Declined("updating a slice has no native form", at.line)
             items, index = at.value(container), at.value(position)
+            catching.check(at, target, items, index)
             old = item_of(at, target, items, index)
             assign_item(at, items, index, in_place(at, node, op, old, emit(value, at)))
         case ast.If():
             _branch(at, node)
         case ast.Try(body):
-            block(at, body)  # any error traps, and the replay catches it
+            catching.guarded(at, node, lambda: block(at, body))
         case ast.While() | ast.For():
             _loop(at, node)
         case ast.Continue() | ast.Break():

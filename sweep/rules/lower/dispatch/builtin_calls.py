@@ -176,9 +176,12 @@ def by_own_order(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
     rating = ast.copy_location(ast.Call(key, [item], []), use) if key else item
     items = use.args[0] if len(use.args) == 1 else ast.Tuple(use.args, ast.Load())
 
+    # A key's error would leave it empty, for a `try` to find.
+    empties = key and name == "_sort" and not flow.program.catches
+
     def body(x: ast.expr) -> ast.expr:
         text = _ORDERING[name].replace("PAIRS", "_list((K, X) for X in ITEMS)")
-        text = text.replace("in ITEMS", "in taken(ITEMS)") if key and name == "_sort" else text
+        text = text.replace("in ITEMS", "in taken(ITEMS)") if empties else text
         helpers = {n: library.reference("ordering", n) for n in library.exports("ordering")}
         made = expression(text, use, K=rating, X=item.id, ITEMS=x, **helpers)
         assert isinstance(made, ast.Call)

@@ -1,0 +1,1 @@
+"""A person takes one seat of a game, in the terminal."""

@@ -175,7 +175,8 @@ class Watcher:
         try:
             summary = run_config(config, options, pacing, read)
         finally:
-            self._files = [*config.files, *map(Path, read.data())]
+            named = config.model.named_files(config.cells.constants)
+            self._files = [*config.files, *map(Path, (*read.data(), *named))]
             self._saves.follow(self._files)
         if read.data().edited():  # before it was followed
             raise Superseded

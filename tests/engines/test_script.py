@@ -211,7 +211,7 @@ def test_prints_are_silent(capsys):
         ("def play(rng):\n  rng.die(0)", "game.py, line 2: a die's sides must be at least 1"),
         ("def play(rng): rng.choice([1])", "rng has no `choice`; it offers Bag, chance, die"),
         ("def plays(): pass", "there is no function `play`; did you mean `plays`?"),
-        ("def play(rng, player): pass", "takes `player`, which is no dial"),
+        ("def play(rng, player): pass", "required positional argument: 'player'"),
         ("def play(): pass", 'play() must return a dict such as {"x": ...}, not None'),
         ("def play(): return {'X': 1}", "play() returned no `x`; did you mean `X`?"),
         ("def play(): return {'x': float('nan')}", "only finite numbers"),

@@ -213,6 +213,18 @@ def test_a_python_model_is_offered_only_the_columns_that_it_names():
     assert ("attack" in page["offers"], "fee" in page["offers"]) == (True, False)
 
 
+def test_a_file_that_a_python_model_reads_is_watched_even_after_a_failure():
+    GAME.write_text("model: {python: rules.py, record: {hit: number}}\ntrials: 2")
+    RULES.write_text("import sqlite3\nhit = int(open('n').read())\nopen('out.txt', 'a').write('.')")
+    Path("n").write_text("oops")
+    with started() as page:
+        page.step()
+        assert "oops" in page["mistake"]
+        Path("n").write_text("7")
+        page.step()
+        assert page.listed() == [(1, "7")] and not page.saves.pending
+
+
 @pytest.mark.parametrize("mistaken", [False, True])
 def test_a_restart_has_the_versions_the_last_result_and_what_moved(mistaken):
     with started() as page:

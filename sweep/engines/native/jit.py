@@ -25,8 +25,7 @@ class MachineCode:
 
 
 @lru_cache(maxsize=32)
-def machine_code(text: str, entry: str, quickly: bool = False) -> MachineCode:
-    """If compiled `quickly`, the code is a little slower."""
+def machine_code(text: str, entry: str) -> MachineCode:
     try:
         import llvmlite.binding as llvm
     except (ImportError, OSError) as error:
@@ -42,10 +41,10 @@ def machine_code(text: str, entry: str, quickly: bool = False) -> MachineCode:
         llvm.initialize_native_asmprinter()
         cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
         machine = llvm.Target.from_default_triple().create_target_machine(
-            cpu=cpu, features=features, opt=0 if quickly else 2, jit=True
+            cpu=cpu, features=features, opt=2, jit=True
         )
-        key = text, quickly, machine.triple, cpu, features, llvm.llvm_version_info
-        compiled = cached(key, lambda: _object_code(llvm, machine, text, quickly))
+        key = text, machine.triple, cpu, features, llvm.llvm_version_info
+        compiled = cached(key, lambda: _object_code(llvm, machine, text))
         context = llvm.create_context()
         engine = llvm.create_mcjit_compiler(_module(llvm, machine, "", context), machine)
         engine.add_object_file(llvm.ObjectFileRef.from_data(compiled))
@@ -63,7 +62,7 @@ def _module(llvm: Any, machine: Any, text: str, context: Any) -> Any:
     return module
 
 
-def _object_code(llvm: Any, machine: Any, text: str, quickly: bool) -> bytes:
+def _object_code(llvm: Any, machine: Any, text: str) -> bytes:
     """It holds no address of this process, so a later one can load it."""
     with llvm.create_context() as context, _module(llvm, machine, text, context) as module:
         module.verify()
@@ -71,14 +70,11 @@ def _object_code(llvm: Any, machine: Any, text: str, quickly: bool) -> bytes:
         tuning = llvm.create_pipeline_tuning_options(speed_level=2)
         tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
         tuning.loop_unrolling = False
-        with llvm.create_pass_builder(machine, tuning) as passes:
-            if quickly:
-                manager = llvm.create_new_module_pass_manager()
-                manager.add_sroa_pass()
-            else:
-                manager = passes.getModulePassManager()
-            with manager:
-                manager.run(module, passes)
+        with (
+            llvm.create_pass_builder(machine, tuning) as passes,
+            passes.getModulePassManager() as manager,
+        ):
+            manager.run(module, passes)
         return bytes(machine.emit_object(module))
 
 

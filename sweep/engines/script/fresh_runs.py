@@ -1,12 +1,12 @@
 """Plays a trial of a Python model by running it from its top."""
 
 import math
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
 from types import CodeType
 from typing import Any
 
@@ -75,9 +75,7 @@ class FreshRuns:
         self.survey: Survey
         self.hooks = [*self.generators.hooks(), *self.clock.hooks()]
         self.tools = [rng, *vars(rng).values(), *(value for _, _, value in self.hooks)]
-        self.is_circular = (
-            PurePosixPath(script.file).parts[0].removesuffix(".py") in script.packages()
-        )
+        self.is_circular = re.split(r"[/.]", script.file)[0] in script.packages()
 
     @cached_property
     def ordering(self) -> Ordering:

@@ -64,11 +64,7 @@ class Readout:
         space["__builtins__"] = self._builtins
         return self._read(space, inputs)
 
-    def _read(
-        self,
-        space: dict[str, Any],
-        inputs: Mapping[str, Any],
-    ) -> dict[str, Any]:
+    def _read(self, space: dict[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:
         def lacking(name: str) -> RuleError:
             gave = f"{self._name}() returned" if self._name else "the script set"
             fix = "add it" if self._name else "set it outside any function, or under `trial`"
@@ -118,11 +114,6 @@ def _caller(
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     first = [p.name for p in named[:1] if p.name not in names and p.default is p.empty]
     given = dict.fromkeys(["rng"] if any(p.name == "rng" for p in named) else first, rng)
-    for p in named:
-        if p.default is p.empty and p.name not in (*given, *names):
-            hint = did_you_mean(p.name, names) or "add it to the config, or give it a default"
-            cause = f"the function takes `{p.name}`, which is no dial, constant or derived name"
-            raise RuleError(cause, fix=hint)
     takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
     wanted = [n for n in names if n not in given and (takes_all or n in {p.name for p in named})]
     by_position = [p for p in named if p.kind is p.POSITIONAL_ONLY]

@@ -130,17 +130,18 @@ class Checkpoints(Store):
                 self._forget()
 
     def _check_files(self, fresh: bool) -> None:
+        paths = self._config.model.named_files(self._config.cells.constants)
+        self._named = {path: file_digest(path) for path in paths}
         found = next(self._read([self._any_trials], ".files"), None)
-        earlier = Fingerprints(json.loads(found[2]) if found else {})
-        if fresh or not found or earlier.edited():
+        read, named = json.loads(found[2]) if found else ({}, None)
+        if fresh or named != self._named or Fingerprints(read).edited():
             self._forget()
-            earlier.clear()
-        named = self._config.model.named_files(self._config.cells.constants)
-        self._read_files.add([*earlier.items(), *((path, file_digest(path)) for path in named)])
+        else:
+            self._read_files.add(read.items())
         self._save_files()
 
     def _save_files(self) -> None:
-        entry = json.dumps(self._read_files).encode()
+        entry = json.dumps([self._read_files, self._named]).encode()
         self._journal(self._any_trials, "read", ".files").rewrite([entry])
 
     def _forget(self) -> None:

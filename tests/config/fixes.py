@@ -310,6 +310,7 @@ AIMS = [
     ("the list alone", CHOOSES + "  aim: «{team: [x, x]}→[x, x]»"),
     ("remove `secret`", UNSAID.replace("2])", "2]«, secret=True→»)") + "  face_up: true"),
     ("`reveal(...)` it", UNSAID.replace("[1, 2]", "«→reveal»(shuffled([1]))") + "  face_up: true"),
+    ("choose first", UNSAID.replace("x = choose", "x = «die(2) + →»choose") + "  face_up: true"),
     ("show a seat", UNSAID + "  «face_up: false→$2»"),
     ("sees every variable", UNSAID + "«→  $2»"),
     ("write `face_up", UNSAID + "  «face_up: maybe→$1»"),

@@ -109,6 +109,7 @@ class Solution:
     remainder: float = 0.0
     keys: tuple[tuple[int, Key], ...] = ()
     no_sd: frozenset[int] = frozenset()  # the series whose variance may be infinite
+    gap: float = 0.0  # the most that one seat could gain by playing otherwise
 
     def owners(self, series: Sequence[Series]) -> list[Series]:
         """The series of each of its places."""

@@ -22,6 +22,7 @@ from sweep.rules.values.describing import in_full
 HORIZON = 1e-24  # beside the largest number that the rules can pay
 SAMPLED = 300  # situations, to say what makes a game large
 MIXED = "one cell can't mix `think` with solved choices; give every `choose` a `think=`, or none"
+MIXED_FORMS = "`aim` is a list in some games, and a number or a longer list in others"
 
 _CAP = "give it a way to end, such as a cap on the turns"
 _FAILURES = {
@@ -47,8 +48,6 @@ def best_play(setting: Setting, for_records: bool = True) -> Graph:
 
     Where the records need no more than the seats do, the graph's own ends hold them.
     """
-    if not setting.rules.face_up:
-        raise RuleError("a game with secrets can't be solved yet", fix="let the seats `think`")
     if for_records and setting.is_lean:
         try:
             return _Solver(setting, WHOLE).solved()
@@ -106,8 +105,7 @@ class _Solver:
                     drive(self.game, components.walk, graph)
             except Restart:
                 if graph.entries:
-                    cause = "`aim` is a list in some games, and a number or a longer list in others"
-                    raise RuleError(cause, fix="use one form") from None
+                    raise RuleError(MIXED_FORMS, fix="use one form") from None
                 self.known |= {"entries": self.game.entries, "aims": max(self.game.entries, 1)}
                 continue
             if graph.status != components.BLIND:

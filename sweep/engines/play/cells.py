@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from sweep.engines.exact.reduce.rewrite import sorting
@@ -11,9 +13,9 @@ from sweep.engines.interface import Declined, Solution, Trapped
 from sweep.engines.paused.program import PausedRules, paused
 from sweep.engines.paused.python import NotAdditive, PythonSetting
 from sweep.engines.paused.setting import Setting
-from sweep.engines.play.best import best_play
-from sweep.engines.play.following import records_of
+from sweep.engines.play.following import followed, records_of
 from sweep.engines.play.graph import Graph
+from sweep.engines.play.secrets.solving import Mixing, solve
 from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import recorded_names
@@ -76,7 +78,7 @@ class PausedCell:
         self.lock = threading.RLock()
         self._sort, self._barred = True, set[str]()
         self._settings: dict[bool, Setting] = {}
-        self._solved: Graph | RuleError | None = None
+        self._solved: Graph | Mixing | RuleError | None = None
 
     def setting(self, native: bool) -> Setting:
         """Raises Declined."""
@@ -116,12 +118,12 @@ class PausedCell:
                     raise
                 self._sort, self._settings, native = False, {}, True
 
-    def solved(self) -> Graph:
+    def solved(self) -> Graph | Mixing:
         """For playing by. Raises RuleError."""
         with self.lock:
             if self._solved is None:
                 try:
-                    self._solved = self.attempt(lambda setting: best_play(setting, False))
+                    self._solved = self.attempt(lambda setting: solve(setting, False))
                     self.size = self._solved.states.count
                 except RuleError as error:
                     self._solved = RuleError(error.message, error.line)
@@ -131,4 +133,18 @@ class PausedCell:
 
     def solution(self) -> Solution:
         """The records under best play. Raises Declined if they can only be sampled."""
-        return self.attempt(lambda setting: records_of(best_play(setting)))
+        return self.attempt(lambda setting: _records(solve(setting)))
+
+    def gap(self) -> float | None:
+        """The `aim_gap` of its trials, if they follow a solution."""
+        if self.owner.solves and not self.owner.model.face_up:
+            with suppress(RuleError):
+                return solved.gap if isinstance(solved := self.solved(), Mixing) else 0.0
+        return None
+
+
+def _records(solved: Graph | Mixing) -> Solution:
+    if isinstance(solved, Graph):
+        return records_of(solved)
+    solved.game.viewer = -1
+    return replace(followed(solved.game, solved.policy, solved.size), gap=solved.gap)

@@ -19,6 +19,14 @@ from sweep.engines.paused.game import (
 from sweep.engines.play.cycles import POLL_WORK, Cycle
 from sweep.engines.play.numbering import Numbering, known, number, take_up
 from sweep.engines.play.outcomes import Outcomes, begin, move_on
+from sweep.engines.play.secrets.mixes import (
+    Mixes,
+    add_seen,
+    first_move,
+    option_of,
+    settle,
+    take_seen,
+)
 from sweep.model.models import Limits
 
 BY_CHANCE, ENDED = -1, -2  # in place of a seat
@@ -46,7 +54,7 @@ class Mixed(Exception):
 class Policy(Record):
     """Best play. `best[v]` is the one best option, or else -1 less where `ties` lists them.
 
-    A list has their number, and then each.
+    A list has their number, and then each. With secrets, it has `mixes` instead.
     """
 
     states: Numbering
@@ -54,6 +62,10 @@ class Policy(Record):
     best: Ints
     ties: Ints
     tie_words: int
+    mixes: Mixes
+
+    def __init__(self, states: Numbering, which: int = LEAN, mixes: Mixes | None = None) -> None:
+        super().__init__(states=states, which=which, mixes=mixes or Mixes())
 
 
 @record
@@ -148,8 +160,12 @@ def vertex_of(g: Graph, stop: int) -> int:
     """Where the game has stopped."""
     if stop == TRAPPED:
         g.give_up(stop)
-    game, count = g.game, g.states.count
-    length = game.write_key(g.which)
+    game, count, mixes = g.game, g.states.count, g.policy.mixes
+    if mixes.count and stop != END:
+        settle(mixes, game)
+        length = add_seen(mixes, game, game.write_key(g.which))
+    else:
+        length = game.write_key(g.which)
     v = number(g.states, game, length)
     g.work -= (EDGE_WORK + 2 * length + game.steps) * game.cost
     if v == count:
@@ -210,6 +226,8 @@ def gain_of(g: Graph, edge: int, aim: int) -> float:
 def expand(g: Graph, v: int) -> None:
     game, first = g.game, g.edges
     take_up(g.states, game, v, g.which)
+    if g.policy.mixes.count:
+        take_seen(g.policy.mixes, game, g.states, v)
     if g.seats[v] == BY_CHANCE:
         game.save(REAL)
         begin(g.outcomes)
@@ -235,12 +253,24 @@ def take_turn(g: Graph, v: int) -> None:
             check_seats(game, g.highest)
     if situation < 0:  # it lies beyond where the solver cut the game off
         return
-    count = tie_count(policy, situation) if g.following else game.options
     game.save(REAL)
+    if policy.mixes.count:
+        take_mix(g, policy.mixes)
+        return
+    count = tie_count(policy, situation) if g.following else game.options
     for n in range(count):
         if n:
             game.restore(REAL)
         add_edge(g, game.go(tie(policy, situation, n) if g.following else n), 1.0 / count)
+
+
+def take_mix(g: Graph, mixes: Mixes) -> None:
+    game = g.game
+    first, count = first_move(mixes, game), game.options
+    for move in range(first, first + count if first or count == 1 else 0):
+        if mixes.shares[move] > 0.0:
+            game.restore(REAL)
+            add_edge(g, game.go(option_of(mixes, game, move)), mixes.shares[move])
 
 
 def tie_count(policy: Policy, v: int) -> int:

@@ -31,6 +31,11 @@ def has(table: Lookup, key: int) -> int:
     return 1 if table.count and table.slots[slot_of(table, key)] else 0
 
 
+def value_of(table: Lookup, key: int) -> int:
+    """0 if it has none."""
+    return table.values[table.slots[slot_of(table, key)] - 1] if has(table, key) else 0
+
+
 def entry(table: Lookup, key: int) -> int:
     """The key's entry. A new one has the value 0."""
     if 2 * table.count >= table.mask:

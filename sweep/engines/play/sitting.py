@@ -13,16 +13,21 @@ from sweep.engines.play.cells import PausedCell
 from sweep.engines.play.graph import Mixed
 from sweep.engines.play.replays import is_logged
 from sweep.engines.play.search import imagine, watch
+from sweep.engines.play.secrets.solving import Mixing
 from sweep.engines.play.situations import option_values
 from sweep.engines.play.trials import UNSOLVED, Table
 from sweep.errors import RuleError, Runaway
 
 
 class Decision(NamedTuple):
-    """The position of the option taken, and if known each option's aim, as the seat sees it."""
+    """The position of the option taken, and if known each option's aim, as the seat sees it.
+
+    With secrets, `shares` has how often the seat takes each option.
+    """
 
     option: int
     values: Sequence[float] = ()
+    shares: Sequence[float] = ()
 
 
 class Unsolved(Exception):
@@ -87,7 +92,9 @@ class Sitting:
             return Decision(option)
         if game.games > 0:
             return Decision(option, table.search.sums[: game.options].tolist())
-        return Decision(option, option_values(self.cell.solved(), game, table.situation))
+        if isinstance(solved := self.cell.solved(), Mixing):
+            return Decision(option, *solved.advice(game))
+        return Decision(option, option_values(solved, game, table.situation))
 
     def _going(self, kernel: object, word: int) -> int:
         if (stop := self.call(kernel, word)) == TRAPPED:

@@ -14,6 +14,7 @@ from sweep.engines.kernels.records import (
 )
 from sweep.engines.paused.game import (
     AT_RANDOM,
+    CHANCE,
     END,
     OFFER,
     STREAM,
@@ -25,10 +26,11 @@ from sweep.engines.paused.game import (
 )
 from sweep.engines.play.graph import Policy, tie, tie_count
 from sweep.engines.play.lookup import clear
-from sweep.engines.play.luck import below
+from sweep.engines.play.luck import below, fraction
 from sweep.engines.play.numbering import Numbering, known, number
 from sweep.engines.play.replays import Story, is_logged
 from sweep.engines.play.search import Search, decide
+from sweep.engines.play.secrets.mixes import drawn, settle
 from sweep.errors import RuleError
 
 UNSOLVED = -2  # as a stop: a choice is to be solved, and there is no policy yet
@@ -43,7 +45,7 @@ class Table(Record):
     search: Search
     story: Story
     policy: Policy
-    situation: int  # in the policy, of this turn
+    situation: int  # in the policy, of this turn; or with mixes, the option drawn
     # A batch of trials: where each one's stream starts, and the number of its end.
     states: Longs
     found: Ints
@@ -66,6 +68,7 @@ def begin(t: Table, state: int) -> int:
     game.start(state)
     game.mode, game.pausing, game.recording, game.beyond, game.viewer = STREAM, TURN, 1, 0, -1
     t.story.state, t.story.count, t.search.highest, t.search.imagining = state, 0, 0, 0
+    game.pausing |= CHANCE if t.policy.mixes.count else 0
     game.shown, game.shown_to = 0, 0
     clear(worlds.addresses)
     worlds.count, worlds.present_count, worlds.hopeless = 0, 0, 0
@@ -83,6 +86,9 @@ def take(t: Table, option: int) -> int:
 
 def arrived(t: Table, stop: int) -> int:
     game, policy = t.game, t.policy
+    while stop == CHANCE or (stop == TURN and policy.mixes.count):
+        settle(policy.mixes, game)
+        stop = game.go(0)
     if stop == TURN:
         if policy.states.count:
             t.situation = known(policy.states, game, game.write_key(policy.which))
@@ -108,8 +114,12 @@ def pick(t: Table) -> int:
         option = decide(t.search, game) if game.options > 1 else 0
         game.pausing = TURN
         return option
+    if t.policy.mixes.count:
+        t.situation = drawn(t.policy.mixes, game, fraction(luck))
     if t.situation < 0:
         t.refuse()
+    if t.policy.mixes.count:
+        return t.situation
     return tie(t.policy, t.situation, below(luck, tie_count(t.policy, t.situation)))
 
 

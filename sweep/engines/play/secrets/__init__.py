@@ -1,0 +1,1 @@
+"""Solves games with secrets, and says what each seat is unsure of."""

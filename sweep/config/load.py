@@ -194,7 +194,7 @@ class _Reader:
                 model = self.with_players(model, shape)
             variables = {*self.rules.assigned, *self.inputs} if self.rules else None
             records = self.records(shape, variables)
-            columns = self.columns(records)
+            columns = self.columns(records, bool(model and model.face_down))
             model = model and replace(model, records=tuple(records or ()))
         precision = {} if columns is None else read_precision(top.precision, columns, problems)
         with problems.caught():
@@ -390,9 +390,11 @@ class _Reader:
         whole = isinstance(shape.record, Pairs) and len(records) == len(shape.record.pairs)
         return records if whole else None
 
-    def columns(self, records: dict[Record, Text] | None) -> dict[str, Figure] | None:
+    def columns(
+        self, records: dict[Record, Text] | None, face_down: bool = False
+    ) -> dict[str, Figure] | None:
         keys = {name: key for name, (key, _) in (self.dials | self.derived).items()}
-        columns = figure_columns(records or {}, keys, self.problems)
+        columns = figure_columns(records or {}, keys, self.problems, face_down)
         return columns if records else None
 
     def targets(self, columns: dict[str, Figure] | None) -> Targets | None:

@@ -82,6 +82,10 @@ class Model(ABC):
         return {figure.name: figure for series in self.series for figure in series.figures}
 
     @property
+    def face_down(self) -> bool:
+        return False
+
+    @property
     def sources(self) -> Mapping[str, str]:
         """The text of each file that it needs beside the config."""
         return {}
@@ -144,6 +148,10 @@ class RulesModel(Model):
     @property
     def sources(self) -> Mapping[str, str]:
         return ({self.file: self.rules.snippet.text} if self.file else {}) | dict(self.modules)
+
+    @property
+    def face_down(self) -> bool:
+        return not self.face_up
 
     @property
     def chooses(self) -> bool:

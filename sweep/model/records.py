@@ -9,6 +9,7 @@ from sweep.model.kinds import Counted, Figure, Kind, estimate
 from sweep.rules.parse import Expression
 
 ROW_COLUMNS = ("trials", "method", "error")
+GAP = "aim_gap"  # the last column of a face-down table
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sweep.engines.interface import Solution
 from sweep.model.kinds import Figure, Statistics
-from sweep.model.records import ROW_COLUMNS, Series
+from sweep.model.records import GAP, ROW_COLUMNS, Series
 from sweep.stats.bins import Bins, Ints
 from sweep.table import arrays
 from sweep.table.changes import Paired, exact_changes, with_changes
@@ -75,6 +75,12 @@ def exact_figures(
         else:
             columns += arrays.placed((found.cell, statistics[1]), cells)
     return _table(series, columns, pa.nulls(cells, pa.int64()), "exact", errors)
+
+
+def with_gaps(figures: pa.Table, gaps: Mapping[int, float]) -> pa.Table:
+    """A face-down game's rows, given the `aim_gap` of each that has one."""
+    found: Statistics = np.array(list(gaps), np.int64), [np.array(list(gaps.values()), np.float64)]
+    return figures.append_column(GAP, *arrays.placed(found, len(figures)))
 
 
 def _exact_statistics(

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.model.cells import Column
+from sweep.model.records import GAP
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
 from sweep.table.figures import figures_schema
@@ -18,7 +19,8 @@ Setting = Callable[[slice | Indexes], pa.Array]
 def table_schema(config: Config) -> pa.Schema:
     """The names and types of all the columns."""
     fields = [(name, rows(slice(0)).type) for name, rows in settings(config).items()]
-    return pa.schema([*fields, *figures_schema(config.model.series)])
+    gap = [(GAP, pa.float64())] * config.model.face_down
+    return pa.schema([*fields, *figures_schema(config.model.series), *gap])
 
 
 def settings(config: Config) -> dict[str, Setting]:

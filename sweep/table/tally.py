@@ -39,6 +39,7 @@ class Tallies:
         self.series = tuple(series)
         self.cells = cells
         self.failures: dict[int, Failure] = {}
+        self.gaps: dict[int, float] = {}  # the `aim_gap` of each cell that has one
         self._bins = NO_BINS
         self._sketches: dict[int, Sketch] = {}
         self._waiting: list[Bins] = []
@@ -63,6 +64,7 @@ class Tallies:
         assert other.cells == self.cells
         other._settle()
         self._fail(other.failures)
+        self.gaps |= other.gaps
         bins, sketches = self._adopted(other, 0)
         for group, sketch in sketches.items():
             self._put_sketch(group, sketch)
@@ -88,6 +90,8 @@ class Tallies:
                 taken._sketches[group + int(moves[at])] = self._sketches[group]
         for cell in np.flatnonzero(np.isin(positions, list(self.failures))).tolist():
             taken.failures[cell] = self.failures[int(positions[cell])]
+        for cell in np.flatnonzero(np.isin(positions, list(self.gaps))).tolist():
+            taken.gaps[cell] = self.gaps[int(positions[cell])]
         return taken
 
     @staticmethod
@@ -101,6 +105,7 @@ class Tallies:
             bins.append(own)
             whole._sketches |= sketches
             whole.failures |= {first + cell: why for cell, why in part.failures.items()}
+            whole.gaps |= {first + cell: gap for cell, gap in part.gaps.items()}
             first += part.cells
         whole._bins = Bins.joined(bins).by_group()
         return whole
@@ -149,6 +154,7 @@ class Tallies:
             "series": len(self.series),
             "cells": self.cells,
             "failures": [[cell, *astuple(why)] for cell, why in sorted(self.failures.items())],
+            "gaps": sorted(self.gaps.items()),
             "keys": list(self._codes),
             "sketches": [
                 [len(s.values), s.shift, s.least, s.greatest, hex(s.total), hex(s.squares)]
@@ -169,6 +175,7 @@ class Tallies:
             bins = Bins(*(row.view(kind) for row, kind in zip(rows, _STORED_TYPES, strict=True)))
             tallies = Tallies(series, head["cells"])
             tallies.failures = {cell: Failure(*why) for cell, *why in head["failures"]}
+            tallies.gaps = dict(head["gaps"])
             tallies._coded(map(_key_from_json, head["keys"]))
             for buckets, shift, least, greatest, total, squares in reversed(head["sketches"]):
                 own, bins = bins.pick(slice(-buckets, None)), bins.pick(slice(-buckets))

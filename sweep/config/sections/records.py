@@ -11,7 +11,7 @@ from sweep.config.yaml.scalars import literal, real
 from sweep.config.yaml.values import listed, name_of, named, whole_range
 from sweep.errors import did_you_mean
 from sweep.model.kinds import KINDS, Figure, Kind, Label, Labels
-from sweep.model.records import ROW_COLUMNS, Record, series_of
+from sweep.model.records import GAP, ROW_COLUMNS, Record, series_of
 from sweep.rules.parse import Expression
 
 MAX_LABELS = 1_000
@@ -120,10 +120,11 @@ def _labels(node: Node) -> Iterable[Label]:
 
 
 def figure_columns(
-    records: Mapping[Record, Text], inputs: Mapping[str, Text], problems: Problems
+    records: Mapping[Record, Text], inputs: Mapping[str, Text], problems: Problems, face_down: bool
 ) -> dict[str, Figure]:
     """The records' columns. Notes any that clashes with another, or with a dial's or derived's."""
-    for name in inputs.keys() & RESERVED:
+    reserved = (*RESERVED, GAP) if face_down else RESERVED
+    for name in inputs.keys() & reserved:
         message = f"`{name}` is the name of a column that sweep makes itself"
         fix = f"rename it, say to `{name}_value`"
         if name in ("trials", "method"):
@@ -132,7 +133,7 @@ def figure_columns(
     owners, figures = dict(inputs), dict[str, Figure]()
     for record, key in records.items():
         with problems.caught():
-            if record.per and record.name in RESERVED:
+            if record.per and record.name in reserved:
                 message = f"{key} is the name of a column that sweep makes itself"
                 raise key.error(message, "rename the variable")
             series = series_of([record])

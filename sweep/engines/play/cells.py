@@ -39,10 +39,11 @@ class PausedModel:
         self.lock = threading.RLock()
         self._rules: dict[Hashable, tuple[PausedRules, bool]] = {}
         self._cells: dict[str, PausedCell] = {}  # the latest comes last
+        self.gaps: dict[str, float] = {}  # face down, of each that has been solved
 
     def cell(self, inputs: Mapping[str, Any]) -> "PausedCell":
         """Only a few are kept, as one may be large; but a cell takes turns with its baseline."""
-        own = {name: inputs[name] for name in self.reads if name in inputs}
+        own = self._own(inputs)
         with self.lock:
             cell = self._cells.pop(key := repr(own), None) or PausedCell(self, own)
             sizes = [one.size for one in self._cells.values()]
@@ -50,6 +51,16 @@ class PausedModel:
                 del self._cells[next(iter(self._cells))], sizes[0]
             self._cells[key] = cell
             return cell
+
+    def _own(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: inputs[name] for name in self.reads if name in inputs}
+
+    def gap(self, inputs: Mapping[str, Any]) -> float | None:
+        """The `aim_gap` of a cell's trials, if they follow a solution."""
+        if (key := repr(self._own(inputs))) not in self.gaps and self.solves:
+            with suppress(RuleError):
+                self.cell(inputs).solved()
+        return self.gaps.get(key)
 
     def rules(self, inputs: Mapping[str, Any], sort: bool) -> tuple[PausedRules, bool]:
         """Also whether they may fail where the rules as written don't. Raises Declined."""
@@ -125,6 +136,8 @@ class PausedCell:
                 try:
                     self._solved = self.attempt(lambda setting: solve(setting, False))
                     self.size = self._solved.states.count
+                    if not self.owner.model.face_up:
+                        self.owner.gaps[repr(self.inputs)] = getattr(self._solved, "gap", 0.0)
                 except RuleError as error:
                     self._solved = RuleError(error.message, error.line)
             if isinstance(self._solved, RuleError):
@@ -134,13 +147,6 @@ class PausedCell:
     def solution(self) -> Solution:
         """The records under best play. Raises Declined if they can only be sampled."""
         return self.attempt(lambda setting: _records(solve(setting)))
-
-    def gap(self) -> float | None:
-        """The `aim_gap` of its trials, if they follow a solution."""
-        if self.owner.solves and not self.owner.model.face_up:
-            with suppress(RuleError):
-                return solved.gap if isinstance(solved := self.solved(), Mixing) else 0.0
-        return None
 
 
 def _records(solved: Graph | Mixing) -> Solution:

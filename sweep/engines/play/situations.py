@@ -35,7 +35,7 @@ class Column:
     def of(codes: Codes, values: Sequence[Any]) -> "Column":
         """With one code for each distinct value."""
         numbers: dict[tuple[bool, Any], int] = {}
-        new = [numbers.setdefault((type(x) is bool, x), len(numbers)) for x in map(_plain, values)]
+        new = [numbers.setdefault((type(x) is bool, x), len(numbers)) for x in map(plain, values)]
         return Column(np.array(new, np.intp)[codes], [value for _, value in numbers])
 
     @staticmethod
@@ -63,6 +63,14 @@ class Choice:
     situations: Codes
     values: bins.Floats
     best: bins.Mask
+    mix: bins.Floats | None = None  # with secrets, how often each option is taken
+
+    @property
+    def shares(self) -> bins.Floats:
+        if self.mix is not None:
+            return self.mix
+        ties = np.bincount(self.situations, self.best).clip(1)
+        return np.asarray(self.best / ties[self.situations])
 
 
 @record
@@ -227,5 +235,5 @@ def _same(a: Column, b: Column) -> bool:
     return bool((both[: len(a.codes)] == both[len(a.codes) :]).all())
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     return value if isinstance(value, (int, float, str, type(None))) else in_full(value)

@@ -12,6 +12,7 @@ from sweep.model.models import Method
 from sweep.runner.blame import blamed
 from sweep.runner.check import as_rules
 from sweep.runner.evaluate import evaluate
+from sweep.runner.notes.choices import audit
 from sweep.runner.notes.failures import cell_name, dial_values
 from sweep.runner.notes.summary import counted, duration, grid_size
 from sweep.runner.schedule.plan import Plan, Status
@@ -67,6 +68,7 @@ def forecast(config: Config, options: Options) -> tuple[list[str], list[str]]:
         lines.append(
             f"Baseline: {values}" + f"; {counted(lacking, 'cell')} with none" * bool(lacking)
         )
+    lines += (line[0].upper() + line[1:] for line in audit(config))
     if config.method != "exact":
         capped = bool(config.precision or (search and search.source))
         lines.append(f"Trials: {'up to ' * capped}{config.trials:,} a cell")

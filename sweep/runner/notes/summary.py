@@ -13,7 +13,7 @@ import pyarrow as pa
 from sweep.config.config import Config
 from sweep.config.sparse.source import Search
 from sweep.model.fingerprints import Fingerprints
-from sweep.runner.notes.choices import solves
+from sweep.runner.notes.choices import audit, solves
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.schedule.plan import NAMED, CellList, Status
 from sweep.stats.groups import Indexes
@@ -69,6 +69,8 @@ class Summary(Status):
     def notes(self) -> Iterator[str]:
         """Remarks on the rows, other than failures."""
         advice = f"raise `trials`{', or try `--method exact`' * self.config.could_try_exact}"
+        if lines := audit(self.config):
+            yield "\n".join(lines)
         if self.resumed_trials:
             yield f"reused {counted(self.resumed_trials, 'trial')} that an earlier run had played"
         if self.replayed > NOTABLE_REPLAYS * self.trials and not solves(self.config.model):

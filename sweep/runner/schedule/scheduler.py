@@ -22,7 +22,7 @@ from sweep.runner.session import Session
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.stats.sketch import MAX_VALUES
-from sweep.table.figures import exact_figures, sampled_figures
+from sweep.table.figures import exact_figures, sampled_figures, with_gaps
 from sweep.table.precision import precise_enough, stopping_points
 from sweep.table.tally import Tallies
 
@@ -230,6 +230,8 @@ class Scheduler:
         which, tallies = ended.which, ended.tallies
         errors = {at: self.session.error(int(which[at]), f) for at, f in tallies.failures.items()}
         figures = sampled_figures(tallies, np.full(len(which), ended.done, np.int64), errors)
+        if self.session.config.model.face_down:
+            figures = with_gaps(figures, {} if errors else tallies.gaps)
         if not errors:
             self.store.save_sampled(ended, figures)
         self._finish(which, figures, errors)
@@ -260,6 +262,9 @@ class Scheduler:
         errors = {position: why for position, why in enumerate(solutions) if isinstance(why, str)}
         if solutions:
             figures = exact_figures(self.session.config.model.series, solutions, bases)
+            if self.session.config.model.face_down:
+                gaps = {at: x.gap for at, x in enumerate(solutions) if isinstance(x, Solution)}
+                figures = with_gaps(figures, gaps)
             if len(sound := np.delete(np.arange(len(which)), list(errors))):
                 self.store.save_solved(which[sound], rows_at(figures, sound))
             self._finish(which, figures, errors)

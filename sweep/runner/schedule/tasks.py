@@ -198,6 +198,11 @@ class Engines:
             played += piece.trials + len(piece.failures)
             replayed += piece.replayed
             stopped = piece.stopped
+        if self.job.model.face_down:
+            for at in np.flatnonzero(task.stops(stopped) > task.trials.start).tolist():
+                inputs = self.job.cells.inputs(int(task.which[at]))
+                if (gap := self._latest[task.engine].paused.gap(inputs)) is not None:
+                    tallies.gaps[at] = gap
         seconds = time.perf_counter() - started
         read: Versions = ()
         if script := self._latest.get("script"):

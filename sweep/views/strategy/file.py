@@ -11,7 +11,7 @@ from sweep.engines.play.situations import Choice, Column
 from sweep.errors import printable
 from sweep.views.trials import write_rows
 
-_OWN = "line", "seat", "option", "value", "best", "reached"
+_OWN = "line", "seat", "option", "value", "best", "share", "reached"
 _BATCH = 1 << 16
 
 
@@ -40,6 +40,7 @@ def strategy_table(choices: Sequence[Choice]) -> pa.Table:
     columns["option"] = _array(Column.joined([choice.options for choice in choices]))
     columns["value"] = pa.array(np.concatenate([c.values + 0.0 for c in choices]), from_pandas=True)
     columns["best"] = np.concatenate([choice.best for choice in choices])
+    columns["share"] = np.concatenate([choice.shares for choice in choices])
     columns["reached"] = np.concatenate([c.reached[c.situations] for c in choices])
     return pa.table(columns)
 

@@ -3,8 +3,10 @@
 Only the situations that best play comes to, and in which the choice matters, need a rule.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -18,6 +20,8 @@ from sweep.stats.groups import grouped
 MOST_RULES = 20
 # Rules are worded for this many of the commonest cases, as many may then merge.
 MOST_CASES = 500
+RARE = 0.001  # a share, or a difference of shares, that isn't worth a word
+_NUMBERS = "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,14 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int, Rule | None]
 
     Where rules are many and most say the same, they are only the exceptions to a last one.
     """
+    if choice.mix is not None:
+        each = np.arange(len(choice.taken))
+        choice = replace(choice, options=Column.of(each, list(_mixes(choice))), taken=each)
     taken, reached = choice.options.codes[choice.taken[rows]], choice.reached[rows]
     columns = {name: replace(c, codes=c.codes[rows]) for name, c in choice.variables.items()}
     seats = Column.of(choice.seats[rows], range(choice.seats.max() + 1))
     columns = _telling({"the seat": seats} | columns, taken)
-    along = _threshold(columns, taken, reached)
+    along = _threshold(columns, taken, reached) if choice.mix is None else None
     others = {name: column for name, column in columns.items() if name != along}
     cases, firsts = _cases(others.values(), len(rows))
     weights, order = np.bincount(cases, reached), np.argsort(cases, kind="stable")
@@ -137,6 +144,34 @@ def _by_number(name: str, column: Column, rows: Codes, actions: list[Any]) -> st
 def _worded(option: Any) -> str:
     """An option that is a word is its own verb."""
     return option if isinstance(option, str) and option[:1].isalpha() else f"take {option}"
+
+
+def _mixes(choice: Choice) -> Iterator[str]:
+    """Each situation's, as in "bet one time in three, otherwise check"."""
+    options = (choice.options.values[code] for code in choice.options.codes.tolist())
+    rows = zip(choice.situations.tolist(), choice.shares.tolist(), options, strict=True)
+    for _, own in groupby(rows, lambda row: row[0]):
+        shares = Counter[str]()
+        for _, share, option in own:
+            shares[_worded(option)] += share
+        *rarer, (usual, most) = sorted(
+            (pair for pair in shares.items() if pair[1] >= min(RARE, max(shares.values()))),
+            key=lambda pair: round(pair[1], 9),
+        )
+        if rarer and most - rarer[0][1] < RARE:
+            yield f"{', '.join(x for x, _ in rarer)} or {usual}, equally often"
+        else:
+            yield ", ".join(
+                [*(f"{x} {_how_often(n)}" for x, n in rarer), "otherwise " * bool(rarer) + usual]
+            )
+
+
+def _how_often(share: float) -> str:
+    near = Fraction(share).limit_denominator(len(_NUMBERS))
+    if not near or abs(near - share) > RARE:
+        return f"{100 * share:.2g}% of the time"
+    times, of = _NUMBERS[near.numerator - 1], _NUMBERS[near.denominator - 1]
+    return f"{times} time{'s' * (near.numerator > 1)} in {of}"
 
 
 def _merged(rules: list[Rule], name: str, known: list[Any]) -> list[Rule]:

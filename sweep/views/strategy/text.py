@@ -1,13 +1,15 @@
 """What `sweep strategy` prints."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from sweep.config.config import Config
 from sweep.engines.paused.setting import Setting
-from sweep.engines.play.best import best_play
-from sweep.engines.play.cells import PausedModel
+from sweep.engines.play.cells import PausedCell, PausedModel
+from sweep.engines.play.secrets.solving import Mixing, solve
+from sweep.engines.play.secrets.telling import mixed_choices
 from sweep.engines.play.situations import Choice, choices_of
 from sweep.errors import RuleError, SweepError, UsageError, printable
 from sweep.model.models import RulesModel
@@ -30,13 +32,16 @@ def solved(config: Config) -> tuple[list[float], list[Choice]]:
         )
     require_one_cell(config, "a strategy is for")
     try:
-        return PausedModel(model, config.limits).cell(config.cells.inputs(0)).attempt(_described)
+        cell = PausedModel(model, config.limits).cell(config.cells.inputs(0))
+        return cell.attempt(partial(_described, cell))
     except RuleError as error:
         raise SweepError(printable(model.located(error))) from None
 
 
-def _described(setting: Setting) -> tuple[list[float], list[Choice]]:
-    graph = best_play(setting, for_records=False)
+def _described(cell: PausedCell, setting: Setting) -> tuple[list[float], list[Choice]]:
+    graph = solve(setting, for_records=False, telling=True)
+    if isinstance(graph, Mixing):
+        return graph.aims, mixed_choices(graph, cell)
     return graph.values[: 2 * graph.aims : 2].tolist(), choices_of(graph)
 
 
@@ -50,14 +55,16 @@ def explanation(config: Config, aims: Sequence[float], choices: Sequence[Choice]
         yield "No game of this cell comes to a choice."
     for choice in choices:
         code = model.rules.snippet.code_at(choice.line)
-        yield f"\nAt {model.line_name(choice.line)}: {code.strip()}"
+        seat = "" if choice.mix is None else f", for seat {choice.seats[0]}"
+        yield f"\nAt {model.line_name(choice.line)}{seat}: {code.strip()}"
         yield from (f"  {line}".rstrip() for line in _explained(choice))
 
 
 def _explained(choice: Choice) -> Iterator[str]:
     met, size = float(choice.reached.sum()), len(choice.reached)
     counts = np.bincount(choice.situations, ~np.isnan(choice.values), size)
-    matters = np.bincount(choice.situations, ~choice.best, size) > 0
+    mixed = choice.mix is not None  # then options may be as good only because of the mix
+    matters = (np.bincount(choice.situations, ~choice.best, size) > 0) | mixed
     reach = f"{np.count_nonzero(choice.reached):,} of its {counted(size, 'situation')}"
     yield f"A game meets it {met:.3g} times on average. Best play comes to {reach}."
     if choice.earned:
@@ -68,10 +75,11 @@ def _explained(choice: Choice) -> Iterator[str]:
         return
     means = np.bincount(choice.situations, np.nan_to_num(choice.values), size) / counts.clip(1)
     cost = float((np.nan_to_num(choice.values[choice.taken] - means) * choice.reached).sum())
-    yield (
-        f"Choosing at random would cost {max(cost, 0) / met:.3g} of the aim each time, "
-        f"which adds up to {max(cost, 0):.3g} over a game."
-    )
+    if not mixed:
+        yield (
+            f"Choosing at random would cost {max(cost, 0) / met:.3g} of the aim each time, "
+            f"which adds up to {max(cost, 0):.3g} over a game."
+        )
     yield ""
     yield from _options(choice, met)
     yield ""
@@ -93,10 +101,11 @@ def _explained(choice: Choice) -> Iterator[str]:
 def _options(choice: Choice, met: float) -> Iterator[str]:
     codes, names, reached = choice.options.codes, choice.options.values, choice.reached
     offered = np.bincount(codes, reached[choice.situations], len(names)) / met
-    best = np.bincount(codes, reached[choice.situations] * choice.best, len(names)) / met
+    heading, counts = ("best", choice.best) if choice.mix is None else ("taken", choice.mix)
+    best = np.bincount(codes, reached[choice.situations] * counts, len(names)) / met
     order = np.argsort(-best, kind="stable").tolist()
     rows = [(str(names[n]), f"{offered[n]:.1%}", f"{best[n]:.1%}") for n in order[:MOST_OPTIONS]]
-    yield from _aligned([("option", "offered", "best"), *rows])
+    yield from _aligned([("option", "offered", heading), *rows])
     if len(names) > MOST_OPTIONS:
         yield f"and {counted(len(names) - MOST_OPTIONS, 'other option')}"
     never = np.flatnonzero(np.bincount(codes, choice.best, len(names)) == 0).tolist()

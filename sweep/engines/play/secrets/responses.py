@@ -48,11 +48,11 @@ class Forest(Record):
     sums: Floats
 
 
-def plan(f: Forest, root: int, tremble: float) -> None:
+def plan(f: Forest, root: int, trembling: int) -> None:
     f.plans[0] = 1.0
     for view in range(f.first_views[root], f.first_views[root + 1]):
         for move in range(f.firsts[view], f.firsts[view + 1]):
-            f.plans[move] = f.plans[f.parents[view]] * (f.shares[move] + tremble)
+            f.plans[move] = f.plans[f.parents[view]] * (f.shares[move] + trembling * TREMBLE)
 
 
 def weigh(f: Forest, root: int, entry: int, how: int) -> float:
@@ -94,12 +94,12 @@ def worth_of(f: Forest, view: int, how: int) -> float:
 
 
 def respond(f: Forest, root: int, player: int, how: int) -> None:
-    plan(f, root, TREMBLE)
+    plan(f, root, 1)
     weigh(f, root, player, how)
 
 
 def evaluate(f: Forest, root: int, how: int) -> None:
-    plan(f, root, 0.0)
+    plan(f, root, 0)
     for entry in range(f.width):
         f.values[root * f.width + entry] = weigh(f, root, entry, how)
 
@@ -112,7 +112,7 @@ def learn(f: Forest, root: int, done: int, rounds: int) -> None:
     share_out(f, root, 0)
     for number in range(done + 1, done + rounds + 1):
         for player in range(f.players):
-            plan(f, root, 0.0)
+            plan(f, root, 0)
             weigh(f, root, player, AS_IT_PLAYS)
             for view in range(low, high):
                 if f.owners[view] == player:

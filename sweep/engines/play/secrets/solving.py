@@ -92,11 +92,12 @@ class Mixing:
     def __init__(self, found: Subgames) -> None:
         self.game, self.states, self.mixes = found.game, found.mixes.states, found.mixes
         self.policy = Policy(states=self.states, mixes=self.mixes)
-        self.found = found if found.telling else None
+        self.views = [*found.views.values()] * found.telling
         self.count, self.size, self.learnt = len(found.roots), len(found.leaves), False
         self.work = LOOP_WORK * self.game.setting.limits.states
         self._lay_out(found)
         self.gap = self._solved()
+        self.aims: list[float] = self.values[0, self.players :].tolist()
         for table, pairs in (
             (self.mixes.roots, found.rooted),
             (self.mixes.firsts, {key: view.first for key, view in found.views.items()}),
@@ -115,14 +116,37 @@ class Mixing:
     @cached_property
     def worths(self) -> Floats:
         """Of each move to its player, less what the accumulators held at its subgame's root."""
+        worths, masses = self._weighed
+        return np.asarray(worths / masses.clip(1e-300))
+
+    @cached_property
+    def _weighed(self) -> tuple[Floats, Floats]:
         f = self.forest
-        found, firsts = np.zeros(len(self.shares)), np.asarray(f.firsts)
+        (worths, masses), firsts = np.zeros((2, len(self.shares))), np.asarray(f.firsts)
         owners = np.append(-1, np.repeat(f.owners, np.diff(firsts)))
         for root, player in product(range(self.count), range(self.players)):
             run(responses.respond, f, root, player, AS_IT_PLAYS)
             own = np.arange(*firsts[f.first_views[root : root + 2]])
             own = own[owners[own] == player]
-            found[own] = np.asarray(f.worths)[own] / np.asarray(f.masses)[own].clip(1e-300)
+            worths[own], masses[own] = np.asarray(f.worths)[own], np.asarray(f.masses)[own]
+        return worths, masses
+
+    def visits(self) -> Floats:
+        """For each move, how often a game comes to its view, on average."""
+        f, masses = self.forest, self._weighed[1]
+        for root in range(self.count):
+            run(responses.plan, f, root, 0)
+        sources = np.repeat(np.arange(self.count), np.diff(f.first_leaves))
+        reach = np.concatenate(list(map(self._reach, range(self.count))))
+        coming, total = np.eye(1, self.count)[0], np.zeros(self.count)
+        while coming.sum() > SETTLED:
+            total += coming
+            coming = np.bincount(self.targets, coming[sources] * reach, self.count + 1)[:-1]
+        views = (
+            np.repeat(total, np.diff(f.first_views)) * np.asarray(f.plans)[np.asarray(f.parents)]
+        )
+        masses = np.where(masses > responses.NEVER, masses, 0)
+        found: Floats = np.append(0, np.repeat(views, np.diff(f.firsts))) * masses
         return found
 
     def _lay_out(self, found: Subgames) -> None:
@@ -249,13 +273,13 @@ class Mixing:
     def _check_ending(self, part: list[int]) -> None:
         sources: dict[int, list[int]] = {root: [] for root in (-1, *part)}
         for root in part:
-            for to in self.targets[self._leaves(root)][self.reach(root) > 0].tolist():
+            for to in self.targets[self._leaves(root)][self._reach(root) > 0].tolist():
                 sources.get(to, sources[-1]).append(root)
         if len(reachable([-1], sources.__getitem__)) < len(sources):
             cause = "best play never ends this game: a seat would rather go on for ever than lose"
             raise RuleError(cause, fix="give it a way to end, such as a cap on the turns")
 
-    def reach(self, root: int) -> Floats:
+    def _reach(self, root: int) -> Floats:
         """The chance of each of a subgame's leaves, as it was last evaluated."""
         f, leaves = self.forest, self._leaves(root)
         plans = np.asarray(f.plans)[np.asarray(f.moves).reshape(-1, self.players)[leaves]]

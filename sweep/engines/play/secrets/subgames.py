@@ -34,7 +34,7 @@ ODDS_DIGITS = 13
 STEPS_PER_WAY = 500  # of the rules, that cost as much as keeping one more history
 
 Seen = tuple[int, ...]  # by each seat that chooses, and last by all
-# How a history came about: the trail before it, and an option, chance's ways, or None at a root.
+# How a history came about: the trail before, and an option, chance's ways, or None if all is known.
 Trail = tuple[Any, int | tuple[int, ...] | None] | None
 
 
@@ -96,6 +96,7 @@ class View:
     """What a seat knows at a choice: an information set."""
 
     seat: int
+    place: int  # of the turn
     first: int  # of its moves
     moves: tuple[int, ...]  # that led to it
     trail: Trail
@@ -183,7 +184,7 @@ class Subgames:
                 [
                     History(x.state, x.stop, -1 - n, (*moves, root), [], moves, share, zeros, trail)
                     for n, (x, share) in enumerate(odds)
-                    for trail in [(x.trail, None)]
+                    for trail in [x.trail if odds[1:] else (x.trail, None)]
                 ]
             )
         for x in group:
@@ -212,11 +213,13 @@ class Subgames:
     def _chosen(self, history: History) -> Iterator[History]:
         game, moves = self.game, history.moves
         self._take_up(history)
+        place = game.place
         self._go(0)
         labels, at, first = game.labels[: game.options].tolist(), self.seats.index(game.seat), 0
         if len(labels) > 1:
             if (view := self.views.get(key := verbs.view(game, game.seat))) is None:
-                view = self.views[key] = View(game.seat, len(self.labels), moves, history.trail)
+                view = View(game.seat, place, len(self.labels), moves, history.trail)
+                self.views[key] = view
                 self.labels += sorted(labels)
             view.states.add(history.state)
             first = view.first

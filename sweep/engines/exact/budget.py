@@ -131,7 +131,6 @@ class Budget:
         if work > self.left:
             raise OutOfWork
         if work > self.left - self.floor:
-            self.floor += work
             raise OutOfPatience
 
     def hold(self, states: int) -> None:

@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from sweep.engines.exact.fold.known import set_by
@@ -57,23 +58,22 @@ class Stretches:
         """A stretch goes from a line that deals a hand to the last use of what comes of it."""
         while body:
             first, size = body[0], 1
-            if isinstance(first, (ast.While, ast.If, ast.For)):
+            whole = self._fits(first) and not _leaves(first)
+            rolled = isinstance(first, ast.For) and _deals(first.iter) and whole
+            if isinstance(first, (ast.While, ast.If, ast.For)) and not rolled:
                 first.body, first.orelse = (
                     list(self._block(x)) for x in (first.body, first.orelse)
                 )
-            elif _deals(first):
-                for at, node in enumerate(body):
-                    if not self._fits(node) or any(isinstance(x, _LEAVING) for x in ast.walk(node)):
-                        break
+            elif whole and _deals(first):
+                for at, node in enumerate(
+                    takewhile(lambda x: self._fits(x) and not _leaves(x), body)
+                ):
                     kept = [x for x in body[:size] if not isinstance(x, ast.AugAssign)]
                     if _deals(node) or reads(self.old, node) & assigned_in(kept):
                         size = at + 1
-                if self._fits(first) and not isinstance(first, _LEAVING):
-                    yield from self._replaced(body[:size], self._lasting(body[:size]))
-                    body = body[size:]
-                    continue
+                (first,) = self._replaced(body[:size], self._lasting(body[:size]))
             yield first
-            body = body[1:]
+            body = body[size:]
 
     def _lasting(self, body: list[ast.stmt]) -> list[str]:
         """The variables that these set, and that something may read later."""
@@ -99,7 +99,14 @@ class Stretches:
         return expression(text, body[0], **names)
 
 
-_LEAVING = ast.Return, ast.Break, ast.Continue
+def _leaves(node: ast.AST) -> bool:
+    """Whether this may jump to somewhere outside it."""
+    jumps = (
+        ast.Return
+        if isinstance(node, ast.For) and not node.orelse
+        else (ast.Return, ast.Break, ast.Continue)
+    )
+    return any(isinstance(part, jumps) for part in ast.walk(node))
 
 
 def _deals(node: ast.AST) -> bool:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from sweep.chance.caps import MAX_DEPTH
-from sweep.engines.exact.budget import ITEM, MEMO_WORK, RUN, STEP, Budget, OutOfWork
+from sweep.engines.exact.budget import ITEM, MEMO_WORK, RUN, STEP, Budget, OutOfPatience, OutOfWork
 from sweep.engines.exact.compile.columns import LinePlan, WayOut
 from sweep.engines.exact.compile.routines import (
     ANSWER,
@@ -149,8 +149,8 @@ class Replayer:
                 before, self.called = budget.left, False
                 try:
                     outcomes, bulk = self._explore(plan, depth, fixed, key)
-                except OutOfWork:
-                    budget.floor += max(budget.left, 0)  # how far it got depends on the cache
+                except (OutOfWork, OutOfPatience):
+                    budget.floor += max(budget.left, 0) + 1  # how far it got depends on the cache
                     raise
                 work = before - budget.left - choices.fees
                 if outcomes is not None and not self.called and budget.whole - before < MEMO_WORK:

@@ -118,8 +118,9 @@ class Attempts:
         if best.work < self.budget.left and remainder > FAINTEST:
             try:
                 return self._attempt(_further(best, max(remainder * share, FAINTEST) / 10))
-            except (Declined, Overrun):
-                if self.budget.tired:  # a row under `auto` is the same as under `exact`, or none
+            except (Declined, Overrun) as failure:
+                # A row under `auto` is the same as under `exact`, or there is none.
+                if isinstance(failure.__cause__, OutOfPatience):
                     raise
         raise _Unaffordable
 
@@ -151,7 +152,7 @@ class Attempts:
             except Forgotten as forgotten:
                 self.replayer.decks.keeping |= set(forgotten.args)
             except (OutOfWork, OutOfPatience, TooManyStates) as excess:
-                raise over_budget(flow, excess) from None
+                raise over_budget(flow, excess) from excess
             except Overrun as overrun:
                 # Only absurdly rare games may be this long, so decline and let sampling try.
                 if not flow.cut_short:

@@ -12,7 +12,7 @@ _CLASSES: dict[Engine, str] = {
     "python": "python.PythonSampler",
     "native": "native.sampler.NativeSampler",
     "script": "script.script_sampler.ScriptSampler",
-    "exact": "exact.solver.ExactSolver",
+    "exact": "play.every_way.CompilingSolver",
 }
 _CHOOSING: dict[Engine, str] = {
     "native": "play.engines.ChoiceSampler",

@@ -107,7 +107,7 @@ class Budget:
         try:
             yield
         except Heavy:
-            self.left = before  # how far they got depends on what is cached
+            self.left = before - int(self.heavy)  # how far they got depends on the cache
             raise
         finally:
             self._alarm = -inf

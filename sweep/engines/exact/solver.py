@@ -29,7 +29,8 @@ from sweep.rules.runtime.interpreter import fresh
 # The share of the budget for an attempt by symmetry, which needs little where it works.
 SYMMETRIC = 0.25
 # Once a line takes so much work, a fold gets this share; and more, if the lines are declined.
-STAGES, LAST_FOLD = ((500_000, 0.015), (20_000_000, 0.1)), 0.5
+STAGES, LAST_FOLD = [(500_000, 0.015), (10_000_000, 0.1)], 0.5
+STAGES_IN_LOOPS = [(4_000_000, 0.015), (30_000_000, 0.1)]  # where one may be made for each state
 MAX_FOLDED = 2_000  # statements and expressions: a larger game is slow to analyse again
 
 
@@ -72,10 +73,10 @@ class ExactSolver:
         self.reads = self.rules.reads | recorded_names(model.records)
         self.sizing = sizing(self.rules.core)
         self.level = Level.SYMMETRY if may_gain(self.rules.analysis) else Level.NONE
-        loops = any(isinstance(node, ast.While) for node in ast.walk(self.rules.core))
+        whiles = (node for node in ast.walk(self.rules.core) if isinstance(node, ast.While))
+        self.loops = any(self.rules.analysis.effects(node).chance for node in whiles)
         folds = self.level and self.rules.analysis.size < MAX_FOLDED
-        # In a loop, a fold may have to be made for every state.
-        self.stages = [(work * (1 + 7 * loops), share) for work, share in STAGES if folds]
+        self.stages = (STAGES_IN_LOOPS if self.loops else STAGES) if folds else []
         if not self.level:
             self._variant({}, {}, Level.NONE)  # it may decline the whole model
 
@@ -116,9 +117,16 @@ class ExactSolver:
             self.budget.heavy = inf
             if solution := self._by_folds(own, fixed, share):
                 return solution
+            costly = self.stages and (reason or heavy > self.stages[0][0])
+            if costly and not self.budget.tired and (solution := self.by_other_means(own, share)):
+                return solution
             if reason:
                 break
         raise Declined(*reason or ())
+
+    def by_other_means(self, inputs: Mapping[str, Any], share: float) -> Solution | None:
+        """For a subclass to try, on this share of the budget, where a fold has failed."""
+        return None
 
     def _by_folds(
         self, own: dict[str, Any], fixed: dict[str, Any], share: float

@@ -25,7 +25,7 @@ from sweep.engines.play.graph import (
     add_start,
     expand_up_to,
 )
-from sweep.engines.play.numbering import take_up
+from sweep.engines.play.numbering import Numbering, take_up
 from sweep.engines.recording import Channel, Recorder
 from sweep.model.keys import check_keys
 from sweep.model.records import recorded_names
@@ -68,6 +68,19 @@ def followed(game: Game, policy: Policy, size: int = 0) -> Solution:
         )
         raise Declined(cause, fix="record less, or raise that limit")
     return vouched(model.series, solution, prizes)
+
+
+def every_way(game: Game, work: int, vertices: int) -> Solution:
+    """For a game that has no choice, and always ends. Raises Declined."""
+    graph = Graph(game, WHOLE, game.setting.limits, Policy(states=Numbering(), which=WHOLE))
+    graph.work = graph.next_poll = work
+    graph.vertices = vertices
+    try:
+        run(add_start, graph)
+        drive(game, expand_up_to, graph, 0, vertices + 2)
+    except TooLarge:
+        raise Declined("the game has too many ways to go") from None
+    return vouched(game.setting.model.series, _read(graph, visits(graph)), {})
 
 
 def visits(graph: Graph) -> Floats:

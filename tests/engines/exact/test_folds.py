@@ -10,6 +10,7 @@ from icepool import Deck, Order, Pool, d
 
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
+from sweep.engines.play.every_way import CompilingSolver
 from sweep.errors import ConfigError
 from sweep.model.models import Limits
 from tests.engines.exact.support import TooManyPaths, brute_force, close, mean, shares, solve
@@ -94,6 +95,26 @@ def test_what_a_formula_would_get_wrong_is_not_folded(ending):
     assert not folds_rightly("class Pawn:\n pass\nv = pool(2, 3)\n" + ending)
 
 
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        (
+            "from itertools import combinations\n"
+            "x = sum(a + b == 15 for a, b in combinations(pool(9, 12), 2))",
+            36 * 10 / 144,
+        ),
+        (
+            "v = pool(8 + die(2), 12)\nx = sum(f for f in v if v.count(f) == 1)",
+            6.5 * (9 * (11 / 12) ** 8 + 10 * (11 / 12) ** 9) / 2,
+        ),
+    ],
+)
+def test_what_no_fold_can_follow_is_compiled(rules, expected):
+    model, cells = build(rules)
+    solution = CompilingSolver(model, Limits()).solve(cells.inputs(0), patient=False)
+    assert mean(solution) == close(expected, rel=1e-10)
+
+
 FORMS = {
     "DEAL": [
         *("pool(2, 3)", "pool(3, 2)", "pool(2, [0, 2, 2])", "[die(3) for _ in range(2)]"),
@@ -136,7 +157,13 @@ FORMS = {
             "die(2)",
         ),
         *("first(LIST, NUM)", "(6 // NUM)", "(NUM or NUM)", "sum(NUM for f in SOME if TEST)"),
-        *("Counter(LIST)[KEY]", "sum(p * q for p, q in t.items())", "bump(VAR)"),
+        *(
+            "Counter(LIST)[KEY]",
+            "sum(p * q for p, q in t.items())",
+            "bump(VAR)",
+            "max(SET, key=a.count, default=0)",
+            "int(sum(f / 2 for f in SOME))",
+        ),
     ],
     "TEST": [
         *("f > 1", "KEY in a", "x % 2", "NUM > NUM", "NUM in SOME", "SET <= SET", "SET == SET"),

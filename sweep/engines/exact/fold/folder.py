@@ -22,6 +22,7 @@ from sweep.engines.exact.fold.unrolled import Entry, Hand
 from sweep.engines.exact.run.distributions import Options
 from sweep.engines.exact.run.hands import MAX_DICE
 from sweep.engines.exact.run.unordered import in_token_order
+from sweep.engines.exact.state import identities
 from sweep.engines.exact.state.frozen import is_plain
 from sweep.engines.interface import Declined
 from sweep.rules.builtins import NEW
@@ -110,6 +111,10 @@ class _Folder(Tracer):
                 return self._dice(n, lambda: self.known.outcomes(self._one_die, sides))
             case "several", [int(n), _], []:
                 return self._several(n, node.args[2])
+            case "new", [spelt], ["self"] if isinstance(named["self"], Items):  # `key=dice.count`
+                method = Items(dict, [Entry("self")])
+                method.shell, method.values = identities.new(spelt), named
+                return method
             case "settle", [items, *_], []:
                 return items
             case "settled", [Items() as items, _], []:
@@ -133,6 +138,8 @@ class _Folder(Tracer):
                 return items.seen_as(ITERATOR, flip=True)
             case "isa" | "extra", _, [] if sort is not ITERATOR:
                 return self.known.builtins[f"_{name}"](items.shell, *args)
+            case "has", _, [] if sort in (list, Set):
+                return False
             case "len", [], [] if sort is not ITERATOR:
                 return items.size()
             case "set", [], []:

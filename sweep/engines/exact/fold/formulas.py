@@ -135,7 +135,7 @@ class _Table:
             counts = np.array(list(map(len, found)))
             found, probs = [x for xs in found for x, _ in xs], [p for xs in found for _, p in xs]
             ends = np.cumsum(each := counts[numbers])
-            budget.hold(int(ends[-1]) * (8 + len(states.columns)) // 32)  # which bounds the memory
+            budget.hold(int(ends[-1]) * (8 + len(states.columns)) // 16)  # which bounds the memory
             budget.spend(VISIT + len(found) * TERM + int(ends[-1]) * (8 + len(states.columns)) // 4)
             rows = np.repeat(np.arange(len(states)), each)
             numbers = (np.cumsum(counts)[numbers] - ends)[rows] + np.arange(len(rows))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from itertools import islice, repeat
-from operator import add, eq, gt, index, itemgetter, lt, mul
+from operator import add, eq, gt, itemgetter, lt
 from typing import Any
 
 from sweep.chance.bag import Bag
@@ -79,6 +79,8 @@ class Items:
     def whole(self) -> Any:
         """The container itself, for code that knows nothing of formulas."""
         self.copied = True
+        if any(isinstance(value, Items) for value in self.values.values()):
+            raise Unfoldable
         parts = (x for item, times, _ in self.entries for x in (item, times))
         return of(self._built, *self.values.values(), *parts)
 
@@ -105,8 +107,7 @@ class Items:
         return _total(both(times, of(eq, item, wanted)) for item, times, _ in self.entries)
 
     def sum(self) -> Any:
-        """Floats fail, since their sum depends on how it is made."""
-        return _total(of(mul, of(index, item), times) for item, times, _ in self.entries)
+        return self.folded(lambda total, item, times: reduce(add, repeat(item, times), total), 0)
 
     def extreme(self, highest: bool, ranks: list[Any] | None) -> Any:
         """The first item with the best rank, after that rank; or () if there is no item."""

@@ -151,6 +151,10 @@ class LlvmFunction:
         self.live = label in self._targets
         self.do(f"{label}:")
 
+    def expect(self, label: str) -> None:
+        """Keep this block even if nothing leads to it yet, as later code may."""
+        self._targets[label] += 1
+
     def jump(self, label: str) -> None:
         label = self.landing if label == TRAP else label
         self._end(f"br label %{label}", label)

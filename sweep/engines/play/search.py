@@ -33,8 +33,8 @@ from sweep.engines.play.replays import Story, Worlds, hook
 from sweep.engines.play.worlds import begin, move_on
 
 EXPLORING = 0.7  # in standard deviations of the aim
-LOYALTY = 4  # a node takes its hunch this often for each other option, before it tries those
-SURE = 2.0  # the standard errors by which an option must beat the hunch
+LOYALTY = 16  # a node takes its hunch this often for each other option, before it tries those
+SURE = 2.0  # the standard errors by which an option must beat the hunch; more among many
 MOST_BRANCHES = 1 << 24
 POLL_GAMES = 256
 
@@ -149,7 +149,7 @@ def best_option(s: Search, count: int, games: int, hunch: int) -> int:
     for i in range(count):
         s.sums[i] /= games
         gain = s.gains[i]
-        spread = SURE * SURE * (games * s.squares[i] - gain * gain)
+        spread = (SURE * SURE + sqrt(max(count - 4, 0))) * (games * s.squares[i] - gain * gain)
         if (hunch < 0 or (gain > 0.0 and gain * gain * (games - 1) > spread)) and gain >= most:
             ties = ties + 1 if gain == most else 1
             best, most = i if below(s.luck, ties) == 0 else best, gain

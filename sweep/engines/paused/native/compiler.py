@@ -169,6 +169,8 @@ class _Pass:
                 set(self.known),
                 blocks[number].code.lineno,
             )
+            if self.writing:
+                at.out.expect(self.labels[number])
             at.out.place(self.labels[number])
             self.write_block(number, blocks[number])
         for label in self.resumes.values():

@@ -326,8 +326,6 @@ EXEMPT = [
     "is one text",
     "early_warnings.add(shape.aim",
     "is only text here",
-    "if __name__",
-    "move it inside",
     "check the path",
     "check that it is the right file",
     "as plain text",

@@ -75,7 +75,7 @@ class _Display(reprlib.Repr):
         known = (
             value.attributes if cls.base == "object" else dict(zip(cls.fields, value, strict=True))
         )
-        names = known if cls.fields is None else [name for name in cls.fields if name in known]
+        names = [x for x in (known if cls.fields is None else cls.fields) if x in known and x[0] != "#"]
         shown = (f"{unmangled(name)}={self.repr1(known[name], level - 1)}" for name in names)
         return f"{cls.name}({', '.join(shown)})"
 

@@ -15,7 +15,7 @@ from sweep.rules.analysis.mutation import is_unobservable
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import as_written, callee
 from sweep.rules.lower import RESULT, lower
-from sweep.rules.lower.sugar import prints
+from sweep.rules.lower.sugar import silencing
 from sweep.rules.runtime.guard import compile_guarded, to_code
 from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.script.linking import Respelt
@@ -201,8 +201,8 @@ def _check_lowered(
 
 def _check_rules(rules: Rules, report: Findings) -> None:
     analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
-    if acting := [] if report.problems else prints.mattering(analysis):
-        prints.mark(rules.tree, acting)
+    if acting := [] if report.problems else silencing.mattering(analysis):
+        silencing.mark(rules.tree, acting)
         analysis = Analysis(lower(rules.tree, rules.inputs, True, report.refuse))
     if not report.problems:
         compile_guarded(analysis.core, analysis)
@@ -249,7 +249,7 @@ def _check_calls(analysis: Analysis, report: Findings) -> None:
 
 def _check_prints(analysis: Analysis, report: Findings) -> None:
     """Refuse those that still act, once their arguments have been moved out."""
-    for node in prints.acting(analysis):
+    for node in silencing.acting(analysis):
         report.refuse(
             node,
             "print() speaks only under `sweep trace`, so a `__str__` or `__repr__` that it calls "

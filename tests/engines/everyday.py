@@ -588,6 +588,13 @@ PROGRAMS = {
         x = dict(reversed(p) for p in pips.items()), dict(kept), dict(pips)
         x += (list(zip(*[iter(range(n + 4))] * 2, "abc")),)
     """,
+    "a partial of a built-in, and rows that change as they are zipped": """
+        from functools import partial
+        grid, x = [[1, 2], [3, 4]], [partial(max, 2)(n)]
+        for column in zip(*grid):
+            x.append(column)
+            grid[0][1] = n
+    """,
     "a print adds a defaultdict's key": """
         from collections import defaultdict
         wins = defaultdict(int, {1: 1})

@@ -80,11 +80,34 @@ PROGRAMS = {
         except FrozenInstanceError: x = 1
         except statistics.StatisticsError: x = 2
     """,
+    "what an error leaves and says": """
+        from collections import deque
+        class Late(Exception):
+            def __init__(self, turn, by=2): self.turn = turn
+        def dealt():
+            yield n
+            raise Late(n)
+        def check(): assert n > 5, "few"
+        x, things = [], [Late(1), {"turn": 2}]
+        for act in (lambda: x.extend(dealt()), check, lambda: set().remove(n)):
+            try: act()
+            except Exception as e: x.append(e.args)
+        for act in (lambda: deque([1])[:1], lambda: things[n % 2]["turn"]):
+            try: x.append(act())
+            except TypeError: x.append(None)
+    """,
     "only an error ends the loop": """
         pile, x = list(range(200)), 0
         try:
             while True: x += pile.pop()
         except IndexError: x += n
+    """,
+    "a copy of a defaultdict's factory": """
+        import collections, copy, functools
+        start = [n]
+        twin = copy.deepcopy(collections.defaultdict(functools.partial(list, start)))
+        start.append(2)
+        x = twin[0]
     """,
     "is": """
         suits, pair = ["cups", "coins", "wands"], (n, 1000.5)

@@ -3,16 +3,16 @@
 1. `sugar/` rewrites syntax that needs to know nothing of names, and `classes` reads each class.
 2. `closures` resolves names, and lifts every function and method to the top level. With
    `generators`, it turns each iterator that is kept for later into a closure.
-3. `dispatch/`, from `passes` down to `class_flow`, works out which classes each value may have, and
-   writes each attribute, call and operator as a switch on those.
+3. `dispatch/`, from `settling` down to `class_flow`, works out which classes each value may have,
+   and writes each attribute, call and operator as a switch on those.
 """
 
 import ast
 from collections.abc import Collection
 
 from sweep.rules.core import cloned
-from sweep.rules.lower.dispatch.passes import settle
-from sweep.rules.lower.program import Program, Refuse
+from sweep.rules.lower.definitions import Program, Refuse
+from sweep.rules.lower.dispatch.settling import settle
 from sweep.rules.lower.sources import Sources
 
 RESULT = "#result"

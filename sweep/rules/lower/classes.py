@@ -9,7 +9,7 @@ from typing import Any
 
 from sweep.rules.core import call, callee, load, template
 from sweep.rules.lower import comparisons, enums, named_tuples
-from sweep.rules.lower.program import DataField, Method, Program, UserClass
+from sweep.rules.lower.definitions import DataField, Method, Program, UserClass
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace, is_type
 

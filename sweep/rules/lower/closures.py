@@ -28,7 +28,7 @@ from sweep.rules.core import (
 )
 from sweep.rules.lower import generators
 from sweep.rules.lower.classes import class_name, mangled
-from sweep.rules.lower.program import SELF, STEP, Def, Program, UserClass, fail, make
+from sweep.rules.lower.definitions import SELF, STEP, Def, Program, UserClass, fail, make
 from sweep.rules.lower.sugar.desugar import Desugar
 from sweep.rules.lower.sugar.exceptions import OF_MODULES
 from sweep.rules.syntax import scopes

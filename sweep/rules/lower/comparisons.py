@@ -9,7 +9,7 @@ is read for the attributes that it compares, and the class is compared by those.
 import ast
 
 from sweep.rules import library
-from sweep.rules.lower.program import Refuse, UserClass
+from sweep.rules.lower.definitions import Refuse, UserClass
 from sweep.rules.syntax.namespace import Namespace
 from sweep.rules.syntax.subset import ORDERS
 

@@ -6,7 +6,7 @@ RED = 1  ->  RED = _new(Suit, _position_=0, name="RED"); _values_ = (1,)
 import ast
 from typing import Any
 
-from sweep.rules.lower.program import Refuse, of_class
+from sweep.rules.lower.definitions import Refuse, of_class
 from sweep.rules.syntax.namespace import Namespace
 
 ATTRIBUTES = ("_position_", "name")  # so a set of members is in the order of their lines

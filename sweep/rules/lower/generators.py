@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from sweep.rules import library
 from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps, verify
 from sweep.rules.core import cloned, free_of_steps, is_free, load, template
-from sweep.rules.lower.program import SELF, STEP
+from sweep.rules.lower.definitions import SELF, STEP
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import own_nodes
 

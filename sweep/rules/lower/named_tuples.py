@@ -9,7 +9,7 @@ import ast
 from typing import Any
 
 from sweep.rules.core import load, template
-from sweep.rules.lower.program import Program
+from sweep.rules.lower.definitions import Program
 from sweep.rules.syntax.namespace import Namespace
 
 BASE = "!namedtuple"  # called, with the name that the class goes by

@@ -8,8 +8,8 @@ from sweep.rules.core import cloned
 from sweep.rules.lower import named_tuples
 from sweep.rules.lower.classes import ClassReader
 from sweep.rules.lower.closures import resolve
-from sweep.rules.lower.program import Def, Program, UserClass
-from sweep.rules.lower.sugar import exceptions, seeds
+from sweep.rules.lower.definitions import Def, Program, UserClass
+from sweep.rules.lower.sugar import exceptions, seeding
 from sweep.rules.lower.sugar.desugar import Desugar
 from sweep.rules.syntax.namespace import Namespace, members
 
@@ -23,7 +23,7 @@ class Sources:
         program, names = self.program, Namespace(tree, inputs)
         program.members, program.keys = members(tree)
         program.reflects, program.catches = names.reflects, names.catches
-        body = named_tuples.as_classes(seeds.lowered(tree, names, program), names, program)
+        body = named_tuples.as_classes(seeding.lowered(tree, names, program), names, program)
         if names.catches:
             body[:0] = exceptions.classes(tree, names)
         if body != tree.body:

@@ -154,8 +154,8 @@ def caught(classes: tuple[tuple[Any, ...], ...]) -> Any:
     if error is None:
         if not (cls := next((cls for cls in classes if Class(*cls).name == name), None)):
             raise fault
-        args = fault.args if isinstance(fault, KeyError) else (str(fault),)
-        error = new(cls, args=args)
+        lookup = fault.__cause__ or fault
+        error = new(cls, args=lookup.args if isinstance(lookup, KeyError) else (str(fault),))
     explained = explain(fault)
     error["#message"], error["#line"] = explained.message, explained.line
     return error

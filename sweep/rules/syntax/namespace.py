@@ -83,8 +83,6 @@ def members(tree: ast.AST) -> tuple[set[str], set[str]]:
 def is_exception(name: str, names: Namespace) -> bool:
     """Whether this names one of Python's exceptions, or a class that comes from one."""
     for _ in names.classes:
-        if name == "BaseException":  # which lowering has written out, with its children
-            return True
         if name in names.classes and (bases := names.classes[name].bases):
             name = getattr(bases[0], "id", "")
     return name not in names.classes and subset.is_exception(name)

@@ -75,7 +75,9 @@ class _Display(reprlib.Repr):
         known = (
             value.attributes if cls.base == "object" else dict(zip(cls.fields, value, strict=True))
         )
-        names = [x for x in (known if cls.fields is None else cls.fields) if x in known and x[0] != "#"]
+        names = [
+            x for x in (known if cls.fields is None else cls.fields) if x in known and x[0] != "#"
+        ]
         shown = (f"{unmangled(name)}={self.repr1(known[name], level - 1)}" for name in names)
         return f"{cls.name}({', '.join(shown)})"
 

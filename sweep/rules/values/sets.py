@@ -28,7 +28,9 @@ class Set:
 
     def remove(self, token: Any) -> None:
         if token not in self.members:
-            raise RuleError(f"the set holds no {show(token)} to remove").like("KeyError")
+            raise RuleError(f"the set holds no {show(token)} to remove").like(
+                "KeyError"
+            ) from KeyError(token)
         del self.members[token]
 
     def pop(self) -> Any:

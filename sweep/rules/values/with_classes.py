@@ -136,6 +136,8 @@ def deep(value: Any, copies: dict[int, Any]) -> Any:
             twin[name] = deep(value[name], copies)
         return twin
     twin.clear()
+    if type(value) in CLASSED:
+        twin.extra = deep(value.extra, copies)
     if isinstance(value, dict):
         for key, item in value.items():
             key = deep(key, copies)

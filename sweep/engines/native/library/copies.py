@@ -8,6 +8,7 @@ from sweep.engines.native.library.classed import (
     PLACES,
     WORDS,
     class_of,
+    flags_of,
     new_instance,
 )
 from sweep.engines.native.library.containers import clear, copy
@@ -103,6 +104,8 @@ def deep(x: Boxed, copies: Boxed, depth: Word) -> Word:
             if word != UNSET:
                 set_word(twin, places.data[i], deep(within(x, word), copies, depth + 1))
         return twin
+    if isa(x, DICT) and x & CLASSED and flags_of(word_at(x, -2)) & (COPIED | METHOD):
+        trap()  # a defaultdict's factory is copied too
     if isa(x, DICT | SET | BAG):
         clear(twin)
     for i in range(x.size):

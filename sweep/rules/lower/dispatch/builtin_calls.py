@@ -12,6 +12,7 @@ from sweep.chance.objects import Class
 from sweep.rules import library
 from sweep.rules.builtins import BUILTINS, C_MATHS, ITEM, ITERATOR, SCALAR, TEXT_METHODS, Builtin
 from sweep.rules.core import builtin, call, expression, free_of_steps, function, is_number, load
+from sweep.rules.lower.definitions import Def, UserClass, fail, make
 from sweep.rules.lower.dispatch.calls import call_def, call_library, named_pairs
 from sweep.rules.lower.dispatch.class_flow import ANY_NAME, ONLY_PLAIN, PLAIN, Classes, ClassFlow
 from sweep.rules.lower.dispatch.class_tests import class_of, is_instance, isa, matched_field
@@ -32,7 +33,6 @@ from sweep.rules.lower.dispatch.walking import (
     next_of,
     picked,
 )
-from sweep.rules.lower.program import Def, UserClass, make
 from sweep.rules.lower.sugar.desugar import merged, spread
 from sweep.rules.signature import unpacks
 
@@ -105,7 +105,9 @@ def call_builtin(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
         args = [bare(flow, arg, MEMBERS) for arg in args]
     for position in _looped_over(entry, len(args)):
         stops = entry.gives is ITERATOR or name in ("_any", "_all")
-        gradual = stops or (key and name != "_sorted")
+        gradual = (
+            stops or (key and name != "_sorted") or (name == "_extend" and flow.program.catches)
+        )
         args[position] = (partial(lazily, flow) if gradual else partial(looped, flow))(
             args[position]
         )
@@ -269,7 +271,12 @@ def unpacking(flow: ClassFlow, entry: Builtin, use: ast.Call) -> ast.expr:
     name, signature = f"_{entry.name}", entry.whole_signature
     if any(keyword.arg is None for keyword in use.keywords):
         if name != "_dict":
-            return flow.failure(f"{entry.name}() takes no `**`; name each argument", use)
+            named = merged([(None, k.value) for k in use.keywords if not k.arg], use, "_")
+            rest = call(name, use, *use.args, keywords=[k for k in use.keywords if k.arg])
+            refusal = fail(f"{entry.name}() takes no `**`; name each argument", use)
+            return flow.visit(
+                expression("FAIL if _len(K) else REST", use, FAIL=refusal, K=named, REST=rest)
+            )
         pairs = [(None, call(name, use, *use.args)), *named_pairs(use)]
         return flow.visit(merged(pairs, use, "_"))
 

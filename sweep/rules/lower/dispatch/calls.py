@@ -13,8 +13,8 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import call, cloned, expression, placed
+from sweep.rules.lower.definitions import Def, Method, UserClass, fail, make
 from sweep.rules.lower.dispatch.class_flow import ClassFlow
-from sweep.rules.lower.program import Def, Method, UserClass, fail, make
 from sweep.rules.lower.sugar.desugar import merged, spread
 from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters
@@ -38,19 +38,31 @@ def construct(flow: ClassFlow, owner: UserClass, use: ast.Call, sure: bool) -> a
                 make(owner.cls, use, *(expression(f"X[{n}]", use, X=x) for n in picks))
             ),
         )
-    made = flow.visit(make(owner.cls, use))
+    if owner.is_exception:  # it keeps its arguments, whatever `__init__` does
+
+        def keeping(args: ast.expr) -> ast.expr:
+            again = call("", use, ast.Starred(args, ast.Load()), keywords=use.keywords)
+            return _started(flow, make(owner.cls, use, args=args), init, again, sure)
+
+        return flow.let([flow.visit(spread(ast.Tuple, use.args, use, "_"))], keeping)
     if not init:
         if use.args or use.keywords:
             return flow.misfit(
                 use, f"{owner.cls.name}() takes no arguments", "add `__init__`", sure
             )
-        return made
+        return flow.visit(make(owner.cls, use))
+    return _started(flow, make(owner.cls, use), init, use, sure)
 
+
+def _started(
+    flow: ClassFlow, new: ast.expr, init: Method | None, use: ast.Call, sure: bool
+) -> ast.expr:
     def started(name: ast.expr) -> ast.expr:
+        assert init is not None
         run = call_def(flow, flow.program.defs[init.function], use, name, sure=sure)
         return flow.applied({flow.temporary(): run}, flow.visit(name))
 
-    return flow.let([made], started)
+    return flow.let([flow.visit(new)], started)
 
 
 def call_def(

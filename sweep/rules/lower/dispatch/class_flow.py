@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, TypeVar, overload
 
 from sweep.rules.core import Node, call, constant, function, is_global, load
-from sweep.rules.lower.program import Def, Method, Program, UserClass, fail, of_class
+from sweep.rules.lower.definitions import Def, Method, Program, UserClass, fail, of_class
 from sweep.rules.lower.sources import Sources
 
 Key = TypeVar("Key", bound=Hashable)

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from sweep.rules.core import call, constant, load
+from sweep.rules.lower.definitions import UserClass
 from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
-from sweep.rules.lower.program import UserClass
 from sweep.rules.values.with_classes import TYPES
 
 

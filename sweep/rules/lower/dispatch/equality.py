@@ -8,9 +8,9 @@ import ast
 
 from sweep.chance.objects import Class
 from sweep.rules.core import call, expression
+from sweep.rules.lower.definitions import UserClass, fail
 from sweep.rules.lower.dispatch.class_flow import PLAIN, UNCOMPARED, ClassFlow
 from sweep.rules.lower.dispatch.members import ITEM, member_of
-from sweep.rules.lower.program import UserClass, fail
 
 MEMBERS = ("int", "str")
 

@@ -253,19 +253,25 @@ def visit_subscript(flow: ClassFlow, node: ast.Subscript) -> ast.expr:
 
     value = flow.visit(node.value)
     if isinstance(node.slice, ast.Slice):
+        if flow.program.catches:
+            value = by_special(flow, value, ("__sliced__",), lambda same: same)
         return plain(value, node.slice)
     found = by_special(flow, value, ("__getitem__",), plain, node.slice)
     return found if flow.of(value) else flow.typed(found, ())
 
 
 def indexed(flow: ClassFlow, value: ast.expr) -> ast.expr:
-    """The written value, unless it is surely an instance, whose attributes are no items."""
+    """The written value, unless it is an instance, whose attributes are no items.
+
+    That is tested where it is sure, or where a `try` could tell.
+    """
 
     def write(refused: bool, name: ast.expr) -> ast.expr:
         message = "{} has no items to pick with `[]`"
-        return flow.failure(message, name, name) if refused else flow.visit(name)
+        return flow.failure(message, name, name, kind="TypeError") if refused else flow.visit(name)
 
-    if flow.module or not flow.of(value) or not all(map(flow.is_object, flow.of(value))):
+    sure = any if flow.program.catches else all
+    if flow.module or not flow.of(value) or not sure(map(flow.is_object, flow.of(value))):
         return value
     return flow.switch(value, flow.is_object, write)
 

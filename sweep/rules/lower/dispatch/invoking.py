@@ -10,6 +10,7 @@ from typing import Any
 from sweep.rules import library
 from sweep.rules.builtins import ITERATOR
 from sweep.rules.core import builtin, load
+from sweep.rules.lower.definitions import STEP, Bound, Def, Method, Target, UserClass
 from sweep.rules.lower.dispatch.builtin_calls import FORMS, call_builtin
 from sweep.rules.lower.dispatch.calls import call_def, call_library, construct, is_long
 from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, PLAIN, Classes, ClassFlow
@@ -25,7 +26,6 @@ from sweep.rules.lower.dispatch.members import (
 )
 from sweep.rules.lower.dispatch.walking import VIEWS
 from sweep.rules.lower.generators import is_kept
-from sweep.rules.lower.program import STEP, Bound, Def, Method, Target, UserClass
 from sweep.rules.signature import unpacks
 
 # In a call that spans lines, other methods fail on the line of their name. Stored errors say so.

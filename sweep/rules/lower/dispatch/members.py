@@ -11,10 +11,10 @@ from typing import NamedTuple
 from sweep.errors import did_you_mean
 from sweep.rules import library
 from sweep.rules.core import call, load, template
+from sweep.rules.lower.definitions import Bound, Def, Method, UserClass, make
 from sweep.rules.lower.dispatch.calls import call_special
 from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
 from sweep.rules.lower.dispatch.class_tests import name_of
-from sweep.rules.lower.program import Bound, Def, Method, UserClass, make
 
 
 class Member(NamedTuple):
@@ -97,7 +97,7 @@ def visit_attribute(flow: ClassFlow, node: ast.Attribute) -> ast.expr:
 
 def check_known(flow: ClassFlow, value: ast.expr, node: ast.Attribute) -> None:
     """Refuse a name that no class has. If another has it, isinstance() may guard this line."""
-    if flow.program.reflects or node.attr in flow.program.stored:
+    if flow.program.reflects or flow.program.catches or node.attr in flow.program.stored:
         return
     owners = [flow.program.owners.get(number) for number in flow.of(value)]
     if not owners or not all(owner and owner.cls.base == "object" for owner in owners):

@@ -7,9 +7,9 @@ import ast
 
 from sweep.rules.core import call, constant
 from sweep.rules.lower.classes import class_name
+from sweep.rules.lower.definitions import UserClass
 from sweep.rules.lower.dispatch.calls import construct
 from sweep.rules.lower.dispatch.class_flow import ALL_NAMES, ONLY_PLAIN, ClassFlow
-from sweep.rules.lower.program import ROOT_EXCEPTION, UserClass
 from sweep.rules.lower.sugar.exceptions import RAISED
 
 _THROWN = "thrown"
@@ -18,7 +18,7 @@ _THROWN = "thrown"
 def caught(flow: ClassFlow, use: ast.Call) -> ast.expr:
     """The runtime makes an instance for each error of an operation's, so it is told the classes."""
     owners = (flow.program.user_classes.get(class_name(name)) for name in RAISED)
-    classes = [owner.cls for owner in owners if owner and _is_exception(owner)]
+    classes = [owner.cls for owner in owners if owner and owner.is_exception]
     for cls in classes:
         flow.widen((cls.number, "args"), ONLY_PLAIN)
         flow.widen((cls.number, ALL_NAMES), ONLY_PLAIN)
@@ -29,9 +29,9 @@ def caught(flow: ClassFlow, use: ast.Call) -> ast.expr:
 def thrown(flow: ClassFlow, use: ast.Call) -> ast.expr:
     def key(number: int) -> UserClass | bool:
         target = flow.program.targets.get(number)
-        if isinstance(target, UserClass) and _is_exception(target):
+        if isinstance(target, UserClass) and target.is_exception:
             return target
-        return number in flow.program.owners and _is_exception(flow.program.owners[number])
+        return number in flow.program.owners and flow.program.owners[number].is_exception
 
     def write(how: UserClass | bool, x: ast.expr) -> ast.expr:
         if not how:
@@ -41,7 +41,3 @@ def thrown(flow: ClassFlow, use: ast.Call) -> ast.expr:
         return flow.typed(call("_raise", use, ast.Constant(""), error), ())
 
     return flow.switch(flow.visit(use.args[0]), key, write)
-
-
-def _is_exception(owner: UserClass) -> bool:
-    return any(parent.name == class_name(ROOT_EXCEPTION) for parent in owner.lineage)

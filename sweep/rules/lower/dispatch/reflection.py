@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 from sweep.rules import library
 from sweep.rules.core import call, expression, load
+from sweep.rules.lower.definitions import Method, UserClass, fail
 from sweep.rules.lower.dispatch.calls import call_special
 from sweep.rules.lower.dispatch.class_flow import ALL_NAMES, ANY_NAME, Classes, ClassFlow
 from sweep.rules.lower.dispatch.members import (
@@ -22,7 +23,6 @@ from sweep.rules.lower.dispatch.members import (
     member_of,
     setting_of,
 )
-from sweep.rules.lower.program import Method, UserClass, fail
 
 _FOREIGN = (
     "getattr(), hasattr() and setattr() take your own instances, not {}; for a dict, use `[]`"

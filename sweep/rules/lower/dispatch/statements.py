@@ -11,13 +11,13 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import call, callee, free_of_steps, function, is_free, load, template
+from sweep.rules.lower.definitions import Def, Method
 from sweep.rules.lower.dispatch.calls import call_library, call_special
 from sweep.rules.lower.dispatch.class_flow import ONLY_PLAIN, ClassFlow, Key
 from sweep.rules.lower.dispatch.equality import bare
 from sweep.rules.lower.dispatch.expressions import condition, plain_target, special_name
 from sweep.rules.lower.dispatch.members import member_of, set_attribute, setting_of
 from sweep.rules.lower.dispatch.walking import by_special, items_iterate, lazily, looped
-from sweep.rules.lower.program import Def, Method
 
 Block = list[ast.stmt]
 

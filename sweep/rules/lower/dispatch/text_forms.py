@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from sweep.rules import library
 from sweep.rules.core import call, constant, expression, is_scalar
+from sweep.rules.lower.definitions import UserClass
 from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
 from sweep.rules.lower.dispatch.walking import by_special, iteration_kind
-from sweep.rules.lower.program import UserClass
 
 _CONTAINERS = ("list", "tuple", "dict", "set")
 _HELPERS = {

@@ -10,9 +10,9 @@ from functools import partial
 
 from sweep.rules import library
 from sweep.rules.core import call, callee, expression, free_of_steps, load
+from sweep.rules.lower.definitions import Def, Method
 from sweep.rules.lower.dispatch.calls import call_def, call_special, is_long
 from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
-from sweep.rules.lower.program import Def, Method
 
 ITERATOR = "iterator"
 # What each view of the dict T gives for its key K.

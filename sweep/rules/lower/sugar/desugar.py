@@ -18,8 +18,8 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import call, expression, function, load, template
-from sweep.rules.lower.program import Program
-from sweep.rules.lower.sugar import exceptions, formats, patterns, prints
+from sweep.rules.lower.definitions import Program
+from sweep.rules.lower.sugar import exceptions, formats, patterns, silencing
 from sweep.rules.syntax import chains, scopes
 from sweep.rules.syntax.namespace import Namespace, is_exception, is_type
 
@@ -61,10 +61,8 @@ class Desugar(ast.NodeTransformer):
         return node  # its annotation is never evaluated
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        if is_exception(node.name, self.names):
-            if not self.names.catches:
-                return self.idle(node)
-            exceptions.keep_arguments(node)
+        if is_exception(node.name, self.names) and not self.names.catches:
+            return self.idle(node)  # it is only ever raised, which ends the trial
         body: list[ast.stmt] = []
         for statement in node.body:
             if isinstance(statement, ast.AnnAssign):  # it may be a field
@@ -153,6 +151,8 @@ class Desugar(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         words = self.visit(node.msg) if node.msg else ast.Constant(ast.unparse(node.test))
         failure = call("!raise", node, ast.Constant("AssertionError"), words)
+        if self.names.catches:
+            failure = call("!throw", node, call("AssertionError", node, *[words] * bool(node.msg)))
         text = "if not TEST: FAILURE"
         return template(text, node, TEST=self.visit(node.test), FAILURE=failure)[0]  # type: ignore[no-any-return]
 
@@ -230,7 +230,7 @@ class Desugar(ast.NodeTransformer):
             return self.generic_visit(node)
         node.func = load("!print", node)
         self.generic_visit(node)
-        return prints.lowered(node, self.program.prints, self.temporary())
+        return silencing.lowered(node, self.program.prints, self.temporary())
 
     def attribute_getter(self, node: ast.Call) -> ast.expr:
         names = [str(arg.value) if isinstance(arg, ast.Constant) else "" for arg in node.args]

@@ -17,7 +17,7 @@ import builtins
 from collections.abc import Callable
 
 from sweep.rules.core import call, free_of_steps, load, template
-from sweep.rules.lower.program import ROOT_EXCEPTION
+from sweep.rules.lower.definitions import ROOT_EXCEPTION
 from sweep.rules.syntax import scopes, subset
 from sweep.rules.syntax.namespace import Namespace
 
@@ -71,16 +71,6 @@ def classes(tree: ast.Module, names: Namespace) -> Block:
     for name in (*RAISED, *sorted(filter(subset.is_exception, named))):
         add(name)
     return list(found.values())
-
-
-def keep_arguments(node: ast.ClassDef) -> None:
-    """An exception has `args` even if its `__init__` never calls its parent's."""
-    for method in node.body:
-        if isinstance(method, ast.FunctionDef) and method.name == "__init__" and method.args.args:
-            me, *rest = (arg.arg for arg in (*method.args.posonlyargs, *method.args.args))
-            rest += [f"*{method.args.vararg.arg}"] if method.args.vararg else []
-            text = f"if not HAS({me}, 'args'): {me}.args = ({''.join(f'{x}, ' for x in rest)})"
-            method.body[:0] = template(text, method, HAS="!has")
 
 
 def lowered(node: ast.Try, error: str, temporary: Callable[[], str]) -> Block:

@@ -13,7 +13,7 @@ from sweep.graphs import reachable
 from sweep.rules import library
 from sweep.rules.builtins import FUNCTIONS
 from sweep.rules.core import call, callee, function, load, template
-from sweep.rules.lower.program import Program
+from sweep.rules.lower.definitions import Program
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace, is_seeding, plain_seed
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.core import load, template
+from sweep.rules.lower.definitions import Program
 from sweep.rules.lower.dispatch import (
     builtin_calls,
     expressions,
@@ -18,7 +19,6 @@ from sweep.rules.lower.dispatch import (
 from sweep.rules.lower.dispatch.calls import call_special
 from sweep.rules.lower.dispatch.class_flow import ClassFlow
 from sweep.rules.lower.dispatch.statements import Block, block, define
-from sweep.rules.lower.program import Program
 from sweep.rules.lower.sources import Sources
 
 _REWRITES: dict[type, Callable[..., Any]] = {

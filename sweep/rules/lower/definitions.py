@@ -86,6 +86,10 @@ class UserClass:
         if self.parent:
             yield from self.parent.lineage
 
+    @property
+    def is_exception(self) -> bool:
+        return any(owner.cls.name == ROOT_EXCEPTION for owner in self.lineage)
+
     def method(self, name: str) -> Method | None:
         """The one that an instance sees, unless a variable of a nearer class hides it."""
         for owner in self.lineage:

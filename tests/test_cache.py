@@ -85,6 +85,24 @@ def test_a_number_that_is_derived_from_a_sheet_is_not_compiled_in(workdir, monke
     assert totals(workdir, game, CARDS.replace("3", "4")) == [27, 50]
 
 
+def test_an_edit_of_a_module_is_seen_and_so_is_its_undoing(workdir):
+    game = GAME.replace("    total = bonus", "    from extra import N\n    total = N + bonus")
+    for n in (1, 2, 1, 3):
+        (workdir / "extra.py").write_text(f"from deeper{n} import N")
+        (workdir / f"deeper{n}.py").write_text(f"N = {1000 * n}")
+        assert totals(workdir, game) == [1000 * n + 121, 1000 * n + 142]
+
+
+def test_a_warning_is_given_each_time_and_quotes_the_config_as_it_is(workdir):
+    game = GAME.replace("print(total)", "total ^ 2")
+    for text in game, game + "# more\n":
+        (workdir / "game.yaml").write_text(text)
+        (workdir / "cards.csv").write_text(CARDS)
+        config = load_config(workdir / "game.yaml")
+        assert "`^` works on bits" in "".join(map(str, config.warnings))
+        assert "\n".join(config.model.rules.snippet.lines) == text
+
+
 def test_a_number_beyond_a_word_is_declined_though_smaller_ones_were_compiled(workdir):
     totals(workdir)
     with pytest.raises(sweep.SweepError, match="does not fit a machine word"):

@@ -1,9 +1,11 @@
 """Warnings: what a config may say, but can hardly mean."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from sweep.cache import cached
 from sweep.config.yaml.nodes import Node, Problems, Text
 from sweep.errors import Place, Problem, did_you_mean
 from sweep.model.cells import Cells
@@ -11,6 +13,8 @@ from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
 from sweep.rules.parse import Code, Rules
 from sweep.rules.syntax import scopes
+
+Doubt = tuple[ast.expr | ast.stmt, str, str]  # a place, a message and its fix
 
 _ARITHMETIC = (
     *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
@@ -67,34 +71,45 @@ def mistyped_tests(code: Code[Any], cells: Cells) -> Iterator[Problem]:
                 yield _at(code, node, f"`{name}` is never {value!r}", fix)
 
 
-def slips(code: Code[Any]) -> Iterator[Problem]:
+def slips(code: Code[Any]) -> list[Problem]:
+    """What the code alone shows to be a likely mistake."""
+
+    def find() -> list[Doubt]:
+        return [*_misread(code), *(_endless_loops(code) if isinstance(code, Rules) else ())]
+
+    return [_at(code, *doubt) for doubt in cached(("slips", code.key), find)]
+
+
+def _misread(code: Code[Any]) -> Iterator[Doubt]:
     """Lines that Python reads one way, and that were very likely meant another."""
     for node in ast.walk(code.tree):
         match node:
             case ast.BinOp(_, ast.BitXor(), ast.Constant(2 | 3)):
-                yield _at(code, node, "`^` works on bits", "for a power, write `**`")
+                yield node, "`^` works on bits", "for a power, write `**`"
             case ast.Expr(ast.BinOp()):
-                yield _at(code, node, "this line drops its result", "assign it, as with `+=`")
+                yield node, "this line drops its result", "assign it, as with `+=`"
             case ast.Expr(ast.Call(ast.Name("shuffled" | "sorted" | "reversed" as name))) if (
                 name not in scopes.definitions(code.tree)
             ):
                 fix = f"keep the result: `items = {name}(items)`"
-                yield _at(code, node, f"{name}() leaves its list as it was", fix)
+                yield node, f"{name}() leaves its list as it was", fix
             case ast.BoolOp(ast.Or(), [ast.Compare(_, [ast.Eq()]), *_, ast.Constant(value)]) if (
                 value
             ):
-                yield _at(code, node, f"`or {value!r}` is always true", "write `x in (a, b)`")
+                yield node, f"`or {value!r}` is always true", "write `x in (a, b)`"
             case ast.FunctionDef(name, _, body):
                 read = {n.id for n in variables(node) if isinstance(n.ctx, ast.Load)}
                 read |= scopes.declared(node, ast.Nonlocal)
                 own = scopes.assigned_in(body) - scopes.declared_global(node) - read - {"_"}
                 for variable in sorted(own & code.assigned - _loop_targets(node)):
                     message = f"{name}() sets its own `{variable}`, and never reads it"
-                    yield _at(code, node, message, f"to set the game's, add `global {variable}`")
+                    yield node, message, f"to set the game's, add `global {variable}`"
 
 
 def rolled_numbers(rules: Rules, cells: Cells) -> Iterator[Problem]:
     """Each `roll(n)` of an input that is never dice text, and so rolls nothing."""
+    if not re.search(r"\broll\b", "".join(x.text for x in (rules.snippet, *rules.snippet.others))):
+        return
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
     functions = (x for x in ast.walk(rules.tree) if isinstance(x, (ast.FunctionDef, ast.Lambda)))
@@ -109,7 +124,7 @@ def rolled_numbers(rules: Rules, cells: Cells) -> Iterator[Problem]:
                     yield _at(rules, node, f"`{name}` is a number, so this rolls no dice", fix)
 
 
-def endless_loops(rules: Rules) -> Iterator[Problem]:
+def _endless_loops(rules: Rules) -> Iterator[Doubt]:
     """Loops that can't end once they have begun."""
     for node, watch in watches(rules.analysis).items():
         if isinstance(node, ast.While) and watch.stuck:
@@ -118,7 +133,7 @@ def endless_loops(rules: Rules) -> Iterator[Problem]:
             compares = numbers and isinstance(node.test, ast.Compare)
             if compares or not watch.stuck.scalars:
                 message = f"{watch.stuck.reason}, so once it begins it never ends"
-                yield _at(rules, node, message, "add the line that ends it")
+                yield node, message, "add the line that ends it"
 
 
 def _at(code: Code[Any], node: ast.expr | ast.stmt, message: str, fix: str) -> Problem:

@@ -10,7 +10,6 @@ from typing import Any
 
 from sweep.config.advice import (
     dial_warnings,
-    endless_loops,
     misspelt_words,
     mistyped_tests,
     rolled_numbers,
@@ -416,9 +415,7 @@ class _Reader:
         codes: list[Rules | Expression] = [self.rules] if self.rules else []
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
-        found += (
-            (*endless_loops(self.rules), *rolled_numbers(self.rules, cells)) if self.rules else ()
-        )
+        found += rolled_numbers(self.rules, cells) if self.rules else ()
         return (*self.early_warnings.found, *self.overridden.warnings.found, *found)
 
     def file_warnings(self) -> list[Problem]:

@@ -13,6 +13,7 @@ from functools import cached_property
 from importlib import metadata
 from typing import Any, ClassVar, Literal, Self
 
+from sweep.cache import cached
 from sweep.chance.caps import MAX_WORK
 from sweep.errors import LineError
 from sweep.model import pairs
@@ -21,6 +22,7 @@ from sweep.model.imports import imported
 from sweep.model.kinds import Figure
 from sweep.model.records import Record, Series, series_of
 from sweep.rules.analysis.certainty import left_to_chance
+from sweep.rules.analysis.escape import height
 from sweep.rules.core import cloned, is_global, template
 from sweep.rules.parse import Expression, Rules
 from sweep.rules.runtime.aims import AIM, AimForm
@@ -168,7 +170,9 @@ class RulesModel(Model):
         return f"{file}, line {own}" if file else f"line {own}"
 
     def certain(self, cells: Cells) -> list[str]:
-        values, items = left_to_chance(self.played.analysis, cells.inputs(0))
+        rules, inputs = self.played, cells.inputs(0)
+        key = "certain", rules.key, {name: height(value) for name, value in inputs.items()}
+        values, items = cached(key, lambda: left_to_chance(rules.analysis, inputs))
         return [
             r.name for r in self.records if r.variable not in (items if r.size or r.per else values)
         ]

@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from sweep.cache import cached
 from sweep.config.code import statements
 from sweep.config.config import Stored
 from sweep.config.sections.players import aim_as_written
@@ -14,10 +17,13 @@ from sweep.config.yaml.files import is_importable, read_text
 from sweep.config.yaml.nodes import Node, Pairs, Text
 from sweep.errors import ConfigError, Problem
 from sweep.model.models import RulesModel, UnreadModel
-from sweep.rules.parse import Options, parse_script
+from sweep.rules.parse import Options, Rules, parse_script
 from sweep.rules.script.whole import whole_script
 from sweep.rules.syntax.findings import TO_PYTHON
 from sweep.rules.syntax.snippet import Snippet
+
+# Each path at which a module was sought, and what was there.
+Sought = dict[str, Snippet | None]
 
 _AS_IT_IS = "write `python:` in place of `rules:`, which runs the script as it is"
 
@@ -39,12 +45,37 @@ def read_rules(
         rules = statements(node, "rules", "the text of one trial")
     trial = statements(shape.trial, "trial", "statements") if shape.trial else Snippet("", config)
     find = partial(_module, folder, folder / (file or "rules"), beside)
-    script = whole_script(rules, file or "", trial, find, inputs, _wanted(shape))
     way_out = _AS_IT_IS if file else TO_PYTHON
     if solved or shape.aim:  # which a Python model can't be
         way_out = "do without it"
-    checked = parse_script(script, inputs, options, way_out)
-    return RulesModel((), checked, file, modules=script.modules), script.aliases
+    wanted = sorted(_wanted(shape))
+
+    def read() -> tuple[dict[str, Any], Mapping[str, str], Mapping[str, str], Sought]:
+        sought: Sought = {}
+
+        def noted(path: str) -> Snippet | None:
+            return sought.setdefault(path, find(path))
+
+        script = whole_script(rules, file or "", trial, noted, inputs, wanted)
+        return (
+            vars(parse_script(script, inputs, options, way_out)),
+            script.modules,
+            script.aliases,
+            sought,
+        )
+
+    # The config's other lines, which only messages quote, are no part of the key.
+    texts = [replace(snippet, lines=()) for snippet in (rules, trial)]
+    key: list[object] = ["script", texts, file, sorted(inputs), repr(options), wanted]
+    while True:
+        parts, modules, aliases, sought = cached(key, read)
+        if sought == (found := {path: find(path) for path in sought}):
+            break
+        key.append(found)  # only reading the rules can tell which modules they need
+    checked = Rules.__new__(Rules)
+    snippet = replace(rules, others=(trial, *parts["snippet"].others[1:]))
+    vars(checked).update(parts, snippet=snippet)
+    return RulesModel((), checked, file, modules=modules), aliases
 
 
 def unread_rules(node: Node, shape: ModelShape, beside: Path | Stored) -> UnreadModel:

@@ -1,5 +1,6 @@
 """Plays a config with edits of its sheets."""
 
+import gc
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -58,6 +59,7 @@ class Player:
 
     def _figures(self, versions: list[Config], plan: Plan) -> Iterator[pa.Table]:
         joined, cells = side_by_side(versions, self.tables)
+        gc.collect()  # earlier sheets' engines hold much memory, which the collector can't see
         self.session.turn_to(replace(joined, trials=plan.trials))
 
         def show(status: Status) -> None:

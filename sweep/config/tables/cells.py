@@ -3,6 +3,7 @@
 import math
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 from sweep.config.tables.sheet import Cell, Date, Unusable, quote
 from sweep.model.cells import Scalar
@@ -63,6 +64,7 @@ def is_full_date(cell: Cell) -> bool:
     return isinstance(cell, Date) or (isinstance(cell, str) and bool(_FULL_DATE.fullmatch(cell)))
 
 
+@lru_cache(10_000)  # a long sheet has the same few numbers again and again
 def number(text: str) -> int | float | None:
     """The number that text spells. A whole one is an int, as a workbook can't tell 2 from 2.0."""
     text = text.translate(_FULL_WIDTH)

@@ -5,7 +5,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -147,8 +147,7 @@ class Engines:
         self._built: dict[Engine, Any] = {}
         self._building: threading.Lock = whole._building if whole else threading.Lock()
         self.halted = False
-        # With no circle of references, a part's engines free their memory as the next takes over.
-        self._baseline = lru_cache(KEPT_BASELINES)(partial(Engines._answer, weakref.proxy(self)))
+        self._baseline = lru_cache(KEPT_BASELINES)(self._answer)
 
     def on(self, part: Part | None) -> "Engines":
         """The engines for that part's cells."""

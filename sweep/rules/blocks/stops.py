@@ -289,10 +289,29 @@ class Splitter(GraphBuilder[Block]):
             case ast.Call(ast.Lambda(_, body), args) if self.stops(body) or any(map(is_lazy, args)):
                 return self.value(self.applied(node))
             case ast.Call(keywords=words) if any(_is_key(x) and self.stops(x) for x in words):
-                self.run("NAME = VALUE", node, NAME=name, VALUE=self.whole(node))
+                chooses = "choice" in self._within(node)
+                rest = self.keyed(cloned(node)) if chooses else self.whole(node)
+                self.run("NAME = VALUE", node, NAME=name, VALUE=rest)
             case _:
                 return self.operation(node, name)
         return load(name, node)
+
+    def keyed(self, node: ast.Call) -> ast.Call:
+        """max(xs, key=f)  ->  for x in xs: ...keep x and f(x);  max(those, key=each in turn)"""
+        (key,) = (word.value for word in node.keywords if isinstance(word.value, ast.Lambda))
+        parts = [*node.args, *(word.value for word in node.keywords if word.value is not key)]
+        kept = [self.kept(x, key) for x in self.operands(parts, key)[:-1]]
+        swapped(node, dict(zip(parts, kept, strict=True)))
+        alone = len(node.args) == 1 and not isinstance(node.args[0], ast.Starred)
+        given = node.args[0] if alone else ast.Tuple(node.args, ast.Load())
+        names = {"ITEMS": self.spare(), "KEYS": self.spare(), "X": self.spare()}
+        self.run("ITEMS = []\nKEYS = []", node, **names)
+        text = "for X in GIVEN:\n    _append(ITEMS, X)\n    _append(KEYS, KEY(X))"
+        (loop,) = template(text, node, GIVEN=cloned(given), KEY=cloned(key), **names)
+        self.loop(free_of_steps(ast.fix_missing_locations(loop)))
+        key.body = expression("_pop(KEYS, 0)", node, **names)
+        node.args = node.args if callee(node) == "_sort" else [load(names["ITEMS"], node)]
+        return node
 
     def operation(self, node: ast.expr, name: str) -> ast.expr:
         """An expression that runs each of its parts once, in order."""

@@ -16,7 +16,7 @@ from sweep.runner.notes.failures import cell_name
 from sweep.runner.one_cell import require_one_cell
 from sweep.seat.menu import HINT, UNDO, Menu
 from sweep.seat.scenes import Scene, Stage
-from sweep.trace.transcript import Say
+from sweep.trace.transcript import Say, mixed
 from sweep.trace.trial import recorded
 
 
@@ -45,7 +45,7 @@ def _played(
     """The last scene."""
     inputs = config.cells.inputs(0)
     state = trial_state(int(config.cells.keys(config.seed)[0]), trial)
-    chooser = Chooser(PausedModel(model, config.limits), True, model.face_up, seat)
+    chooser = Chooser(PausedModel(model, config.limits), True, True, seat)
     recall = partial(chooser.recall, inputs, state, Stream())
     cast = [] if model.face_up else Chooser(chooser.paused).sitting(inputs).game.variable(CAST)
     stage, turns = Stage(model, config.limits, cast), [recall()]  # the last is the present one
@@ -80,8 +80,12 @@ def _hint(recall: Recall, at: int, options: list[str], model: RulesModel) -> str
     if len(recall.made) == at:  # face down, the cause might tell of what is hidden
         cause = f": {model.located(recall.failure)}" if recall.failure and model.face_up else "."
         return f"The computer can't choose here{cause}"
-    option, values = recall.made[at]
+    option, values, shares = recall.made[at]
     if option < 0:
         return "The computer would pick at random."
-    worths = (f"  {text} is worth {x + 0.0:.4g}" for text, x in zip(options, values, strict=False))
-    return "\n".join([f"The computer would choose {options[option]}", *worths])
+    lines = [f"The computer would choose {options[option]}"]
+    if model.face_up:  # face down, even whether they are known might tell of what is hidden
+        lines += (f"  {x} is worth {n + 0.0:.4g}" for x, n in zip(options, values, strict=False))
+    elif mix := mixed(options, shares):
+        lines.append(f"  it takes {mix}")
+    return "\n".join(lines)

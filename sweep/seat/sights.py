@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, MappingView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
 from itertools import count
 from typing import Any
 
@@ -72,7 +72,7 @@ class Sights:
         if isinstance(x, (dict, Bag)):
             entries = x.items() if isinstance(x, dict) else x.items_in_order()
             return unordered(entries, lambda entry: ": ".join(map(text, entry)))
-        if isinstance(x, (Set, MappingView)):
+        if isinstance(x, (Set, KeysView, ValuesView, ItemsView)):
             return unordered(x)
         if isinstance(x, TupleInstance):
             return x.cls.name + fields(zip(x.cls.fields or (), x, strict=True))

@@ -120,8 +120,8 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
         recall: Any = chance.chooser
         option = Chance._chosen(chance, question)
         if wanted():
-            values = () if question.games == 0 else recall.made[recall.met - 1].values
-            for note in choice_notes(question, values, option):
+            _, values, shares = recall.made[recall.met - 1] if question.games != 0 else (0, (), ())
+            for note in _choice_notes(question, option, values, shares):
                 tell(note)
         return option
 
@@ -145,7 +145,9 @@ def narrated_chance(tell: Callable[[str], None], wanted: Callable[[], bool]) -> 
     return chance
 
 
-def choice_notes(question: Question, values: Sequence[float], taken: int) -> Iterator[str]:
+def _choice_notes(
+    question: Question, taken: int, values: Sequence[float], shares: Sequence[float]
+) -> Iterator[str]:
     """A decision, and if they are known the best options' values: the aim as the seat sees it."""
     options, seat = question.options, question.seat
     ranked = sorted(zip(values, range(len(options)), strict=False), key=lambda pair: -pair[0])
@@ -153,8 +155,16 @@ def choice_notes(question: Question, values: Sequence[float], taken: int) -> Ite
         yield f"{display(options[position])} is worth {value + 0.0:.4g} to seat {seat}"
     if len(ranked) > MOST_OPTIONS:
         yield f"{len(ranked) - MOST_OPTIONS:,} more are worth no more"
+    if mix := mixed(list(map(display, options)) if shares else [], shares):
+        yield f"seat {seat} takes {mix}"
     verb, among = "secretly " * question.secret + "chooses", f" from {display(options)}"
     yield f"seat {seat} {verb} {display(options[taken])}{'' if values else among}"
+
+
+def mixed(options: Sequence[str], shares: Sequence[float]) -> str:
+    """How often each option is taken, or "" if it is always the same one."""
+    taken = sorted((x, share) for x, share in zip(options, shares, strict=False) if share >= 0.005)
+    return ", ".join(f"{x} {share:.0%}" for x, share in taken) * (len(taken) > 1)
 
 
 def innermost_frame(files: Collection[str]) -> FrameType | None:

@@ -143,6 +143,17 @@ def test_advice_owes_nothing_to_a_hunch_that_peeks(tmp_path, think):
     assert sum(advice == card for advice, card in pairs) < 2
 
 
+def test_advice_and_a_trace_give_the_mix_of_a_solved_game(tmp_path):
+    rules = """
+        a, b = [choose(["left", "right"], seat, secret=True) for seat in (0, 1)]
+        x = (a == b) * (3 if a == "left" else 1)
+    """
+    path, traced = face_down(tmp_path, rules), []
+    assert "\n  it takes left 25%, right 75%\n" in played(path, "?", seat=1)
+    trace(load_config(path), 0, None, traced.append)
+    assert "seat 0 takes 'left' 25%, 'right' 75%" in "\n".join(traced)
+
+
 def test_a_thinker_follows_a_person_who_leaves_the_hunch(tmp_path):
     rules = """
         reveal(die(2))

@@ -12,7 +12,7 @@ import numpy as np
 
 from sweep.engines.interface import Halted
 from sweep.engines.kernels.compiled import run
-from sweep.engines.play.secrets.responses import AS_IT_PLAYS, NEVER, Forest, evaluate
+from sweep.engines.play.secrets.responses import NEVER, Forest, plan
 from sweep.stats.bins import Floats
 
 # In moves. A larger program can be stopped by Ctrl-C, and isn't solved again to refine its play.
@@ -51,7 +51,7 @@ class Opposed:
         self.moves = (np.asarray(f.moves).reshape(-1, 2)[leaves] - before).clip(0)
         self.pays = np.asarray(f.chances)[leaves] * (worths - worths.min()) / np.ptp(worths)
         np.asarray(f.shares)[self.own] = 1 / np.bincount(self.view_of)[self.view_of[1:]]
-        run(evaluate, f, root, AS_IT_PLAYS)
+        run(plan, f, root, 0)
         even = np.append(1.0, f.plans[self.own])
         with suppress(ArithmeticError):
             value, plans, rival = self._program(0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sweep.engines.interface import Declined
 from sweep.engines.kernels.compiled import run
-from sweep.engines.paused.game import TEAM, Game, check_shown
+from sweep.engines.paused.game import TEAM, Game, check_seats, check_shown
 from sweep.engines.paused.setting import Setting
 from sweep.engines.play.best import MIXED, best_play
 from sweep.engines.play.graph import Graph, Mixed, Policy, Restart, TooLarge
@@ -48,20 +48,25 @@ def _explored(game: Game, telling: bool) -> Subgames:
     while True:
         found = Subgames(game, seats, telling)
         try:
-            with _explained(game):
+            with _explained(found):
                 found.explore()
                 if found.entries:
                     game.entries = found.entries
-                    check_shown(game, max(seats, default=0))
+                    check_seats(game, highest := max(seats, default=0))
+                    check_shown(game, highest)
             return found
         except Restart as restart:
             seats = sorted([*seats, *restart.args])
 
 
 @contextmanager
-def _explained(game: Game) -> Iterator[None]:
+def _explained(found: Subgames) -> Iterator[None]:
+    game = found.game
+
     def line() -> int | None:
-        return game.setting.stops[game.place].line if game.place else None
+        if game.place and (stop := game.setting.stops[game.place]).role != "end":
+            return stop.line
+        return found.lines[max(found.lines)] if found.lines else None
 
     try:
         yield
@@ -76,9 +81,10 @@ def _explained(game: Game) -> Iterator[None]:
             "this game is too large to solve with secrets: it has more ways to go than "
             f"`limits.states` allows ({game.setting.limits.states:,})"
         )
-        raise RuleError(
-            cause, line(), f"{THINK}, or shrink the game, or raise that limit"
-        ) from None
+        fix = f"{THINK}; or shrink the game, or raise that limit"
+        if game.setting.rules.analysis.uses("_shuffle"):
+            fix += ". A `Bag` has far fewer ways than a shuffle"
+        raise RuleError(cause, line(), fix) from None
     except Declined as declined:
         fix = f"{declined.fix}, or {THINK}" if declined.fix else THINK
         raise RuleError(declined.cause, declined.line or line(), fix) from None

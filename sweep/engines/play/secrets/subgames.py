@@ -6,7 +6,7 @@ it: its histories have one state, or they differ only by chance that nobody has 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from operator import add, itemgetter
 from typing import Any
@@ -15,9 +15,20 @@ import numpy as np
 
 from sweep.engines.interface import Trapped
 from sweep.engines.kernels.compiled import run
-from sweep.engines.kernels.records import Longs, Record, record, room
+from sweep.engines.kernels.records import Longs, Record, outside, record, room
 from sweep.engines.paused import game as verbs
-from sweep.engines.paused.game import CHANCE, END, LEAN, ORDER, PUBLIC, REAL, SHOWN, TURN, Game
+from sweep.engines.paused.game import (
+    CHANCE,
+    END,
+    LEAN,
+    NUMBERS,
+    ORDER,
+    PUBLIC,
+    REAL,
+    SHOWN,
+    TURN,
+    Game,
+)
 from sweep.engines.play.best import MIXED_FORMS
 from sweep.engines.play.graph import Mixed, Restart, TooLarge
 from sweep.engines.play.numbering import number, take_up
@@ -26,11 +37,11 @@ from sweep.engines.play.secrets.mixes import Mixes, mark
 from sweep.errors import RuleError
 from sweep.graphs import reachable
 
-MOST_SHUFFLED = 10  # different items, as one more has 40 million orders
 # Unseen chance that goes on for so many steps is cut off where it is this unlikely.
 LONG_CHANCE, HORIZON = 20, 1e-20
 MOST_RETURNS = 3  # to the same states, with secrets kept
 ODDS_DIGITS = 13
+FORETASTE = 20_000  # ways, from which to judge the rest
 STEPS_PER_WAY = 500  # of the rules, that cost as much as keeping one more history
 
 Seen = tuple[int, ...]  # by each seat that chooses, and last by all
@@ -51,15 +62,17 @@ class Listener(Record):
     length: int
     log: Longs
     mark: int
+    most: float  # outcomes
+
+    @outside
+    def overflow(self) -> int:
+        raise TooLarge
 
 
 def listen(ear: Listener, game: Game, what: int, count: int) -> int:
     if what != SHOWN:
-        kinds = 0
-        for kind in range(game.kinds if what == ORDER else 0):
-            kinds += 1 if game.weights[kind] > 0.0 else 0
-        if kinds > MOST_SHUFFLED:
-            ear.outcomes.overflow()
+        if fewest_outcomes(game, what, count) > ear.most:
+            ear.overflow()
         return deal(ear.outcomes, game, what, count)
     m = ear.mixes
     room(ear.log, ear.length + m.count + 1)
@@ -68,6 +81,16 @@ def listen(ear: Listener, game: Game, what: int, count: int) -> int:
     ear.log[ear.length + m.count] = game.seen[PUBLIC]
     ear.length += m.count + 1
     return 1
+
+
+def fewest_outcomes(game: Game, what: int, count: int) -> float:
+    """Those whose picks all differ."""
+    kinds, found = game.kinds, 1.0
+    for kind in range(0 if what == NUMBERS else game.kinds):
+        kinds -= 0 if game.weights[kind] > 0.0 else 1
+    for n in range(kinds if what == ORDER else min(count, kinds - count)):
+        found *= (kinds - n) / (1 if what == ORDER else n + 1)
+    return found
 
 
 def state_of(ear: Listener, game: Game) -> int:
@@ -124,14 +147,15 @@ class Subgames:
         self.mixes = mixes = Mixes()
         mixes.count = len(seats)
         mixes.hold("seats", np.array(seats, np.int64))
-        self.ear = Listener(mixes=mixes, outcomes=Outcomes())
+        self.entries, self.ways = 0, float(game.setting.limits.states)
+        self.ear = Listener(mixes=mixes, outcomes=Outcomes(), most=self.ways)
         self.watched = [*seats, PUBLIC]
         self.views: dict[int, View] = {}
         self.labels, self.leaves, self.bounds = [0], list[Leaf](), [(0, 0)]
         self.roots: list[list[History]] = []
         self.numbers: dict[object, int] = {}  # of the roots
         self.rooted: dict[int, int] = {}  # the root that each mark leads to
-        self.entries, self.ways = 0, float(game.setting.limits.states)
+        self.lines: dict[int, int] = {}  # of each seat's latest choice
 
     def explore(self) -> None:
         """Raises Restart, with the seat, if one chooses that isn't among `seats`."""
@@ -161,13 +185,24 @@ class Subgames:
             if rolling := [x for x in group if x.stop == CHANCE]:
                 steps, group = steps + 1, [x for x in group if x.stop == TURN]
                 least = HORIZON * (steps > LONG_CHANCE)
-                group += (y for x in rolling if x.chance >= least for y in self._rolled(x))
+                group += self._each([x for x in rolling if x.chance >= least], self._rolled)
             elif group:
                 past += (hash(frozenset(x.state for x in group)),)
                 if past.count(past[-1]) > MOST_RETURNS:
                     raise Endless
-                steps, group = 0, [y for x in group for y in self._chosen(x)]
+                steps, group = 0, self._each(group, self._chosen)
         return _merged(sighted), past
+
+    def _each(
+        self, histories: list[History], step: Callable[[History], Iterator[History]]
+    ) -> list[History]:
+        """It gives up as soon as the first of them show that there are far too many."""
+        found, ways = list[History](), self.ways
+        for done, history in enumerate(histories, 1):
+            found += step(history)
+            if FORETASTE < ways - self.ways > 3 * ways * done / len(histories):
+                raise TooLarge
+        return found
 
     def _is_root(self, group: list[History]) -> bool:
         first, total = group[0], sum(x.chance for x in group)
@@ -257,6 +292,7 @@ class Subgames:
                 raise Trapped
             if game.games >= 0:
                 raise Mixed
+            self.lines[game.seat] = game.setting.stops[game.place].line
             if game.seat not in self.seats:
                 raise Restart(game.seat)
         log, size = ear.log, len(seen)
@@ -270,7 +306,6 @@ class Subgames:
             if self.entries:
                 raise RuleError(MIXED_FORMS, fix="use one form")
             self.entries = game.entries
-            verbs.check_seats(game, max(self.seats, default=0))
         self.leaves.append(Leaf(moves, chance, gains, -1, tuple(game.aims[: abs(game.entries)])))
 
 

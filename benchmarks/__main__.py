@@ -25,6 +25,7 @@ SECTIONS = (
     "watch",
     "exact",
     "choices",
+    "face_down",
     "search",
     "balance",
 )

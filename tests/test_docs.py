@@ -74,6 +74,14 @@ def test_the_choices_page_word_for_word(workdir):
             type_in(text)
 
 
+@pytest.mark.slow
+def test_the_recipes_for_thinkers_run(workdir):
+    type_in("$ sweep new night_market --from night_market")
+    for kind, text in blocks(ROOT / "docs" / "thinking.md"):
+        if kind == "sh" and text.startswith("sweep run"):
+            type_in(f"$ {text.strip()} --trials 1 --jobs 1")
+
+
 def test_the_odds_page_word_for_word():
     for kind, text in blocks(ROOT / "docs" / "odds.md"):
         if kind == "console":

@@ -13,12 +13,13 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+import psutil
 from icepool import Deck, Die, d, map_and_time
 
-from benchmarks.measure import CASES, race, run, table
+from benchmarks.measure import CASES, ROOT, race, run, table
 from sweep.config.load import load_config
-from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined
+from sweep.engines.play.every_way import CompilingSolver
 from sweep.model.kinds import Number
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import Record
@@ -81,13 +82,42 @@ QUESTIONS: dict[str, tuple[str, Callable[[], Any]]] = {
         "x = all(ours >= theirs for ours, theirs in zip(a, b))",
         dominates,
     ),
+    "what 7d8 deal, once 7d8 have parried their like": (
+        "attack = pool(7, 8)\nfor face in pool(7, 8):\n"
+        "    if face in attack:\n        attack.remove(face)\nx = sum(attack)",
+        lambda: (d(8).pool(7) - d(8).pool(7)).sum(),
+    ),
+    "the widest set in 10d10, by `most_common`": (
+        "from collections import Counter\n"
+        "face, n = Counter(pool(10, 10)).most_common(1)[0]\nx = n * 100 - face",
+        lambda: (-d(10)).pool(10).largest_count_and_outcome().map(lambda n, f: n * 100 + f),
+    ),
 }
+TOO_LARGE = ["configs/card_race", "configs/deckbuilder", "benchmarks/full_size/saltmarsh"]
+
+
+def refusals(name: str) -> list[str]:
+    """What `method: auto` spends on the first cell and on the last, before it samples them."""
+    config, figures = load_config(ROOT / f"{name}.yaml"), []
+    assert isinstance(config.model, RulesModel)
+    solver = CompilingSolver(config.model, config.limits)
+    for cell in (0, len(config.cells) - 1):
+        started = time.process_time()
+        try:
+            solver.solve(config.cells.inputs(cell), patient=False)
+            figures.append("solved")
+        except Declined:
+            figures.append(f"{time.process_time() - started:.1f}")
+        figures.append(str(psutil.Process().memory_info().rss >> 20))
+    return [name.rpartition("/")[2], *figures]
 
 
 def by_sweep(question: str) -> dict[float, float] | None:
     rules = parse_rules(Snippet(QUESTIONS[question][0]), INPUTS)
     try:
-        solution = ExactSolver(RulesModel((Record("x", Number()),), rules), Limits()).solve(INPUTS)
+        solution = CompilingSolver(RulesModel((Record("x", Number()),), rules), Limits()).solve(
+            INPUTS
+        )
     except Declined:
         return None
     return dict(zip(solution.values[0].tolist(), solution.probs[0].tolist(), strict=True))
@@ -100,9 +130,9 @@ def by_icepool(question: str) -> dict[float, float]:
 
 def timed(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:
     gc.collect()  # or a collection of all that was imported may fall within the time
-    started = time.thread_time()
+    started = time.process_time()
     answer = solver(question)
-    return time.thread_time() - started, answer
+    return time.process_time() - started, answer
 
 
 def afresh(solver: Callable[[str], Any], question: str) -> tuple[float, Any]:
@@ -124,6 +154,8 @@ def row(question: str) -> list[str]:
 
 def main() -> None:
     table(["distribution", "sweep, s", "icepool, s", "faster"], map(row, QUESTIONS))
+    headings = ["too large", "first cell, s", "MB after", "last cell, s", "MB after"]
+    table(headings, (afresh(refusals, name)[1] for name in TOO_LARGE))
     config, jobs = CASES / "peoples_republic.yaml", os.cpu_count() or 1
     exact, sampled = race(lambda: run(config, jobs, method="exact"), lambda: run(config, jobs))
     figures = [f"{exact:.2f}", f"{sampled:.2f}", f"{exact / sampled:.2f}"]

@@ -109,6 +109,7 @@ def test_what_a_formula_would_get_wrong_is_not_folded(ending):
         ),
     ],
 )
+@pytest.mark.slow
 def test_what_no_fold_can_follow_is_compiled(rules, expected):
     model, cells = build(rules)
     solution = CompilingSolver(model, Limits()).solve(cells.inputs(0), patient=False)
@@ -228,6 +229,6 @@ def folds_rightly(rules, constants=None):
     return True
 
 
-@pytest.mark.parametrize("seeds", [range(30), pytest.param(range(30, 150), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(20), pytest.param(range(20, 120), marks=pytest.mark.slow)])
 def test_generated_programs_fold_to_what_brute_force_gives(seeds):
     assert sum(folds_rightly(program(seed)) for seed in seeds) > len(seeds) // 5

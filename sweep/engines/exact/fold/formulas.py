@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache
+from operator import eq, gt, not_
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,8 @@ from sweep.engines.exact.budget import TERM, VISIT, Budget
 from sweep.engines.exact.run.distributions import Options
 from sweep.engines.exact.state.frozen import PLAIN, Freezer
 from sweep.engines.exact.state.states import Codes, Group, States
+
+_TRUTHS = bool, eq, gt, not_
 
 
 class Unfoldable(Exception):
@@ -27,6 +31,7 @@ class Formula:
         self.function, self.operands, self.chance = function, operands, chance
         self.parts = list(dict.fromkeys(x for x in operands if isinstance(x, Formula)))
         self.depth: int = 1 + max((part.depth for part in self.parts), default=0)
+        self.joint: dict[Formula, Formula] = {}  # so that `both` makes each only once
 
     def needs(self) -> list["Formula"]:
         return self.parts
@@ -34,6 +39,8 @@ class Formula:
 
 def of(function: Callable[..., Any], *operands: Any) -> Any:
     """The function's value, or a formula for it if some operand is one."""
+    if function is bool and getattr(operands[0], "function", None) in _TRUTHS:
+        return operands[0]
     if any(isinstance(operand, Formula) for operand in operands):
         return Formula(function, *operands)
     return function(*operands)
@@ -41,7 +48,13 @@ def of(function: Callable[..., Any], *operands: Any) -> Any:
 
 def both(a: Any, b: Any) -> Any:
     """`a`, which is a truth or a count, if `b` is true."""
+    if isinstance(a, Formula) and isinstance(b, Formula):
+        return a.joint.setdefault(b, Formula(_if, a, b))
     return pick(b, a, False) if isinstance(a, Formula) or a not in (0, 1) else a and b
+
+
+def _if(a: Any, b: Any) -> Any:
+    return a if b else False
 
 
 def pick(test: Any, a: Any, b: Any) -> Any:
@@ -78,7 +91,7 @@ def distribution(result: Any, checks: Sequence[Any], budget: Budget) -> Options:
             table.drop(x for x in (formula, *formula.parts) if not unused[x])
             missing.subtract(users[formula])
             ready += [x for x in users[formula] if not (missing[x] or x.chance)]
-    values, states = table.values[result], table.states.merged(budget)
+    values, states = table.values[result], table.merged()
     codes = states.columns[table.names[result]].tolist()
     return [(values[code], prob) for code, prob in zip(codes, states.probs.tolist(), strict=True)]
 
@@ -116,20 +129,35 @@ class _Table:
     def drop(self, formulas: Iterable[Formula]) -> None:
         for formula in formulas:
             del self.states.columns[self.names[formula]], self.values[formula]
-            self.states.distinct = False
+
+    def merged(self) -> States:
+        """A column that follows from the others can't tell rows apart, so is not looked at."""
+
+        @cache
+        def follows(formula: Formula, depth: int = 8) -> bool:
+            known = (part in self.values or follows(part, depth - 1) for part in formula.parts)
+            return depth > 0 and not formula.chance and all(known)
+
+        telling = [self.names[formula] for formula in self.values if not follows(formula)]
+        numbers, rows = self.states.numbered(telling, self.budget)
+        merged = self.states.take(rows)
+        merged.probs = np.bincount(numbers, self.states.probs).astype(np.float64)
+        return merged
 
     def add(self, formula: Formula) -> None:
         budget, names = self.budget, self.names
-        states = self.states.merged(budget) if formula.chance else self.states
+        states = self.merged() if formula.chance else self.states
         budget.hold(len(states) if formula.chance else 0)
-        numbers, rows = states.numbered([names[part] for part in formula.parts], budget)
-        budget.spend(len(rows) * TERM * (2 + len(formula.operands) // 2))
-        operands = (
-            map(self.values[x].__getitem__, states.columns[names[x]][rows].tolist())
-            if isinstance(x, Formula)
-            else [x] * len(rows)
-            for x in formula.operands
-        )
+        groups = [names[part] for part in formula.parts]
+        if len(groups) == 1:  # each of a column's values is in some row
+            numbers, given = states.columns[groups[0]], {x: self.values[x] for x in formula.parts}
+        else:
+            numbers, rows = states.numbered(groups, budget)
+            codes = {x: states.columns[names[x]][rows].tolist() for x in formula.parts}
+            given = {x: list(map(self.values[x].__getitem__, codes[x])) for x in codes}
+        size = max(map(len, given.values()), default=1)
+        budget.spend(VISIT + size * TERM * (2 + len(formula.operands) // 2))
+        operands = (given[x] if isinstance(x, Formula) else [x] * size for x in formula.operands)
         found = list(map(formula.function, *operands))
         if formula.chance:
             counts = np.array(list(map(len, found)))
@@ -141,8 +169,8 @@ class _Table:
             numbers = (np.cumsum(counts)[numbers] - ends)[rows] + np.arange(len(rows))
             states = states.take(rows)
             states.probs *= np.array(probs)[numbers]
-        self.values[formula], codes = self._coded(found)
-        states.columns[names[formula]], self.states = codes[numbers], states
+        self.values[formula], coded = self._coded(found)
+        states.columns[names[formula]], self.states = coded[numbers], states
 
     def _coded(self, found: list[Any]) -> tuple[list[Any], Codes]:
         kinds, keys = set(map(type, found)), list[Hashable](found)
@@ -151,4 +179,5 @@ class _Table:
             keys = list(map(key_of, found))
         distinct = dict(zip(keys, found, strict=True))
         codes = {key: code for code, key in enumerate(distinct)}
-        return list(distinct.values()), np.array([codes[key] for key in keys], np.intp)
+        narrow = np.min_scalar_type(len(codes))  # since rows are copied at each choice
+        return list(distinct.values()), np.array([codes[key] for key in keys], narrow)

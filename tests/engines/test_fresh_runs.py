@@ -1,5 +1,6 @@
 """A trial of a Python model is a fresh run from its top, however sweep gets there."""
 
+import os
 import random
 import runpy
 import sys
@@ -53,6 +54,7 @@ def on_cpython(made, trials=range(40)):
     for trial in trials:
         random.seed(trial_state(int(made.keys[0]), trial))
         found[float(runpy.run_path("game.py", run_name="__main__")["x"])] += 1
+        sys.modules.pop("helper", None)
     return found
 
 
@@ -326,3 +328,31 @@ def test_a_plot_writes_no_file(plot, workdir):
     source = f"import matplotlib\nimport matplotlib.pyplot as plt\nx = die(1)\n{plot}"
     assert values(sampler(source), range(3)) == {1: 3}
     assert not [*workdir.glob("*.png"), *pyplot.get_fignums()]
+
+
+LINES = [
+    *("A = [1, 2, 3]", "A = B", "A = [B, [4]]", "A = [*B]", "A = [0] * 400", "A += [n]", "n = 5"),
+    *("random.shuffle(A)", "A.append(n)", "A.append(random.randrange(3))", "n = len(A)"),
+    *("n = random.randrange(9)", "n += 1", "A[0] = n", "f()", "g = f", "g()", "A = f()"),
+    *("if random.random() < 0.3: A.reverse()", "if n % 2: A = [7]", "if n > 6: g()"),
+    *("def f(): A.append(1); return B", "def f(a=A): a.insert(0, n); return a"),
+    *("def f():\n global A, n; A = [n]; n += 1; return A", "f = lambda: A", "K.a = A", "A = K.a"),
+    *("class K: a = A", "helper.a = A", "A = helper.a", "from helper import a as A", "helper.f()"),
+]
+
+
+@pytest.mark.usefixtures("unchecked")
+def test_generated_scripts_give_what_cpython_gives(workdir, monkeypatch):
+    monkeypatch.syspath_prepend(workdir)
+    start = "import helper\na = [1]\nb = [2]\nc = [3]\nn = 0\ndef f(): return [0]\ng = f\n"
+    end = "\nx = zlib.crc32(repr([a, b, c, n, K.a, helper.a]).encode())"
+    for seed in range(int(os.environ.get("SWEEP_FUZZ", 1)) * 40):
+        pick = random.Random(seed)
+        lines = [
+            line.replace("A", pick.choice("abc")).replace("B", pick.choice("abc"))
+            for line in pick.choices(LINES, k=pick.randint(3, 10))
+        ]
+        source = f"import zlib\nclass K: a = [9]\n{start}" + "\n".join(lines) + end
+        made = sampler(source, helper="a = [8]\ndef f(): a.append(2)")
+        assert values(made, range(8)) == on_cpython(made, range(8)), source
+        assert not made.roads._fresh_only, source

@@ -83,6 +83,7 @@ def test_a_model_that_may_read_unseen_is_not_reused():
     assert [run(config, jobs=1).reused for _ in range(2)] == [0, 0]
 
 
+@pytest.mark.slow
 def test_an_edit_in_mid_run_stops_it():
     source = """
         import os, pathlib

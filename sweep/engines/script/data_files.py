@@ -54,7 +54,8 @@ class Reader:
         path = os.path.abspath(path)
         facts = _facts(path)
         key = path, facts and path not in self._written and (facts.st_mtime_ns, facts.st_size)
-        if key not in self._digests and len(self._digests) < MOST_FILES and not is_library(path):
+        is_data = not (is_library(path) or path.startswith(("/proc/", "/sys/")))
+        if is_data and key not in self._digests and len(self._digests) < MOST_FILES:
             self._busy = True
             self._digests[key], self._busy = file_digest(path), False
 

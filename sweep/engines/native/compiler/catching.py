@@ -23,19 +23,24 @@ from sweep.rules.core import builtin, callee, is_dotted
 
 _THROWN = "thrown"
 _Test = tuple[Callable[..., Any], str]
-_PICKING = (throwing.lacks_position, "IndexError"), (throwing.lacks_key, "KeyError")
-_MIXING, _DIVIDING = (
-    (throwing.mixes_kinds, "TypeError"),
-    (throwing.divides_by_zero, "ZeroDivisionError"),
-)
+_MIXING: _Test = throwing.mixes_kinds, "TypeError"
+_DIVIDING: _Test = throwing.divides_by_zero, "ZeroDivisionError"
+_EMPTY: _Test = throwing.is_empty, "IndexError"
+_ABSENT: _Test = throwing.lacks_item, "ValueError"
+_PICKING: list[_Test] = [(throwing.lacks_position, "IndexError"), (throwing.lacks_key, "KeyError")]
 # By the operator, or by a built-in's name and number of arguments.
-_TESTS: dict[object, tuple[_Test, ...]] = {
-    **dict.fromkeys((ast.Add, ast.Sub), (_MIXING,)),
-    **dict.fromkeys((ast.Div, ast.FloorDiv), (_MIXING, _DIVIDING)),
-    ast.Mod: (_DIVIDING,),
-    **dict.fromkeys((ast.Subscript, ("_pop", 2)), _PICKING),
-    **dict.fromkeys((("_pop", 1), ("_die", 1)), ((throwing.is_empty, "IndexError"),)),
-    **dict.fromkeys((("_remove", 2), ("_index", 2)), ((throwing.lacks_item, "ValueError"),)),
+_TESTS: dict[object, list[_Test]] = {
+    ast.Add: [_MIXING],
+    ast.Sub: [_MIXING],
+    ast.Div: [_MIXING, _DIVIDING],
+    ast.FloorDiv: [_MIXING, _DIVIDING],
+    ast.Mod: [_DIVIDING],
+    ast.Subscript: _PICKING,
+    ("_pop", 2): _PICKING,
+    ("_pop", 1): [_EMPTY],
+    ("_die", 1): [_EMPTY],
+    ("_remove", 2): [_ABSENT],
+    ("_index", 2): [_ABSENT],
 }
 
 

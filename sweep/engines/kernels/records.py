@@ -41,7 +41,7 @@ class _Array(_Of[Item]):
     cell: Any  # its three words in its record: address, length and `id`
 
     def grow(self, size: int) -> None:
-        self.frombytes(bytes((size + size // 4 + 16 - len(self)) * self.itemsize))
+        self.frombytes(bytes((size + size // 8 + 64 - len(self)) * self.itemsize))
         self.cell[:2] = self.buffer_info()
 
 

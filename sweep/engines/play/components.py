@@ -68,7 +68,7 @@ def is_wanted(g: Graph, v: int, chance: float) -> int:
     if chance >= g.horizon:
         return 1
     room(g.values, lost + 1)
-    room(g.reach, v + 1)
+    room(g.reach, g.states.count)
     g.marks[v], g.values[lost], g.reach[v], g.cuts, g.keeping = DONE, 1.0, chance, 1, 0
     return 0
 
@@ -84,7 +84,8 @@ def enter(g: Graph, v: int, chance: float, number: int, waiting: int) -> None:
     g.marks[v], g.depth = number, top + 1
     if not g.following:
         expand(g, v)
-        room(g.reach, v + 1)
+    if g.cuts:
+        room(g.reach, g.states.count)
         g.reach[v] = chance
     g.cursors[top] = g.firsts[v]
 

@@ -1,10 +1,12 @@
 """Gives each distinct key of a game a number, from 0 up."""
 
+import numpy as np
+
 from sweep.chance.stream import GAMMA
-from sweep.engines.kernels.records import BITS, Longs, Record, blend, record, room
+from sweep.engines.kernels.records import BITS, Longs, Record, blend, outside, record, room
 from sweep.engines.paused.game import Game
 
-FIRST_SLOTS = 1 << 6
+FIRST_SLOTS = 1 << 10
 # A slot holds part of a key's hash, and below that where the key is in `words`.
 PLACE_BITS = 36
 PLACE = (1 << PLACE_BITS) - 1
@@ -22,11 +24,21 @@ class Numbering(Record):
     words: Longs
     places: Longs  # by number
 
+    @outside
+    def clear_slots(self) -> int:
+        """NumPy asks for large pages, which a table that is read at random needs."""
+        self.hold("slots", np.zeros(self.mask + 1, np.int64))
+        return 0
+
+
+def mixed(found: int, word: int) -> int:
+    return (found * GAMMA + (word ^ word >> 29)) & BITS
+
 
 def hash_of(game: Game, length: int) -> int:
     found = 0
     for i in range(length):
-        found = (found * GAMMA + (game.key[i] ^ game.key[i] >> 29)) & BITS
+        found = mixed(found, game.key[i])
     return blend(found, length)
 
 
@@ -75,14 +87,12 @@ def number(table: Numbering, game: Game, length: int) -> int:
 
 def rehash(table: Numbering) -> None:
     table.mask = max(2 * table.mask + 1, FIRST_SLOTS - 1)
-    room(table.slots, table.mask + 1)
-    for slot in range(table.mask // 2 + 1):
-        table.slots[slot] = 0
+    table.clear_slots()
     for n in range(table.count):
         at, found = table.places[n], 0
         length = table.words[at - 1] & (1 << LENGTH_BITS) - 1
         for i in range(at, at + length):
-            found = (found * GAMMA + (table.words[i] ^ table.words[i] >> 29)) & BITS
+            found = mixed(found, table.words[i])
         found = blend(found, length)
         slot = found & table.mask
         while table.slots[slot]:

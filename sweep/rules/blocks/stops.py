@@ -179,7 +179,7 @@ class Splitter(GraphBuilder[Block]):
         """`target += value`. Python reads the target first, and the value may change it."""
         target = cloned(node.target)
         if isinstance(target, ast.Name) and target.id not in self.analysis.effects(node.value).sets:
-            value = self.listed(self.value(node.value))
+            value = self.added(load(target.id, node), self.value(node.value))
             self.put("run", ast.copy_location(ast.AugAssign(target, node.op, value), node))
             return
         if isinstance(target, ast.Subscript):
@@ -188,7 +188,7 @@ class Splitter(GraphBuilder[Block]):
         old, reading = self.spare(), cloned(target)
         reading.ctx = ast.Load()
         self.run("OLD = VALUE", node, OLD=old, VALUE=reading)
-        value = self.listed(self.value(node.value))
+        value = self.added(load(old, node), self.value(node.value))
         self.put(
             "run",
             ast.copy_location(ast.AugAssign(ast.Name(old, ast.Store()), node.op, value), node),
@@ -329,6 +329,8 @@ class Splitter(GraphBuilder[Block]):
             if isinstance(node, ast.Compare):
                 test = swapped(node, dict(zip(parts, values, strict=True)))
                 return self.kept(self.whole(test))
+            if callee(node) == "_extend":
+                values[1] = self.added(values[0], values[1])
             values = list(map(self.listed, values))
         node = swapped(node, dict(zip(parts, values, strict=True)))
         if not self.stops(node):
@@ -354,6 +356,17 @@ class Splitter(GraphBuilder[Block]):
     def listed(self, node: ast.expr) -> ast.expr:
         """The value, or if it is an iterator that stops, a list of its items."""
         return self.folded("_list", [node], self.spare(), node) if self.stops(node) else node
+
+    def added(self, to: ast.expr, node: ast.expr) -> ast.expr:
+        """As `listed`, less the items that a list has gained one by one, as the rest may read it."""
+        if not self.stops(node):
+            return node
+        text = "for X in ITEMS: _append(TO if _isa(TO, ('list',)) else REST, X)"
+        self.run("REST = []", node, REST=(rest := self.spare()))
+        self.loop(
+            free_of_steps(template(text, node, X=self.spare(), ITEMS=node, TO=to, REST=rest)[0])
+        )
+        return load(rest, node)
 
     def folded(self, use: str, args: list[ast.expr], name: str, at: ast.AST) -> ast.expr:
         first, each, spent = _FOLDS[use]

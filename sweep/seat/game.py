@@ -78,8 +78,8 @@ def _played(
 
 def _hint(recall: Recall, at: int, options: list[str], model: RulesModel) -> str:
     if len(recall.made) == at:  # face down, the cause might tell of what is hidden
-        cause = f": {model.located(recall.failure)}" if recall.failure and model.face_up else "."
-        return f"The computer can't choose here{cause}"
+        cause = model.located(recall.failure) if recall.failure and model.face_up else None
+        return f"The computer can't choose here: {cause or 'a run of this cell may say why'}"
     option, values, shares = recall.made[at]
     if option < 0:
         return "The computer would pick at random."

@@ -2,14 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
+from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.chance.caps import check_size
 from sweep.chance.objects import Instance, TupleInstance, new, unmangled
-from sweep.engines.paused.sights import is_token
+from sweep.engines.paused.sights import VIEWS, is_token
 from sweep.rules.values.describing import display
 from sweep.rules.values.sets import Set
 from sweep.seat.menu import by_text
@@ -72,7 +72,7 @@ class Sights:
         if isinstance(x, (dict, Bag)):
             entries = x.items() if isinstance(x, dict) else x.items_in_order()
             return unordered(entries, lambda entry: ": ".join(map(text, entry)))
-        if isinstance(x, (Set, KeysView, ValuesView, ItemsView)):
+        if isinstance(x, Set):
             return unordered(x)
         if isinstance(x, TupleInstance):
             return x.cls.name + fields(zip(x.cls.fields or (), x, strict=True))
@@ -80,6 +80,8 @@ class Sights:
             return ("[{}]" if isinstance(x, list) else "({})").format(", ".join(map(text, x)))
         if type(x) is not Instance or x.cls.role != "instance" or x.cls.enum:
             return repr(x) if isinstance(x, str) else display(x)
+        if x.cls.name in VIEWS:  # the game fails here, if it is revealed
+            return f"<{x.cls.name}>"
         if x.cls.stands_for == "set":
             return unordered(x["members"])
         written = {name: at for at, name in enumerate(x.cls.fields or ())}

@@ -167,9 +167,17 @@ def test_a_thinker_follows_a_person_who_leaves_the_hunch(tmp_path):
 def test_face_down_a_failure_is_told_only_when_it_ends_the_game(tmp_path):
     rules = "reveal(None)\ncard = die([77])\nx = {0: 1}[card * choose([0, 1], think=2)]"
     told = played(face_down(tmp_path, rules), "?", "0")
-    assert "can't choose here.\n" in told and "77" not in told and told.endswith("x = 1")
+    assert "can't choose here" in told and "77" not in told and told.endswith("x = 1")
     with pytest.raises(SweepError, match=r"the game failed: .*77"):
         played(face_down(tmp_path, rules), "1")
+
+
+def test_the_keys_of_a_dict_do_not_give_its_values_away(tmp_path):
+    rules = "hand = {'ace': die([77])}\nreveal(('suits', hand.keys()))\nx = choose([1], think=0)"
+    lines = []
+    with pytest.raises(SweepError, match="to reveal these keys would show all"):
+        play(load_config(face_down(tmp_path, rules)), 0, 0, input, lines.append)
+    assert "77" not in "".join(lines)
 
 
 def test_where_there_is_no_seat_to_take(tmp_path):

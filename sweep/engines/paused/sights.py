@@ -23,6 +23,7 @@ IN_FULL, AS_OPTION, AS_DEALT = range(3)
 NOTHING, FRACTION, ITEMS, ENTRIES, OF_CLASS, IN_CAST, MET, CHOICE, REPEAT = (
     blend(1, n) for n in range(9)
 )
+VIEWS = "dict_keys", "dict_values"  # each holds all of its dict
 POSITION_BITS = 17  # of a key's hash, which give way to its position while a dict is sorted
 
 
@@ -89,6 +90,9 @@ class Looking:
         found = blend(OF_CLASS, x.cls.number)
         if x.cls.role != "instance":
             return found
+        if self.how == IN_FULL and x.cls.name in VIEWS:
+            cause = f"to reveal these {x.cls.name[5:]} would show all of their dict"
+            raise RuleError(cause, fix="wrap them in list(...) or sorted(...)")
         if not is_token(x.cls):
             if label := self._label(x):
                 if self.how != IN_FULL:

@@ -25,10 +25,10 @@ from sweep.engines.native.library.memory import new, push
 from sweep.engines.native.words import DICT, LIST, OBJECT, UNSET
 from sweep.engines.paused.game import OFFER, STOP_CODES, TRAPPED
 from sweep.engines.paused.native import hooked, sights
-from sweep.engines.paused.native.fields import BY_VALUE, STILL, TOKEN, game
+from sweep.engines.paused.native.fields import BY_VALUE, STILL, TOKEN, VIEW, game
 from sweep.engines.paused.native.forms import FORMS
 from sweep.engines.paused.program import PausedRules
-from sweep.engines.paused.sights import is_token
+from sweep.engines.paused.sights import VIEWS, is_token
 from sweep.rules.blocks.frames import STACK
 from sweep.rules.blocks.stops import Block
 from sweep.rules.core import variables
@@ -99,7 +99,10 @@ def _traits(site: Site | None, rules: PausedRules) -> int:
     cls = site.cls
     alike = is_token(cls) and cls.whole and not (site.changes or rules.sees_identity)
     return (
-        BY_VALUE * (alike or cls.single) | TOKEN * is_token(cls) | STILL * (not _changes(site.type))
+        BY_VALUE * (alike or cls.single)
+        | TOKEN * is_token(cls)
+        | STILL * (not _changes(site.type))
+        | VIEW * (cls.name in VIEWS)
     )
 
 

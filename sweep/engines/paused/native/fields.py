@@ -9,7 +9,7 @@ game: Any = Game  # `game.seat` is that field of the running `Game`, and an arra
 
 # What `ctx.traits` says of a class: a key holds its instances by their attributes alone; so does
 # a seat's sight; nothing in them changes once the game has begun.
-BY_VALUE, TOKEN, STILL = 1, 2, 4
+BY_VALUE, TOKEN, STILL, VIEW = 1, 2, 4, 8
 
 watched = Operation()  # a constant: `PausedRules.watched`
 face_down = Operation()  # a constant

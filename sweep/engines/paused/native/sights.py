@@ -45,7 +45,7 @@ from sweep.engines.native.words import (
     UNSET,
 )
 from sweep.engines.paused.game import MOST_KINDS, PUBLIC, SEATS, SHOWN, Game
-from sweep.engines.paused.native.fields import TOKEN, face_down, game, hook_call
+from sweep.engines.paused.native.fields import TOKEN, VIEW, face_down, game, hook_call
 from sweep.engines.paused.python import CALL_FACTOR, CALL_MASK
 from sweep.engines.paused.sights import (
     AS_DEALT,
@@ -157,6 +157,8 @@ def look_at_instance(x: Boxed, depth: Word) -> Word:
     found = blend(OF_CLASS, x.cls)
     if not class_of(x)[FLAGS] & INSTANCE:
         return found
+    if ctx.how == IN_FULL and ctx.traits.data[x.cls] & VIEW:
+        trap()
     if not ctx.traits.data[x.cls] & TOKEN:
         label = label_of(x)
         if label and ctx.how != IN_FULL:

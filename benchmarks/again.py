@@ -30,7 +30,7 @@ def main() -> None:
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
         def run(config: str = "saltmarsh.yaml") -> None:
-            sweep("run", config, "--jobs", "1", "--seed", str(next(numbers)))
+            sweep("run", config, "--seed", str(next(numbers)))
 
         def first() -> None:
             forget_compiled()
@@ -50,6 +50,10 @@ def main() -> None:
             "one cost edited in the sheet": edit_a_cost,
             "`sweep show`": lambda: sweep("show", "saltmarsh"),
         }
-        times = race(*rivals.values(), clock=children_seconds)
-    rows = ([x, f"{s:.2f}", f"{s / times[0]:.1f}"] for x, s in zip(rivals, times, strict=True))
-    table(["run", "CPU s", "over the trivial run"], rows)
+        waits = race(*rivals.values())
+        work = race(*rivals.values(), rounds=2, clock=children_seconds)
+    rows = (
+        [name, f"{wait:.2f}", f"{wait / waits[0]:.1f}", f"{cpu:.2f}", f"{cpu / work[0]:.1f}"]
+        for name, wait, cpu in zip(rivals, waits, work, strict=True)
+    )
+    table(["run", "wait, s", "over the trivial run", "CPU s", "over the trivial run"], rows)

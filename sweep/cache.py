@@ -29,11 +29,13 @@ Result = TypeVar("Result")
 def source_digest() -> str:
     """Of this package's source. In a clone, the version number seldom moves."""
     package, digest = Path(__file__).parent, hashlib.sha256()
-    for name in sorted(file.relative_to(package).as_posix() for file in package.rglob("*.*")):
+    for folder, inner, names in os.walk(package):
         # A wheel has the examples, and a clone doesn't.
-        if name.endswith((".py", ".rules")) and not name.startswith("examples/"):
-            with suppress(FileNotFoundError):  # an editor's lock file is a link to nothing
-                digest.update((package / name).read_bytes().replace(b"\r\n", b"\n"))
+        inner[:] = sorted({*inner} - {"__pycache__", "examples"})
+        for name in sorted(name for name in names if name.endswith((".py", ".rules"))):
+            # An editor's lock file is a link to nothing.
+            with suppress(FileNotFoundError), open(os.path.join(folder, name), "rb") as file:
+                digest.update(file.read().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:12]
 
 

@@ -66,7 +66,7 @@ class Library:
     def __init__(self) -> None:
         self.noinline: dict[str, LlvmFunction] = {}
         self.hooks: dict[str, LlvmFunction] = {}
-        self.flags: dict[str, int] = {}  # hooks that are constants
+        self.flags: dict[str, int] = {"any_unlike": 1}  # hooks that are constants
 
     def call(
         self,

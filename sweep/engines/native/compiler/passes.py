@@ -49,6 +49,8 @@ def generated(
     def one_pass(facts: Facts, writing: bool) -> Codegen:
         facts.learnt, facts.met = False, set()
         at = Codegen(facts, Library(), analysis, recorded)
+        classes = (site.cls for site in facts.sites.values() if site.cls)
+        at.library.flags["any_unlike"] = int(any(cls.stands_for or cls.peers for cls in classes))
         try:
             write(at, writing)
         except Declined as declined:

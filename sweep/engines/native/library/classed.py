@@ -1,9 +1,18 @@
 """Instances, and the classes of the containers that have one."""
 
 from sweep.engines.native import words
-from sweep.engines.native.library.machine import Boxed, Static, Word, ctx, isa, tagged, trap
+from sweep.engines.native.library.machine import (
+    Boxed,
+    Static,
+    Word,
+    any_unlike,
+    ctx,
+    isa,
+    tagged,
+    trap,
+)
 from sweep.engines.native.library.memory import allocate, word_at
-from sweep.engines.native.words import CLASSED, CONTAINER, MIXED, OBJECT, SINGLE, UNSET
+from sweep.engines.native.words import CLASSED, CONTAINER, LOOSE, MIXED, OBJECT, SINGLE, UNSET
 
 OBJECT_HEADER = len(words.OBJECT_FIELDS)
 FLAGS, WORDS, COMPARED, ORDERED, PLACES = range(len(words.CLASS_FIELDS))
@@ -57,9 +66,14 @@ def flags_of(x: Boxed) -> Word:
     return class_of(x)[FLAGS] if isa(x, OBJECT) else 0
 
 
+def likeness(x: Boxed) -> Word:
+    """Its flags MIXED and LOOSE. Most games have neither, and then compile no test of them."""
+    return flags_of(x) & (MIXED | LOOSE) if any_unlike() else 0
+
+
 def plain(x: Boxed) -> Word:
     """The value of an enum's member that stands for it, and else the same word."""
-    return attribute(x, class_of(x)[COMPARED], 0) if flags_of(x) & MIXED else x
+    return attribute(x, class_of(x)[COMPARED], 0) if likeness(x) & MIXED else x
 
 
 def is_same(a: Boxed, b: Boxed) -> Word:

@@ -10,6 +10,7 @@ from sweep.engines.native.library.classed import (
     class_number,
     class_of,
     flags_of,
+    likeness,
     plain,
     require_all,
 )
@@ -94,7 +95,7 @@ def equal(a: Boxed, b: Boxed, weight: Word) -> Word:
         return 0 if a.hash and b.hash and a.hash != b.hash else equal_instances(a, b, weight)
     if isa(a, UNREAD) or isa(b, UNREAD):
         trap()
-    if (isa(a, OBJECT) or isa(b, OBJECT)) and (flags_of(a) | flags_of(b)) & (MIXED | LOOSE):
+    if likeness(a) | likeness(b):
         return a == b or equal_unlike(a, b)
     return a == b
 
@@ -272,7 +273,7 @@ def precedes(a: Boxed, b: Boxed) -> Word:
     """Token order, for checked tokens."""
     if isa(a, TUPLE) and isa(b, TUPLE):
         return tuple_precedes(a, b)
-    if (flags_of(a) | flags_of(b)) & MIXED and class_number(a) != class_number(b):
+    if (likeness(a) | likeness(b)) & MIXED and class_number(a) != class_number(b):
         trap()
     if isa(a, OBJECT) and isa(b, OBJECT):
         return instance_precedes(a, b)
@@ -348,7 +349,7 @@ def hash_instance(x: Boxed, weight: Word) -> Word:
     places, flags, mixed = class_of(x)[COMPARED], class_of(x)[FLAGS], x
     if not flags & HASHABLE:
         trap()
-    if flags & MIXED:
+    if likeness(x) & MIXED:
         return plain(x)
     if flags & METHOD:
         mixed = attribute(x, places, 0)
@@ -395,7 +396,7 @@ def slot_of(table: Boxed, key: Boxed, weight: Word) -> Word:
 def value_of(table: Boxed, key: Boxed, weight: Word) -> Word:
     """A dict's value for this key, or UNSET."""
     if is_struct(table):
-        if isa(key, STR) or (flags_of(key) & MIXED and isa(within(key, plain(key)), STR)):
+        if isa(key, STR) or (likeness(key) & MIXED and isa(within(key, plain(key)), STR)):
             place = place_of(table, plain(key))
             return word_at(table, place) if place else UNSET
         hash_of(key, weight)  # which traps on what can be no key

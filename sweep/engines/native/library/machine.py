@@ -67,6 +67,7 @@ within = Operation()  # within(container, word): the word, known as something in
 like = Operation()  # like(a, b, word): the word, known to be as one of those two is
 tagged = Operation()  # tagged(address, kind)
 pick = Operation()  # pick(test, a, b), with no branch to mispredict
+any_unlike = Operation()  # a constant: whether an instance of some class may equal another's
 set_up = Operation()  # the rules up to their first use of chance
 play = Operation()  # the rest of the rules, and the records
 

@@ -110,7 +110,7 @@ class _Pass:
     def __init__(self, at: Codegen, rules: PausedRules, inputs: list[str], writing: bool) -> None:
         self.at, self.rules, self.writing = at, rules, writing
         at.forms, at.instead = FORMS, hooked.INSTEAD
-        at.library.flags = {"watched": int(rules.watched), "face_down": int(not rules.face_up)}
+        at.library.flags |= {"watched": int(rules.watched), "face_down": int(not rules.face_up)}
         used = (function.effects.uses for function in at.analysis.functions.values())
         kept = {STACK, *inputs}.union(*used, *(rules.live[at] for at in rules.stops))
         self.shared = {name: at.variable(name, shared=True) for name in sorted(kept)}

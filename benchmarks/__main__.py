@@ -26,6 +26,7 @@ SECTIONS = (
     "exact",
     "choices",
     "face_down",
+    "bluffing",
     "search",
     "balance",
 )

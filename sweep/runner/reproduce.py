@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from sweep.config.config import Config
 from sweep.errors import ConfigError, UsageError, printable
+from sweep.model.models import RulesModel
+from sweep.model.records import GAP
 from sweep.runner.evaluate import evaluate
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress
@@ -20,7 +22,7 @@ from sweep.runner.session import Options, Session
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
-from sweep.table.compare import compare
+from sweep.table.compare import compare, is_as_good
 from sweep.table.provenance import edited_data, made_by, provenance, stored_config
 from sweep.table.read import read_metadata, read_table
 from sweep.table.schema import settings
@@ -51,12 +53,40 @@ def reproduce(path: Path, trust: bool, progress: Progress) -> tuple[bool, list[s
     else:
         remade = _remade(config, stored, progress)
         unequal, close = compare(config.model.series, stored, remade)
+        others = _other_equilibria(config, then, stored, remade, unequal)
+        unequal = {name: mask & ~others for name, mask in unequal.items()}
         lines = list(_differences(config, stored, remade, unequal))
         if not lines:
             match = _kind_of_match(len(stored), int(close.sum()))
+            if others.any():
+                match = f"in {counted(others.sum(), 'row')} play differs here, but is as good"
             return True, [f"{path} reproduces: {match}.", *_edits(then)]
     causes = (f"  {cause}" for cause in _causes(config, then, provenance(config)))
     return False, [f"{path} does not reproduce.", *lines, "Likely cause:", *causes]
+
+
+def _other_equilibria(
+    config: Config,
+    then: Mapping[str, Any],
+    stored: pa.Table,
+    remade: pa.Table,
+    unequal: Mapping[str, Mask],
+) -> Mask:
+    """The rows with secrets that differ only as another machine's solver may make them."""
+    model, now, found = config.model, provenance(config), np.zeros(len(stored), np.bool_)
+    elsewhere = any(then.get(key) != now[key] for key in ("platform", "versions"))
+    if elsewhere and isinstance(model, RulesModel) and model.face_down and model.aim:
+        # Of an aim such as `a - b`, neither part need stay the same.
+        entries = {x.strip().lstrip("-") for x in model.aim.snippet.text.strip("[] \n").split(",")}
+        aims = [one for one in model.series if (one.record.value or one.record.name) in entries]
+        loose = {*model.figures, GAP}
+        for row in np.flatnonzero(np.logical_or.reduce(list(unequal.values()))).tolist():
+            if stored.column_names == [*unequal] and all(
+                name in loose for name, mask in unequal.items() if mask[row]
+            ):
+                [was], [new] = (table.slice(row, 1).to_pylist() for table in (stored, remade))
+                found[row] = is_as_good(aims, was, new)
+    return found
 
 
 def _edits(then: Mapping[str, Any]) -> list[str]:

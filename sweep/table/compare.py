@@ -9,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sweep.model.kinds import Distribution, Figure
-from sweep.model.records import Series
+from sweep.model.records import GAP, Series
 from sweep.stats.bins import Mask
 from sweep.stats.histograms import TOLERANCE
 
 # An exact figure may move by this share of itself, and a probability also by this much.
 RELATIVE = 1e-9
 PROBABILITY = 1e-14
+SOLVED = 1e-6  # how near a game with secrets comes to its value
 
 Row = Mapping[str, Any]
 
@@ -41,6 +42,19 @@ def compare(series: Sequence[Series], old: pa.Table, new: pa.Table) -> tuple[dic
                     unequal[name][row] = False
                 close[row] = not any(mask[row] for mask in unequal.values())
     return unequal, close
+
+
+def is_as_good(aims: Sequence[Series], old: Row, new: Row) -> bool:
+    """Whether two solved rows agree on these series, within their gaps and their trials' noise."""
+    if old[GAP] is None or new[GAP] is None:
+        return False
+    for figure in (f for one in aims if not (one.optional or one.per) for f in one.figures):
+        if figure.interval and figure.summary:
+            (low, high), was, now = figure.interval, old[figure.name], new[figure.name]
+            noise = sum((row[high] or 0) - (row[low] or 0) for row in (old, new))
+            if was is None or abs(was - now) > old[GAP] + new[GAP] + noise + SOLVED:
+                return False
+    return True
 
 
 def _unequal(name: str, a: pa.Array, b: pa.Array) -> Mask:

@@ -21,7 +21,7 @@ from sweep.model.models import Model, RulesModel, Script
 from sweep.version import VERSION
 
 FORMAT_VERSION = 1
-PACKAGES = ("llvmlite", "numpy", "pyarrow")
+PACKAGES = ("highspy", "llvmlite", "numpy", "pyarrow")
 GIT_SECONDS = 5
 
 

@@ -5,6 +5,7 @@ It plays a few games at random, so it needs no solution, and works for a game of
 
 import ast
 import pickle
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -26,10 +27,11 @@ from sweep.errors import RuleError
 from sweep.rules.core import is_global
 
 GAMES = 30
-WORK = 60_000  # in steps, results of chance and sights. Beyond it, only a new seat gets a look
+WORK = 80_000  # in steps, results of chance and sights. Beyond it, only a new seat gets a look
 LOOKS = 3  # at each `choose`, for each seat and stage of the game
 REPLAY = 10  # the work of starting one
-CHANGES = 20  # of the world, that are tried for each look
+CHANGES = 20  # of each event, that a look tries
+LOOK_WORK = 3000  # beyond which it tries only that many in all
 
 State = dict[str, Any]
 
@@ -51,6 +53,7 @@ def unsure(model: PausedModel, inputs: Mapping[str, Any]) -> dict[int, list[str]
 
 
 def _outermost(names: set[str]) -> Iterator[str]:
+    names = {re.sub(r"(?<=])\[\d+]$", "", name) for name in names}  # a hand, and not each card
     return (x for x in names if not any(x.startswith((f"{y}.", f"{y}[")) for y in names))
 
 
@@ -85,10 +88,12 @@ class _Auditor:
         game.attach(replays.hook, w)
         worlds.recall(w, game, story)
         yield dict(game.state)
-        for _ in range(CHANGES if w.free_count else 0):
-            if worlds.step(w, game, w.free[below(self.luck, w.free_count)]) and not w.spoilt:
-                yield dict(game.state)
-            self.work -= REPLAY + game.steps + w.passed_count + w.sighted
+        work = REPLAY + game.steps + w.passed_count + w.sighted
+        first = word(self.luck)
+        for n in range(min(CHANGES * w.free_count, max(CHANGES, LOOK_WORK // work))):
+            if worlds.step(w, game, w.free[(first + n) % w.free_count]):
+                self.work -= work
+                yield from [] if w.spoilt else [dict(game.state)]
 
     def _doubts(self, states: list[State]) -> set[str]:
         stop, found, met = self.setting.stops[self.real.place], set[str](), set[tuple[int, ...]]()

@@ -82,7 +82,7 @@ def _explained(found: Subgames) -> Iterator[None]:
             f"`limits.states` allows ({game.setting.limits.states:,})"
         )
         fix = f"{THINK}; or shrink the game, or raise that limit"
-        if game.setting.rules.analysis.uses("_shuffle"):
+        if game.setting.rules.analysis.uses("_shuffled"):
             fix += ". A `Bag` has far fewer ways than a shuffle"
         raise RuleError(cause, line(), fix) from None
     except Declined as declined:

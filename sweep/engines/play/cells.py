@@ -152,5 +152,4 @@ class PausedCell:
 def _records(solved: Graph | Mixing) -> Solution:
     if isinstance(solved, Graph):
         return records_of(solved)
-    solved.game.viewer = -1
     return replace(followed(solved.game, solved.policy, solved.size), gap=solved.gap)

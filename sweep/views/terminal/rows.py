@@ -12,6 +12,7 @@ from rich.text import Text
 
 from sweep.errors import printable
 from sweep.model.kinds import Figure
+from sweep.model.records import GAP
 from sweep.runner.notes.summary import counted
 from sweep.stats.groups import Indexes
 from sweep.views.digits import estimate, figure, label
@@ -69,7 +70,7 @@ def _field(table: pa.Table, name: str, known: Figure | None, failed: Collection[
         texts = list(map(estimate, values, *ends))
         for row in failed:
             texts[row] = "failed"
-    elif known and pa.types.is_floating(table[name].type):  # a dial's value is never rounded
+    elif (known or name == GAP) and pa.types.is_floating(table[name].type):  # but never a dial
         texts = list(map(figure, values))
     else:
         texts = list(map(label, values))

@@ -148,9 +148,7 @@ class Mixing:
         while coming.sum() > SETTLED:
             total += coming
             coming = np.bincount(self.targets, coming[sources] * reach, self.count + 1)[:-1]
-        views = (
-            np.repeat(total, np.diff(f.first_views)) * np.asarray(f.plans)[np.asarray(f.parents)]
-        )
+        views = np.repeat(total, np.diff(f.first_views)) * np.take(f.plans, f.parents)
         masses = np.where(masses > responses.NEVER, masses, 0)
         found: Floats = np.append(0, np.repeat(views, np.diff(f.firsts))) * masses
         return found
@@ -175,13 +173,12 @@ class Mixing:
         self.pays = np.stack([np.bincount(alike, weights * x) for x in pays.T], 1)
         self.values = np.zeros((self.count + 1, len(pays.T)))
         self.values[:-1] = (ends.min(0) + ends.max(0)) / 2 @ wants  # for a game that never ends
-        self.range = max(
-            np.ptp(ends, 0).max(), np.ptp(aims[targets >= 0], 0).max() if self.count > 1 else 0
-        )
+        self.range = max(np.ptp(x, 0).max() for x in (ends, aims[targets >= 0]) if len(x))
         self.targets, self.players = targets[firsts] % (self.count + 1), len(teams)
         player = {found.seats[at]: n for n, team in enumerate(teams) for at in team}
         sizes = np.diff([*(view.first for view in views), len(found.labels)])
         self.shares = np.append(1.0, np.repeat(1 / sizes, sizes))
+        scratch = "plans", "worths", "masses", "regrets", "sums"
         self.forest = Forest(
             first_views=first_views.copy(),
             first_leaves=np.searchsorted(roots[firsts], np.arange(self.count + 1)).astype(np.int64),
@@ -197,23 +194,14 @@ class Mixing:
             pays=self.pays.ravel(),
             values=self.values.ravel(),
             shares=self.shares,
-            **{
-                x: np.zeros(len(found.labels))
-                for x in ("plans", "worths", "masses", "regrets", "sums")
-            },
+            **{name: np.zeros(len(self.shares)) for name in scratch},
         )
 
     def _teams(self, found: Subgames, aims: Floats) -> tuple[list[list[int]], Floats]:
         """Each player's places in `found.seats`, and the matrix from aims to a row of `pays`."""
         own, teams = np.eye(len(aims.T)), dict[bytes, list[int]]()
-        wants = [
-            own[seat]
-            if found.entries > 0
-            else -own[0]
-            if seat and self.game.form != TEAM
-            else own[0]
-            for seat in found.seats
-        ]
+        signs = (1 if self.game.form == TEAM else (-1) ** seat for seat in found.seats)
+        wants = own[found.seats] if found.entries > 0 else np.outer([*signs], own[0])
         for at, want in enumerate(wants):
             worths = aims @ want + 0.0
             # A seat to which nothing matters is nobody's partner.
@@ -244,7 +232,8 @@ class Mixing:
         played = self.values.copy()
         for part in parts:
             self._settle(part, lambda root: run(responses.evaluate, f, root, AT_BEST))
-        gap = max(0.0, float((self.values - played)[0, : self.players].max()))
+        gap = float((self.values - played)[0, : self.players].max())
+        gap = gap if gap > responses.TIE * f.size else 0.0
         self.values[:] = played
         scale = max(self.range, np.ptp(self.pays + played[self.targets], 0).max())
         if gap > (WIDEST_GAP if self.learnt else EXACT_GAP) * scale:
@@ -253,7 +242,7 @@ class Mixing:
                 f"otherwise, where the aim's range is {scale:.3g}",
                 fix=THINK + ", or raise `limits.states`" * self.learnt,
             )
-        return gap if gap > responses.TIE * f.size else 0.0
+        return gap
 
     def _leaves(self, root: int) -> slice:
         return slice(*self.forest.first_leaves[root : root + 2])
@@ -288,7 +277,7 @@ class Mixing:
     def _reach(self, root: int) -> Floats:
         """The chance of each of a subgame's leaves, as it was last evaluated."""
         f, leaves = self.forest, self._leaves(root)
-        plans = np.asarray(f.plans)[np.asarray(f.moves).reshape(-1, self.players)[leaves]]
+        plans = np.take(f.plans, np.reshape(f.moves, (-1, self.players))[leaves])
         found: Floats = plans.prod(1) * np.asarray(f.chances)[leaves]
         return found
 

@@ -173,6 +173,7 @@ class Subgames:
                 sighted, past = self._to_next_sight(group, past)
                 waiting += ((x, past) for x in _groups(sighted) if not self._is_root(x))
             self.bounds.append((len(self.views), len(self.leaves)))
+        game.viewer = -1
 
     def _to_next_sight(
         self, group: list[History], past: tuple[int, ...]

@@ -84,6 +84,67 @@ def test_thinking_spends_none_of_the_trials_own_dice(written):
     assert thinking == means(written("x = die(1000)", aim=None, trials=50))
 
 
+def test_a_tree_search_finds_what_averaging_random_games_cannot(written):
+    rules = """
+        left, seat = stones, 1
+        while left:
+            seat = 1 - seat
+            left -= choose(range(1, min(3, left) + 1), seat, think=1000)
+        x = seat == 0
+    """
+    # Whoever faces a multiple of four loses.
+    assert means(written(rules, {"versus": "x"}, dials={"stones": [10, 12]}, trials=20)) == [1, 0]
+
+
+def test_a_thinker_breaks_ties_at_random(written):
+    assert means(written("x = choose([0, 1], think=2)", "0", trials=2000)) == [near(0.5, 2000)]
+
+
+def test_a_trap_in_an_imagined_game_redoes_that_game_alone(written):
+    rules = """
+        x = reveal(0)
+        for turn in range(3):
+            if choose([False, True], think=20, hunch=False) and die(4) > 1:
+                x -= 2**46 * (8 + turn) % 7 + 1
+    """
+    for face_up in (True, False):
+        config = load_config(written(rules, model={"face_up": face_up}))
+        seen = compare(config.model, config.cells, trials=2)
+        assert (seen.replayed, seen.failed) == (0, 0)
+
+
+def test_face_down_a_thinker_knows_just_what_it_was_shown(written):
+    rules = """
+        deck = shuffled(range(8))
+        reveal(deck[:2], to=0)
+        for card in deck[4:7]:
+            reveal((card, die(6)))
+        x = choose(range(8), think=10) in deck[2:4]
+    """
+    # Of the three cards that it hasn't seen, two are the rival's.
+    assert means(written(rules, model={"face_up": False}, trials=600)) == [near(2 / 3, 600)]
+
+
+@pytest.mark.slow
+def test_face_down_the_engines_agree_trial_by_trial(written):
+    rules = """
+        class Card:
+            def __init__(self, power):
+                self.power = power
+        deck = Bag([Card(power) for power in (1, 2, 2, 3)])
+        hands = [reveal([deck.draw(), Card(die(3))], to=seat) for seat in range(2)]
+        x = 0
+        for turn in range(2):
+            cards = [choose(hands[s], s, think=2, secret=turn == 0) for s in range(2)]
+            for hand, card in zip(hands, cards):
+                hand.remove(card)
+            x += reveal({"lead": cards[0].power - cards[1].power})["lead"] * (turn + 1)
+    """
+    config = load_config(written(rules, {"versus": "x"}, model={"face_up": False}))
+    seen = compare(config.model, config.cells, trials=3)
+    assert (seen.replayed, seen.failed) == (0, 0)
+
+
 def test_the_engines_agree_trial_by_trial(written):
     rules = """
         class Player:

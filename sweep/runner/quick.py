@@ -18,7 +18,9 @@ PROBED_CELLS, PROBED_TRIALS = 4, 5
 def is_quicker_uncompiled(config: Config) -> bool:
     """Judged by a few trials, which take at most a tenth of the time that they may save."""
     model, cells = config.model, len(config.cells)
-    if not isinstance(model, RulesModel) or is_compiled(model.played, model.records, config.cells):
+    if not isinstance(model, RulesModel) or model.chooses:
+        return False
+    if is_compiled(model.played, model.records, config.cells):
         return False
     size = model.played.analysis.size
     wait = min(size / 700, 3 + size / 6000)  # on a laptop; long rules are compiled more simply

@@ -166,7 +166,7 @@ class Game(Record):
                 ctypes.cast(entry, ctypes.c_void_p).value,
                 ctypes.addressof(owner),
             )
-        self.attached = partial(kernel, owner, self)
+        self.attached = partial(kernel, owner)
 
     def variable(self, name: str) -> Any:
         """One of this stop's, by its name in the core. Raises KeyError if it is unset."""

@@ -31,7 +31,7 @@ class Astray(Exception):
 
 
 def ask(game: Game, what: int, count: int) -> list[int]:
-    if not game.attached(what, count):
+    if not game.attached(game, what, count):
         raise Astray
     return list(game.picks[:count])
 

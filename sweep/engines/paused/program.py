@@ -79,9 +79,9 @@ class PausedRules:
 
 
 def paused(
-    analysis: Analysis, recorded: Collection[str], face_up: bool, solved: bool
+    analysis: Analysis, recorded: Collection[str], face_up: bool, solved: bool, played: bool
 ) -> PausedRules:
-    """Raises Declined."""
+    """Unless it is to be `played` in trials, what nothing needs is dropped. Raises Declined."""
     thinks = analysis.uses("_think")
     core = cloned(analysis.core)
     if thinks and not face_up:
@@ -102,7 +102,8 @@ def paused(
     if solved:
         whole = _analysed(functions, set_up, blocks)
         _add_turns(whole, blocks)
-        lean, guarded = sliced(whole, blocks)
+        blocks = blocks if played else sliced(whole, blocks, {AIM, *recorded})[0]
+        lean, guarded = sliced(whole, blocks, {AIM})
         lean = [replace(one, names=[AIM]) if one.role == "end" else one for one in lean]
     live, identity = _live(own, blocks), analysis.uses("_same")
     return PausedRules(

@@ -9,7 +9,6 @@ from sweep.rules.analysis.liveness import reads
 from sweep.rules.analysis.summaries import Analysis, changed_by
 from sweep.rules.blocks.stops import Block
 from sweep.rules.core import call, cloned, is_global, is_number
-from sweep.rules.runtime.aims import AIM
 from sweep.rules.syntax.scopes import assigned_in
 
 RECORDING = "_recording"
@@ -17,11 +16,13 @@ RECORDING = "_recording"
 _SIMPLE = ast.Assign, ast.AugAssign, ast.Expr
 
 
-def sliced(analysis: Analysis, blocks: list[Block]) -> tuple[list[Block], list[Block]]:
-    """The blocks without those statements; and with each under `if _recording():`."""
+def sliced(
+    analysis: Analysis, blocks: list[Block], results: Collection[str]
+) -> tuple[list[Block], list[Block]]:
+    """The blocks without what these results don't need; and with it under `if _recording():`."""
     runs = [block.code for block in blocks if block.role == "run"]
     shared = _shared(analysis)
-    needed = {AIM}.union(
+    needed = set(results).union(
         *(reads(analysis, block.code) for block in blocks if block.role == "test"),
         *(block.names for block in blocks if block.role in ("call", "turn")),
     )

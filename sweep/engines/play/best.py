@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
 import numpy as np
 
 from sweep.engines.exact.solve.prizes import prize_of
-from sweep.engines.interface import Declined
+from sweep.engines.interface import Declined, Trapped
 from sweep.engines.kernels.compiled import Kernel, run, run_long
 from sweep.engines.kernels.records import Record
-from sweep.engines.paused.game import LEAN, WHOLE, Game
+from sweep.engines.paused.game import CHANCE, LEAN, REAL, TURN, WHOLE, Game
 from sweep.engines.paused.setting import Setting
 from sweep.engines.play import components, cycles
 from sweep.engines.play.graph import DOOMED, Graph, Mixed, Restart, TooLarge, add_start
 from sweep.engines.play.numbering import take_up
+from sweep.engines.play.outcomes import Outcomes, begin, move_on
 from sweep.errors import RuleError
 from sweep.rules.core import as_written
 from sweep.rules.runtime.aims import AIM
 from sweep.rules.values.describing import in_full
 
-HORIZON = 1e-24  # beside the largest number that the rules can pay
+FIRST_HORIZON = 24.0
+TOLERANCE = 1e-18  # beside the largest number that the rules can pay
 SAMPLED = 300  # situations, to say what makes a game large
 MIXED = "one cell can't mix `think` with solved choices; give every `choose` a `think=`, or none"
 MIXED_FORMS = "`aim` is a list in some games, and a number or a longer list in others"
@@ -67,7 +70,7 @@ class _Solver:
         self.setting, self.which, self.game = setting, which, setting.game()
         prize = prize_of(setting.model.played.analysis, setting.inputs, AIM)
         self.known = {"least": cycles.HUGE, "most": -cycles.HUGE, "opposed": 1, "aims": 1}
-        self.known["horizon"] = HORIZON / max(1.0, prize.size)
+        self.known |= {"horizon": FIRST_HORIZON, "tolerance": TOLERANCE / max(1.0, prize.size)}
 
     def solved(self) -> Graph:
         graph = self.walked()
@@ -84,7 +87,7 @@ class _Solver:
         if graph.cuts and self.is_blind(graph):
             cause = "`aim` is so large in its rarest games that it may have no mean"
             raise RuleError(cause, fix="cap it with min(...)")
-        for name in ("path", "cursors", "lows", "heights", "chances", "gains"):
+        for name in ("path", "cursors", "lows", "heights", "rarities", "gains"):
             graph.empty(name)
         return graph
 
@@ -110,7 +113,7 @@ class _Solver:
                 continue
             if graph.status != components.BLIND:
                 return graph
-            self.known["horizon"] **= 2
+            self.known["horizon"] *= 2
 
     @contextmanager
     def explained(self, graph: Graph) -> Iterator[None]:
@@ -118,6 +121,8 @@ class _Solver:
             yield
         except Mixed:
             raise RuleError(MIXED, self.setting.stops[self.game.place].line) from None
+        except Trapped:
+            raise Trapped(_ways_taken(graph)) from None
         except TooLarge as error:
             raise self.too_large(graph, error.args[0]) from None
         except Declined as declined:
@@ -166,6 +171,28 @@ class _Solver:
             "let the seat think instead, as in `choose(options, think=200)`, or shrink the game, "
             "or raise `limits.states`",
         )
+
+
+def _ways_taken(graph: Graph) -> list[int]:
+    """The number of each edge from the start to the vertex that is being explored."""
+    return [graph.cursors[n] - 1 - graph.firsts[graph.path[n]] for n in range(graph.depth - 1)]
+
+
+def retrace(game: Game, ways: list[int]) -> None:
+    """Try every way on from where a native game trapped. A fault there raises its RuleError."""
+    outcomes, stop = Outcomes(), CHANCE
+    outcomes.listing(game)
+    game.start(0)
+    for wanted in (*ways, -1):
+        turn, game.steps = stop == TURN and game.go(0), 0
+        options = game.options
+        game.save(REAL)
+        begin(outcomes)
+        for way in count():
+            game.restore(REAL)
+            stop = game.go(way)
+            if way == wanted or not (way + 1 < options if turn else move_on(outcomes)):
+                break
 
 
 def shown_as(name: str) -> str:

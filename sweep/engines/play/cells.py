@@ -13,6 +13,7 @@ from sweep.engines.interface import Declined, Solution, Trapped
 from sweep.engines.paused.program import PausedRules, paused
 from sweep.engines.paused.python import NotAdditive, PythonSetting
 from sweep.engines.paused.setting import Setting
+from sweep.engines.play.best import retrace
 from sweep.engines.play.following import followed, records_of
 from sweep.engines.play.graph import Graph
 from sweep.engines.play.secrets.solving import Mixing, solve
@@ -29,8 +30,9 @@ Result = TypeVar("Result")
 class PausedModel:
     """Threads may share it."""
 
-    def __init__(self, model: RulesModel, limits: Limits) -> None:
+    def __init__(self, model: RulesModel, limits: Limits, played: bool = True) -> None:
         self.model, self.limits, self.halted = model, limits, threading.Event()
+        self.played = played  # in trials, and not only solved
         self.recorded = recorded_names(model.records)
         self.reads = sorted(model.played.reads | self.recorded)
         self.solves = not model.played.analysis.uses("_think") or model.played.analysis.uses(
@@ -78,7 +80,9 @@ class PausedModel:
                     analysis, stricter = reduced.analysis, reduced.stricter
                 if self.solves:
                     analysis = split_lists(analysis.core, sizes, self.recorded)
-                rules = paused(analysis, self.recorded, self.model.face_up, self.solves)
+                rules = paused(
+                    analysis, self.recorded, self.model.face_up, self.solves, self.played
+                )
                 found = self._rules[tuple(key)] = rules, stricter
             return found
 
@@ -108,7 +112,7 @@ class PausedCell:
 
     def attempt(self, work: Callable[[Setting], Result]) -> Result:
         """Do it on a native game if that can, and else on a Python one. Raises RuleError."""
-        native = True
+        native, ways = True, list[list[int]]()
         while True:
             try:
                 setting = self.setting(native)
@@ -118,9 +122,11 @@ class PausedCell:
                 native = False
                 continue
             try:
+                if ways:  # a fault may lie too deep in the game for CPython to come to it
+                    retrace(setting.game(), ways.pop())
                 return work(setting)
-            except Trapped:
-                native = False
+            except Trapped as trapped:
+                native, ways = False, list(trapped.args)
             except NotAdditive as error:
                 self._barred |= set(error.args)
                 del self._settings[False]
@@ -146,7 +152,21 @@ class PausedCell:
 
     def solution(self) -> Solution:
         """The records under best play. Raises Declined if they can only be sampled."""
-        return self.attempt(lambda setting: _records(solve(setting)))
+        solution, model = self.attempt(lambda x: _records(solve(x))), self.owner.model
+        proven = list(solution.proven)
+        # A count with no end leaves games unfollowed, but another record alone may leave none.
+        for n, series in enumerate(model.series if len(model.records) > 1 else ()):
+            if not any(proven[n]) and series.kind.outcomes is None and not series.record.size:
+                alone = PausedModel(
+                    replace(model, records=(series.record,)), self.owner.limits, False
+                )
+                alone.halted, seen = self.owner.halted, solution.values[n]
+                with suppress(Declined, IndexError):
+                    own = alone.cell(self.inputs).solution()
+                    ends = (own.values[0][side] == seen[side] for side in (0, -1))
+                    low, high = (bool(a and b) for a, b in zip(own.proven[0], ends, strict=True))
+                    proven[n] = low, high
+        return replace(solution, proven=tuple(proven))
 
 
 def _records(solved: Graph | Mixing) -> Solution:

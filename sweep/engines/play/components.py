@@ -23,19 +23,17 @@ from sweep.engines.play.cycles import (
 from sweep.engines.play.graph import BY_CHANCE, DONE, DOOMED, NEW, Graph, expand, gain_of
 
 KEPT_EDGES = 1 << 24  # beyond these, exploring again costs less than their memory is worth
-# In horizons: a cut that may matter from here; and the most that an option may lose.
-NOTICED, TOLERATED = 1e3, 1e8
 BLIND = TOO_SLOW + 1  # as a status: the horizon is too near
 
 
 def walk(g: Graph) -> None:
     """From vertex 0. Unless it is `following`, it explores and solves, until `status` says no."""
-    g.depth, g.components, entering, chance, entered, waiting = 0, 0, 0, 1.0, 0, 0
+    g.depth, g.components, entering, rarity, entered, waiting = 0, 0, 0, 0.0, 0, 0
     room(g.bounds, 1)
     while (entering >= 0 or g.depth) and g.status == SOLVED:
         if entering >= 0:
             entered += 1
-            enter(g, entering, chance, entered, waiting)
+            enter(g, entering, rarity, entered, waiting)
         top, entering = g.depth - 1, -1
         v = g.path[top]
         while entering < 0 and g.cursors[top] < g.lasts[v]:
@@ -43,8 +41,8 @@ def walk(g: Graph) -> None:
             if g.marks[to] > 0:
                 g.lows[top] = min(g.lows[top], g.marks[to])
             elif g.marks[to] == NEW or g.cuts:
-                chance = g.chances[top] * g.probs[g.cursors[top]] if g.seats[v] < 0 else 1.0
-                entering = to if is_wanted(g, to, chance) else -1
+                rarity = g.rarities[top] + 1.0 - g.probs[g.cursors[top]] if g.seats[v] < 0 else 0.0
+                entering = to if is_wanted(g, to, rarity) else -1
             g.cursors[top] += 1
         if entering < 0:
             room(g.waiting, waiting + 1)
@@ -57,36 +55,36 @@ def walk(g: Graph) -> None:
                 g.lows[top - 1] = min(g.lows[top - 1], g.lows[top])
 
 
-def is_wanted(g: Graph, v: int, chance: float) -> int:
+def is_wanted(g: Graph, v: int, rarity: float) -> int:
     """Whether to explore a vertex: for the first time, or again as it is far likelier from here."""
     if g.following or g.seats[v] != BY_CHANCE:
         return 1 if g.marks[v] == NEW else 0
     lost = (v + 1) * (2 * g.aims + 1) - 1
     if g.marks[v] != NEW:
-        noticed = chance * g.values[lost] > NOTICED * g.horizon
-        return 1 if noticed and chance > NOTICED * g.reach[v] else 0
-    if chance >= g.horizon:
+        noticed = g.values[lost] > g.tolerance / 1000.0
+        return 1 if noticed and rarity < g.reach[v] - g.horizon / 8.0 else 0
+    if rarity <= g.horizon:
         return 1
     room(g.values, lost + 1)
     room(g.reach, g.states.count)
-    g.marks[v], g.values[lost], g.reach[v], g.cuts, g.keeping = DONE, 1.0, chance, 1, 0
+    g.marks[v], g.values[lost], g.reach[v], g.cuts, g.keeping = DONE, 1.0, rarity, 1, 0
     return 0
 
 
-def enter(g: Graph, v: int, chance: float, number: int, waiting: int) -> None:
+def enter(g: Graph, v: int, rarity: float, number: int, waiting: int) -> None:
     top = g.depth
     room(g.path, top + 1)
     room(g.cursors, top + 1)
     room(g.lows, top + 1)
     room(g.heights, top + 1)
-    room(g.chances, top + 1)
-    g.path[top], g.lows[top], g.heights[top], g.chances[top] = v, number, waiting, chance
+    room(g.rarities, top + 1)
+    g.path[top], g.lows[top], g.heights[top], g.rarities[top] = v, number, waiting, rarity
     g.marks[v], g.depth = number, top + 1
     if not g.following:
         expand(g, v)
     if g.cuts:
         room(g.reach, g.states.count)
-        g.reach[v] = chance
+        g.reach[v] = rarity
     g.cursors[top] = g.firsts[v]
 
 
@@ -128,7 +126,7 @@ def is_cycle(g: Graph, v: int, size: int) -> int:
 def check_horizon(g: Graph, v: int) -> None:
     for edge in range(g.firsts[v], g.lasts[v] if g.seats[v] >= 0 or v == 0 else 0):
         lost = g.values[(g.targets[edge] + 1) * (2 * g.aims + 1) - 1]
-        if lost * (g.probs[edge] if v == 0 else 1.0) > TOLERATED * g.horizon:
+        if lost * (g.probs[edge] if v == 0 else 1.0) > g.tolerance:
             g.status = BLIND
 
 

@@ -13,10 +13,11 @@ from sweep.chance.dice import Undecided
 from sweep.chance.stream import GAMMA, MASK, mix
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined, Halted, Outcomes, Solution, Trapped
-from sweep.engines.kernels.compiled import run
+from sweep.engines.kernels.compiled import entry_of, run
 from sweep.engines.paused.game import WHOLE
 from sweep.engines.play.cells import PausedModel
 from sweep.engines.play.numbering import Numbering, take_up
+from sweep.engines.play.search import watch
 from sweep.engines.play.sitting import Sitting, Unsolved
 from sweep.engines.play.trials import UNSOLVED, Table, play_batch
 from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
@@ -34,7 +35,7 @@ class ChoiceSolver:
     """A cell in which no game comes to a choice is solved as any other."""
 
     def __init__(self, model: RulesModel, limits: Limits) -> None:
-        self.paused, self.plain = PausedModel(model, limits), None
+        self.paused, self.plain = PausedModel(model, limits, played=False), None
         try:
             self.plain = ExactSolver(model, limits)
         except Declined:
@@ -59,6 +60,8 @@ class ChoiceSampler(PythonSampler):
     def __init__(self, model: RulesModel, cells: Cells, seed: int, limits: Limits) -> None:
         super().__init__(model, cells, seed, limits)
         self.over(cells)
+        for kernel in (play_batch, watch, take_up):  # now, so that it isn't timed as a trial
+            entry_of(kernel)
 
     def over(self, cells: Cells) -> Self:
         if len(cells):

@@ -27,6 +27,7 @@ from sweep.engines.play.graph import (
 )
 from sweep.engines.play.numbering import Numbering, take_up
 from sweep.engines.recording import Channel, Recorder
+from sweep.graphs import reachable
 from sweep.model.keys import check_keys
 from sweep.model.records import recorded_names
 from sweep.rules.core import is_number
@@ -130,23 +131,17 @@ def _read(graph: Graph, reach: Floats) -> Solution:
 
 def _is_least(graph: Graph, cuts: list[int], name: str, seen: Floats) -> bool:
     """Whether this is a count that only goes up, and has passed its least in every game cut off."""
-    rules, game = graph.game.setting.rules, graph.game
-    nodes = [node for block in rules.blocks for node in rules.analysis.code(block.code)]
-    stores = [
-        x
-        for x in nodes
-        if isinstance(x, ast.Name) and x.id == name and isinstance(x.ctx, ast.Store)
-    ]
-    rising = [
-        x.target
-        for x in nodes
-        if isinstance(x, ast.AugAssign) and isinstance(x.op, ast.Add) and is_number(x.value)
-    ]
-    if not len(seen) or not set(stores) <= set(rising) or name not in rules.live[0]:
-        return False
+    rules, game, places = graph.game.setting.rules, graph.game, set()
     for vertex in cuts:
         run(take_up, graph.states, game, vertex, WHOLE)
-        count = game.variables([name]).get(name)
-        if not isinstance(count, (int, float)) or count < seen[0]:
+        places.add(rules.stops[game.place])
+        live = name in rules.live[rules.stops[game.place]]
+        count = game.variables([name] * live).get(name)
+        if not (isinstance(count, (int, float)) and len(seen) and count >= seen[0]):
             return False
-    return True
+    later = reachable(places, lambda at: rules.blocks[at].nexts)
+    nodes = [node for at in later for node in rules.analysis.code(rules.blocks[at].code)]
+    adding = (x for x in nodes if isinstance(x, ast.AugAssign) and isinstance(x.op, ast.Add))
+    rising = {x.target for x in adding if is_number(x.value)}
+    named = (x for x in nodes if isinstance(x, ast.Name) and x.id == name)
+    return all(x in rising for x in named if isinstance(x.ctx, ast.Store))

@@ -102,7 +102,7 @@ class Graph(Record):
     cursors: Ints
     lows: Ints
     heights: Ints
-    chances: Floats  # of each vertex on the path, since the last turn
+    rarities: Floats  # on the path: the sum, since the last turn, of the chances to go otherwise
     waiting: Ints
     # While it is `keeping` its edges: the vertices by components, each after those it leads to.
     keeping: int
@@ -121,9 +121,10 @@ class Graph(Record):
     least: float  # of the first aim
     most: float
     gaining: int  # whether any edge has a gain
-    horizon: float  # chance is cut off where it is less likely than this since the last turn
+    horizon: float  # chance is cut off at this rarity
+    tolerance: float  # the most that any option may lose by that
     cuts: int
-    reach: Floats  # how likely a vertex was when it was explored; or later, its average visits
+    reach: Floats  # how rare a vertex was when it was explored; or later, its average visits
     judged: int  # 1 once `least` and `most` have judged a loop; 2 if they then moved; -1 not to
     status: int
     blamed: int  # a vertex

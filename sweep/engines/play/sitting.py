@@ -1,6 +1,8 @@
 """One cell's real games, a choice at a time or in batches, for one thread."""
 
+import weakref
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sweep.engines.interface import Trapped
@@ -39,7 +41,7 @@ class Sitting:
 
     def __init__(self, cell: PausedCell, setting: Setting, person: int = -1) -> None:
         self.cell, self.game = cell, setting.game()
-        self.table = Table(self.game, self._redo)
+        self.table = Table(self.game, partial(Sitting._redo, weakref.proxy(self)))
         self.table.story.person = self.person = person
         self.game.attach(watch, self.table.search)
         self._spare: Game | None = None

@@ -358,7 +358,7 @@ class Splitter(GraphBuilder[Block]):
         return self.folded("_list", [node], self.spare(), node) if self.stops(node) else node
 
     def added(self, to: ast.expr, node: ast.expr) -> ast.expr:
-        """As `listed`, less the items that a list has gained one by one, as the rest may read it."""
+        """As `listed`, but a list gains each item at once, since the next may read it."""
         if not self.stops(node):
             return node
         text = "for X in ITEMS: _append(TO if _isa(TO, ('list',)) else REST, X)"

@@ -158,7 +158,9 @@ class _Probe:
             if status.trials > played:
                 played, since = status.trials, now
             if now > self.deadline:
-                if method == "sample" and now - since > PATIENCE_SECONDS / 2:
+                # A seat may well think, or solve its game, for that long.
+                choosing = getattr(self.config.model, "chooses", False)
+                if method == "sample" and not choosing and now - since > PATIENCE_SECONDS / 2:
                     name = cell_name(self.config.cells, int(which[0]))
                     name += f", or one of the next {cells - 1:,}" * (cells > 1)
                     self.hang = (

@@ -88,7 +88,7 @@ def test_best_play_is_reused_until_the_aim_changes(tmp_path, method):
 @pytest.mark.slow
 @pytest.mark.usefixtures("workdir")
 def test_sampled_best_play_that_is_killed_carries_on_to_the_same_rows():
-    config = written(Path(), REROLL, constants={"price": 1}, trials=150_000)
+    config = written(Path(), REROLL, constants={"price": 1}, trials=6_000_000)
     with runs.started("run", config, "--jobs", 1) as process:
         parts = partial(runs.CHECKPOINTS.glob, "*.part")
         runs.wait_until(lambda: any(path.stat().st_size for path in parts()), process)

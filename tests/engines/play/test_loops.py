@@ -2,7 +2,9 @@
 
 import pytest
 
+import sweep
 from sweep.engines.kernels import compiled
+from sweep.engines.paused.python import PythonGame
 from sweep.errors import RuleError
 from tests.engines.play.support import GAMES, distribution, mean, written
 
@@ -133,3 +135,52 @@ def test_the_kernels_give_the_same_bits_compiled_or_not(monkeypatch, tmp_path):
     quick = distribution(path)
     monkeypatch.setattr(compiled, "entry_of", lambda kernel: None)
     assert distribution(path) == quick
+
+
+def test_the_range_of_a_record_is_known_beside_a_count_that_has_no_end(tmp_path):
+    rules = """
+        rolls, x = 1, die(6)
+        while x < 6 and choose([True, False]):
+            rolls += 1
+            x = die(6) if chance(0.8) else 0
+            if x == 0:
+                break
+    """
+    record = {"x": "number", "rolls": "number"}
+    path = written(tmp_path, rules, "x", record, method="exact")
+    row = sweep.run(path, out=tmp_path / "t.parquet", quiet=True).iloc[0]
+    # A reroll is worth 10/3, so 4 or more is kept. Each leads to another 4 times in 10.
+    assert (row["x_min"], row["x_max"], row["rolls_min"]) == (0, 6, 1)
+    assert row["rolls_mean"] == pytest.approx(1 + 0.5 / 0.6, abs=1e-10)
+
+
+def test_a_fault_deep_in_a_game_is_worded_without_solving_it_again(monkeypatch, tmp_path):
+    rules = """
+        seen = []
+        for turn in range(6):
+            seen.append(choose([1, 2]) * die(3))
+        x = 1 // (seen != [6, 4, 6, 2, 6, 6])
+    """
+    monkeypatch.setattr(PythonGame, "write_key", lambda *_: pytest.fail("it was solved again"))
+    with pytest.raises(RuleError, match="line 5: division by zero"):
+        mean(written(tmp_path, rules))
+
+
+def test_tied_options_are_shared_whatever_their_order(tmp_path):
+    for options in ("[0, 1, 1, 7]", "[7, 1, 0, 1]"):
+        path = written(tmp_path, f"x = choose({options})", "x < 5")
+        assert distribution(path) == pytest.approx({0: 1 / 3, 1: 2 / 3})
+
+
+def test_chance_with_no_end_between_two_choices_is_followed_far_enough(tmp_path):
+    rules = """
+        x = 0
+        if choose([False, True]):
+            while die(4) > 1:
+                x += 1
+            x = min(x, 200) ** 2 / 10
+        else:
+            x = 2
+    """
+    # A geometric count with mean 3 has the mean square 21.
+    assert mean(written(tmp_path, rules)) == pytest.approx(2.1, abs=1e-12)

@@ -25,13 +25,10 @@ GAMES = {
         deck = Bag([(suit, rank) for suit in range(3) for rank in range(3)])
         hands = [reveal(deck.draw(3), to=seat) for seat in range(3)]
         table = []
-        for seat in (1, 2, 0, 2, 1):
-            legal = [c for c in hands[seat] if len(table) % 3 and c[0] == table[len(table) // 3 * 3][0]]
-            card = choose(legal or hands[seat], seat, think=1) if len(table) != 2 else hands[0][0]
-            hands[seat].remove(card)
-            table.append(reveal(card))
-            if len(table) == 3:
-                break
+        for seat in (1, 2):
+            legal = [card for card in hands[seat] if table and card[0] == table[0][0]]
+            table.append(choose(legal or hands[seat], seat, think=1))
+            hands[seat].remove(table[-1])
         hidden = (tuple(hands[1]), tuple(hands[2]))
     """,
     "a deck-builder with reshuffles": """

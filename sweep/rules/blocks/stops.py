@@ -290,8 +290,8 @@ class Splitter(GraphBuilder[Block]):
                 return self.value(self.applied(node))
             case ast.Call(keywords=words) if any(_is_key(x) and self.stops(x) for x in words):
                 chooses = "choice" in self._within(node)
-                rest = self.keyed(cloned(node)) if chooses else self.whole(node)
-                self.run("NAME = VALUE", node, NAME=name, VALUE=rest)
+                ready = self.keyed(cloned(node)) if chooses else self.whole(node)
+                self.run("NAME = VALUE", node, NAME=name, VALUE=ready)
             case _:
                 return self.operation(node, name)
         return load(name, node)

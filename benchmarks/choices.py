@@ -1,23 +1,26 @@
-"""Best play beside a script written for Pig alone and beside OpenSpiel; a thinker beside C."""
+"""Best play and a thinker, beside programs written for one game alone and beside OpenSpiel."""
 
 import math
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.measure import ROOT, command, race, run, table
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
-from sweep.engines.exact.solver import ExactSolver
+from sweep.engines.registry import build
 
 GAMES = ROOT / "tests" / "engines" / "play" / "games"
 
 
 def solved(goal: int) -> float:
     config = load_config(GAMES / "pig.yaml", Overrides(sets=(f"goal={goal}",)))
-    solution = ExactSolver(config.model, config.limits).solve(config.cells.inputs(0))
+    solution = build("exact", config.model, config.cells, 0, config.limits).solve(
+        config.cells.inputs(0)
+    )
     return float(solution.values[0] @ solution.probs[0])
 
 
@@ -65,30 +68,104 @@ def best_play(goal: int = 100) -> None:
     except ImportError:
         print("OpenSpiel is not installed.\n")
     table(["game", "rival", "sweep, s", "rival, s", "times faster"], rows)
-    seconds, peak = command(GAMES / "pig.yaml", "--jobs", "1", "--set", f"goal={goal}")
-    print(f"The whole command for Pig to {goal} takes {seconds:.1f} s and {peak:,.0f} MB.\n")
 
 
-def thinking(games: int = 200) -> None:
-    if not (compiler := shutil.which("cc")):
-        print("There is no C compiler to compare the thinker with.")
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "thinker"), Path(__file__).with_name("pig_thinker.c")
-        subprocess.run([compiler, "-O2", "-o", program, source], check=True)
+def compiled(name: str, folder: str) -> Path:
+    program, source = Path(folder, name), Path(__file__).with_name(f"{name}.c")
+    subprocess.run(["cc", "-O2", "-o", program, source, "-lm"], check=True)
+    return program
 
-        def row(hold_at: int) -> list[str]:
-            words, dials = [program, str(hold_at), "1000", str(games)], {"hold_at": hold_at}
-            ours, theirs = race(
-                lambda: run(GAMES / "pig_thinker.yaml", trials=games, set=dials | {"think": 1000}),
-                lambda: subprocess.run(words, check=True, capture_output=True),
-                rounds=2,
-            )
-            return [f"hold at {hold_at}", f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}"]
 
-        table(["hunch, with think=1000", "sweep, s", "C, s", "times the C"], map(row, (5, 20)))
+def seconds_of(*words: object) -> float:
+    command_line = list(map(str, words))
+    return race(lambda: subprocess.run(command_line, check=True, capture_output=True))[0]
+
+
+def large(folder: str) -> None:
+    """Whole commands, once a small setting has filled the cache."""
+
+    def row(game: str, small: str, peer: float = 0.0, *flags: str) -> list[str]:
+        command(GAMES / f"{game}.yaml", "--jobs", "1", "--set", small)
+        seconds, peak = command(GAMES / f"{game}.yaml", "--jobs", "1", *flags)
+        beside = [f"{peer:.3f}", f"{seconds / peer:,.0f}"] if peer else ["", ""]
+        return [game, f"{seconds:.1f}", f"{peak:,.0f}", *beside]
+
+    rows = [
+        row("pig", "goal=20", 0.0, "--set", "goal=100"),
+        row("blackjack", "suits=3"),
+        row(
+            "connect_four", "height=2", seconds_of(compiled("connect_four", folder), "solve", 5, 4)
+        ),
+        row("yahtzee", "last=1", seconds_of(compiled("yahtzee", folder), 1, 6)),
+    ]
+    table(["game", "sweep, s", "MB", "C, s", "times the C"], rows)
+
+
+def pig_thinker(folder: str, games: int = 200) -> None:
+    program = compiled("pig_thinker", folder)
+
+    def row(hold_at: int) -> list[str]:
+        dials, found = {"hold_at": hold_at, "think": 1000}, []
+        (ours,) = race(
+            lambda: found.append(run(GAMES / "pig_thinker.yaml", trials=games, set=dials)), rounds=2
+        )
+        won, theirs = found[0]["first_wins_rate"][0], seconds_of(program, hold_at, 1000, games)
+        return [f"hold at {hold_at}", f"{won:.2f}", f"{ours:.2f}", f"{theirs:.2f}"]
+
+    table(["hunch, with think=1000", "wins", "sweep, s", "C, s"], map(row, (5, 20)))
+
+
+def imagined_games(games: int = 50) -> None:
+    found = []
+    (seconds,) = race(
+        lambda: found.append(run(GAMES / "connect_four_thinkers.yaml", trials=games)), rounds=2
+    )
+    each = seconds / (games * found[0]["imagined_mean"][0])
+    print(f"In Connect Four on 7 by 6, an imagined game takes {each * 1e6:.2f} µs.")
+    with suppress(ImportError):
+        import pyspiel
+
+        game, evaluator = pyspiel.load_game("connect_four"), pyspiel.RandomRolloutEvaluator(1, 0)
+        bot, moves = pyspiel.MCTSBot(game, evaluator, 2.0, 700, 1000, False, 0, False), []
+
+        def match() -> None:
+            state = game.new_initial_state()
+            while not state.is_terminal():
+                moves.append(bot.step(state))
+                state.apply_action(moves[-1])
+
+        (seconds,) = race(lambda: [match() for _ in range(10)], rounds=1)
+        print(f"In OpenSpiel's MCTS, it takes {seconds / (700 * len(moves)) * 1e6:.2f} µs.")
+
+
+LATE = """
+model:
+  rules: |
+    rolls = [die(6) for _ in range(earlier)]
+    total = sum(rolls) % 2 + choose([0, 1], think=20_000)
+    for _ in range(10):
+        total += die(6)
+  face_up: true
+  aim: total
+  record: {total: number}
+dials: {earlier: [0, 1000]}
+trials: 200
+"""
+
+
+def late_decision(folder: str) -> None:
+    (config := Path(folder, "late.yaml")).write_text(LATE)
+    first, late = race(*(lambda n=n: run(config, set={"earlier": n}) for n in (0, 1000)))
+    print(f"A decision after 1,000 rolls takes {late / first:.2f} times as long as a first one.\n")
 
 
 def main() -> None:
     best_play()
-    thinking()
+    if not shutil.which("cc"):
+        print("There is no C compiler for the other comparisons.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        large(folder)
+        pig_thinker(folder)
+        imagined_games()
+        late_decision(folder)

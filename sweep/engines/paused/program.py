@@ -79,7 +79,7 @@ class PausedRules:
 
 
 def paused(
-    analysis: Analysis, recorded: Collection[str], face_up: bool, solved: bool, played: bool
+    analysis: Analysis, recorded: Collection[str], face_up: bool, solved: bool, played: bool = True
 ) -> PausedRules:
     """Unless it is to be `played` in trials, what nothing needs is dropped. Raises Declined."""
     thinks = analysis.uses("_think")

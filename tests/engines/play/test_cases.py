@@ -2,6 +2,9 @@
 
 import pytest
 
+from sweep.config.config import Overrides
+from sweep.config.load import load_config
+from sweep.engines.registry import build
 from tests.engines.play.support import GAMES, mean
 
 slow = pytest.mark.slow
@@ -22,9 +25,24 @@ KNOWN = [
     pytest.param("five_alike", 1, 0.261095016734, marks=slow),
     pytest.param("five_alike", 2, 70 / 3, marks=slow),
     ("noughts_and_crosses", 0, 1.0),
+    pytest.param("blackjack", 0, -0.003334915963, marks=slow),  # by a memoised recursion
 ]
 
 
 @pytest.mark.parametrize(("game", "cell", "known"), KNOWN)
 def test_a_known_game(game, cell, known):
     assert mean(GAMES / f"{game}.yaml", cell) == pytest.approx(known, abs=1e-11)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("game", "dials", "known"),
+    [("yahtzee", ("first=11", "last=13"), 47.2376472519), ("connect_four", ("width=4",), 0.0)],
+)
+def test_a_small_size_of_a_large_game(game, dials, known):
+    """The figures are those of the C programs in `benchmarks/`."""
+    config = load_config(GAMES / f"{game}.yaml", Overrides(sets=dials))
+    solution = build("exact", config.model, config.cells, 0, config.limits).solve(
+        config.cells.inputs(0)
+    )
+    assert solution.values[0] @ solution.probs[0] == pytest.approx(known, abs=1e-9)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
-from typing import Any
 
 from sweep.engines.interface import Halted
 from sweep.model.models import Limits
@@ -48,22 +47,13 @@ class Budget:
         self.states = states
         self.most = max(states * WORK_PER_STATE, LEAST_WORK)
         self.halted = False
-        self._counter: Any = [0]
         self.left, self.floor = 0, -inf
         self.heavy, self._alarm = inf, -inf
         self.begin()
 
     def halt(self) -> None:
         """From any thread."""
-        self.halted, self._counter[0] = True, -1 << 62
-
-    @contextmanager
-    def counting(self, counter: Any) -> Iterator[None]:
-        """For work that counts itself down in this array of one number, which a halt empties."""
-        self._counter = counter
-        self.spend(0)
-        yield
-        self.spend(0)
+        self.halted = True
 
     def begin(self, share: float = 1) -> None:
         """Start a cell. `spare` pays for shortcuts that come to nothing."""

@@ -4,17 +4,15 @@ import ast
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from math import inf
 from typing import Any
 
 from sweep.engines.exact.budget import MEMO_WORK, Budget, Heavy
-from sweep.engines.exact.compile.columns import LinePlan
 from sweep.engines.exact.compile.routines import ExactProgram
 from sweep.engines.exact.fold.stretches import Stretches
 from sweep.engines.exact.push.replayer import Overrun, Replayer
 from sweep.engines.exact.reduce.reductions import Level
-from sweep.engines.exact.reduce.rewrite import Reduced, may_gain, reduced
+from sweep.engines.exact.reduce.rewrite import may_gain, reduced
 from sweep.engines.exact.reduce.short_lists import MAX_ITEMS, sizing
 from sweep.engines.exact.solve.attempts import Attempts
 from sweep.engines.exact.usage.atoms import shape_of
@@ -34,29 +32,6 @@ STAGES_IN_LOOPS = [(4_000_000, 0.015), (30_000_000, 0.1)]  # where one may be ma
 MAX_FOLDED = 2_000  # statements and expressions: a larger game is slow to analyse again
 
 
-class _Variant:
-    """The rules, reduced to some level for inputs of some shapes, and ready to run."""
-
-    def __init__(
-        self,
-        model: RulesModel,
-        rules: Reduced,
-        limits: Limits,
-        budget: Budget,
-        stretches: Stretches | None,
-    ) -> None:
-        self.folds = bool(stretches and stretches.found)
-        if stretches:
-            rules = replace(rules, analysis=Analysis(stretches.core))
-        try:
-            self.program = ExactProgram(model.played, model.records, rules)
-        except RecursionError:
-            raise Declined("a line is nested too deeply for exact; split it up") from None
-        self.replayer = Replayer(self.program, limits, budget)
-        if stretches:
-            self.replayer.folding(stretches)
-
-
 class ExactSolver:
     """Solves one model's cells, one at a time, in one thread."""
 
@@ -67,8 +42,7 @@ class ExactSolver:
         # With a solved choice the limit counts situations, so it mustn't stop the way to the first.
         least = Limits.states if self.rules.analysis.uses("_decide") else 0
         self.budget = Budget(max(limits.states, least))
-        self.plan = cache(LinePlan)
-        self.variants: dict[Hashable, _Variant] = {}
+        self.variants: dict[Hashable, Replayer] = {}
         self.worked = 0  # since the memos were last dropped
         self.reads = self.rules.reads | recorded_names(model.records)
         self.sizing = sizing(self.rules.core)
@@ -84,7 +58,7 @@ class ExactSolver:
         """From any thread: make the running and every later `solve` raise `Halted`."""
         self.budget.halt()
         for variant in list(self.variants.values()):
-            variant.replayer.runtime.steps_left = 0
+            variant.runtime.steps_left = 0
 
     def solve(self, inputs: Mapping[str, Any], patient: bool = True) -> Solution:
         """Raises `Declined` if the cell is beyond exact, RuleError if some game fails, and
@@ -134,7 +108,7 @@ class ExactSolver:
         if self.stages and not self.budget.tired:
             with suppress(Declined, RuleError):  # the lines will word any fault
                 variant = self._variant(own, fixed, Level.LISTS, fold=True)
-                return self._solved(variant, own, fixed, share) if variant.folds else None
+                return self._solved(variant, own, fixed, share) if variant.stretches else None
         return None
 
     def _by_lines(self, own: dict[str, Any], fixed: dict[str, Any]) -> Solution:
@@ -150,7 +124,7 @@ class ExactSolver:
                 if reason is None or reduced.level >= Level.DECKS:
                     reason = declined.message, declined.line
                 level = Level(max(reduced.level - 1, Level.NONE))
-                shuffling = sum(variant.replayer.decks.shuffles.values())
+                shuffling = sum(variant.decks.shuffles.values())
                 hopeless = level < Level.DECKS and shuffling > self.budget.most
                 if self.budget.tired or not level or hopeless:
                     raise Declined(*reason) from None
@@ -161,7 +135,8 @@ class ExactSolver:
 
     def _variant(
         self, inputs: Mapping[str, Any], fixed: Mapping[str, Any], level: Level, fold: bool = False
-    ) -> _Variant:
+    ) -> Replayer:
+        """The rules, reduced to some level for inputs of these shapes, and ready to run."""
         shapes = {name: shape_of(value) for name, value in inputs.items()} if level else {}
         sizes = {x: n for x in self.sizing if type(n := fixed.get(x)) is int and n <= MAX_ITEMS}
         key = level, fold, *sizes.items(), *((x, x in fixed, shape) for x, shape in shapes.items())
@@ -169,24 +144,29 @@ class ExactSolver:
             kept = {name: shapes.pop(name) for name in fixed if level}
             results = recorded_names(self.model.records)
             rules = reduced(self.rules.analysis, kept, shapes, results, level, sizes)
-            stretches = Stretches(rules.analysis, results) if fold else None
-            self.variants[key] = _Variant(self.model, rules, self.limits, self.budget, stretches)
+            if stretches := Stretches(rules.analysis, results) if fold else None:
+                rules = replace(rules, analysis=Analysis(stretches.core))
+            try:
+                program = ExactProgram(self.rules, self.model.records, rules)
+            except RecursionError:
+                raise Declined("a line is nested too deeply for exact; split it up") from None
+            self.variants[key] = Replayer(program, self.limits, self.budget, stretches)
         return self.variants[key]
 
     def _solved(
-        self, variant: _Variant, inputs: dict[str, Any], fixed: dict[str, Any], share: float
+        self, variant: Replayer, inputs: dict[str, Any], fixed: dict[str, Any], share: float
     ) -> Solution:
         budget = self.budget
         self.worked += budget.whole - budget.left
         if self.worked > MEMO_WORK:
             self.worked = 0
             for one in self.variants.values():
-                one.replayer.forget()
+                one.forget()
         budget.begin(share)
         try:
-            return Attempts(variant.replayer, self.plan, self.model.series, inputs, fixed).solve()
+            return Attempts(variant, self.model.series, inputs, fixed).solve()
         except Declined:
-            variant.replayer.forget()
+            variant.forget()
             raise
         finally:
-            variant.replayer.begin(fixed, 0)  # which drops this cell's answers to calls
+            variant.begin(fixed, 0)  # which drops this cell's answers to calls

@@ -3,9 +3,7 @@
 import ast
 from collections import Counter
 
-from sweep.rules.analysis.summaries import Analysis, changed_by
-from sweep.rules.core import callee
-from sweep.rules.syntax.scopes import assigned_in
+from sweep.rules.analysis.summaries import Analysis
 
 
 def accumulators(analysis: Analysis, code: ast.AST) -> set[str]:
@@ -24,21 +22,6 @@ def accumulators(analysis: Analysis, code: ast.AST) -> set[str]:
             case ast.Assign([target], total):
                 adding.update(_sum(target, total))
     return {name for name, count in adding.items() if count == mentions[name]}
-
-
-def lengthened(analysis: Analysis, loop: ast.For) -> set[str]:
-    """The lists that every pass of this loop appends to, where it changes nothing in other ways."""
-    code = list(analysis.code(loop))
-    if any(isinstance(node, (ast.Break, ast.Continue, ast.Return)) for node in ast.walk(loop)):
-        return set()
-    if any(changed_by(node) and callee(node) not in ("_append", "_draw") for node in code):
-        return set()
-    found = set()
-    for node in loop.body:
-        match node:
-            case ast.Expr(ast.Call(ast.Name("_append"), [ast.Name(name), _])):
-                found.add(name)
-    return found - assigned_in([loop]) - analysis.effects(loop).sets
 
 
 def _sum(target: ast.expr, total: ast.expr) -> list[str]:

@@ -102,22 +102,10 @@ def test_a_halt_stops_a_cell_that_is_under_way():
         solver.solve(cells.inputs(0))
 
 
-@pytest.mark.parametrize(
-    ("rules", "share"),
-    [
-        ("v = [die(2) for _ in range(100)]\nx = v == v[::-1]", 0.1),
-        pytest.param(
-            "lead = x = 0\nwhile lead < 3:\n x += 1\n lead += die([-1, 1])",
-            0.3,
-            marks=pytest.mark.slow,
-        ),
-        ("a = die(999)\nb = die(99)\nx = sum(a % n > b for n in range(1, 99))", 0.1),
-    ],
-)
-def test_a_cell_that_is_sure_not_to_fit_is_declined_early(rules, share):
-    model, cells = build(rules)
+def test_a_line_that_is_sure_not_to_fit_is_declined_early():
+    model, cells = build("a = die(999)\nb = die(99)\nx = sum(a % n > b for n in range(1, 99))")
     solver = ExactSolver(model, Limits(states=150_000))
     solver.stages = []  # a fold has a share of its own
     with pytest.raises(Declined, match="more work than"):
         solver.solve(cells.inputs(0))
-    assert solver.budget.whole - solver.budget.left < share * solver.budget.whole
+    assert solver.budget.whole - solver.budget.left < 0.1 * solver.budget.whole

@@ -80,6 +80,12 @@ def test_a_fold_serves_within_an_endless_game(rules):
     assert mean(solve(rules)) == close(1 / float(hits))
 
 
+def test_a_prize_within_a_fold_is_followed():
+    rules = f"n = 0\nwhile die(2) > 1:\n n += 1\nrich = n >= 100\n{HIT.format('')}"
+    found = mean(solve(rules + "x = 1 + (hit >= 0) * rich * 10**30"))
+    assert found == close(1 + 1e30 / 2**100, rel=1e-9)
+
+
 @pytest.mark.parametrize(
     "ending",
     [

@@ -8,7 +8,7 @@ from types import CodeType
 from typing import Literal
 
 from sweep.engines.exact.compile.splitting import (
-    FoldRewriter,
+    Outliner,
     cursor_of,
     hoisted,
     in_place,
@@ -19,7 +19,7 @@ from sweep.engines.exact.reduce.rewrite import Reduced
 from sweep.engines.exact.reduce.sites import Site, site_of
 from sweep.model.kinds import Number
 from sweep.model.records import Record, recorded_names
-from sweep.rules.analysis.accumulators import accumulators, lengthened
+from sweep.rules.analysis.accumulators import accumulators
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
@@ -60,7 +60,6 @@ class Node:
     looped: bool = False
     endless: bool = False  # it starts or repeats a `while`
     accumulators: set[str] = field(default_factory=set)  # of the loop that it repeats
-    cursor: str = ""  # of the `for` that it repeats
 
 
 @dataclass(eq=False)
@@ -96,7 +95,7 @@ class ExactProgram:
         self.analysis = analysis = reduced.analysis
         self.reduced, self.sites = reduced, reduced.sites
         self.unassigned = set(rules.reads - rules.assigned)
-        self.records = records
+        self.records, self.as_written = records, rules.analysis
         self._numbers = itertools.count()
         self.main = Routine()
         self.routines = [self.main]
@@ -165,7 +164,6 @@ class Builder(GraphBuilder[Node]):
         self.program, self.analysis = program, program.analysis
         self.is_part = routine is not program.main and not routine.name  # of some line
         self.holders: dict[Node, set[str]] = {}
-        self.cursors: dict[ast.AST, str] = {}
 
     def add(self, block: Node) -> Node:
         block.nexts, block.looped = [UNLINKED] * len(block.kills), bool(self.loops)
@@ -189,7 +187,7 @@ class Builder(GraphBuilder[Node]):
         node.writes = scopes.assigned_in([statement]) - {WAY} | node.set_by_calls
         node.chance = effects.chance
         if node.chance:
-            rewriter = FoldRewriter(statement, analysis, program.spare, program.define)
+            rewriter = Outliner(statement, analysis, program.spare, program.define)
             statement = rewriter.visit(cloned(statement))
         node.source = ast.fix_missing_locations(statement)
         node.code = program.compiled(statement, in_sight=not self.is_part)
@@ -223,13 +221,11 @@ class Builder(GraphBuilder[Node]):
     def mark(self, marker: Marker, loop: Loop) -> None:
         endless = isinstance(loop, ast.While) and marker != "pass"
         node = self.add(Node(marker, loop.lineno, endless=endless))
-        if marker == "again" and isinstance(loop, ast.For):
-            node.accumulators, node.cursor = lengthened(self.analysis, loop), self.cursors[loop]
-        elif marker == "again":
+        if marker == "again" and endless:
             node.accumulators = accumulators(self.analysis, loop)
 
     def cursor(self, loop: ast.For) -> Callable[[], Ends]:
-        cursor = self.cursors[loop] = self.program.spare()
+        cursor = self.program.spare()
         self.line(template("CURSOR = ITEMS", loop, CURSOR=cursor, ITEMS=cursor_of(loop.iter))[0])
         return lambda: self.advance(loop, cursor)
 

@@ -183,7 +183,7 @@ def _sure_to_run(node: ast.expr) -> Iterator[ast.expr]:
         yield from _sure_to_run(part)
 
 
-class FoldRewriter(ast.NodeTransformer):
+class Outliner(ast.NodeTransformer):
     """Moves each part of a line that rolls many times into a function, where its states merge.
 
     Replayed as it stands, `sum(die(6) for _ in range(20))` would run 6 ** 20 times. The function

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import CALL, Budget
-from sweep.engines.exact.push.foresight import passes_to_drain
 from sweep.engines.exact.state.states import Codes
 
 Floats = NDArray[np.float64]
@@ -193,9 +192,14 @@ class Chain:
             self.out.append((self.level + levels, ports, outs[levels, ports]))
 
     def _passes_left(self, earlier: Floats, now: Floats, cutoff: float) -> int:
-        """A lower bound, from the states now and after half as many passes."""
+        """A lower bound. Every state has kept this share in the last half of the passes so far,
+        and so will keep as much in each such span to come.
+        """
         kept = float((now[earlier > 0] / earlier[earlier > 0]).min(initial=1.0))
-        return passes_to_drain(kept, self.level // 2, float(np.cumsum(now)[-1]), cutoff)
+        mass = float(np.cumsum(now)[-1])
+        if not (0 < kept < 1 and mass > cutoff > 0):
+            return 0
+        return int(math.log(cutoff / mass) / math.log(kept) - 1) * (self.level // 2)
 
     def _may_leap(self) -> bool:
         small = self.size <= MAX_DENSE and 2 * self.size**3 < self.budget.left

@@ -36,8 +36,7 @@ class LoopGraph:
         self.exits = sorted(loop.exits(nodes))
         adds = nodes[loop.again].accumulators & nodes[loop.again].live
         added: list[Group] = [group for group in walk.layout.groups(adds) if len(group) == 1]
-        stops, resumes = {loop.again, *self.exits}, {loop.again: loop.head}
-        self.graph: StateGraph | None = StateGraph(walk, stops, resumes, added)
+        self.graph: StateGraph | None = StateGraph(walk, loop, self.exits, added)
         # The rest are never read again.
         self.counted: list[Group] = [
             g for g in added if any(g[0] in nodes[to].live for to in self.exits)

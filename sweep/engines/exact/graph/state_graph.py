@@ -1,16 +1,16 @@
 """Builds the graph of states, breadth first.
 
-A vertex is a state at one of the chosen *stops* of a routine. An edge is everything that happens
+A vertex is a state at a *stop*: the end of a pass, or an exit. An edge is everything that happens
 from there to the next stop. Accumulators are left out of the state: each is set to 0 as a vertex
 is left, so what it holds at the next stop is the edge's reward.
 """
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sweep.engines.exact.push.loop_runs import LoopRun
 from sweep.engines.exact.push.walk import Steps, Walk
 from sweep.engines.exact.state.states import ORIGIN, Codes, Group, Numbering, States, grown, joined
 
@@ -43,35 +43,28 @@ class _Stop:
         self.by_slot = np.zeros(1, np.intp)  # a vertex's number plus 1, or 0
         self.numbers: list[Codes] = []
         self.states: list[States] = []
-        self.expanded = 0  # how many of those parts have their edges
 
 
 class StateGraph:
-    """`resumes` gives the node at which play goes on from a stop. At any other stop it ends.
+    """Play goes on from the end of a pass, and ends at any of the loop's `exits`.
 
     `longest` is the most steps on any edge. `unsettled` holds the records to which games that were
     cut off on an edge might have given a new value.
     """
 
-    def __init__(
-        self,
-        walk: Walk,
-        stops: Collection[int],
-        resumes: Mapping[int, int],
-        accumulators: list[Group],
-    ) -> None:
-        self.walk, self.stops, self.resumes = walk, stops, resumes
-        self.accumulators, self.books = accumulators, walk.flow.books[walk.routine]
+    def __init__(self, walk: Walk, loop: LoopRun, exits: list[int], added: list[Group]) -> None:
+        self.walk, self.loop, self.stops = walk, loop, {loop.again, *exits}
+        self.accumulators, self.books = added, walk.flow.books[walk.routine]
         self.at: dict[int, _Stop] = {}
         self.size = self.edge_count = self.waves = self.longest = 0
         self.unsettled: set[int] = set()
         self._edges: list[tuple[Codes, Codes, NDArray[np.float64], Codes]] = []
+        self._expanded = 0  # of the parts of the states at the end of a pass
 
     @property
     def closed(self) -> bool:
         """Whether every vertex has its edges."""
-        stops = (stop for index, stop in self.at.items() if index in self.resumes)
-        return all(stop.expanded == len(stop.states) for stop in stops)
+        return self._expanded == len(self.at[self.loop.again].states)
 
     def vertices(self, index: int, states: States) -> Codes:
         """The vertex of each of these states at a stop. Those that are new are added."""
@@ -110,28 +103,22 @@ class StateGraph:
                 row[:] = table[codes]
         return totals
 
-    def expand(self) -> Steps:
-        """Find the edges of every vertex that has none yet."""
-        self.waves += 1
-        for index, node in self.resumes.items():
-            stop = self.at.get(index)
-            if stop and stop.expanded < len(stop.states):
-                first, stop.expanded = stop.expanded, len(stop.states)
-                numbers = np.concatenate(stop.numbers[first:])
-                yield from self._leave(numbers, joined(stop.states[first:]), node)
-
     def edges(self) -> Edges:
         sources, *rest = (np.concatenate(parts, -1) for parts in zip(*self._edges, strict=True))
         order = np.argsort(sources, kind="stable")
         return Edges(sources[order], *(column[..., order] for column in rest))
 
-    def _leave(self, numbers: Codes, states: States, node: int) -> Steps:
+    def expand(self) -> Steps:
+        """Find the edges of every vertex that has none yet."""
+        stop, first = self.at[self.loop.again], self._expanded
+        self.waves, self._expanded = self.waves + 1, len(stop.states)
+        numbers, states = np.concatenate(stop.numbers[first:]), joined(stop.states[first:])
         size, calls = len(numbers), states.columns.get(ORIGIN)
         columns = states.columns | {ORIGIN: np.arange(size)}
         for group in self.accumulators:
             columns[group] = np.full(size, self.books[group].encode([0])[0], np.intp)
         probe = self.walk.probe(size, self.stops)
-        probe.enter(node, States(columns, np.ones(size), np.zeros(size, np.intp), True))
+        probe.put(self.loop.head, States(columns, np.ones(size), np.zeros(size, np.intp), True))
         yield from probe.go()
         arrived = {index: there.gather(merge=True) for index, there in probe.stopped.items()}
         if len(lost := np.flatnonzero(probe.losing)):

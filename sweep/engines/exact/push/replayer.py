@@ -6,7 +6,7 @@ aren't known yet, the call is noted in `wanted`, and the line is run again once 
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from sweep.chance.caps import MAX_DEPTH
@@ -77,9 +77,11 @@ class _Lost(Exception):
 
 
 class Replayer:
-    def __init__(self, program: ExactProgram, limits: Limits, budget: Budget) -> None:
+    def __init__(
+        self, program: ExactProgram, limits: Limits, budget: Budget, folds: Stretches | None
+    ) -> None:
         self.program, self.limits, self.budget = program, limits, budget
-        self.choices = SiteChoices(budget)
+        self.choices, self.plan = SiteChoices(budget), cache(LinePlan)
         self.runtime = Runtime(limits.steps, self.choices)
         self.recorders = [Recorder([record]) for record in program.records]
         self.builtins = self.runtime.builtins | cursors.CURSORS | identities.BUILTINS
@@ -91,6 +93,9 @@ class Replayer:
         self.builtins |= self.decks.builtins() | {"_turn": partial(cursors.turn, self.decks)}
         self.builtins |= SiteCalls(program.sites, self.choices, self.runtime, self.builtins).table()
         self.builtins |= {"_ask_several": self._ask_several, "_ask_later": self._ask_later}
+        self.stretches = folds.found if folds else []
+        if folds:
+            self.builtins["_folded"] = partial(self._folded, Known(folds.old, limits, budget))
         self.variables: dict[str, Any] = {"__builtins__": self.builtins}
         for name, function in program.analysis.functions.items():
             if name in program.numbers:
@@ -259,17 +264,11 @@ class Replayer:
             return OutOfWork()
         return RuleError(error.message, error.line if plan.node.source else None)
 
-    def folding(self, stretches: Stretches) -> None:
-        """Let lines call for these stretches, whose results are one more choice."""
-        known = Known(stretches.old, self.limits, self.budget)
-
-        def fold(number: int, _: object) -> Any:
-            stretch = stretches.found[number]
-            value, steps = self.choices.choose(folded, known, stretch, self.variables)
-            self.steps_in_calls += steps
-            return value
-
-        self.builtins["_folded"] = fold
+    def _folded(self, known: Known, number: int, _: object) -> Any:
+        """A stretch's results are one more choice."""
+        value, steps = self.choices.choose(folded, known, self.stretches[number], self.variables)
+        self.steps_in_calls += steps
+        return value
 
     def _record(self, number: int) -> Sealed:
         return Sealed(self.recorders[number].read(self.variables))

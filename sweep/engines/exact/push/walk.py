@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from sweep.engines.exact.budget import ITEM, RUN, VISIT, Budget
 from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
 from sweep.engines.exact.compile.routines import ANSWER, GIVEN, Node, Routine
-from sweep.engines.exact.push.foresight import Foresight
 from sweep.engines.exact.push.loop_runs import LoopRun, deciding, trapped
 from sweep.engines.exact.push.replayer import LOST, Overrun, Replayer, Successors
 from sweep.engines.exact.push.transitions import PIECE, Transitions
@@ -87,12 +86,11 @@ class Flow:
     def __init__(
         self,
         replayer: Replayer,
-        plan: Callable[[Routine, Node, ColumnLayout], LinePlan],
         layouts: Mapping[Routine, ColumnLayout],
         horizon: Horizon,
         finisher: Callable[["Walk", LoopRun, float], Finisher],
     ) -> None:
-        self.replayer, self.plan, self.layouts, self.horizon = replayer, plan, layouts, horizon
+        self.replayer, self.layouts, self.horizon = replayer, layouts, horizon
         self.program, self.budget, self.finisher = replayer.program, replayer.budget, finisher
         self.books: dict[Routine, dict[Group, Codebook]] = defaultdict(
             lambda: defaultdict(Codebook)
@@ -171,7 +169,7 @@ class Flow:
 
     def table(self, routine: Routine, node: Node, depth: int) -> Transitions:
         if (node, depth) not in self.tables:
-            plan = self.plan(routine, node, self.layouts[routine])
+            plan = self.replayer.plan(routine, node, self.layouts[routine])
             self.tables[node, depth] = Transitions(plan, self.books[routine], self.budget)
         return self.tables[node, depth]
 
@@ -190,7 +188,6 @@ class Walk:
         self.stops = stops or {len(routine.nodes) - 1}
         self.stopped: dict[int, Frontier] = {}
         self.cuts: Cuts = {}
-        self.foresights: dict[int, Foresight] = {}
         self.graphs: dict[int, Finisher] = {}
         self.budget, self.layout = flow.budget, flow.layouts[routine]
         self.on_top = routine is flow.program.main
@@ -211,11 +208,6 @@ class Walk:
             frontiers[index] = Frontier(self.budget)
         frontiers[index].add(states)
 
-    def enter(self, index: int, states: States) -> None:
-        """Start from this node, even if it is a stop."""
-        self.waiting[index] = Frontier(self.budget)
-        self.waiting[index].add(states)
-
     def ended(self) -> States | None:
         frontier = self.stopped.get(len(self.routine.nodes) - 1)
         return frontier.gather(merge=True) if frontier else None
@@ -235,12 +227,6 @@ class Walk:
             if node.role == "pass":
                 states = States(states.columns, states.probs, states.steps + 1, states.distinct)
                 self._check_steps(node, states)
-            elif node.role == "start":
-                self.foresights[index + 1] = Foresight(self.budget)
-            else:
-                self.foresights[node.nexts[0]].passed()
-            if node.cursor:
-                self._foresee_filling(node, states)
             elif node.endless and node.role == "start":
                 self.loops[index + 1] = LoopRun(index + 1, states.mass(len(self.lost)))
                 self.graphs.pop(index + 1, None)
@@ -250,7 +236,6 @@ class Walk:
                     yield from self._seek_trap(loop, states)
                 if self._cuts(node, loop, states) or (yield from self._finish(node, loop, states)):
                     continue
-                self._foresee_draining(node, loop, states)
                 loop.keep(states)
             self.put(node.nexts[0], states)
         self.flow.walks.pop()
@@ -320,17 +305,6 @@ class Walk:
         if loop.head not in self.graphs:
             self.graphs[loop.head] = self.flow.finisher(self, loop, cutoff)
         return (yield from self.graphs[loop.head].finish(states))
-
-    def _foresee_filling(self, node: Node, states: States) -> None:
-        lists, books = [(name,) for name in node.accumulators], self.flow.books[self.routine]
-        foresight = self.foresights[node.nexts[0]]
-        self.budget.foresee(foresight.to_fill(states, lists, (node.cursor,), books))
-
-    def _foresee_draining(self, node: Node, loop: LoopRun, states: States) -> None:
-        if (cutoff := self._cutoff(node)) is not None:
-            added, most = [(name,) for name in node.accumulators], cutoff * loop.entering.sum()
-            work = self.foresights[loop.head].to_drain(states, loop.passes, added, float(most))
-            self.budget.foresee(work)
 
     def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
         """Cut off the games that are still in the loop, if they are rare enough."""

@@ -1,14 +1,13 @@
 """Decides how far to follow one cell's games."""
 
 import contextlib
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sweep.chance.caps import MAX_BULK_ITEMS, MAX_DEPTH
 from sweep.engines.exact.budget import OutOfPatience, OutOfWork, TooManyStates
-from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
-from sweep.engines.exact.compile.routines import Node, Routine
+from sweep.engines.exact.compile.columns import ColumnLayout
 from sweep.engines.exact.graph.finish import LoopGraph
 from sweep.engines.exact.push.replayer import Aliased, Overrun, Replayer
 from sweep.engines.exact.push.walk import Flow, Horizon
@@ -63,13 +62,12 @@ class Attempts:
     def __init__(
         self,
         replayer: Replayer,
-        plan: Callable[[Routine, Node, ColumnLayout], LinePlan],
         series: Sequence[Series],
         inputs: Mapping[str, Any],
         fixed: Mapping[str, Any],
     ) -> None:
         self.replayer, self.program, self.budget = replayer, replayer.program, replayer.budget
-        self.plan, self.series, self.inputs, self.fixed = plan, series, inputs, fixed
+        self.series, self.inputs, self.fixed = series, inputs, fixed
         self.layouts = dict.fromkeys(self.program.routines, ColumnLayout(frozenset(fixed)))
         replayer.choices.paid, replayer.decks.keeping = set(), frozenset()
         replayer.decks.shuffles = {}
@@ -142,7 +140,7 @@ class Attempts:
         while True:
             before = self.budget.left
             self.replayer.begin(self.fixed, horizon.depth)
-            flow = Flow(self.replayer, self.plan, self.layouts, horizon, LoopGraph)
+            flow = Flow(self.replayer, self.layouts, horizon, LoopGraph)
             try:
                 ended = flow.run(self.inputs)
                 break
@@ -171,7 +169,7 @@ class Attempts:
             before - self.budget.left,
             flow.endless,
             bool(self.replayer.too_deep),
-            {name: prize_of(self.program.analysis, self.inputs, name) for name in unsettled},
+            {name: prize_of(self.program.as_written, self.inputs, name) for name in unsettled},
         )
 
     def _bulk(self, ended: States) -> int:

@@ -1,8 +1,9 @@
 """What one cell may spend. Work is counted, never timed, so a cell fits everywhere or nowhere."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
+from typing import TypeVar
 
 from sweep.engines.interface import Halted
 from sweep.model.models import Limits
@@ -24,6 +25,9 @@ PATIENCE_PER_STATE = 220
 MEMO_WORK = 150_000 * RUN
 
 
+Result = TypeVar("Result")
+
+
 class OutOfWork(Exception):
     """The work has run out."""
 
@@ -32,7 +36,7 @@ class OutOfPatience(Exception):
     """The cell is better sampled. No shortcut catches this."""
 
 
-class Heavy(Exception):
+class _Heavy(Exception):
     """One line takes so much work that there may be a better way."""
 
 
@@ -49,6 +53,7 @@ class Budget:
         self.halted = False
         self.left, self.floor = 0, -inf
         self.heavy, self._alarm = inf, -inf
+        self.relieve: Callable[[], None] = lambda: None
         self.begin()
 
     def halt(self) -> None:
@@ -90,24 +95,28 @@ class Budget:
         finally:
             self.reset(self.left + kept)
 
-    @contextmanager
-    def on_line(self) -> Iterator[None]:
-        """Raise Heavy if these runs of a line take more work than `heavy`."""
-        before, self._alarm = self.left, self.left - self.heavy
-        try:
-            yield
-        except Heavy:
-            self.left = before - int(self.heavy)  # how far they got depends on the cache
-            raise
-        finally:
-            self._alarm = -inf
+    def on_line(self, runs: Callable[[], Result]) -> Result:
+        """Make these runs of a line. Whenever they pass `heavy`, call `relieve` and start over."""
+        while True:
+            before, self._alarm = self.left, self.left - self.heavy
+            try:
+                return runs()
+            except _Heavy:
+                # How far they got depends on the cache, so they are charged in full.
+                self.left, self.floor = before, self.floor + self.heavy
+            finally:
+                self._alarm = -inf
+            whole, spare = self.whole, self.spare
+            self.relieve()
+            self.whole, self.spare = whole, spare
+            self.reset(before)
 
     def spend(self, work: int) -> None:
         self.left -= work
         if self.halted:
             raise Halted
         if self.left < self._alarm:
-            raise Heavy
+            raise _Heavy
         if self.left < self.floor and self.floor >= 0:
             raise OutOfPatience
         if self.left < 0:
@@ -117,7 +126,7 @@ class Budget:
     def foresee(self, work: int) -> None:
         """Fail now if work that is sure to come won't fit."""
         if work > self.left - self._alarm:
-            raise Heavy
+            raise _Heavy
         if work > self.left:
             raise OutOfWork
         if work > self.left - self.floor:

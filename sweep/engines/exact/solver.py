@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
-from sweep.engines.exact.budget import MEMO_WORK, Budget, Heavy
+from sweep.engines.exact.budget import MEMO_WORK, Budget
 from sweep.engines.exact.compile.routines import ExactProgram
 from sweep.engines.exact.fold.stretches import Stretches
 from sweep.engines.exact.push.replayer import Overrun, Replayer
@@ -30,6 +30,10 @@ SYMMETRIC = 0.25
 STAGES, LAST_FOLD = [(500_000, 0.015), (10_000_000, 0.1)], 0.5
 STAGES_IN_LOOPS = [(4_000_000, 0.015), (30_000_000, 0.1)]  # where one may be made for each state
 MAX_FOLDED = 2_000  # statements and expressions: a larger game is slow to analyse again
+
+
+class _Solved(Exception):
+    """The argument was found by other means, while the lines were under way."""
 
 
 class ExactSolver:
@@ -80,23 +84,33 @@ class ExactSolver:
         own = {name: fresh(inputs[name]) for name in sorted(self.reads) if name in inputs}
         rules, changes = self.rules, self.rules.analysis.may_change
         fixed = {n: x for n, x in own.items() if n not in rules.assigned and not changes(n, x)}
-        for heavy, share in [*self.stages, (inf, LAST_FOLD)]:
-            self.budget.heavy, reason = heavy, None
+        budget, stages = self.budget, list(self.stages)
+
+        def relieve(share: float = 0) -> None:
+            """Try the other ways, and if they fail, let the lines go on."""
+            costly = share or len(stages) < len(self.stages)
+            share, budget.heavy = share or stages.pop(0)[1], inf
+            solution = self._by_folds(own, fixed, share)
+            if costly and not (solution or budget.tired):
+                solution = self.by_other_means(own, share)
+            if solution:
+                raise _Solved(solution)
+            for variant in self.variants.values():
+                variant.choices.paid = set()  # as what was paid depends on the cache
+            budget.heavy = stages[0][0] if stages else inf
+
+        budget.heavy, budget.relieve = stages[0][0] if stages else inf, relieve
+        try:
             try:
                 return self._by_lines(own, fixed)
-            except Heavy:
-                pass
             except Declined as declined:
-                reason, share = (declined.message, declined.line), LAST_FOLD
-            self.budget.heavy = inf
-            if solution := self._by_folds(own, fixed, share):
-                return solution
-            costly = self.stages and (reason or heavy > self.stages[0][0])
-            if costly and not self.budget.tired and (solution := self.by_other_means(own, share)):
-                return solution
-            if reason:
-                break
-        raise Declined(*reason or ())
+                reason = declined.message, declined.line
+            if self.stages:
+                relieve(LAST_FOLD)
+        except _Solved as solved:
+            solution: Solution = solved.args[0]
+            return solution
+        raise Declined(*reason)
 
     def by_other_means(self, inputs: Mapping[str, Any], share: float) -> Solution | None:
         """For a subclass to try, on this share of the budget, where a fold has failed."""
@@ -105,7 +119,7 @@ class ExactSolver:
     def _by_folds(
         self, own: dict[str, Any], fixed: dict[str, Any], share: float
     ) -> Solution | None:
-        if self.stages and not self.budget.tired:
+        if not self.budget.tired:
             with suppress(Declined, RuleError):  # the lines will word any fault
                 variant = self._variant(own, fixed, Level.LISTS, fold=True)
                 return self._solved(variant, own, fixed, share) if variant.stretches else None

@@ -51,7 +51,7 @@ LINE
 def followed(rules, horizon):
     """The solution at this horizon, with no attempt to go further."""
     alone = {"MAX_REMAINDER": 2, "RELATIVE": float("inf"), "SEARCH": 0, "FIRST_HORIZON": horizon}
-    alone["TOLERABLE"] = float("inf")
+    alone["vouched"] = lambda series, solution, prizes: solution
     with patch.multiple(attempts, **alone), patch("sweep.engines.exact.push.walk.INNER", 1):
         return solve(rules, ["x", "y"], states=3000)
 

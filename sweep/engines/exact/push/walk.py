@@ -8,6 +8,7 @@ calls. `Flow.run` keeps the stack of walks, so recursive rules need no recursion
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -253,8 +254,7 @@ class Walk:
             batches = [order[sampled], *(batch[~sampled[batch]] for batch in batches)]
         left, each = len(keys), RUN
         for batch in filter(len, batches):
-            with self.budget.on_line():
-                self.budget.foresee(left * each)
+            self.budget.on_line(partial(self.budget.foresee, left * each))
             found = yield from self._outcomes(table.plan, [keys[at] for at in batch.tolist()])
             table.learn(new[batch], found)
             left -= len(batch)
@@ -274,8 +274,8 @@ class Walk:
         found: dict[int, Successors] = {}
         while left := [place for place in range(len(keys)) if place not in found]:
             try:
-                with self.budget.on_line():
-                    results = replayer.outcomes(plan, self.depth, [keys[place] for place in left])
+                runs = partial(replayer.outcomes, plan, self.depth, [keys[at] for at in left])
+                results = self.budget.on_line(runs)
             except Declined as declined:
                 raise type(declined)(declined.message, plan.node.line) from None
             found.update((at, r) for at, r in zip(left, results, strict=True) if r is not None)

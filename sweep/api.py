@@ -58,7 +58,7 @@ def run(
     options = replace(_options(jobs, engine, cluster, overrides), out=table, fresh=bool(fresh))
     progress = Progress(bool(quiet))
     summary = run_config(_config(config, overrides), options, progress)
-    for note in summary.notes():
+    for note in () if quiet else summary.notes():
         progress.note(note)
     if summary.failed.count:
         Progress().note(summary.failures(), "warning")

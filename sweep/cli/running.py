@@ -67,8 +67,8 @@ def run(
         raise
     if not quiet:
         _tell(summary)
-    for note in summary.notes():
-        progress.note(note)
+        for note in summary.notes():
+            progress.note(note)
     if summary.failed.count:
         raise SweepError(summary.failures())
 

@@ -34,6 +34,7 @@ from sweep.rules.core import is_number
 from sweep.stats.bins import Floats
 
 FIRST_VERTICES = 2000
+SHORT_GAME = 60  # stops
 MAX_REMAINDER = 1e-15
 
 
@@ -87,6 +88,8 @@ def every_way(game: Game, work: int, vertices: int) -> Solution:
 def visits(graph: Graph) -> Floats:
     """The average number of times that a game comes to each vertex. Raises Declined."""
     count = graph.states.count
+    if graph.policy.mixes.count and (found := _visits_if_short(graph)) is not None:
+        return found
     if graph.following:
         ended = np.frombuffer(graph.seats, np.int32, count) == ENDED
         np.frombuffer(graph.marks, np.int32, count)[:] = np.where(ended, DONE, NEW)
@@ -96,6 +99,19 @@ def visits(graph: Graph) -> Floats:
         cause = "as it is played, this game ends too slowly to follow"
         raise Declined(cause, fix="cap the turns, or raise `limits.states`")
     return np.frombuffer(graph.reach, count=count).copy()
+
+
+def _visits_if_short(graph: Graph) -> Floats | None:
+    """A game with secrets is seldom long, and this saves it seconds of compiling on a first run."""
+    count = graph.states.count
+    sources = np.repeat(np.arange(count), np.subtract(graph.lasts[:count], graph.firsts[:count]))
+    targets, probs = np.array(graph.targets[: graph.edges]), np.array(graph.probs[: graph.edges])
+    coming, found = np.eye(1, count)[0], np.zeros(count)
+    for _ in range(SHORT_GAME):
+        found += coming
+        if not (coming := np.bincount(targets, coming[sources] * probs, count)).any():
+            return found
+    return None
 
 
 def _read(graph: Graph, reach: Floats) -> Solution:

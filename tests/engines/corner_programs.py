@@ -66,7 +66,7 @@ table, names = {"a": 1, 1: 2, Rank.TWO: 3}, {"a": 5, "b": 6}
 END = """\
 out = [i, rank, hero.life, hero.legs, getattr(hero, "luck", 0), pawn.x, len(bag), kind == "a"]
 out += [*xs[:6], *sorted(frozen), *sorted(plain), *table.values(), *names.values(), *log[:20]]
-out = [n + 0 for n in [*out, die(2)]]
+out = [n + 0 for n in [*out, die(2), level or f(0)]]
 """
 
 FORMS = {

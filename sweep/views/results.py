@@ -13,6 +13,7 @@ from sweep.config.config import Config
 from sweep.errors import ConfigError, UsageError, printable
 from sweep.model.cells import Cells
 from sweep.model.kinds import Distribution, Figure
+from sweep.model.records import GAP
 from sweep.stats.bins import Floats, Mask
 from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table.evidence import Evidence, evidence
@@ -154,6 +155,12 @@ class Results:
         if "trials" not in self.source.types:
             return np.ones(len(self), np.bool_)
         return ~np.isnan(self.numbers("trials"))
+
+    @cached_property
+    def gaps(self) -> Floats | None:
+        """Each row's `aim_gap`, if the game is face down. Face up, a dial may have that name."""
+        inputs = {*self.config.cells.dials, *self.config.cells.derived}
+        return self.numbers(GAP) if GAP in self.source.types.keys() - inputs else None
 
     def is_numeric(self, column: str) -> bool:
         tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_null

@@ -51,6 +51,7 @@ def page_data(
         "measures": measures,
         "records": _numbers(results, part.distributed, position) + _labels(results, part.measures),
         "trials": plain(results.numbers("trials")[rows]),
+        "gaps": [] if results.gaps is None else plain(results.gaps[rows]),
         "baselines": _baselines(cells),
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
         "verdicts": ranking and [VERDICTS[v] for v in ranking.row_verdicts[rows].tolist()],

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sweep.stats.bins import Floats
 from sweep.targets.bands import Band
 from sweep.views.digits import assignments, estimate, label
 from sweep.views.keyed import extreme_key
@@ -12,6 +13,7 @@ from sweep.views.results import Results
 MAX_EXTREMES = 6
 MAX_LISTED = 4
 GAUGE_MARGIN = 0.12
+MAX_RESIDUE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,19 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
             continue
         ends = [("lowest", least), ("highest", most)]
         found[label(name)] = [
-            Extreme(end, estimate(values[row], low[row], high[row]), _setting(results, name, row))
+            Extreme(end, _figure(results, row, values, low, high), _setting(results, name, row))
             for end, row in (
                 ends if len(rows) > MAX_LISTED else [("", row) for row in rows.tolist()]
             )
         ]
     return found
+
+
+def _figure(results: Results, row: int, values: Floats, low: Floats, high: Floats) -> str:
+    # Learning never quite drops a bad option, which leaves a trace in a figure that should be 0.
+    if results.gaps is not None and 0 < abs(values[row]) < min(results.gaps[row], MAX_RESIDUE):
+        return "about 0"
+    return estimate(values[row], low[row], high[row])
 
 
 def _setting(results: Results, column: str, row: int) -> str:

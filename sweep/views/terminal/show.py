@@ -195,8 +195,8 @@ def describe_rows(results: Results, rows: Indexes | None = None) -> str:
         span = f"{min(trials):,} to " * (len(trials) > 1) + counted(max(trials), "trial")
         each = f" a {'sampled ' * bool(exact)}cell" * (shown > 1)
         parts.append(f"{span}{each}, with 95% intervals")
-    if GAP in results.source.types:
-        gap = np.nan_to_num(results.numbers(GAP)[slice(None) if rows is None else rows])
-        parts += [f"with an `{GAP}` of at most {gap.max():.2g}"] if gap.any() else []
+    if results.gaps is not None:
+        gap = np.nan_to_num(results.gaps[slice(None) if rows is None else rows])
+        parts += [f"with an {GAP} of at most {gap.max():.2g}"] if gap.any() else []
     seen = f" The search played {coverage(results.config)}." if results.config.search else ""
     return f"{', '.join(parts)}.{seen}"

@@ -24,10 +24,15 @@ function tableColumns(data) {
     name: "trials", number: true, key: (cell) => data.trials[cell],
     text: (cell) => (data.trials[cell] === null ? "exact" : grouped(data.trials[cell])),
   };
+  const gap = {
+    name: "aim_gap", number: true, rounded: true, main: true, key: (cell) => data.gaps[cell],
+    text: (cell) => figure(data.gaps[cell], 2),
+  };
   return [
     ...data.dials.map((dial) => input(dial, true)),
     ...data.derived.map((dial) => input(dial, false)),
     ...data.measures.map(measured),
+    ...(data.gaps.some((one) => one !== null) ? [gap] : []),
     trials,
     ...(data.verdicts ? [words("verdict", data.verdicts)] : []),
     ...(data.levels ? [words("level", data.levels)] : []),

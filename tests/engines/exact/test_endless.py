@@ -106,9 +106,12 @@ def test_a_prize_too_small_for_the_mean_moves_the_variance():
     assert sum(x * x * p for x, p in shares(solution).items()) == close(3 + 1e20 / 2**71, rel=1e-8)
 
 
-def test_a_prize_that_is_out_of_reach_is_declined():
+@pytest.mark.parametrize(
+    "prize", ["10**30 * (n >= 100)", "2**n * (n >= 150)", "3 ** max(0, n - 99)"]
+)
+def test_a_prize_that_is_out_of_reach_is_declined(prize):
     with pytest.raises(Declined, match="far enough"):
-        solve(ROOMS + "x += 10**30 * (n >= 100)", steps=90)
+        solve(f"{ROOMS}x += {prize}", steps=90)
 
 
 def test_a_mean_is_given_where_the_variance_has_no_bound():

@@ -88,7 +88,7 @@ class Attempts:
     def _compounded(self, best: _Attempt) -> _Attempt:
         """Where a prize has no ceiling, look for it as far out as is cheap."""
         with contextlib.suppress(_Unaffordable, RuleError):  # say, a number that grew too large
-            while best.work < self.budget.whole * SEARCH and any(
+            while best.work < self.budget.whole * SEARCH / 3 and any(
                 prize.compounds for prize in best.unsettled.values()
             ):
                 best = self._closer(best, best.solution.remainder)

@@ -42,6 +42,7 @@ class _Sizes:
     def __init__(self, analysis: Analysis, inputs: Mapping[str, Any]) -> None:
         self.inputs, self.functions = inputs, analysis.functions
         self.given: dict[str, list[ast.AST]] = defaultdict(list)
+        self.tested: dict[str, list[ast.AST]] = defaultdict(list)
         self.known: dict[str, float] = {}
         self.open: dict[str, int] = {}  # the names being sized, and `products` as each was begun
         self.products, self.compounds = 0, False
@@ -56,6 +57,9 @@ class _Sizes:
             case ast.AugAssign(to, op, value):
                 self._give(to, ast.BinOp(to, op, value))
                 self.compounds |= isinstance(to, ast.Subscript) and isinstance(op, _SCALING)
+            case ast.Compare(left, _, rest):
+                for side in (left, *rest):
+                    self.tested[getattr(side, "id", "#")] += [left, *rest]
             case ast.Return(ast.expr() as value):
                 self.given[function].append(value)
             case ast.Call(called, args):
@@ -109,6 +113,12 @@ class _Sizes:
 
     def _operated(self, left: ast.expr, op: ast.operator, right: ast.expr) -> float:
         scales = isinstance(op, _SCALING) or ast.unparse(left) == ast.unparse(right)
+        if (
+            isinstance(op, ast.Pow)
+            and 0 < self._constant(left) <= 1
+            and isinstance(right, ast.Name)
+        ):
+            return 1.0  # a discount
         self.products += scales
         a, b = self.size(left), self.size(right)
         self.products -= scales
@@ -118,8 +128,10 @@ class _Sizes:
             return a / divisor
         if isinstance(op, (ast.Pow, ast.LShift)):
             if not self._constant(right):
-                self.compounds = True
-                return a
+                # It may start to count only at a number that it holds, or is tested against.
+                own = list(ast.walk(right))
+                tests = (x for name in own for x in self.tested.get(getattr(name, "id", ""), ()))
+                self.compounds, b = True, max(map(self._constant, (*own, *tests)))
             self.compounds |= not self._constant(left) and b > 2
             try:
                 return float(a**b) if isinstance(op, ast.Pow) else a * 2.0**b
@@ -127,7 +139,7 @@ class _Sizes:
                 return LARGEST
         return b if isinstance(op, ast.Mod) else max(a, b)
 
-    def _constant(self, node: ast.expr) -> float:
+    def _constant(self, node: ast.AST) -> float:
         """The size of a number that never varies, or else 0."""
         if isinstance(node, ast.Name) and len(given := self.given[node.id]) < 2:
             value = getattr(given[0], "value", None) if given else self.inputs.get(node.id)

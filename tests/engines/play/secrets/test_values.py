@@ -146,3 +146,15 @@ def test_a_game_that_cannot_be_solved_says_why_and_where(tmp_path, rules, words)
 def test_partners_with_secrets_are_declined():
     with pytest.raises(RuleError, match=r"seats 0 and 1 are partners.*think"):
         solution(GAMES / "guessing_coop.yaml")
+
+
+def test_the_gap_is_what_the_best_response_gains(tmp_path):
+    rules = """
+        a, b = [choose([0, 1], seat, secret=True) for seat in range(2)]
+        x, y = [[2, 0], [0, 1]][a][b], [[0, 3], [1, 0]][a][b]
+    """
+    path = written(tmp_path, rules, aim="[x, y]", record=dict.fromkeys("abxy", "number"))
+    a, b, x, y = means(path)
+    assert (a, b) == pytest.approx((3 / 4, 2 / 3), abs=1e-3)  # which leave the other indifferent
+    gains = max(2 * (1 - b), b) - x, max(a, 3 * (1 - a)) - y
+    assert solution(path)[1] == pytest.approx(max(gains), rel=1e-6)

@@ -288,8 +288,12 @@ def test_the_page_says_what_the_seats_play_for(report, tmp_path):
 def test_a_game_with_secrets_says_so_and_gives_each_cells_gap(report, tmp_path):
     rules = "won = choose([0, 1], secret=True) == choose([0, 1], 1)"
     model = {"rules": rules, "face_up": False, "aim": {"versus": "won"}, "record": {"won": "flag"}}
-    page = report(played(tmp_path, json.dumps({"model": model, "method": "exact"})))
+    page = report(table := played(tmp_path, json.dumps({"model": model, "method": "exact"})))
     assert "played face down" in page.inner_text("header")
     shown = (page.locator(f"#cells {tag}:visible").all_inner_texts() for tag in ("th", "td"))
     found = {name.strip(): float(text) for name, text in zip(*shown, strict=True)}
     assert found == pytest.approx({"won_rate": 0.5, "aim_gap": 0}, abs=1e-6)
+
+    rare = sweep.load(table).assign(won_rate=2e-8, won_rate_lo=2e-8, won_rate_hi=2e-8)
+    assert "<b>2e-08</b>" in sweep.report(rare.assign(aim_gap=0.0)).body
+    assert "<b>about 0</b>" in sweep.report(rare.assign(aim_gap=1e-7)).body

@@ -34,10 +34,10 @@ targets:
 TABLE = "results/game.parquet"
 
 
-def python(folder, *words, **environment):
+def python(folder, *words, typed=None, **environment):
     """Its output is in the system's own encoding, which on Windows can't hold every letter."""
     command = [sys.executable, *map(str, words)]
-    options = {"capture_output": True, "text": True, "timeout": 120}
+    options = {"capture_output": True, "text": True, "timeout": 120, "input": typed}
     return subprocess.run(command, cwd=folder, env=os.environ | environment, **options)
 
 
@@ -91,6 +91,24 @@ def test_strategy_finds_when_to_roll_again(tmp_path):
     sweep(tmp_path, "strategy", "game.yaml", "--out", "plan.csv")
     best = pd.read_csv(tmp_path / "plan.csv").query("best and option == 'again'")
     assert sorted(best.face) == [1, 2, 3]
+
+
+def test_play_seats_a_person_in_a_game_with_secrets(tmp_path):
+    rules = "mine = choose(['left', 'right'], 0, secret=True)\nwon = choose(['left'], 1) != mine"
+    model = {"rules": rules, "face_up": False, "aim": {"versus": "won"}, "record": {"won": "flag"}}
+    (tmp_path / "game.yaml").write_text(json.dumps({"model": model}))
+    assert "won = True" in sweep(tmp_path, "play", "game.yaml", typed="up\nright\n")
+
+
+def test_balance_finds_the_cost_to_change(tmp_path):
+    rules = "name = die(list(cards))\nafforded = {name: die(10) > cards[name].cost}"
+    model = {"rules": rules, "record": {"afforded": {"kind": "flag", "per": "card"}}}
+    band = {"afforded_lowest": {"min": 0.35}}
+    config = {"tables": {"cards": {"file": "cards.csv", "key": "name"}}, "model": model}
+    (tmp_path / "game.yaml").write_text(json.dumps(config | {"targets": {"want": band}}))
+    (tmp_path / "cards.csv").write_text("name,cost\nYeti,9\nImp,5\n")
+    sweep(tmp_path, "balance", "game.yaml", "--vary", "cards.cost=1..9", "--out", "edits.csv")
+    assert pd.read_csv(tmp_path / "edits.csv").new.tolist() == [6, 5]
 
 
 def test_trials_writes_a_row_for_each(folder):

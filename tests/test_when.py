@@ -128,16 +128,16 @@ def test_a_value_is_worked_out_where_it_counts_and_leaves_its_namesake_alone(how
     assert (row["x_values"], row["next_values"]) == ([3, 4], [1, 4, 5])
     lines = []
     trace(load_config("game.yaml"), 0, "next == 5", lines.append)
-    assert sorted(lines[-2:]) == ["  next = 5", "  x = 3"]
+    assert sorted(lines[-1].splitlines()[-2:]) == ["  next = 5", "  x = 3"]
 
 
 def test_trace_follows_an_expression():
     game("x = die(1000)\ny = x", {"y": {"kind": "number", "when": "x > 998"}}, dials={"n": [1]})
     config, lines = load_config("game.yaml"), []
     trace(config, 0, None, lines.append)
-    assert lines[-1] == "  y is not counted, as x > 998 is false"
+    assert lines[-1].splitlines()[-1] == "  y is not counted, as x > 998 is false"
     trace(load_config("game.yaml", Overrides(10_000)), 0, "y > 0", lines.append)
-    assert lines[-1] in ("  y = 999", "  y = 1000")
+    assert lines[-1].splitlines()[-1] in ("  y = 999", "  y = 1000")
 
 
 def test_a_condition_keeps_its_own_line_when_the_rules_have_a_file():

@@ -225,9 +225,11 @@ class _Narrator(Printer):
 
     def _mark(self) -> None:
         """Say where the outline starts, and where it stops."""
-        if self.heard and self.untold and self.lines_run == self.untold.start:
+        if not (self.heard and self.untold) or self.untold.stop > self._length:
+            return
+        if self.lines_run == self.untold.start:
             self.heard.remark(OUTLINE.format(len(self.untold)))
-        elif self.heard and self.untold and self.lines_run == self.untold.stop < self._length:
+        elif self.lines_run == self.untold.stop < self._length:
             self.heard.remark("the last lines, in full")
             self._seen.clear()
             list(self._changes(""))

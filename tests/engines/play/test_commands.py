@@ -168,7 +168,7 @@ def test_a_strategy_file_has_a_row_for_each_situation_and_option(reroll, name, r
     config, path = load_config(reroll, Overrides(sets=("price=1",))), reroll.with_name(name)
     write_strategy(config, solved(config)[1], path)
     rows = read(path)
-    assert list(rows) == ["line", "seat", "x", "option", "value", "best", "reached"]
+    assert list(rows) == ["line", "seat", "x", "option", "value", "best", "share", "reached"]
     assert rows["reached"].tolist() == pytest.approx([1 / 6] * 18)
     assert rows.query("x == 2")[["option", "value", "best"]].values.tolist() == [
         ["keep", 2, False],

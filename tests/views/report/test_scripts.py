@@ -21,6 +21,7 @@ TABLE = {
     ],
     "trials": [1000, 100_200, 200, None],
     "errors": [None, None, None, "no end"],
+    "gaps": [None] * 4,
 }
 # The cells that pass, or None where the filter can't be read.
 FILTERS = {

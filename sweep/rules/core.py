@@ -16,7 +16,7 @@ It is a Python tree whose nodes keep the user's lines, and in which:
 import ast
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sweep.rules.builtins import BUILTINS, ENGINE_BUILTINS, SCALAR, Builtin
@@ -62,6 +62,16 @@ def builtin(node: ast.AST) -> Builtin | None:
     return BUILTINS.get(name[1:]) or ENGINE_BUILTINS.get(name[1:]) if name.startswith("_") else None
 
 
+def decides(node: ast.AST) -> bool:
+    """Whether this node is a `choose`."""
+    return bool((entry := builtin(node)) and entry.decides)
+
+
+def rolls(node: ast.AST) -> bool:
+    """Whether this node calls a built-in of true chance, as `choose` and `reveal` are not."""
+    return bool((entry := builtin(node)) and entry.chance and not (entry.shows or entry.decides))
+
+
 def variables(node: ast.AST) -> Iterator[ast.Name]:
     """Every mention of a variable within this."""
     if isinstance(node, ast.Name):
@@ -70,6 +80,15 @@ def variables(node: ast.AST) -> Iterator[ast.Name]:
     for child in ast.iter_child_nodes(node):
         if child is not called:
             yield from variables(child)
+
+
+def arguments(node: ast.Call) -> list[ast.expr]:
+    """All that a call is given, in the order of evaluation."""
+    return [*node.args, *(keyword.value for keyword in node.keywords)]
+
+
+def parents_in(root: ast.AST) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in ast.walk(root) for child in ast.iter_child_nodes(node)}
 
 
 def is_number(node: ast.AST) -> bool:
@@ -97,6 +116,17 @@ def cloned(node: Node) -> Node:
     return twin
 
 
+def swapped(node: Node, swaps: Mapping[Any, Any]) -> Node:
+    """Replace these parts of a tree, in place. A statement may become a list of them."""
+
+    class Swap(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> Any:
+            return swaps.get(node) or self.generic_visit(node)
+
+    found: Node = Swap().visit(node)
+    return found
+
+
 def placed(node: Node, at: ast.AST) -> Node:
     """The library's code, moved to the rules' line. `origin` still tells its parts apart."""
     for part in ast.walk(node):
@@ -117,6 +147,13 @@ def load(name: str, at: ast.AST) -> ast.Name:
 
 def call(name: str, at: ast.AST, *args: ast.expr, keywords: Iterable[ast.keyword] = ()) -> ast.Call:
     return ast.copy_location(ast.Call(load(name, at), list(args), list(keywords)), at)
+
+
+def with_arguments(use: ast.Call, values: Sequence[ast.expr]) -> ast.Call:
+    """The same call, with these in place of its `arguments`."""
+    count = len(use.args)
+    keywords = [ast.keyword(k.arg, x) for k, x in zip(use.keywords, values[count:], strict=True)]
+    return ast.copy_location(ast.Call(use.func, list(values[:count]), keywords), use)
 
 
 def function(params: Iterable[str], body: ast.expr) -> ast.Lambda:

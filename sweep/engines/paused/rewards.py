@@ -123,5 +123,5 @@ class Rewards:
 
     def _opaque(self, node: ast.AST) -> set[str]:
         """The variables that this does more with than add to them."""
-        names = {part.id for part in self.analysis.code(node) if isinstance(part, ast.Name)}
-        return (names | reads(self.analysis, node)) - accumulators(self.analysis, node)
+        names = self.analysis.names_in(node) | reads(self.analysis, node)
+        return names - accumulators(self.analysis, node)

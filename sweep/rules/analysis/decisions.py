@@ -6,22 +6,21 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import builtin, callee
+from sweep.rules.core import callee, decides, rolls
 
 # These use up each part before they go on to the next.
 _IN_TURN = ast.BoolOp, ast.IfExp, ast.If, ast.While, ast.For, ast.Try, ast.Module, ast.FunctionDef
 
 
 class _Does(NamedTuple):
-    rolls: bool = False
-    decides: bool = False
+    rolls: bool
+    decides: bool
 
 
 def decisions(analysis: Analysis) -> list[ast.Call]:
     """Every `choose`, in the order of the text."""
     calls = (node for node in ast.walk(analysis.core) if isinstance(node, ast.Call))
-    found = (node for node in calls if (entry := builtin(node)) and entry.decides)
-    return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+    return sorted(filter(decides, calls), key=lambda node: (node.lineno, node.col_offset))
 
 
 class Waiting:
@@ -31,23 +30,14 @@ class Waiting:
         self.analysis, self.known = analysis, dict[ast.AST, _Does]()
         self.functions = {}
         for name, function in analysis.functions.items():
-            nodes = [
-                node
-                for one in (name, *function.calls)
-                for node in ast.walk(analysis.functions[one].node)
-            ]
-            entries = [
-                entry for entry in map(builtin, nodes) if entry and entry.chance and not entry.shows
-            ]
-            rolls = any(not entry.decides for entry in entries)
-            self.functions[name] = _Does(rolls, any(entry.decides for entry in entries))
+            defs = (analysis.functions[one].node for one in (name, *function.calls))
+            nodes = [node for one in defs for node in ast.walk(one)]
+            self.functions[name] = _Does(any(map(rolls, nodes)), any(map(decides, nodes)))
 
     def does(self, node: ast.AST) -> _Does:
         if node not in self.known:
             parts = list(map(self.does, ast.iter_child_nodes(node)))
-            if (entry := builtin(node)) and entry.chance and not entry.shows:
-                parts.append(_Does(not entry.decides, entry.decides))
-            parts.append(self.functions.get(callee(node), _Does()))
+            parts.append(self.functions.get(callee(node), _Does(rolls(node), decides(node))))
             self.known[node] = _Does(any(x.rolls for x in parts), any(x.decides for x in parts))
         return self.known[node]
 

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from sweep.rules.builtins import ITEM, ITERATOR, SCALAR
-from sweep.rules.core import builtin, callee
+from sweep.rules.core import builtin, callee, parents_in
 
 _NEW = ast.Constant, ast.List, ast.Tuple, ast.Dict, ast.BinOp, ast.UnaryOp, ast.Compare
 
@@ -28,7 +28,7 @@ def is_new(node: ast.expr) -> bool:
 
 def depths(core: ast.Module) -> dict[str, float]:
     """For each variable, the fewest levels down at which a part of it escapes to other code."""
-    parents, found = _parents(core), dict[str, float]()
+    parents, found = parents_in(core), dict[str, float]()
     for node in parents:
         if isinstance(node, ast.Name):
             found[node.id] = min(found.get(node.id, math.inf), _depth(node, parents))
@@ -36,16 +36,12 @@ def depths(core: ast.Module) -> dict[str, float]:
 
 
 def keeps_iterators(core: ast.Module) -> bool:
-    parents = _parents(core)
+    parents = parents_in(core)
     for node, parent in parents.items():
         lazy = isinstance(node, ast.GeneratorExp) or getattr(builtin(node), "gives", 0) is ITERATOR
         if lazy and not _depth(node, parents) and callee(parent) != "_extend":
             return True
     return False
-
-
-def _parents(core: ast.Module) -> dict[ast.AST, ast.AST]:
-    return {child: node for node in ast.walk(core) for child in ast.iter_child_nodes(node)}
 
 
 def _depth(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> float:

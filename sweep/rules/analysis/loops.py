@@ -54,7 +54,7 @@ def _stuck(analysis: Analysis, loop: ast.While) -> Stuck | None:
     tested, effects = reads(analysis, loop.test), analysis.effects(loop)
     if analysis.tries:  # an error may end it
         return None
-    if _leaves(loop.body) or tested & (assigned_in(loop.body) | effects.sets):
+    if exits_of(loop.body) or tested & (assigned_in(loop.body) | effects.sets):
         return None
     # A kept iterator changes, and runs code, wherever it is read.
     if not analysis.effects(loop.test).pure or analysis.keeps_iterators:
@@ -71,16 +71,16 @@ def _stuck(analysis: Analysis, loop: ast.While) -> Stuck | None:
     return Stuck(tuple(sorted(tested)), reason) if sure else None
 
 
-def _leaves(body: list[ast.stmt], inner: bool = False) -> bool:
-    """Whether these statements hold a `return`, or a `break` of the loop around them."""
+def exits_of(body: list[ast.stmt], inner: bool = False) -> list[ast.stmt]:
+    """Each `return` among these statements, and each `break` of the loop around them."""
+    found: list[ast.stmt] = []
     for node in body:
         if isinstance(node, ast.Return) or (isinstance(node, ast.Break) and not inner):
-            return True
-        if isinstance(node, (ast.If, ast.While, ast.For)):
-            looped = inner or not isinstance(node, ast.If)
-            if _leaves(node.body, looped) or _leaves(node.orelse, inner):
-                return True
-    return False
+            found.append(node)
+        elif isinstance(node, (ast.If, ast.For, ast.While)):
+            found += exits_of(node.body, inner or not isinstance(node, ast.If))
+            found += exits_of(node.orelse, inner)
+    return found
 
 
 def _may_skip(analysis: Analysis, node: ast.AST) -> bool:

@@ -74,6 +74,10 @@ class Analysis:
         for root in (node, *(self.functions[name].node for name in self.callees(node))):
             yield from ast.walk(root)
 
+    def names_in(self, node: ast.AST) -> set[str]:
+        """Every name in that code."""
+        return {part.id for part in self.code(node) if isinstance(part, ast.Name)}
+
     def effects(self, node: ast.AST) -> Effects:
         called = (self.functions.get(callee(part)) for part in ast.walk(node))
         return Effects.of_all([_own_effects(node), *(f.effects for f in called if f)])

@@ -8,8 +8,8 @@ import ast
 from collections.abc import Callable
 
 from sweep.rules.blocks.graph import Ends
-from sweep.rules.blocks.stops import Splitter, is_lazy, swapped
-from sweep.rules.core import call, callee, cloned, expression, is_free, load, template
+from sweep.rules.blocks.stops import Splitter, is_lazy
+from sweep.rules.core import call, callee, cloned, expression, is_free, load, swapped, template
 
 # It adds the blocks that find the next item. It gives that, and the ends to take if there is none.
 Cursor = Callable[[], tuple[ast.expr, Ends]]

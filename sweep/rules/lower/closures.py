@@ -17,6 +17,7 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.core import (
+    arguments,
     call,
     cloned,
     expression,
@@ -31,6 +32,7 @@ from sweep.rules.lower.classes import class_name, mangled
 from sweep.rules.lower.definitions import SELF, STEP, Def, Program, UserClass, fail, make
 from sweep.rules.lower.sugar.desugar import Desugar
 from sweep.rules.lower.sugar.exceptions import OF_MODULES
+from sweep.rules.signature import unpacks
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace
 
@@ -345,7 +347,7 @@ class _Resolver(ast.NodeTransformer):
         if isinstance(callee, ast.Attribute) and self.is_super(callee.value):
             node.func, callee.attr = ast.Constant(None), self.mangled(callee.attr)
             return self.inherited(callee, self.generic_visit(node))  # type: ignore[arg-type]
-        if _takes(callee, len(node.args)) and not node.keywords and not _unpacks(node):
+        if _takes(callee, len(node.args)) and not node.keywords and not unpacks(node):
             node.func = self.in_place(callee)
         else:
             node.func = self.visit(callee)
@@ -361,7 +363,7 @@ class _Resolver(ast.NodeTransformer):
         if (generators.is_kept(node) or strict) and (form := generators.kept_form(name, node)):
             node.func = self.read_in(*form, node)
         if generators.keeps_arguments(node.func, self.program.members):
-            self.keep([*node.args, *(keyword.value for keyword in node.keywords)])
+            self.keep(arguments(node))
         node.args = list(map(self.visit, node.args))
         for keyword in node.keywords:
             keyed = keyword.arg == "key" and (sorts or getattr(node.func, "id", "") in _TAKE_KEYS)
@@ -513,7 +515,3 @@ def _takes(node: ast.expr, count: int) -> bool:
         return False
     constant = all(isinstance(default, ast.Constant) for default in node.args.defaults)
     return len(node.args.args) == count and constant
-
-
-def _unpacks(node: ast.Call) -> bool:
-    return any(isinstance(arg, ast.Starred) for arg in node.args)

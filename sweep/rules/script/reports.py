@@ -14,7 +14,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any, TypeGuard
 
 from sweep.rules import library
-from sweep.rules.core import call, cloned
+from sweep.rules.core import arguments, call, cloned
 from sweep.rules.script.unknown import Refusal, Unknowns, local_key
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.subset import is_special
@@ -125,7 +125,7 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         source = self.source(node)
         whole = isinstance(node, ast.expr) and not isinstance(node, (ast.Starred, ast.Slice))
         if isinstance(node, ast.Call) and source and not self.callees(node):
-            given = (*node.args, *(word.value for word in node.keywords))
+            given = arguments(node)
             self.refusals += [(part, source) for part in given if self.acts_later(part)]
         if whole and (not source or self.callees(node)):
             if any(map(self.names.may_act, ast.walk(node))):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 
 from sweep.rules import library
+from sweep.rules.core import arguments
 from sweep.rules.syntax import scopes, subset
 
 
@@ -98,7 +99,7 @@ def is_seeding(node: ast.Call, names: Namespace, methods: Collection[str]) -> bo
 
 def plain_seed(node: ast.Call) -> ast.expr | None:
     """The seed that this call gives, unless it takes other calls to find: those are never made."""
-    seed = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
+    seed = next(iter(arguments(node)), None)
     calls = (x for x in ast.walk(seed or node.func) if isinstance(x, (ast.Call, ast.Starred)))
     plain = all(getattr(getattr(x, "func", x), "id", "") in ("int", "len", "str") for x in calls)
     return seed if plain else None

@@ -14,7 +14,16 @@ from sweep.engines.exact.reduce.tallies import capped
 from sweep.engines.exact.usage.atoms import INT, TEXT, Scalar, Value
 from sweep.graphs import reachable
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import callee, cloned, expression, is_global, load, template, variables
+from sweep.rules.core import (
+    callee,
+    cloned,
+    expression,
+    is_global,
+    load,
+    parents_in,
+    template,
+    variables,
+)
 
 # How each summary starts, and takes in the item NEW. ARG is a constant that the rules give.
 _OF_LISTS = {
@@ -73,7 +82,7 @@ def summarise(analysis: Analysis, fixed: Mapping[str, Value], results: Collectio
 class _Histories(ast.NodeTransformer):
     def __init__(self, analysis: Analysis, fixed: Mapping[str, Value]) -> None:
         self.analysis, self.fixed = analysis, fixed
-        self.parents = {x: up for up in ast.walk(analysis.core) for x in ast.iter_child_nodes(up)}
+        self.parents = parents_in(analysis.core)
         self.swaps: dict[ast.AST, Any] = {}
 
     def visit(self, node: ast.AST) -> Any:

@@ -21,7 +21,7 @@ from sweep.engines.exact.usage.interpret import Flows
 from sweep.graphs import reachable
 from sweep.rules.analysis.escape import is_new
 from sweep.rules.analysis.liveness import reads
-from sweep.rules.core import callee, variables
+from sweep.rules.core import callee, parents_in, variables
 
 # These take a list of results one at a time, which is better than having the list.
 _FOLDED = ("_sum", "_len", "_any", "_all", "_max", "_min")
@@ -45,9 +45,7 @@ class Reductions:
         self.decks = LazyLists(flows, wanted=level >= Level.DECKS)
         self.level = Level.DECKS if self.decks.hidden else Level.NONE
         core = self.analysis.core
-        self.parents = {
-            child: node for node in ast.walk(core) for child in ast.iter_child_nodes(node)
-        }
+        self.parents = parents_in(core)
         self.symmetries = Symmetries(flows, self.parents)
         self.lumped: set[FaceSource] = set()
         self.sites: dict[ast.AST, Site] = {}

@@ -16,9 +16,10 @@ from sweep.engines.exact.reduce.sites import Reads, Site
 from sweep.engines.exact.usage.atoms import Value, boxes, shape_of
 from sweep.engines.exact.usage.heap import Unfollowed
 from sweep.engines.exact.usage.interpret import Flows
+from sweep.rules.analysis.loops import exits_of
 from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.builtins import NEW
-from sweep.rules.core import builtin, call, callee, cloned, function, load, template
+from sweep.rules.core import builtin, call, callee, cloned, function, load, swapped, template
 
 
 @dataclass(frozen=True)
@@ -277,7 +278,7 @@ class _Rewriter(ast.NodeTransformer):
                 batch, site = self._batch(item, node.iter, reads), self._site(reads)
                 text = "_settle(ITEMS, SITE, _extend(ITEMS, BATCH))"
                 return template(text, node, ITEMS=items, SITE=site, BATCH=batch)
-        exits = _exits(node.body, inner=False)
+        exits = exits_of(node.body)
         relied = exits and self.plan.relied_on(self.taken.get(node.iter, ()))
         self.generic_visit(node)
         return self._to_the_end(node, exits) if relied else node
@@ -285,26 +286,8 @@ class _Rewriter(ast.NodeTransformer):
     def _to_the_end(self, loop: ast.For, exits: list[ast.stmt]) -> list[ast.stmt]:
         """Go through all the items, since one that fails might come first in a trial."""
         self.stricter, left = True, f"#left {loop.lineno}:{loop.col_offset}"
-
-        class Stay(ast.NodeTransformer):
-            def visit(self, node: ast.AST) -> Any:
-                if node in exits:
-                    return template("LEFT = True\ncontinue", node, LEFT=left)
-                return self.generic_visit(node)
-
-        Stay().visit(loop)
+        swapped(loop, {x: template("LEFT = True\ncontinue", x, LEFT=left) for x in exits})
         then = exits[0] if isinstance(exits[0], ast.Return) else ast.Pass()
         after = ast.copy_location(ast.If(load(left, loop), [then], loop.orelse), loop)
         loop.orelse = []
         return [*template("LEFT = False", loop, LEFT=left), loop, after]
-
-
-def _exits(body: list[ast.stmt], inner: bool) -> list[ast.stmt]:
-    found: list[ast.stmt] = []
-    for node in body:
-        if isinstance(node, ast.Return) or (isinstance(node, ast.Break) and not inner):
-            found.append(node)
-        elif isinstance(node, (ast.If, ast.For, ast.While)):
-            found += _exits(node.body, inner or not isinstance(node, ast.If))
-            found += _exits(node.orelse, inner)
-    return found

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.core import callee, cloned, is_global, load, template, variables
+from sweep.rules.core import callee, cloned, is_global, load, parents_in, template, variables
 from sweep.rules.runtime.aims import AIM
 
 MAX_ITEMS = 6
@@ -25,18 +25,17 @@ def split_lists(
 ) -> Analysis:
     """A copy of the core, with those lists split. The recorded ones are rebuilt at the end."""
     core, seen = cloned(core), set[str]()
-    analysis, sizes = Analysis(core), {}
-    parents = {part: node for node in ast.walk(core) for part in ast.iter_child_nodes(node)}
+    analysis, parents, sizes = Analysis(core), parents_in(core), {}
     for statement in core.body:
         match statement:
             case ast.Assign([ast.Name(name) as first], value) if is_global(name):
                 items, others = _items(value, fixed), (n for n in variables(core) if n is not first)
-                early = name in seen or name in _mentioned(analysis, value)
+                early = name in seen or name in analysis.names_in(value)
                 uses = (_is_local(analysis, n, parents) for n in others if n.id == name)
                 if items and not early and (only is None or name in only) and all(uses):
                     sizes[name], statement.value = len(items), ast.List(items, ast.Load())
         if not isinstance(statement, ast.FunctionDef):
-            seen |= _mentioned(analysis, statement)
+            seen |= analysis.names_in(statement)
     core = _Splitter(sizes).visit(core)
     for name in sorted(sizes.keys() & recorded):
         whole = _whole(name, sizes[name], core.body[-1])
@@ -49,10 +48,6 @@ def sizing(core: ast.Module) -> list[str]:
     values = (node.value for node in core.body if isinstance(node, ast.Assign))
     repeats = (x for x in values if isinstance(x, ast.BinOp) and isinstance(x.left, ast.List))
     return [node.right.id for node in repeats if isinstance(node.right, ast.Name)]
-
-
-def _mentioned(analysis: Analysis, node: ast.AST) -> set[str]:
-    return {part.id for part in analysis.code(node) if isinstance(part, ast.Name)}
 
 
 def _items(value: ast.expr, fixed: Mapping[str, Any]) -> list[ast.expr]:
@@ -75,7 +70,7 @@ def _is_local(analysis: Analysis, name: ast.Name, parents: Mapping[ast.AST, ast.
             if not isinstance(statement, (ast.Assign, ast.AugAssign)):
                 return False
             # The index is read first, which only matters if the value can change it.
-            effects, used = analysis.effects(statement.value), _mentioned(analysis, index)
+            effects, used = analysis.effects(statement.value), analysis.names_in(index)
             plain = not any(isinstance(x, (ast.Subscript, ast.Call)) for x in ast.walk(index))
             settled = not effects.sets & used and (plain or not effects.changes)
             return not isinstance(index, ast.Slice) and analysis.effects(index).pure and settled

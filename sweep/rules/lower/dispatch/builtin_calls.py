@@ -11,7 +11,17 @@ from functools import partial
 from sweep.chance.objects import Class
 from sweep.rules import library
 from sweep.rules.builtins import BUILTINS, C_MATHS, ITEM, ITERATOR, SCALAR, TEXT_METHODS, Builtin
-from sweep.rules.core import builtin, call, expression, free_of_steps, function, is_number, load
+from sweep.rules.core import (
+    arguments,
+    builtin,
+    call,
+    expression,
+    free_of_steps,
+    function,
+    is_number,
+    load,
+    with_arguments,
+)
 from sweep.rules.lower.definitions import Def, UserClass, fail, make
 from sweep.rules.lower.dispatch.calls import call_def, call_library, named_pairs
 from sweep.rules.lower.dispatch.class_flow import ANY_NAME, ONLY_PLAIN, PLAIN, Classes, ClassFlow
@@ -198,7 +208,7 @@ def by_own_order(flow: ClassFlow, name: str, use: ast.Call) -> ast.expr:
 
 def noted(flow: ClassFlow, entry: Builtin, node: ast.Call) -> ast.expr:
     """Note what a written call of a built-in keeps, and gives."""
-    args = [*node.args, *(keyword.value for keyword in node.keywords)]
+    args = arguments(node)
     if f"_{entry.name}" in _NEVER_RETURN:
         return flow.typed(node, ())
     if entry.name == "store":
@@ -258,12 +268,11 @@ def with_key(flow: ClassFlow, name: str, use: ast.Call, key: ast.keyword) -> ast
         return keyed("F(X)", use, key.value)
 
     def body(*names: ast.expr) -> ast.expr:
-        count = len(use.args)
-        words = [ast.keyword(k.arg, x) for k, x in zip(use.keywords, names[count:], strict=True)]
-        given = ast.Call(use.func, list(names[:count]), words)
-        return keyed("X if F is None else F(X)", given, words[use.keywords.index(key)].value)
+        given = with_arguments(use, names)
+        held = given.keywords[use.keywords.index(key)].value
+        return keyed("X if F is None else F(X)", given, held)
 
-    return flow.let([*map(flow.visit, (*use.args, *(k.value for k in use.keywords)))], body)
+    return flow.let(list(map(flow.visit, arguments(use))), body)
 
 
 def unpacking(flow: ClassFlow, entry: Builtin, use: ast.Call) -> ast.expr:

@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import call, cloned, expression, placed
+from sweep.rules.core import arguments, call, cloned, expression, placed
 from sweep.rules.lower.definitions import Def, Method, UserClass, fail, make
 from sweep.rules.lower.dispatch.class_flow import ClassFlow
 from sweep.rules.lower.sugar.desugar import merged, spread
@@ -80,11 +80,10 @@ def call_def(
     if unpacks(use):
         return call_unpacking(flow, target, use, held)
     written, places = target.written, _places(target, use)
-    given = [*use.args, *(keyword.value for keyword in use.keywords)]
     drained = {p.arg for p in parameters(written) if target.module and p.annotation}
     values = [
         flow.visit(call("_all_items", x, _drained(x)) if place in drained else x)
-        for place, x in zip(places, given, strict=True)
+        for place, x in zip(places, arguments(use), strict=True)
     ]
     order = [p.arg for p in parameters(written)]
     ranks = [order.index(place) for place in places]
@@ -166,8 +165,7 @@ def call_unpacking(flow: ClassFlow, target: Def, use: ast.Call, held: ast.expr |
             fits.append("_len(K) == 0" + "".join(f" + ({word!r} in K)" for word in words))
         run = enter(flow, target, [flow.visit(value) for value in values if value], use)
         misfit = flow.failure(f"these arguments don't fit {target.shown}()", use)
-        whole = ast.IfExp(flow.visit(part(" and ".join(fits))), run, misfit)
-        return flow.typed(ast.copy_location(whole, use), flow.of(run))
+        return flow.either(flow.visit(part(" and ".join(fits))), run, misfit)
 
     return flow.let([flow.visit(value) for value in (*leading, args, named)], body)
 

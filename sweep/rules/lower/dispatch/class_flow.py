@@ -241,6 +241,11 @@ class ClassFlow:
         whole = ast.Call(function(bound, body), list(bound.values()), [])
         return self.typed(ast.copy_location(whole, body), self.of(body))
 
+    def either(self, test: ast.expr, one: ast.expr, other: ast.expr) -> ast.expr:
+        """`one if test else other`, of written values."""
+        whole = ast.copy_location(ast.IfExp(test, one, other), test)
+        return self.typed(whole, self.of(one) | self.of(other))
+
     def grouped(self, value: ast.AST, key: Callable[[int], Key]) -> dict[Key, Classes]:
         """The value's classes, by what each makes of something. A plain value's group is last."""
         groups: dict[Key, list[int]] = {}
@@ -263,11 +268,7 @@ class ClassFlow:
         grouping = partial(self.grouped, value, key)
         groups = self.once(question, value, grouping) if question else grouping()
 
-        def either(test: ast.expr, one: ast.expr, other: ast.expr) -> ast.expr:
-            whole = ast.copy_location(ast.IfExp(test, one, other), test)
-            return self.typed(whole, self.of(one) | self.of(other))
-
-        result = self.let([value], lambda name: self.branches(name, groups, write, either))
+        result = self.let([value], lambda name: self.branches(name, groups, write, self.either))
         return result if self.of(value) else self.typed(result, ())
 
     def branches(

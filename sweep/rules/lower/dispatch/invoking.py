@@ -9,7 +9,7 @@ from typing import Any
 
 from sweep.rules import library
 from sweep.rules.builtins import ITERATOR
-from sweep.rules.core import builtin, load
+from sweep.rules.core import arguments, builtin, load, with_arguments
 from sweep.rules.lower.definitions import STEP, Bound, Def, Method, Target, UserClass
 from sweep.rules.lower.dispatch.builtin_calls import FORMS, call_builtin
 from sweep.rules.lower.dispatch.calls import call_def, call_library, construct, is_long
@@ -72,7 +72,7 @@ def call_value(flow: ClassFlow, value: ast.expr, use: ast.Call) -> ast.expr:
 
 def shareable(flow: ClassFlow, use: ast.Call, branches: int) -> list[ast.expr]:
     """The arguments, if they are worth naming once for many branches. An iterator can't be."""
-    args = [*use.args, *(keyword.value for keyword in use.keywords)]
+    args = arguments(use)
     if branches < 2 or unpacks(use) or any(map(_makes_iterator, args)):
         return []
     simple = all(isinstance(x, (ast.Name, ast.Constant)) for x in args)
@@ -83,7 +83,7 @@ def sharing(
     flow: ClassFlow, value: ast.expr, args: list[ast.expr], use: ast.Call, write: Any
 ) -> ast.expr:
     def body(name: ast.expr, *names: ast.expr) -> ast.expr:
-        return write(flow.visit(name), _with_arguments(use, names))  # type: ignore[no-any-return]
+        return write(flow.visit(name), with_arguments(use, names))  # type: ignore[no-any-return]
 
     return flow.let([value, *map(flow.visit, args)], body)
 
@@ -186,12 +186,6 @@ def check_hiding(flow: ClassFlow, variable: ast.Name) -> None:
     if name in library.functions() or (name != variable.id and name in flow.program.defs):
         message = f"`{name}` is a variable here, which hides the function {name}()"
         flow.refuse(variable, message, "give the variable another name")
-
-
-def _with_arguments(use: ast.Call, names: tuple[ast.expr, ...]) -> ast.Call:
-    count = len(use.args)
-    keywords = [ast.keyword(k.arg, x) for k, x in zip(use.keywords, names[count:], strict=True)]
-    return ast.copy_location(ast.Call(use.func, list(names[:count]), keywords), use)
 
 
 def _makes_iterator(node: ast.expr) -> bool:

@@ -71,8 +71,7 @@ def member_of(flow: ClassFlow, number: int, name: str) -> Member:
 
 
 def conditional(flow: ClassFlow, test: ast.expr, one: ast.expr, other: ast.expr) -> ast.expr:
-    whole = ast.copy_location(ast.IfExp(flow.visit(test), one, other), test)
-    return flow.typed(whole, flow.of(one) | flow.of(other))
+    return flow.either(flow.visit(test), one, other)
 
 
 def if_has(flow: ClassFlow, value: ast.expr, name: str, one: ast.expr, other: ast.expr) -> ast.expr:

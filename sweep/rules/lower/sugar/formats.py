@@ -11,7 +11,7 @@ import string
 from collections.abc import Iterable
 from itertools import islice
 
-from sweep.rules.core import call, expression, function, load
+from sweep.rules.core import arguments, call, expression, function, load
 from sweep.rules.library import reference
 from sweep.rules.signature import unpacks
 
@@ -44,7 +44,7 @@ def from_any(texts: Iterable[str], node: ast.Call, prefix: str) -> ast.expr | No
     assert isinstance(node.func, ast.Attribute)
     if unpacks(node):
         return None
-    values = [node.func.value, *node.args, *(keyword.value for keyword in node.keywords)]
+    values = [node.func.value, *arguments(node)]
     given = {f"{prefix} given {n}": value for n, value in enumerate(values)}
 
     def filled(n: int, text: str) -> ast.expr | None:

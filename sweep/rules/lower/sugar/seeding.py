@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from sweep.graphs import reachable
 from sweep.rules import library
 from sweep.rules.builtins import FUNCTIONS
-from sweep.rules.core import call, callee, function, load, template
+from sweep.rules.core import arguments, call, callee, function, load, template
 from sweep.rules.lower.definitions import Program
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.namespace import Namespace, is_seeding, plain_seed
@@ -71,7 +71,7 @@ class _Seeds(ast.NodeTransformer):
         )
 
     def check(self, node: ast.Call) -> ast.expr | None:
-        given = next(iter([*node.args, *(keyword.value for keyword in node.keywords)]), None)
+        given = next(iter(arguments(node)), None)
         of_module = self.names.path(node.func) == "random.seed"
         sole = self.reseeds and len(self.made) == 1  # it is made, and seeded afterwards
         if not self.seeded or (of_module and not self.module_draws):

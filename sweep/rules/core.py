@@ -10,7 +10,8 @@ It is a Python tree whose nodes keep the user's lines, and in which:
 - a `def` is at the top level, takes all its arguments by position, and always returns a value;
 - a lambda is a `key=`, or is called at once to name its arguments;
 - the only comprehension is the generator, an assignment has one target, and there is no `global`;
-- a `try` is `try: ... except: x = _caught(...)`, and no `return`, `break` or `continue` leaves it.
+- a `try` is `try: ... except: x = _caught(...)`, and no `return`, `break` or `continue` leaves it;
+- a node carries nothing else but the marks that `is_dotted` and `is_free` read.
 """
 
 import ast

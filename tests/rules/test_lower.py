@@ -4,7 +4,8 @@ import ast
 
 import pytest
 
-from sweep.rules.core import builtin, callee
+from sweep.rules.blocks.graph import jumps
+from sweep.rules.core import builtin, callee, parents_in
 from tests.engines import everyday
 from tests.rules import test_meaning as meaning
 from tests.rules.support import checked, failure, played
@@ -19,10 +20,22 @@ PROGRAMS = meaning.PROGRAMS | {
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_no_sugar_reaches_an_engine(name):
+def test_the_core_has_only_what_its_definition_lists(name):
     analysis = checked(PROGRAMS[name]).analysis
-    for node in ast.walk(analysis.core):
+    parents = parents_in(analysis.core)
+    for node, parent in parents.items():
         assert not isinstance(node, SUGAR)
+        assert vars(node).keys() <= {*node._fields, *node._attributes, "dotted", "free"}
+        match node:
+            case ast.FunctionDef():
+                assert parent is analysis.core
+            case ast.Return():
+                assert node.value
+            case ast.Lambda():
+                assert getattr(parent, "func", None) is node or parent.arg == "key"
+            case ast.Try():
+                assert not (node.orelse or node.finalbody or jumps(node))
+                assert [callee(x.body[0].value) for x in node.handlers] == ["_caught"]
         assert len(getattr(node, "targets", [])) <= 1 and not getattr(node, "defaults", [])
         if function := analysis.functions.get(callee(node)):
             assert (len(node.args), node.keywords) == (len(function.params), [])

@@ -1,4 +1,7 @@
-"""Finds the statements that only the records need, so that they are no part of a situation."""
+"""Finds the statements that only the records need, so that they are no part of a situation.
+
+turns += 1  ->  if _recording(): turns += 1
+"""
 
 import ast
 from collections.abc import Callable, Collection

@@ -3,6 +3,11 @@
 An engine can compile an iterator only where it is used at once. So one that is *kept* becomes a
 closure, its *step*. Each call of that gives False at the end, or else True, with the next item in
 the closure's own attribute `value`. `dispatch/walking.py` then goes through it.
+
+    evens = (x for x in xs if ok(x))  ->  def f(items):
+                                              for x in items:
+                                                  if ok(x): yield x
+                                          evens = f(xs)
 """
 
 import ast

@@ -2,6 +2,9 @@
 
 Steps are counted, and each operation that could run away becomes a call of its capped
 form in `Runtime`. Those go by names that start with `_`, which the rules can't write.
+
+    while x < 9:  ->  mark = _mark()
+        x = x * z     while x < 9: _step(); _watch(mark, 0); x = _Mult(x, z)
 """
 
 import ast

@@ -1,4 +1,7 @@
-"""Lets a config's names take the place of the constants at the top of a script."""
+"""Lets a config's names take the place of the constants at the top of a script.
+
+WIDTH, HEIGHT = 7, 6    →    (HEIGHT,) = (6,)      if the config gives `WIDTH`
+"""
 
 import ast
 from collections.abc import Collection, Iterator

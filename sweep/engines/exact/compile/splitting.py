@@ -1,4 +1,8 @@
-"""Rewrites that keep a line's meaning, but let more states merge or share a cached result."""
+"""Rewrites that keep a line's meaning, but let more states merge or share a cached result.
+
+x = pool(min(armies, 3), 6)         ->  n = min(armies, 3); x = pool(n, 6)
+x = sum(die(6) for _ in range(20))  ->  x = _ask(1)     where routine 1 is a loop that adds
+"""
 
 import ast
 from collections.abc import Callable, Iterator

@@ -1,4 +1,7 @@
-"""Picks the stretches of the rules to fold, and puts a call in the place of each."""
+"""Picks the stretches of the rules to fold, and puts a call in the place of each.
+
+hand = pool(5, 6); best = max(hand) + bonus  ->  (best,) = _folded(0, lambda: [bonus])
+"""
 
 import ast
 from collections import Counter

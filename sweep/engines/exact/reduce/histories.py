@@ -2,6 +2,8 @@
 
 `rolls[-2:]`, `len(rolls)` and `"HTH" in flips` each become a variable, which is brought up to date
 as items are added. A loop then meets the same few states again, and its length is a mere total.
+
+    rolls.append(x); sum(rolls) > 9  ->  total = total + x; total > 9
 """
 
 import ast

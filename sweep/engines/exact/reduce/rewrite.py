@@ -1,4 +1,9 @@
-"""Writes the reductions that the analysis of flows allows into a copy of the core."""
+"""Writes the reductions that the analysis of flows allows into a copy of the core.
+
+deck = shuffled(cards); top = deck.pop()  ->  deck = _hidden(cards); top = _dealt(deck)
+[die(6) for _ in range(n)]                ->  _pool(_passes(range(n)), 6)   if no order is read
+hand.append(card)                         ->  _settle(hand, SITE, hand.append(card))   likewise
+"""
 
 import ast
 import copy

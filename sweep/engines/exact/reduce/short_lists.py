@@ -2,6 +2,9 @@
 
 `scores[seat] += pot` is then run for each score and pot, and not for each pair of scores too.
 An item's variable has the name that a designer would give it: `scores[0]`.
+
+    scores[seat] += pot  ->  if [0, 1][seat] == 0: scores[0] += pot
+                             else: scores[1] += pot
 """
 
 import ast

@@ -1,6 +1,8 @@
 """Stops a table's counts where they pass every number that the rules compare them with.
 
 `while min(counts) < 2: counts[die(6) - 1] += 1` then has a few states, and not ever more.
+
+    counts[at] += 1  ->  counts[at] = min(counts[at] + 1, 3)
 """
 
 import ast

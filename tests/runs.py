@@ -16,7 +16,8 @@ import yaml
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.runner.notes.progress import Progress
-from sweep.runner.run import Options, run_config
+from sweep.runner.run import run_config
+from sweep.runner.session import Options
 
 CASES = Path(__file__).parent / "cases"
 TABLE = Path("results/game.parquet")

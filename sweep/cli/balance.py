@@ -55,8 +55,7 @@ def balance(
         export.check_format(out)
         sparing(out, loaded.files)
     with Progress(quiet) as progress:
-        for warning in loaded.warnings:
-            progress.note(str(warning), "warning")
+        progress.warn(loaded.warnings)
         found = balance(loaded, knobs, len(knobs) if edits is None else edits, options, progress)
     account = Account(found, edits)
     replaced = tuple(account.flag(knob).rpartition("=")[0] + "=" for knob in found.edits)

@@ -28,8 +28,7 @@ def play(
     from sweep.seat.game import play
 
     loaded = load_config(config, Overrides(seed=seed, sets=tuple(sets or ())))
-    for warning in loaded.warnings:
-        Progress().note(str(warning), "warning")
+    Progress().warn(loaded.warnings)
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     try:

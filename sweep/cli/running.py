@@ -55,7 +55,8 @@ def run(
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
     from sweep.runner.notes.progress import Progress
-    from sweep.runner.run import Options, run_config, table_path
+    from sweep.runner.run import run_config, table_path
+    from sweep.runner.session import Options
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(table_path(out), jobs, fresh, engine, cluster, overrides)
@@ -91,14 +92,13 @@ def check(
     from sweep.config.load import load_config
     from sweep.runner.check.forecast import forecast
     from sweep.runner.notes.progress import Progress
-    from sweep.runner.run import Options
+    from sweep.runner.session import Options
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
     options = Options(jobs=jobs, engine=engine, overrides=overrides)
     lines, warnings = forecast(load_config(config, overrides), options)
     say("\n".join(lines))
-    for warning in warnings:
-        Progress().note(warning, "warning")
+    Progress().warn(warnings)
 
 
 def reproduce(
@@ -122,7 +122,7 @@ def reproduce(
 
 def _tell(summary: "Summary") -> None:
     """Print what was done, the leader or else the first rows, and what to try next."""
-    from sweep.runner.notes.failures import command
+    from sweep.shell import command
     from sweep.table.read import open_table
     from sweep.views.rank.answer import Answer
     from sweep.views.rank.ranking import rank_results

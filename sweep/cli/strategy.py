@@ -32,8 +32,7 @@ def strategy(
     from sweep.views.trials import check_name
 
     loaded = load_config(config, Overrides(sets=tuple(sets or ())))
-    for warning in loaded.warnings:
-        Progress().note(str(warning), "warning")
+    Progress().warn(loaded.warnings)
     if out:
         check_name(out, "a strategy")
     aims, choices = solved(loaded)

@@ -48,8 +48,7 @@ def trace(
     if brief and full:
         raise UsageError("give `--brief` or `--full`, not both")
     loaded = load_config(config, Overrides(trials, seed, sets=tuple(sets or ())))
-    for warning in loaded.warnings:
-        Progress().note(str(warning), "warning")
+    Progress().warn(loaded.warnings)
     if not trace(
         loaded,
         trial,

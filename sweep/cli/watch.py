@@ -30,7 +30,8 @@ def watch(
     """
     from sweep.config.config import Overrides
     from sweep.config.yaml.files import read_text
-    from sweep.runner.run import Options, table_path
+    from sweep.runner.run import table_path
+    from sweep.runner.session import Options
     from sweep.watch.display import Display
     from sweep.watch.orders import Orders
     from sweep.watch.server import Server

@@ -3,7 +3,8 @@
 from sweep.config.config import Config
 from sweep.config.yaml.scalars import spell
 from sweep.errors import UsageError, printable
-from sweep.runner.notes.failures import command, dial_values
+from sweep.runner.notes.failures import dial_values
+from sweep.shell import command
 
 
 def require_one_cell(config: Config, doing: str) -> None:

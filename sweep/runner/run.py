@@ -17,8 +17,7 @@ from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import Summary, failures
 from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.search import BRIEF_SECONDS, Searching
-from sweep.runner.session import Options as Options
-from sweep.runner.session import Session
+from sweep.runner.session import Options, Session
 from sweep.runner.store.batches import BatchCheckpoints
 from sweep.runner.store.checkpoints import Checkpoints
 from sweep.runner.store.lock import claim
@@ -57,8 +56,7 @@ def run_config(
     summary = Summary(
         config, destination(config, options), Fingerprints() if read is None else read
     )
-    for warning in config.warnings:
-        progress.note(str(warning), "warning")
+    progress.warn(config.warnings)
     steered = bool(config.search and config.search.source)
     session = Session(config, options, progress.note, once=not steered, busy=progress.busy)
     with claim(summary.path) as folder, progress:

@@ -32,8 +32,7 @@ def trial_rows(
     config: Config, options: Options, progress: Progress, status: Status, counts: Ints | None = None
 ) -> Generator[pa.RecordBatch, None, None]:
     """A cell that fails has the rows before its failure, which is added to `status`."""
-    for warning in config.warnings:
-        progress.note(str(warning), "warning")
+    progress.warn(config.warnings)
     if config.method != "sample":
         progress.note("an exact cell plays no trials, so these are those of `--method sample`")
     with progress:

@@ -10,7 +10,7 @@ from sweep.errors import ConfigError
 from sweep.runner.check.forecast import forecast
 from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
-from sweep.runner.run import Options
+from sweep.runner.session import Options
 from sweep.trace.trial import trace
 from tests import runs
 

@@ -11,7 +11,7 @@ from sweep.config.mappings import DICT
 from sweep.config.yaml.scalars import spell
 from sweep.engines.interface import NO_TRIAL, Failure
 from sweep.model.cells import Cells, Column, Scalar
-from sweep.shell import command as command
+from sweep.shell import command
 
 SHOWN_VALUES = 8
 

@@ -42,6 +42,10 @@ class Progress:
             with suppress(OSError):
                 print(printable(f"{label}: {text}"), file=sys.stderr, flush=True)
 
+    def warn(self, warnings: Iterable[object]) -> None:
+        for warning in warnings:
+            self.note(str(warning), "warning")
+
     def busy(self, text: str) -> None:
         """Say what a long wait is for."""
         self.note(text)

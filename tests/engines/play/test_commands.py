@@ -13,7 +13,8 @@ from sweep.config.load import load_config
 from sweep.errors import UsageError
 from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
-from sweep.runner.run import Options, run_config
+from sweep.runner.run import run_config
+from sweep.runner.session import Options
 from sweep.trace.trial import trace
 from sweep.views.strategy.file import write_strategy
 from sweep.views.strategy.text import explanation, solved

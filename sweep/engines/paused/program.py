@@ -24,6 +24,7 @@ _OWN = (
     Builtin("offer_think options seat games hunch secret", ITEM, chance=True),
     Builtin("taken options", ITEM, chance=True),
     Builtin(RECORDING[1:], SCALAR),
+    Builtin("listing", SCALAR, chance=True),  # whether chance is LISTED
     Builtin("enter_call number", SCALAR),
     Builtin("leave_call outer value", ITEM),
 )
@@ -88,7 +89,7 @@ def paused(
         core = ast.fix_missing_locations(_Addressing(analysis).visit(core))
     own = Analysis(core)
     body = [node for node in core.body if not isinstance(node, ast.FunctionDef)]
-    cut = next((n for n, node in enumerate(body) if own.effects(node).chance), len(body))
+    cut = len(set_up_of(own))
     try:
         blocks = lay_out(own, body[cut:], {AIM, *recorded}, solved)
     except Unsplittable as error:
@@ -109,6 +110,12 @@ def paused(
     return PausedRules(
         functions, set_up, guarded, lean, live, face_up, solved, thinks or not face_up, identity
     )
+
+
+def set_up_of(analysis: Analysis) -> list[ast.stmt]:
+    """The statements before the first with chance."""
+    body = (node for node in analysis.core.body if not isinstance(node, ast.FunctionDef))
+    return list(itertools.takewhile(lambda node: not analysis.effects(node).chance, body))
 
 
 def _analysed(

@@ -85,6 +85,7 @@ class PythonGame(Game):
         own = ("offer_decide", "offer_think", "taken", "reveal", "enter_call", "leave_call")
         runtime.builtins |= {f"_{name}": getattr(self, f"_{name}") for name in own}
         runtime.builtins |= {"_recording": lambda: self.recording}
+        runtime.builtins |= {"_listing": lambda: self.mode == verbs.LISTED}
         runtime.builtins |= dict.fromkeys(("_settle", "_settled"), lambda x, *_: settle(x, Site()))
         if rules.solved:  # equal values share a key
             runtime.builtins["_same"] = identities.BUILTINS["_same"]

@@ -31,6 +31,7 @@ class Setting(ABC):
     """Its games may be played in different threads, and their keys agree."""
 
     stops: list[Stop]
+    may_deal = False  # whether a long shuffle could yet be dealt a card at a time
 
     def __init__(
         self,

@@ -16,7 +16,9 @@ from sweep.engines.paused.setting import Setting
 from sweep.engines.play.best import retrace
 from sweep.engines.play.following import followed, records_of
 from sweep.engines.play.graph import Graph
+from sweep.engines.play.secrets.dealing import dealt
 from sweep.engines.play.secrets.solving import Mixing, solve
+from sweep.engines.play.secrets.subgames import LongShuffle
 from sweep.errors import RuleError
 from sweep.model.models import Limits, RulesModel
 from sweep.model.records import recorded_names
@@ -64,9 +66,9 @@ class PausedModel:
                 self.cell(inputs).solved()
         return self.gaps.get(key)
 
-    def rules(self, inputs: Mapping[str, Any], sort: bool) -> tuple[PausedRules, bool]:
+    def rules(self, inputs: Mapping[str, Any], sort: bool, deal: bool) -> tuple[PausedRules, bool]:
         """Also whether they may fail where the rules as written don't. Raises Declined."""
-        played, key = self.model.played, list[Hashable]([sort])
+        played, key = self.model.played, list[Hashable]([sort, deal])
         lengths = (
             (x for x in sizing(played.core) if x not in played.assigned) if self.solves else ()
         )
@@ -75,9 +77,12 @@ class PausedModel:
         with self.lock:
             if (found := self._rules.get(tuple(key))) is None:
                 analysis, stricter = played.analysis, False
+                if deal:
+                    analysis = dealt(analysis, inputs, {AIM, *self.recorded}, tokens=sort)
+                    stricter = sort and analysis is not played.analysis
                 if self.solves and sort:
                     reduced = sorting(analysis, inputs, {AIM, *self.recorded})
-                    analysis, stricter = reduced.analysis, reduced.stricter
+                    analysis, stricter = reduced.analysis, stricter or reduced.stricter
                 if self.solves:
                     analysis = split_lists(analysis.core, sizes, self.recorded)
                 rules = paused(
@@ -91,7 +96,7 @@ class PausedCell:
     def __init__(self, owner: PausedModel, inputs: Mapping[str, Any]) -> None:
         self.owner, self.inputs, self.size = owner, inputs, 0
         self.lock = threading.RLock()
-        self._sort, self._barred = True, set[str]()
+        self._sort, self._deal, self._barred = True, False, set[str]()
         self._settings: dict[bool, Setting] = {}
         self._solved: Graph | Mixing | RuleError | None = None
 
@@ -100,7 +105,7 @@ class PausedCell:
         owner = self.owner
         with self.lock:
             if native not in self._settings:
-                rules, _ = owner.rules(self.inputs, self._sort)
+                rules, _ = owner.rules(self.inputs, self._sort, self._deal)
                 args = owner.model, rules, self.inputs, owner.limits, owner.halted
                 if native:
                     from sweep.engines.paused.native.game import NativeSetting
@@ -122,16 +127,19 @@ class PausedCell:
                 native = False
                 continue
             try:
+                setting.may_deal = not self._deal
                 if ways:  # a fault may lie too deep in the game for CPython to come to it
                     retrace(setting.game(), ways.pop())
                 return work(setting)
             except Trapped as trapped:
                 native, ways = False, list(trapped.args)
+            except LongShuffle:
+                self._deal, self._settings, native = True, {}, True
             except NotAdditive as error:
                 self._barred |= set(error.args)
                 del self._settings[False]
             except RuleError:
-                if native or not self.owner.rules(self.inputs, self._sort)[1]:
+                if native or not self.owner.rules(self.inputs, self._sort, self._deal)[1]:
                     raise
                 self._sort, self._settings, native = False, {}, True
 

@@ -340,6 +340,8 @@ class Splitter(GraphBuilder[Block]):
             self.invoke(node, node.args, name)
         elif entry.decides:
             options = f"{OPTIONS} {len(self.blocks)}"  # each has its own, and so its own type
+            if self.at_chance and any(x.shows for x in map(builtin, self.analysis.code(node)) if x):
+                node.args = [self.kept(x, node) for x in node.args]  # so the turn comes after it
             self.run(
                 "NAME = OFFER",
                 node,

@@ -13,6 +13,7 @@ from sweep.engines.native.library.comparing import precedes
 from sweep.engines.native.library.machine import Boxed, Word, at, isa, member, noinline
 from sweep.engines.native.library.memory import grow
 from sweep.engines.native.words import DICT, LIST, PLAIN, TUPLE
+from sweep.engines.paused.game import LISTED
 from sweep.engines.paused.native import sights
 from sweep.engines.paused.native.fields import game
 
@@ -73,9 +74,14 @@ def recording() -> Word:
     return game.recording
 
 
+def listing() -> Word:
+    return 1 if game.mode == LISTED else 0
+
+
 FORMS: dict[str, Callable[..., Result]] = {
     "enter_call": lambda gen, node, number: gen.call(sights.enter_call, number),
     "leave_call": _leave_call,
+    "listing": lambda gen, node: gen.call(listing, gives=TRUTH),
     "offer_decide": partial(_offer, sights.offer_decide),
     "offer_think": partial(_offer, sights.offer_think),
     "recording": lambda gen, node: gen.call(recording, gives=TRUTH),

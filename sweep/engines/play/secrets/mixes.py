@@ -5,9 +5,9 @@ starts afresh, so that all the ways to that root share its play.
 """
 
 from sweep.engines.kernels.records import Floats, Longs, Record, blend, record
-from sweep.engines.paused.game import LEAN, PUBLIC, Game, view
+from sweep.engines.paused.game import PUBLIC, Game, view
 from sweep.engines.play.lookup import Lookup, entry, value_of
-from sweep.engines.play.numbering import Numbering, known
+from sweep.engines.play.numbering import Numbering
 
 
 @record
@@ -17,7 +17,7 @@ class Mixes(Record):
     states: Numbering  # of LEAN keys
     count: int  # of the seats that choose; 0 unless play is mixed
     seats: Longs
-    roots: Lookup  # by `mark`
+    roots: Lookup  # by the `mark` with state 0
     firsts: Lookup  # the first move of a view. Its others follow, in the order of their labels
     labels: Longs
     shares: Floats
@@ -47,8 +47,8 @@ def mark(m: Mixes, game: Game, state: int) -> int:
 
 
 def settle(m: Mixes, game: Game) -> None:
-    """At each CHANCE and TURN."""
-    root = value_of(m.roots, mark(m, game, known(m.states, game, game.write_key(LEAN))))
+    """At each CHANCE and TURN. What all the seats have seen is enough to tell a root."""
+    root = value_of(m.roots, mark(m, game, 0))
     if root:
         game.seen[PUBLIC] = root
         for n in range(m.count):

@@ -5,6 +5,7 @@ from typing import Any
 
 from sweep.chance.objects import Instance, unmangled
 from sweep.engines.paused.sights import is_token
+from sweep.engines.play.secrets.dealing import card_at
 from sweep.rules.core import as_written
 from sweep.rules.values.describing import in_full
 
@@ -19,6 +20,9 @@ def parts_of(
 
     What has been `met` under another name is left out.
     """
+    if any(x is UNSURE for x in values):
+        yield path, UNSURE
+        return
     first, insides = values[0], list(map(_inside, values))
     if insides[0] and not isinstance(first, tuple):
         if (ids := tuple(map(id, values))) in met:
@@ -30,6 +34,7 @@ def parts_of(
         return
     found = [list(parts_of(path + key, [x[key] for x in insides], met)) for key in insides[0]]
     unsure = sum(any(value is UNSURE for _, value in own) for own in found)
+    first = [*insides[0].values()] if type(first) is list else first
     listed, depth = type(first) is not Instance, 1 + isinstance(first, (list, tuple))
     if _is_shallow(first, depth) and (unsure == len(found) or (listed and len(found) > MOST_ITEMS)):
         yield path, UNSURE if unsure else first
@@ -47,7 +52,8 @@ def _inside(value: Any) -> Mapping[str, Any]:
         return {f".{unmangled(n)}": x for n, x in value.attributes.items() if as_written(n)}
     if isinstance(value, dict):
         return {f"[{in_full(key)}]": x for key, x in value.items()}
-    return {f"[{n}]": x for n, x in enumerate(value)} if isinstance(value, (list, tuple)) else {}
+    items = value if isinstance(value, (list, tuple)) else ()
+    return {f"[{n}]": card_at(x, UNSURE) for n, x in enumerate(items)}
 
 
 def _is_shallow(value: Any, depth: int) -> bool:

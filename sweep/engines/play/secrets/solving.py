@@ -38,7 +38,8 @@ def solve(setting: Setting, for_records: bool = True, telling: bool = False) -> 
     """Best play. Raises Trapped, or RuleError if the cell has none."""
     if not setting.rules.face_up:
         found = _explored(setting.game(), telling)
-        if any(len(view.states) > 1 for view in found.views.values()):
+        dealt = found.seats and setting.rules.analysis.uses("_listing")  # real states then differ
+        if dealt or any(len(view.states) > 1 for view in found.views.values()):
             return Mixing(found)
     return best_play(setting, for_records)  # whoever chooses knows all that matters
 
@@ -82,7 +83,7 @@ def _explained(found: Subgames) -> Iterator[None]:
             f"`limits.states` allows ({game.setting.limits.states:,})"
         )
         fix = f"{THINK}; or shrink the game, or raise that limit"
-        if game.setting.rules.analysis.uses("_shuffled"):
+        if (analysis := game.setting.rules.analysis).uses("_shuffled") > analysis.uses("_listing"):
             fix += ". A `Bag` has far fewer ways than a shuffle"
         raise RuleError(cause, line(), fix) from None
     except Declined as declined:

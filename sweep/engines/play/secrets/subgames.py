@@ -41,6 +41,7 @@ from sweep.graphs import reachable
 LONG_CHANCE, HORIZON = 20, 1e-20
 MOST_RETURNS = 3  # to the same states, with secrets kept
 ODDS_DIGITS = 13
+MOST_ORDERS = 1000.0  # of a shuffle that is followed whole, which saves compiling it again
 FORETASTE = 20_000  # ways, from which to judge the rest
 STEPS_PER_WAY = 500  # of the rules, that cost as much as keeping one more history
 
@@ -53,6 +54,10 @@ class Endless(Exception):
     """The game can loop with secrets kept."""
 
 
+class LongShuffle(Exception):
+    """Its cards are better dealt as they are looked at."""
+
+
 @record
 class Listener(Record):
     """The hook's. At each public sight, it adds what has been `Seen` to the `log`."""
@@ -63,16 +68,17 @@ class Listener(Record):
     log: Longs
     mark: int
     most: float  # outcomes
+    most_orders: float
 
     @outside
-    def overflow(self) -> int:
-        raise TooLarge
+    def overflow(self, what: int) -> int:
+        raise LongShuffle if what == ORDER and self.most_orders < self.most else TooLarge
 
 
 def listen(ear: Listener, game: Game, what: int, count: int) -> int:
     if what != SHOWN:
-        if fewest_outcomes(game, what, count) > ear.most:
-            ear.overflow()
+        if fewest_outcomes(game, what, count) > (ear.most_orders if what == ORDER else ear.most):
+            ear.overflow(what)
         return deal(ear.outcomes, game, what, count)
     m = ear.mixes
     room(ear.log, ear.length + m.count + 1)
@@ -84,18 +90,23 @@ def listen(ear: Listener, game: Game, what: int, count: int) -> int:
 
 
 def fewest_outcomes(game: Game, what: int, count: int) -> float:
-    """Those whose picks all differ."""
+    """All the orders of a shuffle; or else the outcomes whose picks all differ."""
     kinds, found = game.kinds, 1.0
+    if what == ORDER:
+        for kind in range(kinds):
+            for n in range(int(game.weights[kind])):
+                found, count = found * count / (n + 1), count - 1
+        return found
     for kind in range(0 if what == NUMBERS else game.kinds):
         kinds -= 0 if game.weights[kind] > 0.0 else 1
-    for n in range(kinds if what == ORDER else min(count, kinds - count)):
-        found *= (kinds - n) / (1 if what == ORDER else n + 1)
+    for n in range(min(count, kinds - count)):
+        found *= (kinds - n) / (n + 1)
     return found
 
 
 def state_of(ear: Listener, game: Game) -> int:
     state = number(ear.mixes.states, game, game.write_key(LEAN))
-    ear.mark = mark(ear.mixes, game, state)
+    ear.mark = mark(ear.mixes, game, 0)
     return state
 
 
@@ -148,7 +159,8 @@ class Subgames:
         mixes.count = len(seats)
         mixes.hold("seats", np.array(seats, np.int64))
         self.entries, self.ways = 0, float(game.setting.limits.states)
-        self.ear = Listener(mixes=mixes, outcomes=Outcomes(), most=self.ways)
+        orders = min(MOST_ORDERS, self.ways - 1) if game.setting.may_deal else self.ways
+        self.ear = Listener(mixes=mixes, outcomes=Outcomes(), most=self.ways, most_orders=orders)
         self.watched = [*seats, PUBLIC]
         self.views: dict[int, View] = {}
         self.labels, self.leaves, self.bounds = [0], list[Leaf](), [(0, 0)]
@@ -288,7 +300,7 @@ class Subgames:
             return
         state, seen = run(state_of, ear, game), tuple(map(game.seen.__getitem__, self.watched))
         gains = before.gains and tuple(map(add, before.gains, game.gains[: game.width]))
-        if stop == TURN:  # on to its options, which may come with a sight
+        if stop == TURN:  # on to its options, to see whose it is
             if game.go(0) == verbs.TRAPPED:
                 raise Trapped
             if game.games >= 0:
@@ -311,9 +323,9 @@ class Subgames:
 
 
 def _merged(histories: Iterable[History]) -> list[History]:
-    found: dict[tuple[int, int], History] = {}
+    found: dict[tuple[int, int, int], History] = {}
     for x in histories:
-        if (own := found.setdefault(key := (x.mark, len(x.ahead)), x)) is not x:
+        if (own := found.setdefault(key := (x.state, x.mark, len(x.ahead)), x)) is not x:
             chance = own.chance + x.chance
             pairs = zip(own.gains, x.gains, strict=True)
             gains = tuple(a + (b - a) * x.chance / chance for a, b in pairs)

@@ -225,6 +225,7 @@ TABLES = [
     ("rename one", sheet("Imp,1", "headings: [a, «a→b»]")),
     ("such as `utf-8`", sheet(IMP, "encoding: «utf-9→$1»")),
     ("save it as UTF-8", sheet(IMP + "\n«\udce9→é»,2", "encoding: utf-8")),
+    ("for the first", sheet(IMP + "\nSorci\udce8re,2", "«→$1»")),
     ("the first row has", sheet(IMP, "only: cost == «2→1»")),
     ("begin it with", sheet(IMP + "\nElf,", "only: «→$1 »cost > 0")),
     ("to leave such rows out", sheet(IMP + "\nElf,2\nTotal,9", "«→$1»")),

@@ -3,7 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import median_high
+from dataclasses import replace
+from itertools import pairwise
+from statistics import fmean, median, median_high
 
 from sweep.config.tables.cells import as_text, is_word
 from sweep.config.tables.headings import heading_name
@@ -17,6 +19,9 @@ _SUMS += "totalt summa razem celkem összesen yhteensä toplam итого все
 _TOTALS = {*_SUMS.split(), "average", "averages", "avg", "mean"}
 # What else a total's name may hold, as `Total cards in deck` does and `Total War` doesn't.
 _FILLERS = {"grand", "sub", "of", "in", "the", "all", "cards", "card", "deck", "count", "number"}
+# A card may well be called `Max` or `Count`, so these tell only where the numbers fit too.
+_STATISTICS = {"min", "minimum", "lowest", "max", "maximum", "highest", "median", "size", "overall"}
+_SUMMARY = "a row of sums or averages"
 _LISTED_ROWS = 12
 
 
@@ -37,9 +42,10 @@ def without_footer(lines: Sequence[Line], key: str | None) -> list[Line]:
 def check_doubted(lines: Sequence[Line], key: str | None) -> None:
     """Raises ConfigError if some rows may be titles, notes or sums, and may as well be cards."""
     label = _label(lines, key)
-    doubted = dict(
-        sorted({**dict(_titles(lines, label)), **dict(_sums(lines, key, label))}.items())
-    )
+    found = dict(_by_layout(lines, label))
+    found |= _unnamed(lines, label) | dict(_titles(_without_serials(lines), label))
+    found |= dict(_sums(lines, key, label)) | dict.fromkeys(_summaries(lines, key, label), _SUMMARY)
+    doubted = dict(sorted(found.items()))
     if not doubted:
         return
     odd = [lines[at] for at in doubted]
@@ -53,13 +59,15 @@ def check_doubted(lines: Sequence[Line], key: str | None) -> None:
             break
         tests.append(f"{name} is not None")
         odd = [line for line in odd if name in line.cells]
-    if odd and label and label.isidentifier() and all(label in line.cells for line in odd):
+    taken = {None, *(card.cells.get(label or "") for card in cards)}
+    if odd and label and label.isidentifier() and taken.isdisjoint(o.cells.get(label) for o in odd):
         names = (as_text(line.cells[label]) for line in odd)
         tests.append(f"str({label}) not in {list(dict.fromkeys(names))}")
     elif odd:
         tests = []
-    message = f"{quote(as_text(next(iter(first.cells.values()))))} may be {doubted[min(doubted)]}"
-    message += f", as it has no {lacking}" * bool(lacking)
+    shown = first.cells.get(label or "", next(iter(first.cells.values())))
+    message = f"{quote(as_text(shown))} may be {doubted[min(doubted)]}"
+    message += f", as it has no {lacking}" * bool(lacking and ", as " not in message)
     if others := [str(lines[at].number) for at in doubted][1:]:
         more = f" and {len(others) - _LISTED_ROWS:,} more" * (len(others) > _LISTED_ROWS)
         message += f"; so may row{'s' * (len(others) > 1)} {', '.join(others[:_LISTED_ROWS])}{more}"
@@ -79,6 +87,17 @@ def _without_boxes(lines: Sequence[Line]) -> list[Line]:
     return kept if kept and not boxes else list(lines)
 
 
+def _by_layout(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str]]:
+    """Rows that are hidden, or whose name and numbers are all merged with those above."""
+    for at, line in enumerate(lines):
+        if line.number in line.sheet.hidden:
+            yield at, "cut from the game, as its row is hidden"
+        elif label and line.numbers:
+            own = ((line.number, line.columns[name]) for name in (label, *line.numbers))
+            if line.sheet.merged.issuperset(own):
+                yield at, "more of the card above, as their cells are merged"
+
+
 def _titles(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str]]:
     """Rows that have next to nothing, or no number where the others have several."""
     sizes = [len(_filled(line)) for line in lines]
@@ -95,8 +114,61 @@ def _titles(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str
             yield at, "a section's title or a note"
         elif numbers and not line.numbers:
             nameless = label and label not in line.cells
-            if nameless or (numbers > 1 and (at == 0 or size == 2 < usual - 1)):
+            apart = at == 0 or size == 2 < usual - 1 or (size < usual and _after_gap(lines, at))
+            ruled = not any(map(str.isalnum, "".join(map(as_text, line.cells.values()))))
+            if nameless or ruled or (numbers > 1 and apart):
                 yield at, "a title, or more of the headings"
+
+
+def _without_serials(lines: Sequence[Line]) -> Sequence[Line]:
+    """A first column that only numbers the rows runs through the titles too."""
+    first = next(iter(lines[0].columns)) if lines else ""
+    serials = [line.numbers.get(first, math.nan) for line in lines]
+    if not all(b == a + 1 for a, b in pairwise(serials)):
+        return lines
+    cells = ({name: cell for name, cell in line.cells.items() if name != first} for line in lines)
+    return [replace(line, cells=own) for line, own in zip(lines, cells, strict=True)]
+
+
+def _unnamed(lines: Sequence[Line], label: str | None) -> dict[int, str]:
+    """Rows below the last name that lack what every card has, or whose numbers top all cards'."""
+    cards = [line for line in lines if label in line.cells]
+    if not cards or lines[: len(cards)] != cards:
+        return {}
+    always = set(cards[0].cells).intersection(*(card.cells for card in cards)) - {label}
+    tops = {name: max(card.numbers.get(name, 0) for card in cards) for name in cards[0].columns}
+    found = {}
+    for at, line in enumerate(lines[len(cards) :], len(cards)):
+        if len(line.numbers) > 1 and all(n > tops[name] for name, n in line.numbers.items()):
+            found[at] = _SUMMARY
+        elif always - line.cells.keys():
+            found[at] = "no part of the table"
+    return found
+
+
+def _summaries(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator[int]:
+    """The first row, and the last ones, where both name and numbers sum up the rows between."""
+    known = _TOTALS | _FILLERS | _STATISTICS
+
+    def suits(line: Line) -> bool:
+        words = {word for word in _words(line, label) if word and not word.isdigit()}
+        fitting = not words or (words & known and words <= {*known, *line.columns})
+        return bool(label and line.numbers and fitting)
+
+    end = next((at + 1 for at in reversed(range(len(lines))) if not suits(lines[at])), 0)
+    start = int(end > 0 and suits(lines[0]))
+    for at in (*range(start), *range(end, len(lines))) if end - start > 1 else ():
+        own = lines[at].numbers
+        columns = {n: [c.numbers[n] for c in lines[start:end] if n in c.numbers] for n in own}
+        any_kind = _words(lines[at], label) & {*_TOTALS, *_STATISTICS, "count"}
+        ways = (sum, len, fmean, median, min, max) if any_kind else (sum,)
+        fits = [
+            bool(column) and any(_near(own[name], way(column), 0.05) for way in ways)
+            for name, column in columns.items()
+            if name != label
+        ]
+        if (fits and all(fits)) or (any(fits) and at == 0 and _called_total(lines[at], label)):
+            yield at
 
 
 def _sums(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator[tuple[int, str]]:
@@ -120,7 +192,7 @@ def _sums(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator
             doubted = enough and all(sums)
         if own and doubted:
             run.clear()
-            yield at, "a row of sums or averages"
+            yield at, _SUMMARY
         else:
             for total in (whole, run):
                 total.update(own)

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,15 +11,17 @@ from sweep.config.tables.data import read_json, read_yaml
 from sweep.config.tables.delimited import read_delimited
 from sweep.config.tables.options import Options
 from sweep.config.tables.rows import read_rows
-from sweep.config.tables.sheet import MAX_BYTES, too_large
+from sweep.config.tables.sheet import MAX_BYTES, quote, too_large
 from sweep.config.tables.table import Table
-from sweep.config.yaml.files import decode, unreadable
+from sweep.config.yaml.files import decode, likely_encodings, unreadable
 from sweep.config.yaml.nodes import Problems
 from sweep.errors import ConfigError, Problem
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _DATA_READERS = {".json": read_json, ".yaml": read_yaml, ".yml": read_yaml}
 _WORKBOOKS = (".xlsx", ".xlsm", ".ods")
+_COMMON = ("cp1252", "mac-roman")
+_NEAR, _NEAR_COMMON = 0.35, 0.8  # the share of a guess's confidence that puts it in doubt
 SUFFIXES = (*_SEPARATORS, *_WORKBOOKS, *_DATA_READERS)
 
 
@@ -52,7 +56,27 @@ def read_file(path: Path, options: Options, warnings: Problems) -> Table:
     text = decode(data, name, options.encoding)
     if suffix in _DATA_READERS:
         return _DATA_READERS[suffix](text, name, options)
-    return read_rows([read_delimited(text, name, _SEPARATORS[suffix])], options, warnings)
+    table = read_rows([read_delimited(text, name, _SEPARATORS[suffix])], options, warnings)
+    if options.encoding or text.isascii() or len(likely := likely_encodings(data)) == 1:
+        return table
+    _check_guess(table, likely)
+    return replace(table, guessed=True)
+
+
+def _check_guess(table: Table, likely: Mapping[str, float]) -> None:
+    """A few accents may be too little to tell the commonest code pages from the others."""
+    guess, *others = likely
+    near = (_NEAR_COMMON if guess in _COMMON else _NEAR) * likely[guess]
+    for rival in (one for one in others if one in _COMMON and likely[one] >= near):
+        for placed in table.placed:
+            for name, cell in placed.row.items():
+                if isinstance(cell, str) and not cell.isascii():
+                    other = cell.encode(guess, "replace").decode(rival, "replace")
+                    message = f"the file doesn't say if this is {quote(other)} or {quote(cell)}"
+                    fix = f"for the first, add `encoding: {rival}` to the table; for the second, "
+                    fix += f"`encoding: {guess}`; or save the sheet as CSV UTF-8"
+                    if other != cell:
+                        raise ConfigError(Problem(message, placed.cell(name), fix))
 
 
 def open_shared(path: Path) -> BinaryIO:

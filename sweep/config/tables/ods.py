@@ -24,7 +24,7 @@ class OdsSheets(Cells):
         self.cell: Attributes = {}
         self.within: list[str] = []  # the open tags, from a cell's own inwards
         self.paragraphs: list[list[str]] = []
-        self.repeats = 1
+        self.repeats, self.groups, self.hidden = 1, 0, False
         self.walk(data)
 
     @property
@@ -44,6 +44,9 @@ class OdsSheets(Cells):
             self.cell, self.within, self.paragraphs = attributes, [tag], []
         elif tag == "table-row":
             self.repeats, self.column = count(attributes.get("table:number-rows-repeated", 1)), 0
+            self.hidden = attributes.get("table:visibility") == "collapse" and not self.groups
+        elif tag == "table-row-group":
+            self.groups += 1
         elif tag == "table":
             self.earlier_area += self.survey.rows * self.survey.columns
             title, self.row = attributes.get("table:name", ""), 0
@@ -65,6 +68,8 @@ class OdsSheets(Cells):
                 self.end_cell()
         elif tag == "table-row":
             self.row += self.repeats
+        elif tag == "table-row-group":
+            self.groups -= 1
 
     def end_cell(self) -> None:
         row, column = self.row + 1, self.column + 1
@@ -75,6 +80,7 @@ class OdsSheets(Cells):
         self.occupy(self.row + self.repeats, self.column, len(str(value)) * across * self.repeats)
         places = product(range(row, row + self.repeats), range(column, column + across))
         self.survey.cells.update(dict.fromkeys(places, value))
+        self.survey.hidden.update(range(row, row + self.repeats * self.hidden))
         if (down := count(self.cell.get("table:number-rows-spanned", 1))) > 1:
             self.survey.merged_down[row, column] = row + down - 1
 

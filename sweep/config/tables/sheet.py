@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ class Sheet:
     # In a text file, each row's number of fields, empty ones included.
     widths: dict[int, int] = field(default_factory=dict)
     separator: str = ","
+    hidden: Collection[int] = ()  # the rows that were hidden by hand
+    merged: set[tuple[int, int]] = field(default_factory=set)  # cells that repeat one above
 
     def place(self, row: int, column: int, heading: str = "") -> CellPlace:
         return CellPlace(self.name, row, column, heading=heading)

@@ -7,7 +7,7 @@ from sweep.config.tables.sheet import quote
 from sweep.config.tables.table import Table
 from sweep.config.written import Written
 from sweep.config.yaml.files import misreadings
-from sweep.errors import Problem
+from sweep.errors import Place, Problem
 
 
 def misspelt(tables: Mapping[str, Table], written: Written) -> Iterator[Problem]:
@@ -25,7 +25,15 @@ def misspelt(tables: Mapping[str, Table], written: Written) -> Iterator[Problem]
                 break
         if not spelt.keys() & {"yes", "no"}:
             yield from _nearly_truths(table, written)
-        yield from _misread(table, written)
+        others = (other for other in tables.values() if table.guessed and other is not table)
+        cells = {
+            cell: one.cell(column)
+            for other in others
+            for one in other.placed
+            for column, cell in one.row.items()
+            if isinstance(cell, str)
+        }
+        yield from _misread(table, {**cells, **written.strings})
 
 
 def _forms(word: str) -> set[str]:
@@ -46,9 +54,9 @@ def _nearly_truths(table: Table, written: Written) -> Iterator[Problem]:
             yield Problem(message, one.cell(name), fix)
 
 
-def _misread(table: Table, written: Written) -> Iterator[Problem]:
+def _misread(table: Table, texts: Mapping[str, Place]) -> Iterator[Problem]:
     """A few accents may be too little to tell a file's encoding by."""
-    foreign = [text for text in written.strings if not text.isascii() and len(text) > 2]
+    foreign = [text for text in texts if not text.isascii() and len(text) > 2]
     if foreign and table.file.lower().endswith((".csv", ".tsv")):
         held = {cell for row in table.rows for cell in row.values()}
         for text in (text for text in foreign if text not in held):
@@ -56,5 +64,5 @@ def _misread(table: Table, written: Written) -> Iterator[Problem]:
                 if wrong in held:
                     message = f"{table.file} was read as having {quote(wrong)} for {quote(text)}"
                     fix = f"save both as UTF-8, or add `encoding: {encoding}` to the table"
-                    yield Problem(message, written.strings[text], fix)
+                    yield Problem(message, texts[text], fix)
                     return

@@ -31,6 +31,7 @@ class Survey:
 
     cells: dict[tuple[int, int], Cell] = field(default_factory=dict)  # whatever calamine says
     merged_down: dict[tuple[int, int], int] = field(default_factory=dict)  # to this row
+    hidden: set[int] = field(default_factory=set)  # rows, but not those of a folded group
     zero_formulas: list[tuple[int, int]] = field(default_factory=list)
     formulas: int = 0
     rows: int = 0
@@ -136,6 +137,10 @@ class XlsxSheet(Cells):
             self.formula = True
         elif tag == "row":
             self.row, self.column = count(attributes.get("r", self.row + 1)), 0
+            if attributes.get("hidden") in ("1", "true") and not int(
+                attributes.get("outlineLevel", 0)
+            ):
+                self.survey.hidden.add(self.row)
         elif tag == "mergeCell":
             first, _, last = attributes["ref"].partition(":")
             self.survey.merged_down[_cell(first)] = _cell(last or first)[0]

@@ -39,6 +39,7 @@ class Table:
     written: list[Row] | None = None
     placed: Sequence[Placed] = field(default=(), compare=False, repr=False)
     truths: Mapping[str, set[str]] = field(default_factory=dict, compare=False, repr=False)
+    guessed: bool = field(default=False, compare=False, repr=False)  # its file's code page
 
     @classmethod
     def of(cls, file: str, key: str | None, placed: Sequence[Placed]) -> "Table":

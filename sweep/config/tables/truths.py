@@ -12,7 +12,8 @@ _SAVED = """TRUE FALSE, WAHR FALSCH, VRAI FAUX, VERDADERO FALSO, VERDADEIRO FALS
     IGAZ HAMIS, DOĞRU YANLIŞ, ИСТИНА ЛОЖЬ, ІСТИНА ХИБНІСТЬ, ΑΛΗΘΕΣ ΨΕΥΔΕΣ, ADEVĂRAT FALS,
     CERT FALS"""
 _TYPED = "YES NO, Y N, JA NEIN, JA NEE, JA NEJ, JA NEI, OUI NON, SÍ NO, SÌ NO, SI NO, SIM NÃO, "
-_TYPED += "TAK NIE, ANO NE, ДА НЕТ"
+_TYPED += "TAK NIE, ANO NE, ДА НЕТ, T F, YES -, Y -"
+_TYPED += "".join(f", {tick} {cross}" for tick in "✓✔✅☑☒" for cross in "✗✘✖❌☐-")
 _PAIRS = [pair.split() for pair in f"{_SAVED}, {_TYPED}".split(",")]
 _CAPITALS = set(_SAVED.replace(",", " ").split())
 _UNTICKED = {false for true, false in _PAIRS if true in _CAPITALS}
@@ -20,7 +21,9 @@ _UNTICKED = {false for true, false in _PAIRS if true in _CAPITALS}
 
 def truths(cells: Iterable[Cell]) -> dict[Cell, bool]:
     """What each cell of a column stands for, if they are all true or false."""
-    words = {cell: str(cell).upper() for cell in cells}
+    words = {cell: str(cell).upper().removesuffix("\ufe0f") for cell in cells}  # an emoji's mark
+    if {"YES", "NO"} & {*words.values()}:
+        words = {cell: {"Y": "YES", "N": "NO"}.get(word, word) for cell, word in words.items()}
     if len(words) <= 2 and not all(map(str.isascii, words.values())):
         words = {cell: _misread().get(cell, word) for cell, word in words.items()}
     own = set(words.values()) - {"TRUE", "FALSE"}

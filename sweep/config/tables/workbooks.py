@@ -88,7 +88,7 @@ def read_workbook(file: BinaryIO, name: str, options: Options, warnings: Problem
 
 
 def _sheet(name: str, survey: Survey) -> Sheet:
-    sheet = Sheet(name)
+    sheet = Sheet(name, hidden=survey.hidden)
     for (row, column), cell in survey.cells.items():
         if cell != "":
             sheet.rows.setdefault(row, {})[column] = cell
@@ -126,6 +126,7 @@ def _open_xlsx(parts: _Parts) -> _Book:
         parts.take(part)
     shared = SharedStrings(parts.take(posixpath.join(folder, "sharedStrings.xml"))).lengths
     rich = parts.take(posixpath.join(folder, "richData", "rdrichvaluestructure.xml"))
+    tables = [part for part in parts.listed if posixpath.dirname(part).endswith("/tables")]
     # A library that writes workbooks leaves 0 for each formula, and asks for a recalculation.
     asked = any(calc.get("fullCalcOnLoad") in ("1", "true") for calc in book["calcPr"])
 
@@ -133,10 +134,13 @@ def _open_xlsx(parts: _Parts) -> _Book:
         part = posixpath.join(folder, links[sheets[title]["id"]]["Target"]).lstrip("/")
         name = f"{parts.name}, sheet {title}"
         survey = XlsxSheet(parts.take(part), name, shared, b'"_error"' in rich).survey
+        if survey.hidden and any(b"filterColumn" in parts.take(one) for one in (part, *tables)):
+            survey.hidden.clear()  # a filter's rows are marked just as those hidden by hand
         if asked and len(survey.zero_formulas) == survey.formulas:
             survey.cells |= dict.fromkeys(survey.zero_formulas, UNSAVED)
         with parts.workbook() as opened:
-            rows = opened.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            sheet = opened.get_sheet_by_name(title, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
         for row, values in enumerate(rows, 1):
             for column, value in enumerate(values, 1):
                 if value != "" and (row, column) not in survey.cells:
@@ -171,3 +175,4 @@ def _fill_merged(sheet: Sheet, merged_down: Mapping[tuple[int, int], int]) -> No
             raise too_large(sheet.name)
         for row in below:
             sheet.rows[row][column] = cell
+            sheet.merged.add((row, column))

@@ -49,16 +49,21 @@ def read_text(path: Path, what: str = "a config: YAML") -> str:
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """Text with `\\n` ending its lines. Raises ConfigError."""
-    # English headings and code would outvote the few words that tell one code page from another.
-    telling = _ASCII_WORDS.sub(b"", data)
-    known = _UNICODE + CODE_PAGES
-    encoding = encoding or chardet.detect(telling, include_encodings=known)["encoding"]
+    encoding = encoding or next(iter(likely_encodings(data)), None)
     try:
         return tidy(data.decode(encoding or ""))
     except (UnicodeError, LookupError):
         message = f"{name} is not text in {encoding or 'any usual encoding'}"
         fix = "save it as UTF-8, or a sheet as CSV UTF-8"
         raise ConfigError(Problem(message, fix=fix)) from None
+
+
+def likely_encodings(data: bytes) -> dict[str, float]:
+    """The confidence in each, with the likeliest first."""
+    # English headings and code would outvote the few words that tell one code page from another.
+    telling, known = _ASCII_WORDS.sub(b"", data), _UNICODE + CODE_PAGES
+    found = chardet.detect_all(telling, True, compat_names=False, include_encodings=known)
+    return {one["encoding"]: one["confidence"] for one in found if one["encoding"]}
 
 
 def misreadings(word: str) -> Iterator[tuple[str, str]]:

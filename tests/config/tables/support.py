@@ -47,12 +47,16 @@ def ods_cell(value):
     return f"<table:table-cell {typed}>{lines}</table:table-cell>"
 
 
-def ods(rows, repeats=1):
-    """The last row is repeated. Empty rows follow it to the sheet's end, as in LibreOffice."""
-    row = '<table:table-row table:number-rows-repeated="{}">{}</table:table-row>'.format
-    counts = [1] * (len(rows) - 1) + [repeats]
+def ods(rows, repeats=1, visibility="visible"):
+    """These are of the last row. Empty rows follow it to the sheet's end, as in LibreOffice."""
+    row = "<table:table-row {}>{}</table:table-row>".format
+    last = f'table:number-rows-repeated="{repeats}" table:visibility="{visibility}"'
+    counts = [""] * (len(rows) - 1) + [last]
     body = "".join(row(n, "".join(map(ods_cell, r))) for n, r in zip(counts, rows, strict=True))
-    body += row(1_048_000, '<table:table-cell table:number-columns-repeated="16384"/>')
+    body += row(
+        'table:number-rows-repeated="1048000"',
+        '<table:table-cell table:number-columns-repeated="16384"/>',
+    )
     with zipfile.ZipFile("t.ods", "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", f"<manifest:manifest {SPACES}/>")

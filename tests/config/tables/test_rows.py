@@ -40,6 +40,8 @@ def test_sums_and_unticked_boxes_below_the_cards_are_left_out(footer, options):
 def test_cards_that_only_look_like_those_are_cards():
     assert names(HEAD + BODY + "Giant,6,9,FALSE")[-1] == "Giant"
     assert names(HEAD + BODY + "Total War,2,4,FALSE")[-1] == "Total War"
+    assert names(HEAD + BODY + "Max,2,4,FALSE")[-1] == "Max"
+    assert names("name,attack\nAttack,3\nImp,1\nElf,2")[0] == "Attack"
     assert names("name,cost\nImp,1\nGiant,\nYeti,4") == ["Imp", "Giant", "Yeti"]
     assert len(table(write("t.csv", "level,cost\n1,1\n2,2\n3,3"))) == 3
     assert len(table(write("t.csv", "a,b\nTRUE,FALSE\nFALSE,FALSE"))) == 2
@@ -59,11 +61,20 @@ def test_cards_that_only_look_like_those_are_cards():
         (HEAD + "text,int,int,bool\n" + BODY, [2]),
         (HEAD + "Imp,3,1,TRUE\nBeasts,slow but big,,\nWolf,2,3,TRUE\nYeti,1,5,TRUE", [3]),
         (HEAD + BODY + "Prices are a draft,,,", [5]),
+        (HEAD + "Total,6,9,\n" + BODY, [2]),
+        (HEAD + ",6,9,\n" + BODY, [2]),
+        (HEAD + BODY + "Min,1,1,\nMax,3,5,\nCount,3,3,", [5, 6, 7]),
+        (HEAD + BODY + "3 cards,6,9,", [5]),
+        (HEAD + BODY + "Deck size,6,,", [5]),
+        (HEAD + BODY + ",5,8,", [5]),
+        (HEAD + BODY + "---,---,---,---", [5]),
+        ("id,name,cost,power\n1,Fire,,\n2,Imp,1,2\n3,Wolf,3,4\n4,Yeti,5,9", [2]),
+        ("name,kind,set,cost\nImp,a,I,1\nWolf,b,I,3\nYeti,a,I,5\n,a,I,", [5]),
     ],
 )
 def test_a_doubtful_row_is_refused_with_two_fixes_that_work(content, rows):
     said, fixes = refusal(write("t.csv", content)).split("fix:")
-    assert list(map(int, re.findall(r"(?:row|,) (\d+)", said))) == rows
+    assert list(map(int, re.findall(r"(?:rows?|,) (\d+)", said))) == rows
     leave, keep = re.findall("`(.*?)`", fixes)
     assert names(content, f"blank: 0, {leave}") == CARDS
     assert len(names(content, keep)) == len(CARDS) + len(rows)
@@ -105,6 +116,11 @@ def test_headings_are_where_the_config_says():
         ("yes no", "ascii"),
         ("Y N", "ascii"),
         ("Yes FALSE", "ascii"),
+        ("Y No", "ascii"),
+        ("T F", "ascii"),
+        ("yes -", "ascii"),
+        ("✔\ufe0f ❌", "utf-8"),
+        ("☑ ☐", "utf-8"),
         ("SANT FALSKT", "ascii"),
         ("TOSI EPÄTOSI", "cp1252"),
         ("PRAWDA FAŁSZ", "cp1250"),
@@ -122,6 +138,58 @@ def test_words_for_true_and_false(words, encoding):
 def test_the_encoding_is_found(encoding):
     cards = ["Épée", "Dragon’s Lair", "Rüstung"]
     assert names("\n".join(["name,n", *(f"{n},1" for n in cards)]).encode(encoding)) == cards
+
+
+@pytest.mark.parametrize(("card", "encoding"), [("Sorcière", "cp1252"), ("Búho", "mac-roman")])
+def test_a_close_guess_at_the_encoding_is_refused(card, encoding):
+    content = f"name,n\r\n{card},1\r\nImp,2\r\n".encode(encoding)
+    said = refusal(write("t.csv", content))
+    assert f"row 2, column A (name): the file doesn't say if this is `{card}`" in said
+    assert names(content, re.findall("`(encoding: .*?)`", said)[0]) == [card, "Imp"]
+
+
+def test_a_wrong_guess_that_another_sheet_shows_up_is_refused():
+    write("deck.csv", "card,n\nCrêpe,1")
+    write("t.csv", "name,n\nCrêpe,1".encode("cp1252"))
+    assert "`encoding: cp1252`" in refusal("t.csv}\n  deck: {file: deck.csv")
+
+
+@pytest.mark.parametrize("why", ["by hand", "filter", "table's filter", "group"])
+def test_a_hidden_row_is_doubted_unless_a_filter_or_a_group_hides_it(why):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        if why == "table's filter":
+            sheet.add_table("A1:B4", {"columns": [{"header": "name"}, {"header": "n"}]})
+        for at, row in enumerate([("name", "n"), ("Imp", 1), ("Wolf", 7), ("Yeti", 2)]):
+            sheet.write_row(at, 0, row)
+        sheet.set_row(2, options={"hidden": True, "level": int(why == "group")})
+        if why == "filter":
+            sheet.autofilter("A1:B4")
+            sheet.filter_column("B", "n < 5")
+    if why == "table's filter":
+        book = openpyxl.load_workbook("t.xlsx")
+        book.active.tables["Table1"].autoFilter.add_filter_column(1, ["1", "2"])
+        book.save("t.xlsx")
+    keep = ""
+    if why == "by hand":
+        said = refusal("t.xlsx")
+        assert "row 3, column A (name): `Wolf` may be cut" in said
+        leave, keep = re.findall("`(only: .*?)`", said)
+        assert [row["name"] for row in table("t.xlsx", leave)] == ["Imp", "Yeti"]
+    assert [row["name"] for row in table("t.xlsx", keep)] == CARDS
+
+
+def test_a_card_that_is_merged_over_two_rows_is_not_played_twice():
+    grid = [["name", "cost", "text"], ["Imp", 1, "Fly"], [None, None, "Haste"], ["Wolf", 3, "Bite"]]
+    said = refusal(xlsx(grid, edit=lambda sheet: list(map(sheet.merge_cells, ["A2:A3", "B2:B3"]))))
+    assert "row 3, column A (name): `Imp` may be more of the card above" in said
+    assert "to leave such rows out, delete them" in said  # `only` would drop both of its rows
+
+
+def test_a_hidden_row_of_an_ods_file_is_doubted_too():
+    rows = [["name", "n"], ["Imp", 1], ["Wolf", 7]]
+    assert "row 3, column A (name): `Wolf` may be cut" in refusal(ods(rows, visibility="collapse"))
+    assert len(table(ods(rows, visibility="filter"))) == 2
 
 
 def test_the_encoding_may_be_given():

@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from sweep.balance.gaps import Edges, Gauge, Row
+from sweep.balance.gaps import Edge, Edges, Gauge, Row
 from sweep.balance.knobs import Knob
 from sweep.balance.lines import Line, Move
 from sweep.balance.playing import Edits, Player
@@ -50,6 +50,7 @@ class Mender:
         self.edits: dict[Knob, float] = {}
         self.deaf: set[Row | None] = set()
         self.for_all: set[Knob] = set()  # edited for the whole game's sake
+        self.reasons: dict[Knob, Edge] = {}  # the figure that each of those helped most
         self.chosen: set[Row | None] = set()  # to be brought well inside their bands
         self.game_answers = False
         self.slopes: dict[Knob, Floats] = {}
@@ -186,7 +187,10 @@ class Mender:
         if move.value == line.start:
             return False
         self.for_all.add(line.knob)
+        before = np.maximum(self.gaps, 0)
         self.apply({line.knob: move.value})
+        gains = np.where(self.owned[None], before - np.maximum(self.gaps, 0), -np.inf)
+        self.reasons.setdefault(line.knob, self.edges.edges[gains.argmax()])
         return True
 
     def line(self, knob: Knob, for_all: bool = False) -> Line:

@@ -1,11 +1,11 @@
 """A whole `sweep balance`: a look at the sheet as it is, the search, and a fresh test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sweep.balance.gaps import Edges, Row, wanted_bands
+from sweep.balance.gaps import Edge, Edges, Row, wanted_bands
 from sweep.balance.knobs import Knob
 from sweep.balance.mending import Mender
 from sweep.balance.playing import Edits, Player
@@ -34,6 +34,7 @@ class Balanced:
     after: Results
     edits: Edits = field(default_factory=dict)
     deaf: set[Row | None] = field(default_factory=set)
+    reasons: Mapping[Knob, Edge] = field(default_factory=dict)
 
 
 def verdict(results: Results) -> int:
@@ -84,7 +85,7 @@ def balance(
     with Player.of(fresh, knobs, options, progress) as player:
         before, after = map(_sound, player.play([{}, mender.edits], asked))
     edits = {knob: mender.edits[knob] for knob in knobs if knob in mender.edits}
-    return Balanced(knobs, before, after, edits, mender.deaf)
+    return Balanced(knobs, before, after, edits, mender.deaf, mender.reasons)
 
 
 def _sound(results: Results | None) -> Results:

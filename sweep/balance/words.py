@@ -83,9 +83,10 @@ class Account:
         return f"{knob.spot.table}.{knob.key}.{knob.spot.column}={spell(self.found.edits[knob])}"
 
     def edit(self, knob: Knob) -> dict[str, str]:
-        """With its row's figure that was furthest out, or the game's if the row has none."""
+        """With its row's figure that was furthest out, or if it has none, the one that it helps."""
         at = self.worst(knob.spot[:2], self.before.gap)
-        at = self.worst(None, self.before.gap) if at is None else at
+        if at is None and (reason := self.found.reasons.get(knob)) in self.edges.edges:
+            at = self.edges.edges.index(reason)
         row = {"row": self.name(knob), "column": label(knob.spot.column), "old": label(knob.old)}
         row |= {"new": label(self.found.edits[knob]), "figure": "", "before": "", "after": ""}
         if at is not None:

@@ -91,6 +91,14 @@ def test_every_cell_must_meet_the_targets():
     assert "0.68 0.58 bonus = 8" in said
 
 
+def test_with_a_dial_for_the_rows_each_edit_shows_its_own_cell():
+    model = {"rules": "won = die(100) <= t[c].skill - 5 * t[c].cost", "record": {"won": "flag"}}
+    targets = {"want": {"won_rate": "0.39..0.61"}}
+    game(skills={0: 105, 2: 55}, model=model, dials={"c": {"each": "t"}}, targets=targets)
+    said, _ = balance()
+    assert "C0 cost 5 9 won_rate 0.8 0.6 c = C0 C2 cost 5 3 won_rate 0.3 0.4 c = C2" in said
+
+
 def test_a_derived_name_follows_the_sheet():
     game(derived={"bonus": "40 - 4 * t['C0'].cost"})  # 70 wins for all, and one edit mends them
     assert balance()[1] == {"C0.cost": 8}

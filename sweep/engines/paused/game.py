@@ -36,6 +36,9 @@ CAME = 4  # the stream gave these `values`
 SHOWN = 5  # the `viewer` is shown these `values`: a hash for each part of something
 
 LEAN, WHOLE = 0, 1  # keys: of what can change the best option, and of what records need too
+# In a round, the LEAN key comes in two more: one without what only rides through, which is loaded
+# on top of the other; and the LEAN key that the round began with.
+INNER, OUTER = 2, 3
 AT_RANDOM = -1  # as an option: the hunch, or else one from the stream
 START, REAL, WORLD = range(3)  # the slots for copies
 

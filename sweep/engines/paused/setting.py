@@ -3,12 +3,13 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sweep.engines.paused.game import Game
+from sweep.engines.paused.game import LEAN, Game
 from sweep.engines.paused.program import PausedRules
 from sweep.engines.paused.rewards import Rewards
+from sweep.engines.paused.rounds import NO_ROUND, InRound, rounds_of
 from sweep.model.models import Limits, RulesModel
 from sweep.rules.blocks.stops import Role
 
@@ -25,6 +26,7 @@ class Stop:
     column: int
     keys: tuple[list[str], list[str]]
     added: dict[str, dict[int, float]]
+    round: InRound = NO_ROUND
 
 
 class Setting(ABC):
@@ -68,6 +70,12 @@ class Setting(ABC):
             }
             place = block.code.lineno, block.code.col_offset
             self.stops.append(Stop(block.role, *place, (sorted(lean), sorted(whole)), added))
+
+    def find_rounds(self, plain: Collection[str]) -> None:
+        """They only make solving quicker. The `plain` variables never hold a container."""
+        if self.rules.solved and not self.rules.watched:
+            found = rounds_of(self.rules, [stop.keys[LEAN] for stop in self.stops], plain)
+            self.stops = [replace(x, round=own) for x, own in zip(self.stops, found, strict=True)]
 
     @property
     def width(self) -> int:

@@ -16,6 +16,7 @@ from sweep.engines.play import components, cycles
 from sweep.engines.play.graph import DOOMED, Graph, Mixed, Restart, TooLarge, add_start
 from sweep.engines.play.numbering import take_up
 from sweep.engines.play.outcomes import Outcomes, begin, move_on
+from sweep.engines.play.rounds import Rounds, Unsuited, solve_from
 from sweep.errors import RuleError
 from sweep.rules.core import as_written
 from sweep.rules.runtime.aims import AIM
@@ -71,6 +72,7 @@ class _Solver:
         prize = prize_of(setting.model.played.analysis, setting.inputs, AIM)
         self.known = {"least": cycles.HUGE, "most": -cycles.HUGE, "opposed": 1, "aims": 1}
         self.known |= {"horizon": FIRST_HORIZON, "tolerance": TOLERANCE / max(1.0, prize.size)}
+        self.by_rounds = which == LEAN and any(stop.round.part for stop in setting.stops)
 
     def solved(self) -> Graph:
         graph = self.walked()
@@ -105,7 +107,13 @@ class _Solver:
             try:
                 with self.explained(graph):
                     run(add_start, graph)
-                    drive(self.game, components.walk, graph)
+                    if self.by_rounds:
+                        self.solve_rounds(graph)
+                    else:
+                        drive(self.game, components.walk, graph, 0)
+            except Unsuited:
+                self.by_rounds = False
+                continue
             except Restart:
                 if graph.entries:
                     raise RuleError(MIXED_FORMS, fix="use one form") from None
@@ -114,6 +122,14 @@ class _Solver:
             if graph.status != components.BLIND:
                 return graph
             self.known["horizon"] *= 2
+
+    def solve_rounds(self, graph: Graph) -> None:
+        try:
+            drive(self.game, solve_from, Rounds(graph), 0, 0, 0)
+        except (Trapped, RuleError):
+            raise Unsuited from None  # only the walk can tell the way to a fault
+        graph.horizon = cycles.HUGE  # all chance has an end, so `unfold` need cut none off
+        graph.situations += graph.policy.folded
 
     @contextmanager
     def explained(self, graph: Graph) -> Iterator[None]:
@@ -153,7 +169,8 @@ class _Solver:
         return self.setting.stops[self.game.place].line
 
     def too_large(self, graph: Graph, what: str) -> RuleError:
-        game, limits, turns = self.game, self.setting.limits, self.turns(graph)
+        game, limits = self.game, self.setting.limits
+        turns = self.turns(graph) if not self.by_rounds else list(range(1, graph.states.count))
         found: dict[str, set[str]] = {}
         for vertex in turns[:: len(turns) // SAMPLED + 1]:
             run(take_up, graph.states, game, vertex, self.which)

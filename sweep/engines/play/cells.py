@@ -25,6 +25,7 @@ from sweep.model.records import recorded_names
 from sweep.rules.runtime.aims import AIM
 
 KEPT_CELLS, KEPT_VERTICES = 16, 2_000_000
+FOLDED = 25  # so many situations in rounds take the memory of a vertex
 
 Result = TypeVar("Result")
 
@@ -149,7 +150,7 @@ class PausedCell:
             if self._solved is None:
                 try:
                     self._solved = self.attempt(lambda setting: solve(setting, False))
-                    self.size = self._solved.states.count
+                    self.size = self._solved.states.count + self._solved.policy.folded // FOLDED
                     if not self.owner.model.face_up:
                         self.owner.gaps[repr(self.inputs)] = getattr(self._solved, "gap", 0.0)
                 except RuleError as error:

@@ -26,9 +26,9 @@ KEPT_EDGES = 1 << 24  # beyond these, exploring again costs less than their memo
 BLIND = TOO_SLOW + 1  # as a status: the horizon is too near
 
 
-def walk(g: Graph) -> None:
-    """From vertex 0. Unless it is `following`, it explores and solves, until `status` says no."""
-    g.depth, g.components, entering, rarity, entered, waiting = 0, 0, 0, 0.0, 0, 0
+def walk(g: Graph, entering: int) -> None:
+    """From that vertex. Unless it is `following`, it explores and solves, till `status` says no."""
+    g.depth, g.components, rarity, entered, waiting = 0, 0, 0.0, 0, 0
     room(g.bounds, 1)
     while (entering >= 0 or g.depth) and g.status == SOLVED:
         if entering >= 0:
@@ -108,7 +108,7 @@ def finish(g: Graph, low: int, high: int) -> None:
     if is_cycle(g, root, high - low):
         solve_cycle(g, low, high)
     else:
-        solve_vertex(g, root)
+        g.policy.best[root] = solve_vertex(g, root)
     for n in range(low, high if g.cuts else low):
         check_horizon(g, g.waiting[n])
     g.keeping &= 1 if g.edges <= KEPT_EDGES else 0
@@ -138,11 +138,10 @@ def sign_of(g: Graph, seat: int) -> int:
     return -1 if seat == 1 and g.entries <= 0 and g.game.form != TEAM else 1
 
 
-def solve_vertex(g: Graph, v: int) -> None:
-    """One whose successors are all solved."""
+def solve_vertex(g: Graph, v: int) -> int:
+    """One whose successors are all solved. At a turn, it gives the choice."""
     stride, g.marks[v] = 2 * g.aims + 1, DONE
-    if g.seats[v] >= 0:
-        choose(g, v)
+    choice = choose(g, v) if g.seats[v] >= 0 else 0
     for column in range(stride if g.cuts else stride - 1):
         total = 0.0
         for edge in range(g.firsts[v], g.lasts[v]):
@@ -153,6 +152,7 @@ def solve_vertex(g: Graph, v: int) -> None:
     for edge in range(g.firsts[v], g.lasts[v] if g.seats[v] < 0 else 0):
         if g.marks[g.targets[edge]] == DOOMED:
             g.marks[v] = DOOMED
+    return choice
 
 
 def worth(g: Graph, v: int, edge: int) -> float:
@@ -162,7 +162,7 @@ def worth(g: Graph, v: int, edge: int) -> float:
     return sign_of(g, g.seats[v]) * (gain_of(g, edge, aim) + value)
 
 
-def choose(g: Graph, v: int) -> None:
+def choose(g: Graph, v: int) -> int:
     """Share the turn's chance among its best options."""
     best, size, count, aim = -HUGE, 0.0, 0, aim_of(g, g.seats[v])
     for edge in range(g.firsts[v], g.lasts[v]):
@@ -176,19 +176,20 @@ def choose(g: Graph, v: int) -> None:
     for edge in range(g.firsts[v], g.lasts[v] if count > 1 else 0):
         g.probs[edge] /= count
     g.marks[v] = DONE if count else DOOMED
-    keep_choice(g, v)
+    return choice_at(g, v)
 
 
-def keep_choice(g: Graph, v: int) -> None:
-    policy, count, first = g.policy, 0, g.firsts[v]
+def choice_at(g: Graph, v: int) -> int:
+    policy, count, choice, first = g.policy, 0, 0, g.firsts[v]
     room(policy.ties, policy.tie_words + 1 + g.lasts[v] - first)
     for edge in range(first, g.lasts[v]):
         if g.probs[edge] > 0.0:
             count += 1
-            policy.ties[policy.tie_words + count], policy.best[v] = edge - first, edge - first
+            policy.ties[policy.tie_words + count], choice = edge - first, edge - first
     if count > 1:
-        policy.ties[policy.tie_words], policy.best[v] = count, -1 - policy.tie_words
+        policy.ties[policy.tie_words], choice = count, -1 - policy.tie_words
         policy.tie_words += count + 1
+    return choice
 
 
 def gather(g: Graph, low: int, high: int) -> None:
@@ -272,7 +273,7 @@ def solve_cycle(g: Graph, low: int, high: int) -> None:
         if g.seats[v] >= 0:
             for edge in range(c.starts[n], c.starts[n + 1]):
                 g.probs[g.firsts[v] + edge - c.starts[n]] = c.probs[edge]
-            keep_choice(g, v)
+            g.policy.best[v] = choice_at(g, v)
 
 
 def visit(g: Graph) -> int:

@@ -20,12 +20,12 @@ from sweep.engines.play.graph import (
     ENDED,
     NEW,
     Graph,
-    Policy,
     TooLarge,
     add_start,
     expand_up_to,
 )
 from sweep.engines.play.numbering import Numbering, take_up
+from sweep.engines.play.policy import Policy
 from sweep.engines.recording import Channel, Recorder
 from sweep.graphs import reachable
 from sweep.model.keys import check_keys
@@ -36,13 +36,16 @@ from sweep.stats.bins import Floats
 FIRST_VERTICES = 2000
 SHORT_GAME = 60  # stops
 MAX_REMAINDER = 1e-15
+MOST_FOLLOWED = 50_000_000  # which would take several gigabytes
 
 
 def records_of(solved: Graph) -> Solution:
     """Raises Declined if they can only be sampled."""
     if solved.keeping:
         return _read(solved, visits(solved))
-    return followed(solved.game, solved.policy, 2 * solved.states.count)
+    if (size := solved.states.count + solved.policy.folded) > MOST_FOLLOWED:
+        raise Declined(f"its records would have to follow {size:,} situations")
+    return followed(solved.game, solved.policy, 2 * size)
 
 
 def followed(game: Game, policy: Policy, size: int = 0) -> Solution:
@@ -94,7 +97,7 @@ def visits(graph: Graph) -> Floats:
         ended = np.frombuffer(graph.seats, np.int32, count) == ENDED
         np.frombuffer(graph.marks, np.int32, count)[:] = np.where(ended, DONE, NEW)
         graph.keeping = 1
-        drive(graph.game, walk, graph)
+        drive(graph.game, walk, graph, 0)
     if not drive(graph.game, visit, graph):
         cause = "as it is played, this game ends too slowly to follow"
         raise Declined(cause, fix="cap the turns, or raise `limits.states`")

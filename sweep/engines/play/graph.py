@@ -9,16 +9,17 @@ from sweep.engines.kernels.records import Floats, Ints, Record, outside, record,
 from sweep.engines.paused.game import (
     CHANCE,
     END,
-    LEAN,
     REAL,
     TRAPPED,
     TURN,
+    WHOLE,
     Game,
     check_seats,
 )
 from sweep.engines.play.cycles import POLL_WORK, Cycle
-from sweep.engines.play.numbering import Numbering, known, number, take_up
+from sweep.engines.play.numbering import Numbering, number, take_up
 from sweep.engines.play.outcomes import Outcomes, begin, move_on
+from sweep.engines.play.policy import Policy, situation_of, tie, tie_count
 from sweep.engines.play.secrets.mixes import (
     Mixes,
     add_seen,
@@ -48,24 +49,6 @@ class Restart(Exception):
 
 class Mixed(Exception):
     """A seat thinks in a game that is to be solved."""
-
-
-@record
-class Policy(Record):
-    """Best play. `best[v]` is the one best option, or else -1 less where `ties` lists them.
-
-    A list has their number, and then each. With secrets, it has `mixes` instead.
-    """
-
-    states: Numbering
-    which: int  # the kind of key
-    best: Ints
-    ties: Ints
-    tie_words: int
-    mixes: Mixes
-
-    def __init__(self, states: Numbering, which: int = LEAN, mixes: Mixes | None = None) -> None:
-        super().__init__(states=states, which=which, mixes=mixes or Mixes())
 
 
 @record
@@ -130,10 +113,15 @@ class Graph(Record):
     blamed: int  # a vertex
 
     def __init__(
-        self, game: Game, which: int, limits: Limits, policy: Policy | None = None
+        self,
+        game: Game,
+        which: int,
+        limits: Limits,
+        policy: Policy | None = None,
+        outcomes: Outcomes | None = None,  # graphs that take turns with one game must share it
     ) -> None:
         states, allowed = Numbering(), max(limits.states, Limits.states)
-        super().__init__(game=game, states=states, which=which, outcomes=Outcomes())
+        super().__init__(game=game, states=states, which=which, outcomes=outcomes or Outcomes())
         self.hold("policy", policy or Policy(states=states, which=which))
         self.following = policy is not None
         self.situations = MOST_VERTICES if policy else min(limits.states, MOST_VERTICES)
@@ -142,7 +130,7 @@ class Graph(Record):
         self.next_poll = self.work
         self.hold("cycle", Cycle(game=game, work=self.work, next_poll=self.work))
         self.outcomes.listing(game)
-        game.recording = which != LEAN
+        game.recording = which == WHOLE
 
     @outside
     def overflow(self) -> int:
@@ -211,7 +199,7 @@ def add_edge(g: Graph, stop: int, prob: float) -> None:
     room(g.targets, edge + 1)
     room(g.probs, edge + 1)
     g.targets[edge], g.probs[edge], g.edges = target, prob, edge + 1
-    if game.width and g.which == LEAN:
+    if game.width and g.which != WHOLE:
         room(g.gains, g.edges * game.width)
         for entry in range(game.width):
             g.gains[edge * game.width + entry] = game.gains[entry]
@@ -221,7 +209,7 @@ def add_edge(g: Graph, stop: int, prob: float) -> None:
 
 
 def gain_of(g: Graph, edge: int, aim: int) -> float:
-    return g.gains[edge * g.game.width + aim] if aim < g.game.width and g.which == LEAN else 0.0
+    return g.gains[edge * g.game.width + aim] if aim < g.game.width and g.which != WHOLE else 0.0
 
 
 def expand(g: Graph, v: int) -> None:
@@ -243,15 +231,12 @@ def expand(g: Graph, v: int) -> None:
 
 def take_turn(g: Graph, v: int) -> None:
     game, policy = g.game, g.policy
-    situation = known(policy.states, game, game.write_key(policy.which)) if g.following else 0
+    situation = situation_of(policy, game) if g.following else 0
     stop = game.go(0)
     if stop == TRAPPED or game.games >= 0:
         g.give_up(stop)
     g.seats[v] = game.seat
-    if game.seat > g.highest and not g.following:
-        g.highest = game.seat
-        if g.entries:
-            check_seats(game, g.highest)
+    note_seat(g, game.seat)
     if situation < 0:  # it lies beyond where the solver cut the game off
         return
     game.save(REAL)
@@ -265,6 +250,13 @@ def take_turn(g: Graph, v: int) -> None:
         add_edge(g, game.go(tie(policy, situation, n) if g.following else n), 1.0 / count)
 
 
+def note_seat(g: Graph, seat: int) -> None:
+    if seat > g.highest and not g.following:
+        g.highest = seat
+        if g.entries:
+            check_seats(g.game, seat)
+
+
 def take_mix(g: Graph, mixes: Mixes) -> None:
     game = g.game
     first, count = first_move(mixes, game), game.options
@@ -272,14 +264,6 @@ def take_mix(g: Graph, mixes: Mixes) -> None:
         if mixes.shares[move] > 0.0:
             game.restore(REAL)
             add_edge(g, game.go(option_of(mixes, game, move)), mixes.shares[move])
-
-
-def tie_count(policy: Policy, v: int) -> int:
-    return 1 if policy.best[v] >= 0 else policy.ties[-1 - policy.best[v]]
-
-
-def tie(policy: Policy, v: int, n: int) -> int:
-    return policy.best[v] if policy.best[v] >= 0 else policy.ties[n - policy.best[v]]
 
 
 def add_start(g: Graph) -> None:

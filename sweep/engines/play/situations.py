@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,17 @@ from sweep.engines.paused.game import CHANCE, LEAN, REAL, TURN, WORLD, Game
 from sweep.engines.play.best import drive, shown_as
 from sweep.engines.play.components import aim_of, sign_of
 from sweep.engines.play.following import visits
-from sweep.engines.play.graph import DOOMED, Graph, add_start, expand_up_to, tie, tie_count
+from sweep.engines.play.graph import DOOMED, Graph, add_start, expand_up_to
 from sweep.engines.play.numbering import Numbering, known, number, take_up
+from sweep.engines.play.policy import tie, tie_count
+from sweep.engines.play.rounds import follow_opening, unfold_all, vertex_in
 from sweep.errors import RuleError
 from sweep.rules.values.describing import in_full
 from sweep.stats import bins
 
 NO_END = float("inf")  # as the worth of an option after which the game can't be ended
+# With more situations than the first in its rounds, a game is listed as far as the second goes.
+MOST_LISTED, OPENING = 3_000_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Choice:
     values: bins.Floats
     best: bins.Mask
     mix: bins.Floats | None = None  # with secrets, how often each option is taken
+    among: int = 0  # the situations in all the game's rounds, if these are only its opening's
 
     @property
     def shares(self) -> bins.Floats:
@@ -150,8 +155,9 @@ def count_reach(g: Graph, solved: Graph) -> None:
                 solved.reach[own] = g.reach[v]
 
 
-def option_values(solved: Graph, game: Game, vertex: int) -> list[float]:
+def option_values(solved: Graph, game: Game, situation: int) -> list[float]:
     """The aim after each option at the game's OFFER, with what has been earned so far."""
+    vertex = run(vertex_in, solved, situation) if solved.policy.folded else situation
     game.save(WORLD)
     game.write_key(LEAN)
     aim, sign = aim_of(solved, game.seat), sign_of(solved, game.seat)
@@ -166,9 +172,15 @@ def option_values(solved: Graph, game: Game, vertex: int) -> list[float]:
 def choices_of(solved: Graph) -> list[Choice]:
     """Each `choose` that some play meets. Raises RuleError."""
     game, setting = solved.game, solved.game.setting
-    played = Graph(game, solved.which, setting.limits, solved.policy)
+    played = Graph(game, solved.which, setting.limits, solved.policy, solved.outcomes)
     run(add_start, played)
-    drive(game, expand_up_to, played, 0, solved.states.count)
+    among = solved.policy.folded * (solved.policy.folded > MOST_LISTED)
+    if among:
+        drive(game, follow_opening, played, solved, solved.states.count + OPENING)
+    else:
+        if solved.policy.folded:
+            drive(game, unfold_all, solved)
+        drive(game, expand_up_to, played, 0, solved.states.count)
     try:
         visits(played)
     except Declined as declined:
@@ -178,7 +190,7 @@ def choices_of(solved: Graph) -> list[Choice]:
     places: dict[tuple[int, int], list[Choice]] = defaultdict(list)
     for place, stop in enumerate(setting.stops):
         if stop.role == "turn" and (choice := _choice(solved, place)):
-            places[stop.line, stop.column].append(choice)
+            places[stop.line, stop.column].append(replace(choice, among=among))
     return [one for _, some in sorted(places.items()) for one in some]
 
 

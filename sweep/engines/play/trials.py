@@ -24,10 +24,10 @@ from sweep.engines.paused.game import (
     check_seats,
     check_shown,
 )
-from sweep.engines.play.graph import Policy, tie, tie_count
 from sweep.engines.play.lookup import clear
 from sweep.engines.play.luck import below, fraction
-from sweep.engines.play.numbering import Numbering, known, number
+from sweep.engines.play.numbering import Numbering, number
+from sweep.engines.play.policy import Policy, situation_of, tie, tie_count
 from sweep.engines.play.replays import Story, is_logged
 from sweep.engines.play.search import Search, decide
 from sweep.engines.play.secrets.mixes import drawn, settle
@@ -91,7 +91,7 @@ def arrived(t: Table, stop: int) -> int:
         stop = game.go(0)
     if stop == TURN:
         if policy.states.count:
-            t.situation = known(policy.states, game, game.write_key(policy.which))
+            t.situation = situation_of(policy, game)
         stop = game.go(0)
     if stop == OFFER:
         t.search.highest = max(t.search.highest, game.seat)

@@ -53,6 +53,12 @@ def explanation(config: Config, aims: Sequence[float], choices: Sequence[Choice]
     yield f"The aim, {model.aim.snippet.text.strip()}, averages {averages}."
     if not choices:
         yield "No game of this cell comes to a choice."
+    elif choices[0].among:
+        listed = sum(len(choice.reached) for choice in choices)
+        yield (
+            f"All {choices[0].among:,} situations are solved, but are too many to list. "
+            f"What follows, and --out, is only of {listed:,} from the game's opening."
+        )
     for choice in choices:
         code = model.rules.snippet.code_at(choice.line)
         seat = "" if choice.mix is None else f", for seat {choice.seats[0]}"

@@ -18,7 +18,7 @@ from sweep.engines.native.ir import OFFSETS, LlvmFunction, entry_text, module_te
 from sweep.engines.native.jit import MachineCode, machine_code
 from sweep.engines.native.sampler import ENDLESS, Context
 from sweep.engines.native.translate import Library, Operand, sorts_of
-from sweep.engines.paused.game import KEY_WORDS, TRAPPED, WORLD, Game
+from sweep.engines.paused.game import KEY_WORDS, LEAN, TRAPPED, WORLD, Game
 from sweep.engines.paused.native import verbs
 from sweep.engines.paused.native.compiler import CompiledGame, compile_game
 from sweep.engines.paused.native.decoding import Decoder
@@ -72,6 +72,7 @@ class NativeSetting(Setting):
         slots = compiled.slots
         unchanging = {name for name in rules.steady if not slots[name].changes}
         self.find_stops(unchanging, {x for x, slot in slots.items() if slot.kinds & ~words.NUMBER})
+        self.find_rounds({x for x, slot in slots.items() if not slot.kinds & words.ADDRESSED})
         self.image = image = Image(compiled.numbers)
         self.fields = {offset: image.word(value) for offset, value in compiled.literals.items()}
         self.row = np.array(
@@ -98,7 +99,10 @@ class NativeSetting(Setting):
             [slots[name].offset, 0 if slots[name].kinds & words.INT else 0.0, *sum(own.items(), ())]
             for name, own in stop.added.items()
         ]
-        return [*([slots[name].offset for name in names] + extra for names in stop.keys), added]
+        inner = [name for name in stop.keys[LEAN] if name not in stop.round.riders]
+        keys = *stop.keys, inner, self.stops[stop.round.entry].keys[LEAN] if stop.round.part else []
+        offsets = ([slots[name].offset for name in names] + extra for names in keys)
+        return [*offsets, added, stop.round.entry]
 
     def game(self) -> "NativeGame":
         return NativeGame(self)

@@ -1,7 +1,8 @@
 """The verbs that are the same for all rules, and so are compiled once.
 
-`ctx.stops` has a row for each stop: the offsets of its variables for each kind of key, and then its
-accumulators. Once a game is set up, all that it can change lies from `ctx.first_top` on.
+`ctx.stops` has a row for each stop: the offsets of its variables for each kind of key, its
+accumulators, and its round's entry. Once a game is set up, all that it can change lies from
+`ctx.first_top` on.
 """
 
 from sweep.engines.native.library.machine import (
@@ -17,7 +18,7 @@ from sweep.engines.native.library.machine import (
 from sweep.engines.native.library.memory import new, push
 from sweep.engines.native.library.numbers import real
 from sweep.engines.native.words import CONTEXT_FIELDS, LIST
-from sweep.engines.paused.game import COPIED, LEAN, SEATS, START, WHOLE, Game
+from sweep.engines.paused.game import COPIED, INNER, LEAN, OUTER, SEATS, START, WHOLE, Game
 from sweep.engines.paused.native.fields import STILL, TOKEN, context, game, store_bytes
 from sweep.engines.paused.native.keys import (
     begin_walk,
@@ -29,7 +30,7 @@ from sweep.engines.paused.native.keys import (
     write_word,
 )
 
-ADDED = 2
+ADDED, ENTRY = 4, 5
 COPY_WORDS = 1 << 20
 FIELDS_AT, FIELD_COUNT = 8 * Game.offsets[COPIED[0]], len(COPIED)
 FIRST_COPIED = CONTEXT_FIELDS.index("cast")  # the rules' own slots follow those fields
@@ -50,14 +51,14 @@ def finished(at: Word) -> Word:
 @noinline
 def write_key(which: Word) -> Word:
     stop = ctx.stops.data[game.place]
-    at = write_word(game.key, game.place)
+    at = write_word(game.key, stop.data[ENTRY] if which == OUTER else game.place)
     begin_walk()
     if ctx.ordered:
         write_variables(at, stop.data[which])
         count = sort_instances()
         begin_walk()
         at = write_instances(at, count)
-    if which == LEAN and game.width:
+    if which != WHOLE and game.width:
         add_gains(stop.data[ADDED])
     return finished(write_variables(at, stop.data[which]))
 
@@ -84,7 +85,8 @@ def write_part(number: Word) -> Word:
 @noinline
 def take_up(which: Word) -> Word:
     barrier()  # the arena is about to be reused, for other kinds of thing
-    ctx.reading, ctx.top, ctx.holding, ctx.depth = game.key, ctx.first_top, 0, 0
+    ctx.reading, ctx.holding, ctx.depth = game.key, 0, 0
+    ctx.top = ctx.top if which == INNER else ctx.first_top
     game.place = read()
     if ctx.ordered:
         read_instances()
@@ -99,7 +101,7 @@ def load(which: Word) -> Word:
     for seat in range(SEATS + 1 if ctx.cast else 0):
         game.seen[seat] = 0
     added = ctx.stops.data[game.place].data[ADDED]
-    for i in range(added.size if which == LEAN else 0):
+    for i in range(added.size if which != WHOLE else 0):
         context()[added.data[i].data[0]] = added.data[i].data[1]
 
 

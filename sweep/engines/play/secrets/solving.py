@@ -12,7 +12,8 @@ from sweep.engines.kernels.compiled import run
 from sweep.engines.paused.game import TEAM, Game, check_seats, check_shown
 from sweep.engines.paused.setting import Setting
 from sweep.engines.play.best import MIXED, best_play
-from sweep.engines.play.graph import Graph, Mixed, Policy, Restart, TooLarge
+from sweep.engines.play.graph import Graph, Mixed, Restart, TooLarge
+from sweep.engines.play.policy import Policy
 from sweep.engines.play.secrets import responses
 from sweep.engines.play.secrets.mixes import Pairs, fill, first_move
 from sweep.engines.play.secrets.opposed import Opposed

@@ -86,7 +86,9 @@ def large(folder: str) -> None:
 
     def row(game: str, small: str, peer: float = 0.0, *flags: str) -> list[str]:
         command(GAMES / f"{game}.yaml", "--jobs", "1", "--set", small)
-        seconds, peak = command(GAMES / f"{game}.yaml", "--jobs", "1", *flags)
+        return row_of(game, *command(GAMES / f"{game}.yaml", "--jobs", "1", *flags), peer)
+
+    def row_of(game: str, seconds: float, peak: float, peer: float) -> list[str]:
         beside = [f"{peer:.3f}", f"{seconds / peer:,.0f}"] if peer else ["", ""]
         return [game, f"{seconds:.1f}", f"{peak:,.0f}", *beside]
 
@@ -98,6 +100,9 @@ def large(folder: str) -> None:
         ),
         row("yahtzee", "last=1", seconds_of(compiled("yahtzee", folder), 1, 6)),
     ]
+    whole = command(GAMES / "yahtzee.yaml", "--set", "last=13", verb="strategy")
+    peer = seconds_of(compiled("yahtzee", folder), 1, 13)
+    rows.append(row_of("the whole of Yahtzee, under `strategy`", *whole, peer))
     table(["game", "sweep, s", "MB", "C, s", "times the C"], rows)
 
 

@@ -48,12 +48,13 @@ def run(config: Path, jobs: int = 1, **options: Any) -> pd.DataFrame:
         return sweep.run(config, out=out, jobs=jobs, fresh=True, quiet=True, **options)
 
 
-def command(config: Path, *flags: str) -> tuple[float, float]:
-    """Seconds and peak resident megabytes of `sweep run`, as a process of its own."""
+def command(config: Path, *flags: str, verb: str = "run") -> tuple[float, float]:
+    """Seconds and peak resident megabytes of a command, as a process of its own."""
     with tempfile.TemporaryDirectory() as folder:
-        words = [sys.executable, "-m", "sweep", "run", str(config), "--quiet", *flags]
+        words = [sys.executable, "-m", "sweep", verb, str(config), *flags]
+        words += ["--quiet"] * (verb == "run")
         started, peak = time.perf_counter(), 0
-        process = psutil.Popen(words, cwd=folder)
+        process = psutil.Popen(words, cwd=folder, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             try:
                 peak = max(peak, process.memory_info().rss)

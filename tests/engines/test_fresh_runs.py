@@ -244,6 +244,26 @@ def test_each_generator_is_on_the_trials_stream(generator):
     assert values(sampler(source), range(9, 30)) + values(sampler(source), range(9)) == whole
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "random.Random(seed).random()",
+        "random.seed(seed) or random.random()",
+        "np.random.seed(seed) or np.random.rand()",
+        "np.random.default_rng(seed).random()",
+    ],
+)
+def test_a_fixed_seed_that_is_used_again_gives_the_same_luck(draw):
+    source = f"import numpy as np\ndraws = [{draw} for seed in (1, 2, 1, 3, 2)]\n"
+    assert values(sampler(source + "x = [*map(draws.index, draws)] == [0, 1, 0, 3, 1]")) == {1: 40}
+    assert len(values(sampler(source + "x = draws[1]"))) == 40
+
+
+def test_a_script_may_seed_on_two_lines_and_wait_for_enter():
+    source = "random.seed(1)\nx = random.random()\nrandom.seed(2)\nx += random.random()\ninput(x)"
+    assert len(values(sampler(source))) == 40
+
+
 def test_a_drawn_seed_is_taken_as_written():
     source = "n = die(3)\nx = random.Random(n).random()"
     assert values(sampler(source)).keys() == {random.Random(n).random() for n in (1, 2, 3)}

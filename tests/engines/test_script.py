@@ -207,7 +207,7 @@ def test_prints_are_silent(capsys):
         ("import no_such_thing", "game.py, line 1: ModuleNotFoundError: No module named"),
         ("x = 1\ndef play(:", "game.py, line 2: SyntaxError"),
         ("def play(): play()", "game.py, line 1: RecursionError"),
-        ("def play(): input()", "game.py, line 1: EOFError"),
+        ("def play(): return input()", "game.py, line 1: EOFError"),
         ("def play(rng):\n  rng.die(0)", "game.py, line 2: a die's sides must be at least 1"),
         ("def play(rng): rng.choice([1])", "rng has no `choice`; it offers Bag, chance, die"),
         ("def plays(): pass", "there is no function `play`; did you mean `plays`?"),

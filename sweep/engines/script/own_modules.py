@@ -16,7 +16,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from sweep.engines.script.hooks import is_library
-from sweep.engines.script.rewriting import HELPERS, Touching, Trial, compiled, idle_plotters
+from sweep.engines.script.rewriting import HELPERS, Touching, Trial, compiled
 from sweep.model.models import Script
 from sweep.rules.script.kept import keep_locals
 from sweep.rules.script.settings import with_settings
@@ -83,7 +83,7 @@ class Modules(MetaPathFinder, Loader):
         texts = {**self.script.sources, TRIAL: self.script.trial}
         with warnings.catch_warnings(action="ignore"):
             trees = {f: ast.parse(text.removeprefix("\ufeff"), f) for f, text in texts.items()}
-            trial, code = Trial(idle_plotters([*trees.values()], self._wanted)), {}
+            trial, code = Trial([*trees.values()], self._wanted), {}
             for file, tree in trees.items():
                 self._replaced[file] = assigned_in(tree.body) & {*self.settings}
                 for local, copy in keep_locals(tree, self._wanted).items():

@@ -10,6 +10,9 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+from sweep.rules.core import callee
+from sweep.rules.script.names import bound_name, last_name
+
 TOUCH = "#touch"
 _BY_ADDRESS: Any = object.__hash__
 
@@ -41,10 +44,6 @@ def _through(helper: str, node: ast.expr) -> ast.expr:
     return ast.copy_location(ast.Call(ast.Name(helper, ast.Load()), [node], []), node)
 
 
-def _last_name(node: ast.expr) -> str:
-    return getattr(node, "attr", getattr(node, "id", ""))
-
-
 def _plot_names(node: ast.AST, idle: set[str]) -> list[str]:
     """If the statement is a call on an `idle` name: that name, and those that get the result."""
     if not (isinstance(node, (ast.Expr, ast.Assign)) and isinstance(node.value, ast.Call)):
@@ -57,7 +56,7 @@ def _plot_names(node: ast.AST, idle: set[str]) -> list[str]:
     return names if getattr(root, "id", "") in idle else []
 
 
-def idle_plotters(trees: list[ast.Module], wanted: set[str]) -> set[str]:
+def _idle_plotters(trees: list[ast.Module], wanted: set[str]) -> set[str]:
     """The names for plotting modules, figures and axes, if they serve only to draw."""
     nodes = [node for tree in trees for node in ast.walk(tree)]
     imports = (node for node in nodes if isinstance(node, ast.alias))
@@ -72,16 +71,19 @@ def idle_plotters(trees: list[ast.Module], wanted: set[str]) -> set[str]:
 class Trial(ast.NodeTransformer):
     """What every run needs.
 
-    plt.hist(f())  ->  (f(),)             if `plt` is `idle`, as drawing takes longer than a game
+    plt.hist(f())  ->  (f(),)             if `plt` is idle, as drawing takes longer than a game
+    input("Next")  ->  ("Next",)          as it only waits
     fig.savefig(x) ->  #quiet(fig.savefig)(x)
     class Card     ->  @#steady class Card
     """
 
-    def __init__(self, idle: set[str]) -> None:
-        self._idle = idle
+    def __init__(self, trees: list[ast.Module], wanted: set[str]) -> None:
+        self._idle = _idle_plotters(trees, wanted)
+        self._waiting = {"input"}.difference(bound_name(x) for one in trees for x in ast.walk(one))
 
     def visit_Expr(self, node: Any) -> ast.AST:
-        if _plot_names(node, self._idle):
+        waits = isinstance(node, ast.Expr) and callee(node.value) in self._waiting
+        if waits or _plot_names(node, self._idle):
             parts = [*node.value.args, *(keyword.value for keyword in node.value.keywords)]
             node = ast.copy_location(ast.Expr(ast.Tuple(parts, ast.Load())), node)
         return self.generic_visit(node)
@@ -90,7 +92,7 @@ class Trial(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if _last_name(node.func) in _OUTPUT:
+        if last_name(node.func) in _OUTPUT:
             node.func = _through("#quiet", node.func)
         return node
 
@@ -131,7 +133,7 @@ class Touching(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute | ast.Subscript) -> ast.AST:
         self.generic_visit(node)
-        if not isinstance(node.ctx, ast.Load) or _last_name(node) in _CHANGES:
+        if not isinstance(node.ctx, ast.Load) or last_name(node) in _CHANGES:
             node.value = _through(TOUCH, node.value)
         return node
 
@@ -147,6 +149,6 @@ class Touching(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         plain = node.args and not isinstance(node.args[0], ast.Starred)
-        if plain and _last_name(node.func) in _CHANGERS:
+        if plain and last_name(node.func) in _CHANGERS:
             node.args[0] = _through(TOUCH, node.args[0])
         return node

@@ -24,6 +24,11 @@ from sweep.model.models import Limits, ScriptModel
 from sweep.stats.groups import Indexes
 
 MAX_MESSAGE = 500
+_FIXES = {
+    "EOFError": "no one can answer `input`; give the value in the config, or write a `trial`",
+    "daemonic processes": "call the game's function under `trial:`, and sweep will use every core",
+    "SystemExit: 2": "the command line is empty; call the game's function under `trial:`",
+}
 
 # A model uses what a whole process shares: `sys.modules`, `sys.stdout` and the global generators.
 _ONE_AT_A_TIME = threading.RLock()
@@ -109,8 +114,7 @@ class ScriptSampler(TrialSampler):
             place, text = f"{fault.filename}, line {fault.lineno}: ", fault.msg
         if not isinstance(fault, RuleError):
             text = f"{type(fault).__name__}: {text}".removesuffix(": ")
-        asks = isinstance(fault, EOFError)
-        fix = "no one can answer `input`; give the value in the config, or write a `trial`" * asks
+        fix = next((fix for words, fix in _FIXES.items() if words in text), "")
         return RuleError(place + text[:MAX_MESSAGE], fix=fix)
 
 

@@ -73,10 +73,9 @@ class Generators:
         self._taken, self._system = 0, False
         self.doubted: dict[str, str] = {}
         self._fixed: set[str] = set()
-        _SEED(_RANDOM, state)
-        if _NUMPY in self._shared:
-            # The extra 1 keeps NumPy from giving the same numbers as `random` for this seed.
-            _NUMPY.seed((state >> 32, state & 0xFFFFFFFF, 1))
+        self._instead: dict[object, Any] = {}  # what each fixed seed has become in this trial
+        for generator in self._shared:
+            _put_shared(generator, state)
         self._latest = {id(generator): Span(generator) for generator in self._shared}
         self.spans = list(self._latest.values())
         for span in early:
@@ -90,6 +89,8 @@ class Generators:
     def refuse_fixed(self, importing: bool = False) -> None:
         """Raise RuleError if a fixed seed was drawn on, and may be meant to fix the board."""
         if not (fixed := [span for span in self.spans if span.fixed and span.drawn]):
+            return
+        if self.doubted and not importing:  # the trial is played again once those are known
             return
         # `random.seed(7)` with `numpy.random.seed(7)` is how one seeds a whole script.
         shared = ({span.fixed for span in fixed if span.generator is one} for one in SHARED)
@@ -114,8 +115,11 @@ class Generators:
         self.doubted[line] = repr(seed)
         return False
 
-    def _new_seed(self) -> tuple[int, int]:
-        return divmod(self._entropy.word(), 1 << 32)  # the most that all of NumPy's take at once
+    def _new_seed(self, fixed: str | None, numpy: bool = True) -> Any:
+        """A fixed seed that is used again gives the same luck again."""
+        word = self._entropy.word()
+        word = self._instead.setdefault(fixed, word) if fixed else word
+        return divmod(word, 1 << 32) if numpy else word  # the most that all NumPy's take at once
 
     def _open(self, generator: Any, line: str, fixed: str | None = None) -> None:
         self._latest[id(generator)] = span = Span(generator, line, fixed)
@@ -130,9 +134,11 @@ class Generators:
 
     def _reseed(self, generator: Any, line: str, fixed: str | None) -> None:
         self._close(generator)
-        if generator not in SHARED:  # which are on the trial's stream already
-            is_python = isinstance(generator, random.Random)
-            _put_seed(generator, self._entropy.word() if is_python else self._new_seed())
+        if generator not in SHARED:
+            _put_seed(generator, self._new_seed(fixed, not isinstance(generator, random.Random)))
+        elif fixed:  # the first such seed stands for the trial's own
+            first = self._instead.setdefault(generator, fixed) == fixed
+            _put_shared(generator, self._first if first else self._new_seed(fixed, numpy=False))
         self._open(generator, line, fixed)
 
     def _seed(self, _: Any, generator: Any, *args: Any, **named: Any) -> None:
@@ -153,14 +159,15 @@ class Generators:
         if made_of or "key" in named or not (line := own_line()):
             return real(*args, **named)
         rest = {name: value for name, value in named.items() if name not in ("seed", "entropy")}
-        fixed = repr(seed) if (replaced := self._is_replaced(line, seed)) else None
+        replaced = self._is_replaced(line, seed)
+        fixed = repr(seed) if replaced and seed is not None else None
         self._making = True
         try:
             maker = self._reseedable if real is RandomState else real
-            made = maker(self._new_seed() if replaced else seed, *args[1:], **rest)
+            made = maker(self._new_seed(fixed) if replaced else seed, *args[1:], **rest)
         finally:
             self._making = False
-        self._open(getattr(made, "bit_generator", made), line, None if seed is None else fixed)
+        self._open(getattr(made, "bit_generator", made), line, fixed)
         return made
 
     def _set_state(self, real: Any, shared: Any, *args: Any, **named: Any) -> None:
@@ -193,6 +200,11 @@ def _state(generator: Any) -> object:
     parts = [*state["state"].values(), state.get("has_uint32"), state.get("buffer_pos")]
     parts += [getattr(getattr(generator, "seed_seq", None), "n_children_spawned", 0)]
     return hash(tuple(x.tobytes() if isinstance(x, np.ndarray) else str(x) for x in parts))
+
+
+def _put_shared(generator: Any, word: int) -> None:
+    # The extra 1 keeps NumPy from giving the same numbers as `random` for this seed.
+    _put_seed(generator, word if generator is _RANDOM else (word >> 32, word & 0xFFFFFFFF, 1))
 
 
 def _put_seed(generator: Any, seed: Any) -> None:

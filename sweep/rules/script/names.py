@@ -72,6 +72,46 @@ def _bound(nodes: list[ast.AST]) -> set[str]:
     return set(map(bound_name, found)) if nodes and isinstance(nodes[0], ast.stmt) else set()
 
 
+def _iterators(tree: ast.Module) -> set[str]:
+    """The variables that are plainly given one."""
+    makers = {
+        "iter",
+        "map",
+        "filter",
+        "zip",
+        "enumerate",
+        "reversed",
+        *library.exports("itertools"),
+    }
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and ast.Yield in map(
+            type, scopes.own_nodes(node.body)
+        ):
+            makers.add(node.name)
+    return {
+        last_name(target)
+        for target, value in assignments(tree)
+        if isinstance(value, ast.GeneratorExp) or last_name(getattr(value, "func", tree)) in makers
+    } - {""}
+
+
+def last_name(node: ast.AST) -> str:
+    """That of a variable or an attribute, or else ""."""
+    return getattr(node, "attr", getattr(node, "id", ""))
+
+
+def assignments(root: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each target within it, and its value. `a, b = 1, 2` gives two."""
+    for node in ast.walk(root):
+        match node:
+            case ast.Assign([ast.Tuple(left)], ast.Tuple(right)) if len(left) == len(right):
+                yield from zip(left, right, strict=True)
+            case ast.Assign(targets, value):
+                yield from ((target, value) for target in targets)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                yield target, value
+
+
 def alias_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
@@ -102,12 +142,21 @@ class ScriptNames:
                     self.imports[alias_name(alias)] = f"{node.module}.{alias.name}"
         for name in scopes.definitions(tree):  # which may hide one that came with a `*`
             self.imports.pop(name, None)
+        self.iterators = _iterators(tree)
+        words = set(map(last_name, ast.walk(tree)))
+        self.adds_keys = "defaultdict" in words or "__getitem__" in self.methods
 
     def path(self, node: ast.AST) -> str:
         """The imported thing that this names, such as "os.path.join", or else ""."""
         if isinstance(node, ast.Attribute):
             return (base := self.path(node.value)) and f"{base}.{node.attr}"
         return self.imports.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+    def may_stir(self, node: ast.AST) -> bool:
+        """Whether merely reading this one node may change something."""
+        if isinstance(node, ast.Subscript):
+            return self.adds_keys
+        return getattr(node, "attr", "") in self.methods or last_name(node) in self.iterators
 
     def may_act(self, node: ast.AST) -> bool:
         """Whether this one node may use chance, or change something."""

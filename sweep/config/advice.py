@@ -6,38 +6,56 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sweep.cache import cached
+from sweep.config.sections.scripts import overwritten_in
 from sweep.config.yaml.nodes import Node, Problems, Text
 from sweep.errors import Place, Problem, did_you_mean
 from sweep.model.cells import Cells
+from sweep.model.models import Model, RulesModel, ScriptModel
+from sweep.rules import library
 from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
 from sweep.rules.parse import Code, Rules
+from sweep.rules.script.settings import overwritten
 from sweep.rules.syntax import scopes
 
 Doubt = tuple[ast.expr | ast.stmt, str, str]  # a place, a message and its fix
 
+_DICE = r"(?<![^\W\d])[dD][\dfF%{'\"]"
 _ARITHMETIC = (
     *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
     *(ast.BinOp, ast.operator, ast.Name, ast.Load, ast.Constant),
 )
 
 
-def dial_warnings(
-    dials: Mapping[str, tuple[Text, Node]], cells: Cells, reads: set[str], rules: Rules | None
+def unheeded(
+    keys: Mapping[str, Text], cells: Cells, reads: set[str], model: Model
 ) -> list[Problem]:
-    """Dials that can't have the effect that was meant. `reads` holds every name in use."""
-    found = Problems()
-    replaced = _replaced_unread(rules) if rules else {}
-    inputs = cells.inputs(0)
-    for name, (key, node) in dials.items():
-        if name not in reads and not (cells.dials[name].names and f"{name}_name" in reads):
-            fix = "use it in the model, or remove it"
-            found.add(key, f"nothing uses the dial {key}, so it changes no outcome", fix)
-        elif name in replaced:
-            place = replaced[name]
+    """Dials and constants that can't have the effect that was meant. `reads` has all in use."""
+    found, replaced = Problems(), dict[str, Place]()
+    if isinstance(model, RulesModel):
+        lines = overwritten(model.rules.tree, keys)
+        replaced = {name: model.rules.at(node) for name, node in lines.items()}
+    elif isinstance(model, ScriptModel):
+        replaced = overwritten_in(model.script, keys)
+    for name, key in keys.items():
+        dial, fix = cells.dials.get(name), "use it in the model, or remove it"
+        what = f"the {'dial' if dial else 'constant'} {key}"
+        namesake = any(re.search(rf"\b{name}\b\W{{,2}}[=:]", x) for x in model.sources.values())
+        if namesake:
+            fix = f"it replaces only the first unindented `{name} = ...`; else use it in `trial`"
+        if name not in reads and not (dial and dial.names and f"{name}_name" in reads):
+            if dial or namesake:
+                found.add(key, f"nothing uses {what}, so it changes no outcome", fix)
+        elif place := replaced.get(name):
             file = f" of {place.file}" * (place.file != key.span.source.file)
-            message = f"the rules replace the dial {key} on line {place.line}{file}, unread"
-            found.add(key, message, "remove that line, or rename its variable")
+            message = f"the rules replace {what} on line {place.line}{file}, unread"
+            found.add(key, message, fix if namesake else "remove that line, or rename its variable")
+    return found.found
+
+
+def named_values(dials: Mapping[str, tuple[Text, Node]], cells: Cells) -> list[Problem]:
+    found, inputs = Problems(), cells.inputs(0)
+    for key, node in dials.values():
         if isinstance(node, Text) and node.plain and node.text in inputs:
             message = f"the dial {key} is the word {node}, not the value of that name"
             found.add(node, message, "for the value, use `derived`; for the word, use quotes")
@@ -106,22 +124,29 @@ def _misread(code: Code[Any]) -> Iterator[Doubt]:
                     yield node, message, f"to set the game's, add `global {variable}`"
 
 
-def rolled_numbers(rules: Rules, cells: Cells) -> Iterator[Problem]:
-    """Each `roll(n)` of an input that is never dice text, and so rolls nothing."""
-    if not re.search(r"\broll\b", "".join(x.text for x in (rules.snippet, *rules.snippet.others))):
+def rolled_numbers(rules: Rules, cells: Cells, config: str) -> Iterator[Problem]:
+    """Each `roll(n)` that is never given dice text, even by the `config` before its flags."""
+    code = "\n".join(x.text for x in (rules.snippet, *rules.snippet.others))
+    if not re.search(r"\broll\b", code):
         return
     values = {name: (value,) for name, value in cells.constants.items()}
     values |= {name: column.values for name, column in cells.varying().items()}
+    no_dice = not re.search(_DICE, re.sub("#.*", "", f"{code}\n{config}") + repr(values))
     functions = (x for x in ast.walk(rules.tree) if isinstance(x, (ast.FunctionDef, ast.Lambda)))
     loops = (x for x in ast.walk(rules.tree) if isinstance(x, scopes.COMPREHENSIONS))
     own = set(rules.assigned).union(*map(scopes.locals_of, (*functions, *loops)))
     own |= scopes.definitions(rules.tree).keys()
     for node in () if "roll" in own else ast.walk(rules.tree):
         match node:
-            case ast.Call(ast.Name("roll"), [ast.Name(name)], []) if name not in own:
-                if name in rules.reads and all(type(x) is int for x in values.get(name, [""])):
-                    fix = f"write `roll({name}, 6)` or `die({name})`"
-                    yield _at(rules, node, f"`{name}` is a number, so this rolls no dice", fix)
+            case ast.Call(ast.Name("roll"), [given], []) if library.rolls_text(node):
+                name = ast.unparse(given)
+                whole = name not in own and all(type(x) is int for x in values.get(name, [""]))
+                flagged = whole and re.search(rf"\b{name}:[^#\n]*{_DICE}", config)
+                if (no_dice or whole) and not (flagged or isinstance(given, ast.Constant)):
+                    fix = f"write `roll({name}, 6)` or `die({name})`, or just `{name}`"
+                    yield _at(
+                        rules, node, f"`{name}` is never dice text, so this rolls no dice", fix
+                    )
 
 
 def _endless_loops(rules: Rules) -> Iterator[Doubt]:
@@ -153,19 +178,3 @@ def _tests(tree: ast.AST) -> Iterator[tuple[str, object, ast.expr]]:
                 for other in others:
                     if isinstance(other, ast.Constant):
                         yield name, other.value, other
-
-
-def _replaced_unread(rules: Rules) -> dict[str, Place]:
-    """The names that the rules assign, unconditionally, before any line reads them."""
-    replaced: dict[str, Place] = {}
-    seen: set[str] = set()
-    for statement in rules.tree.body:
-        match statement:
-            case ast.Assign([ast.Name(name)], value) if name not in seen | _names(value):
-                replaced[name] = rules.at(statement)
-        seen |= _names(statement)
-    return replaced
-
-
-def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in variables(tree)}

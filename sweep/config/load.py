@@ -9,11 +9,12 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sweep.config.advice import (
-    dial_warnings,
     misspelt_words,
     mistyped_tests,
+    named_values,
     rolled_numbers,
     slips,
+    unheeded,
 )
 from sweep.config.code import (
     python_expression,
@@ -216,6 +217,9 @@ class _Reader:
                     check_bands(targets, cells, problems)
         if model and self.tables and isinstance(self.beside, Path) and not problems:
             problems.found += misspelt(self.tables, Written(self.root, model.sources))
+        # A stored config may have lost its dice text to a flag.
+        if self.rules and cells and isinstance(self.beside, Path):
+            problems.found += rolled_numbers(self.rules, cells, self.text)
         problems.check()
         assert model is not None and cells is not None
         return Config(
@@ -235,7 +239,9 @@ class _Reader:
             limits=limits,
             targets=targets,
             search=search,
-            warnings=() if self.unread else (*self.warnings(space, cells), *self.file_warnings()),
+            warnings=()
+            if self.unread
+            else (*self.warnings(space, cells, model), *self.file_warnings()),
             tables=self.tables,
             files=self.files(model),
         )
@@ -403,8 +409,9 @@ class _Reader:
         wanted = columns and {name: f for name, f in columns.items() if f.form != "list"}
         return read_targets(node, wanted, self.dials, self.inputs, self.options, self.problems)
 
-    def warnings(self, space: Space, cells: Cells) -> tuple[Problem, ...]:
-        found = dial_warnings(self.dials, cells, self.reads, self.rules)
+    def warnings(self, space: Space, cells: Cells, model: Model) -> tuple[Problem, ...]:
+        keys = {name: key for name, (key, _) in (self.dials | self.constants).items()}
+        found = unheeded(keys, cells, self.reads, model) + named_values(self.dials, cells)
         found += quoted_ranges(space.dials)
         # `--set` drops values on purpose, so a test against a dropped one is no misspelling.
         words = {
@@ -415,7 +422,6 @@ class _Reader:
         codes: list[Rules | Expression] = [self.rules] if self.rules else []
         for code in (*codes, *space.derived.values(), *space.require):
             found += [*misspelt_words(code, words), *mistyped_tests(code, cells), *slips(code)]
-        found += rolled_numbers(self.rules, cells) if self.rules else ()
         return (*self.early_warnings.found, *self.overridden.warnings.found, *found)
 
     def file_warnings(self) -> list[Problem]:

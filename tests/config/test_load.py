@@ -1,5 +1,6 @@
 import pytest
 
+from sweep.config.config import Overrides
 from sweep.config.load import load_config, load_targets
 from sweep.errors import ConfigError
 from sweep.model.kinds import Flag, Label, Labels, Number
@@ -199,8 +200,6 @@ def test_a_bad_record_is_refused(record, said):
         ("x = a_name == 4", "dials: {a: {options: {4: 1, 6: 2}}}", "`a_name` is never 4"),
         ("x = b", "dials: {a: 1..2}\nderived: {b: a^2}", "`^` works on bits"),
         ("x = 1\nx + 1", "", "drops its result"),
-        ("x = roll(n)", "dials: {n: 1..2}", "`n` is a number, so this rolls no dice"),
-        ("x = roll(n)", "constants: {n: 3}", "`n` is a number, so this rolls no dice"),
         ("x = [1, 2]\nshuffled(x)", "", "leaves its list as it was"),
         ("x = die(6) == 1 or 2", "", "`or 2` is always true"),
         ("x = 0\ndef win():\n  x = 1\nwin()", "", "win() sets its own `x`"),
@@ -233,6 +232,22 @@ def test_a_dial_that_cannot_do_what_was_meant_gets_a_warning(rules, rest, said):
 )
 def test_a_dial_in_fair_use_gets_no_warning(rules, rest):
     assert load(with_rules(rules, rest=rest)).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("rules", "rest"),
+    [
+        ("x = roll(n)", "dials: {n: 1..2}"),
+        ("x = roll(n) + roll('2d6')", "constants: {n: 3}"),
+        ("def hits(n): return roll(n + 1)\nx = hits(2)", ""),
+    ],
+)
+def test_a_roll_of_what_is_never_dice_text_is_refused(rules, rest, tmp_path):
+    (path := tmp_path / "game.yaml").write_text(with_rules(rules, rest=rest))
+    with pytest.raises(ConfigError, match="rolls no dice"):
+        load_config(path)
+    path.write_text(with_rules("x = roll(n)", rest="dials: {n: [3, d6]}"))
+    assert len(load_config(path, Overrides(sets=("n=3",))).cells) == 1
 
 
 @pytest.mark.parametrize(

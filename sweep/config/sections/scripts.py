@@ -12,12 +12,15 @@ from sweep.config.code import statements
 from sweep.config.yaml.files import is_importable, path_beside, read_bytes
 from sweep.config.yaml.nodes import Node, Problems, Source, Text
 from sweep.errors import ConfigError, Place, Problem, did_you_mean
-from sweep.model.imports import imported, words_in
+from sweep.model.imports import imported
 from sweep.model.models import Script
+from sweep.rules.script.names import ScriptNames, owner, scoped
+from sweep.rules.script.settings import is_main_block, overwritten, with_settings
 from sweep.rules.syntax.scopes import assigned_in, own_nodes
 from sweep.rules.syntax.trees import read_tree
 
 MAX_MODULES = 200
+_ANY_NAME = {"globals", "vars", "eval", "exec", "__dict__"}  # these can read every global
 
 
 def _named(node: Node) -> tuple[str, ...]:
@@ -79,12 +82,8 @@ def source_of(script: Script, file: str) -> Source:
 def parameters(script: Script, node: Node, inputs: Collection[str], problems: Problems) -> set[str]:
     """The inputs that the model takes: all of them, where only running could tell."""
     if not script.function:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                texts = *script.sources.values(), script.trial
-                return words_in(compile(text, "", "exec", dont_inherit=True) for text in texts)
-        except SyntaxError:  # which its first trial reports
-            return set(inputs)
+        used = set[str]().union(*map(_globals_read, _trees(script).values()))
+        return set(inputs) if used & _ANY_NAME else used
     source = source_of(script, script.file)
     tree = parsed(source.text, source.file)
     nodes = list(own_nodes(tree.body))
@@ -118,6 +117,34 @@ def parameters(script: Script, node: Node, inputs: Collection[str], problems: Pr
                 Problem(message, source.place(arg.lineno, arg.col_offset + 1), fix)
             )
     return set(inputs) if args.kwarg else set(names)
+
+
+def overwritten_in(script: Script, inputs: Collection[str]) -> dict[str, Place]:
+    """The inputs that its main file assigns, unread, and that no other file reads."""
+    trees = {} if script.function else _trees(script)
+    tree = with_settings(trees.pop(script.file, ast.Module([], [])), inputs)
+    names = set(inputs).difference(*(_globals_read(x) for file, x in trees.items() if file))
+    tree.body = [node for node in tree.body if not (script.trial and is_main_block(node))]
+    source = source_of(script, script.file)
+    return {x: source.place(node.lineno, 1) for x, node in overwritten(tree, names).items()}
+
+
+def _trees(script: Script) -> dict[str, ast.Module]:
+    texts = {**script.sources, "": script.trial}
+    return {file: parsed(text, source_of(script, file).file) for file, text in texts.items()}
+
+
+def _globals_read(tree: ast.Module) -> set[str]:
+    """Those of any module. An attribute of a class or an instance is none."""
+    names, found = ScriptNames(tree), set[str]()
+    for node, around in scoped(tree):
+        match node:
+            case ast.Name(name, ast.Load()) | ast.AugAssign(ast.Name(name)):
+                found.update([name] * (not owner(name, around)))
+            case ast.Call(ast.Name("getattr"), [module, *_]) if names.path(module):
+                found |= _ANY_NAME
+        found.update(names.path(node).split(".")[1:])
+    return found
 
 
 def _source(path: Path) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.errors import ConfigError, Problem
-from sweep.rules.script.settings import with_settings
+from sweep.rules.script.settings import is_main_block, with_settings
 from sweep.rules.syntax.snippet import FILE_LINES, Snippet
 from sweep.rules.syntax.trees import read_tree
 
@@ -113,8 +113,7 @@ class _Settled(ast.NodeTransformer):
         return ast.copy_location(ast.Constant(self.name), node) if is_name else node
 
     def visit_If(self, node: ast.If) -> Any:
-        test = ast.unparse(node.test)
-        as_main = test in ("__name__ == '__main__'", "'__main__' == __name__")
+        test, as_main = ast.unparse(node.test), is_main_block(node)
         self.generic_visit(node)
         if as_main and self.name == "__main__":
             return node.body

@@ -33,6 +33,22 @@ PROGRAMS = {
             finally: return "last"
         x = [attempt(k) for k in (n - 1, n + 1)], log
     """,
+    "a container that an iterator fills": """
+        from collections import Counter, deque
+        def pairs():
+            yield 1, 2
+            raise ValueError
+        d, counts, queue, seen = {}, Counter(), deque([1]), set()
+        try: d.update(pairs())
+        except ValueError: pass
+        try: seen.update(map(lambda k: 6 // (k - n), (1, 2, 3)))
+        except ZeroDivisionError: pass
+        counts.update(k for k in "aaab" if counts[k] < n)
+        d.update(zip("ab", (len(d) for _ in "ab")))
+        queue.extend(k for k in (n, 2, 2) if k not in queue)
+        queue += (k for k in (3, 3) if k not in queue)
+        x = d, dict(counts), list(queue), sorted(seen)
+    """,
     "the script's own exceptions": """
         class GameError(Exception): pass
         class Bust(GameError):
@@ -174,6 +190,18 @@ def test_neither_a_cap_nor_a_limit_of_the_language_can_be_caught(line, words):
     start = "class A:\n    def __getitem__(self, at): return [1][at]\ndef f(): f()\ndef g():"
     found = failure(f"{start}\n try:\n  {line}\n except: pass\n finally: return\ng()", steps=999)
     assert words in found.message
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("m = map(int, 'a1')\ntry: next(m)\nexcept ValueError: next(m, 0)", "used again after"),
+        ("try: x = {'hp': 1}.hp\nexcept AttributeError: x = 0", "write ['hp']"),
+        ("class A: pass\ntry: x = {str(A()), str(A())}\nexcept: pass", "give A a `__repr__`"),
+    ],
+)
+def test_what_python_would_do_otherwise_fails(text, words):
+    assert words in failure(text).message
 
 
 def test_an_error_that_no_handler_takes_keeps_its_line_and_words():

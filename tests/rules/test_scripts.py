@@ -12,7 +12,7 @@ import sweep
 from sweep.config.examples import draft_for
 from sweep.config.load import load_config
 from sweep.engines.python import PythonSampler
-from sweep.errors import ConfigError
+from sweep.errors import ConfigError, RuleError
 from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.table.read import read_metadata
@@ -57,6 +57,7 @@ def refusals(text, model=(), **keys):
         ("def f(): return N\ny = f()\nN = 1\nx = 10 * y + N", 71),
         ("if True:\n    N = 1\nx = N", 1),
         ("M, N = 2, 1\nx = 10 * M + N", 27),
+        ("M, N = [2, 1]\nx = 10 * M + N", 27),
         ("M = N = 2\nx = 10 * M + N", 27),
         ("import a\nN = 1\nN += 1\nx = 10 * N + a.f()\n--- a.py\nN = 2\ndef f(): return N", 87),
         ("from a import *\nx = M + N\n--- a.py\nN = 2\nM = 10 * N", 77),
@@ -68,7 +69,57 @@ def test_a_setting_takes_the_place_of_the_first_assignment(text, x):
     assert x_of(text, constants={"N": 7}) == x
 
 
+@pytest.mark.parametrize("key", ["rules", "python"])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("def f(): return N\nif __name__ == '__main__':\n    N = 3\n    x = f()", "on line 3"),
+        ("try:\n    N = int('a')\nexcept ValueError:\n    N = 3\nx = N", "on line 1"),
+        ("class Rules:\n    N = 3\nx = Rules.N", "nothing uses"),
+        ("def f(N=3): return N\nx = f() + {'N': 1}['N']", "nothing uses"),
+        ("import a\nx = a.N\n--- a.py\nN = 3", ""),
+        ("N = 3\nif x := 0:\n    N = 4\nx = N", ""),
+    ],
+)
+def test_a_setting_that_cannot_reach_the_script_gets_a_warning(key, text, words):
+    path = Path(script(text, constants={"N": 7}))
+    path.write_text(path.read_text().replace('"rules"', f'"{key}"'))
+    assert [words in one.message for one in load_config(path).warnings] == [True] * bool(words)
+
+
 MODULES = {
+    "the command line": """
+        import sys
+        from sys import argv
+        from typing import NewType
+        Seat = NewType("Seat", int)
+        if len(sys.argv) > 2:
+            sys.exit("usage")
+        x = [Seat(1), argv[1:], sys.argv.pop(), len(argv)]
+    """,
+    "what a report reads": """
+        import logging, os
+        from collections import defaultdict
+        class Deck:
+            dealt = 0
+            @property
+            def top(self):
+                self.dealt += 1
+        def save(rows):
+            if not os.path.exists("out"):
+                return
+            logging.info(rows)
+        deck, wins, left, rows = Deck(), defaultdict(int), iter([1, 2]), [0, 0]
+        for i in range(2):
+            rows[i] = i
+        for i, part in enumerate(os.path.split("a/b")):
+            if not part:
+                continue
+            logging.info("%d %s", i, part)
+        save(rows)
+        logging.debug("%s %s %s", deck.top, wins["ann"], list(left))
+        x = [deck.dealt, len(wins), sum(left), rows]
+    """,
     "namesakes": """
         import a, b as c
         from a import Card as Other
@@ -220,6 +271,14 @@ def test_a_script_means_what_it_means_in_python(name):
     assert repr(x) == done.stdout.splitlines()[-1]
 
 
+def test_a_script_may_end_with_an_exit():
+    text = "import sys\ndef main():\n    global x\n    x = 3\n    %s\nsys.exit(main())"
+    assert x_of(text % "return 0") == 3
+    for line, words in [("return 1", "an error code"), ("exit()", "only in their last line")]:
+        with pytest.raises(RuleError, match=words):
+            x_of(text % line)
+
+
 def test_plots_and_bars_are_skipped():
     text = """
         import matplotlib.pyplot as plt
@@ -259,6 +318,9 @@ def test_plots_and_bars_are_skipped():
         "deck = [1]\ndef f():\n    deck.pop()\n    return time.time()\ng = f\ng()\nx = len(deck)",
         "deck = [1]\ntime.strftime(deck.pop() for _ in 'a')\nx = len(deck)",
         "deck = [1]\ndef f(): deck.pop()\ntime.sleep(f)\nx = len(deck)",
+        "deck = [1]\ndef f():\n    if time.time(): return\n    deck.pop()\nf()\nx = len(deck)",
+        "for i in time.localtime():\n    pass\nx = i",
+        "left = iter([1])\ntime.strftime(left)\nx = sum(left)",
         "def f(): return 1, time.time()\ny, x = f()",
         "class A:\n    t = 0\na = A()\na.t = time.time()\nx = a.t",
     ],

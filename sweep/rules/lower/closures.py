@@ -474,7 +474,7 @@ class _Resolver(ast.NodeTransformer):
 
     def generator(self, node: ast.FunctionDef, scope: _Scope) -> list[ast.stmt]:
         """The body of a function that yields. Its variables are shared with its step."""
-        step = generators.Step(node)
+        step = generators.Step(node, self.program.catches and bool(self.module))
         scope.names = scope.names | step.names
         start = self.block(template("RESUME = 0", node, RESUME="#resume"))
         value = self.as_value(step.function(), STEP, {"#at"})

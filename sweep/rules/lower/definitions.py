@@ -117,7 +117,7 @@ class Program:
     def __init__(self, refuse: Refuse, prints: bool) -> None:
         self._refuse, self.prints = refuse, prints
         self.refused = False
-        self.reflects = self.catches = False  # as in `Namespace`
+        self.reflects = self.catches = self.tries_attributes = False  # as in `Namespace`
         self.numbers = itertools.count()
         self.keeps_iterators = True  # whether one that is stored becomes a closure
         self.defs: dict[str, Def] = {}

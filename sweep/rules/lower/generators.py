@@ -29,7 +29,8 @@ _PASSING = (
     *(library.reference("itertools", "chain"), library.reference("functools", "reduce")),
     *("_looped", "_returns"),  # the second is a hook of `sweep trace`
 )
-_END = -1
+_END, _BROKEN = -1, -2
+_GOES_ON = "an iterator is used again after it raised an error; loop over its items instead"
 
 
 def keep(node: ast.expr) -> ast.expr:
@@ -110,23 +111,28 @@ class _Piece:
 class Step(GraphBuilder[_Piece]):
     """Cuts a body at each `yield`. `names` are the variables that it adds.
 
+    An error ends a generator, but Python's `map` and the like go on. If it is one of those that
+    `breaks`, a trial that asks it for more then fails.
+
     yield x; y = 1    ->    at, resume = resume, END
-                            while at != END:
+                            while at >= 0:
                                 if at == 0: self.value = x; resume = 1; return True
                                 if at == 1: y = 1; at = END
     """
 
-    def __init__(self, function: ast.FunctionDef) -> None:
+    def __init__(self, function: ast.FunctionDef, breaks: bool) -> None:
         super().__init__([])
-        self.at, self.names = function, {"#resume"}
+        self.at, self.names, self.breaks = function, {"#resume"}, breaks
         self.add(_Piece([]))
         self.write(function.body)
         self.open += self.returns
-        self.add(_Piece(self.lines("return False"), []))
+        self.add(_Piece(self.lines(f"RESUME = {_END}\n" * breaks + "return False"), []))
 
     def function(self) -> ast.FunctionDef:
-        text = "def f():\n    AT, RESUME = RESUME, END\n    while AT != END: pass\n    return False"
-        made = self.lines(text, END=ast.Constant(_END))[0]
+        text = "def f():\n    AT, RESUME = RESUME, MEANWHILE\n    while AT >= 0: pass\n"
+        text += f"    if AT == {_BROKEN}: FAIL({_GOES_ON!r})\n    RESUME = AT\n" * self.breaks
+        meanwhile = ast.Constant(_BROKEN if self.breaks else _END)
+        made = self.lines(f"{text}    return False", MEANWHILE=meanwhile, FAIL="!fail")[0]
         assert isinstance(made, ast.FunctionDef) and isinstance(made.body[1], ast.While)
         reached, cases, running = verify(self.blocks), list[ast.stmt](), Block()
         entries = Counter(to for at in reached for to in self.blocks[at].nexts)

@@ -23,6 +23,7 @@ class Sources:
         program, names = self.program, Namespace(tree, inputs)
         program.members, program.keys = members(tree)
         program.reflects, program.catches = names.reflects, names.catches
+        program.tries_attributes = names.catches and names.tries_attributes
         body = named_tuples.as_classes(seeding.lowered(tree, names, program), names, program)
         if names.catches:
             body[:0] = exceptions.classes(tree, names)

@@ -15,12 +15,14 @@ from typing import Any, TypeGuard
 
 from sweep.rules import library
 from sweep.rules.core import arguments, call, cloned
+from sweep.rules.script.names import last_name
 from sweep.rules.script.unknown import Refusal, Unknowns, local_key
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.subset import is_special
 
 _LAZY = ast.BoolOp, ast.IfExp, ast.Lambda, *scopes.COMPREHENSIONS
 
+_RUNS = "how much of it runs"  # of a function, which may return early on an unknown test
 _HOLDERS = ast.Name, ast.Attribute, ast.Subscript
 
 
@@ -32,7 +34,13 @@ def may_report(tree: ast.Module) -> bool:
                 return True
             case ast.ImportFrom(module) if module not in library.MODULES:
                 return True
-            case ast.Name(name) if name in ("open", "input") or is_special(name):
+            case ast.Name(name) if name in (
+                "open",
+                "input",
+                "exit",
+                "quit",
+                "SystemExit",
+            ) or is_special(name):
                 return True
     return False
 
@@ -43,7 +51,7 @@ def without_reports(tree: ast.Module, wanted: Collection[str]) -> tuple[ast.Modu
     shared: set[Hashable] = set()
     known = None
     while known != (known := (len(unknown), len(shared) if unknown else 0)):
-        skipper = _Skipper(cloned(tree), unknown, shared)
+        skipper = _Skipper(cloned(tree), unknown, shared, wanted)
     keys = (key for name in sorted(wanted) for key in (name, f".{name}"))
     return skipper.tree, [*skipper.refusals, *(unknown[key] for key in keys if key in unknown)]
 
@@ -56,10 +64,14 @@ class _Skipper(Unknowns, ast.NodeTransformer):
     """One pass. `control` is what makes it unknown whether the present statement runs."""
 
     def __init__(
-        self, tree: ast.Module, unknown: dict[Hashable, Refusal], shared: set[Hashable]
+        self,
+        tree: ast.Module,
+        unknown: dict[Hashable, Refusal],
+        shared: set[Hashable],
+        wanted: Collection[str],
     ) -> None:
-        super().__init__(tree, unknown, shared)
-        self.control = ""
+        super().__init__(tree, unknown, shared, wanted)
+        self.control, self.loop_dropped = "", False
         self.tree: ast.Module = self.visit(tree)
 
     def visit(self, node: ast.AST) -> Any:
@@ -68,7 +80,12 @@ class _Skipper(Unknowns, ast.NodeTransformer):
                 self.refusals.append((node, source))
                 return node
             return self.known(node)
-        if self.control and isinstance(node, (ast.Break, ast.Continue, ast.Return, ast.Raise)):
+        jumps = (ast.Break, ast.Continue) * (not self.loop_dropped)
+        if self.control and isinstance(node, ast.Return) and not node.value and self.around[node]:
+            self.unknown.setdefault(
+                (self.key(self.around[node][-1][0]), _RUNS), (node, self.control)
+            )
+        elif self.control and isinstance(node, (*jumps, ast.Return, ast.Raise)):
             self.refusals.append((node, self.control))
         return super().visit(node)
 
@@ -120,19 +137,26 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         self.refusals += [(part, self.control) for part in parts if self.control]
         return call("print", at, *parts) if parts else ast.copy_location(ast.Constant(instead), at)
 
-    def effects(self, node: ast.AST) -> Iterator[ast.expr]:
-        """Those known parts of an expression that may use chance or change something."""
+    def effects(self, node: ast.AST, sure: bool = True) -> Iterator[ast.expr]:
+        """Those known parts of an expression that may use chance or change something.
+
+        If it is `sure` to run, `print` is also left to judge those that only seem to read.
+        """
+        sure &= not self.control
         source = self.source(node)
         whole = isinstance(node, ast.expr) and not isinstance(node, (ast.Starred, ast.Slice))
         if isinstance(node, ast.Call) and source and not self.callees(node):
             given = arguments(node)
             self.refusals += [(part, source) for part in given if self.acts_later(part)]
         if whole and (not source or self.callees(node)):
-            if any(map(self.names.may_act, ast.walk(node))):
+            if any(
+                self.names.may_act(x) or (sure and self.names.may_stir(x)) for x in ast.walk(node)
+            ):
                 inner = node.value if isinstance(node, ast.FormattedValue) else node
                 yield self.known(inner)
             return
-        parts = [x for child in ast.iter_child_nodes(node) for x in self.effects(child)]
+        sure &= not isinstance(node, _LAZY)
+        parts = [x for child in ast.iter_child_nodes(node) for x in self.effects(child, sure)]
         if self.names.may_act(node):
             match node:
                 case ast.Call(ast.Attribute(items)) if isinstance(items, _HOLDERS) or self.source(
@@ -152,7 +176,7 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         code: list[ast.AST] = [node] if isinstance(node, (ast.Lambda, ast.GeneratorExp)) else []
         code += self.functions.get(self.key(node), []) if isinstance(node, ast.Name) else []
         parts = (part for one in code for part in ast.walk(one))
-        return any(
+        return last_name(node) in self.names.iterators or any(
             self.names.may_act(x) or isinstance(x, (ast.Global, ast.Nonlocal)) for x in parts
         )
 
@@ -204,9 +228,10 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         if not source:
             self.known(head)
         kept = self.dropped(node, [head]) if source else node
-        self.control = source
-        node.body, node.orelse = self.block(node.body), self.block(node.orelse)
-        self.control = outer
+        self.control, around = source, self.loop_dropped
+        self.loop_dropped = around if isinstance(node, ast.If) else bool(source)
+        node.body, self.loop_dropped = self.block(node.body), around
+        node.orelse, self.control = self.block(node.orelse), outer
         return kept
 
     visit_While = visit_For = visit_If
@@ -266,8 +291,8 @@ class _Skipper(Unknowns, ast.NodeTransformer):
             for n, (param, value) in enumerate(zip(params, list(values), strict=True)):
                 if value:
                     values[n] = self.passed(value, param.arg, [node])
-        node.decorator_list, node.body = (
-            [*map(self.visit, node.decorator_list)],
-            self.block(node.body),
-        )
+        node.decorator_list, outer = [*map(self.visit, node.decorator_list)], self.control
+        if early := self.unknown.get((self.key(node), _RUNS)):
+            self.control = early[1]
+        node.body, self.control = self.block(node.body), outer
         return node

@@ -1,7 +1,7 @@
 """Which values are *unknown*: those of a call that is skipped, and all that they flow into."""
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 from sweep.rules.script.names import ScriptNames, owner, scoped
 from sweep.rules.syntax import scopes
@@ -10,6 +10,7 @@ from sweep.rules.syntax.subset import SEEDING, is_special
 # None of these changes a value of the script's own.
 SKIPPED = (
     *("logging", "warnings", "pprint", "tabulate", "colorama", "termcolor", "tqdm", "uuid"),
+    *("traceback", "sys.exc_info"),
     *("time", "datetime", "timeit.default_timer", "matplotlib", "seaborn", "pylab", "plotly"),
     *("numpy", "scipy.stats", "pandas", "json.dump", "json.dumps", "csv.writer", "csv.DictWriter"),
     *("pathlib", "os.path", "os.makedirs", "os.mkdir", "os.getcwd", "os.system", "os.name"),
@@ -26,11 +27,17 @@ class Unknowns:
     """
 
     def __init__(
-        self, tree: ast.Module, unknown: dict[Hashable, Refusal], shared: set[Hashable]
+        self,
+        tree: ast.Module,
+        unknown: dict[Hashable, Refusal],
+        shared: set[Hashable],
+        wanted: Collection[str],
     ) -> None:
         self.names, self.around = ScriptNames(tree), dict(scoped(tree))
         self.unknown, self.shared = unknown, shared
         self.refusals: list[Refusal] = []
+        self.loops: dict[ast.AST, ast.For] = {}
+        self.loops = self.private_to_loops(wanted)
         self.functions: dict[Hashable, list[ast.FunctionDef]] = {}
         for node, around in self.around.items():
             if isinstance(node, ast.FunctionDef):
@@ -39,11 +46,23 @@ class Unknowns:
                     self.functions.setdefault(self.key(around[-1][0]), []).append(node)
                 self.functions.setdefault(key, []).append(node)
 
+    def private_to_loops(self, wanted: Collection[str]) -> dict[ast.AST, ast.For]:
+        """The loop of each name that is used only in loops that set it, such as `i`."""
+        loops: dict[ast.AST, ast.For] = {}
+        for loop in (node for node in self.around if isinstance(node, ast.For)):
+            own = {self.key(x) for x in ast.walk(loop.target) if isinstance(x, ast.Name)}
+            for node in scopes.own_nodes([loop.target, *loop.body]):
+                if isinstance(node, ast.Name) and self.key(node) in own:
+                    loops.setdefault(node, loop)
+        others = (x for x in self.around if isinstance(x, ast.Name) and x not in loops)
+        public = {*wanted, *map(self.key, others)}
+        return {node: loop for node, loop in loops.items() if self.key(node) not in public}
+
     def key(self, node: ast.AST) -> Hashable:
         if isinstance(node, ast.Attribute):
             return f".{node.attr}"
         name = getattr(node, "id", None) or getattr(node, "name", "")
-        scope = owner(name, self.around.get(node, ()))
+        scope = self.loops.get(node) or owner(name, self.around.get(node, ()))
         return f".{name}" if isinstance(scope, ast.ClassDef) else local_key(scope, name)
 
     def source(self, node: ast.AST) -> str:

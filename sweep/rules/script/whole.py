@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from sweep.rules.script.bars import WithoutBars
+from sweep.rules.script.command_line import WithoutCommandLine
 from sweep.rules.script.kept import keep_locals
 from sweep.rules.script.linking import Linker
 from sweep.rules.script.modules import Finder, Modules
@@ -46,6 +47,7 @@ def whole_script(
     nodes = ast.walk(tree) if linker.faults else ()
     lacks = [(node, linker.faults[node], "") for node in nodes if node in linker.faults]
     if may_report(tree):
+        tree = WithoutCommandLine(tree, path).visit(tree)
         tree, needed = without_reports(WithoutBars(tree).visit(tree), wanted)
         tree = reached(tree, wanted, {}, {})
         for node, source in needed:

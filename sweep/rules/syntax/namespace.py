@@ -8,6 +8,8 @@ from sweep.rules import library
 from sweep.rules.core import arguments
 from sweep.rules.syntax import scopes, subset
 
+_OF_VALUES = "typing.cast", "typing.NamedTuple", "typing.NewType"
+
 
 class Namespace:
     """The rules' own names come first: `variables`, `functions` and `classes`. Then `imports`,
@@ -29,6 +31,7 @@ class Namespace:
         self.templates: dict[str, None] = {}  # the texts that `.format()` may fill in
         self.hides_print = "print" in inputs  # a variable has that name, somewhere
         self.catches = False  # they have a `try`, so exceptions are instances like any other
+        self.tries_attributes = False  # they name `AttributeError`
         self.reflects = False  # they reach attributes by name
         starred: dict[str, str] = {}
         for node in ast.walk(tree):
@@ -41,6 +44,8 @@ class Namespace:
                     self.hides_print = True
                 case ast.Try():
                     self.catches = True
+                case ast.Name("AttributeError"):
+                    self.tries_attributes = True
                 case ast.Name("getattr" | "hasattr" | "setattr"):
                     self.reflects = True
                 case ast.Import(names):
@@ -123,5 +128,5 @@ def is_type(node: ast.expr, names: Namespace) -> bool:
             return True
         case ast.Subscript(inner) | ast.Call(inner) if not isinstance(inner, ast.Call):
             path = names.path(inner)
-            return path.startswith("typing.") and path not in ("typing.cast", "typing.NamedTuple")
+            return path.startswith("typing.") and path not in _OF_VALUES
     return False

@@ -76,8 +76,8 @@ class Summary(Status):
         if self.replayed > NOTABLE_REPLAYS * self.trials and not solves(self.config.model):
             yield (
                 f"{self.replayed / self.trials:.0%} of the trials outgrew the native engine (with "
-                "a huge number, a long list or a list in `when`, say), and were replayed on the "
-                "slower python engine"
+                "a huge number, a long list or too many games in one trial, say), and were "
+                "replayed on the slower python engine"
             )
         if self.unsolved.count:
             cell, reason = self.unsolved.first[0]

@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.core import arguments, call, cloned, expression, placed
+from sweep.rules.core import arguments, call, callee, cloned, expression, placed
 from sweep.rules.lower.definitions import Def, Method, UserClass, fail, make
 from sweep.rules.lower.dispatch.class_flow import ClassFlow
 from sweep.rules.lower.sugar.desugar import merged, spread
@@ -20,6 +20,8 @@ from sweep.rules.signature import unpacks
 from sweep.rules.syntax.scopes import parameters
 
 MOST_COPIED = 6  # nodes of an operand that each branch of a switch may repeat
+_FILLING = ("update", "subtract", "extend", "extendleft", "__iadd__")
+_MAPPING = library.reference("builtins", "map"), library.reference("builtins", "filter")
 
 
 def construct(flow: ClassFlow, owner: UserClass, use: ast.Call, sure: bool) -> ast.expr:
@@ -79,6 +81,9 @@ def call_def(
     use = ast.copy_location(ast.Call(use.func, [*first, *use.args], use.keywords), use)
     if unpacks(use):
         return call_unpacking(flow, target, use, held)
+    fills = target.module and target.shown in _FILLING and len(use.args) == 2 and not use.keywords
+    if fills and _is_lazy(flow, use.args[1]):
+        return _filled_in_turn(flow, target, use)
     written, places = target.written, _places(target, use)
     drained = {p.arg for p in parameters(written) if target.module and p.annotation}
     values = [
@@ -96,6 +101,28 @@ def call_def(
             flow, target, arranged(flow, target, use, list(map(flow.visit, names)), held), use
         ),
     )
+
+
+def _is_lazy(flow: ClassFlow, items: ast.expr) -> bool:
+    if isinstance(items, ast.GeneratorExp) or callee(items) in _MAPPING:
+        return True
+    if isinstance(items, ast.Call) and callee(items) in ("_zip", "_enumerate"):
+        return any(_is_lazy(flow, part) for part in items.args)
+    classes = [flow.program.classes.get(number) for number in flow.of(flow.visit(items))]
+    return bool(classes) and all(cls and cls.role == "iterator" for cls in classes)
+
+
+def _filled_in_turn(flow: ClassFlow, target: Def, use: ast.Call) -> ast.expr:
+    """An iterator may read what it fills, or fail half way, so each item goes in by itself."""
+    whole, items = use.args
+    if not isinstance(items, ast.GeneratorExp):
+        items = expression("(X for X in ITEMS)", use, X=flow.temporary(), ITEMS=items)
+    assert isinstance(items, ast.GeneratorExp)
+    one = call(target.name, use, whole, ast.copy_location(ast.List([items.elt], ast.Load()), use))
+    each = ast.GeneratorExp(expression("ONE is False", use, ONE=one), items.generators)
+    filled = flow.visit(call("_any", use, ast.copy_location(each, use)))
+    result = whole if target.shown == "__iadd__" else expression("None", use)
+    return flow.applied({flow.temporary(): filled}, flow.visit(result))
 
 
 def arranged(

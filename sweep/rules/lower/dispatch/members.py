@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sweep.errors import did_you_mean
 from sweep.rules import library
-from sweep.rules.core import call, load, template
+from sweep.rules.core import call, expression, load, template
 from sweep.rules.lower.definitions import Bound, Def, Method, UserClass, make
 from sweep.rules.lower.dispatch.calls import call_special
 from sweep.rules.lower.dispatch.class_flow import PLAIN, ClassFlow
@@ -116,7 +116,7 @@ def read_member(flow: ClassFlow, how: Member, value: ast.expr, name: str, at: as
         return flow.typed(ast.copy_location(pick, at), flow.items)
     own = flow.item(flow.visit(value), name)
     if how == ITEM:
-        return or_method(flow, own, value, name, at)
+        return or_method(flow, unless_key(flow, own, value, name), value, name, at)
     found = method_value(flow, how, value, name, at) if how.method else None
     for variable in reversed(how.variables):
         read = flow.visit(load(variable, at))
@@ -133,6 +133,15 @@ def read_member(flow: ClassFlow, how: Member, value: ast.expr, name: str, at: as
     if how.variables and not how.on_class:
         found = unless_function(flow, found, name, at)
     return if_has(flow, value, name, own, found) if how.may_hide else found
+
+
+def unless_key(flow: ClassFlow, own: ast.expr, value: ast.expr, name: str) -> ast.expr:
+    """A dot reads a dict's key, where Python would raise the error that these rules look for."""
+    if not flow.program.tries_attributes or flow.module:
+        return own
+    test = expression(f"_isa(X, ('dict',)) and _has(X, {name!r})", value, X=value)
+    message = f"rules that catch AttributeError can't read a key with a dot; write [{name!r}]"
+    return conditional(flow, test, flow.failure(message, value), own)
 
 
 def unless_function(flow: ClassFlow, value: ast.expr, name: str, at: ast.AST) -> ast.expr:

@@ -75,6 +75,9 @@ def described(flow: ClassFlow, use: ast.Call) -> ast.expr:
     def write(number: int, name: ast.expr) -> ast.expr:
         owner = flow.program.owners.get(number)
         text = _form(owner, entered) if owner else "contents(X, W)"
+        if owner and not text:  # Python's is its address, which tells it from every other
+            fix = f"give {owner.cls.name} a `__repr__`"
+            return flow.failure(f"outside print(), {owner.cls.one} has no text; {fix}", use)
         if number and not owner:
             cls = flow.program.classes[number]
             text = repr(
@@ -90,7 +93,7 @@ def _form(owner: UserClass, entered: bool) -> str:
     if owner.module and cls.name in _OF_COLLECTIONS:
         return _OF_COLLECTIONS[cls.name]
     if cls.fields is None:
-        return repr(f"<{cls.name} object>")
+        return ""
     if not (entered or cls.frozen):
         return "unless_again(X, W)"
     return f"f'{cls.name}({', '.join(f'{name}={{X.{name}!r}}' for name in cls.fields)})'"

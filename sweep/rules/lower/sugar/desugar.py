@@ -220,6 +220,8 @@ class Desugar(ast.NodeTransformer):
         match self.names.path(node.func), node:
             case "typing.cast", ast.Call(args=[_, value]):
                 return self.visit(value)  # type: ignore[no-any-return]
+            case "typing.NewType", _:
+                return expression("lambda value: value", node)
             case _, ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
                 return self.formatted(node, partial(formats.from_method, text))
             case _, ast.Call(ast.Attribute(_, "format")) if "format" not in self.program.members:

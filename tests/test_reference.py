@@ -23,6 +23,8 @@ TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))
 # Those whose rules have another meaning today.
 CHANGED = [table for table in TABLES if table.stem.endswith("_release_1")]
 CHANGED += [table for table in TABLES if table.stem == "think"]  # the thinker has improved since
+# Its thinker was mended before any release had it.
+UNRELEASED = [table for table in TABLES if table.stem == "think_face_down"]
 
 
 def stem(table):
@@ -61,7 +63,7 @@ def test_a_reference_table_opens_in_every_view_without_a_look_at_its_rules(table
     view_in_every_way(table)
 
 
-@pytest.mark.parametrize("table", [t for t in TABLES if t not in CHANGED], ids=stem)
+@pytest.mark.parametrize("table", [t for t in TABLES if t not in CHANGED + UNRELEASED], ids=stem)
 def test_a_reference_table_reproduces(table):
     same, lines = reproduce(table, True, Progress(quiet=True))
     assert same, "\n".join(lines)

@@ -32,7 +32,7 @@ from sweep.engines.paused.game import (
     Game,
     view,
 )
-from sweep.engines.play.lookup import Lookup, entry
+from sweep.engines.play.lookup import Lookup, clear, entry
 from sweep.engines.play.luck import Luck, below, fraction
 from sweep.errors import RuleError
 
@@ -50,13 +50,17 @@ class Worlds(Record):
     person: int  # as in `Story`
     view: int  # of all that it has seen
     sights: Longs  # each part of that
+    starts: Ints  # the first part of each part's sight
     sight_count: int
+    wrongs: Lookup  # what replays have shown it instead, in this decision
+    variety: Ints  # how many of those there are, by the first part of the true sight
 
     # The events.
     addresses: Lookup  # of the first of each run of events
     count: int
     nexts: Ints  # in that run, or 0
     lasts: Ints  # the latest of that run in this replay
+    whens: Ints  # how many parts the seat had seen by then
     values: Longs
     probs: Floats  # 0 unless the world has it
     hands: Ints  # the same for events whose order among themselves nothing can tell
@@ -106,7 +110,7 @@ class Worlds(Record):
     hopeless: int  # a bit for each seat
 
     def __init__(self, luck: Luck) -> None:
-        super().__init__(luck=luck, addresses=Lookup(), named=Lookup())
+        super().__init__(luck=luck, addresses=Lookup(), named=Lookup(), wrongs=Lookup())
 
     @outside
     def give_up(self) -> int:
@@ -145,6 +149,7 @@ def new_event(w: Worlds) -> int:
     size = w.count + 1
     room(w.nexts, size)
     room(w.lasts, size)
+    room(w.whens, size)
     room(w.values, size)
     room(w.probs, size)
     room(w.hands, size)
@@ -161,6 +166,7 @@ def new_event(w: Worlds) -> int:
     room(w.blames, size)
     room(w.likely, size)
     w.nexts[w.count], w.probs[w.count], w.fails[w.count], w.blames[w.count] = 0, 0.0, 0, 0
+    w.whens[w.count] = w.sighted
     return w.count
 
 
@@ -206,13 +212,16 @@ def hook(w: Worlds, game: Game, what: int, count: int) -> int:
     if what == SHOWN and game.mode == DEALT:
         for i in range(count):
             if w.sighted == w.sight_count or w.sights[w.sighted] != game.values[i]:
-                w.refused = 1
+                known, start, w.refused = w.wrongs.count, w.sighted - i, 1
+                if entry(w.wrongs, blend(start, game.values[count - 1])) == known:
+                    w.variety[start] += 1
                 return 0
             w.sighted += 1
     elif what == SHOWN:
         room(w.sights, w.sighted + count)
+        room(w.starts, w.sighted + count)
         for i in range(count):
-            w.sights[w.sighted + i] = game.values[i]
+            w.sights[w.sighted + i], w.starts[w.sighted + i] = game.values[i], w.sighted
         w.sighted += count
     elif what == CAME:
         for i in range(count):
@@ -378,4 +387,8 @@ def retell(w: Worlds, game: Game, story: Story) -> None:
     if stop != OFFER:
         w.give_up()
     w.sight_count, w.view = w.sighted, view(game, w.seat)
+    clear(w.wrongs)
+    room(w.variety, w.sight_count + 1)
+    for n in range(w.sight_count + 1):
+        w.variety[n] = 0
     adopt(w, game)

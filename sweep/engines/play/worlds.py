@@ -32,7 +32,10 @@ MOST_ROUNDS = 2000
 SHORT_REPLAY, MOST_CARE = 100, 6  # one with fewer events and sights affords more steps and patience
 SETTLING_STEPS, LEAST_STEPS = 150, 6  # before the first world, and from each to the next
 # Pinned events that one sight alone pins may hide other worlds, if together they are this unlikely.
-TANGLED = 1e-4
+# That takes a sight of many values: one such as "it can't follow suit" seldom tells so much.
+TANGLED, MANY_VALUES = 1e-4, 100
+# Unseen events are drawn afresh all at once if they have so few ways; or more, if any is deduced.
+FEW_CODES, MOST_CODES = 3000, 50_000
 SMALL = 1 << 32
 
 REDRAW, REDRAW_RENAMING, REDRAW_SOME, REDRAW_ON, SWAP, RENAME, SWAP_LATER, CYCLE = range(8)
@@ -62,11 +65,11 @@ def move_on(w: Worlds, game: Game) -> None:
     """Put the next world in the game's slot WORLD."""
     if not w.exact:
         wander(w, game, LEAST_STEPS + w.likely_count // 3 if w.likely_count else 0)
-    elif deals_taken(w, game) > QUICK_DEALS * w.exact:
-        w.exact = 0
-        leave_truth(w, game)
-    else:
-        w.exact += 1
+        return
+    deals = deals_taken(w, game)
+    if deals > QUICK_DEALS * w.exact:
+        leave_truth(w, game, 1 if deals == BITS and w.exact == 1 else 0)
+    w.exact = 0 if deals > QUICK_DEALS * w.exact else w.exact + 1
 
 
 def deals_taken(w: Worlds, game: Game) -> int:
@@ -87,11 +90,13 @@ def wander(w: Worlds, game: Game, steps: int) -> None:
         step(w, game, w.free[below(w.luck, w.free_count)] if rarely else any_likely(w))
 
 
-def leave_truth(w: Worlds, game: Game) -> None:
+def leave_truth(w: Worlds, game: Game, true: int) -> None:
+    """Learn which events are free. Unless the world is still the `true` one, it is fair already."""
     known, rounds, busy = w.free_count, 0, 1
     w.care = min(1 + SHORT_REPLAY // (w.present_count + w.sight_count), MOST_CARE)
     for n in range(known):
         event = w.free[n]
+        w.moves[event] = 0
         w.patience[event] = w.care * (NAMED_PATIENCE if is_named(w, event) else PATIENCE)
         if is_pinned(w, event) and below(w.luck, 4) == 0:  # in case it was only unlucky
             w.fails[event] -= 1
@@ -105,8 +110,10 @@ def leave_truth(w: Worlds, game: Game) -> None:
                 busy, before = 1, w.moves[event]
                 if step(w, game, event) and w.moves[event] == before:
                     w.fails[event] += 1
-                    w.blames[event] = max(w.blames[event], w.sighted if w.spoilt else 0)
-    check_pins(w, known)
+                    if w.spoilt and w.new_values[event] != w.values[event]:
+                        w.blames[event] = max(w.blames[event], w.sighted)
+    if true and not redrew_unseen(w, game):
+        check_pins(w, known)
     list_likely(w)
     # To stop on a move would favour the worlds that are easy to leave.
     wander(w, game, w.care * SETTLING_STEPS + 2 * w.likely_count if w.likely_count else 0)
@@ -125,6 +132,58 @@ def list_likely(w: Worlds) -> None:
             w.likely_count += 1
 
 
+def blame_of(w: Worlds, event: int) -> int:
+    return min(w.blames[event], w.sight_count - 1)
+
+
+def is_seen(w: Worlds, event: int) -> int:
+    """Whether it is pinned by the very next sight, or by one of its own value."""
+    at_once = w.starts[blame_of(w, event)] == w.whens[event] and not w.moves[event]
+    return 1 if is_pinned(w, event) and (at_once or is_hash_named(w, event)) else 0
+
+
+def is_hash_named(w: Worlds, event: int) -> int:
+    """A small number may have been seen elsewhere by chance, but no hash is."""
+    return is_named(w, event) if w.values[event] > SMALL else 0
+
+
+def is_deduced(w: Worlds, event: int) -> int:
+    """Whether it is pinned, though not by a sight or an open choice of its very value."""
+    blame, value = blame_of(w, event), w.values[event]
+    if w.probs[event] == 0.0 or w.moves[event] or is_hash_named(w, event):
+        return 0
+    after = min(blame + 1, w.sight_count - 1)  # an open choice first shows who made it
+    return 0 if w.sights[blame] == value or w.sights[after] == value else 1
+
+
+def redrew_unseen(w: Worlds, game: Game) -> int:
+    """Clues may fit codes that are far apart, which no small change finds. Gives if it looked."""
+    count, odds, puzzling = 0, 1.0, 0
+    for n in range(w.free_count):
+        event = w.free[n]
+        if not is_seen(w, event):
+            w.likely[count], count = event, count + 1
+            odds *= w.probs[event] if w.probs[event] > 0.0 else 1.0
+            puzzling |= is_deduced(w, event)
+    if not count or odds * (MOST_CODES if puzzling else FEW_CODES) < 1.0:
+        return 0
+    found, tries = 0, 0
+    while found < MOVES:
+        tries += 1
+        if tries % MOST_DEALS == 0:
+            game.poll()
+        prepare(w)
+        for n in range(count):
+            change(w, w.likely[n], NO_VALUE)
+        if fits(w, game):
+            found += MOVES if w.ratio == 1.0 else 1
+            if fraction(w.luck) < w.ratio:
+                adopt(w, game)
+    for n in range(count):  # or the chain would go on to change just what differs from the truth
+        w.moves[w.likely[n]], w.fails[w.likely[n]] = MOVES, 0
+    return 1
+
+
 def check_pins(w: Worlds, known: int) -> None:
     """A sum or a checksum of many results may pin each of them alone, and yet not all together."""
     room(w.stuck, 2 * w.sight_count + 2)
@@ -132,11 +191,8 @@ def check_pins(w: Worlds, known: int) -> None:
         w.stuck[n] = 1.0
     for n in range(known):
         event = w.free[n]
-        blame, value = min(w.blames[event], w.sight_count - 1), w.values[event]
-        # A small number may have been seen elsewhere by chance, but no hash is.
-        if w.sights[blame] == value or (value > SMALL and is_named(w, event)):
-            continue
-        if w.probs[event] > 0.0 and not w.moves[event]:
+        blame = blame_of(w, event)
+        if is_deduced(w, event) and w.variety[w.starts[blame]] >= MANY_VALUES:
             rarest = w.stuck[2 * blame + 1]  # which the sight may fairly pin
             w.stuck[2 * blame] *= max(rarest, w.probs[event])
             w.stuck[2 * blame + 1] = min(rarest, w.probs[event])

@@ -68,6 +68,13 @@ GAMES = {
         hidden = (die(4), die(4), die(4))
         reveal(sum(hidden))
     """,
+    "a code with clues that codes far apart fit": """
+        hidden = (die(6), die(6), die(6), die(6))
+        reveal(die(2) + 10)
+        a, b, c, d = hidden
+        for clue in (a + 2 * b + 3 * c + d, a * b + 5 * d + c, 3 * a + b + c * d):
+            reveal(10 + clue % 7)
+    """,
     "a rival that plays at random, and a bot": """
         hand = Bag([1, 2, 3, 4, 5]).draw(die(3))
         choose(hand, 1, think=0)
@@ -175,8 +182,11 @@ def first_world(w: Worlds, game: Game, story: Story, hopeless: int) -> None:
     move_on(w, game)
 
 
-@pytest.mark.parametrize("rules", GAMES.values(), ids=GAMES)
-def test_the_first_world_has_the_true_odds_whatever_the_truth(rules, tmp_path):
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[pytest.mark.slow] * ("clues" in x)) for x in GAMES]
+)
+def test_the_first_world_has_the_true_odds_whatever_the_truth(name, tmp_path):
+    rules = GAMES[name]
     path = written(tmp_path, rules.rstrip() + ENDING, "[x, -x, x]", model={"face_up": False})
     config = load_config(path)
     odds, cell = true_odds(config), PausedModel(config.model, config.limits).cell({})
@@ -208,3 +218,28 @@ def test_a_checksum_of_many_secrets_fails_the_cell_and_is_not_peeked_at(tmp_path
     """
     table = sweep.run(written(tmp_path, rules, model={"face_up": False}, trials=5))
     assert "seat 0 can't think fairly here" in table["error"][0]
+
+
+@pytest.mark.slow
+def test_cards_that_voids_give_away_are_no_checksum(tmp_path):
+    """Late in each of these deals, a seat can tell who holds four cards that it hasn't seen."""
+    rules = """
+        deck = Bag([(suit, rank) for suit in range(4) for rank in range(13)])
+        hands = [reveal(deck.draw(13), to=seat) for seat in range(4)]
+        lead, x = reveal(die(4) - 1), 0
+        while hands[0]:
+            cards = []
+            for seat in [(lead + n) % 4 for n in range(4)]:
+                same = [card for card in hands[seat] if cards and card[0] == cards[0][0]]
+                cards.append(choose(same or hands[seat], seat, think=1))
+                hands[seat].remove(cards[-1])
+            ranks = [(suit == 0, suit == cards[0][0], rank) for suit, rank in cards]
+            lead = (lead + ranks.index(max(ranks))) % 4
+            x += 1 - lead % 2
+    """
+    config = load_config(written(tmp_path, rules, "[x, -x, x, -x]", model={"face_up": False}))
+    cell = PausedModel(config.model, config.limits).cell({})
+    sitting = Sitting(cell, cell.setting(True))
+    for state in (744386, 815657, 1021551):
+        sitting.decisions(state, made := [])
+        assert len(made) == 52

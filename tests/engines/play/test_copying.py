@@ -135,3 +135,10 @@ def test_generated_programs_are_copied_at_every_step(seed):
             continue  # Python itself refuses some, and the added dice make sweep refuse others
         assert all(stops) or LONGER
         return
+
+
+def test_text_that_is_built_from_constants_leaves_a_game_native():
+    source = "n, sides = ''.join('2 w 6'.split()).split('w')\nx = choose([int(n), die(int(sides))])"
+    model, cells = build(source, ["x"])
+    model = replace(model, aim=parse_expression(Snippet("x"), ["x"]), face_up=True)
+    assert PausedModel(model, Limits()).cell(cells.inputs(0)).setting(native=True).game()

@@ -29,6 +29,7 @@ from sweep.model.records import Record, recorded_names, series_of
 from sweep.rules.parse import Rules
 
 ENTRY = "run"
+REHEARSED_CELLS = 8
 TALLY_SLOTS = 1 << 16  # in all; each series gets its share, up to SERIES_SLOTS
 SERIES_SLOTS = 1 << 10
 LEAST_BOUND = 1 << 8  # so that a search seldom meets a value that needs new code
@@ -99,7 +100,8 @@ def _best(rules: Rules, records: Sequence[Record], given: Given, cells: Cells) -
     try:
         return _compile(rules, records, given)
     except Declined:
-        if rehearsal := rehearse(rules, cells):
+        some = range(0, len(cells), -(-len(cells) // REHEARSED_CELLS))
+        if rehearsal := rehearse(rules, list(map(cells.inputs, some))):
             return _compile(rules, records, replace(given, rehearsal=rehearsal))
         raise
 

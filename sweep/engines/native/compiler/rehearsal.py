@@ -4,19 +4,17 @@ Text that is built from constants is the same in each trial. Code compiled for t
 any other text, so the list decides only how fast a trial is.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.chance.dice import Chance
 from sweep.errors import RuleError
-from sweep.model.cells import Cells
-from sweep.rules.analysis.decisions import decisions
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.interpreter import Runtime, fresh
 
-CELLS, ROUNDS, STEPS = 8, 3, 20_000
+ROUNDS, STEPS = 3, 20_000
 
 
 @dataclass
@@ -27,9 +25,10 @@ class Rehearsal:
     joins: dict[str, dict[tuple[str, ...], str]] = field(default_factory=dict)
 
 
-def rehearse(rules: Rules, cells: Cells) -> Rehearsal | None:
+def rehearse(rules: Rules, cells: Sequence[Mapping[str, Any]]) -> Rehearsal | None:
     """None if the rules build no text, or if chance keeps giving them more."""
     found, chance = Rehearsal(), Chance()
+    chance.chooser = lambda question: chance.stream.below(len(question.options))
     runtime = Runtime(STEPS, chance)
     join = runtime.builtins["_join"]
 
@@ -51,9 +50,9 @@ def rehearse(rules: Rules, cells: Cells) -> Rehearsal | None:
         name: noting(f) for name, f in (runtime.builtins | {"_join": joining}).items()
     }
     sizes = []
-    for _ in range(0 if decisions(rules.analysis) else 2 * ROUNDS):
-        for cell in range(0, len(cells), -(-len(cells) // CELLS)):
+    for _ in range(2 * ROUNDS):
+        for inputs in cells:
             with suppress(RuleError):
-                runtime.run(rules.guarded, fresh(dict(cells.inputs(cell))))
+                runtime.run(rules.guarded, fresh(dict(inputs)))
         sizes.append(len(found.texts))
     return found if found.texts and sizes[ROUNDS - 1] == sizes[-1] else None

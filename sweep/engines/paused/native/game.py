@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from sweep.engines.kernels.compiled import checked
 from sweep.engines.kernels.records import RAISED, Call
 from sweep.engines.native import words
 from sweep.engines.native.compiler.passes import Given
+from sweep.engines.native.compiler.rehearsal import rehearse
 from sweep.engines.native.image import Image, address_of, blanked, filled
 from sweep.engines.native.ir import OFFSETS, LlvmFunction, entry_text, module_text
 from sweep.engines.native.jit import MachineCode, machine_code
@@ -26,6 +28,7 @@ from sweep.engines.paused.native.keys import MOST_HELD
 from sweep.engines.paused.program import PausedRules
 from sweep.engines.paused.setting import Setting, Stop
 from sweep.engines.paused.sights import text_hash
+from sweep.rules.parse import Rules
 
 ARENA_WORDS = words.ARENA_WORDS // 2
 KEY_SLACK = 64  # bytes that may be written between two tests of a key's length
@@ -46,12 +49,21 @@ def _verbs() -> MachineCode:
     return machine_code(cached("paused verbs", text), "start")
 
 
-def _compiled(rules: PausedRules, inputs: Mapping[str, Any]) -> CompiledGame:
+def _compiled(rules: PausedRules, whole: Rules, inputs: Mapping[str, Any]) -> CompiledGame:
     given = Given({}, {name: {"": blanked(value)} for name, value in inputs.items()}, {})
+
+    def best() -> CompiledGame:
+        try:
+            return compile_game(rules, given)
+        except Declined:
+            if rehearsal := rehearse(whole, [inputs]):
+                return compile_game(rules, replace(given, rehearsal=rehearsal))
+            raise
+
     if (shape := repr(given)) not in rules.compiled:
         try:
             key = "paused", rules.identity, given
-            rules.compiled[shape] = cached(key, lambda: compile_game(rules, given))
+            rules.compiled[shape] = cached(key, best)
         except Declined as declined:
             rules.compiled[shape] = Declined(declined.cause, declined.line, declined.fix)
     if isinstance(found := rules.compiled[shape], Declined):
@@ -66,7 +78,7 @@ class NativeSetting(Setting):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         rules = self.rules
-        self.compiled = compiled = _compiled(rules, self.inputs)
+        self.compiled = compiled = _compiled(rules, self.model.played, self.inputs)
         self._check_records()
         self.code, self.texts = machine_code(compiled.text, "go"), list(compiled.numbers)
         slots = compiled.slots

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sweep.config.config import Config
-from sweep.config.drafting import Draft
-from sweep.config.load import load_config, name_fault
+from sweep.config.drafting.draft import Draft
+from sweep.config.load import load_config, load_mapping, name_fault
 from sweep.config.sections.scripts import parsed
 from sweep.config.shapes import json_schema
 from sweep.config.yaml.compose import compose
@@ -67,7 +67,10 @@ def copy_example(example: str, name: str, folder: Path) -> list[Path]:
 def draft_for(script: Path, name: str, folder: Path) -> list[Path]:
     """As `copy_example`, for a script that stays where it is, and is never run."""
     _check(name)
-    path, draft = folder / f"{name}.yaml", Draft(parsed(read_text(script, "a script"), str(script)))
+    path, tree = folder / f"{name}.yaml", parsed(read_text(script, "a script"), str(script))
+    model = load_mapping({"model": {"python": str(script), "record": {"x": "flag"}}}).model
+    others = (x for x in model.sources.items() if not script.as_posix().endswith(x[0]))
+    draft = Draft(tree, [parsed(text, file) for file, text in others])
     if os.path.lexists(path):
         raise UsageError(f"{path} exists, and was left as it is; choose another name")
     try:
@@ -80,7 +83,7 @@ def draft_for(script: Path, name: str, folder: Path) -> list[Path]:
     try:
         load_config(path)
     except ConfigError as error:
-        if any(problem.position[0] != str(path) for problem in error.problems):
+        if draft.results or any(one.position[0] != str(path) for one in error.problems):
             path.write_text(heading + draft.text("python", file), encoding="utf-8")
     return written
 

@@ -36,15 +36,16 @@ def seeds(*usual):
 
 
 def generated(grammar, seed, branches):
-    """Python itself refuses a `:=` in some places, so a program may take several tries."""
+    """Python itself refuses a `:=` in some places, and sweep a sort whose key names its list."""
     draw = random.Random(seed)
     while True:
         source = grammar.program(draw, branches)
         try:
             return build(source, RECORDS, case=range(branches), level=[2])
-        except ConfigError:
-            with pytest.raises(SyntaxError):
-                compile(source, "script", "exec")
+        except ConfigError as error:
+            if "looks empty to its own key" not in str(error):
+                with pytest.raises(SyntaxError):
+                    compile(source, "script", "exec")
 
 
 @pytest.mark.parametrize("path", GAMES, ids=lambda path: path.stem)

@@ -406,6 +406,39 @@ DRAFTED = {
         3,
     ),
     "printed": ("def main():\n    x = 4\n    x += die(1)\n    print(x)\nmain()", 5),
+    "a deck that carries over": (
+        """
+        deck = [1, 2, 3, 4] * 100
+        def attack(power):
+            card = deck.pop()
+            return power * card
+        def main():
+            x = [attack(2) for _ in range(400)]
+            print(x)
+        if __name__ == "__main__":
+            main()
+        """,
+        5,
+    ),
+    "a class and a command line": (
+        """
+        import argparse
+        class Game:
+            def __init__(self, players): self.players = players
+            def play(self):
+                x = self.players * die(1)
+                return "over", x
+        if __name__ == "__main__":
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--seats", default=3)
+            args = parser.parse_args()
+            for _ in range(9999):
+                game = Game(args.seats)
+                print(game.play())
+        """,
+        3,
+    ),
+    "a namesake in a module": ("import a\nN = 1\nx = N + a.N\nprint(x)\n--- a.py\nN = 5", 6),
 }
 
 
@@ -414,7 +447,7 @@ def test_a_drafted_config_runs(name):
     text, x = DRAFTED[name]
     script(text)
     path, _ = draft_for(Path("sim.py"), "mine", Path("configs"))
-    assert load_config(path).trials == (2500 if name == "top" else 10_000)
+    assert load_config(path).trials == (2500 if "400" in text else 10_000)
     assert sweep.run(path, trials=2, jobs=1, engine="python")["x_mean"][0] == x
     with pytest.raises(sweep.SweepError, match="exists"):
         draft_for(Path("sim.py"), "mine", Path("configs"))

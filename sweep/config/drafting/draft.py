@@ -1,250 +1,198 @@
-"""Drafts a config for a script, from a reading of it alone. The designer checks its guesses."""
+"""Picks a draft's constants, its trial and its number of trials, and writes it out."""
 
 import ast
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+import builtins
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
+from sweep.config.drafting import results
+from sweep.config.drafting.guesses import LEAST_LOOP, Guesses, is_asked, number
 from sweep.config.sections.records import RESERVED
 from sweep.config.yaml.scalars import quoted
+from sweep.graphs import reachable
 from sweep.model.models import Limits
+from sweep.rules.script.names import ScriptNames, assignments, last_name, owner, scoped
+from sweep.rules.script.settings import is_main_block
 from sweep.rules.syntax import scopes
 
 # A draft's run plays about this many games, and allows each so many steps.
 GAMES = {"rules": 1_000_000, "python": 100_000}
 STEPS_A_GAME = 5_000
-LEAST_LOOP, LEAST_TRIALS, MOST_TRIALS = 100, 10, 10_000
+LEAST_TRIALS, MOST_TRIALS = 10, 10_000
 
-_NUMERIC_CALLS = {"sum", "len", "round", "int", "float", "abs", "mean", "median"}
-_NUMERIC_CALLS |= {"randint", "randrange", "random"}
-
-
-class Result(NamedTuple):
-    name: str
-    kind: str
-    value: str = ""
+_CLOCKS, _ARRAYS = {"time", "timeit", "datetime"}, {"numpy", "pandas", "scipy"}
+_DEALING = {"pop", "popleft", "remove", "draw", "deal", "shuffle", "next"}
 
 
 class Draft:
-    """`values` has all that is ever assigned or passed to each name, in any scope."""
+    """`tree` is the script, and `modules` are its own. `asked` are constants that one types in."""
 
-    def __init__(self, tree: ast.Module) -> None:
-        self.tree, self.functions = tree, scopes.definitions(tree)
-        self.values: dict[str, list[ast.expr]] = defaultdict(list)
-        self.items: dict[str, list[ast.expr]] = defaultdict(list)
-        for node in ast.walk(tree):
-            self._note(node)
-        self.constants = dict(self._constants())
-        self.trial = ""
-        self.results = list(self._results_of(tree.body))
+    def __init__(self, tree: ast.Module, modules: list[ast.Module]) -> None:
+        self.tree, self.files = tree, [tree, *modules]
+        self.whole = ast.Module([node for file in self.files for node in file.body], [])
+        self.guesses, self.names = Guesses(self.whole), ScriptNames(self.whole)
+        self.asked, self.trial = set[str](), ""
+        self.constants = self._constants()
+        self.results = self._best(tree)
+        self.games = max(map(self.guesses.passes, ast.walk(self.whole)))
+        # One game is the best trial, but without its loop a deck would no longer carry over.
+        plain = scopes.own_nodes(node for node in tree.body if not is_main_block(node))
+        runs_anyway = any(self.guesses.passes(x) >= LEAST_LOOP for x in self._reached(plain))
+        if not (self.results or runs_anyway or self._carries_over()) and self._play(self._loops()):
+            self.games = 1
+        for function in scopes.definitions(tree).values() if not self.results else ():
+            self.results += self._best(function)
         if not self.results:
-            self.results = next(filter(None, map(self._played, self._repeated_calls())), [])
-        for name, function in self.functions.items() if not self.results else ():
-            self.results += self._results_of(function.body, f"{name}.")
+            self._play(filter(is_main_block, tree.body))
 
     def text(self, key: str, file: str) -> str:
         """`key` is `rules` or `python`."""
         lines = ["model:", f"  {key}: {quoted(file)}"]
         lines += [f"  trial: {quoted(self.trial)}"] * bool(self.trial)
         lines.append("  record:  # likely results; keep those that you want")
-        for name, kind, value in {one.name: one for one in self.results}.values():
-            shape = f"{{kind: {kind}, value: {quoted(value)}}}" if value else kind
-            lines.append(f"    {name}: {shape}")
+        taken = {*RESERVED, *self.constants}
+        for name, kind, value, per in self.results:
+            label = next(x for n in range(1, 999) if (x := name + f"_{n}" * (n > 1)) not in taken)
+            taken.add(label)
+            keys = [f"value: {quoted(value)}"] * (value != label) + ["per: entry"] * per
+            shape = f"{{kind: {kind}, {', '.join(keys)}}}" if keys else kind
+            lines.append(f"    {label}: {shape}" + "  # where a trial has that entry" * per)
         lines += ["    result: number  # name a variable of the script's"] * (not self.results)
         if self.constants:
             lines.append("constants:  # to sweep one, move it under `dials:` and list its values")
-            lines += (f"  {name}: {value!r}" for name, value in self.constants.items())
-        games = 1 if self.trial else self._longest_loop()
+        for name, given in self.constants.items():
+            note = "  # the script asks for this: write yours" * (name in self.asked)
+            lines.append(f"  {name}: {given!r}{note}")
+        games = self.games if self.games >= LEAST_LOOP else 1
         lines.append(f"trials: {min(max(GAMES[key] // games, LEAST_TRIALS), MOST_TRIALS)}")
         if games > 1:
-            lines[-1] += f"  # each runs the whole script, with its loop of {games:,}"
+            lines[-1] += f"  # each has the script's loop of {games:,}"
         if key == "rules" and games * STEPS_A_GAME > Limits.steps:
             lines.append(f"limits: {{steps: {games * STEPS_A_GAME}}}")
         return "\n".join(lines) + "\n"
 
-    def _note(self, node: ast.AST) -> None:
-        match node:
-            case ast.Assign(targets, value):
-                for target in targets:
-                    pairs = zip(_parts(target), _parts(value), strict=False)
-                    for left, right in pairs if len(_parts(target)) > 1 else [(target, value)]:
-                        self.values[getattr(left, "id", "")].append(right)
-            case ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                self.values[name].append(value)
-            case ast.Call(ast.Attribute(ast.Name(name), "append"), [item]):
-                self.items[name].append(item)
-            case ast.Call(ast.Name(name)) if name in self.functions:
-                for param, value in self._arguments(node).items():
-                    self.values[param].append(value)
-
-    def _arguments(self, call: ast.Call) -> dict[str, ast.expr]:
-        args = self.functions[getattr(call.func, "id", "")].args
-        params = [arg.arg for arg in (*args.posonlyargs, *args.args)]
-        found = dict(zip(params[::-1], args.defaults[::-1], strict=False))
-        found |= zip(params, call.args, strict=False)
-        return found | {word.arg: word.value for word in call.keywords if word.arg}
-
-    def _constants(self) -> Iterator[tuple[str, float]]:
-        """The numbers at its top that it reads, and never sets again. One that is typed in is 1."""
-        names = [node for node in ast.walk(self.tree) if isinstance(node, ast.Name)]
-        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
-        tops = (node for node in scopes.own_nodes(self.tree.body) if isinstance(node, ast.Name))
+    def _constants(self) -> dict[str, float]:
+        """The numbers at the top of its files that it reads, and never sets again."""
+        nodes = list(ast.walk(self.whole))
+        read = {last_name(x) for x in nodes if isinstance(getattr(x, "ctx", None), ast.Load)}
+        read -= {name for x in nodes if isinstance(x, ast.Global) for name in x.names}
+        tops = (x for x in scopes.own_nodes(self.whole.body) if isinstance(x, ast.Name))
         stores = Counter(node.id for node in tops if isinstance(node.ctx, ast.Store))
-        read -= {n for x in ast.walk(self.tree) if isinstance(x, ast.Global) for n in x.names}
-        for node in self.tree.body:
-            if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
-                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-                for left, right in zip(_parts(target), _parts(node.value), strict=False):
-                    name, number = getattr(left, "id", "_"), _number(right)
-                    if ast.unparse(right).startswith(("int(input(", "float(input(")):
-                        number = 1
-                    whole = len(_parts(target)) == len(_parts(node.value))
-                    if whole and number is not None and name[0] != "_":
-                        yield from [(name, number)] * (stores[name] == 1 and name in read)
+        found: dict[str, float] = {}
+        for node in (x for x in self.whole.body if isinstance(x, (ast.Assign, ast.AnnAssign))):
+            for target, value in assignments(node):
+                name, given = getattr(target, "id", "_"), number(value)
+                if ast.unparse(value).startswith(("int(input(", "float(input(")):
+                    given = 1
+                    self.asked.add(name)
+                if given is not None and name[0] != "_" and stores[name] == 1 and name in read:
+                    found[name] = given
+        return found
 
-    def _kind(self, node: ast.expr, seen: frozenset[str] = frozenset()) -> str:
-        """Either "number" or "flag", or "" if it may be neither."""
-        options: list[ast.expr] = []
-        match node:
-            case ast.Constant(bool()) | ast.Compare() | ast.UnaryOp(ast.Not()):
-                return "flag"
-            case ast.Constant(int() | float()) | ast.BinOp(op=ast.Div() | ast.FloorDiv()):
-                return "number"
-            case ast.Call(ast.Name(name)) if name in self.functions:
-                options = [] if name in seen else _returns(self.functions[name])
-            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _NUMERIC_CALLS:
-                return "number"
-            case ast.BinOp(left, _, right):
-                return "number" * all(self._kind(side, seen) for side in (left, right))
-            case ast.Name(name):
-                if name in seen:
-                    return "number"  # as in `wins = wins + 1`
-                options = self.values[name]
-            case _:
-                return ""
-        kinds = {self._kind(option, seen | {name}) for option in options}
-        return min(kinds) if len(kinds) == 1 or "" in kinds else "number" * bool(kinds)
+    def _best(self, scope: ast.Module | ast.FunctionDef) -> list[results.Result]:
+        """No timings; and, since rules lack them, arrays only if there is nothing else."""
+        found = list(results.of_body(scope, self.guesses, self.constants))
+        found = [one for one in found if one is next(x for x in found if x.value == one.value)]
+        found = [one for one in found if not self._needs(one) & _CLOCKS]
+        return [one for one in found if not self._needs(one) & _ARRAYS] or found
 
-    def _results_of(self, body: list[ast.stmt], prefix: str = "") -> Iterator[Result]:
-        """The numbers that it sets outside its loops and then changes or prints, or lists."""
-        nodes, outer = list(scopes.own_nodes(body)), _outside_loops(body)
-        prints = [node for node in nodes if scopes.is_print(node)]
-        if prefix and not prints:
-            return
-        names = sorted((x for x in nodes if isinstance(x, ast.Name)), key=lambda x: x.lineno)
-        stores = Counter(x.id for x in names if isinstance(x.ctx, ast.Store))
-        printed = {x.id for node in prints for x in ast.walk(node) if isinstance(x, ast.Name)}
-        for name in stores:
-            if name not in outer or name in self.constants or name[0] == "_":
-                continue
-            own, label = prefix + name, name + "_value" * (name in RESERVED)
-            fixed = stores[name] == 1 and all(_number(x) is not None for x in self.values[name])
-            if (kind := self._kind(ast.Name(name))) and not fixed:
-                if stores[name] > 1 or name in printed or not prints:
-                    yield Result(label, kind, own * (own != label))
-            elif self.items[name] and all(map(self._kind, self.items[name])):
-                yield Result(label, "number", f"sum({own}) / len({own})")
-        for node in (x for one in prints for x in ast.walk(one) if isinstance(x, ast.Subscript)):
-            name, place = getattr(node.value, "id", ""), _number(node.slice)
-            if name in outer and place is not None:
-                label = f"{name}_{'last' if place == -1 else abs(place)}"
-                yield Result(label, "number", f"{prefix}{name}[{place}]")
+    def _needs(self, result: results.Result) -> set[str]:
+        parts = self.guesses.sources(ast.parse(result.value, mode="eval").body)
+        return {self.names.path(part).partition(".")[0] for part in parts}
 
-    def _repeated_calls(self) -> Iterator[ast.Call]:
-        """The calls of its own functions in a loop of many passes, outermost first."""
-        for loop in ast.walk(self.tree):
-            if isinstance(loop, (ast.For, *scopes.COMPREHENSIONS)):
-                over = loop.iter if isinstance(loop, ast.For) else loop.generators[0].iter
-                if "range(" in ast.unparse(over) and not 0 < self._passes(over) < LEAST_LOOP:
-                    calls = (node for node in ast.walk(loop) if isinstance(node, ast.Call))
-                    yield from (x for x in calls if getattr(x.func, "id", "") in self.functions)
-
-    def _played(self, call: ast.Call) -> list[Result]:
-        """What this call gives. If there is anything, it becomes the `trial`."""
-        function = self.functions[getattr(call.func, "id", "")]
-        last = next(reversed(_returns(function)), None)
-        targets, results = "result", [Result("result", self._kind(call))]
-        if isinstance(last, ast.Tuple):
-            names = [getattr(x, "id", f"result_{n}") for n, x in enumerate(last.elts)]
-            targets, results = ", ".join(names), [*map(Result, names, map(self._kind, last.elts))]
-        elif isinstance(last, (ast.Dict, ast.Name)) and not results[0].kind:
-            results = [Result(k, self._kind(x), f"result[{k!r}]") for k, x in _entries(function)]
-        results = [one for one in results if one.kind and len(function.body) > 1]  # no mere die
-        if results:
-            passed = []
-            for param, value in self._arguments(call).items():
-                numbers = (_number(one) for one in (value, *self.values[ast.unparse(value)]))
-                if isinstance(value, ast.Constant) and _number(value) is None:
-                    passed.append(f"{param}={value.value!r}")
-                elif (
-                    ast.unparse(value)
-                    in {*self.constants, *scopes.bound_in(self.tree.body)} - self._guarded()
+    def _carries_over(self) -> bool:
+        """Whether a function may change a global, or what one holds."""
+        shared = scopes.assigned_in(x for x in self.whole.body if not is_main_block(x))
+        shared -= {name for name in shared if self.guesses.kind(ast.Name(name))}
+        for node, around in scoped(self.whole):
+            held: list[ast.AST] = []
+            match node:
+                case ast.Global():
+                    return True
+                case ast.Call(named, args) if last_name(named) in _DEALING or self.guesses.called(
+                    node
                 ):
-                    passed.append(f"{param}={ast.unparse(value)}")
-                else:
-                    self.constants[param] = next((x for x in numbers if x is not None), 1)
-                    passed.append(f"{param}={param}")
-            self.trial = f"{targets} = {function.name}({', '.join(passed)})"
-        return results
+                    held += [named, *args]
+                case ast.Attribute(inner, _, ast.Store()) | ast.Subscript(inner, _, ast.Store()):
+                    held.append(inner)
+            names = (getattr(x, "id", "") for one in held for x in ast.walk(one))
+            if around and any(name in shared and not owner(name, around) for name in names):
+                return True
+        return False
 
-    def _guarded(self) -> set[str]:
-        return scopes.bound_in(node for node in self.tree.body if isinstance(node, ast.If))
+    def _play(self, blocks: Iterable[ast.AST]) -> bool:
+        """Make a trial of the first call in these that gives results, and can stand alone."""
+        for block in blocks:
+            inner = (x for x in ast.walk(block) if isinstance(x, ast.While) and x is not block)
+            turns = {part for loop in inner for part in ast.walk(loop)}
+            for call in (x for x in ast.walk(block) if isinstance(x, ast.Call) and x not in turns):
+                targets, found = results.of_call(call, self.guesses)
+                constants, lines = dict(self.constants), list[str]()
+                if found and self._supply(named := self._with_names(call), block, lines):
+                    self.trial = "; ".join([*lines, f"{targets} = {ast.unparse(named)}"])
+                    self.results = found
+                    return True
+                self.constants = constants
+        return False
 
-    def _passes(self, over: ast.expr) -> int:
-        """The largest number that may stand in this `range`, or 0."""
-        nodes, seen = list(ast.walk(over)), set[str]()
-        for node in nodes:
-            if isinstance(node, ast.Name) and node.id not in seen:
-                seen.add(node.id)
-                nodes += self.values[node.id]
-        return int(max((_number(node) or 0 for node in nodes), default=0))
+    def _reached(self, nodes: Iterable[ast.AST]) -> Iterable[ast.AST]:
+        """Those nodes, and all within the functions that they call."""
+        return reachable(nodes, lambda x: ast.walk(f) if (f := self.guesses.called(x)) else ())
 
-    def _longest_loop(self) -> int:
-        calls = (node for node in ast.walk(self.tree) if isinstance(node, ast.Call))
-        passes = (self._passes(x) for x in calls if getattr(x.func, "id", "").endswith("range"))
-        return max((count for count in passes if count >= LEAST_LOOP), default=1)
+    def _loops(self) -> Iterator[ast.AST]:
+        """The long ones, or those of unknown length, that `trial` may keep from running."""
+        blocks = (x for x in self.tree.body if is_main_block(x) or isinstance(x, ast.FunctionDef))
+        for loop in (node for block in blocks for node in ast.walk(block)):
+            head = loop.generators[0] if isinstance(loop, scopes.COMPREHENSIONS) else loop
+            passes = -1 if isinstance(loop, ast.comprehension) else self.guesses.passes(head)
+            yield from [loop] * (passes == 0 or passes >= LEAST_LOOP)
 
+    def _with_names(self, call: ast.Call) -> ast.Call:
+        """With a new constant for each number that is passed, or typed in."""
+        words = []
+        for param, value in self.guesses.arguments(call).items():
+            if param not in self._globals() and (number(value) is not None or is_asked(value)):
+                self._add_constant(param, value)
+                value = ast.Name(param, ast.Load())
+            words.append(ast.keyword(param, _without_args(value)))
+        return ast.Call(call.func, [], words)
 
-def _parts(node: ast.expr) -> list[ast.expr]:
-    return node.elts if isinstance(node, ast.Tuple) else [node]
-
-
-def _returns(function: ast.FunctionDef) -> list[ast.expr]:
-    found = (node for node in scopes.own_nodes(function.body) if isinstance(node, ast.Return))
-    return [node.value for node in sorted(found, key=lambda node: node.lineno) if node.value]
-
-
-def _entries(function: ast.FunctionDef) -> Iterator[tuple[str, ast.expr]]:
-    """Those of the dict that it may return."""
-    for node in scopes.own_nodes(function.body):
-        match node:
-            case ast.Return(ast.Dict(keys, values)):
-                pairs = list(zip(keys, values, strict=True))
-            case ast.Assign([ast.Subscript(ast.Name(name), key)], value):
-                pairs = [(key, value)] * (name in map(ast.unparse, _returns(function)))
-            case _:
+    def _supply(self, node: ast.expr, block: ast.AST, lines: list[str]) -> bool:
+        """Add the constants and the lines that give its names their values, if those are clear."""
+        known = {*self._globals(), *dir(builtins), *scopes.assigned_in(ast.walk(node))}
+        for name in dict.fromkeys(x.id for x in ast.walk(node) if isinstance(x, ast.Name)):
+            made = [
+                _without_args(x) for target, x in assignments(block) if last_name(target) == name
+            ]
+            if name in known or name in self.constants:
                 continue
-        for word, value in pairs:
-            if isinstance(word, ast.Constant) and str(word.value).isidentifier():
-                yield str(word.value), value
+            if len(made) == 1 and name not in map(last_name, ast.walk(made[0])):
+                if not self._supply(made[0], ast.Pass(), lines):
+                    return False
+                lines.append(f"{name} = {ast.unparse(made[0])}")
+            elif not self._add_constant(name, ast.Name(name)):
+                return False
+        return not is_asked(node)
+
+    def _add_constant(self, name: str, value: ast.expr) -> bool:
+        if self.guesses.kind(value) == "number" or any(map(is_asked, self.guesses.sources(value))):
+            for part in self.guesses.sources(value):
+                if number(part) is not None or is_asked(part):
+                    self.constants[name] = 1 if is_asked(part) else number(part) or 0
+                    self.asked.update([name] * is_asked(part))
+                    return True
+        return False
+
+    def _globals(self) -> set[str]:
+        """The names that have a value under `trial`, or that a constant would replace."""
+        body = [node for node in self.whole.body if not is_main_block(node)]
+        classes = (node.name for node in body if isinstance(node, ast.ClassDef))
+        return {*scopes.bound_in(body), *classes, *self.names.imports}
 
 
-def _outside_loops(body: list[ast.stmt]) -> set[str]:
-    """The variables that it sets other than within a loop."""
-    found = scopes.bound_in(x for x in body if isinstance(x, (ast.Assign, ast.AnnAssign)))
-    return found.union(*(_outside_loops(x.body) for x in body if isinstance(x, (ast.If, ast.With))))
-
-
-def _number(node: ast.AST) -> float | None:
-    """The value of a number as it is commonly written: `-1`, `10**6`, `int(1e5)`."""
-    match node:
-        case ast.Constant(int() | float() as value) if type(value) is not bool:
-            return value if abs(value) < math.inf else None
-        case ast.UnaryOp(ast.USub(), inner) if (number := _number(inner)) is not None:
-            return -number
-        case ast.Call(ast.Name("int"), [inner]) if (number := _number(inner)) is not None:
-            return int(number)
-        case ast.BinOp(ast.Constant(10), ast.Pow(), ast.Constant(int(power))) if power < 16:
-            return int(10**power)
-    return None
+def _without_args(node: ast.expr) -> ast.expr:
+    """A constant `players` can take the place of argparse's `args.players`."""
+    return ast.parse(
+        re.sub(r"\b(args|\w+\.parse_args\(\))\.", "", ast.unparse(node)), mode="eval"
+    ).body

@@ -99,7 +99,8 @@ def _explained(choice: Choice) -> Iterator[str]:
         table.append((otherwise, last.action, f"{last.reached:.3g}"))
     yield from _aligned([("when", "what to do", "times a game"), *table])
     if more:
-        yield f"There are {counted(more, 'rarer case')}; --out FILE writes every situation."
+        every = "them" if choice.among else "every situation"
+        yield f"There are {counted(more, 'rarer case')}; --out FILE writes {every}."
     if (~matters & (counts > 1) & (choice.reached > 0)).any():
         yield "Situations in which every option is as good are left out."
 
@@ -118,7 +119,8 @@ def _options(choice: Choice, met: float) -> Iterator[str]:
     if never:
         listed = "; ".join(str(names[n]) for n in never[:MOST_OPTIONS])
         rest = f"; and {len(never) - MOST_OPTIONS:,} more" * (len(never) > MOST_OPTIONS)
-        yield f"Never best, in any situation: {listed}{rest}"
+        where = "the opening" if choice.among else "any situation"
+        yield f"Never best, in {where}: {listed}{rest}"
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

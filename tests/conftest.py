@@ -1,7 +1,10 @@
+import gc
 import os
 import tempfile
 
 import pytest
+
+from sweep.cli import COLLECT_AFTER_OBJECTS
 
 
 def pytest_configure(config):
@@ -10,6 +13,12 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="sweep-cache-")
         os.environ["SWEEP_CACHE"] = folder.name
         config.add_cleanup(folder.cleanup)
+
+
+def pytest_collection_finish():
+    """As the command does, spend little time in the search for cycles."""
+    gc.freeze()
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 
 from sweep.cli.app import COMMANDS
+from tests.marks import slow_if
 
 GAME = """\
 model:
@@ -157,6 +158,7 @@ def test_report_writes_a_page(folder):
     assert "total_mean" in (folder / "results" / "game.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_new_gives_a_python_model_that_runs_and_is_traced(tmp_path):
     sweep(tmp_path, "new", "mine", "--from", "monster_hunt")
     cell = ["configs/mine.yaml", "--set", "heroes=2", "--set", "monster_health=40"]
@@ -210,7 +212,9 @@ def test_bad_usage_is_explained(folder, words):
     assert "Usage: sweep" in sweep(folder, *words, status=2)
 
 
-@pytest.mark.parametrize("name", ["g*.yaml", "~", "a%%b", "%GAME%", "$GAME"])
+@pytest.mark.parametrize(
+    "name", slow_if(lambda name: "*" not in name, ["g*.yaml", "~", "a%%b", "%GAME%", "$GAME"])
+)
 def test_an_argument_is_taken_as_it_is(folder, name):
     assert name in sweep(folder, "check", name, status=2, GAME="game.yaml")
 

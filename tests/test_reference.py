@@ -15,6 +15,7 @@ from sweep.rules import parse
 from sweep.runner.notes.progress import Progress
 from sweep.runner.reproduce import reproduce
 from sweep.version import VERSION
+from tests.marks import slow_if
 from tests.runs import TABLE, game, run
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -25,6 +26,8 @@ CHANGED = [table for table in TABLES if table.stem.endswith("_release_1")]
 CHANGED += [table for table in TABLES if table.stem == "think"]  # the thinker has improved since
 # Its thinker was mended before any release had it.
 UNRELEASED = [table for table in TABLES if table.stem == "think_face_down"]
+UNCHANGED = [table for table in TABLES if table not in CHANGED + UNRELEASED]
+SLOW = "auction_script", "exploding_dice_exact", "iterators", "monster_hunt", "more_of_python"
 
 
 def stem(table):
@@ -63,7 +66,7 @@ def test_a_reference_table_opens_in_every_view_without_a_look_at_its_rules(table
     view_in_every_way(table)
 
 
-@pytest.mark.parametrize("table", [t for t in TABLES if t not in CHANGED + UNRELEASED], ids=stem)
+@pytest.mark.parametrize("table", slow_if(lambda t: t.stem in SLOW, UNCHANGED), ids=stem)
 def test_a_reference_table_reproduces(table):
     same, lines = reproduce(table, True, Progress(quiet=True))
     assert same, "\n".join(lines)

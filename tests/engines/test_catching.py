@@ -9,6 +9,7 @@ from sweep.engines.interface import Declined
 from tests.engines.conformance import engine, on_cpython
 from tests.engines.native.agreement import compare
 from tests.engines.play.support import mean, written
+from tests.marks import slow_if
 from tests.models import build
 from tests.rules.support import failure, played, problems
 
@@ -144,7 +145,7 @@ PROGRAMS = {
 
 
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", slow_if(lambda name: "everyday" in name, PROGRAMS))
 def test_the_sampling_engines_give_what_cpython_does(name):
     program = "n = die(3)" + textwrap.dedent(PROGRAMS[name])
     expected = on_cpython(program)

@@ -13,6 +13,7 @@ from sweep.model.models import Limits
 from tests.engines.conformance import check_fails, check_gives, engine
 from tests.engines.everyday import FAILURES, PROGRAMS
 from tests.engines.exact.support import shares
+from tests.marks import slow_if
 from tests.models import build, counted
 from tests.rules.support import checked, failure, played
 
@@ -20,12 +21,13 @@ SLOW = (
     *("kept iterators", "endless iterators", "a log of containers and instances", "kept views"),
     *("Counter", "yield", "percent formats", "itertools", "deque", "copy", "a class's own order"),
     *("IntEnum", "an enum of texts", "frozenset", "attributes by name", "statistics"),
+    *("dict and set methods", "pairs that are iterators", "math", "operators and iteration"),
+    *("functools and operator", "defaultdict", "named tuples", "text that is built from constants"),
+    "max asks __gt__, and a child on the right is asked first",
 )
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in PROGRAMS]
-)
+@pytest.mark.parametrize("name", slow_if(lambda name: name in SLOW, PROGRAMS))
 def test_every_engine_gives_what_cpython_does(name):
     lines = textwrap.dedent(PROGRAMS[name]).strip().split("\n")
     lines.insert("__future__" in lines[0], "n = die(3)")

@@ -75,6 +75,7 @@ def test_generated_programs_agree_natively(seed):
     assert seen.replayed < seen.finished / 3 or LONGER
 
 
+@pytest.mark.slow
 def test_the_flow_analysis_gives_up_on_a_tangle_of_instances():
     model, _ = generated(COUNTABLE, 1, 1)
     with pytest.raises(Unfollowed):

@@ -66,7 +66,7 @@ def busy(process):
     "name, flags",
     [
         ("SIGINT", ["--engine", "native"]),
-        ("SIGTERM", ["--engine", "native"]),
+        pytest.param("SIGTERM", ["--engine", "native"], marks=pytest.mark.slow),
         ("SIGINT", ["--engine", "python"]),
         ("SIGTERM", ["--method", "exact"]),
     ],

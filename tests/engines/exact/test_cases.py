@@ -14,9 +14,11 @@ from sweep.config.load import load_config
 from sweep.model.kinds import Flag
 from sweep.model.records import Record
 from tests.engines.exact.support import close, mean, shares, solve
+from tests.marks import slow_if
 
 CASES = Path(__file__).parents[2] / "cases"
 EXPECTED = sorted(CASES.glob("expected/*.csv"))
+SLOW = "cherry_o", "exploding_dice"
 
 ONE_PLAYER = load_config(CASES / "chutes_and_ladders.yaml")
 # Althoen, King and Schilling's board has the chute from 95, not 96.
@@ -51,7 +53,9 @@ def test_eight_cases_have_expected_values():
     assert len(EXPECTED) == 8
 
 
-@pytest.mark.parametrize("file", EXPECTED, ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", slow_if(lambda file: file.stem in SLOW, EXPECTED), ids=lambda file: file.stem
+)
 def test_a_case_matches_its_expected_values(file, tmp_path):
     config = CASES / f"{file.stem}.yaml"
     table = sweep.run(config, method="exact", jobs=1, out=tmp_path / "t.parquet", quiet=True)

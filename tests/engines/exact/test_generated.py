@@ -104,13 +104,17 @@ def programs(draw, body="LINE\nLINE\nLINE"):
     return START + fill(draw, FORMS, body, 4) + END, records
 
 
-@settings(max_examples=80, **QUIET)
-@given(programs(), st.sampled_from([200, 200, 200, 24]))
-def test_exact_agrees_with_brute_force(program, steps):
-    try:
-        assert_agrees(*build(*program, CONSTANTS), Limits(steps=steps), most=600)
-    except TooManyPaths:
-        assume(False)
+@pytest.mark.parametrize("count", [25, pytest.param(80, marks=pytest.mark.slow)])
+def test_exact_agrees_with_brute_force(count):
+    @settings(max_examples=count, **QUIET)
+    @given(programs(), st.sampled_from([200, 200, 200, 24]))
+    def check(program, steps):
+        try:
+            assert_agrees(*build(*program, CONSTANTS), Limits(steps=steps), most=600)
+        except TooManyPaths:
+            assume(False)
+
+    check()
 
 
 ENDLESS = """LINE

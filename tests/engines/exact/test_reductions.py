@@ -17,6 +17,10 @@ from tests.models import build
 QUESTIONS = questions.QUESTIONS | dice_questions.QUESTIONS
 # These take a second or more.
 SLOW = {
+    "two of 23 share a birthday": {4},
+    "throws until every total of 2d6 has come": {1},
+    "three pairs in 10d10": {1},
+    "a failed save weakens the next": {0},
     "the turn on which three lands are all drawn": {2},
     "no two alike among mixed dice": {1, 2},
     "hits on 8d10 where tens roll again": {1},

@@ -6,6 +6,7 @@ from sweep.model.kinds import Flag, Label, Labels
 from sweep.model.models import Limits
 from sweep.model.records import Record
 from tests.engines.native.agreement import compare
+from tests.marks import slow_if
 from tests.models import build
 
 INTS = [0, 1, -1, 2, -3, 7, -7, 2**31, 2**47 - 1, -(2**47)]
@@ -258,7 +259,7 @@ def test_the_unusual_is_replayed(name):
     assert (seen.replayed, seen.failed) == (1, 0)
 
 
-@pytest.mark.parametrize("name", FAILING)
+@pytest.mark.parametrize("name", slow_if(lambda name: name == "too much bulk", FAILING))
 def test_fails_alike(name):
     assert compare(*build(FAILING[name]), trials=1).failed == 1
 

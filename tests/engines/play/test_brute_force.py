@@ -10,6 +10,7 @@ from sweep.chance.dice import Chance
 from sweep.config.load import load_config
 from sweep.engines.python import PythonSampler
 from tests.engines.play.support import Expectimax, distribution, written
+from tests.marks import slow_if
 
 PRELUDE = """
 a = b = total = 0
@@ -111,7 +112,7 @@ def agree(path, trials=20):
         assert found == known.play(state, chance.chooser.made if chance.chooser else ())
 
 
-@pytest.mark.parametrize("seed", range(len(LINES)))
+@pytest.mark.parametrize("seed", slow_if(lambda seed: seed % 2, range(len(LINES))))
 def test_a_generated_game(seed, tmp_path):
     agree(written(tmp_path, *generated(seed)))
 

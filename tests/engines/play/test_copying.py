@@ -21,6 +21,7 @@ from sweep.rules.values.describing import in_full
 from tests.engines.everyday import PROGRAMS
 from tests.engines.everyday_programs import EVERYDAY
 from tests.engines.native.programs import CONSTANTS, program
+from tests.marks import slow_if
 from tests.models import build
 
 LONGER = int(os.environ.get("SWEEP_FUZZ", "0"))
@@ -110,9 +111,7 @@ def check(source, name, constants=None, states=2, **dials):
     return stops
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in NAMES]
-)
+@pytest.mark.parametrize("name", slow_if(lambda name: name not in QUICK, NAMES))
 def test_everyday_python(name):
     lines = textwrap.dedent(PROGRAMS[name]).strip().split("\n")
     lines.insert("__future__" in lines[0], "n = die(3)")

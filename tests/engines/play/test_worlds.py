@@ -18,6 +18,7 @@ from sweep.engines.play.worlds import begin, move_on
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime
 from tests.engines.play.support import Fork, Scripted, written
+from tests.marks import slow_if
 
 # In each, seat 0 comes to think about `hidden`. A rival with `think=1` may have done anything.
 GAMES = {
@@ -182,9 +183,7 @@ def first_world(w: Worlds, game: Game, story: Story, hopeless: int) -> None:
     move_on(w, game)
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=[pytest.mark.slow] * ("clues" in x)) for x in GAMES]
-)
+@pytest.mark.parametrize("name", slow_if(lambda x: "clues" in x or "whist" in x, GAMES))
 def test_the_first_world_has_the_true_odds_whatever_the_truth(name, tmp_path):
     rules = GAMES[name]
     path = written(tmp_path, rules.rstrip() + ENDING, "[x, -x, x]", model={"face_up": False})
@@ -207,6 +206,7 @@ def test_the_first_world_has_the_true_odds_whatever_the_truth(name, tmp_path):
     assert max(worst.values()) < 0.07, worst  # noise alone gives about 0.04
 
 
+@pytest.mark.slow
 def test_a_checksum_of_many_secrets_fails_the_cell_and_is_not_peeked_at(tmp_path):
     rules = """
         bits = [die(2) - 1 for _ in range(40)]

@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from sweep.balance.knobs import Knob
@@ -19,6 +21,7 @@ from sweep.runner.schedule.plan import Plan, Status
 from sweep.runner.search import NOTE_SECONDS
 from sweep.runner.session import Options, Session
 from sweep.runner.sheets import edited, side_by_side
+from sweep.stats.groups import Indexes
 from sweep.table.provenance import recipe, stored_files
 from sweep.table.source import InMemory
 from sweep.views.results import Results
@@ -26,6 +29,14 @@ from sweep.views.results import Results
 Edits = Mapping[Knob, float]
 
 BATCH_SHEETS = 32
+
+
+class _Figures(Results):
+    """Those of every cell, in order, with no columns for the dials."""
+
+    @cached_property
+    def order(self) -> Indexes:
+        return np.arange(len(self))
 
 
 @dataclass
@@ -54,7 +65,7 @@ class Player:
         for start in range(0, len(sheets), BATCH_SHEETS):
             versions = list(map(self._version, sheets[start : start + BATCH_SHEETS]))
             tables = self._figures(list(filter(None, versions)), plan)
-            found += (Results(InMemory(next(tables)), one) if one else None for one in versions)
+            found += (_Figures(InMemory(next(tables)), one) if one else None for one in versions)
         return found
 
     def _figures(self, versions: list[Config], plan: Plan) -> Iterator[pa.Table]:

@@ -91,6 +91,14 @@ class Cells:
         """One cell's dials, as the table shows them."""
         return {name: column.shown[column.codes[cell]] for name, column in self.dials.items()}
 
+    def are_baselines(self) -> NDArray[np.bool_]:
+        """Whether each is its own baseline."""
+        own = np.ones(self.count, np.bool_)
+        for name, value in self.baseline.items():
+            dial = self.dials[name]
+            own &= np.array([shown == value for shown in dial.shown])[dial.codes]
+        return own
+
     def keys(self, seed: int) -> NDArray[np.uint64]:
         """The key of each cell's random stream."""
         keys = np.full(self.count, seed_word(seed), np.uint64)

@@ -103,7 +103,7 @@ class Searching:
         self._row[batch.numbers], self._rows = self._rows + which, self._rows + len(which)
         source = InMemory(table)
         found = {
-            column: Estimates(*evidence(source, config, self._certain, column))
+            column: Estimates(*evidence(source, config, batch.cells, self._certain, column))
             for column in self.played.columns
         }
         return found, arrays.filled(table["trials"], np.int64, 0)

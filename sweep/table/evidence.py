@@ -1,11 +1,12 @@
 """What a table's rows show of a wanted figure, and where that is too little for a verdict."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sweep.config.config import Config
+from sweep.model.cells import Cells
 from sweep.model.kinds import Figure, Number
 from sweep.model.records import Series
 from sweep.stats.bins import Floats, Ints
@@ -34,8 +35,10 @@ class Uncounted(NamedTuple):
     rows: list[frozenset[str]]
 
 
-def evidence(source: Source, config: Config, certain: Collection[str], column: str) -> Evidence:
-    """Chance can't reach the records in `certain`.
+def evidence(
+    source: Source, config: Config, cells: Cells, certain: Collection[str], column: str
+) -> Evidence:
+    """`cells` are the rows', and chance can't reach the records in `certain`.
 
     After a search, an interval that the table doesn't hold is already wide enough for all cells.
     """
@@ -64,6 +67,8 @@ def evidence(source: Source, config: Config, certain: Collection[str], column: s
             if ending == "sd":
                 low, high = np.where(sampled, _sd_ends(source, series, value, z), value)
             doubts |= (sampled & (low == high)) * Doubt.NEVER_VARIED
+        elif figure.change_of:
+            doubts |= (sampled & (low == high) & ~cells.are_baselines()) * Doubt.NEVER_VARIED
         elif series.per and _has_lists(source, series.name):
             still = [0 in sds for sds in _of_each_key(source, series, "sd")]
             doubts |= (sampled & np.array(still, np.bool_)) * Doubt.NEVER_VARIED
@@ -73,7 +78,7 @@ def evidence(source: Source, config: Config, certain: Collection[str], column: s
 
 def uncounted(source: Source, constants: Mapping[str, Any], series: Series) -> Uncounted | None:
     """By the table or constant that has a row for most of a record's keys, if one has."""
-    lists = list(_lists_of_rows(constants))
+    lists = [*_lists_of_rows(constants), *_numbered_rows(constants, series.per or "")]
     if not lists or not _has_lists(source, series.name):
         return None
     keys = [frozenset(own) for own in _of_each_key(source, series, "key")]
@@ -98,6 +103,20 @@ def _lists_of_rows(constants: Mapping[str, Any]) -> Iterator[tuple[str, frozense
             for items in (rows, *([row.get(column) for row in rows] for column in columns)):
                 if all(isinstance(item, str) for item in items):
                     yield name, frozenset(items)
+
+
+def _numbered_rows(constants: Mapping[str, Any], per: str) -> Iterator[tuple[str, frozenset[str]]]:
+    """Ids, and places in a list. Turns are numbers too, so the name must hold the `per` word."""
+    for name, value in constants.items():
+        rows = list(value.values()) if isinstance(value, dict) else value
+        if per.lower() in name.lower() and isinstance(rows, (list, tuple)) and rows:
+            ways: list[Sequence[Any]] = [rows]
+            if all(isinstance(row, dict) for row in rows):
+                ways = [[row.get(column) for row in rows] for column in rows[0]]
+                ways.append(range(len(rows)))
+            for ids in ways:
+                if all(type(one) is int for one in ids) and len({*ids}) == len(rows):
+                    yield name, frozenset(map(str, ids))
 
 
 def _of_each_key(source: Source, series: Series, field: str) -> Iterator[list[Any]]:

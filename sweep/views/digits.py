@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sweep.errors import printable
 
 DIGITS = 4
-NO_FIGURE = "-"
+NO_FIGURE, RESIDUE = "-", "about 0"
 # An exact figure's interval may hold the unfollowed rest of a game, which is no noise.
 NEGLIGIBLE = 1e-14
 _SMALL, _LARGE = 1e-4, 1e12

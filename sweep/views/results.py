@@ -25,6 +25,8 @@ from sweep.version import VERSION
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+MAX_RESIDUE = 1e-5
+
 
 @dataclass(frozen=True)
 class Results:
@@ -139,7 +141,7 @@ class Results:
         certain = (
             stored if isinstance(stored, list) else self.config.model.certain(self.config.cells)
         )
-        return evidence(self.source, self.config, certain, column)
+        return evidence(self.source, self.config, self.cells, certain, column)
 
     def estimates(self, column: str) -> tuple[Floats, Floats, Floats]:
         """A column and the ends of its interval, which closes on it where there is none."""
@@ -161,6 +163,13 @@ class Results:
         """Each row's `aim_gap`, if the game is face down. Face up, a dial may have that name."""
         inputs = {*self.config.cells.dials, *self.config.cells.derived}
         return self.numbers(GAP) if GAP in self.source.types.keys() - inputs else None
+
+    def residues(self, column: str) -> Mask:
+        """The rows whose mean or rate may be only what learning leaves of a bad option."""
+        if self.gaps is None or not self.interval(column):
+            return np.zeros(len(self), np.bool_)
+        size = abs(self.numbers(column))
+        return (size > 0) & (size < np.minimum(self.gaps, MAX_RESIDUE)) & ~self.sampled
 
     def is_numeric(self, column: str) -> bool:
         tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_null

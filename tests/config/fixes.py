@@ -304,6 +304,7 @@ BASELINES = [
 
 CHOOSES = RULES + " points = x = choose([1, 2])\n  face_up: true\n"
 UNSAID = RULES + " x = choose([1, 2])\n  aim: x\n"
+SECRET = UNSAID.replace("2])", "2], secret=True)") + "  face_up: false\n"
 AIMS = [
     ("what seat 0 wants", CHOOSES + "«→  $2»"),
     ("in quotes", CHOOSES + "  aim: «[x, [1]]→'[x, [1][0]]'»"),
@@ -313,6 +314,7 @@ AIMS = [
     ("`reveal(...)` it", UNSAID.replace("[1, 2]", "«→reveal»(shuffled([1]))") + "  face_up: true"),
     ("choose first", UNSAID.replace("x = choose", "x = «die(2) + →»choose") + "  face_up: true"),
     ("show a seat", UNSAID + "  «face_up: false→$2»"),
+    ("say to `aim_gap_value`", SECRET + "dials: {«aim_gap→$1»: 1..2}"),
     ("sees every variable", UNSAID + "«→  $2»"),
     ("write `face_up", UNSAID + "  «face_up: maybe→$1»"),
 ]

@@ -84,6 +84,22 @@ def test_the_weakest_card_is_unknown_while_one_is_never_played(cards, method):
         assert "Never counted in x: Folly (of cards)" in said(*words)
 
 
+@pytest.mark.parametrize("key", ["at", "cards[at]['id']"])
+def test_a_card_that_never_counted_is_known_by_its_number_too(key):
+    rules, want = f"at = die(n) - 1\nx = {{{key}: chance(0.5)}}", {"x_lowest": {"min": 0.3}}
+    cards = {"cards": [{"id": 11}, {"id": 12}, {"id": 13}]}
+    for per, n, expected in (("card", 2, "unsure"), ("card", 3, "meets"), ("turn", 2, "meets")):
+        record = {"kind": "flag", "per": per}
+        assert verdict(rules, want, record, constants=cards, dials={"n": [n]}) == expected
+
+
+def test_a_change_that_never_varied_is_unsure_but_in_the_baseline_itself():
+    keys = {"dials": {"n": [0, 1]}, "baseline": {"n": 0}}
+    verdict("x = die(6) + n * 10**9 * chance(1e-7)", {"x_mean_change": {"max": 1}}, **keys)
+    ranking = sweep.rank(sweep.load(TABLE))
+    assert dict(zip(ranking.n, ranking.verdict, strict=True)) == {0: "meets", 1: "unsure"}
+
+
 @pytest.fixture
 def sheet():
     Path("data").mkdir()

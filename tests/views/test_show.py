@@ -184,3 +184,10 @@ def test_long_labels_still_differ_and_no_emoji_is_split():
     assert Field("run", runs).entries == runs
     family = "👨‍👩‍👧"
     assert Field("who", [family * 40]).entries[0].replace(family, "") == "..."
+
+
+def test_face_up_a_dial_may_be_called_aim_gap(tmp_path):
+    text = "model: {rules: x = aim_gap, record: {x: number}}\ndials: {aim_gap: [0.123456, 1.0e-7]}"
+    lines = shown(played(tmp_path, text + "\nmethod: exact"), columns="x_mean")
+    assert [line.split() for line in lines[2:4]] == [["0.123456", "0.1235"], ["1e-07", "1e-07"]]
+    assert lines[-1] == "2 cells, exact."

@@ -250,6 +250,8 @@ class _Flow:
                 self.result.join(_list(own[value]))
             case ast.FormattedValue(value) | ast.Match(value) if not self.printing:
                 own[value].used(Use.LOST)
+            case ast.Assert(_, ast.expr() as message):
+                own[message].used(Use.LOST)
             case ast.alias(name, str(other)):
                 self.variable(name).join(self.variable(other))
 

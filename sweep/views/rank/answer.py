@@ -23,6 +23,7 @@ RUNNERS_UP = 5
 MAX_CASES = 24
 MORE_TRIALS = 10
 MISS_DIGITS = 2
+OTHER_PLAY = "The verdicts are for one best play. Another may be as good, and give other figures."
 
 
 @dataclass(frozen=True)
@@ -186,6 +187,8 @@ class Answer:
                 blocks.append([f"{ranges.title}:", *indented(*ranges.fields)])
             if runners_up and len(self.ranking.rows) > 1:
                 blocks.append(["Next best:", *indented(*self.runners_up)])
+        if (gaps := self.ranking.results.gaps) is not None and np.isfinite(gaps).any():
+            blocks.append(paragraph(OTHER_PLAY))
         blocks += [paragraph(note) for note in [self.noise, *self.notes] if note]
         return "\n\n".join("\n".join(block) for block in blocks)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.model.cells import Cells, Column
+from sweep.model.cells import Column
 from sweep.stats.groups import Indexes
 from sweep.targets.bands import MISSES, VERDICTS
 from sweep.views.digits import label
@@ -41,6 +41,7 @@ def page_data(
         measures.append(
             {"name": label(name), "main": name in main, "effects": list(map(asdict, moved[name]))}
             | {"change": bool(results.figures[name].change_of), "bands": bands.get(name, [])}
+            | {"residues": results.residues(name)[rows].nonzero()[0].tolist()}
             | {key: plain(values[rows]) for key, values in series.items()}
         )
     return {
@@ -52,7 +53,7 @@ def page_data(
         "records": _numbers(results, part.distributed, position) + _labels(results, part.measures),
         "trials": plain(results.numbers("trials")[rows]),
         "gaps": [] if results.gaps is None else plain(results.gaps[rows]),
-        "baselines": _baselines(cells),
+        "baselines": cells.are_baselines().tolist() if cells.baseline else None,
         "errors": [errors[row][:MAX_ERROR] if row in errors else None for row in position],
         "verdicts": ranking and [VERDICTS[v] for v in ranking.row_verdicts[rows].tolist()],
         "levels": _levels_met(ranking, rows) if ranking and ranking.targets.levels else None,
@@ -82,15 +83,6 @@ def _levels_met(ranking: Ranking, rows: Indexes) -> list[str | None]:
     verdicts = ranking.scores.verdict[:, rows]
     suited = (verdicts == verdicts.min(axis=0)) & (verdicts != MISSES)
     return [", ".join(compress(names, own)) or None for own in suited.T.tolist()]
-
-
-def _baselines(cells: Cells) -> list[bool] | None:
-    """Whether each cell is its own baseline."""
-    matches = [
-        np.array([shown == value for shown in cells.dials[name].shown])[cells.dials[name].codes]
-        for name, value in cells.baseline.items()
-    ]
-    return list(np.all(matches, axis=0).tolist()) if matches else None
 
 
 def _axis(name: str, column: Column) -> dict[str, Any]:

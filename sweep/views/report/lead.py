@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.stats.bins import Floats
 from sweep.targets.bands import Band
-from sweep.views.digits import assignments, estimate, label
+from sweep.views.digits import RESIDUE, assignments, estimate, label
 from sweep.views.keyed import extreme_key
 from sweep.views.results import Results
 
 MAX_EXTREMES = 6
 MAX_LISTED = 4
 GAUGE_MARGIN = 0.12
-MAX_RESIDUE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
             continue
         ends = [("lowest", least), ("highest", most)]
         found[label(name)] = [
-            Extreme(end, _figure(results, row, values, low, high), _setting(results, name, row))
+            Extreme(end, _figure(results, name, row), _setting(results, name, row))
             for end, row in (
                 ends if len(rows) > MAX_LISTED else [("", row) for row in rows.tolist()]
             )
@@ -72,11 +70,9 @@ def extremes(results: Results) -> dict[str, list[Extreme]]:
     return found
 
 
-def _figure(results: Results, row: int, values: Floats, low: Floats, high: Floats) -> str:
-    # Learning never quite drops a bad option, which leaves a trace in a figure that should be 0.
-    if results.gaps is not None and 0 < abs(values[row]) < min(results.gaps[row], MAX_RESIDUE):
-        return "about 0"
-    return estimate(values[row], low[row], high[row])
+def _figure(results: Results, column: str, row: int) -> str:
+    value, low, high = (numbers[row] for numbers in results.estimates(column))
+    return RESIDUE if results.residues(column)[row] else estimate(value, low, high)
 
 
 def _setting(results: Results, column: str, row: int) -> str:

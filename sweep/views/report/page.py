@@ -24,9 +24,9 @@ from sweep.views.rank.answer import Answer
 from sweep.views.rank.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
-from sweep.views.report.folders import without_folders
 from sweep.views.report.keys import keyed_data
 from sweep.views.report.lead import extremes, gauges
+from sweep.views.report.private import public_errors, without_folders
 from sweep.views.report.templates import render, whole_page
 from sweep.views.results import Results
 from sweep.views.terminal.rows import error_notes
@@ -94,7 +94,7 @@ def report_on(results: Results, rough: bool = False) -> Report:
     left_out = [*part.left_out, *cuts]
     answer = ranking and Answer(ranking)
     config, scrubbed = results.config, without_folders(results.config)
-    failures = {row: scrubbed(error) for row, error in results.failures.items()}
+    failures = public_errors(config, results.failures)
     body = render(
         "report.html",
         rough=rough,

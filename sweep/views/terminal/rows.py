@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from sweep.model.kinds import Figure
 from sweep.model.records import GAP
 from sweep.runner.notes.summary import counted
 from sweep.stats.groups import Indexes
-from sweep.views.digits import estimate, figure, label
+from sweep.views.digits import RESIDUE, estimate, figure, label
 from sweep.views.results import Results, failures
 from sweep.views.terminal.histogram import Bars, histograms
 from sweep.views.terminal.layout import Field, lay_out
@@ -52,6 +52,12 @@ class Rows:
             name: bars[lists[name]] if name in lists else _field(table, name, known[name], failed)
             for name in known
         }
+        if (gaps := results.gaps) is not None:
+            for name, field in fields.items():
+                texts = np.where(results.residues(name)[rows], RESIDUE, field.texts).tolist()
+                if name == GAP:
+                    texts = list(map(figure, gaps[rows].tolist()))
+                fields[name] = replace(field, texts=texts)
         return cls([fields[name] for name in keys], [fields[name] for name in columns], notes)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
@@ -70,7 +76,7 @@ def _field(table: pa.Table, name: str, known: Figure | None, failed: Collection[
         texts = list(map(estimate, values, *ends))
         for row in failed:
             texts[row] = "failed"
-    elif (known or name == GAP) and pa.types.is_floating(table[name].type):  # but never a dial
+    elif known and pa.types.is_floating(table[name].type):  # but never a dial
         texts = list(map(figure, values))
     else:
         texts = list(map(label, values))

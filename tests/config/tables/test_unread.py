@@ -55,6 +55,7 @@ def test_rules_that_read_by_name_keep_only_those(rules):
         "x = sum(v for k, v in t['Imp'].items() if k != 'name')",
         "x = [len(row) for row in t.values()]",
         "x = f'{t}'",
+        "assert t['Imp'].cost > 1, t['Imp']",
         "x = str([t['Imp']])",
         "def f(**given): pass\nf(**t['Imp'])",
         "def f(a, b=t):\n  return b[a]\nfor k in f('Imp'): pass",

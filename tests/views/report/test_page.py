@@ -6,7 +6,10 @@ import pytest
 
 import sweep
 from sweep.views.report import excerpt
+from sweep.views.results import Results
+from sweep.views.terminal.show import show
 from tests.views.tables import dictated, played, true_republic
+from tests.views.test_show import printed
 
 PARTS = ["answer", "heat", "trend", "spread", "effects", "cells", "source"]
 DICE = """\
@@ -297,3 +300,4 @@ def test_a_game_with_secrets_says_so_and_gives_each_cells_gap(report, tmp_path):
     rare = sweep.load(table).assign(won_rate=2e-8, won_rate_lo=2e-8, won_rate_hi=2e-8)
     assert "<b>2e-08</b>" in sweep.report(rare.assign(aim_gap=0.0)).body
     assert "<b>about 0</b>" in sweep.report(rare.assign(aim_gap=1e-7)).body
+    assert "about 0" in "".join(printed(show(Results.of_frame(rare.assign(aim_gap=1e-7)), ())))

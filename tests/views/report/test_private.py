@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import json
 import re
 from html import unescape
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 import sweep
 from sweep.config.load import load_config
-from sweep.views.report.folders import without_folders
+from sweep.views.report.private import without_folders
 from tests.runs import game
 
 GAME = """\
@@ -65,6 +66,20 @@ def test_a_report_names_no_folder(workdir, folder):
 )
 def test_other_paths_lose_their_folders_and_the_rest_stays(workdir, text, left):
     assert without_folders(load_config(game()))(text) == (left or text)
+
+
+@pytest.mark.filterwarnings("ignore:.*failed")
+def test_a_models_own_error_shows_no_unnamed_column_and_no_folder(workdir):
+    Path("cards.csv").write_text('name,fee,cost,notes\nImp,7771,3,"hush, it\'s cut"\n')
+    rules = "x = cards['Imp'].cost\nassert k, cards['Imp']\nassert k > 1, where.replace('|', '/')"
+    config = {"tables": {"cards": {"file": "cards.csv", "key": "name"}}, "trials": 2}
+    config |= {"model": {"rules": rules, "record": {"x": "number"}}, "dials": {"k": [0, 1]}}
+    config["constants"] = {"where": "no art in |home|Jo Smith|game"}
+    Path("game.yaml").write_text(json.dumps(config))
+    sweep.run("game.yaml", engine="python", jobs=1, quiet=True)
+    text = all_text("game")
+    assert "{'name': 'Imp', ..., 'cost': 3, ...}" in text and "no art in ..." in text
+    assert "'fee'" not in text and "it's cut" not in text and "/home" not in text
 
 
 def test_a_report_says_what_flags_changed_and_shows_the_config_as_written(workdir):

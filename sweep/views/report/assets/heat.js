@@ -58,7 +58,8 @@ function drawHeat(state, chart, x, y) {
   const side = sideAxis(y), beside = side.width + (isNarrow() ? 0 : 50), bottom = bottomAxis(x, chart.width - beside);
   const height = Math.max(Math.min(56 * y.labels.length, 450), side.height);
   const across = (chart.width - beside - 50) / x.labels.length, down = height / y.labels.length;
-  const tight = across < 70, size = tight ? 11 : 13, textOf = (cell) => figure(measure.values[cell], tight ? 2 : 3);
+  const tight = across < 70, size = tight ? 11 : 13;
+  const textOf = (cell) => (measure.residues.includes(cell) ? "≈0" : figure(measure.values[cell], tight ? 2 : 3));
   const fits = (cell) => 0.55 * size * textOf(cell).length <= across;
   const roomy = across >= LABEL_WIDTH && down >= LABEL_HEIGHT && known.every(fits);
   const gap = Math.min(across, down) >= 20 ? 3 : Math.min(across, down) >= 8 ? 1 : 0;

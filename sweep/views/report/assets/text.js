@@ -19,6 +19,7 @@ function figure(value, digits = 4) {
 
 function estimate(measure, cell) {
   const value = measure.values[cell];
+  if (measure.residues?.includes(cell)) return "about 0";
   if (value === null || !measure.low) return figure(value);
   const low = measure.low[cell], high = measure.high[cell];
   if (low === null || high === null) return `${figure(value)} ±?`;

@@ -1,10 +1,12 @@
-"""Takes folders' names out of a page's text: a report gets mailed, and they tell of its author."""
+"""Takes folders' names and unnamed columns out of a page's text, as a report gets mailed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 
 from sweep.config.config import Config
+from sweep.config.tables.unread import named_columns
+from sweep.config.written import Written
 from sweep.shell import spelt
 
 _START = r"(?<![\w/\\.:)\]}<*-])"
@@ -17,6 +19,21 @@ _ANY_PATH = re.compile(
     rf"""|(?<=["'])(?!\w+://)(?:{_ROOT})?(?:{_FOLDER}){{1,40}}(?={_FILE}["'])"""
     rf"""|(?<=["']){_ROOT}(?:{_FOLDER}){{1,40}}[^/\\\n"']*(?=["'])"""
 )
+# An error is no code, so there a path is told by its root alone, and may run on through spaces.
+_BARE_PATH = re.compile(rf"""{_START}{_ROOT}\w[^/\\\s"']*[/\\][^\n"']*""")
+_VALUE = r"""(?:'(?:\\.|[^'\n])*'?|"(?:\\.|[^"\n])*"?|[^,})\n]*)"""
+
+
+def public_errors(config: Config, errors: Mapping[int, str]) -> dict[int, str]:
+    """A model's own message may quote a whole row, or name a folder with no file."""
+    if not errors:
+        return {}
+    written, scrubbed = Written(config.resolved, config.model.sources), without_folders(config)
+    unnamed = ({*one.columns} - named_columns(one, written) for one in config.tables.values())
+    names = "|".join(re.escape(name) for own in unnamed for name in own) or "(?!)"
+    entry = re.compile(rf"""(?:["'](?:{names})["']: |(?<=[( ])(?:{names})=){_VALUE}""")
+    public = {e: entry.sub("...", _BARE_PATH.sub("...", scrubbed(e))) for e in {*errors.values()}}
+    return {row: public[error] for row, error in errors.items()}
 
 
 def without_folders(config: Config) -> Callable[[str], str]:

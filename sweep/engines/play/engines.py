@@ -14,7 +14,7 @@ from sweep.chance.stream import GAMMA, MASK, mix
 from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined, Halted, Outcomes, Solution, Trapped
 from sweep.engines.kernels.compiled import entry_of, run
-from sweep.engines.paused.game import WHOLE
+from sweep.engines.paused.game import OFFER, WHOLE
 from sweep.engines.play.cells import PausedModel
 from sweep.engines.play.numbering import Numbering, take_up
 from sweep.engines.play.search import watch
@@ -29,6 +29,7 @@ from sweep.stats.groups import Indexes
 
 LARGEST_BATCH = 1 << 16
 KEPT_ENDS = 1 << 16
+FEW_GAMES = 10
 
 
 class ChoiceSolver:
@@ -48,10 +49,25 @@ class ChoiceSolver:
             self.plain.halt()
 
     def solve(self, inputs: Mapping[str, Any], patient: bool = True) -> Solution:
-        with suppress(Undecided):
+        try:
             if self.plain:
                 return self.plain.solve(inputs, patient)
+        except Undecided:
+            pass
+        except Declined:  # on the way to the first choice, perhaps
+            if not self._chooses(inputs):
+                raise
         return self.paused.cell(inputs).solution()
+
+    def _chooses(self, inputs: Mapping[str, Any]) -> bool:
+        """Whether one of a few games comes to a choice that is to be solved."""
+        with suppress(Declined, RuleError):
+            game = self.paused.cell(inputs).setting(False).game()
+            for state in range(FEW_GAMES * self.paused.solves):
+                game.start(state)
+                if game.go(0) == OFFER:
+                    return game.games < 0
+        return False
 
 
 class ChoiceSampler(PythonSampler):

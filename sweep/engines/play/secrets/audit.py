@@ -7,14 +7,15 @@ import ast
 import pickle
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sweep.engines.interface import Declined, Trapped
-from sweep.engines.paused.game import AT_RANDOM, OFFER, WHOLE
+from sweep.engines.paused.game import AT_RANDOM, NOTED, OFFER, WHOLE
 from sweep.engines.paused.program import paused
 from sweep.engines.paused.python import PythonGame, PythonSetting
 from sweep.engines.play import replays, worlds
@@ -25,11 +26,14 @@ from sweep.engines.play.replays import Story, Worlds
 from sweep.engines.play.secrets.parts import UNSURE, parts_of
 from sweep.errors import RuleError
 from sweep.rules.core import is_global
+from sweep.rules.runtime.interpreter import line_now
 
 GAMES = 30
-WORK = 80_000  # in steps, results of chance and sights. Beyond it, only a new seat gets a look
+# For rare secrets: games in which only a new mix of chance and `reveal`s gets a look.
+MORE_GAMES, MORE_WORK = 1000, 10_000
+WORK = 50_000  # in steps, results of chance and sights. Beyond it, only a new seat gets a look
 LOOKS = 3  # at each `choose`, for each seat and stage of the game
-REPLAY = 10  # the work of starting one
+REPLAY = 20  # the work of starting one
 CHANGES = 20  # of each event, that a look tries
 LOOK_WORK = 3000  # beyond which it tries only that many in all
 
@@ -43,11 +47,12 @@ def unsure(model: PausedModel, inputs: Mapping[str, Any]) -> dict[int, list[str]
         rules = paused(model.model.played.analysis, model.recorded, face_up=False, solved=False)
         setting = PythonSetting(model.model, rules, inputs, model.limits, model.halted)
         auditor = _Auditor(setting)
-        for _ in range(GAMES):
+        for number in range(GAMES + MORE_GAMES):
+            auditor.work = min(auditor.work, MORE_WORK) if number == GAMES else auditor.work
             if auditor.work < 0:
                 break
             with suppress(RuleError, Declined, Trapped):
-                for seat, names in auditor.play():
+                for seat, names in auditor.play(number >= GAMES):
                     found[seat] |= names
     return {seat: sorted(_outermost(found[seat])) for seat in sorted(found)}
 
@@ -61,18 +66,27 @@ class _Auditor:
     def __init__(self, setting: PythonSetting) -> None:
         self.setting, self.luck, self.looks = setting, Luck(), Counter[object]()
         self.real, self.other = PythonGame(setting), PythonGame(setting)
-        self.work = WORK
+        self.work, self.lines = WORK, Counter[int]()  # of this game's chance and `reveal`s
+        self.real.attached = partial(self._noted, lambda *_: 1)
+        builtins = self.real.runtime.builtins
+        builtins["_reveal"] = partial(self._noted, builtins["_reveal"])
 
-    def play(self) -> Iterator[tuple[int, set[str]]]:
+    def _noted(self, function: Callable[..., Any], *args: Any) -> Any:
+        self.lines[line_now()] += 1
+        return function(*args)
+
+    def play(self, for_rare: bool) -> Iterator[tuple[int, set[str]]]:
         game, story, made = self.real, Story(state=word(self.luck), person=-1), list[int]()
         game.start(story.state)
+        game.mode, self.lines = NOTED, Counter()
         stop = game.go(0)
         while stop == OFFER and self.work > -WORK:
             number = len(made)
             stage = game.seat, game.place, number if number < 8 else 8 + number.bit_length()
             due = self.looks[stage] < LOOKS if self.work > 0 else not self.looks[game.seat]
-            if game.games and due:
-                self.looks.update([stage, game.seat])
+            mix = game.seat, frozenset(self.lines.items())
+            if game.games and (due or (for_rare and self.work > 0 and not self.looks[mix])):
+                self.looks.update([stage, game.seat, mix])
                 story.count = number
                 story.hold("made", np.array(made, np.int32))
                 yield game.seat, self._doubts(list(self._worlds(story)))
@@ -88,12 +102,19 @@ class _Auditor:
         game.attach(replays.hook, w)
         worlds.recall(w, game, story)
         yield dict(game.state)
-        work = REPLAY + game.steps + w.passed_count + w.sighted
-        first = word(self.luck)
-        for n in range(min(CHANGES * w.free_count, max(CHANGES, LOOK_WORK // work))):
-            if worlds.step(w, game, w.free[(first + n) % w.free_count]):
-                self.work -= work
+        steps = game.steps
+        work = REPLAY + steps + w.passed_count + w.sighted
+        first, left = word(self.luck), max(CHANGES * work, LOOK_WORK)
+        worlds.list_likely(w)
+        for n in range(CHANGES * w.free_count):
+            likely = n % 2 and w.likely_count
+            lead = worlds.any_likely(w) if likely else w.free[(first + n // 2) % w.free_count]
+            if worlds.step(w, game, lead):
+                spent = REPLAY + w.passed_count + w.sighted + (steps * w.sighted // w.sight_count)
+                self.work, left = self.work - spent, left - spent
                 yield from [] if w.spoilt else [dict(game.state)]
+                if left < 0:
+                    return
 
     def _doubts(self, states: list[State]) -> set[str]:
         stop, found, met = self.setting.stops[self.real.place], set[str](), set[tuple[int, ...]]()

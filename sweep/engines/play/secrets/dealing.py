@@ -13,7 +13,8 @@ from typing import Any
 
 from sweep.chance.objects import Class
 from sweep.engines.exact.reduce.lazy_lists import LazyLists
-from sweep.engines.exact.usage.atoms import shape_of
+from sweep.engines.exact.usage.atoms import NOTHING, Value, shape_of
+from sweep.engines.exact.usage.evaluator import Variables
 from sweep.engines.exact.usage.heap import Unfollowed
 from sweep.engines.exact.usage.interpret import Flows
 from sweep.engines.paused.program import set_up_of
@@ -82,7 +83,7 @@ def dealt(
     with suppress(Unfollowed, RecursionError):
         own = Analysis(cloned(analysis.core))
         shapes = {name: shape_of(value) for name, value in inputs.items()}
-        if (decks := LazyLists(Flows(own, {}, shapes, results), True)).lazy:
+        if (decks := LazyLists(_Flows(own, {}, shapes, results), True)).lazy:
             first = next(x for x in ast.walk(own.core) if x in decks.lazy)
             defs = _defs(first, tokens and not _has_equals_that_change(own.core))
             core = _Rewriter(decks).visit(own.core)
@@ -121,6 +122,29 @@ def _defs(at: ast.AST, tokens: bool) -> list[ast.stmt]:
         elif isinstance(node, ast.Name) and node.id[0] != "_":
             node.id = (PREFIX if node.id in names else ".#") + node.id
     return defs
+
+
+class _Flows(Flows):
+    """It follows a `try`, whose handler may find any value that the body has set."""
+
+    trying: tuple[Variables, ...] = ()
+
+    def _set(self, name: str, value: Value) -> None:
+        super()._set(name, value)
+        for held in self.trying:
+            held[name] = held.get(name, NOTHING) | value
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for node in statements:
+            if not isinstance(node, ast.Try):
+                super().block([node])
+            elif self.alive:
+                self.trying += (held := dict(self.variables),)
+                self.block(node.body)
+                self.trying, ends = self.trying[:-1], self._leave()
+                self._resume([held])
+                self.block(node.handlers[0].body)
+                self._resume(ends + self._leave())
 
 
 class _Rewriter(ast.NodeTransformer):

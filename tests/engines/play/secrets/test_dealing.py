@@ -28,6 +28,7 @@ DEALS = [
     "deck = shuffled(cards)\nfor n, b in enumerate(deck):\n    if n:\n        break\n    a = b",
     "deck = shuffled([{'n': n} for n in cards])\na, b = deck.pop()['n'], deck.pop()['n']",
     "deck = shuffled([[n] for n in cards])\ndeck.insert(0, deck.pop())\na, b = deck[0] + deck[1]",
+    "deck = shuffled(cards)\ntry: a = deck.pop(); deck[20]\nexcept IndexError: b = deck[0]",
     """
 from dataclasses import dataclass
 import random
@@ -89,6 +90,14 @@ def test_dealing_agrees_with_the_whole_shuffle(tmp_path, monkeypatch, on_python,
     known = value(tmp_path, rules)
     monkeypatch.setattr(subgames, "MOST_ORDERS", 1.0)
     assert value(tmp_path, rules) == pytest.approx(known)
+
+
+@slow
+def test_exact_gets_past_a_long_shuffle_before_the_first_choice(tmp_path):
+    rules = "deck = shuffled(range(12))\nreveal(deck[0])\nx = choose([1]) + deck[1]"
+    assert sweep.run(written(tmp_path, rules), jobs=1, method="exact").x_mean[0] == pytest.approx(
+        6.5
+    )
 
 
 @slow

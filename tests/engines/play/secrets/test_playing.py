@@ -116,6 +116,17 @@ def test_the_audit_is_in_the_users_names(game, lines):
     assert [line.strip() for line in audit(load_config(GAMES / f"{game}.yaml"))[1:]] == lines
 
 
+def test_the_audit_finds_rare_secrets(tmp_path):
+    rules = """
+        bonus = die(6) if reveal(die(60)) == 1 else 0
+        toll = die(6)
+        if reveal(die(40)) > 1:
+            reveal(toll)
+        x = choose([0, 1]) * (bonus - toll)
+    """
+    assert audit(load_config(written(tmp_path, rules)))[1:] == ["  seat 0: bonus, toll"]
+
+
 def test_check_catches_a_forgotten_reveal_in_a_game_too_large_to_solve(tmp_path):
     rules = """
         deck = Bag(range(52))

@@ -15,7 +15,7 @@ from sweep.rules.analysis.summaries import Analysis, changed_by
 from sweep.rules.blocks.frames import STACK, lay_out, uses_of
 from sweep.rules.blocks.stops import STOPS, Block, Unsplittable
 from sweep.rules.builtins import ENGINE_BUILTINS, ITEM, SCALAR, Builtin
-from sweep.rules.core import builtin, call, callee, cloned, template, variables
+from sweep.rules.core import call, callee, cloned, rolls, template, variables
 from sweep.rules.runtime.aims import AIM
 from sweep.rules.syntax.scopes import assigned_in
 
@@ -168,18 +168,12 @@ class _Addressing(ast.NodeTransformer):
     def __init__(self, analysis: Analysis) -> None:
         self.functions, self.numbers = analysis.functions, itertools.count(1)
         self.rolling = {
-            name
-            for name, one in self.functions.items()
-            if any(map(_rolls, analysis.code(one.node)))
+            name for name, one in self.functions.items() if any(map(rolls, analysis.code(one.node)))
         }
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        if not (_rolls(node) or callee(node) in self.rolling):
+        if not (rolls(node) or callee(node) in self.rolling):
             return node
         entering = call("_enter_call", node, ast.Constant(next(self.numbers)))
         return call("_leave_call", node, entering, node)
-
-
-def _rolls(node: ast.AST) -> bool:
-    return bool((entry := builtin(node)) and entry.chance and not (entry.shows or entry.decides))

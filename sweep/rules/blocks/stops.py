@@ -19,15 +19,19 @@ from sweep.rules.analysis.summaries import Analysis
 from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps
 from sweep.rules.builtins import ITERATOR
 from sweep.rules.core import (
+    arguments,
     as_written,
     builtin,
     call,
     callee,
     cloned,
+    decides,
     expression,
     free_of_steps,
     is_free,
     load,
+    rolls,
+    swapped,
     template,
     variables,
 )
@@ -95,9 +99,9 @@ class Splitter(GraphBuilder[Block]):
 
     def _stop(self, node: ast.AST) -> frozenset[str]:
         """Why the game stops at this one built-in: for "choice", "chance" or nothing."""
-        if not (entry := builtin(node)) or not entry.chance or entry.shows:
-            return frozenset()
-        return frozenset(["choice"] if entry.decides else ["chance"] * self.at_chance)
+        if rolls(node):
+            return frozenset(["chance"] * self.at_chance)
+        return frozenset(["choice"] * decides(node))
 
     def _own(self, node: ast.AST) -> frozenset[str]:
         return self._calling.get(callee(node)) or self._stop(node)
@@ -299,7 +303,7 @@ class Splitter(GraphBuilder[Block]):
     def keyed(self, node: ast.Call) -> ast.Call:
         """max(xs, key=f)  ->  for x in xs: ...keep x and f(x);  max(those, key=each in turn)"""
         (key,) = (word.value for word in node.keywords if isinstance(word.value, ast.Lambda))
-        parts = [*node.args, *(word.value for word in node.keywords if word.value is not key)]
+        parts = [part for part in arguments(node) if part is not key]
         kept = [self.kept(x, key) for x in self.operands(parts, key)[:-1]]
         swapped(node, dict(zip(parts, kept, strict=True)))
         alone = len(node.args) == 1 and not isinstance(node.args[0], ast.Starred)
@@ -318,7 +322,7 @@ class Splitter(GraphBuilder[Block]):
         node = cloned(node)
         parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
         if isinstance(node, ast.Call):
-            parts = [*node.args, *(keyword.value for keyword in node.keywords)]
+            parts = arguments(node)
         elif isinstance(node, ast.Dict):
             parts = [x for pair in zip(node.keys, node.values, strict=True) for x in pair if x]
         values = self.operands(parts)
@@ -392,12 +396,3 @@ _FOLDS = {
 
 def _is_key(keyword: ast.keyword) -> bool:
     return isinstance(keyword.value, ast.Lambda)
-
-
-def swapped(node: ast.expr, swaps: dict[Any, Any]) -> ast.expr:
-    class Swap(ast.NodeTransformer):
-        def visit(self, node: ast.AST) -> Any:
-            return swaps.get(node) or self.generic_visit(node)
-
-    found: ast.expr = Swap().visit(node)
-    return found

@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from typer.main import get_command
 
 import sweep
 from sweep.cli.app import build
+from tests.config.tables.support import xlsx
 from tests.shells import PAGES, ROOT, commands, portable
 
 COMMANDS = get_command(build()).commands
@@ -80,6 +82,24 @@ def test_the_recipes_for_thinkers_run(workdir):
     for kind, text in blocks(ROOT / "docs" / "thinking.md"):
         if kind == "sh" and text.startswith("sweep run"):
             type_in(f"$ {text.strip()} --trials 1 --jobs 1")
+
+
+@pytest.mark.slow
+def test_the_commands_page_has_examples_that_run(workdir):
+    shutil.copytree(ROOT / "configs", workdir / "configs")
+    for kind, text in blocks(ROOT / "docs" / "commands.md"):
+        if kind == "sh":
+            type_in(f"$ {text.strip()} --jobs 1")
+    assert len((workdir / "games.csv").read_text(encoding="utf-8").splitlines()) > 1000
+
+
+def test_the_sheets_page_gives_the_rows_that_it_says(workdir):
+    [(_, text)] = blocks(ROOT / "docs" / "sheets.md")
+    (workdir / "events.csv").write_text("Weight\n2\n")
+    xlsx([["Name", "Cost"], ["Yeti", 3]], "game.xlsx", lambda tab: setattr(tab, "title", "Cards"))
+    model = {"rules": 'x = cards[card].cost * events[0]["weight"]', "record": {"x": "number"}}
+    (workdir / "game.yaml").write_text(f"{text}model: {model}")
+    assert sweep.run("game.yaml", method="exact", jobs=1, quiet=True).x_mean.tolist() == [6]
 
 
 def test_the_odds_page_word_for_word():

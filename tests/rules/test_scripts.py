@@ -97,6 +97,13 @@ MODULES = {
             sys.exit("usage")
         x = [Seat(1), argv[1:], sys.argv.pop(), len(argv)]
     """,
+    "names that serve twice": """
+        from os import system, name
+        from time import time
+        def deck(name, time): return [name, time]
+        system("cls" if name == "nt" and not time() else "")
+        x = deck = deck(1, 2)
+    """,
     "what a report reads": """
         import logging, os
         from collections import defaultdict
@@ -451,6 +458,12 @@ def test_a_drafted_config_runs(name):
     assert sweep.run(path, trials=2, jobs=1, engine="python")["x_mean"][0] == x
     with pytest.raises(sweep.SweepError, match="exists"):
         draft_for(Path("sim.py"), "mine", Path("configs"))
+
+
+def test_a_draft_cuts_a_very_long_loop_short():
+    script("N = 10**7\nwins = 0\nfor _ in range(N):\n    wins += die(2) - 1\nprint(wins / N)")
+    config = load_config(draft_for(Path("sim.py"), "mine", Path("configs"))[0])
+    assert (config.cells.constants["N"], config.trials) == (10_000, 100)
 
 
 def test_a_draft_falls_back_on_python_and_runs_nothing():

@@ -19,20 +19,23 @@ from sweep.rules.syntax import scopes
 # A draft's run plays about this many games, and allows each so many steps.
 GAMES = {"rules": 1_000_000, "python": 100_000}
 STEPS_A_GAME = 5_000
+# A longer loop is cut short, as one trial of it would outgrow the native engine and the caps.
+LONGEST_LOOP, SHORT_LOOP = 100_000, 10_000
 LEAST_TRIALS, MOST_TRIALS = 10, 10_000
 
+_ASKED = "the script asks for this: write yours"
 _CLOCKS, _ARRAYS = {"time", "timeit", "datetime"}, {"numpy", "pandas", "scipy"}
 _DEALING = {"pop", "popleft", "remove", "draw", "deal", "shuffle", "next"}
 
 
 class Draft:
-    """`tree` is the script, and `modules` are its own. `asked` are constants that one types in."""
+    """`tree` is the script, and `modules` are its own. `notes` are on some constants."""
 
     def __init__(self, tree: ast.Module, modules: list[ast.Module]) -> None:
         self.tree, self.files = tree, [tree, *modules]
         self.whole = ast.Module([node for file in self.files for node in file.body], [])
         self.guesses, self.names = Guesses(self.whole), ScriptNames(self.whole)
-        self.asked, self.trial = set[str](), ""
+        self.notes, self.trial = dict[str, str](), ""
         self.constants = self._constants()
         self.results = self._best(tree)
         self.games = max(map(self.guesses.passes, ast.walk(self.whole)))
@@ -45,6 +48,10 @@ class Draft:
             self.results += self._best(function)
         if not self.results:
             self._play(filter(is_main_block, tree.body))
+        counts = [name for name, given in self.constants.items() if given == self.games]
+        if self.games > LONGEST_LOOP and len(counts) == 1:
+            self.notes[counts[0]] = f"the script has {self.games:,}; the trials make up for that"
+            self.games = self.constants[counts[0]] = SHORT_LOOP
 
     def text(self, key: str, file: str) -> str:
         """`key` is `rules` or `python`."""
@@ -62,7 +69,7 @@ class Draft:
         if self.constants:
             lines.append("constants:  # to sweep one, move it under `dials:` and list its values")
         for name, given in self.constants.items():
-            note = "  # the script asks for this: write yours" * (name in self.asked)
+            note = f"  # {self.notes[name]}" if name in self.notes else ""
             lines.append(f"  {name}: {given!r}{note}")
         games = self.games if self.games >= LEAST_LOOP else 1
         lines.append(f"trials: {min(max(GAMES[key] // games, LEAST_TRIALS), MOST_TRIALS)}")
@@ -84,8 +91,7 @@ class Draft:
             for target, value in assignments(node):
                 name, given = getattr(target, "id", "_"), number(value)
                 if ast.unparse(value).startswith(("int(input(", "float(input(")):
-                    given = 1
-                    self.asked.add(name)
+                    given, self.notes[name] = 1, _ASKED
                 if given is not None and name[0] != "_" and stores[name] == 1 and name in read:
                     found[name] = given
         return found
@@ -180,7 +186,7 @@ class Draft:
             for part in self.guesses.sources(value):
                 if number(part) is not None or is_asked(part):
                     self.constants[name] = 1 if is_asked(part) else number(part) or 0
-                    self.asked.update([name] * is_asked(part))
+                    self.notes |= {name: _ASKED} if is_asked(part) else {}
                     return True
         return False
 

@@ -90,7 +90,7 @@ class Modules:
 
     def _parsed(self, snippet: Snippet, number: int, name: str) -> ast.Module:
         tree = with_settings(_placed(read_tree(snippet, "exec"), number), self.inputs)
-        settled: ast.Module = _Settled(name).visit(tree)
+        settled: ast.Module = _Settled(name, ast.get_docstring(tree, clean=False)).visit(tree)
         return settled
 
 
@@ -105,12 +105,12 @@ class _Settled(ast.NodeTransformer):
     try: import yaml / except ImportError: yaml = None  →  import yaml
     """
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, doc: str | None) -> None:
+        self.name, self.given = name, {"__name__": name, "__doc__": doc}
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        is_name = node.id == "__name__" and isinstance(node.ctx, ast.Load)
-        return ast.copy_location(ast.Constant(self.name), node) if is_name else node
+        known = node.id in self.given and isinstance(node.ctx, ast.Load)
+        return ast.copy_location(ast.Constant(self.given[node.id]), node) if known else node
 
     def visit_If(self, node: ast.If) -> Any:
         test, as_main = ast.unparse(node.test), is_main_block(node)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 from sweep.rules import library
-from sweep.rules.script.names import ScriptNames, alias_name
+from sweep.rules.script.names import ScriptNames, alias_name, owner, scoped
 
 _ANY_METHOD = "a method that is looked up by a name which is worked out"
 _TABLES = ast.Dict, ast.List, ast.Tuple, ast.Name, ast.Constant, ast.expr_context
@@ -37,6 +37,11 @@ def reached(
     known = {*names.own, *names.imports, *dir(builtins), *library.functions(), *wanted}
     if any(isinstance(name, str) and name.isidentifier() and name not in known for name in live):
         live.add("*")
+    # A parameter called `name` is no use of `from os import name`.
+    read = (
+        x.id for x, around in scoped(tree) if isinstance(x, ast.Name) and not owner(x.id, around)
+    )
+    live -= names.imports.keys() - {*read, *wanted, "*"}
     pruned: ast.Module = _Pruner(live, waiting).visit(tree)
     return pruned
 

@@ -12,6 +12,7 @@ from sweep.rules.script.linking import Linker
 from sweep.rules.script.modules import Finder, Modules
 from sweep.rules.script.reach import reached
 from sweep.rules.script.reports import may_report, without_reports
+from sweep.rules.syntax.scopes import assigned_in
 from sweep.rules.syntax.snippet import Snippet
 
 
@@ -55,17 +56,17 @@ def whole_script(
             if source == "input":
                 fix = "give the config a constant with the name that it sets"
             lacks.append((node, f"`{source}`, where more than a report rests on it,", fix))
-    tree = _with_redefinitions(tree)
+    tree = _with_redefinitions(tree, assigned_in(tree.body) if path else ())
     snippet = replace(rules, others=(trial, *modules.files.values()))
     texts = {file: one.text for file, one in modules.files.items()}
     return WholeScript(snippet, tree, texts, aliases, lacks)
 
 
-def _with_redefinitions(tree: ast.Module) -> ast.Module:
+def _with_redefinitions(tree: ast.Module, variables: Collection[str]) -> ast.Module:
     """A `def` at the very top is fixed for the whole trial, but one under an `if` is a variable."""
     counts = Counter(node.name for node in tree.body if isinstance(node, ast.FunctionDef))
     for number, node in enumerate(tree.body):
-        if isinstance(node, ast.FunctionDef) and counts[node.name] > 1:
+        if isinstance(node, ast.FunctionDef) and (counts[node.name] > 1 or node.name in variables):
             always = ast.copy_location(ast.Constant(True), node)
             tree.body[number] = ast.copy_location(ast.If(always, [node], []), node)
     return tree

@@ -36,7 +36,7 @@ MODULES = {
     "heapq": "keep a list, and take its `min`",
     "numpy": "use lists, and `random`",
     "string": "write the letters out",
-    **dict.fromkeys(("argparse", "sys"), "make each setting a dial or a constant"),
+    **dict.fromkeys(("argparse", "sys"), "call the game's function under `trial:`, with dials"),
     **dict.fromkeys(("csv", "json", "os", "pandas", "pathlib"), _SHEETS),
     "multiprocessing": "call the game's function under `trial:`, and sweep will use every core",
 }

@@ -337,6 +337,23 @@ def test_a_skipped_result_that_can_reach_a_record_is_refused(text):
     assert "`time`" in problem.message and "`python:` in place of `rules:`" in problem.fix
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import random\nfrom numpy import *\nace.hp = random.randint(1, 7)",
+        "from pylab import shuffle as mix\nmix(cards)",
+        "import time\nnp.random.default_rng(int(time.time())).shuffle(cards)",
+        "np.array(cards)[0].hit()",
+        "for card in np.array(cards):\n    card.hp = 0",
+        "np.vectorize(ace.hit)([1])",
+    ],
+)
+def test_an_array_library_that_may_change_the_game_is_refused(text):
+    start = "import numpy as np\nclass Card:\n    hp = 1\n    def hit(self, *_): self.hp -= 1\n"
+    found = refusals(f"{start}cards = [ace := Card(), Card()]\n{text}\nx = cards[0].hp")
+    assert all("`python:` in place of `rules:`" in problem.fix for problem in found)
+
+
 def test_a_missing_module_gets_one_error_and_the_way_round():
     text = "import numpy as np\nrng = np.random.default_rng()\nx = rng.integers(6, size=2).sum()"
     (problem,) = refusals(text)

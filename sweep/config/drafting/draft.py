@@ -14,6 +14,7 @@ from sweep.graphs import reachable
 from sweep.model.models import Limits
 from sweep.rules.script.names import ScriptNames, assignments, last_name, owner, scoped
 from sweep.rules.script.settings import is_main_block
+from sweep.rules.script.unknown import ARRAYS
 from sweep.rules.syntax import scopes
 
 # A draft's run plays about this many games, and allows each so many steps.
@@ -24,7 +25,7 @@ LONGEST_LOOP, SHORT_LOOP = 100_000, 10_000
 LEAST_TRIALS, MOST_TRIALS = 10, 10_000
 
 _ASKED = "the script asks for this: write yours"
-_CLOCKS, _ARRAYS = {"time", "timeit", "datetime"}, {"numpy", "pandas", "scipy"}
+_CLOCKS = {"time", "timeit", "datetime"}
 _DEALING = {"pop", "popleft", "remove", "draw", "deal", "shuffle", "next"}
 
 
@@ -101,7 +102,7 @@ class Draft:
         found = list(results.of_body(scope, self.guesses, self.constants))
         found = [one for one in found if one is next(x for x in found if x.value == one.value)]
         found = [one for one in found if not self._needs(one) & _CLOCKS]
-        return [one for one in found if not self._needs(one) & _ARRAYS] or found
+        return [one for one in found if not self._needs(one) & {*ARRAYS}] or found
 
     def _needs(self, result: results.Result) -> set[str]:
         parts = self.guesses.sources(ast.parse(result.value, mode="eval").body)

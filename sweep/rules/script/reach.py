@@ -10,6 +10,7 @@ from sweep.rules import library
 from sweep.rules.script.names import ScriptNames, alias_name, owner, scoped
 
 _ANY_METHOD = "a method that is looked up by a name which is worked out"
+_NUMERIC = {"numpy", "pylab", "scipy"}  # whose `*` brings another `random`, `sum` and so on
 _TABLES = ast.Dict, ast.List, ast.Tuple, ast.Name, ast.Constant, ast.expr_context
 
 
@@ -117,4 +118,5 @@ class _Pruner(ast.NodeTransformer):
         module = getattr(node, "module", None) or alias.name
         if module in library.MODULES and alias.name in (module, "*", *library.exports(module)):
             return True
-        return alias_name(alias) in self.live
+        hides = alias.name == "*" and _NUMERIC & {*module.split(".")}
+        return bool(hides) or alias_name(alias) in self.live

@@ -16,7 +16,7 @@ from typing import Any, TypeGuard
 from sweep.rules import library
 from sweep.rules.core import arguments, call, cloned
 from sweep.rules.script.names import last_name
-from sweep.rules.script.unknown import Refusal, Unknowns, local_key
+from sweep.rules.script.unknown import ARRAYS, Refusal, Unknowns, local_key
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.subset import is_special
 
@@ -58,6 +58,12 @@ def without_reports(tree: ast.Module, wanted: Collection[str]) -> tuple[ast.Modu
 
 def _is_plain_tuple(node: ast.expr) -> TypeGuard[ast.Tuple]:
     return isinstance(node, ast.Tuple) and not any(isinstance(x, ast.Starred) for x in node.elts)
+
+
+def _sets_what_lasts(node: ast.AST) -> bool:
+    if isinstance(node, (ast.Attribute, ast.Subscript)):
+        return not isinstance(node.ctx, ast.Load)
+    return isinstance(node, (ast.Global, ast.Nonlocal))
 
 
 class _Skipper(Unknowns, ast.NodeTransformer):
@@ -148,6 +154,7 @@ class _Skipper(Unknowns, ast.NodeTransformer):
         if isinstance(node, ast.Call) and source and not self.callees(node):
             given = arguments(node)
             self.refusals += [(part, source) for part in given if self.acts_later(part)]
+            self.refusals += [(node, source)] * self.changes_the_game(node)
         if whole and (not source or self.callees(node)):
             if any(
                 self.names.may_act(x) or (sure and self.names.may_stir(x)) for x in ast.walk(node)
@@ -171,13 +178,27 @@ class _Skipper(Unknowns, ast.NodeTransformer):
             self.refusals.append((node, source))
         yield from parts
 
+    def changes_the_game(self, node: ast.Call) -> bool:
+        """Whether a skipped call may shuffle its list, or be to an instance that an array holds."""
+        path = self.names.path(node.func)
+        name, holder = (
+            path.rpartition(".")[2] or last_name(node.func),
+            getattr(node.func, "value", None),
+        )
+        if name == "shuffle" and not all(map(self.source, node.args)):
+            return True
+        return bool(
+            holder and not path and self.source(holder) in ARRAYS and name in self.names.methods
+        )
+
     def acts_later(self, node: ast.expr) -> bool:
         """Whether this is a function or a generator, which a skipped call might have run."""
         code: list[ast.AST] = [node] if isinstance(node, (ast.Lambda, ast.GeneratorExp)) else []
-        code += self.functions.get(self.key(node), []) if isinstance(node, ast.Name) else []
+        for function in self.functions.get(self.key(node), []) if last_name(node) else ():
+            code += [function] * ("property" not in map(last_name, function.decorator_list))
         parts = (part for one in code for part in ast.walk(one))
         return last_name(node) in self.names.iterators or any(
-            self.names.may_act(x) or isinstance(x, (ast.Global, ast.Nonlocal)) for x in parts
+            self.names.may_act(x) or _sets_what_lasts(x) for x in parts
         )
 
     # Statements

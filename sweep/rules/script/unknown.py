@@ -7,7 +7,7 @@ from sweep.rules.script.names import ScriptNames, owner, scoped
 from sweep.rules.syntax import scopes
 from sweep.rules.syntax.subset import SEEDING, is_special
 
-# None of these changes a value of the script's own.
+# Short of a `shuffle`, none of these changes a value of the script's own.
 SKIPPED = (
     *("logging", "warnings", "pprint", "tabulate", "colorama", "termcolor", "tqdm", "uuid"),
     *("traceback", "sys.exc_info"),
@@ -16,6 +16,7 @@ SKIPPED = (
     *("pathlib", "os.path", "os.makedirs", "os.mkdir", "os.getcwd", "os.system", "os.name"),
     *("sys.stdout", "sys.stderr", "sys.path", "sys.setrecursionlimit"),
 )
+ARRAYS = "numpy", "pandas"  # which may hold the game's own instances
 
 Refusal = tuple[ast.AST, str]  # where a result is needed, and what gave it
 
@@ -110,8 +111,10 @@ class Unknowns:
             case ast.Subscript(items, index):
                 if source := source or self.source(index) or self.source(items):
                     self.change(items, source)
-            case ast.Attribute(holder) if self.source(holder):
-                self.change(holder, self.source(holder))
+            case ast.Attribute(holder) if held := self.source(holder):
+                self.change(holder, held)
+                if held in ARRAYS:
+                    self.unknown.setdefault(self.key(target), (target, held))
             case _:
                 key = self.key(target) if isinstance(target, ast.AST) else target
                 if value and self.is_shared(value):

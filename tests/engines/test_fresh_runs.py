@@ -264,6 +264,11 @@ def test_a_script_may_seed_on_two_lines_and_wait_for_enter():
     assert len(values(sampler(source))) == 40
 
 
+def test_a_star_import_hides_no_setting():
+    made = sampler("from math import *\ne = 5\nx = e * die(1)", top="dials: {e: [1, 2]}")
+    assert [values(made, cell=cell) for cell in (0, 1)] == [{1: 40}, {2: 40}]
+
+
 def test_a_drawn_seed_is_taken_as_written():
     source = "n = die(3)\nx = random.Random(n).random()"
     assert values(sampler(source)).keys() == {random.Random(n).random() for n in (1, 2, 3)}

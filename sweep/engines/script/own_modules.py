@@ -18,6 +18,7 @@ from typing import Any
 from sweep.engines.script.hooks import is_library
 from sweep.engines.script.rewriting import HELPERS, Touching, Trial, compiled
 from sweep.model.models import Script
+from sweep.rules.core import template
 from sweep.rules.script.kept import keep_locals
 from sweep.rules.script.settings import with_settings
 from sweep.rules.syntax.scopes import assigned_in
@@ -91,7 +92,9 @@ class Modules(MetaPathFinder, Loader):
                     self.left[local] = (
                         f"{'globals()' if file == self.script.file else owner}[{copy!r}]"
                     )
-                tree = trial.visit(with_settings(tree, self.settings if file != TRIAL else ()))
+                if file != TRIAL:
+                    tree = _with_settings_after_stars(tree, self.settings)
+                tree = trial.visit(tree)
                 code[file] = compiled(Touching().visit(tree) if touching else tree, file)
         return code
 
@@ -170,6 +173,18 @@ class Modules(MetaPathFinder, Loader):
         vars(module).update(
             {name: given[name] for name in self._replaced[file]}, __builtins__=given
         )
+
+
+def _with_settings_after_stars(tree: ast.Module, settings: list[str]) -> ast.Module:
+    """`from math import *` would hide a setting that has taken the place of a later `e = 5`."""
+    body = []
+    for at, node in enumerate(with_settings(tree, settings).body):
+        body.append(node)
+        if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            later = assigned_in(tree.body[at:]) - assigned_in(tree.body[:at])
+            for name in sorted(later.intersection(settings)):
+                body += template(f"{name} = __builtins__[{name!r}]", node)
+    return ast.Module(body, [])
 
 
 def _module_name(file: str) -> str:

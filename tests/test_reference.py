@@ -24,8 +24,8 @@ TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))
 # Those whose rules have another meaning today.
 CHANGED = [table for table in TABLES if table.stem.endswith("_release_1")]
 CHANGED += [table for table in TABLES if table.stem == "think"]  # the thinker has improved since
-# Its thinker was mended before any release had it.
-UNRELEASED = [table for table in TABLES if table.stem == "think_face_down"]
+# Their thinkers were mended before any release had them.
+UNRELEASED = [table for table in TABLES if table.stem in ("think_face_down", "think_fair_worlds")]
 UNCHANGED = [table for table in TABLES if table not in CHANGED + UNRELEASED]
 SLOW = "auction_script", "exploding_dice_exact", "iterators", "monster_hunt", "more_of_python"
 

@@ -38,6 +38,7 @@ from sweep.errors import RuleError
 
 NO_VALUE = -1
 LOOSE, ALL = 1, 2
+SEEN_OTHERWISE = 2  # as `refused`, which is 1 if the world can't be dealt
 CHOICES = 1 << 41  # above any hash of calls
 
 
@@ -100,6 +101,7 @@ class Worlds(Record):
     fails: Ints  # since it last moved
     patience: Ints  # the fails after which it counts as pinned
     blames: Ints  # the furthest sight that a change of it has spoilt
+    telling: Ints  # whether it has spoilt a sight other than by taking a card that was seen
     likely: Ints  # the events that may well be free
     likely_count: int
     named: Lookup  # the values that the seat has been shown
@@ -107,7 +109,8 @@ class Worlds(Record):
     exact: int  # while fresh deals fit often enough, the number of the next world
     deals: int
     care: int
-    hopeless: int  # a bit for each seat
+    hopeless: int  # a bit for each seat whose fresh deals have failed
+    stumped: int  # the same, for deals that keep what it has seen
 
     def __init__(self, luck: Luck) -> None:
         super().__init__(luck=luck, addresses=Lookup(), named=Lookup(), wrongs=Lookup())
@@ -164,9 +167,10 @@ def new_event(w: Worlds) -> int:
     room(w.fails, size)
     room(w.patience, size)
     room(w.blames, size)
+    room(w.telling, size)
     room(w.likely, size)
     w.nexts[w.count], w.probs[w.count], w.fails[w.count], w.blames[w.count] = 0, 0.0, 0, 0
-    w.whens[w.count] = w.sighted
+    w.whens[w.count], w.telling[w.count] = w.sighted, 0
     return w.count
 
 
@@ -212,7 +216,7 @@ def hook(w: Worlds, game: Game, what: int, count: int) -> int:
     if what == SHOWN and game.mode == DEALT:
         for i in range(count):
             if w.sighted == w.sight_count or w.sights[w.sighted] != game.values[i]:
-                known, start, w.refused = w.wrongs.count, w.sighted - i, 1
+                known, start, w.refused = w.wrongs.count, w.sighted - i, SEEN_OTHERWISE
                 if entry(w.wrongs, blend(start, game.values[count - 1])) == known:
                     w.variety[start] += 1
                 return 0

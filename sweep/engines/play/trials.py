@@ -71,7 +71,7 @@ def begin(t: Table, state: int) -> int:
     game.pausing |= CHANCE if t.policy.mixes.count else 0
     game.shown, game.shown_to = 0, 0
     clear(worlds.addresses)
-    worlds.count, worlds.present_count, worlds.hopeless = 0, 0, 0
+    worlds.count, worlds.present_count, worlds.hopeless, worlds.stumped = 0, 0, 0, 0
     return arrived(t, game.go(0))
 
 

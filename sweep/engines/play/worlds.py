@@ -14,6 +14,7 @@ from sweep.engines.play.replays import (
     ALL,
     LOOSE,
     NO_VALUE,
+    SEEN_OTHERWISE,
     Story,
     Worlds,
     adopt,
@@ -34,7 +35,7 @@ SETTLING_STEPS, LEAST_STEPS = 150, 6  # before the first world, and from each to
 # Pinned events that one sight alone pins may hide other worlds, if together they are this unlikely.
 # That takes a sight of many values: one such as "it can't follow suit" seldom tells so much.
 TANGLED, MANY_VALUES = 1e-4, 100
-# Unseen events are drawn afresh all at once if they have so few ways; or more, if any is deduced.
+# Unseen events with so few ways are dealt until they fit; or with more, if any of them is deduced.
 FEW_CODES, MOST_CODES = 3000, 50_000
 SMALL = 1 << 32
 
@@ -112,7 +113,8 @@ def leave_truth(w: Worlds, game: Game, true: int) -> None:
                     w.fails[event] += 1
                     if w.spoilt and w.new_values[event] != w.values[event]:
                         w.blames[event] = max(w.blames[event], w.sighted)
-    if true and not redrew_unseen(w, game):
+    if true:
+        redraw_unseen(w, game)
         check_pins(w, known)
     list_likely(w)
     # To stop on a move would favour the worlds that are easy to leave.
@@ -148,16 +150,20 @@ def is_hash_named(w: Worlds, event: int) -> int:
 
 
 def is_deduced(w: Worlds, event: int) -> int:
-    """Whether it is pinned, though not by a sight or an open choice of its very value."""
-    blame, value = blame_of(w, event), w.values[event]
+    """Whether it is pinned, though not by a sight that has its very value."""
     if w.probs[event] == 0.0 or w.moves[event] or is_hash_named(w, event):
         return 0
-    after = min(blame + 1, w.sight_count - 1)  # an open choice first shows who made it
-    return 0 if w.sights[blame] == value or w.sights[after] == value else 1
+    start = w.starts[blame_of(w, event)]
+    part = start
+    while part < w.sight_count and w.starts[part] == start:
+        if w.sights[part] == w.values[event]:
+            return 0
+        part += 1
+    return 1
 
 
-def redrew_unseen(w: Worlds, game: Game) -> int:
-    """Clues may fit codes that are far apart, which no small change finds. Gives if it looked."""
+def redraw_unseen(w: Worlds, game: Game) -> None:
+    """Deal all but the seen events afresh, as the worlds that fit may be far apart."""
     count, odds, puzzling = 0, 1.0, 0
     for n in range(w.free_count):
         event = w.free[n]
@@ -165,13 +171,9 @@ def redrew_unseen(w: Worlds, game: Game) -> int:
             w.likely[count], count = event, count + 1
             odds *= w.probs[event] if w.probs[event] > 0.0 else 1.0
             puzzling |= is_deduced(w, event)
-    if not count or odds * (MOST_CODES if puzzling else FEW_CODES) < 1.0:
-        return 0
-    found, tries = 0, 0
-    while found < MOVES:
-        tries += 1
-        if tries % MOST_DEALS == 0:
-            game.poll()
+    sure = 1 if odds * (MOST_CODES if puzzling else FEW_CODES) >= 1.0 else 0
+    found, tries, moved = 0, 0, 0
+    while count and found < MOVES and (sure or not w.stumped >> w.seat & 1):
         prepare(w)
         for n in range(count):
             change(w, w.likely[n], NO_VALUE)
@@ -179,9 +181,13 @@ def redrew_unseen(w: Worlds, game: Game) -> int:
             found += MOVES if w.ratio == 1.0 else 1
             if fraction(w.luck) < w.ratio:
                 adopt(w, game)
-    for n in range(count):  # or the chain would go on to change just what differs from the truth
+                moved = 1
+        tries += 1
+        if tries % MOST_DEALS == 0:
+            game.poll()
+            w.stumped |= 0 if sure else 1 << w.seat
+    for n in range(count * moved):  # or the chain would change just what differs from the truth
         w.moves[w.likely[n]], w.fails[w.likely[n]] = MOVES, 0
-    return 1
 
 
 def check_pins(w: Worlds, known: int) -> None:
@@ -192,7 +198,7 @@ def check_pins(w: Worlds, known: int) -> None:
     for n in range(known):
         event = w.free[n]
         blame = blame_of(w, event)
-        if is_deduced(w, event) and w.variety[w.starts[blame]] >= MANY_VALUES:
+        if w.telling[event] and is_deduced(w, event) and w.variety[w.starts[blame]] >= MANY_VALUES:
             rarest = w.stuck[2 * blame + 1]  # which the sight may fairly pin
             w.stuck[2 * blame] *= max(rarest, w.probs[event])
             w.stuck[2 * blame + 1] = min(rarest, w.probs[event])
@@ -245,6 +251,10 @@ def step(w: Worlds, game: Game, lead: int) -> int:
         if not count:
             return 0
     w.spoilt = 1 - fits(w, game)
+    if w.refused == SEEN_OTHERWISE and (
+        kind == REDRAW or (kind == SWAP and not has(w.named, blend(0, w.other)))
+    ):
+        w.telling[lead] = 1
     if not w.spoilt and is_reversible(w, kind, count) and fraction(w.luck) < w.ratio:
         adopt(w, game)
     return 1

@@ -176,7 +176,7 @@ def distance(odds, counts):
 
 def first_world(w: Worlds, game: Game, story: Story, hopeless: int) -> None:
     """A kernel. If fresh deals are `hopeless`, the world comes from the chain."""
-    w.hopeless = hopeless
+    w.hopeless, w.stumped = hopeless, 0
     for event in range(1, w.count + 1):
         w.fails[event] = 0
     begin(w, game, story)
@@ -243,3 +243,41 @@ def test_cards_that_voids_give_away_are_no_checksum(tmp_path):
     for state in (744386, 815657, 1021551):
         sitting.decisions(state, made := [])
         assert len(made) == 52
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seat", range(2))
+def test_the_other_half_of_a_deck_is_no_checksum(tmp_path, seat):
+    rules = f"""
+        deck = Bag(range(26))
+        hands = [reveal(deck.draw(13), to=seat) for seat in range(2)]
+        found = choose(range(26), {seat}, think=1) == hands[{1 - seat}][0]
+        x = [found, -found][{seat}]
+    """
+    path = written(tmp_path, rules, record={"found": "flag"}, model={"face_up": False}, trials=200)
+    assert sweep.run(path, jobs=1)["found_rate"][0] == 1
+
+
+@pytest.mark.slow
+def test_a_total_after_open_dice_gives_no_card_away(tmp_path):
+    rules = """
+        hand = Bag(range(1, 41)).draw(5)
+        for _ in range(4):
+            reveal(die(6))
+        reveal(sum(hand))
+        x = int(choose(range(1, 41), think=1) in hand)
+    """
+    table = sweep.run(written(tmp_path, rules, model={"face_up": False}, trials=400), jobs=1)
+    assert table["x_mean"][0] == pytest.approx(0.15, abs=0.05)  # by dealing in plain Python
+
+
+@pytest.mark.slow
+def test_a_noisy_signal_fails_the_cell_and_is_not_peeked_at(tmp_path):
+    rules = """
+        import random
+        worth = random.random()
+        reveal(worth + random.gauss(0, 1))
+        x = choose([True, False], think=10) == (worth > 0.5)
+    """
+    table = sweep.run(written(tmp_path, rules, model={"face_up": False}, trials=1), jobs=1)
+    assert "seat 0 can't think fairly here" in table["error"][0]

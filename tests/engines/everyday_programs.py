@@ -205,7 +205,8 @@ SIMPLE = r"""i = <int> | j = <int> | i += <int> | s = <str> | u = <unit> | u, v 
 | u.life = v.power = <int> | units.append(<unit>) | units[<int> % 2] = <unit> | <unit>.hit(<int>)
 | pile.cards.append(<card>) | <pile>[0] = <card> | pile[-1] += <card> | seen.add(<card>)
 | fs.append(<function>) | i, *xs = <int>, *<ints> | *xs, (i, j) = 1, <point> | del xs[:<int>]
-| c[<str>] += <int> | c = <counter> | c += <counter> | c -= <counter> | c.update([<str>, <str>])
+| c[<str>] += <int> | c = <counter> | c += <counter> | c -= <counter>
+| c.update(k for k in [<str>, <str>] if c[k] < 2)
 | c.subtract(<counter>.copy()) | del c[<str>] | dd[<int>].append(<int>) | dd[<int>] += <list>
 | q.append(<int>) | q.appendleft(<int>) | q.rotate(<int>) | q.extend(<ints>)
 | d = {**d, <str>: <int>}

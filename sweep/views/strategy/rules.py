@@ -58,7 +58,7 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int, Rule | None]
     cases, firsts = _cases(others.values(), len(rows))
     weights, order = np.bincount(cases, reached), np.argsort(cases, kind="stable")
     bounds = np.searchsorted(cases[order], np.arange(len(firsts) + 1))
-    ranked = np.argsort(-weights, kind="stable")
+    ranked = np.argsort(-weights.round(12), kind="stable")
 
     def rule(case: int) -> Rule:
         own = order[bounds[case] : bounds[case + 1]]
@@ -75,7 +75,7 @@ def rules_of(choice: Choice, rows: Codes) -> tuple[list[Rule], int, Rule | None]
             if _is_numeric(column):
                 known = sorted({column.values[code] for code in np.unique(column.codes)})
                 rules = _merged(rules, name, known)
-        rules.sort(key=lambda rule: -rule.reached)
+        rules.sort(key=lambda rule: -round(rule.reached, 12))
         return rules[:MOST_RULES], len(rules[MOST_RULES:]) + len(some[MOST_CASES:])
 
     rules, more = commonest(ranked)

@@ -5,6 +5,7 @@ trees" (1994).
 """
 
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ from sweep.stats.bins import Floats
 
 # In moves. A larger program can be stopped by Ctrl-C, and isn't solved again to refine its play.
 LARGE = 5000
+POLL_SECONDS = 0.1  # on Windows, only a wait with a limit hears Ctrl-C
 _OPTIONS = {
     "output_flag": False,
     "primal_feasibility_tolerance": 1e-9,
@@ -116,12 +118,21 @@ class Opposed:
         return plans[size], plans[:size], np.array(found.row_dual[:size])
 
     def _run(self, large: bool) -> None:
-        highs = self.highs
-        if large:
-            highs.cbSimplexInterrupt.subscribe(lambda e: e.interrupt(self.halted.is_set()))
-        highs.run()
-        if large:
+        highs, left = self.highs, threading.Event()
+        if large:  # on a thread of its own, as HiGHS would swallow a Ctrl-C in its callback
+            highs.cbSimplexInterrupt.subscribe(
+                lambda e: e.interrupt(self.halted.is_set() or left.is_set())
+            )
+            with ThreadPoolExecutor(1) as pool:
+                try:
+                    running = pool.submit(highs.run)
+                    while not wait([running], POLL_SECONDS).done:
+                        pass
+                finally:
+                    left.set()
             highs.cbSimplexInterrupt.clear()
+        else:
+            highs.run()
         if self.halted.is_set():
             raise Halted
         if highs.getModelStatus() != self.optimal:

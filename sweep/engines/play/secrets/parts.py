@@ -10,11 +10,11 @@ from sweep.rules.core import as_written
 from sweep.rules.values.describing import in_full
 
 UNSURE = object()
-MOST_ITEMS = 6  # a longer list of plain values is named as a whole
+MOST_ITEMS = 6  # in the audit, a longer list of plain values is named as a whole
 
 
 def parts_of(
-    path: str, values: Sequence[Any], met: set[tuple[int, ...]]
+    path: str, values: Sequence[Any], met: set[tuple[int, ...]], most: float = MOST_ITEMS
 ) -> Iterator[tuple[str, Any]]:
     """Each part's name, with its value if the worlds agree on it, and else UNSURE.
 
@@ -32,11 +32,11 @@ def parts_of(
         same = all(x is first or in_full(x) == in_full(first) for x in values)
         yield path, first if same else UNSURE
         return
-    found = [list(parts_of(path + key, [x[key] for x in insides], met)) for key in insides[0]]
+    found = [list(parts_of(path + key, [x[key] for x in insides], met, most)) for key in insides[0]]
     unsure = sum(any(value is UNSURE for _, value in own) for own in found)
     first = [*insides[0].values()] if type(first) is list else first
     listed, depth = type(first) is not Instance, 1 + isinstance(first, (list, tuple))
-    if _is_shallow(first, depth) and (unsure == len(found) or (listed and len(found) > MOST_ITEMS)):
+    if _is_shallow(first, depth) and (unsure == len(found) or (listed and len(found) > most)):
         yield path, UNSURE if unsure else first
     elif listed and not unsure and _is_shallow(first, depth):
         yield path, first

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property, lru_cache
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class _Teller:
             stop.line,
             sorted({shown_as(name) for name, own in stop.added.items() if own} - {""}),
             {
-                name: Column.of(np.arange(len(rows)), [row.get(name) for row in rows])
+                name: Column.of(np.arange(len(rows)), [row.get(name, "unknown") for row in rows])
                 for name in dict.fromkeys(name for row in rows for name in row)
             },
             np.full(len(views), views[0].seat),
@@ -79,7 +80,7 @@ class _Teller:
     def known(self, view: View) -> Known:
         states, found, met = list(map(self.variables, view.states)), Known(), set[Any]()
         for name in states[0]:
-            for path, value in parts_of(shown_as(name), [x.get(name) for x in states], met):
+            for path, value in parts_of(shown_as(name), [x.get(name) for x in states], met, inf):
                 while value is not UNSURE and found.setdefault(path, plain(value)) != plain(value):
                     path += "'"  # another function's variable of the same name
         return found

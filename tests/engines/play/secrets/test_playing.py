@@ -138,6 +138,16 @@ def test_check_catches_a_forgotten_reveal_in_a_game_too_large_to_solve(tmp_path)
     assert "seat 0: deck, hands[1], trump\n" in said("check", written(tmp_path, rules, trials=1))
 
 
+@pytest.mark.slow
+def test_strategy_names_the_cards_that_a_seat_has_seen_of_a_long_shuffle(tmp_path):
+    rules = """
+        cards = shuffled([1, 2] * 7)
+        reveal(cards[3])
+        x = int(choose([1, 2]) == cards[3] and cards[0] > 0)
+    """
+    assert "cards[3] is 2" in said("strategy", written(tmp_path, rules))
+
+
 def test_strategy_gives_mixes_by_what_the_seat_knows():
     lines = [" ".join(x.split()) for x in said("strategy", KUHN, "--out", "s.csv").splitlines()]
     # The second seat's best play is unique.

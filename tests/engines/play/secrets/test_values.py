@@ -7,6 +7,7 @@ import pytest
 from sweep.config.load import load_config
 from sweep.engines.play.cells import PausedModel
 from sweep.engines.play.following import followed, records_of
+from sweep.engines.play.secrets import opposed
 from sweep.engines.play.secrets.solving import Mixing, solve
 from sweep.errors import RuleError
 from tests.engines.play import support
@@ -158,3 +159,14 @@ def test_the_gap_is_what_the_best_response_gains(tmp_path):
     assert (a, b) == pytest.approx((3 / 4, 2 / 3), abs=1e-3)  # which leave the other indifferent
     gains = max(2 * (1 - b), b) - x, max(a, 3 * (1 - a)) - y
     assert solution(path)[1] == pytest.approx(max(gains), rel=1e-6)
+
+
+def test_ctrl_c_in_a_linear_program_is_not_taken_for_its_failure(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(opposed, "LARGE", 0)
+    assert means(GAMES / "kuhn.yaml") == [pytest.approx(-1 / 18)]
+    monkeypatch.setattr(opposed, "wait", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        means(GAMES / "kuhn.yaml")

@@ -3,7 +3,8 @@
 It knows nothing of the rules. Where a fresh deal fits often enough, it takes those, which is exact.
 Elsewhere it walks a Markov chain (Metropolis and Hastings): change a few events, replay, and keep
 the change if the seat would have seen the same. The chain starts at the truth, so it runs until
-each event has either moved several times or proved to be pinned by what the seat saw.
+each event has either moved several times or proved to be pinned by what the seat saw. Then it
+tries fresh deals again, of just the events that the seat hasn't seen.
 """
 
 from sweep.engines.kernels.records import BITS, blend, room
@@ -98,7 +99,7 @@ def leave_truth(w: Worlds, game: Game, true: int) -> None:
     for n in range(known):
         event = w.free[n]
         w.moves[event] = 0
-        w.patience[event] = w.care * (NAMED_PATIENCE if is_named(w, event) else PATIENCE)
+        set_patience(w, event)
         if is_pinned(w, event) and below(w.luck, 4) == 0:  # in case it was only unlucky
             w.fails[event] -= 1
     while busy and rounds < MOST_ROUNDS:
@@ -113,12 +114,29 @@ def leave_truth(w: Worlds, game: Game, true: int) -> None:
                     w.fails[event] += 1
                     if w.spoilt and w.new_values[event] != w.values[event]:
                         w.blames[event] = max(w.blames[event], w.sighted)
+                        set_patience(w, event)
     if true:
         redraw_unseen(w, game)
         check_pins(w, known)
     list_likely(w)
     # To stop on a move would favour the worlds that are easy to leave.
     wander(w, game, w.care * SETTLING_STEPS + 2 * w.likely_count if w.likely_count else 0)
+
+
+def set_patience(w: Worlds, event: int) -> None:
+    """A card may be named, as in a guess, and yet not be seen."""
+    w.patience[event] = w.care * (NAMED_PATIENCE if is_shown(w, event) else PATIENCE)
+
+
+def is_shown(w: Worlds, event: int) -> int:
+    """Whether the sight that seems to pin it has its very value."""
+    start = w.starts[blame_of(w, event)]
+    part = start
+    while part < w.sight_count and w.starts[part] == start:
+        if w.sights[part] == w.values[event]:
+            return 1
+        part += 1
+    return 0
 
 
 def is_named(w: Worlds, event: int) -> int:
@@ -141,7 +159,8 @@ def blame_of(w: Worlds, event: int) -> int:
 def is_seen(w: Worlds, event: int) -> int:
     """Whether it is pinned by the very next sight, or by one of its own value."""
     at_once = w.starts[blame_of(w, event)] == w.whens[event] and not w.moves[event]
-    return 1 if is_pinned(w, event) and (at_once or is_hash_named(w, event)) else 0
+    shown = w.values[event] > SMALL and is_shown(w, event)
+    return 1 if is_pinned(w, event) and (at_once or shown) else 0
 
 
 def is_hash_named(w: Worlds, event: int) -> int:
@@ -153,13 +172,7 @@ def is_deduced(w: Worlds, event: int) -> int:
     """Whether it is pinned, though not by a sight that has its very value."""
     if w.probs[event] == 0.0 or w.moves[event] or is_hash_named(w, event):
         return 0
-    start = w.starts[blame_of(w, event)]
-    part = start
-    while part < w.sight_count and w.starts[part] == start:
-        if w.sights[part] == w.values[event]:
-            return 0
-        part += 1
-    return 1
+    return 1 - is_shown(w, event)
 
 
 def redraw_unseen(w: Worlds, game: Game) -> None:

@@ -281,3 +281,22 @@ def test_a_noisy_signal_fails_the_cell_and_is_not_peeked_at(tmp_path):
     """
     table = sweep.run(written(tmp_path, rules, model={"face_up": False}, trials=1), jobs=1)
     assert "seat 0 can't think fairly here" in table["error"][0]
+
+
+@pytest.mark.slow
+def test_a_card_that_is_only_named_in_a_guess_is_still_unseen(tmp_path):
+    rules = """
+        groups = [Bag(range(6)), Bag(range(10, 16)), Bag(range(20, 29))]
+        envelope = [group.draw() for group in groups]
+        rest = shuffled([card for group in groups for card in group])
+        hands = [sorted(rest[6 * seat : 6 * seat + 6]) for seat in range(3)]
+        reveal(hands[0], to=0)
+        for turn in range(9):
+            guess = reveal([die(6) - 1, 9 + die(6), 19 + die(9)])
+            for seat in (1, 2):
+                if reveal([card for card in guess if card in hands[seat]][:1]):
+                    break
+        x = int(choose(range(20, 29), think=1) == envelope[2])
+    """
+    table = sweep.run(written(tmp_path, rules, model={"face_up": False}, trials=1000), jobs=1)
+    assert table["x_mean"][0] == pytest.approx(0.387, abs=0.04)  # by counting the deals that fit

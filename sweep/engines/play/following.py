@@ -40,8 +40,9 @@ MOST_FOLLOWED = 50_000_000  # which would take several gigabytes
 
 
 def records_of(solved: Graph) -> Solution:
-    """Raises Declined if they can only be sampled."""
+    """It uses the graph up. Raises Declined if they can only be sampled."""
     if solved.keeping:
+        solved.empty("values")  # which makes room for the visits
         return _read(solved, visits(solved))
     if (size := solved.states.count + solved.policy.folded) > MOST_FOLLOWED:
         raise Declined(f"its records would have to follow {size:,} situations")

@@ -24,9 +24,7 @@ TABLES = sorted((Path(__file__).parent / "reference").glob("*.parquet"))
 # Those whose rules have another meaning today.
 CHANGED = [table for table in TABLES if table.stem.endswith("_release_1")]
 CHANGED += [table for table in TABLES if table.stem == "think"]  # the thinker has improved since
-# Their thinkers were mended before any release had them.
-UNRELEASED = [table for table in TABLES if table.stem in ("think_face_down", "think_fair_worlds")]
-UNCHANGED = [table for table in TABLES if table not in CHANGED + UNRELEASED]
+UNCHANGED = [table for table in TABLES if table not in CHANGED]
 SLOW = "auction_script", "exploding_dice_exact", "iterators", "monster_hunt", "more_of_python"
 
 

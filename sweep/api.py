@@ -88,8 +88,8 @@ def trials(
     """
     from sweep.runner.notes.progress import Progress
     from sweep.runner.schedule.plan import Status
-    from sweep.runner.trials import searched, trial_failures, trial_rows
-    from sweep.views.trials import trials_frame, write_trials
+    from sweep.runner.trial_listing import searched, trial_failures, trial_rows
+    from sweep.views.trial_files import trials_frame, write_trials
 
     _refuse_unknown("trials", unknown)
     overrides = Overrides(trials, seed, method, _sets(set), search)
@@ -131,7 +131,7 @@ def load(path: PathLike, *, per: str | None = None) -> "DataFrame":
     """
     if per is None:
         return read_frame(_table("path", path))
-    from sweep.views.keyed import KeyedResults
+    from sweep.views.keyed_rows import KeyedResults
     from sweep.views.results import Results
 
     if not isinstance(per, str):

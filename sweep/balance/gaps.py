@@ -13,8 +13,8 @@ from sweep.model.records import Series
 from sweep.stats.bins import Floats, Ints
 from sweep.stats.intervals import Z
 from sweep.targets.bands import EDGE, Band, z_among
-from sweep.views.keyed import entries
-from sweep.views.rank.bands import bands_of
+from sweep.views.keyed_rows import entries
+from sweep.views.rank.row_bands import bands_of
 from sweep.views.results import Results
 
 # A figure is brought this many standard errors further in than its verdict needs, to stay there.
@@ -55,7 +55,7 @@ def wanted_bands(results: Results) -> list[Band]:
     return [b for b in bands_of(results, config.targets, config.cells)[0] if not b.want.sense]
 
 
-class Edges:
+class TargetEdges:
     """`owners` has, for each, the row of a sheet whose own figure it bounds, if there is one."""
 
     def __init__(self, first: Results, knobs: Sequence[Knob]) -> None:
@@ -79,7 +79,7 @@ class Edges:
 class Gauge:
     """Says how far each figure is from safety: from meeting its band on any seed, at `trials`."""
 
-    def __init__(self, edges: Edges, start: Results, trials: Floats) -> None:
+    def __init__(self, edges: TargetEdges, start: Results, trials: Floats) -> None:
         """`trials` are each cell's. A gap beyond `fault` lies outside the band itself."""
         self.edges, self.trials = edges, trials
         found, error = self._errors(start)

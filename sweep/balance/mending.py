@@ -11,10 +11,10 @@ from itertools import zip_longest
 
 import numpy as np
 
-from sweep.balance.gaps import Edge, Edges, Gauge, Row
+from sweep.balance.gaps import Edge, Gauge, Row, TargetEdges
 from sweep.balance.knobs import Knob
-from sweep.balance.lines import Line, Move
 from sweep.balance.playing import Edits, Player
+from sweep.balance.secants import Line, Move
 from sweep.runner.notes.summary import counted
 from sweep.runner.schedule.plan import Plan
 from sweep.stats.bins import Floats, Mask
@@ -37,7 +37,9 @@ class Mender:
     None there stands for the figures of the whole game.
     """
 
-    def __init__(self, knobs: Sequence[Knob], edges: Edges, trials: Floats, most: int) -> None:
+    def __init__(
+        self, knobs: Sequence[Knob], edges: TargetEdges, trials: Floats, most: int
+    ) -> None:
         self.knobs, self.edges, self.trials, self.most = knobs, edges, trials, most
         self.rows: dict[Row, list[Knob]] = {}
         for knob in knobs:

@@ -34,16 +34,16 @@ def balance(
 
     Example: sweep balance configs/game.yaml --vary cards.cost=1..9
     """
+    from sweep.balance.account import Account, every_value
+    from sweep.balance.balancing import balance, check_targets
     from sweep.balance.knobs import read_knobs
-    from sweep.balance.run import balance, check_targets
-    from sweep.balance.words import Account, every_value
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
     from sweep.runner.notes.progress import Progress
     from sweep.runner.session import Options
     from sweep.table.source import InMemory
     from sweep.views import export
-    from sweep.views.files import sparing
+    from sweep.views.output_files import sparing
 
     if edits is not None and edits < 0:
         raise UsageError("`--edits` can't be negative; leave it out to allow any number")

@@ -26,8 +26,8 @@ def odds(
     Example: sweep odds 4d6kh3
     """
     from sweep.config.config import Overrides
-    from sweep.odds.lines import lines
     from sweep.odds.question import answer
+    from sweep.odds.wording import lines
     from sweep.runner.notes.progress import Progress
 
     text = " ".join(words)

@@ -25,7 +25,7 @@ def play(
     from sweep.config.config import Overrides
     from sweep.config.load import load_config
     from sweep.runner.notes.progress import Progress
-    from sweep.seat.game import play
+    from sweep.seat.one_game import play
 
     loaded = load_config(config, Overrides(seed=seed, sets=tuple(sets or ())))
     Progress().warn(loaded.warnings)

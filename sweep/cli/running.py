@@ -127,7 +127,7 @@ def _tell(summary: "Summary") -> None:
     from sweep.views.rank.answer import Answer
     from sweep.views.rank.ranking import rank_results
     from sweep.views.results import Results
-    from sweep.views.terminal.rows import preview
+    from sweep.views.terminal.row_display import preview
 
     config, path = summary.config, summary.path
     say(f"{summary.headline()}\n")

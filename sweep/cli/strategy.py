@@ -29,7 +29,7 @@ def strategy(
     from sweep.runner.notes.progress import Progress
     from sweep.views.strategy.file import write_strategy
     from sweep.views.strategy.text import explanation, solved
-    from sweep.views.trials import check_name
+    from sweep.views.trial_files import check_name
 
     loaded = load_config(config, Overrides(sets=tuple(sets or ())))
     Progress().warn(loaded.warnings)

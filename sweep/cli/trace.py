@@ -64,11 +64,11 @@ def trace(
 def _joined(config: "Config", tests: list[str]) -> str | None:
     """One expression that holds where all of these do."""
     from sweep.rules.syntax.snippet import Snippet
-    from sweep.trace.search import Search
+    from sweep.trace.where import TrialSearch
 
     if len(tests) < 2:
         return tests[0] if tests else None
     for test in tests:
-        Search(config, test)  # checks it alone, so that an error points into what was typed
+        TrialSearch(config, test)  # checks it alone, so that an error points into what was typed
     trees = [ast.parse(Snippet(test).plain().strip(), mode="eval").body for test in tests]
     return ast.unparse(ast.BoolOp(ast.And(), trees))

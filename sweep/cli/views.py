@@ -35,7 +35,7 @@ def show(
 
     Example: sweep show results/game.parquet --where "players == 4" --sort -win_rate
     """
-    from sweep.views.keyed import KeyedResults
+    from sweep.views.keyed_rows import KeyedResults
     from sweep.views.results import Results
     from sweep.views.terminal import show
 

@@ -35,7 +35,7 @@ def watch(
     from sweep.watch.display import Display
     from sweep.watch.orders import Orders
     from sweep.watch.server import Server
-    from sweep.watch.sitting import Sitting
+    from sweep.watch.versions import WatchSitting
     from sweep.watch.watcher import Watcher
 
     overrides = Overrides(trials, seed, method, tuple(sets or ()), search)
@@ -43,7 +43,7 @@ def watch(
     read_text(config)  # a wrong path is nothing that a save could mend
     orders = Orders()
     with (
-        Sitting.of(config, options.out) as sitting,
+        WatchSitting.of(config, options.out) as sitting,
         Server(config.stem, port, sitting, orders) as server,
     ):
         # The page has the last result before anyone has its address.

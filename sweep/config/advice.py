@@ -15,7 +15,7 @@ from sweep.rules import library
 from sweep.rules.analysis.loops import watches
 from sweep.rules.core import variables
 from sweep.rules.parse import Code, Rules
-from sweep.rules.script.settings import overwritten
+from sweep.rules.script.top_constants import overwritten
 from sweep.rules.syntax import scopes
 
 Doubt = tuple[ast.expr | ast.stmt, str, str]  # a place, a message and its fix

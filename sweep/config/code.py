@@ -9,9 +9,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from sweep.config.yaml.layout import USUAL_WIDTH
 from sweep.config.yaml.nodes import Node, Text
 from sweep.config.yaml.scalars import literal
+from sweep.config.yaml.wrapping import USUAL_WIDTH
 from sweep.errors import did_you_mean
 from sweep.rules.parse import (
     Expression,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sweep.config.sparse.source import Search
+from sweep.config.sparse.cell_source import GridSearch
 from sweep.config.tables.table import Table
 from sweep.errors import Problem
 from sweep.model.cells import Cells
@@ -105,7 +105,7 @@ class Config:
     precision: Mapping[str, float] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     targets: Targets | None = None
-    search: Search | None = None
+    search: GridSearch | None = None
     warnings: tuple[Problem, ...] = ()
     tables: Mapping[str, Table] = field(default_factory=dict)
     files: tuple[Path, ...] = ()

@@ -24,18 +24,18 @@ from sweep.config.code import (
 from sweep.config.config import Config, Overrides, Stored, Targets
 from sweep.config.mappings import DICT, as_yaml
 from sweep.config.overrides import Overridden
+from sweep.config.sections.named_sheets import named_sheets
 from sweep.config.sections.players import with_players
-from sweep.config.sections.records import figure_columns, read_precision, read_records
+from sweep.config.sections.record_entries import figure_columns, read_precision, read_records
 from sweep.config.sections.rules import not_at_hand, read_rules, unread_rules
 from sweep.config.sections.scripts import at_home, parameters, read_script, read_trial
-from sweep.config.sections.sheets import named_sheets
 from sweep.config.sections.targets import check_bands, read_targets
 from sweep.config.shapes import ConfigShape, LimitsShape, ModelShape, read_shape
 from sweep.config.space.baselines import read_baseline
 from sweep.config.space.dials import UNREAD, DialReader, quoted_ranges
 from sweep.config.space.expand import Space, expand
 from sweep.config.space.order import in_order_of_use
-from sweep.config.sparse.source import Search, read_budget, searched_cells
+from sweep.config.sparse.cell_source import GridSearch, read_budget, searched_cells
 from sweep.config.tables.section import read_tables
 from sweep.config.tables.spelling import misspelt
 from sweep.config.tables.table import Table
@@ -248,7 +248,7 @@ class _Reader:
 
     def search(
         self, space: Space, budget: int, limits: Limits
-    ) -> tuple[Cells, Baselines | None, Search]:
+    ) -> tuple[Cells, Baselines | None, GridSearch]:
         top, stored = self.top, self.beside.search if isinstance(self.beside, Stored) else None
         if top.search and budget > limits.cells:
             message = f"a search of {budget:,} cells is over the limit of {limits.cells:,}"

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from sweep.engines.interface import Outcomes, Sampler
-from sweep.engines.trials import BLOCK_VALUES, Readings
+from sweep.engines.trial_readings import BLOCK_VALUES, Readings
 from sweep.model.keys import Key
 from sweep.model.pairs import LACKING, SELF, PairSeries, pair_numbers
 from sweep.model.records import Series

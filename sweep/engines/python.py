@@ -113,7 +113,7 @@ class PythonSampler(TrialSampler):
         self.needed = played.reads | self.recorded
         self.runtimes: weakref.WeakSet[Runtime] = weakref.WeakSet()
         if model.chooses:
-            from sweep.engines.play.cells import PausedModel
+            from sweep.engines.play.paused_cells import PausedModel
 
             self.paused = PausedModel(model, limits)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 
 from sweep.runner.schedule.plan import Plan, Status, Store
-from sweep.runner.schedule.rows import Rows
+from sweep.runner.schedule.row_order import Rows
 from sweep.runner.schedule.scheduler import Scheduler
 from sweep.runner.session import Session
 from sweep.stats.groups import Indexes

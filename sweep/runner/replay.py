@@ -10,7 +10,7 @@ from sweep.config.config import Config
 from sweep.model.models import Model
 from sweep.runner.evaluate import evaluate
 from sweep.runner.schedule.plan import Plan, Status
-from sweep.runner.schedule.rows import in_cell_order
+from sweep.runner.schedule.row_order import in_cell_order
 from sweep.runner.schedule.tasks import Job
 from sweep.runner.session import Options, Session
 from sweep.stats.bins import Ints

@@ -17,7 +17,7 @@ from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import counted
 from sweep.runner.schedule.plan import Plan, Status
-from sweep.runner.schedule.rows import in_cell_order
+from sweep.runner.schedule.row_order import in_cell_order
 from sweep.runner.session import Options, Session
 from sweep.stats.bins import Mask
 from sweep.stats.groups import Indexes

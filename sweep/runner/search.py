@@ -13,10 +13,10 @@ from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.progress import Progress
 from sweep.runner.notes.summary import counted
 from sweep.runner.schedule.plan import CellList, Plan, Status
-from sweep.runner.schedule.rows import rows_at
+from sweep.runner.schedule.row_order import rows_at
 from sweep.runner.session import Session
 from sweep.runner.store.batches import BatchCheckpoints
-from sweep.search.played import Batch, Played
+from sweep.search.played import CellsToPlay, Played
 from sweep.search.steer import Standing, steer
 from sweep.stats.bins import Ints
 from sweep.stats.groups import Indexes
@@ -82,7 +82,7 @@ class Searching:
             numbers = self._order[start : start + PIECE_ROWS]
             yield start + np.arange(len(numbers)), rows_at(self._tables[0], self._row[numbers])
 
-    def _play(self, batch: Batch) -> tuple[Mapping[str, Estimates], Ints]:
+    def _play(self, batch: CellsToPlay) -> tuple[Mapping[str, Estimates], Ints]:
         config = replace(
             self.config, cells=batch.cells, baselines=batch.baselines, trials=batch.trials
         )

@@ -7,8 +7,8 @@ import numpy as np
 
 from sweep.chance.draws import Draws
 from sweep.config.config import Targets
+from sweep.config.sparse.cell_source import CellSource
 from sweep.config.sparse.sampling import CellSampler
-from sweep.config.sparse.source import CellSource
 from sweep.errors import UsageError
 from sweep.stats.bins import Ints, Mask
 from sweep.stats.groups import grouped

@@ -25,7 +25,7 @@ BATCH = 2048
 
 
 @dataclass(frozen=True)
-class Batch:
+class CellsToPlay:
     """Cells to play, and their numbers in the search."""
 
     numbers: Indexes
@@ -36,7 +36,7 @@ class Batch:
 
 
 # Gives each wanted column, with NaN for null; and each cell's trials, 0 if it failed or is exact.
-Play = Callable[[Batch], tuple[Mapping[str, Estimates], Ints]]
+Play = Callable[[CellsToPlay], tuple[Mapping[str, Estimates], Ints]]
 
 
 def rungs(config: Config) -> list[int]:
@@ -147,7 +147,7 @@ class Played:
         elif new:
             self.edges[numbers] = self.edges[0]
         method = self.config.method if new else "sample"  # exact has had its turn
-        found, trials = self._play(Batch(numbers, cells, baselines, method, self.rungs[rung]))
+        found, trials = self._play(CellsToPlay(numbers, cells, baselines, method, self.rungs[rung]))
         for at, column in enumerate(self.columns):
             self.estimates[numbers, at] = np.transpose(found[column][:3])
             self.doubts[numbers, at] = found[column].doubts

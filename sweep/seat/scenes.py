@@ -13,7 +13,7 @@ from sweep.model.models import Limits, RulesModel
 from sweep.rules.runtime.guard import FILENAME
 from sweep.rules.syntax.scopes import mentions_print
 from sweep.rules.values.describing import display
-from sweep.seat.sights import Sights
+from sweep.seat.seen_text import Sights
 from sweep.trace.prints import LEFT_OUT, Printer, own_variables
 from sweep.trace.transcript import Prints, innermost_frame
 

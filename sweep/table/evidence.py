@@ -14,7 +14,7 @@ from sweep.stats.histograms import QUANTILES
 from sweep.stats.intervals import Z, wilson
 from sweep.stats.significance import SURE_Z, Doubt
 from sweep.table import arrays
-from sweep.table.source import Source
+from sweep.table.source import RowSource
 
 HEAVY_KURTOSIS = 9.0  # an exponential's: it is assumed where the values were too many to list
 
@@ -36,7 +36,7 @@ class Uncounted(NamedTuple):
 
 
 def evidence(
-    source: Source, config: Config, cells: Cells, certain: Collection[str], column: str
+    source: RowSource, config: Config, cells: Cells, certain: Collection[str], column: str
 ) -> Evidence:
     """`cells` are the rows', and chance can't reach the records in `certain`.
 
@@ -76,7 +76,7 @@ def evidence(
     return Evidence(value, low, high, doubts)
 
 
-def uncounted(source: Source, constants: Mapping[str, Any], series: Series) -> Uncounted | None:
+def uncounted(source: RowSource, constants: Mapping[str, Any], series: Series) -> Uncounted | None:
     """By the table or constant that has a row for most of a record's keys, if one has."""
     lists = [*_lists_of_rows(constants), *_numbered_rows(constants, series.per or "")]
     if not lists or not _has_lists(source, series.name):
@@ -119,14 +119,14 @@ def _numbered_rows(constants: Mapping[str, Any], per: str) -> Iterator[tuple[str
                     yield name, frozenset(map(str, ids))
 
 
-def _of_each_key(source: Source, series: Series, field: str) -> Iterator[list[Any]]:
+def _of_each_key(source: RowSource, series: Series, field: str) -> Iterator[list[Any]]:
     for batch in source.batches([series.name]):
         items = batch[series.name].flatten().field(field).to_pylist()
         ends = np.cumsum(arrays.list_lengths(batch[series.name])).tolist()
         yield from (items[start:end] for start, end in zip([0, *ends], ends, strict=False))
 
 
-def _count(source: Source, series: Series) -> Floats:
+def _count(source: RowSource, series: Series) -> Floats:
     """The trials behind a number. For an entry of a list, only its mean's interval tells that."""
     mean, top, sd = (_numbers(source, f"{series.name}_{end}") for end in ("mean", "mean_hi", "sd"))
     counted = np.nan_to_num(_numbers(source, f"{series.record.name}_counted"), nan=1)
@@ -135,7 +135,7 @@ def _count(source: Source, series: Series) -> Floats:
     return np.where(count > 0, count, np.nan)
 
 
-def _sd_ends(source: Source, series: Series, sd: Floats, z: float) -> Floats:
+def _sd_ends(source: RowSource, series: Series, sd: Floats, z: float) -> Floats:
     """A variance's relative error is the root of (kurtosis - 1) / n."""
     kurtosis = np.full(len(source), HEAVY_KURTOSIS)
     for row, (values, probs) in enumerate(_distributions(source, series)):
@@ -146,7 +146,7 @@ def _sd_ends(source: Source, series: Series, sd: Floats, z: float) -> Floats:
     return np.array([sd * np.sqrt(np.maximum(1 - reach, 0)), sd * np.sqrt(1 + reach)])
 
 
-def _quantile_ends(source: Source, series: Series, figure: Figure, z: float) -> Floats:
+def _quantile_ends(source: RowSource, series: Series, figure: Figure, z: float) -> Floats:
     """The values whose ranks lie z standard errors to each side of the quantile's."""
     share = (figure.percent or 0) / 100
     reach = z * np.sqrt(share * (1 - share) / _count(source, series))
@@ -164,7 +164,7 @@ def _quantile_ends(source: Source, series: Series, figure: Figure, z: float) -> 
     return np.where((ranks > 0) & (ranks < 1), ends, np.nan)
 
 
-def _distributions(source: Source, series: Series) -> Iterator[tuple[Floats, Floats]]:
+def _distributions(source: RowSource, series: Series) -> Iterator[tuple[Floats, Floats]]:
     names = [f"{series.name}_values", f"{series.name}_probs"]
     if not all(_has_lists(source, name) for name in names):
         yield from [(np.zeros(0), np.zeros(0))] * len(source)
@@ -173,10 +173,10 @@ def _distributions(source: Source, series: Series) -> Iterator[tuple[Floats, Flo
         yield from zip(*(arrays.unlisted(batch[name]) for name in names), strict=True)
 
 
-def _has_lists(source: Source, name: str) -> bool:
+def _has_lists(source: RowSource, name: str) -> bool:
     """A user's frame may have lost the column, or its type if it is all null."""
     return name in source.types and bool(source.types[name].num_fields)
 
 
-def _numbers(source: Source, name: str) -> Floats:
+def _numbers(source: RowSource, name: str) -> Floats:
     return source.numbers(name) if name in source.types else np.full(len(source), np.nan)

@@ -18,7 +18,7 @@ from sweep.model.records import ROW_COLUMNS
 from sweep.stats.groups import Indexes
 from sweep.table import arrays, checksums
 from sweep.table.provenance import FORMAT_VERSION, viewed_config
-from sweep.table.source import BATCH_VALUES, Source
+from sweep.table.source import BATCH_VALUES, RowSource
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,7 @@ _TEXTS = ("name", "config_file", "config_written", "config_resolved", "created")
 _REMAKE = "copy it again, or remake it with `sweep run`"
 
 
-class TableFile(Source):
+class TableFile(RowSource):
     """An open table. `metadata` says how it was made."""
 
     def __init__(self, stream: BinaryIO, name: str) -> None:

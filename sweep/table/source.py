@@ -14,7 +14,7 @@ from sweep.table import arrays
 BATCH_VALUES = 1 << 19
 
 
-class Source(ABC):
+class RowSource(ABC):
     def __init__(self, schema: pa.Schema, count: int) -> None:
         self.schema, self._count = schema, count
         self.types: dict[str, pa.DataType] = {field.name: field.type for field in schema}
@@ -52,7 +52,7 @@ class Source(ABC):
         return table if np.array_equal(rows, rising) else table.take(arrays.numbers(places))
 
 
-class InMemory(Source):
+class InMemory(RowSource):
     def __init__(self, table: pa.Table) -> None:
         super().__init__(table.schema, table.num_rows)
         self._table = table

@@ -22,7 +22,7 @@ from sweep.table.history import HISTORY, kept_name
 from sweep.table.provenance import provenance, recipe
 from sweep.table.read import ATTRS_KEY, TYPES, TYPES_KEY, PathLike, open_table
 from sweep.table.schema import settings, table_schema
-from sweep.table.source import Source
+from sweep.table.source import RowSource
 
 # Rows wait in memory until they fill a row group, by either measure.
 GROUP_ROWS = 1 << 17
@@ -181,7 +181,7 @@ def disk_errors(place: Path) -> Iterator[None]:
         raise SweepError(printable(message)) from None
 
 
-def same_rows(one: Source, other: Source) -> bool:
+def same_rows(one: RowSource, other: RowSource) -> bool:
     """Compares a batch at a time. The two need not be cut into batches at the same rows."""
     if len(one) != len(other) or not one.schema.equals(other.schema):
         return False

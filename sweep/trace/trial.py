@@ -12,10 +12,10 @@ from sweep.errors import RuleError, printable
 from sweep.rules.values.describing import display
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.one_cell import require_one_cell
-from sweep.trace.rules import narrate_rules
-from sweep.trace.script import in_model_process, narrate_script
-from sweep.trace.search import Search
+from sweep.trace.rules_narrator import narrate_rules
+from sweep.trace.script_narrator import in_model_process, narrate_script
 from sweep.trace.transcript import Detail, Say
+from sweep.trace.where import TrialSearch
 
 _NARRATORS: dict[str, Any] = {"python": narrate_rules, "script": narrate_script}
 
@@ -28,12 +28,12 @@ def trace(
     Gives whether the trial ended without failing.
     """
     require_one_cell(config, "a trace follows")
-    search = None if where is None else Search(config, where)
+    search = None if where is None else TrialSearch(config, where)
     tell = partial(_tell, config, trial, search, detail)
     return tell(say) if config.model.hermetic else in_model_process(tell, say)
 
 
-def _tell(config: Config, trial: int, search: Search | None, detail: Detail, say: Say) -> bool:
+def _tell(config: Config, trial: int, search: TrialSearch | None, detail: Detail, say: Say) -> bool:
     engine = config.model.reference
     sampler = build(engine, config.model, config.cells, config.seed, config.limits)
     if search is not None:
@@ -53,7 +53,7 @@ def _tell(config: Config, trial: int, search: Search | None, detail: Detail, say
     return True
 
 
-def _heading(config: Config, trial: int, search: Search | None) -> Iterator[str]:
+def _heading(config: Config, trial: int, search: TrialSearch | None) -> Iterator[str]:
     yield f"Trial {trial} of {cell_name(config.cells, 0)} (seed {config.seed})"
     if config.model.rules_file:
         yield f"The lines are those of {config.model.rules_file}."

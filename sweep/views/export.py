@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from sweep.errors import UsageError, printable
 from sweep.model.kinds import Distribution
 from sweep.runner.notes.progress import Progress
-from sweep.table.source import Source
-from sweep.views.files import replacing
-from sweep.views.keyed import KeyedResults, series_by_per
+from sweep.table.source import RowSource
+from sweep.views.keyed_rows import KeyedResults, series_by_per
+from sweep.views.output_files import replacing
 from sweep.views.results import Results
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -40,7 +40,7 @@ def export_results(results: Results, path: Path, origin: Path, per: str | None =
 
 
 def export(
-    table: Source | None,
+    table: RowSource | None,
     path: Path,
     origin: Path,
     dials: Sequence[str] = (),
@@ -90,7 +90,7 @@ def _title(per: str, others: Iterable[str]) -> str:
     return next(title for title in titles if title.lower() not in taken)
 
 
-def _encoding(table: Source, names: Sequence[str]) -> str:
+def _encoding(table: RowSource, names: Sequence[str]) -> str:
     """Excel knows UTF-8 only by a byte order mark, which trips other readers: add it if need be."""
     texts = [name for name in names if table.types[name] in _TEXTS]
     columns = (
@@ -107,7 +107,7 @@ def inert(value: Any) -> Any:
     return f"'{value}" if value.replace("\0", "").lstrip().startswith(_FORMULA_STARTS) else value
 
 
-def _rows(table: Source, columns: Sequence[str]) -> Iterator[Row]:
+def _rows(table: RowSource, columns: Sequence[str]) -> Iterator[Row]:
     for batch in table.batches(columns):
         yield from zip(*map(_entries, batch.columns), strict=True)
 
@@ -120,7 +120,7 @@ def _entries(column: pa.Array) -> list[Any]:
 
 
 def _outcomes(
-    table: Source, dials: Sequence[str], numbers: Sequence[Distribution], bar: Progress
+    table: RowSource, dials: Sequence[str], numbers: Sequence[Distribution], bar: Progress
 ) -> Iterator[Row]:
     """A row for each value of each number in each cell."""
     cells = ((name, row) for name, *lists in numbers for row in _rows(table, [*dials, *lists]))

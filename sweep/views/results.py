@@ -19,7 +19,7 @@ from sweep.stats.groups import Indexes, grouped_as_met
 from sweep.table.evidence import Evidence, evidence
 from sweep.table.provenance import made_by, stored_config, viewed_config
 from sweep.table.read import PathLike, open_table
-from sweep.table.source import InMemory, Source
+from sweep.table.source import InMemory, RowSource
 from sweep.version import VERSION
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ MAX_RESIDUE = 1e-5
 class Results:
     """Rows of a sweep's table, read as they are needed. They may be some cells, in any order."""
 
-    source: Source
+    source: RowSource
     config: Config
     metadata: Mapping[str, Any] | None = field(default=None, kw_only=True)
 

@@ -14,7 +14,7 @@ from sweep.views.report.templates import render
 from sweep.views.results import Results
 from sweep.watch.looks import offers
 from sweep.watch.pacing import Note
-from sweep.watch.sitting import Sitting
+from sweep.watch.versions import WatchSitting
 
 NOTHING = Markup()
 
@@ -23,7 +23,7 @@ class Display:
     """`show` replaces the parts of the page that it is given by name, and `say` prints."""
 
     def __init__(
-        self, show: Callable[..., None], say: Callable[[str], None], sitting: Sitting
+        self, show: Callable[..., None], say: Callable[[str], None], sitting: WatchSitting
     ) -> None:
         self._show, self._say, self._sitting = show, say, sitting
         self._good = NOTHING  # the report on the latest version

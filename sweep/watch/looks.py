@@ -17,7 +17,7 @@ from sweep.views.export import export_results
 from sweep.views.report.page import report_on
 from sweep.views.report.templates import render
 from sweep.views.results import Results
-from sweep.watch.sitting import Sitting
+from sweep.watch.versions import WatchSitting
 
 MAX_WAY_BACK = 1000  # lines for each file
 MAX_OFFERED = 20_000  # of a sheet's cells, or of a constant's items
@@ -26,7 +26,7 @@ MAX_OFFERED = 20_000  # of a sheet's cells, or of a constant's items
 Offer = tuple[str, str, "str | list[Offer]"]
 
 
-def earlier(sitting: Sitting, number: int) -> dict[str, Markup]:
+def earlier(sitting: WatchSitting, number: int) -> dict[str, Markup]:
     """The parts of the page that show an earlier version."""
     latest = sitting.latest
     with Results.open(sitting.table(number)) as then, Results.open(sitting.table(latest)) as now:

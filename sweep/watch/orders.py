@@ -24,7 +24,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Question:
+class PageQuestion:
     """What moved from one version to another. The `reply` is cancelled if the page moves on."""
 
     old: int
@@ -37,4 +37,4 @@ class Orders:
     """An order cuts a run short, but a question waits for it to end."""
 
     given: deque[Order] = field(default_factory=deque)
-    asked: deque[Question] = field(default_factory=deque)
+    asked: deque[PageQuestion] = field(default_factory=deque)

@@ -20,8 +20,8 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 from sweep.errors import SweepError, UsageError
 from sweep.views.report.templates import whole_page
 from sweep.watch import looks
-from sweep.watch.orders import Kind, Order, Orders, Question
-from sweep.watch.sitting import Sitting
+from sweep.watch.orders import Kind, Order, Orders, PageQuestion
+from sweep.watch.versions import WatchSitting
 
 HOST = "127.0.0.1"
 MAX_ORDER = 1 << 17  # bytes, as for one word of a command
@@ -37,7 +37,7 @@ NUMBER = "([0-9]{1,9})"
 T = TypeVar("T")
 
 
-class Part(NamedTuple):
+class PagePart(NamedTuple):
     """A part of the page. A browser that has this `digest` leaves it alone."""
 
     html: Markup
@@ -54,7 +54,7 @@ class Server:
     Port 0 is the one that the sitting last had, or else any free one.
     """
 
-    def __init__(self, name: str, port: int, sitting: Sitting, orders: Orders) -> None:
+    def __init__(self, name: str, port: int, sitting: WatchSitting, orders: Orders) -> None:
         self._sockets = _bound(port, sitting.notes.port)
         sitting.notes.port = port = self._sockets[0].getsockname()[1]
         sitting.save()
@@ -62,7 +62,7 @@ class Server:
         self.token = secrets.token_hex(24)
         self.address = f"http://{HOST}:{port}/?token={self.token}"
         self.hosts = [f"{host}:{port}".removesuffix(":80") for host in (HOST, "localhost")]
-        self.parts: dict[str, Part] = {}
+        self.parts: dict[str, PagePart] = {}
         self.readers: set[_Updates] = set()
 
     def __enter__(self) -> Self:
@@ -78,9 +78,9 @@ class Server:
 
     def show(self, **parts: Markup) -> None:
         """From any thread: replace these parts, on every open page."""
-        self._loop.call_soon_threadsafe(self._show, {n: Part.of(h) for n, h in parts.items()})
+        self._loop.call_soon_threadsafe(self._show, {n: PagePart.of(h) for n, h in parts.items()})
 
-    def _show(self, parts: Mapping[str, Part]) -> None:
+    def _show(self, parts: Mapping[str, PagePart]) -> None:
         new = {name: part for name, part in parts.items() if part != self.parts.get(name)}
         self.parts |= new
         for reader in self.readers if new else ():
@@ -167,7 +167,7 @@ class _Guarded(RequestHandler):
             self._awaited.cancel()
 
     def write_parts(self, parts: Mapping[str, Markup]) -> None:
-        self.write({name: Part.of(html)._asdict() for name, html in parts.items()})
+        self.write({name: PagePart.of(html)._asdict() for name, html in parts.items()})
 
     def get(self, *_: str) -> Any:
         raise HTTPError(404)
@@ -209,7 +209,7 @@ class _Download(_Guarded):
 
 class _Moved(_Guarded):
     async def get(self, *path: str) -> None:
-        question = Question(self.version(path[0]), self.version(path[1]))
+        question = PageQuestion(self.version(path[0]), self.version(path[1]))
         self.server.orders.asked.append(question)
         self.write_parts({"moved": await self.outcome(asyncio.wrap_future(question.reply))})
 
@@ -224,7 +224,7 @@ class _Updates(WebSocketHandler, _Guarded):
         self.server.readers.add(self)
         self.send(self.server.parts)
 
-    def send(self, parts: Mapping[str, Part]) -> None:
+    def send(self, parts: Mapping[str, PagePart]) -> None:
         message = {"token": self.server.token, "parts": {n: p._asdict() for n, p in parts.items()}}
         with suppress(WebSocketClosedError):
             sent = self.write_message(message)

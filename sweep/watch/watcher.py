@@ -16,12 +16,12 @@ from sweep.runner.run import destination, run_config
 from sweep.runner.session import Options
 from sweep.runner.store.lock import Claimed
 from sweep.table.history import RESULTS
-from sweep.watch.comparing import Comparing
 from sweep.watch.display import Display
 from sweep.watch.orders import Order, Orders
 from sweep.watch.pacing import Note, Pacing, Superseded, TooLong
 from sweep.watch.saves import Saves, Stamp, stamp
-from sweep.watch.sitting import Sitting
+from sweep.watch.versions import WatchSitting
+from sweep.watch.what_moved import Comparing
 
 # A run that will take longer than this first gives rough figures, which aim to take a second.
 LONG_SECONDS = 4.0
@@ -38,7 +38,7 @@ RETRY_SECONDS, RETRY_FACTOR = 1.0, 20
 
 class Watcher:
     def __init__(
-        self, path: Path, options: Options, orders: Orders, sitting: Sitting, display: Display
+        self, path: Path, options: Options, orders: Orders, sitting: WatchSitting, display: Display
     ) -> None:
         self._path, self._options = path, replace(options, needs_figures=True)
         self._saves, self._orders, self._sitting, self._display = Saves(), orders, sitting, display

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from sweep.rules.blocks.graph import jumps
+from sweep.rules.blocks.builder import jumps
 from sweep.rules.core import builtin, callee, parents_in
 from tests.engines import everyday
 from tests.rules import test_meaning as meaning

@@ -15,7 +15,7 @@ from sweep.runner import session
 from sweep.runner.evaluate import evaluate
 from sweep.runner.pools import local
 from sweep.runner.schedule import batch as batches
-from sweep.runner.schedule import rows as ordering
+from sweep.runner.schedule import row_order as ordering
 from sweep.runner.schedule import scheduler
 from sweep.runner.schedule.batch import Pace
 from sweep.runner.schedule.plan import Plan, Store

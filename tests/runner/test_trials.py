@@ -13,7 +13,7 @@ import pytest
 import sweep
 from sweep.config.load import load_config
 from sweep.errors import SweepError, UsageError
-from sweep.runner import trials as listing
+from sweep.runner import trial_listing as listing
 from sweep.runner.notes.progress import Progress
 from sweep.runner.schedule.plan import Status
 from sweep.runner.session import Options

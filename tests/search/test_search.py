@@ -267,7 +267,7 @@ def test_a_baseline_a_sheet_and_a_target_on_each_card():
 
 
 def test_values_that_the_compiled_code_has_not_met(monkeypatch):
-    monkeypatch.setattr("sweep.config.sparse.source.SAMPLED_CELLS", 1)
+    monkeypatch.setattr("sweep.config.sparse.cell_source.SAMPLED_CELLS", 1)
     dials = {"n": "1..50", "kit": {"options": {"a": [1], "b": [2.5, 3], "c": [4, 5, 6]}}}
     keys = {"dials": dials, "derived": {"tag": "kit_name * (n % 3)", "big": "2 ** n"}}
     keys |= {"targets": {"want": {"x_mean": "highest"}}, "search": 60}

@@ -9,8 +9,8 @@ import pytest
 
 from sweep.config.load import load_config
 from sweep.errors import SweepError, UsageError
-from sweep.seat.game import play
 from sweep.seat.menu import HINT, UNDO, Menu
+from sweep.seat.one_game import play
 from sweep.trace.trial import trace
 from tests.engines.play.support import written
 

@@ -12,7 +12,7 @@ import sweep
 from sweep.errors import UsageError
 from sweep.table import read, source
 from sweep.views.export import export_results
-from sweep.views.keyed import KeyedResults
+from sweep.views.keyed_rows import KeyedResults
 from sweep.views.rank.answer import Answer
 from sweep.views.rank.ranking import rank_results
 from sweep.views.results import Results

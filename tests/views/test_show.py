@@ -7,7 +7,7 @@ from rich.console import Console
 from sweep.errors import UsageError
 from sweep.views.results import Results
 from sweep.views.terminal.layout import Field
-from sweep.views.terminal.rows import preview
+from sweep.views.terminal.row_display import preview
 from sweep.views.terminal.show import matching, show
 from tests.views.tables import dictated, played, results_of, true_republic
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from sweep.errors import UsageError
 from sweep.watch.orders import Order, Orders
 from sweep.watch.server import MAX_ORDER, Server
-from sweep.watch.sitting import Sitting
+from sweep.watch.versions import WatchSitting
 
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
 SOCKET["Sec-WebSocket-Key"] = "c3dlZXAncyBvd24gdGVzdA=="
@@ -20,7 +20,7 @@ PATHS = ["/", "/updates", "/orders", "/versions/1", "/versions/1.html", "/moved/
 
 
 def serving(folder, port=0):
-    return Server("<game>", port, Sitting(folder), Orders())
+    return Server("<game>", port, WatchSitting(folder), Orders())
 
 
 @pytest.fixture(scope="module")

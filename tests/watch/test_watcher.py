@@ -15,9 +15,9 @@ from sweep.errors import UsageError
 from sweep.runner.session import Options
 from sweep.runner.store.lock import claim
 from sweep.views.results import Results
-from sweep.watch import looks, pacing, saves, sitting, watcher
+from sweep.watch import looks, pacing, saves, versions, watcher
 from sweep.watch.display import Display
-from sweep.watch.orders import Order, Orders, Question
+from sweep.watch.orders import Order, Orders, PageQuestion
 
 CONFIG = """\
 tables: {cards: {file: cards.csv, key: name}}
@@ -62,7 +62,7 @@ def files(workdir, monkeypatch):
 @contextmanager
 def started(*sets):
     page, options = Page(), Options(jobs=1, engine="python", overrides=Overrides(sets=sets))
-    with sitting.Sitting.of(GAME, None) as page.sitting:
+    with versions.WatchSitting.of(GAME, None) as page.sitting:
         page.orders, display = Orders(), Display(page.show, page.said.append, page.sitting)
         made = watcher.Watcher(GAME, options, page.orders, page.sitting, display)
         page.saves = made._saves
@@ -109,7 +109,7 @@ def test_any_two_versions_compare_and_the_way_back_is_told(watching):
         attack(value)
         watching.step()
     assert kept() == [3.5, 5.5]
-    dropped, asked = Question(1, 2), Question(3, 1)
+    dropped, asked = PageQuestion(1, 2), PageQuestion(3, 1)
     dropped.reply.cancel()
     watching.orders.asked.extend([dropped, asked])
     watching.step()
@@ -243,7 +243,7 @@ def test_a_restart_has_the_versions_the_last_result_and_what_moved(mistaken):
 
 
 def test_a_sitting_is_bounded_and_outlives_damage(monkeypatch):
-    monkeypatch.setattr(sitting, "MAX_VERSIONS", 3)
+    monkeypatch.setattr(versions, "MAX_VERSIONS", 3)
     with started() as page:
         for value in range(5):
             attack(value)

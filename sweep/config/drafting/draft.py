@@ -6,14 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sweep.config.drafting import results
+from sweep.config.drafting import likely_results
 from sweep.config.drafting.guesses import LEAST_LOOP, Guesses, is_asked, number
-from sweep.config.sections.records import RESERVED
+from sweep.config.sections.record_entries import RESERVED
 from sweep.config.yaml.scalars import quoted
 from sweep.graphs import reachable
 from sweep.model.models import Limits
 from sweep.rules.script.names import ScriptNames, assignments, last_name, owner, scoped
-from sweep.rules.script.settings import is_main_block
+from sweep.rules.script.top_constants import is_main_block
 from sweep.rules.script.unknown import ARRAYS
 from sweep.rules.syntax import scopes
 
@@ -97,14 +97,14 @@ class Draft:
                     found[name] = given
         return found
 
-    def _best(self, scope: ast.Module | ast.FunctionDef) -> list[results.Result]:
+    def _best(self, scope: ast.Module | ast.FunctionDef) -> list[likely_results.Result]:
         """No timings; and, since rules lack them, arrays only if there is nothing else."""
-        found = list(results.of_body(scope, self.guesses, self.constants))
+        found = list(likely_results.of_body(scope, self.guesses, self.constants))
         found = [one for one in found if one is next(x for x in found if x.value == one.value)]
         found = [one for one in found if not self._needs(one) & _CLOCKS]
         return [one for one in found if not self._needs(one) & {*ARRAYS}] or found
 
-    def _needs(self, result: results.Result) -> set[str]:
+    def _needs(self, result: likely_results.Result) -> set[str]:
         parts = self.guesses.sources(ast.parse(result.value, mode="eval").body)
         return {self.names.path(part).partition(".")[0] for part in parts}
 
@@ -134,7 +134,7 @@ class Draft:
             inner = (x for x in ast.walk(block) if isinstance(x, ast.While) and x is not block)
             turns = {part for loop in inner for part in ast.walk(loop)}
             for call in (x for x in ast.walk(block) if isinstance(x, ast.Call) and x not in turns):
-                targets, found = results.of_call(call, self.guesses)
+                targets, found = likely_results.of_call(call, self.guesses)
                 constants, lines = dict(self.constants), list[str]()
                 if found and self._supply(named := self._with_names(call), block, lines):
                     self.trial = "; ".join([*lines, f"{targets} = {ast.unparse(named)}"])

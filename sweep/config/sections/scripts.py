@@ -15,7 +15,7 @@ from sweep.errors import ConfigError, Place, Problem, did_you_mean
 from sweep.model.imports import imported
 from sweep.model.models import Script
 from sweep.rules.script.names import ScriptNames, owner, scoped
-from sweep.rules.script.settings import is_main_block, overwritten, with_settings
+from sweep.rules.script.top_constants import is_main_block, overwritten, with_settings
 from sweep.rules.syntax.scopes import assigned_in, own_nodes
 from sweep.rules.syntax.trees import read_tree
 

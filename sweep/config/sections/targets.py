@@ -10,7 +10,7 @@ import numpy as np
 from sweep.chance.tokens import show
 from sweep.config.code import read_expression
 from sweep.config.config import LEVEL, Targets, Want
-from sweep.config.sections.records import column_named
+from sweep.config.sections.record_entries import column_named
 from sweep.config.shapes import TargetsShape, WantShape, read_shape
 from sweep.config.space.expand import evaluated
 from sweep.config.space.grid import Grid, first_fault, in_cell

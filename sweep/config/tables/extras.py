@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean, median, median_high
 
-from sweep.config.tables.cells import as_text, is_word
+from sweep.config.tables.cell_values import as_text, is_word
 from sweep.config.tables.headings import heading_name
-from sweep.config.tables.lines import Line
+from sweep.config.tables.lines import SheetLine
 from sweep.config.tables.sheet import Cell, quote
 from sweep.config.tables.truths import is_unticked, truths
 from sweep.errors import ConfigError, Problem
@@ -25,7 +25,7 @@ _SUMMARY = "a row of sums or averages"
 _LISTED_ROWS = 12
 
 
-def without_footer(lines: Sequence[Line], key: str | None) -> list[Line]:
+def without_footer(lines: Sequence[SheetLine], key: str | None) -> list[SheetLine]:
     """Less the unticked boxes and the row of sums at the end."""
     kept = _without_boxes(lines)
     if len(kept) > 1:
@@ -39,7 +39,7 @@ def without_footer(lines: Sequence[Line], key: str | None) -> list[Line]:
     return kept
 
 
-def check_doubted(lines: Sequence[Line], key: str | None) -> None:
+def check_doubted(lines: Sequence[SheetLine], key: str | None) -> None:
     """Raises ConfigError if some rows may be titles, notes or sums, and may as well be cards."""
     label = _label(lines, key)
     found = dict(_by_layout(lines, label))
@@ -78,7 +78,7 @@ def check_doubted(lines: Sequence[Line], key: str | None) -> None:
     raise ConfigError(Problem(message, first.place(lacking or next(iter(first.cells))), fix))
 
 
-def _without_boxes(lines: Sequence[Line]) -> list[Line]:
+def _without_boxes(lines: Sequence[SheetLine]) -> list[SheetLine]:
     kept = list(lines)
     while kept and not _filled(kept[-1]):
         kept.pop()
@@ -87,7 +87,7 @@ def _without_boxes(lines: Sequence[Line]) -> list[Line]:
     return kept if kept and not boxes else list(lines)
 
 
-def _by_layout(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str]]:
+def _by_layout(lines: Sequence[SheetLine], label: str | None) -> Iterator[tuple[int, str]]:
     """Rows that are hidden, or whose name and numbers are all merged with those above."""
     for at, line in enumerate(lines):
         if line.number in line.sheet.hidden:
@@ -98,7 +98,7 @@ def _by_layout(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, 
                 yield at, "more of the card above, as their cells are merged"
 
 
-def _titles(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str]]:
+def _titles(lines: Sequence[SheetLine], label: str | None) -> Iterator[tuple[int, str]]:
     """Rows that have next to nothing, or no number where the others have several."""
     sizes = [len(_filled(line)) for line in lines]
     full = [size for size in sizes if size > 1]
@@ -120,7 +120,7 @@ def _titles(lines: Sequence[Line], label: str | None) -> Iterator[tuple[int, str
                 yield at, "a title, or more of the headings"
 
 
-def _without_serials(lines: Sequence[Line]) -> Sequence[Line]:
+def _without_serials(lines: Sequence[SheetLine]) -> Sequence[SheetLine]:
     """A first column that only numbers the rows runs through the titles too."""
     first = next(iter(lines[0].columns)) if lines else ""
     serials = [line.numbers.get(first, math.nan) for line in lines]
@@ -130,7 +130,7 @@ def _without_serials(lines: Sequence[Line]) -> Sequence[Line]:
     return [replace(line, cells=own) for line, own in zip(lines, cells, strict=True)]
 
 
-def _unnamed(lines: Sequence[Line], label: str | None) -> dict[int, str]:
+def _unnamed(lines: Sequence[SheetLine], label: str | None) -> dict[int, str]:
     """Rows below the last name that lack what every card has, or whose numbers top all cards'."""
     cards = [line for line in lines if label in line.cells]
     if not cards or lines[: len(cards)] != cards:
@@ -146,11 +146,11 @@ def _unnamed(lines: Sequence[Line], label: str | None) -> dict[int, str]:
     return found
 
 
-def _summaries(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator[int]:
+def _summaries(lines: Sequence[SheetLine], key: str | None, label: str | None) -> Iterator[int]:
     """The first row, and the last ones, where both name and numbers sum up the rows between."""
     known = _TOTALS | _FILLERS | _STATISTICS
 
-    def suits(line: Line) -> bool:
+    def suits(line: SheetLine) -> bool:
         words = {word for word in _words(line, label) if word and not word.isdigit()}
         fitting = not words or (words & known and words <= {*known, *line.columns})
         return bool(label and line.numbers and fitting)
@@ -171,7 +171,9 @@ def _summaries(lines: Sequence[Line], key: str | None, label: str | None) -> Ite
             yield at
 
 
-def _sums(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator[tuple[int, str]]:
+def _sums(
+    lines: Sequence[SheetLine], key: str | None, label: str | None
+) -> Iterator[tuple[int, str]]:
     """Rows that are called a total, or that have no name and add up those above them."""
     whole, run, counts = Counter[str](), Counter[str](), Counter[str]()
     for at, line in enumerate(lines):
@@ -199,7 +201,7 @@ def _sums(lines: Sequence[Line], key: str | None, label: str | None) -> Iterator
             counts.update(own.keys())
 
 
-def _label(lines: Sequence[Line], key: str | None) -> str | None:
+def _label(lines: Sequence[SheetLine], key: str | None) -> str | None:
     """The column that names the rows: the key, or else the first that is mostly words."""
     if key or not lines:
         return key
@@ -210,18 +212,18 @@ def _label(lines: Sequence[Line], key: str | None) -> str | None:
     return None
 
 
-def _words(line: Line, label: str | None) -> set[str]:
+def _words(line: SheetLine, label: str | None) -> set[str]:
     """Those of a row's name."""
     names = (cell for cell in (line.cells.get(label or "", ""), *line.cells.values()) if cell)
     return set(heading_name(as_text(next(filter(_is_name, names), ""))).split("_"))
 
 
-def _called_total(line: Line, label: str | None) -> bool:
+def _called_total(line: SheetLine, label: str | None) -> bool:
     words = _words(line, label)
     return bool(words & _TOTALS) and words <= {*_TOTALS, *_FILLERS, *line.columns}
 
 
-def _is_named(line: Line, key: str | None) -> bool:
+def _is_named(line: SheetLine, key: str | None) -> bool:
     return key in line.cells or any(map(_is_name, line.cells.values()))
 
 
@@ -229,11 +231,11 @@ def _is_name(cell: Cell) -> bool:
     return is_word(cell) and not is_unticked(cell) and cell not in ("TRUE", "-")
 
 
-def _filled(line: Line) -> list[Cell]:
+def _filled(line: SheetLine) -> list[Cell]:
     return [cell for cell in line.cells.values() if not is_unticked(cell)]
 
 
-def _after_gap(lines: Sequence[Line], at: int) -> bool:
+def _after_gap(lines: Sequence[SheetLine], at: int) -> bool:
     return at > 0 and lines[at].number > lines[at - 1].number + 1
 
 

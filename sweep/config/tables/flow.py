@@ -1,6 +1,6 @@
 """Follows rows through code, to find those that it reads other than by a column's name.
 
-Two places that may hold one value become one `Value`, as in Steensgaard's analysis of pointers.
+Two places that may hold one value become one `RowValue`, as in Steensgaard's analysis of pointers.
 That errs only towards saying that more is read.
 """
 
@@ -37,34 +37,34 @@ _MEANINGS = {
 }
 
 
-class Value:
+class RowValue:
     def __init__(self) -> None:
         self.same, self.uses = self, Use(0)
-        self.parts: dict[object, Value] = {}
+        self.parts: dict[object, RowValue] = {}
 
     @property
-    def root(self) -> "Value":
+    def root(self) -> "RowValue":
         while self.same is not self:
             self.same = self = self.same.same
         return self
 
-    def part(self, key: object) -> "Value":
-        return self.root.parts.setdefault(key, Value())
+    def part(self, key: object) -> "RowValue":
+        return self.root.parts.setdefault(key, RowValue())
 
-    def parameter(self, key: object) -> "Value":
+    def parameter(self, key: object) -> "RowValue":
         return self.part(("of", key))
 
-    def used(self, use: Use) -> "Value":
+    def used(self, use: Use) -> "RowValue":
         self.root.uses |= use
         return self
 
-    def item(self) -> "Value":
+    def item(self) -> "RowValue":
         return self.used(Use.INDEXED).part(_ITEM)
 
-    def looped(self) -> "Value":
+    def looped(self) -> "RowValue":
         return self.used(Use.LISTED).part(_LOOPED)
 
-    def join(self, *others: "Value") -> "Value":
+    def join(self, *others: "RowValue") -> "RowValue":
         pending = [(self, other) for other in others]
         while pending:
             one, other = (value.root for value in pending.pop())
@@ -78,7 +78,7 @@ class Value:
 
 def row_uses(code: Sequence[ast.Module], keyed: Mapping[str, bool]) -> dict[str, Use]:
     """What is done with the rows of each table. `keyed` says which of the tables have a key."""
-    flow, rows = _Flow(code), {name: Value() for name in keyed}
+    flow, rows = _Flow(code), {name: RowValue() for name in keyed}
     for name, row in rows.items():
         flow.variable(name).item().join(row)
         if not keyed[name]:
@@ -89,14 +89,14 @@ def row_uses(code: Sequence[ast.Module], keyed: Mapping[str, bool]) -> dict[str,
     return {name: row.root.uses for name, row in rows.items()}
 
 
-def _list(*items: Value) -> Value:
-    made = Value()
+def _list(*items: RowValue) -> RowValue:
+    made = RowValue()
     made.item().join(made.part(_LOOPED), *items)
     return made
 
 
-def _record(parts: Iterable[tuple[object, Value]]) -> Value:
-    made = Value()
+def _record(parts: Iterable[tuple[object, RowValue]]) -> RowValue:
+    made = RowValue()
     for key, part in parts:
         (made.item() if key is None else made.part(key)).join(part)
     return made
@@ -108,20 +108,20 @@ def _key(node: ast.expr | None) -> object:
 
 class _Flow:
     def __init__(self, code: Sequence[ast.Module]) -> None:
-        self.scopes: list[dict[str, Value]] = [{}]
-        self.result = self.owner = Value()
+        self.scopes: list[dict[str, RowValue]] = [{}]
+        self.result = self.owner = RowValue()
         nodes = [node for tree in code for node in ast.walk(tree)]
         self.defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
         self.imported = {n.asname or n.name for n in nodes if isinstance(n, ast.alias)}
         whole = (alias for node in nodes if isinstance(node, ast.Import) for alias in node.names)
         self.modules = {alias.asname or alias.name for alias in whole}
-        self.calls: list[tuple[Value, list[Value]]] = []  # of what may not be the code's own
-        self.seen: list[Value] = []
+        self.calls: list[tuple[RowValue, list[RowValue]]] = []  # of what may not be the code's own
+        self.seen: list[RowValue] = []
         self.printing = False
 
-    def variable(self, name: str) -> Value:
+    def variable(self, name: str) -> RowValue:
         scope = next((scope for scope in self.scopes[::-1] if name in scope), self.scopes[0])
-        return scope.setdefault(name, Value())
+        return scope.setdefault(name, RowValue())
 
     def settle(self) -> None:
         """Draw what follows from each use, until nothing more does."""
@@ -144,7 +144,7 @@ class _Flow:
             for value in self.values([value for value in values if use in value.uses], held=True):
                 value.used(use)
 
-    def values(self, starts: Iterable[Value], held: bool = False) -> Iterator[Value]:
+    def values(self, starts: Iterable[RowValue], held: bool = False) -> Iterator[RowValue]:
         """These and their parts, at any depth. What is `held` leaves out methods and parameters."""
         pending, done = list(starts), set()
         while pending:
@@ -154,22 +154,22 @@ class _Flow:
                     pending += [part] * (not (held and isinstance(key, tuple) and key[1:]))
                 yield value
 
-    def visit(self, node: ast.AST) -> Value:
-        self.seen.append(value := self.value(node) or Value())
+    def visit(self, node: ast.AST) -> RowValue:
+        self.seen.append(value := self.value(node) or RowValue())
         return value
 
-    def items(self, nodes: Iterable[ast.expr]) -> Iterator[Value]:
+    def items(self, nodes: Iterable[ast.expr]) -> Iterator[RowValue]:
         for node in nodes:
             starred = isinstance(node, ast.Starred)
             yield self.visit(node).looped() if starred else self.visit(node)
 
-    def value(self, node: ast.AST) -> Value | None:
+    def value(self, node: ast.AST) -> RowValue | None:
         visit = self.visit
         match node:
             case ast.Name(name):
                 return self.variable(name)
             case ast.Attribute(owner, name) if ast.unparse(owner) in self.imported:
-                return self.scopes[0].setdefault(name, Value()).join(visit(owner).part(name))
+                return self.scopes[0].setdefault(name, RowValue()).join(visit(owner).part(name))
             case ast.Attribute(owner, name):
                 return visit(owner).part(name)
             case ast.Subscript(owner, ast.Constant(key)):
@@ -255,9 +255,9 @@ class _Flow:
             case ast.alias(name, str(other)):
                 self.variable(name).join(self.variable(other))
 
-    def function(self, node: ast.FunctionDef | ast.Lambda, owner: Value | None) -> Value:
+    def function(self, node: ast.FunctionDef | ast.Lambda, owner: RowValue | None) -> RowValue:
         """`owner` is its first parameter, if it is a method."""
-        made, args = Value(), node.args
+        made, args = RowValue(), node.args
         body = node.body if isinstance(node.body, list) else [ast.Return(node.body)]
         own = _assigned(body)
         placed = [*args.posonlyargs, *args.args]
@@ -305,7 +305,7 @@ class _Flow:
                 made.part((one.name, "()")).join(method)
                 made.part(one.name).join(*[method.part(_RESULT)] * ("property" in marks))
 
-    def call(self, node: ast.Call) -> Value:
+    def call(self, node: ast.Call) -> RowValue:
         name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
         printing, self.printing = self.printing, self.printing or name == "print"
         args = list(self.items(node.args))
@@ -325,7 +325,7 @@ class _Flow:
         if name not in _MEANINGS:
             self.calls.append((function, [*owner, *args, *named.values()]))
         elif not owner and name not in self.defined:
-            function = Value()  # or all that a built-in is ever given would be one
+            function = RowValue()  # or all that a built-in is ever given would be one
         for key, argument in [*enumerate(args), *named.items()]:
             function.parameter(key).join(argument)
         result = function.part(_RESULT)
@@ -334,15 +334,15 @@ class _Flow:
         return result
 
     def built_in(
-        self, node: ast.Call, name: str, args: list[Value], named: Mapping[str | None, Value]
-    ) -> Value:
+        self, node: ast.Call, name: str, args: list[RowValue], named: Mapping[str | None, RowValue]
+    ) -> RowValue:
         """A method's owner comes first in `args`."""
         method = len(args) > len(node.args)
         if name == "filter" and args:
             named, args = {"key": args[0]}, args[1:]
         elif method and name in ("choice", "sample", "choices"):  # of a generator of chance
             args, method = args[1:], False
-        first, *rest = args or [Value()]
+        first, *rest = args or [RowValue()]
         if "key" in named:
             several = name in ("max", "min") and rest
             given = named["key"].parameter(0).join(first if several else first.looped())
@@ -372,7 +372,7 @@ class _Flow:
                 first.looped().join(*rest).used(Use.COMPARED)
             case "list":
                 looped = first.looped()
-                return {"keys": _list(looped), "sum": looped}.get(name, Value())
+                return {"keys": _list(looped), "sum": looped}.get(name, RowValue())
             case "values":
                 return _list(first.used(Use.LISTED).item())
             case "items":
@@ -383,12 +383,12 @@ class _Flow:
                 return _list(_record(enumerate(one.looped() for one in args)))
             case "super":
                 return self.owner
-        return Value()
+        return RowValue()
 
 
-def _assigned(nodes: Iterable[ast.AST]) -> dict[str, Value]:
+def _assigned(nodes: Iterable[ast.AST]) -> dict[str, RowValue]:
     """A value for each of the variables that these statements have to themselves."""
     found = [one for node in nodes for one in ast.walk(node)]
     shared = {n for one in found if isinstance(one, ast.Global | ast.Nonlocal) for n in one.names}
     names = (one for one in found if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store))
-    return {one.id: Value() for one in names if one.id not in shared}
+    return {one.id: RowValue() for one in names if one.id not in shared}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from statistics import median_high
 
-from sweep.config.tables.cells import as_text, is_word
+from sweep.config.tables.cell_values import as_text, is_word
 from sweep.config.tables.sheet import TITLE_ROWS, Cell, Sheet
 
 _Line = tuple[int, Mapping[int, Cell]]

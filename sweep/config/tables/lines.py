@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from sweep.config.tables.cells import (
+from sweep.config.tables.cell_values import (
     Ambiguous,
     as_text,
     check_usable,
@@ -14,7 +14,7 @@ from sweep.config.tables.cells import (
     number,
 )
 from sweep.config.tables.headings import heading_name, heading_row, names_in
-from sweep.config.tables.options import Options
+from sweep.config.tables.options import TableOptions
 from sweep.config.tables.sheet import Cell, CellPlace, Date, Sheet, column_letters, quote
 from sweep.config.yaml.nodes import Problems
 from sweep.errors import ConfigError, Problem
@@ -24,7 +24,7 @@ _VALUE = re.compile(r"true|false|yes|\d+d\d+([-+]\d+)?|.*\.(png|jpe?g|svg|webp)"
 
 
 @dataclass(frozen=True)
-class Line:
+class SheetLine:
     """A sheet's row, by heading, less its empty cells."""
 
     sheet: Sheet
@@ -44,7 +44,7 @@ class Line:
 class Lines:
     """`columns` has each name's column, and `top` is the row of headings, or 0 for none."""
 
-    def __init__(self, sheet: Sheet, options: Options, warnings: Problems) -> None:
+    def __init__(self, sheet: Sheet, options: TableOptions, warnings: Problems) -> None:
         """Raises ConfigError."""
         if not sheet.rows:
             raise ConfigError(Problem(f"{sheet.name} is empty", fix="give it headings and rows"))
@@ -58,7 +58,7 @@ class Lines:
         self.check_unheaded(warnings)
         self.problems.check()
         self.lines = [
-            Line(sheet, row, self.columns, own)
+            SheetLine(sheet, row, self.columns, own)
             for row, cells in self.body.items()
             if (own := {name: cells[at] for name, at in self.columns.items() if at in cells})
         ]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from sweep.config.tables.cells import MAX_DIGITS
+from sweep.config.tables.cell_values import MAX_DIGITS
 from sweep.config.tables.sheet import quote
 from sweep.model.cells import Scalar
 

@@ -5,15 +5,15 @@ calamine adds the caption of a picture to its cell's text, and reads errors as b
 
 from itertools import product
 
-from sweep.config.tables.cells import formula_error, is_error
+from sweep.config.tables.cell_values import formula_error, is_error
 from sweep.config.tables.sheet import Cell, Date, tidy_cell
-from sweep.config.tables.survey import UNSAVED, Attributes, Cells, Survey, count, number_cell
+from sweep.config.tables.survey import UNSAVED, Attributes, CellWalker, Survey, count, number_cell
 
 _CELLS = ("table-cell", "covered-table-cell")
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 
 
-class OdsSheets(Cells):
+class OdsSheets(CellWalker):
     """`shown` says whether each sheet is visible."""
 
     def __init__(self, data: bytes, name: str) -> None:

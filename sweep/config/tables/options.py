@@ -15,7 +15,7 @@ _LISTED_COLUMNS = 20
 
 
 @dataclass(frozen=True)
-class Options:
+class TableOptions:
     """`named` has the node that mentions each column, be it the key or one of `text`.
 
     `top` is the number of the row of headings, and `names` stand in for such a row.

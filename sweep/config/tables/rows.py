@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, permutations
 
-from sweep.config.tables.cells import (
+from sweep.config.tables.cell_values import (
     DATE_FIX,
     Ambiguous,
     as_text,
@@ -16,9 +16,9 @@ from sweep.config.tables.cells import (
     number,
 )
 from sweep.config.tables.extras import check_doubted, without_footer
-from sweep.config.tables.lines import Line, Lines
+from sweep.config.tables.lines import Lines, SheetLine
 from sweep.config.tables.oddities import odd_values
-from sweep.config.tables.options import Only, Options
+from sweep.config.tables.options import Only, TableOptions
 from sweep.config.tables.sheet import Cell, Date, Sheet, check_size, quote
 from sweep.config.tables.table import Placed, Table
 from sweep.config.tables.truths import truths
@@ -29,12 +29,12 @@ from sweep.model.cells import Scalar
 _Column = Mapping[int, Cell]  # by the position of its line
 
 
-def read_rows(sheets: Sequence[Sheet], options: Options, warnings: Problems) -> Table:
+def read_rows(sheets: Sequence[Sheet], options: TableOptions, warnings: Problems) -> Table:
     """The one table that these sheets hold. Raises ConfigError with every ambiguous cell."""
     tabs = [Lines(sheet, options, warnings) for sheet in sheets]
     _check_alike(tabs)
     columns = list(dict.fromkeys(name for tab in tabs for name in tab.columns))
-    lines: list[Line] = []
+    lines: list[SheetLine] = []
     for tab in tabs:
         lines += (own := without_footer(tab.lines, options.key))
         if not options.only:
@@ -61,7 +61,9 @@ def _check_alike(tabs: Sequence[Lines]) -> None:
 
 
 class _Rows:
-    def __init__(self, lines: Sequence[Line], options: Options, warnings: Problems) -> None:
+    def __init__(
+        self, lines: Sequence[SheetLine], options: TableOptions, warnings: Problems
+    ) -> None:
         self.lines, self.options, self.warnings = lines, options, warnings
         self.problems = Problems()
         self.truths: dict[str, set[str]] = {}

@@ -7,9 +7,9 @@ from typing import Any
 
 from sweep.chance.tokens import kind_of
 from sweep.config.shapes import TableShape, read_shape
-from sweep.config.tables.files import read_file
 from sweep.config.tables.headings import heading_name
-from sweep.config.tables.options import Options
+from sweep.config.tables.opening import read_file
+from sweep.config.tables.options import TableOptions
 from sweep.config.tables.sheet import quote
 from sweep.config.tables.table import Placed, Table, rows_from_text
 from sweep.config.yaml.files import CODE_PAGES, path_beside
@@ -37,10 +37,10 @@ def read_tables(
     return tables
 
 
-def _options(name: str, node: Node, problems: Problems) -> Options:
+def _options(name: str, node: Node, problems: Problems) -> TableOptions:
     if not isinstance(node, Pairs):
         fix = "write `cards.csv`, or `{file: cards.csv, key: name}`; rows go under `constants`"
-        return Options(name, _text(node, "a file's name", fix))
+        return TableOptions(name, _text(node, "a file's name", fix))
     shape = read_shape(TableShape, node, problems)
     given: dict[str, Node] = {word: one for word, one in shape if one and not one.null}
     text = _columns(listed(given["text"]) if "text" in given else [])
@@ -50,7 +50,7 @@ def _options(name: str, node: Node, problems: Problems) -> Options:
         raise blank.error("`blank` takes one value", 'write one such as `0` or `""`')
     sheets = sheet.items if isinstance(sheet, Items) else [sheet] if sheet else []
     top, names = _headings(given["headings"]) if "headings" in given else (None, [])
-    return Options(
+    return TableOptions(
         name=name,
         file=_text(shape.file, "a file's name", "write one such as `cards.csv`"),
         sheets=[_text(one, "a sheet's name", "write it as on its tab") for one in sheets],
@@ -98,7 +98,7 @@ def _text(node: Node, what: str, fix: str) -> Text:
     return replace(node, text=node.text.strip())
 
 
-def _from_file(options: Options, folder: Path, warnings: Problems) -> Table:
+def _from_file(options: TableOptions, folder: Path, warnings: Problems) -> Table:
     if "://" in options.file.text:
         raise options.file.error("a table is a file, not an address", "download it as .xlsx or CSV")
     path = path_beside(folder, options.file.text)
@@ -130,7 +130,7 @@ def _check_keys(rows: Sequence[Placed], key: str) -> None:
     problems.check()
 
 
-def _from_text(options: Options, text: str) -> Table:
+def _from_text(options: TableOptions, text: str) -> Table:
     try:
         table = Table(options.file.text, options.key, rows_from_text(text))
         if len(table.value) == len(table.rows):

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from sweep.config.tables.cells import formula_error
+from sweep.config.tables.cell_values import formula_error
 from sweep.config.tables.sheet import MAX_BYTES, MAX_CELLS, Cell, CellPlace, Unusable, too_large
 from sweep.errors import ConfigError, Problem
 
@@ -98,7 +98,7 @@ class SharedStrings(Walker):
             self.lengths[-1] += len(text)
 
 
-class Cells(Walker):
+class CellWalker(Walker):
     """Keeps count of the room that the cells will take."""
 
     def __init__(self, name: str) -> None:
@@ -117,7 +117,7 @@ class Cells(Walker):
             raise ConfigError(Problem(message, CellPlace(self.name, row, column), fix))
 
 
-class XlsxSheet(Cells):
+class XlsxSheet(CellWalker):
     def __init__(self, data: bytes, name: str, shared: list[int], rich_errors: bool) -> None:
         """A picture in a cell is saved as an error with a rich value, as `rich_errors` are."""
         super().__init__(name)

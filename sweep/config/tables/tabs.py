@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from sweep.config.tables.headings import heading_name, heading_row, names_in
-from sweep.config.tables.options import Options
+from sweep.config.tables.options import TableOptions
 from sweep.config.tables.sheet import Sheet, quote
 from sweep.config.yaml.nodes import Problems, Text
 from sweep.config.yaml.scalars import spell
@@ -19,7 +19,7 @@ class Tabs:
         self.file, self.shown, self.read = file, shown, cache(read)
         self.listed = f"its sheets are {', '.join(map(quote, shown))}"
 
-    def chosen(self, options: Options, warnings: Problems) -> list[Sheet]:
+    def chosen(self, options: TableOptions, warnings: Problems) -> list[Sheet]:
         """Those that the config names, or the one that is named like the table, or that fits it."""
         titles = list(map(self.named, options.sheets))
         if len(set(titles)) < len(titles):
@@ -37,7 +37,7 @@ class Tabs:
         titles = [title for title in self.shown if heading_name(title) == heading_name(name)]
         return name if name in self.shown else titles[0] if len(titles) == 1 else None
 
-    def fitting(self, options: Options, warnings: Problems) -> str:
+    def fitting(self, options: TableOptions, warnings: Problems) -> str:
         """The only one that has the key, or else the first, if the others hold other things."""
         first, *others = [title for title in self.shown if self.shown[title]] or self.shown
         found = {first: self.headings(first, options)}
@@ -58,7 +58,7 @@ class Tabs:
         warnings.add(options.file, message, f"name one: `sheet: NAME`; {self.listed}")
         return first
 
-    def headings(self, title: str, options: Options) -> set[str]:
+    def headings(self, title: str, options: TableOptions) -> set[str]:
         if not (sheet := self.read(title)).rows:
             return set()
         top = options.top or heading_row(sheet, options.named)

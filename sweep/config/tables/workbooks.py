@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook
 
 from sweep.config.tables.ods import OdsSheets
-from sweep.config.tables.options import Options
+from sweep.config.tables.options import TableOptions
 from sweep.config.tables.sheet import (
     MAX_BYTES,
     MAX_CELLS,
@@ -75,7 +75,9 @@ class _Parts:
         return CalamineWorkbook.from_filelike(packed)
 
 
-def read_workbook(file: BinaryIO, name: str, options: Options, warnings: Problems) -> list[Sheet]:
+def read_workbook(
+    file: BinaryIO, name: str, options: TableOptions, warnings: Problems
+) -> list[Sheet]:
     """Raises ConfigError."""
     if file.read(len(_OLD_OR_ENCRYPTED)) == _OLD_OR_ENCRYPTED:
         message = f"{name} has a password, or is in the old .xls format"

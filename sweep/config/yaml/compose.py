@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 
 from sweep.config.yaml.files import MAX_FILE_BYTES
-from sweep.config.yaml.layout import USUAL_WIDTH, Margin, gaps_of
 from sweep.config.yaml.nodes import Items, Node, Pairs, Problems, Source, Span, Text
 from sweep.config.yaml.scalars import COMMA_FIX
+from sweep.config.yaml.wrapping import USUAL_WIDTH, Margin, gaps_of
 from sweep.errors import ConfigError, Place, Problem
 
 MAX_NESTING = 40

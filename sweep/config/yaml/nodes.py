@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sweep.config.yaml.layout import Gap, Margin, Word, gaps_of, words_of
+from sweep.config.yaml.wrapping import Gap, Margin, Word, gaps_of, words_of
 from sweep.errors import ConfigError, Place, Problem
 
 MAX_PROBLEMS = 50

@@ -11,7 +11,15 @@ from typing import Any
 
 from sweep.cache import cached
 from sweep.engines.interface import Declined, Trapped
-from sweep.engines.kernels.records import ARRAYS, RAISED, Call, Floats, Ints, Record, pending
+from sweep.engines.kernels.shared_memory import (
+    ARRAYS,
+    RAISED,
+    Call,
+    Floats,
+    Ints,
+    KernelRecord,
+    pending,
+)
 from sweep.engines.native.ir import TRAP, LlvmFunction, Ref, entry_text, module_text
 from sweep.engines.native.jit import machine_code
 from sweep.engines.native.library import machine
@@ -31,11 +39,11 @@ _TESTS |= {ast.Eq: "oeq", ast.NotEq: "une"}
 _OF_FLOAT = {"abs": machine.fabs, "sqrt": machine.fsqrt}
 
 
-def run(kernel: Kernel, *args: Record | int) -> int:
+def run(kernel: Kernel, *args: KernelRecord | int) -> int:
     """Call a kernel that takes records and ints, and gives an int or nothing."""
     if (entry := entry_of(kernel)) is None:
         return kernel(*args) or 0
-    words = [ctypes.addressof(arg) if isinstance(arg, Record) else arg for arg in args]
+    words = [ctypes.addressof(arg) if isinstance(arg, KernelRecord) else arg for arg in args]
     return checked(entry(*words, *[0] * (4 - len(words))))
 
 
@@ -49,7 +57,7 @@ def checked(result: int) -> int:
     return result
 
 
-def run_long(stop: Callable[[], None], kernel: Kernel, *args: Record | int) -> int:
+def run_long(stop: Callable[[], None], kernel: Kernel, *args: KernelRecord | int) -> int:
     """As `run`. On Ctrl-C it calls `stop`, which must make the kernel end soon."""
     if threading.current_thread() is not threading.main_thread():
         return run(kernel, *args)
@@ -139,7 +147,7 @@ class _KernelTranslator(Translator):
             case ast.Call(ast.Name("room"), [ast.Attribute(owner, name), size]):
                 slot, wanted = self.cell(self.value(owner), name), self.value(size).ref
                 with self.out.when(self.out.compare("sgt", wanted, self.word(slot, 1))):
-                    grow = self.word(self.value(owner).ref, 0)  # see `Record`
+                    grow = self.word(self.value(owner).ref, 0)  # see `KernelRecord`
                     self.across(grow, self.word(slot, 2), wanted)
                 return _constant(0)
             case ast.Attribute() | ast.Subscript():

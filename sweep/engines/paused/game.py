@@ -1,4 +1,4 @@
-"""The paused game's verbs. `python.py` defines them, and `native/` only makes them quick."""
+"""The paused game's verbs. `python_game.py` defines them, and `native/` only makes them quick."""
 
 import ctypes
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ import numpy as np
 
 from sweep.engines.interface import Halted
 from sweep.engines.kernels.compiled import Kernel, entry_of
-from sweep.engines.kernels.records import Floats, Longs, Record, blend, outside, record
+from sweep.engines.kernels.shared_memory import Floats, KernelRecord, Longs, blend, outside, record
 from sweep.errors import RuleError
 from sweep.rules.blocks.stops import OPTIONS
 from sweep.rules.runtime.aims import AimForm, worth
@@ -52,7 +52,7 @@ KEY_WORDS = 1 << 21
 
 
 @record
-class Game(Record):
+class Game(KernelRecord):
     """One cell's game, for one thread."""
 
     # The algorithm sets these.
@@ -162,7 +162,7 @@ class Game(Record):
         cause = f"reveal() shows this to seat {self.shown_to}, but there is no such seat"
         raise RuleError(cause, self.shown_at, "count the seats from 0")
 
-    def attach(self, kernel: Kernel, owner: Record) -> None:
+    def attach(self, kernel: Kernel, owner: KernelRecord) -> None:
         """Make the hook `kernel(owner, game, what, count)`. It gives 0 to refuse the game."""
         if entry := entry_of(kernel):
             self.cell_of("hook")[:2] = (

@@ -1,4 +1,4 @@
-"""Chance that a Python game's hook is told of, or decides. `native/hooked.py` asks it the same."""
+"""Chance that a Python game's hook is told of, or decides. A native game asks it the same."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from sweep.chance.bag import Bag
 from sweep.chance.dice import Chance
 from sweep.chance.tokens import token_order
 from sweep.engines.interface import Declined
-from sweep.engines.kernels.records import BITS
+from sweep.engines.kernels.shared_memory import BITS
 from sweep.engines.paused.game import (
     CAME,
     DEALT,

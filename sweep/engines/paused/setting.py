@@ -9,7 +9,7 @@ from typing import Any
 from sweep.engines.paused.game import LEAN, Game
 from sweep.engines.paused.program import PausedRules
 from sweep.engines.paused.rewards import Rewards
-from sweep.engines.paused.rounds import NO_ROUND, InRound, rounds_of
+from sweep.engines.paused.round_finding import NO_ROUND, InRound, rounds_of
 from sweep.model.models import Limits, RulesModel
 from sweep.rules.blocks.stops import Role
 

@@ -1,4 +1,4 @@
-"""What seats see, as hashes. `native/sights.py` gives the very same ones.
+"""What seats see, as hashes. `native/native_sights.py` gives the very same ones.
 
 A seat can't tell 1 from True or 1.0, a list from a tuple, or one order of a dict or of its options
 from another. An instance that can change is known by its number in the *cast*: those that the
@@ -13,7 +13,7 @@ from typing import Any
 
 from sweep.chance.caps import MAX_NESTING
 from sweep.chance.objects import Class, Instance
-from sweep.engines.kernels.records import BITS, blend
+from sweep.engines.kernels.shared_memory import BITS, blend
 from sweep.engines.paused.game import MOST_KINDS, PUBLIC
 from sweep.errors import RuleError
 

@@ -9,13 +9,13 @@ import numpy as np
 from sweep.engines.exact.solve.prizes import prize_of
 from sweep.engines.interface import Declined, Trapped
 from sweep.engines.kernels.compiled import Kernel, run, run_long
-from sweep.engines.kernels.records import Record
+from sweep.engines.kernels.shared_memory import KernelRecord
 from sweep.engines.paused.game import CHANCE, LEAN, REAL, TURN, WHOLE, Game
 from sweep.engines.paused.setting import Setting
 from sweep.engines.play import components, cycles
 from sweep.engines.play.graph import DOOMED, Graph, Mixed, Restart, TooLarge, add_start
 from sweep.engines.play.numbering import take_up
-from sweep.engines.play.outcomes import Outcomes, begin, move_on
+from sweep.engines.play.outcomes import Odometer, begin, move_on
 from sweep.engines.play.rounds import Rounds, Unsuited, solve_from
 from sweep.errors import RuleError
 from sweep.rules.core import as_written
@@ -42,7 +42,7 @@ _FAILURES = {
 }
 
 
-def drive(game: Game, kernel: Kernel, *args: Record | int) -> int:
+def drive(game: Game, kernel: Kernel, *args: KernelRecord | int) -> int:
     """Run a kernel that may take long."""
     return run_long(game.setting.halted.set, kernel, *args)
 
@@ -197,7 +197,7 @@ def _ways_taken(graph: Graph) -> list[int]:
 
 def retrace(game: Game, ways: list[int]) -> None:
     """Try every way on from where a native game trapped. A fault there raises its RuleError."""
-    outcomes, stop = Outcomes(), CHANCE
+    outcomes, stop = Odometer(), CHANCE
     outcomes.listing(game)
     game.start(0)
     for wanted in (*ways, -1):

@@ -6,7 +6,7 @@ from typing import Any
 from sweep.chance.dice import Question
 from sweep.chance.stream import Stream
 from sweep.engines.interface import Declined, Trapped
-from sweep.engines.play.cells import PausedCell, PausedModel
+from sweep.engines.play.paused_cells import PausedCell, PausedModel
 from sweep.engines.play.sitting import Decision, Sitting, Unsolved
 from sweep.errors import RuleError
 

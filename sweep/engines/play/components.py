@@ -3,7 +3,7 @@
 All that a component leads to is solved by then, so its edges are dropped, and only values stay.
 """
 
-from sweep.engines.kernels.records import room
+from sweep.engines.kernels.shared_memory import room
 from sweep.engines.paused.game import TEAM
 from sweep.engines.play.cycles import (
     HUGE,

@@ -4,7 +4,7 @@ It goes by policy iteration over the policies that surely end the game; for two 
 and Karp's form of it. Each policy's values are found within proven bounds.
 """
 
-from sweep.engines.kernels.records import Floats, Ints, Record, record, room
+from sweep.engines.kernels.shared_memory import Floats, Ints, KernelRecord, record, room
 from sweep.engines.paused.game import Game
 
 SOLVED, UNBOUNDED, UNSETTLED, STALLED, TOO_SLOW = range(5)
@@ -21,7 +21,7 @@ POLL_WORK = 1 << 22
 
 
 @record
-class Cycle(Record):
+class Cycle(KernelRecord):
     """Vertex v has the edges `starts[v]:starts[v + 1]`, and takes `lows[v]:highs[v]` of them.
 
     A vertex comes after most of its successors. An edge that leaves leads to the vertex `size`, or

@@ -15,11 +15,11 @@ from sweep.engines.exact.solver import ExactSolver
 from sweep.engines.interface import Declined, Halted, Outcomes, Solution, Trapped
 from sweep.engines.kernels.compiled import entry_of, run
 from sweep.engines.paused.game import OFFER, WHOLE
-from sweep.engines.play.cells import PausedModel
 from sweep.engines.play.numbering import Numbering, take_up
-from sweep.engines.play.search import watch
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.engines.play.sitting import Sitting, Unsolved
-from sweep.engines.play.trials import UNSOLVED, Table, play_batch
+from sweep.engines.play.thinking.tree_search import watch
+from sweep.engines.play.trials import UNSOLVED, GameTable, play_batch
 from sweep.engines.python import PIECE_SECONDS, Piece, PythonSampler
 from sweep.engines.recording import Reading
 from sweep.errors import RuleError
@@ -172,7 +172,7 @@ class _Batches:
             for end, n in zip(known.tolist(), counts.tolist(), strict=True)
         ]
 
-    def _read(self, table: Table, end: int) -> list[Reading] | None:
+    def _read(self, table: GameTable, end: int) -> list[Reading] | None:
         if end not in self.readings:
             run(take_up, table.ends, table.game, end, WHOLE)
             self.readings[end] = None

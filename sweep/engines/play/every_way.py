@@ -11,7 +11,7 @@ from sweep.errors import RuleError
 from sweep.rules.runtime.aims import AIM
 
 if TYPE_CHECKING:
-    from sweep.engines.play.cells import PausedModel
+    from sweep.engines.play.paused_cells import PausedModel
 
 SPEED = 2  # units of a graph's work, for one of exact's
 WORK_PER_VERTEX = 300  # which bounds the memory
@@ -22,7 +22,7 @@ class CompilingSolver(ExactSolver):
 
     @cached_property
     def paused(self) -> "PausedModel":
-        from sweep.engines.play.cells import PausedModel  # slow to import, and seldom needed
+        from sweep.engines.play.paused_cells import PausedModel  # slow to import, and seldom needed
 
         paused = PausedModel(self.model, self.limits)
         paused.reads.append(AIM)

@@ -5,7 +5,7 @@ to the same position share the roll that follows. An edge is an outcome or an op
 """
 
 from sweep.engines.interface import Trapped
-from sweep.engines.kernels.records import Floats, Ints, Record, outside, record, room
+from sweep.engines.kernels.shared_memory import Floats, Ints, KernelRecord, outside, record, room
 from sweep.engines.paused.game import (
     CHANCE,
     END,
@@ -18,7 +18,7 @@ from sweep.engines.paused.game import (
 )
 from sweep.engines.play.cycles import POLL_WORK, Cycle
 from sweep.engines.play.numbering import Numbering, number, take_up
-from sweep.engines.play.outcomes import Outcomes, begin, move_on
+from sweep.engines.play.outcomes import Odometer, begin, move_on
 from sweep.engines.play.policy import Policy, situation_of, tie, tie_count
 from sweep.engines.play.secrets.mixes import (
     Mixes,
@@ -52,7 +52,7 @@ class Mixed(Exception):
 
 
 @record
-class Graph(Record):
+class Graph(KernelRecord):
     """Vertex v has the edges `firsts[v]:lasts[v]`. An edge has `game.width` of `gains`."""
 
     game: Game
@@ -60,7 +60,7 @@ class Graph(Record):
     which: int
     policy: Policy
     following: int  # whether that is known, so that each turn has only the options taken
-    outcomes: Outcomes
+    outcomes: Odometer
     cycle: Cycle
 
     seats: Ints
@@ -118,10 +118,10 @@ class Graph(Record):
         which: int,
         limits: Limits,
         policy: Policy | None = None,
-        outcomes: Outcomes | None = None,  # graphs that take turns with one game must share it
+        outcomes: Odometer | None = None,  # graphs that take turns with one game must share it
     ) -> None:
         states, allowed = Numbering(), max(limits.states, Limits.states)
-        super().__init__(game=game, states=states, which=which, outcomes=outcomes or Outcomes())
+        super().__init__(game=game, states=states, which=which, outcomes=outcomes or Odometer())
         self.hold("policy", policy or Policy(states=states, which=which))
         self.following = policy is not None
         self.situations = MOST_VERTICES if policy else min(limits.states, MOST_VERTICES)

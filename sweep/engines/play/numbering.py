@@ -3,7 +3,15 @@
 import numpy as np
 
 from sweep.chance.stream import GAMMA
-from sweep.engines.kernels.records import BITS, Longs, Record, blend, outside, record, room
+from sweep.engines.kernels.shared_memory import (
+    BITS,
+    KernelRecord,
+    Longs,
+    blend,
+    outside,
+    record,
+    room,
+)
 from sweep.engines.paused.game import Game
 
 FIRST_SLOTS = 1 << 10
@@ -14,7 +22,7 @@ LENGTH_BITS = 24
 
 
 @record
-class Numbering(Record):
+class Numbering(KernelRecord):
     """In `words`, each key follows a word with its number and its length."""
 
     count: int

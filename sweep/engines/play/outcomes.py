@@ -4,14 +4,14 @@ A pool or a hand is one outcome for each set of faces or tokens, whatever their 
 """
 
 from sweep.engines.interface import Declined
-from sweep.engines.kernels.records import Ints, Record, outside, record, room
+from sweep.engines.kernels.shared_memory import Ints, KernelRecord, outside, record, room
 from sweep.engines.paused.game import CHANCE, FACES, HAND, LISTED, NUMBERS, ORDER, TURN, Game
 
 MOST_OUTCOMES = 5_000_000
 
 
 @record
-class Outcomes(Record):
+class Odometer(KernelRecord):
     """An odometer. At its fork number i, this outcome takes way `ways[i]` of `widths[i]`."""
 
     chance: float  # of this outcome, once the game has stopped
@@ -34,11 +34,11 @@ class Outcomes(Record):
         )
 
 
-def begin(outcomes: Outcomes) -> None:
+def begin(outcomes: Odometer) -> None:
     outcomes.chance, outcomes.count, outcomes.depth, outcomes.forks = 1.0, 0, 0, 0
 
 
-def move_on(outcomes: Outcomes) -> int:
+def move_on(outcomes: Odometer) -> int:
     """To the next outcome. Gives whether there is one."""
     outcomes.chance, outcomes.depth = 1.0, 0
     outcomes.count += 1
@@ -52,7 +52,7 @@ def move_on(outcomes: Outcomes) -> int:
     return 0
 
 
-def fork(outcomes: Outcomes, width: int) -> int:
+def fork(outcomes: Odometer, width: int) -> int:
     if width == 1:
         return 0
     if outcomes.depth == outcomes.forks:
@@ -66,7 +66,7 @@ def fork(outcomes: Outcomes, width: int) -> int:
     return outcomes.ways[outcomes.depth - 1]
 
 
-def deal(outcomes: Outcomes, game: Game, what: int, count: int) -> int:
+def deal(outcomes: Odometer, game: Game, what: int, count: int) -> int:
     """The hook. Unless order matters, picks never go down, and count for all their orders."""
     total, low, run = float(game.kinds), 0, 0
     if what != NUMBERS:
@@ -90,7 +90,7 @@ def deal(outcomes: Outcomes, game: Game, what: int, count: int) -> int:
     return 1
 
 
-def possible_pick(outcomes: Outcomes, game: Game, low: int, needed: float) -> int:
+def possible_pick(outcomes: Odometer, game: Game, low: int, needed: float) -> int:
     """One from `low` on that has a weight, with that much weight from it on."""
     width, left = 0, 0.0
     for kind in range(game.kinds - 1, low - 1, -1):

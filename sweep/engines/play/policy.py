@@ -1,6 +1,6 @@
 """What each seat takes in each situation, once a game is solved."""
 
-from sweep.engines.kernels.records import Ints, Longs, Record, record
+from sweep.engines.kernels.shared_memory import Ints, KernelRecord, Longs, record
 from sweep.engines.paused.game import INNER, LEAN, OUTER, Game
 from sweep.engines.play.numbering import Numbering, known
 from sweep.engines.play.secrets.mixes import Mixes
@@ -9,7 +9,7 @@ ENTRY_BITS = 32
 
 
 @record
-class Policy(Record):
+class Policy(KernelRecord):
     """A *choice* is the one best option, or else -1 less where `ties` lists them.
 
     A list has their number, and then each. With secrets, it has `mixes` instead.

@@ -1,13 +1,13 @@
-"""Best play for a game with rounds (see `paused/rounds.py`) that never returns to a position.
+"""Best play for a game with rounds (`paused/round_finding.py`) that never returns to a position.
 
 Each round is explored once, in a graph of its own. The game's graph has only a vertex for each
 entry, whose edges are the options at all of its exits. Once those are solved, their values are
 passed back through the round's graph, and a word is kept for each choice in it.
 """
 
-from sweep.engines.kernels.records import Ints, Record, outside, record, room
+from sweep.engines.kernels.shared_memory import Ints, KernelRecord, outside, record, room
 from sweep.engines.paused.game import CHANCE, INNER, LEAN, TURN
-from sweep.engines.paused.rounds import ENTRY, EXIT
+from sweep.engines.paused.round_finding import ENTRY, EXIT
 from sweep.engines.play.components import solve_vertex, walk
 from sweep.engines.play.graph import (
     BY_CHANCE,
@@ -33,7 +33,7 @@ class Unsuited(Exception):
 
 
 @record
-class Rounds(Record):
+class Rounds(KernelRecord):
     """The round whose first vertex in `inner` is r has `order[r:ends[r]]`, last things first."""
 
     graph: Graph

@@ -9,15 +9,16 @@ from sweep.engines.interface import Trapped
 from sweep.engines.kernels.compiled import run
 from sweep.engines.paused.game import AT_RANDOM, OFFER, REAL, TRAPPED, Game
 from sweep.engines.paused.setting import Setting
-from sweep.engines.play import replays, trials
+from sweep.engines.play import trials
 from sweep.engines.play.best import MIXED, drive
-from sweep.engines.play.cells import PausedCell
 from sweep.engines.play.graph import Mixed
-from sweep.engines.play.replays import is_logged
-from sweep.engines.play.search import imagine, watch
+from sweep.engines.play.paused_cells import PausedCell
 from sweep.engines.play.secrets.solving import Mixing
 from sweep.engines.play.situations import option_values
-from sweep.engines.play.trials import UNSOLVED, Table
+from sweep.engines.play.thinking import replays
+from sweep.engines.play.thinking.replays import is_logged
+from sweep.engines.play.thinking.tree_search import imagine, watch
+from sweep.engines.play.trials import UNSOLVED, GameTable
 from sweep.errors import RuleError, Runaway
 
 
@@ -41,7 +42,7 @@ class Sitting:
 
     def __init__(self, cell: PausedCell, setting: Setting, person: int = -1) -> None:
         self.cell, self.game = cell, setting.game()
-        self.table = Table(self.game, partial(Sitting._redo, weakref.proxy(self)))
+        self.table = GameTable(self.game, partial(Sitting._redo, weakref.proxy(self)))
         self.table.story.person = self.person = person
         self.game.attach(watch, self.table.search)
         self._spare: Game | None = None

@@ -10,7 +10,7 @@ import numpy as np
 from sweep.engines.exact.state.states import Codes
 from sweep.engines.interface import Declined
 from sweep.engines.kernels.compiled import run
-from sweep.engines.kernels.records import Floats, Ints, Record, record, room
+from sweep.engines.kernels.shared_memory import Floats, Ints, KernelRecord, record, room
 from sweep.engines.paused.game import CHANCE, LEAN, REAL, TURN, WORLD, Game
 from sweep.engines.play.best import drive, shown_as
 from sweep.engines.play.components import aim_of, sign_of
@@ -29,24 +29,24 @@ MOST_LISTED, OPENING = 3_000_000, 500_000
 
 
 @dataclass(frozen=True)
-class Column:
+class CodedColumn:
     """Row i holds `values[codes[i]]`. A value is a number, a flag, None or text."""
 
     codes: Codes
     values: list[Any]
 
     @staticmethod
-    def of(codes: Codes, values: Sequence[Any]) -> "Column":
+    def of(codes: Codes, values: Sequence[Any]) -> "CodedColumn":
         """With one code for each distinct value."""
         numbers: dict[tuple[bool, Any], int] = {}
         new = [numbers.setdefault((type(x) is bool, x), len(numbers)) for x in map(plain, values)]
-        return Column(np.array(new, np.intp)[codes], [value for _, value in numbers])
+        return CodedColumn(np.array(new, np.intp)[codes], [value for _, value in numbers])
 
     @staticmethod
-    def joined(parts: Sequence["Column"]) -> "Column":
+    def joined(parts: Sequence["CodedColumn"]) -> "CodedColumn":
         offsets = np.cumsum([0, *(len(part.values) for part in parts)])
         codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
-        return Column.of(np.concatenate(codes), [x for part in parts for x in part.values])
+        return CodedColumn.of(np.concatenate(codes), [x for part in parts for x in part.values])
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class Choice:
 
     line: int
     earned: list[str]
-    variables: dict[str, Column]
+    variables: dict[str, CodedColumn]
     seats: Codes
     reached: bins.Floats
     taken: Codes  # the row of the first of the best options
-    options: Column
+    options: CodedColumn
     situations: Codes
     values: bins.Floats
     best: bins.Mask
@@ -79,7 +79,7 @@ class Choice:
 
 
 @record
-class Listing(Record):
+class Listing(KernelRecord):
     """The turns at one stop: a row of `width` codes for each, and then its options."""
 
     solved: Graph
@@ -205,9 +205,9 @@ def _choice(solved: Graph, place: int) -> Choice | None:
     codes = np.array(out.codes[: out.count * out.width], np.intp).reshape(out.count, out.width)
     situations, starts = np.repeat(np.arange(out.count), sizes), np.cumsum(sizes) - sizes
 
-    def column(found: Codes, value: Any) -> Column:
+    def column(found: Codes, value: Any) -> CodedColumn:
         _, rows, own = np.unique(found, return_index=True, return_inverse=True)
-        return Column.of(own, list(map(value, rows.tolist())))
+        return CodedColumn.of(own, list(map(value, rows.tolist())))
 
     def variable(name: str, row: int) -> Any:
         run(take_up, solved.states, game, int(vertices[row]), solved.which)
@@ -218,7 +218,7 @@ def _choice(solved: Graph, place: int) -> Choice | None:
         game.go(0)
         return game.offered()[row - starts[situations[row]]]
 
-    variables: dict[str, Column] = {}
+    variables: dict[str, CodedColumn] = {}
     for at, name in enumerate(names):
         if written := shown_as(name):
             own = column(codes[:, at], lambda row, name=name: variable(name, row))
@@ -242,8 +242,8 @@ def _choice(solved: Graph, place: int) -> Choice | None:
     )
 
 
-def _same(a: Column, b: Column) -> bool:
-    both = Column.joined([a, b]).codes
+def _same(a: CodedColumn, b: CodedColumn) -> bool:
+    both = CodedColumn.joined([a, b]).codes
     return bool((both[: len(a.codes)] == both[len(a.codes) :]).all())
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
-from sweep.engines.kernels.records import (
+from sweep.engines.kernels.lookup import clear
+from sweep.engines.kernels.luck import below, fraction
+from sweep.engines.kernels.shared_memory import (
     BITS,
     Ints,
+    KernelRecord,
     Longs,
-    Record,
     blend,
     outside,
     record,
@@ -24,13 +26,11 @@ from sweep.engines.paused.game import (
     check_seats,
     check_shown,
 )
-from sweep.engines.play.lookup import clear
-from sweep.engines.play.luck import below, fraction
 from sweep.engines.play.numbering import Numbering, number
 from sweep.engines.play.policy import Policy, situation_of, tie, tie_count
-from sweep.engines.play.replays import Story, is_logged
-from sweep.engines.play.search import Search, decide
 from sweep.engines.play.secrets.mixes import drawn, settle
+from sweep.engines.play.thinking.replays import Story, is_logged
+from sweep.engines.play.thinking.tree_search import Search, decide
 from sweep.errors import RuleError
 
 UNSOLVED = -2  # as a stop: a choice is to be solved, and there is no policy yet
@@ -38,7 +38,7 @@ OWN_LUCK = int.from_bytes(b"thought", "big")
 
 
 @record
-class Table(Record):
+class GameTable(KernelRecord):
     """Where one game at a time is played."""
 
     game: Game
@@ -62,7 +62,7 @@ class Table(Record):
         raise RuleError("a game came to a situation too rare for best play to have solved it")
 
 
-def begin(t: Table, state: int) -> int:
+def begin(t: GameTable, state: int) -> int:
     """These three give the stop that the game has come to: an OFFER, its END, or a failure."""
     game, worlds = t.game, t.search.worlds
     game.start(state)
@@ -75,7 +75,7 @@ def begin(t: Table, state: int) -> int:
     return arrived(t, game.go(0))
 
 
-def take(t: Table, option: int) -> int:
+def take(t: GameTable, option: int) -> int:
     story = t.story
     if is_logged(t.game, story.person):
         room(story.made, story.count + 1)
@@ -84,7 +84,7 @@ def take(t: Table, option: int) -> int:
     return arrived(t, t.game.go(option))
 
 
-def arrived(t: Table, stop: int) -> int:
+def arrived(t: GameTable, stop: int) -> int:
     game, policy = t.game, t.policy
     while stop == CHANCE or (stop == TURN and policy.mixes.count):
         settle(policy.mixes, game)
@@ -101,7 +101,7 @@ def arrived(t: Table, stop: int) -> int:
     return stop
 
 
-def pick(t: Table) -> int:
+def pick(t: GameTable) -> int:
     """What the computer takes at this OFFER, or UNSOLVED."""
     game, luck = t.game, t.search.luck
     if not game.games:
@@ -123,7 +123,7 @@ def pick(t: Table) -> int:
     return tie(t.policy, t.situation, below(luck, tie_count(t.policy, t.situation)))
 
 
-def play_batch(t: Table, count: int) -> int:
+def play_batch(t: GameTable, count: int) -> int:
     """From trial number `done` on. Gives END, or else why that trial stopped."""
     room(t.found, count)
     while t.done < count:

@@ -13,7 +13,7 @@ from typing import Any
 from sweep.chance.dice import Chance
 from sweep.engines.script.hooks import Hook, hook, is_library
 from sweep.engines.script.ordering import Ordering
-from sweep.engines.script.own_modules import Modules, Run
+from sweep.engines.script.own_modules import OwnModules, Run
 from sweep.engines.script.readout import Readout
 from sweep.engines.script.rng import fail, rng_of
 from sweep.engines.script.seeds import Generators
@@ -49,7 +49,7 @@ class Clock:
 
 
 @dataclass
-class Survey:
+class RunSurvey:
     """What a run showed of the main module's statements: which drew on chance, and which seeded."""
 
     run: Run
@@ -67,12 +67,14 @@ class FreshRuns:
         self.varying = [name for name in self.given if name not in cells.constants]
         maths = {name: getattr(math, name) for name in ("ceil", "exp", "floor", "log", "sqrt")}
         self.results = Readout(model, inputs, rng, maths)
-        self.modules = Modules(script, self.given, set() if script.function else self.results.words)
+        self.modules = OwnModules(
+            script, self.given, set() if script.function else self.results.words
+        )
         self._names = {} if script.function else {**maths, **vars(rng), "choose": _choose}
         numpy_free = {*sys.stdlib_module_names, *self.modules.names} - {"importlib"}
         self.generators = Generators(chance.stream, not script.packages() <= numpy_free)
         self.clock = Clock()
-        self.survey: Survey
+        self.survey: RunSurvey
         self.hooks = [*self.generators.hooks(), *self.clock.hooks()]
         self.tools = [rng, *vars(rng).values(), *(value for _, _, value in self.hooks)]
         self.is_circular = re.split(r"[/.]", script.file)[0] in script.packages()
@@ -92,7 +94,7 @@ class FreshRuns:
     def play(self, inputs: Mapping[str, Any], state: int) -> Mapping[str, Any]:
         """It leaves a `survey`."""
         run, generators = self.begin(inputs, state), self.generators
-        self.survey = survey = Survey(run)
+        self.survey = survey = RunSurvey(run)
 
         def surveyed() -> Iterable[CodeType]:
             codes = self.modules.statements()

@@ -7,7 +7,7 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-from sweep.engines.script.fresh_runs import FreshRuns, Survey
+from sweep.engines.script.fresh_runs import FreshRuns, RunSurvey
 from sweep.engines.script.kept import Kept, Unkept, is_lasting
 from sweep.engines.script.ordering import module_variable
 from sweep.engines.script.own_modules import Run
@@ -21,7 +21,7 @@ class HeadStart:
     """It serves each cell that `fits`. `unkept` variables are made anew. Raises Unkept."""
 
     def __init__(
-        self, runs: FreshRuns, inputs: Mapping[str, Any], survey: Survey, unkept: set[str]
+        self, runs: FreshRuns, inputs: Mapping[str, Any], survey: RunSurvey, unkept: set[str]
     ) -> None:
         self.runs, self.inputs = runs, inputs
         modules, ordering = runs.modules, runs.ordering

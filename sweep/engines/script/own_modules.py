@@ -19,8 +19,8 @@ from sweep.engines.script.hooks import is_library
 from sweep.engines.script.rewriting import HELPERS, Touching, Trial, compiled
 from sweep.model.models import Script
 from sweep.rules.core import template
-from sweep.rules.script.kept import keep_locals
-from sweep.rules.script.settings import with_settings
+from sweep.rules.script.kept_locals import keep_locals
+from sweep.rules.script.top_constants import with_settings
 from sweep.rules.syntax.scopes import assigned_in
 
 TRIAL = "trial"  # stands for a file, in messages
@@ -41,7 +41,7 @@ class Run:
         self.touching = False
 
 
-class Modules(MetaPathFinder, Loader):
+class OwnModules(MetaPathFinder, Loader):
     """`settings` take the place of the constants at the top of each file.
 
     A function whose name is `wanted` leaves its wanted variables where `left` says.

@@ -19,7 +19,7 @@ SHARED = _RANDOM, _NUMPY = vars(random)["_inst"], vars(np.random.mtrand)["_rand"
 _SEED = random.Random.seed
 
 
-class Span:
+class Seeding:
     """A generator, from one seeding to the next. `fixed` is the text of its seed, if that is."""
 
     def __init__(self, generator: Any, line: str = "", fixed: str | None = None) -> None:
@@ -66,7 +66,7 @@ class Generators:
             hook(random, "_urandom", self._bytes, True),  # for SystemRandom and secrets
         ]
 
-    def begin(self, state: int, early: Sequence[Span] = ()) -> None:
+    def begin(self, state: int, early: Sequence[Seeding] = ()) -> None:
         """Start a trial. `early` were seeded by statements that it will not run again."""
         self._stream.state = self._first = state
         self._entropy = Stream(mix(state ^ _SEEDING))
@@ -76,7 +76,7 @@ class Generators:
         self._instead: dict[object, Any] = {}  # what each fixed seed has become in this trial
         for generator in self._shared:
             _put_shared(generator, state)
-        self._latest = {id(generator): Span(generator) for generator in self._shared}
+        self._latest = {id(generator): Seeding(generator) for generator in self._shared}
         self.spans = list(self._latest.values())
         for span in early:
             if span.line:
@@ -122,12 +122,12 @@ class Generators:
         return divmod(word, 1 << 32) if numpy else word  # the most that all NumPy's take at once
 
     def _open(self, generator: Any, line: str, fixed: str | None = None) -> None:
-        self._latest[id(generator)] = span = Span(generator, line, fixed)
+        self._latest[id(generator)] = span = Seeding(generator, line, fixed)
         self.spans.append(span)
         if fixed:
             self._fixed.add(line)
 
-    def _close(self, generator: Any) -> Span | None:
+    def _close(self, generator: Any) -> Seeding | None:
         if span := self._latest.pop(id(generator), None):
             span.end = span.now
         return span

@@ -9,7 +9,7 @@ from sweep.rules.core import variables
 from sweep.rules.syntax import scopes
 
 
-class Block(Protocol):
+class LiveBlock(Protocol):
     """A node of a control-flow graph. `nexts` and `kills` have an entry for each way out."""
 
     reads: set[str]
@@ -18,7 +18,7 @@ class Block(Protocol):
     live: set[str]
 
 
-def mark_live(blocks: Sequence[Block]) -> None:
+def mark_live(blocks: Sequence[LiveBlock]) -> None:
     """Set each block's `live`: the variables whose values on entry may yet be read."""
     changed = True
     while changed:

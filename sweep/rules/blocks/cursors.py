@@ -7,7 +7,7 @@ for x in xs: ...    ->    #items = xs;  #at = 0
 import ast
 from collections.abc import Callable
 
-from sweep.rules.blocks.graph import Ends
+from sweep.rules.blocks.builder import Ends
 from sweep.rules.blocks.stops import Splitter, is_lazy
 from sweep.rules.core import call, callee, cloned, expression, is_free, load, swapped, template
 

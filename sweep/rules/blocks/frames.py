@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.summaries import Analysis, Function
+from sweep.rules.blocks.builder import Ends, verify
 from sweep.rules.blocks.cursors import assigning, cursor
-from sweep.rules.blocks.graph import Ends, verify
 from sweep.rules.blocks.stops import Block, Splitter
 from sweep.rules.core import callee, cloned, expression, is_free, is_global, load, variables
 from sweep.rules.syntax.scopes import assigned_in

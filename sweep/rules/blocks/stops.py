@@ -16,7 +16,7 @@ from typing import Any, Literal
 
 from sweep.errors import LineError
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps
+from sweep.rules.blocks.builder import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps
 from sweep.rules.builtins import ITERATOR
 from sweep.rules.core import (
     arguments,

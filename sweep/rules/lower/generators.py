@@ -16,7 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sweep.rules import library
-from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps, verify
+from sweep.rules.blocks.builder import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps, verify
 from sweep.rules.core import cloned, free_of_steps, is_free, load, template
 from sweep.rules.lower.definitions import SELF, STEP
 from sweep.rules.signature import unpacks

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sweep.errors import ConfigError, Problem
-from sweep.rules.script.settings import is_main_block, with_settings
+from sweep.rules.script.top_constants import is_main_block, with_settings
 from sweep.rules.syntax.snippet import FILE_LINES, Snippet
 from sweep.rules.syntax.trees import read_tree
 

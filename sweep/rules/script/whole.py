@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sweep.rules.script.bars import WithoutBars
 from sweep.rules.script.command_line import WithoutCommandLine
-from sweep.rules.script.kept import keep_locals
+from sweep.rules.script.kept_locals import keep_locals
 from sweep.rules.script.linking import Linker
 from sweep.rules.script.modules import Finder, Modules
 from sweep.rules.script.reach import reached

@@ -23,7 +23,7 @@ def audit(config: Config) -> list[str]:
     """Face down, what each seat is unsure of: in the first cell, and in the last if it differs."""
     if not (isinstance(model := config.model, RulesModel) and model.face_down):
         return []
-    from sweep.engines.play.cells import PausedModel
+    from sweep.engines.play.paused_cells import PausedModel
     from sweep.engines.play.secrets.audit import unsure
 
     paused, cells = PausedModel(model, config.limits), config.cells

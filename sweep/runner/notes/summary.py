@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
-from sweep.config.sparse.source import Search
+from sweep.config.sparse.cell_source import GridSearch
 from sweep.model.fingerprints import Fingerprints
 from sweep.runner.notes.choices import audit, solves
 from sweep.runner.notes.failures import cell_name
@@ -134,7 +134,7 @@ def coverage(config: Config) -> str:
     return f"{cells:,} of the grid's {grid_size(config.search)}"
 
 
-def grid_size(search: Search) -> str:
+def grid_size(search: GridSearch) -> str:
     if search.counted and search.grid < LONGEST_COUNT:
         return counted(search.grid, "cell")
     rough = Context(2).create_decimal(search.grid)

@@ -16,7 +16,7 @@ from sweep.engines.interface import Declined, Solution
 from sweep.runner.pools.local import TICK_SECONDS
 from sweep.runner.schedule.batch import Batch, Pace
 from sweep.runner.schedule.plan import Plan, Status, Store
-from sweep.runner.schedule.rows import Rows, rows_at
+from sweep.runner.schedule.row_order import Rows, rows_at
 from sweep.runner.schedule.tasks import Answer, Sampled, Solved, Task
 from sweep.runner.session import Session
 from sweep.stats.bins import Mask

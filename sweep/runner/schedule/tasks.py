@@ -14,7 +14,7 @@ from sweep.config.config import Config
 from sweep.engines.interface import Declined, Halted, Sampler, Solution
 from sweep.engines.paired import PairedSampler
 from sweep.engines.registry import build
-from sweep.engines.trials import Readings
+from sweep.engines.trial_readings import Readings
 from sweep.errors import RuleError
 from sweep.model.cells import Cells
 from sweep.model.fingerprints import Versions
@@ -124,14 +124,14 @@ class Solved:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedTrials:
     """What each trial of a task gave, as far as `readings.stopped`."""
 
     readings: Readings
     seconds: float = 0.0
 
 
-Result = Sampled | Solved | Listed
+Result = Sampled | Solved | ListedTrials
 
 
 class Engines:
@@ -208,10 +208,10 @@ class Engines:
             read, seconds = script.reader.versions(), seconds - script.roads.aside_seconds
         return Sampled(tallies, task.stops(stopped), seconds, played, replayed, read)
 
-    def _list(self, task: Task) -> Listed:
+    def _list(self, task: Task) -> ListedTrials:
         sampler, started = self.get(task.engine), time.perf_counter()
         pieces = sampler.sample(task.which, task.trials, OVERRUN * task.seconds, apart=True)
-        return Listed(Readings.of(pieces, len(task.trials)), time.perf_counter() - started)
+        return ListedTrials(Readings.of(pieces, len(task.trials)), time.perf_counter() - started)
 
     def _solve(self, task: Task) -> Solved:
         answers: list[Answer] = []

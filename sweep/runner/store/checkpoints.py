@@ -19,7 +19,7 @@ from sweep.config.config import Config
 from sweep.model.fingerprints import Fingerprints, Versions, file_digest
 from sweep.runner.schedule.batch import Batch
 from sweep.runner.schedule.plan import Store
-from sweep.runner.schedule.rows import rows_at
+from sweep.runner.schedule.row_order import rows_at
 from sweep.runner.store.entries import CellNames, EntryIndex, unpacked
 from sweep.runner.store.fingerprint import fingerprint, identities
 from sweep.runner.store.journal import Journal

@@ -12,8 +12,8 @@ from sweep.stats.differences import Sample
 from sweep.stats.groups import matched
 from sweep.stats.intervals import Z
 from sweep.table import arrays
-from sweep.table.source import Source
-from sweep.views.keyed import KeyedRows
+from sweep.table.source import RowSource
+from sweep.views.keyed_rows import KeyedRows
 
 # An exact figure counts as a sample of this many trials.
 COUNTLESS = 1e30
@@ -28,7 +28,7 @@ def measures(series: Series) -> Iterator[Figure]:
 class SeriesRows:
     """One series' figures. Entry i is of the table's `row[i]`, and of the key `keys[code[i]]`."""
 
-    def __init__(self, source: Source, series: Series) -> None:
+    def __init__(self, source: RowSource, series: Series) -> None:
         self.series, self.source = series, source
         self.row, self.code = np.arange(len(source)), np.zeros(len(source), np.int64)
         self.keys: list[str] = []
@@ -51,7 +51,7 @@ class SeriesRows:
             return np.full(len(self.source), np.nan)
         return arrays.floats(self.source.read([name]).column(0).combine_chunks())
 
-    def estimates(self, figure: Figure, at: Ints) -> "Estimates":
+    def estimates(self, figure: Figure, at: Ints) -> "DiffEstimates":
         """Those entries of one of its `measures`."""
         name, record = self.series.name, self.series.record
         value, low, high = (self.numbers(n)[at] for n in (figure.name, *(figure.interval or ())))
@@ -64,11 +64,11 @@ class SeriesRows:
             n = np.fmin(n, _trials_behind(figure, value, low, high, sd))
         n = np.where(np.isnan(trials), COUNTLESS, np.maximum(n, 1))
         squares = sd * sd * (n if figure.share else n - 1)
-        return Estimates(Sample(n, value, squares), low, high, trials)
+        return DiffEstimates(Sample(n, value, squares), low, high, trials)
 
 
 @dataclass(frozen=True)
-class Estimates:
+class DiffEstimates:
     sample: Sample
     low: Floats
     high: Floats

@@ -48,7 +48,7 @@ def _values(cells: Cells, name: str) -> tuple[Any, Any] | None:
     return ([value], np.zeros(len(cells), np.intp)) if isinstance(value, Scalar) else None
 
 
-class Pairs:
+class PairedRows:
     """For each new row: the `trials` that it shares with its old row, and their figures.
 
     Rows that are `alike` have the same rules and inputs, and need no replay. The others that share

@@ -11,11 +11,11 @@ from sweep.runner.session import Options
 from sweep.stats.bins import places_in_runs
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
-from sweep.table.trials import unused
+from sweep.table.trial_rows import unused
 from sweep.views.diff.answers import answer_changes
 from sweep.views.diff.edits import edits, listed
-from sweep.views.diff.figures import Comparison
-from sweep.views.diff.pairing import Pairs, Watch, shared_rows
+from sweep.views.diff.movement import Comparison
+from sweep.views.diff.pairing import PairedRows, Watch, shared_rows
 from sweep.views.digits import estimate, label
 from sweep.views.results import Results
 from sweep.views.terminal.layout import Field, lay_out
@@ -35,7 +35,7 @@ class Diff:
         watch: Watch = lambda *_: None,
     ) -> None:
         rows = shared_rows(old, new)
-        pairs = Pairs(old, new, rows, options or Options(), watch)
+        pairs = PairedRows(old, new, rows, options or Options(), watch)
         self._comparison = Comparison(old, new, rows, pairs)
         self._dials = {name: new.column(name) for name in new.dials}
         self.moves, self.edits = self._comparison.moves(), listed(edits(old, new))
@@ -129,7 +129,7 @@ class Diff:
             Field("change", [text if text.startswith("-") else f"+{text}" for text in changes]),
         ]
 
-    def _figure_notes(self, pairs: Pairs) -> Iterator[str]:
+    def _figure_notes(self, pairs: PairedRows) -> Iterator[str]:
         if names := list(map(label, self._comparison.unshared)):
             some = ", ".join(names[:SHOWN_COLUMNS]) + ", ..." * (len(names) > SHOWN_COLUMNS)
             yield f"Only one table has {some}."

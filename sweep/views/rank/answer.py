@@ -13,7 +13,7 @@ from sweep.targets.agreement import NO_CELL
 from sweep.targets.bands import EDGE, MEETS, MISSES, UNSURE, VERDICTS
 from sweep.targets.settings import sharing
 from sweep.views.digits import assignments, estimate, figure, label
-from sweep.views.keyed import extreme_key, uncounted_notes
+from sweep.views.keyed_rows import extreme_key, uncounted_notes
 from sweep.views.rank import searched
 from sweep.views.rank.ranking import Ranking
 from sweep.views.terminal.layout import Field, lay_out

@@ -15,7 +15,7 @@ from sweep.stats.groups import Indexes
 from sweep.targets.agreement import NO_CELL
 from sweep.targets.bands import MISSES, VERDICTS, Band, Scores
 from sweep.targets.settings import Settings, best_first
-from sweep.views.rank.bands import bands_of, outline
+from sweep.views.rank.row_bands import bands_of, outline
 from sweep.views.results import Results
 
 if TYPE_CHECKING:

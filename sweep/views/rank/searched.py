@@ -26,7 +26,7 @@ MAX_RANGES = 60
 
 
 @dataclass(frozen=True)
-class Span:
+class DialSpan:
     """The values that one dial takes. For numbers, `marks` places them among all those played.
 
     They are the lowest, the highest and the leader's, as percentages.
@@ -42,7 +42,7 @@ class Span:
 @dataclass(frozen=True)
 class Ranges:
     title: str
-    spans: list[Span]
+    spans: list[DialSpan]
 
     @property
     def fields(self) -> tuple[list[Field], list[Field]]:
@@ -141,17 +141,17 @@ def _case_name(ranking: Ranking, case: int, names: tuple[str, ...]) -> str:
     return ", ".join(filter(None, [*level, across]))
 
 
-def _span(name: str, case: str, column: Column, rows: Indexes) -> Span:
+def _span(name: str, case: str, column: Column, rows: Indexes) -> DialSpan:
     taken = [column.shown[code] for code in np.unique(column.codes[rows]).tolist()]
     if isinstance(taken[0], str | bool):
         listed = ", ".join(map(label, taken[:LISTED_LABELS])) + ", ..." * (
             len(taken) > LISTED_LABELS
         )
-        return Span(name, case, listed, counted(len(column.shown), "value"), None)
+        return DialSpan(name, case, listed, counted(len(column.shown), "value"), None)
     first, last = min(column.values), max(column.values)
     marks = min(taken), max(taken), column.shown[column.codes[rows[0]]]
     low, high, leader = (round(100 * (end - first) / (last - first or 1), 1) for end in marks)
-    return Span(name, case, _range(*marks[:2]), _range(first, last), (low, high, leader))
+    return DialSpan(name, case, _range(*marks[:2]), _range(first, last), (low, high, leader))
 
 
 def _range(low: object, high: object) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.targets.bands import Band
 from sweep.views.digits import RESIDUE, assignments, estimate, label
-from sweep.views.keyed import extreme_key
+from sweep.views.keyed_rows import extreme_key
 from sweep.views.results import Results
 
 MAX_EXTREMES = 6
@@ -15,7 +15,7 @@ GAUGE_MARGIN = 0.12
 
 
 @dataclass(frozen=True)
-class Gauge:
+class BandGauge:
     """A figure and its interval over its band, as percentages of a strip's width."""
 
     floor: float
@@ -32,7 +32,7 @@ class Extreme:
     setting: str
 
 
-def gauges(band: Band) -> list[Gauge | None]:
+def gauges(band: Band) -> list[BandGauge | None]:
     """One for each of the band's rows with a figure, all on one scale."""
     marks = np.array([band.floor, band.ceiling, band.low, band.high, band.value]).T
     drawn = ~np.isnan(marks[:, -1])
@@ -41,7 +41,7 @@ def gauges(band: Band) -> list[Gauge | None]:
         return [None] * len(marks)
     shares = (marks - finite.min()) / (np.ptp(finite) or 1)
     places = (100 * (GAUGE_MARGIN + shares * (1 - 2 * GAUGE_MARGIN))).clip(0, 100).round(1)
-    return [Gauge(*row) if ok else None for row, ok in zip(places.tolist(), drawn, strict=True)]
+    return [BandGauge(*row) if ok else None for row, ok in zip(places.tolist(), drawn, strict=True)]
 
 
 def extremes(results: Results) -> dict[str, list[Extreme]]:

@@ -18,18 +18,18 @@ from sweep.runner.notes.summary import counted
 from sweep.table.read import PathLike
 from sweep.targets.agreement import NO_CELL
 from sweep.views.diff.edits import flag_edits, listed
-from sweep.views.files import drafted, replacing
-from sweep.views.keyed import uncounted_notes
+from sweep.views.keyed_rows import uncounted_notes
+from sweep.views.output_files import drafted, replacing
 from sweep.views.rank.answer import Answer
 from sweep.views.rank.ranking import Ranking, rank_results
 from sweep.views.report.data import page_data
 from sweep.views.report.excerpt import excerpt
-from sweep.views.report.keys import keyed_data
+from sweep.views.report.keyed_data import keyed_data
 from sweep.views.report.lead import extremes, gauges
 from sweep.views.report.private import public_errors, without_folders
 from sweep.views.report.templates import render, whole_page
 from sweep.views.results import Results
-from sweep.views.terminal.rows import error_notes
+from sweep.views.terminal.row_display import error_notes
 from sweep.views.terminal.show import describe_rows
 
 MAX_FEATURED = 5

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.config.config import Config
-from sweep.engines.play.situations import Choice, Column
+from sweep.engines.play.situations import Choice, CodedColumn
 from sweep.errors import printable
-from sweep.views.trials import write_rows
+from sweep.views.trial_files import write_rows
 
 _OWN = "line", "seat", "option", "value", "best", "share", "reached"
 _BATCH = 1 << 16
@@ -32,12 +32,14 @@ def strategy_table(choices: Sequence[Choice]) -> pa.Table:
     for name in sorted({name for choice in choices for name in choice.variables}):
         parts = []
         for choice in choices:
-            own = choice.variables.get(name, Column(np.zeros(len(choice.seats), np.intp), [None]))
-            parts.append(Column(own.codes[choice.situations], own.values))
-        array = _array(Column.joined(parts))
+            own = choice.variables.get(
+                name, CodedColumn(np.zeros(len(choice.seats), np.intp), [None])
+            )
+            parts.append(CodedColumn(own.codes[choice.situations], own.values))
+        array = _array(CodedColumn.joined(parts))
         if name != "seat" or not array.equals(pa.array(columns["seat"])):
             columns[f"{name} (variable)" if name in _OWN else name] = array
-    columns["option"] = _array(Column.joined([choice.options for choice in choices]))
+    columns["option"] = _array(CodedColumn.joined([choice.options for choice in choices]))
     columns["value"] = pa.array(np.concatenate([c.values + 0.0 for c in choices]), from_pandas=True)
     columns["best"] = np.concatenate([choice.best for choice in choices])
     columns["share"] = np.concatenate([choice.shares for choice in choices])
@@ -45,7 +47,7 @@ def strategy_table(choices: Sequence[Choice]) -> pa.Table:
     return pa.table(columns)
 
 
-def _array(column: Column) -> pa.Array:
+def _array(column: CodedColumn) -> pa.Array:
     """Numbers or flags if it holds nothing else, and otherwise text."""
     values, kinds = column.values, {type(x) for x in column.values} - {type(None)}
     numbers = kinds <= {int, float} and all(abs(x or 0) < 1 << 53 for x in values)

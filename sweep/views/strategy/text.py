@@ -7,7 +7,7 @@ import numpy as np
 
 from sweep.config.config import Config
 from sweep.engines.paused.setting import Setting
-from sweep.engines.play.cells import PausedCell, PausedModel
+from sweep.engines.play.paused_cells import PausedCell, PausedModel
 from sweep.engines.play.secrets.solving import Mixing, solve
 from sweep.engines.play.secrets.telling import mixed_choices
 from sweep.engines.play.situations import Choice, choices_of
@@ -17,7 +17,7 @@ from sweep.runner.notes.choices import solves
 from sweep.runner.notes.failures import cell_name
 from sweep.runner.notes.summary import counted
 from sweep.runner.one_cell import require_one_cell
-from sweep.views.strategy.rules import rules_of
+from sweep.views.strategy.rules_of_thumb import rules_of
 
 MOST_OPTIONS = 12
 

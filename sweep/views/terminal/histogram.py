@@ -10,7 +10,7 @@ from sweep.model.kinds import Distribution
 from sweep.stats.bins import Floats
 from sweep.stats.groups import Indexes
 from sweep.table.arrays import unlisted
-from sweep.table.source import Source
+from sweep.table.source import RowSource
 from sweep.views.digits import NO_FIGURE, figure
 from sweep.views.terminal.layout import Field
 
@@ -64,7 +64,7 @@ class _Axis:
 
 
 def histograms(
-    source: Source, numbers: Sequence[Distribution], rows: Indexes
+    source: RowSource, numbers: Sequence[Distribution], rows: Indexes
 ) -> dict[Distribution, Bars]:
     """Each number's histogram in these distinct rows, all over the range that the heading gives.
 
@@ -85,7 +85,7 @@ def histograms(
 
 
 def _lists(
-    source: Source, numbers: Sequence[Distribution], rows: Indexes
+    source: RowSource, numbers: Sequence[Distribution], rows: Indexes
 ) -> Iterator[tuple[Distribution, Floats, Floats]]:
     columns = [name for number in numbers for name in (number.values, number.probs)]
     for batch in source.batches(columns, rows) if columns else ():

@@ -19,20 +19,22 @@ from sweep.rules.syntax.snippet import Snippet
 from sweep.runner.notes.summary import counted, coverage
 from sweep.stats.groups import Indexes
 from sweep.table import arrays
-from sweep.table.source import Source
+from sweep.table.source import RowSource
 from sweep.views.digits import assignments
-from sweep.views.keyed import KeyedResults, series_by_per, uncounted_notes
+from sweep.views.keyed_rows import KeyedResults, series_by_per, uncounted_notes
 from sweep.views.results import Results
 from sweep.views.terminal.chances import Screen
-from sweep.views.terminal.distributions import distributions
-from sweep.views.terminal.rows import Rows, error_notes, summary_columns
+from sweep.views.terminal.distribution_lines import distributions
+from sweep.views.terminal.row_display import RowDisplay, error_notes, summary_columns
 
 MAX_ROWS = 1000
 
 Match = tuple[Indexes, list[str], list[str]]
 
 
-def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: str = "") -> Rows:
+def show(
+    results: Results, where: Sequence[str] = (), sort: str = "", columns: str = ""
+) -> RowDisplay:
     """`sort` and `columns` list names with commas. A `-` before one sorts largest first."""
     source, order = results.source, _order(results, sort)
     numbers = {number.name: number.values for number in results.distributions}
@@ -57,7 +59,7 @@ def show(results: Results, where: Sequence[str] = (), sort: str = "", columns: s
         chosen = [*summary_columns(results), *read, *(name for name, _ in order)]
     keys = [name for name in results.dials if name not in chosen or not columns]
     rest = [name for name in dict.fromkeys(chosen) if name not in keys]
-    return Rows.read(results, rows[:MAX_ROWS], keys, rest, notes)
+    return RowDisplay.read(results, rows[:MAX_ROWS], keys, rest, notes)
 
 
 def show_distribution(
@@ -129,7 +131,9 @@ def matching(results: Results, where: Sequence[str]) -> Match:
     return rows, read, [slip for test in tests for slip in _slips(test, cells)]
 
 
-def _values(source: Source, columns: Mapping[str, str], rows: Indexes) -> Iterator[dict[str, Any]]:
+def _values(
+    source: RowSource, columns: Mapping[str, str], rows: Indexes
+) -> Iterator[dict[str, Any]]:
     """For each row, the value of each name, which `columns` maps to its column."""
     if not columns:
         yield from repeat({}, len(rows))
@@ -150,7 +154,7 @@ def _holds(test: Expression, values: dict[str, Any], cells: Cells) -> bool:
         raise ConfigError(Problem(error.message + at, test.snippet.place(1))) from None
 
 
-def _sorted(source: Source, rows: Indexes, order: list[tuple[str, bool]]) -> Indexes:
+def _sorted(source: RowSource, rows: Indexes, order: list[tuple[str, bool]]) -> Indexes:
     keys = [(name, "descending" if down else "ascending") for name, down in order]
     places = pc.sort_indices(source.read([name for name, _ in order], rows), keys)
     return rows[arrays.filled(pa.chunked_array([places]), np.int64, 0)] if len(rows) else rows

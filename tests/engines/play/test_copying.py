@@ -11,7 +11,7 @@ import pytest
 
 from sweep.engines.interface import Declined, Trapped
 from sweep.engines.paused.game import CHANCE, END, PUBLIC, REAL, TRAPPED, WHOLE
-from sweep.engines.play.cells import PausedModel
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.engines.python import PythonSampler
 from sweep.errors import ConfigError, RuleError
 from sweep.model.models import Limits

@@ -4,7 +4,7 @@ import pytest
 
 import sweep
 from sweep.engines.kernels import compiled
-from sweep.engines.paused.python import PythonGame
+from sweep.engines.paused.python_game import PythonGame
 from sweep.errors import RuleError
 from tests.engines.play.support import GAMES, distribution, mean, written
 

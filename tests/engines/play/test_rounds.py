@@ -9,7 +9,7 @@ from sweep.config.config import Overrides
 from sweep.config.load import load_config
 from sweep.engines.paused.setting import Setting
 from sweep.engines.play import situations
-from sweep.engines.play.cells import PausedModel
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.errors import RuleError
 from sweep.trace.trial import trace
 from sweep.views.strategy.file import strategy_table

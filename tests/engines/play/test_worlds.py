@@ -11,10 +11,10 @@ from sweep.chance.dice import Chance
 from sweep.config.load import load_config
 from sweep.engines.kernels.compiled import run
 from sweep.engines.paused.game import OFFER, REAL, WORLD, Game
-from sweep.engines.play.cells import PausedModel
-from sweep.engines.play.replays import Story, Worlds
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.engines.play.sitting import Sitting
-from sweep.engines.play.worlds import begin, move_on
+from sweep.engines.play.thinking.replays import Story, Worlds
+from sweep.engines.play.thinking.worlds import begin, move_on
 from sweep.rules.runtime.guard import compile_guarded
 from sweep.rules.runtime.interpreter import Runtime
 from tests.engines.play.support import Fork, Scripted, written

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from sweep.engines.exact.compile.routines import Node, Routine
+from sweep.engines.exact.compile.routines import Routine, RoutineNode
 from sweep.engines.exact.state.states import Group
 
 
@@ -43,7 +43,7 @@ class WayOut:
 @dataclass(eq=False)
 class LinePlan:
     routine: Routine
-    node: Node
+    node: RoutineNode
     layout: ColumnLayout
     takes: list[Group] = field(init=False)
     altered: list[Group] = field(init=False)

@@ -16,14 +16,14 @@ from sweep.engines.exact.compile.splitting import (
     is_unrolled,
 )
 from sweep.engines.exact.reduce.rewrite import Reduced
-from sweep.engines.exact.reduce.sites import Site, site_of
+from sweep.engines.exact.reduce.sites import ChanceSite, site_of
 from sweep.model.kinds import Number
 from sweep.model.records import Record, recorded_names
 from sweep.rules.analysis.accumulators import accumulators
 from sweep.rules.analysis.liveness import mark_live, overwrites, reads
 from sweep.rules.analysis.mutation import alters, rekeys
 from sweep.rules.analysis.summaries import Analysis
-from sweep.rules.blocks.graph import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps
+from sweep.rules.blocks.builder import UNLINKED, Ends, GraphBuilder, Loop, Marker, jumps
 from sweep.rules.core import builtin, call, callee, cloned, load, template
 from sweep.rules.parse import Rules
 from sweep.rules.runtime.guard import compile_guarded, to_code
@@ -35,7 +35,7 @@ WAY = "_way"
 
 
 @dataclass(eq=False)
-class Node:
+class RoutineNode:
     """A node of a control-flow graph: a line to run, a marker in a loop, or the routine's end.
 
     A loop's markers are `start` before it, `pass` on entering its body, and `again` on its back
@@ -74,7 +74,7 @@ class Routine:
     outer: Sequence[str] = ()
     sets: Sequence[str] = ()
     changes: bool = False
-    nodes: list[Node] = field(default_factory=list)
+    nodes: list[RoutineNode] = field(default_factory=list)
 
     @property
     def inputs(self) -> list[str]:
@@ -131,7 +131,7 @@ class ExactProgram:
                 node.func = load("_at", node)
         return compile_guarded(ast.fix_missing_locations(module), self.analysis)
 
-    def sites_in(self, nodes: Iterable[ast.AST]) -> list[Site]:
+    def sites_in(self, nodes: Iterable[ast.AST]) -> list[ChanceSite]:
         found = map(site_of, nodes) if self.sites else ()
         return [self.sites[number] for number in found if number is not None]
 
@@ -156,31 +156,31 @@ class ExactProgram:
         return number
 
 
-class Builder(GraphBuilder[Node]):
+class Builder(GraphBuilder[RoutineNode]):
     """Builds one routine's graph."""
 
     def __init__(self, program: ExactProgram, routine: Routine) -> None:
         super().__init__(routine.nodes)
         self.program, self.analysis = program, program.analysis
         self.is_part = routine is not program.main and not routine.name  # of some line
-        self.holders: dict[Node, set[str]] = {}
+        self.holders: dict[RoutineNode, set[str]] = {}
 
-    def add(self, block: Node) -> Node:
+    def add(self, block: RoutineNode) -> RoutineNode:
         block.nexts, block.looped = [UNLINKED] * len(block.kills), bool(self.loops)
         return super().add(block)
 
     def own(self, text: str, reads: set[str], writes: set[str], **parts: str) -> None:
         """Add a line that the engine needs and the user didn't write."""
         code = to_code(ast.Module(template(text, ast.parse("pass").body[0], **parts), []))
-        self.add(Node("line", None, None, code, reads, writes, kills=[writes]))
+        self.add(RoutineNode("line", None, None, code, reads, writes, kills=[writes]))
 
-    def line(self, statement: ast.stmt) -> Node:
+    def line(self, statement: ast.stmt) -> RoutineNode:
         analysis, program = self.analysis, self.program
         # A temporary would hold faces where a site that goes by symmetry doesn't look.
         if not any(site.symmetry for site in program.sites_in(ast.walk(statement))):
             *before, statement = hoisted(statement, analysis, program.unassigned, program.spare)
             self.write(before)
-        node = Node("line", statement.lineno, kills=[overwrites(statement)])
+        node = RoutineNode("line", statement.lineno, kills=[overwrites(statement)])
         node.reads, node.alters = reads(analysis, statement), alters(analysis, statement)
         effects = analysis.effects(statement)
         node.scans, node.set_by_calls = _scanned(analysis, statement), set(effects.sets)
@@ -197,7 +197,7 @@ class Builder(GraphBuilder[Node]):
             self.holders.setdefault(node, set()).update(holder.name for holder in site.holders)
         return self.add(node)
 
-    def forked(self, node: Node, kills: Collection[str] = ()) -> Ends:
+    def forked(self, node: RoutineNode, kills: Collection[str] = ()) -> Ends:
         node.kills, node.nexts = [set(kills), set()], [UNLINKED] * 2
         return [(node, 1)]
 
@@ -220,7 +220,7 @@ class Builder(GraphBuilder[Node]):
 
     def mark(self, marker: Marker, loop: Loop) -> None:
         endless = isinstance(loop, ast.While) and marker != "pass"
-        node = self.add(Node(marker, loop.lineno, endless=endless))
+        node = self.add(RoutineNode(marker, loop.lineno, endless=endless))
         if marker == "again" and endless:
             node.accumulators = accumulators(self.analysis, loop)
 
@@ -248,7 +248,7 @@ class Builder(GraphBuilder[Node]):
 
     def finish(self, results: set[str]) -> None:
         """End the routine, and work out which variables are live on entry to each node."""
-        self.add(Node("end", None, reads=results, kills=[]))
+        self.add(RoutineNode("end", None, reads=results, kills=[]))
         mark_live(self.blocks)
         for node, holders in self.holders.items():
             node.reads |= holders & node.live

@@ -8,7 +8,7 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sweep.engines.exact.run.cursors import CURSORS
+from sweep.engines.exact.run.iterators import CURSORS
 from sweep.rules.analysis.escape import is_new
 from sweep.rules.analysis.liveness import bound_within, reads
 from sweep.rules.analysis.summaries import Analysis

@@ -13,8 +13,8 @@ from operator import and_, eq, gt, le, lt, not_, or_, sub, xor
 from typing import Any
 
 from sweep.chance.bag import Bag
+from sweep.engines.exact.fold.contents import ITERATOR, Contents, held
 from sweep.engines.exact.fold.formulas import Formula, Unfoldable, both, distribution, of, pick, row
-from sweep.engines.exact.fold.items import ITERATOR, Items, held
 from sweep.engines.exact.fold.known import Known
 from sweep.engines.exact.fold.stretches import Stretch
 from sweep.engines.exact.fold.tracer import RESULT, Tracer
@@ -81,28 +81,28 @@ class _Folder(Tracer):
                     named |= dict(zip(given, args[-len(given) :], strict=True))
                     args = args[: -len(given)]
                 return self._called(node, name[1:], args, named)
-            case ast.Subscript(slice=ast.Slice() as where), [Items(sort=sort) as items, *ends]:
+            case ast.Subscript(slice=ast.Slice() as where), [Contents(sort=sort) as items, *ends]:
                 written, rest = (where.lower, where.upper, where.step), iter(ends)
                 bounds: list[Any] = [x and next(rest) for x in written]
                 if bounds == [None, None, -1] and sort is list:
                     return items.seen_as(list, flip=True)
                 if sort is list and not any(isinstance(x, Formula) for x in (items.size(), *ends)):
-                    return Items(list, items.places()[slice(*bounds)])
-            case ast.Subscript(), [Items() as items, key]:
+                    return Contents(list, items.places()[slice(*bounds)])
+            case ast.Subscript(), [Contents() as items, key]:
                 return self.item(items, key)
-            case ast.Compare(ops=[ast.In() | ast.NotIn() as op]), [item, Items() as items]:
+            case ast.Compare(ops=[ast.In() | ast.NotIn() as op]), [item, Contents() as items]:
                 there = of(bool, self._count(items, item))
                 return there if isinstance(op, ast.In) else of(not_, there)
-            case ast.Compare(_, [ast.Is() | ast.IsNot() as op], [ast.Constant()]), [Items(), _]:
+            case ast.Compare(_, [ast.Is() | ast.IsNot() as op], [ast.Constant()]), [Contents(), _]:
                 return isinstance(op, ast.IsNot)
-            case ast.BinOp(op=op) | ast.Compare(ops=[op]), [a, b] if Items in (type(a), type(b)):
+            case ast.BinOp(op=op) | ast.Compare(ops=[op]), [a, b] if Contents in (type(a), type(b)):
                 sorts = {
-                    getattr(x, "sort", None) if isinstance(x, Items) else type(x) for x in args
+                    getattr(x, "sort", None) if isinstance(x, Contents) else type(x) for x in args
                 }
                 if sorts == {list} and isinstance(op, ast.Add):
-                    return Items(list, Items.of(a).entries + Items.of(b).entries)
+                    return Contents(list, Contents.of(a).entries + Contents.of(b).entries)
                 if sorts == {Set}:
-                    return _of_sets(type(op), Items.of(a), Items.of(b))
+                    return _of_sets(type(op), Contents.of(a), Contents.of(b))
         return NotImplemented
 
     def _called(self, node: ast.Call, name: str, args: list[Any], named: dict[Any, Any]) -> Any:
@@ -111,21 +111,23 @@ class _Folder(Tracer):
                 return self._dice(n, lambda: self.known.outcomes(self._one_die, sides))
             case "several", [int(n), _], []:
                 return self._several(n, node.args[2])
-            case "new", [spelt], ["self"] if isinstance(named["self"], Items):  # `key=dice.count`
-                method = Items(dict, [Entry("self")])
+            case "new", [spelt], ["self"] if isinstance(
+                named["self"], Contents
+            ):  # `key=dice.count`
+                method = Contents(dict, [Entry("self")])
                 method.shell, method.values = identities.new(spelt), named
                 return method
             case "settle", [items, *_], []:
                 return items
-            case "settled", [Items() as items, _], []:
+            case "settled", [Contents() as items, _], []:
                 return (items.sort is list and items.grouped()) or items
-            case _, [Items() as items, *more], _:
+            case _, [Contents() as items, *more], _:
                 return self._on(items, name, more, named)
-            case "zip", [_, Items(), *_], []:
-                return self._on(Items.of(args[0]), name, args[1:], named)
+            case "zip", [_, Contents(), *_], []:
+                return self._on(Contents.of(args[0]), name, args[1:], named)
         return NotImplemented
 
-    def _on(self, items: Items, name: str, args: list[Any], named: dict[str, Any]) -> Any:
+    def _on(self, items: Contents, name: str, args: list[Any], named: dict[str, Any]) -> Any:
         sort, reverse = items.sort, named.get("reverse", False)
         match name, args, sorted(named):
             case "list", [], []:
@@ -160,11 +162,11 @@ class _Folder(Tracer):
             case "count", [item], [] if sort in (list, Bag):
                 return self._count(items, item)
             case "zip", _, []:
-                rows = zip(*(Items.of(x).places() for x in (items, *args)), strict=False)
-                return Items(ITERATOR, map(_zipped, rows))
+                rows = zip(*(Contents.of(x).places() for x in (items, *args)), strict=False)
+                return Contents(ITERATOR, map(_zipped, rows))
             case "enumerate", [] | [int()], []:
                 pairs = enumerate(items.places(), *args)
-                return Items(ITERATOR, (Entry(of(row, n, x.item), x.times) for n, x in pairs))
+                return Contents(ITERATOR, (Entry(of(row, n, x.item), x.times) for n, x in pairs))
             case "keys" | "values" | "items", [], [] if sort is dict:
                 return items.view(name)
             case "get", [key] | [key, _], [] if sort is dict and is_plain(key):
@@ -185,11 +187,11 @@ class _Folder(Tracer):
                 return self._draw(items, n)
         return NotImplemented
 
-    def _count(self, items: Items, item: Any) -> Any:
+    def _count(self, items: Contents, item: Any) -> Any:
         self.checks.append(of(hash, item := held(item)))  # a set would fail for a list
         return items.count(item)
 
-    def item(self, items: Items, key: Any) -> Any:
+    def item(self, items: Contents, key: Any) -> Any:
         if items.sort is dict and is_plain(key):
             self.require(items.count(key))
             return items.values[key]
@@ -200,23 +202,25 @@ class _Folder(Tracer):
         self.require(of(lt, key, items.size()))
         return items.places()[key].item
 
-    def update(self, items: Items, op: ast.operator, more: Any) -> None:
-        sort, more = items.sort, Items.of(more)
+    def update(self, items: Contents, op: ast.operator, more: Any) -> None:
+        sort, more = items.sort, Contents.of(more)
         if sort is list and isinstance(op, ast.Add) and more.sort is not ITERATOR:
             self._extend(items, more)
         elif not (sort is more.sort is dict and isinstance(op, ast.BitOr) and not more.entries):
             raise Unfoldable
 
-    def _extend(self, items: Items, more: Items | list[Entry]) -> None:
+    def _extend(self, items: Contents, more: Contents | list[Entry]) -> None:
         guard = self.changing(items)
-        if guard is not True or items.entries or not isinstance(more, Items):
-            added = more.entries if isinstance(more, Items) else more
-            more = Items(list, items.entries + [Entry(x, both(n, guard), m) for x, n, m in added])
+        if guard is not True or items.entries or not isinstance(more, Contents):
+            added = more.entries if isinstance(more, Contents) else more
+            more = Contents(
+                list, items.entries + [Entry(x, both(n, guard), m) for x, n, m in added]
+            )
         if (whole := more.distinct() if items.sort is Set else more) is None:
             raise Unfoldable
         items.become(whole)
 
-    def _extreme(self, items: Items, highest: bool, named: dict[str, Any]) -> Any:
+    def _extreme(self, items: Contents, highest: bool, named: dict[str, Any]) -> Any:
         def ranks() -> Iterator[Any]:
             guard = self.guard
             for item, times, _ in items.entries:
@@ -248,7 +252,7 @@ class _Folder(Tracer):
 
         read = [held(self.variables.get(name)) for name in self.known.facts(item).reads]
         if any(isinstance(value, Formula) for value in read):
-            return Items(list, [Entry(held(self.value(item.body))) for _ in range(n)])
+            return Contents(list, [Entry(held(self.value(item.body))) for _ in range(n)])
         return self._dice(n, outcomes)
 
     def _dice(self, n: int, outcomes: Callable[[], Options]) -> Any:
@@ -263,9 +267,9 @@ class _Folder(Tracer):
         kinds = [(face, int(shares[face] * scale)) for face in in_token_order(shares) or ()]
         common = gcd(*(weight for _, weight in kinds))
         kinds = [(face, weight // common) for face, weight in kinds]
-        return Items(list, Hand(self.known.budget, kinds, sum(x for _, x in kinds), n, True))
+        return Contents(list, Hand(self.known.budget, kinds, sum(x for _, x in kinds), n, True))
 
-    def _draw(self, bag: Items, n: int) -> Items:
+    def _draw(self, bag: Contents, n: int) -> Contents:
         before, total = bag.entries, bag.total or 0
         if not (0 < n <= min(total, MAX_DICE) and all(is_plain(x.item) for x in before)):
             raise Unfoldable
@@ -273,20 +277,20 @@ class _Folder(Tracer):
         pairs = zip(before, hand.entries(), strict=True)
         bag.become(Entry(old.item, of(sub, old.times, out.times), old.most) for old, out in pairs)
         bag.total = total - n
-        return Items(list, hand)
+        return Contents(list, hand)
 
 
 def _zipped(entries: Sequence[Entry]) -> Entry:
     return Entry(of(row, *(x.item for x in entries)), reduce(both, (x.times for x in entries)))
 
 
-def _of_sets(op: type, a: Items, b: Items) -> Any:
+def _of_sets(op: type, a: Contents, b: Contents) -> Any:
     ours, theirs = ({item: there for item, there, _ in x.entries} for x in (a, b))
     if (every := in_token_order(ours | theirs)) is None or not all(map(is_plain, [*ours, *theirs])):
         return NotImplemented
     pairs = [(ours.get(item, False), theirs.get(item, False)) for item in every]
     if op in _ON_SETS:
-        return Items(Set, map(Entry, every, (of(_ON_SETS[op], *pair) for pair in pairs)))
+        return Contents(Set, map(Entry, every, (of(_ON_SETS[op], *pair) for pair in pairs)))
     if op not in (ast.LtE, ast.GtE, ast.Eq):
         return NotImplemented
     pairs = [(b, a) for a, b in pairs] if op is ast.GtE else pairs

@@ -8,8 +8,8 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from sweep.engines.exact.budget import RUN, STEP, Budget
+from sweep.engines.exact.fold.contents import ITERATOR, Contents
 from sweep.engines.exact.fold.formulas import Formula, key_of, of
-from sweep.engines.exact.fold.items import ITERATOR, Items
 from sweep.engines.exact.run.distributions import Options
 from sweep.engines.exact.run.trail import Choices
 from sweep.engines.exact.state import identities
@@ -22,7 +22,7 @@ from sweep.rules.runtime.interpreter import Runtime
 from sweep.rules.syntax.scopes import assigned_in
 
 
-class Facts(NamedTuple):
+class NodeFacts(NamedTuple):
     reads: list[str]
     effects: Effects
 
@@ -52,8 +52,8 @@ class Known:
         self.steps, self.choices.paid = 0, set()
         self.runtime.operations.begin()
 
-    def _facts(self, node: ast.expr) -> Facts:
-        return Facts(sorted(reads(self.analysis, node)), self.analysis.effects(node))
+    def _facts(self, node: ast.expr) -> NodeFacts:
+        return NodeFacts(sorted(reads(self.analysis, node)), self.analysis.effects(node))
 
     def _compiled(self, node: ast.expr) -> CodeType:
         return compile_guarded(ast.Expression(node), self.analysis)
@@ -72,14 +72,16 @@ class Known:
             runtime.depth = 0
             value = eval(code, own)
             value = (
-                Items(ITERATOR, Items.of(value).entries) if isinstance(value, Iterator) else value
+                Contents(ITERATOR, Contents.of(value).entries)
+                if isinstance(value, Iterator)
+                else value
             )
             steps = allowed - runtime.steps_left
             budget.spend(RUN // 3 + steps * STEP)
             self.steps, most = self.steps + max(0, steps - most), max(most, steps)
             return value
 
-        operands = [x.whole() if isinstance(x, Items) else x for x in map(variables.get, names)]
+        operands = [x.whole() if isinstance(x, Contents) else x for x in map(variables.get, names)]
         if facts.effects.chance:
             return Formula(lambda _, *x: self.outcomes(run, *x), None, *operands, chance=True)
         return of(run, *operands)

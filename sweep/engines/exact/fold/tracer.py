@@ -9,8 +9,8 @@ from operator import is_not, itemgetter, not_, or_
 from typing import Any
 
 from sweep.engines.exact.budget import RUN
+from sweep.engines.exact.fold.contents import ITERATOR, MAX_ENTRIES, SORTS, Contents, held
 from sweep.engines.exact.fold.formulas import Formula, Unfoldable, both, of, pick, row
-from sweep.engines.exact.fold.items import ITERATOR, MAX_ENTRIES, SORTS, Items, held
 from sweep.engines.exact.fold.known import Known
 from sweep.engines.exact.fold.unrolled import Entry
 from sweep.engines.exact.state.frozen import MISSING
@@ -42,17 +42,17 @@ class Tracer(ABC):
         self.checks: list[Any] = []
         self.exits: dict[type, Way] = {ast.Return: _NOWHERE}
         self.calls = 0
-        self.changeable: set[Items] | None = None  # in a generator, which should run later
+        self.changeable: set[Contents] | None = None  # in a generator, which should run later
 
     @abstractmethod
     def operated(self, node: ast.expr) -> Any:
         """The value of an operator, a subscript or a built-in."""
 
     @abstractmethod
-    def item(self, items: Items, key: Any) -> Any: ...
+    def item(self, items: Contents, key: Any) -> Any: ...
 
     @abstractmethod
-    def update(self, items: Items, op: ast.operator, more: Any) -> None: ...
+    def update(self, items: Contents, op: ast.operator, more: Any) -> None: ...
 
     def require(self, truth: Any) -> None:
         self.checks.append(of(_insist, self.guard, truth))
@@ -60,7 +60,7 @@ class Tracer(ABC):
     def changing(self, items: Any) -> Any:
         """Make sure that a container may be changed. Gives the guard to do it under."""
         late = self.changeable is not None and items not in self.changeable
-        if not isinstance(items, Items) or items.copied or late:
+        if not isinstance(items, Contents) or items.copied or late:
             raise Unfoldable
         return True if items.guard is self.guard else self.guard
 
@@ -135,9 +135,9 @@ class Tracer(ABC):
             self._join(self.exits[ast.Continue])
 
         # Its items are listed now, so the body must leave alone whatever they come from.
-        items, names = Items.of(self.value(loop.iter)), self.known.facts(loop.iter).reads
+        items, names = Contents.of(self.value(loop.iter)), self.known.facts(loop.iter).reads
         names = [] if is_new(loop.iter) else names
-        walked = [x for x in (items, *map(self.variables.get, names)) if isinstance(x, Items)]
+        walked = [x for x in (items, *map(self.variables.get, names)) if isinstance(x, Contents)]
         before, passes = [x.source for x in walked], list(items.singly())
         guard, outer = self.guard, self.exits
         self.exits = outer | {ast.Break: _NOWHERE}
@@ -166,7 +166,7 @@ class Tracer(ABC):
                     self.checks.append(whole := of(tuple, value))
                     self.require(of(lambda x: len(x) == len(parts), whole))
                     value = [of(itemgetter(at), whole) for at in range(len(parts))]
-                given = Items.of(value)
+                given = Contents.of(value)
                 self.require(of(len(parts).__eq__, given.size()))
                 for part, entry in zip(parts, given.places()[: len(parts)], strict=True):
                     self.assign(part, entry.item)
@@ -181,11 +181,11 @@ class Tracer(ABC):
         target = node.target
         if isinstance(target, ast.Subscript):
             items, key = self.value(target.value), self.value(target.slice)
-            old = self.item(items, key) if isinstance(items, Items) else NotImplemented
+            old = self.item(items, key) if isinstance(items, Contents) else NotImplemented
         else:
             old = self.value(target)
         more = self.value(node.value)
-        if isinstance(old, Items):
+        if isinstance(old, Contents):
             return self.update(old, node.op, more)
         self.require(of(_is_lasting, old))
         self.checks.append(
@@ -210,7 +210,7 @@ class Tracer(ABC):
         if isinstance(node, ast.Name):
             return self.variables[node.id]
         # A container that hangs on chance is taken apart, so that its items can be followed.
-        apart = (Items, Formula) if _gives_items(node) else Items
+        apart = (Contents, Formula) if _gives_items(node) else Contents
         if facts.effects.pure and not any(isinstance(x, apart) for x in read):
             found = self.known.formula(node, self.variables)
         else:
@@ -218,8 +218,8 @@ class Tracer(ABC):
         if isinstance(found, Formula):
             self.checks.append(found)
         elif type(found) in SORTS and is_new(node) and len(found) <= MAX_ENTRIES:
-            found = Items.of(found)
-        if isinstance(found, Items) and found.guard is None:
+            found = Contents.of(found)
+        if isinstance(found, Contents) and found.guard is None:
             found.guard = self.guard
             if self.changeable is not None:
                 self.changeable.add(found)
@@ -241,11 +241,11 @@ class Tracer(ABC):
             case ast.UnaryOp(ast.Not(), operand):
                 return of(not_, self.truth(operand))
             case ast.List(parts):
-                return Items(list, [Entry(held(self.value(part))) for part in parts])
+                return Contents(list, [Entry(held(self.value(part))) for part in parts])
             case ast.Tuple(parts):
                 return of(row, *[held(self.value(part)) for part in parts])
             case ast.GeneratorExp():
-                return Items(ITERATOR, self.later(node, lambda: self._each(node, 0, True)))
+                return Contents(ITERATOR, self.later(node, lambda: self._each(node, 0, True)))
             case ast.Call(ast.Lambda(params, body), args):
                 names = (param.arg for param in params.args)
                 self.variables |= dict(zip(names, list(map(self.value, args)), strict=True))
@@ -266,7 +266,7 @@ class Tracer(ABC):
 
     def _each(self, node: ast.GeneratorExp, level: int, times: Any) -> Iterator[Entry]:
         loop, guard, last = node.generators[level], self.guard, level + 1 == len(node.generators)
-        items = Items.of(self.value(loop.iter))
+        items = Contents.of(self.value(loop.iter))
         alike = last and not any(self.known.facts(x).effects.chance for x in (node.elt, *loop.ifs))
         for item, count, most in items.entries if alike else starmap(Entry, items.singly()):
             self.known.steps += most
@@ -303,7 +303,7 @@ def _binary(op: str) -> ast.expr:
 def _either(test: Any, a: Any, b: Any) -> Any:
     if a is b:
         return a
-    if isinstance(a, Items) or isinstance(b, Items):
+    if isinstance(a, Contents) or isinstance(b, Contents):
         return MISSING
     found = pick(test, a, b)
     if any(x is MISSING or isinstance(x, _Doubtful) for x in (a, b)):
@@ -312,9 +312,9 @@ def _either(test: Any, a: Any, b: Any) -> Any:
 
 
 def _truth(value: Any) -> Any:
-    if isinstance(value, Items) and value.sort is ITERATOR:
+    if isinstance(value, Contents) and value.sort is ITERATOR:
         raise Unfoldable
-    return of(bool, value.size() if isinstance(value, Items) else value)
+    return of(bool, value.size() if isinstance(value, Contents) else value)
 
 
 def _insist(guard: bool, truth: Any) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import VISIT, Budget, OutOfWork, TooManyStates
 from sweep.engines.exact.graph.chain import Chain, Floats, Matrix, Undrained
-from sweep.engines.exact.graph.state_graph import CUT_OFF, StateGraph, Unsuited
+from sweep.engines.exact.graph.state_graph import CUT_OFF, NoGraph, StateGraph
 from sweep.engines.exact.push.loop_runs import LoopRun
 from sweep.engines.exact.push.walk import Calls, Walk
 from sweep.engines.exact.state.states import Codes, Group, States
@@ -55,8 +55,8 @@ class LoopGraph:
             totals, vertices = graph.totals(states), graph.vertices(loop.again, states)
             while not graph.closed and self._may_grow(graph, budget, before):
                 yield from graph.expand()
-            solver = _Solver(self, graph) if graph.closed else None
-        except (Unsuited, RuleError, Declined, OutOfWork, TooManyStates):
+            solver = _ChainSolver(self, graph) if graph.closed else None
+        except (NoGraph, RuleError, Declined, OutOfWork, TooManyStates):
             # The fault may be in games too rare to follow. If not, the passes will meet it.
             flow.abandon(walks)
             flow.replayer.wanted.clear()
@@ -66,7 +66,7 @@ class LoopGraph:
             try:
                 solver.solve(states, vertices, totals)
                 return True
-            except Unsuited:
+            except NoGraph:
                 pass
         budget.refund(before)
         return False
@@ -79,7 +79,7 @@ class LoopGraph:
         )
 
 
-class _Solver:
+class _ChainSolver:
     """A closed graph as a chain. A *port* is a vertex outside the loop, with an edge's rewards."""
 
     def __init__(self, attempt: LoopGraph, graph: StateGraph) -> None:
@@ -101,7 +101,7 @@ class _Solver:
         self.ends, self.bonuses = ends[firsts], bonuses[:, firsts]
         self.cyclic = self._cyclic()
         if not (self.cyclic.any() and edges.probs.all()):
-            raise Unsuited  # a bounded game is followed to its end
+            raise NoGraph  # a bounded game is followed to its end
 
     def _cyclic(self) -> NDArray[np.bool_]:
         """Which inner edges lie on a cycle. Raises Unsuited if some states have no way out."""
@@ -112,7 +112,7 @@ class _Solver:
         leaves = np.zeros(found.max() + 1, np.bool_)
         leaves[found[inner.rows[~cyclic]]] = leaves[found[self.exits.rows]] = True
         if not leaves.all():
-            raise Unsuited
+            raise NoGraph
         return np.asarray(cyclic)
 
     def solve(self, states: States, vertices: Codes, totals: Codes) -> None:
@@ -121,7 +121,7 @@ class _Solver:
         base, unit, levels, rewards = _scale(totals[self.rows], self.rewards)
         # Only then has an accumulator no bound, and passes couldn't prove its extremes either.
         if not self.rewards[:, self.cyclic].any(axis=1).all():
-            raise Unsuited
+            raise NoGraph
         timed = bool(self.counted and (rewards == 1).all() and not levels.any())
         taken, limit = int(states.steps.max()), walk.flow.replayer.limits.steps
         chain, size = self._chain(), self.inner.width
@@ -138,11 +138,11 @@ class _Solver:
             raise
         steps = taken + chain.level * graph.longest
         if steps > limit:
-            raise Unsuited
+            raise NoGraph
         if self.counted and not timed:
             chain = self._by_rewards(places, states.probs, levels, rewards)
         if not chain.reached.all():
-            raise Unsuited
+            raise NoGraph
         if CUT_OFF in graph.at:
             chain.lowest = 0
         self._cut_off(chain, base + unit * int(chain.lowest))
@@ -171,7 +171,7 @@ class _Solver:
                 chain.by_rewards(waiting, rewards, least)
                 budget.hold(sum(len(ports) for _, ports, _ in chain.out))
         except (OutOfWork, TooManyStates):
-            raise Unsuited from None
+            raise NoGraph from None
         return chain
 
     def _leave(self, chain: Chain, base: Codes, unit: Codes, steps: int) -> None:
@@ -215,7 +215,7 @@ def _scale(totals: Codes, rewards: Codes) -> tuple[Codes, Codes, Codes, Codes]:
     """
     if not rewards.any():
         if len(rewards):
-            raise Unsuited
+            raise NoGraph
         return rewards[:, 0], rewards[:, 0], totals.sum(axis=0), rewards.sum(axis=0)
     row, edge = np.unravel_index(np.argmax(rewards != 0), rewards.shape)
     sign = np.sign(rewards[row, edge])
@@ -226,5 +226,5 @@ def _scale(totals: Codes, rewards: Codes) -> tuple[Codes, Codes, Codes, Codes]:
     unit = rewards[:, edge] // rises[edge]
     fits = (unit[:, None] * levels == above).all() and (unit[:, None] * rises == rewards).all()
     if not fits or rises.min() < 0:
-        raise Unsuited
+        raise NoGraph
     return base, unit, levels, rises

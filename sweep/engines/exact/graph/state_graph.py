@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 
 from sweep.engines.exact.push.loop_runs import LoopRun
 from sweep.engines.exact.push.walk import Steps, Walk
-from sweep.engines.exact.state.states import ORIGIN, Codes, Group, Numbering, States, grown, joined
+from sweep.engines.exact.state.states import (
+    ORIGIN,
+    Codes,
+    Group,
+    RowNumbering,
+    States,
+    grown,
+    joined,
+)
 
 # The stop of games that were cut off on the way, in a call or an inner loop.
 CUT_OFF = -1
@@ -21,7 +29,7 @@ MAX_REWARD = 1 << 36
 EDGES_PER_STATE = 4
 
 
-class Unsuited(Exception):
+class NoGraph(Exception):
     """The graph won't serve: say, it is too large, or an accumulator holds no whole number."""
 
 
@@ -38,7 +46,7 @@ class Edges:
 class _Stop:
     """The vertices at one stop: each one's number in the graph, and its state."""
 
-    def __init__(self, numbering: Numbering) -> None:
+    def __init__(self, numbering: RowNumbering) -> None:
         self.numbering = numbering
         self.by_slot = np.zeros(1, np.intp)  # a vertex's number plus 1, or 0
         self.numbers: list[Codes] = []
@@ -71,7 +79,7 @@ class StateGraph:
         if index not in self.at:
             groups = sorted(states.columns.keys() - self.accumulators)
             books = self.books | {ORIGIN: self.walk.lost}
-            self.at[index] = _Stop(Numbering(groups, books, self.walk.budget))
+            self.at[index] = _Stop(RowNumbering(groups, books, self.walk.budget))
         stop = self.at[index]
         slots = stop.numbering.slots(states)
         stop.by_slot = grown(stop.by_slot, stop.numbering.count)
@@ -98,7 +106,7 @@ class StateGraph:
                 table = np.bincount(codes)
                 for code in np.flatnonzero(table).tolist():
                     if type(values[code]) is not int or abs(values[code]) > MAX_REWARD:
-                        raise Unsuited
+                        raise NoGraph
                     table[code] = values[code]
                 row[:] = table[codes]
         return totals
@@ -134,4 +142,4 @@ class StateGraph:
             self.longest = max(self.longest, int(after.steps.max()))
             self.edge_count += len(rows)
         if self.edge_count > EDGES_PER_STATE * self.walk.budget.states:
-            raise Unsuited
+            raise NoGraph

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import Budget
 from sweep.engines.exact.compile.columns import ColumnLayout
-from sweep.engines.exact.compile.routines import Node
+from sweep.engines.exact.compile.routines import RoutineNode
 from sweep.engines.exact.state.states import ORIGIN, Codes, Group, States, joined
 from sweep.graphs import reachable
 
@@ -45,7 +45,7 @@ class LoopRun:
         self.checked = self.left
         return self.stalled
 
-    def exits(self, nodes: Sequence[Node]) -> set[int]:
+    def exits(self, nodes: Sequence[RoutineNode]) -> set[int]:
         """The nodes outside the loop that it leads to."""
         return {
             to for node in nodes[self.head : self.again] for to in node.nexts if to > self.again
@@ -87,7 +87,9 @@ class LoopRun:
         return now, before, old, here
 
 
-def deciding(nodes: Sequence[Node], layout: ColumnLayout, names: Iterable[str] = ()) -> list[Group]:
+def deciding(
+    nodes: Sequence[RoutineNode], layout: ColumnLayout, names: Iterable[str] = ()
+) -> list[Group]:
     """A backward slice: the columns that can affect these variables, or any branch here."""
     forks = (node.reads for node in nodes if len(node.nexts) > 1)
     found = set(layout.groups(set(names).union(*forks)))

@@ -18,14 +18,14 @@ from sweep.engines.exact.compile.routines import (
     VALUE,
     WAY,
     ExactProgram,
-    Node,
+    RoutineNode,
     held_by,
 )
 from sweep.engines.exact.compile.splitting import ranked
 from sweep.engines.exact.fold.folder import folded
 from sweep.engines.exact.fold.known import Known
 from sweep.engines.exact.fold.stretches import Stretches
-from sweep.engines.exact.run import cursors
+from sweep.engines.exact.run import iterators
 from sweep.engines.exact.run.decks import Decks
 from sweep.engines.exact.run.distributions import Options
 from sweep.engines.exact.run.hands import MAX_DICE
@@ -84,13 +84,13 @@ class Replayer:
         self.choices, self.plan = SiteChoices(budget), cache(LinePlan)
         self.runtime = Runtime(limits.steps, self.choices)
         self.recorders = [Recorder([record]) for record in program.records]
-        self.builtins = self.runtime.builtins | cursors.CURSORS | identities.BUILTINS
+        self.builtins = self.runtime.builtins | iterators.CURSORS | identities.BUILTINS
         self.builtins |= {"_ranked": ranked, "_ask": self._ask, "_record": self._record}
         self.builtins |= {"_unpack": self._unpack, "_pack": self._pack}
-        self.builtins["_unrolled"] = partial(cursors.unrolled, self.runtime)
-        self.builtins["_deal"] = partial(cursors.deal, self.choices)
+        self.builtins["_unrolled"] = partial(iterators.unrolled, self.runtime)
+        self.builtins["_deal"] = partial(iterators.deal, self.choices)
         self.decks = Decks(self.choices, self.runtime)
-        self.builtins |= self.decks.builtins() | {"_turn": partial(cursors.turn, self.decks)}
+        self.builtins |= self.decks.builtins() | {"_turn": partial(iterators.turn, self.decks)}
         self.builtins |= SiteCalls(program.sites, self.choices, self.runtime, self.builtins).table()
         self.builtins |= {"_ask_several": self._ask_several, "_ask_later": self._ask_later}
         self.stretches = folds.found if folds else []
@@ -121,7 +121,7 @@ class Replayer:
         self.wanted: dict[tuple[int, int], dict[Frozen, None]] = {}
         self.too_deep: list[bool] = []  # for each call cut off, whether its inputs are a repeat
         self.asked: set[tuple[int, Frozen]] = set()
-        self.bulk: dict[Node, int] = {}  # the most that one run of a line has built
+        self.bulk: dict[RoutineNode, int] = {}  # the most that one run of a line has built
         self.steps_in_calls = 0
         self.called = False
         self.last_work = 0  # of the runs in the last call of `outcomes`

@@ -13,7 +13,7 @@ from sweep.engines.exact.state.states import (
     Codebook,
     Codes,
     Group,
-    Numbering,
+    RowNumbering,
     States,
     grown,
 )
@@ -30,7 +30,7 @@ class Transitions:
 
     def __init__(self, plan: LinePlan, books: Mapping[Group, Codebook], budget: Budget) -> None:
         self.plan, self.books, self.budget = plan, books, budget
-        self.numbering = Numbering(plan.takes, books, budget)
+        self.numbering = RowNumbering(plan.takes, books, budget)
         self.runs = np.zeros((2, 1), np.intp)  # by slot: the first row, and how many (0: unknown)
         self.fields = np.zeros((_CODES + max(len(way.gives) for way in plan.ways), 1), np.intp)
         self.probs = np.zeros(1)

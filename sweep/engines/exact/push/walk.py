@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from sweep.engines.exact.budget import ITEM, RUN, VISIT, Budget
 from sweep.engines.exact.compile.columns import ColumnLayout, LinePlan
-from sweep.engines.exact.compile.routines import ANSWER, GIVEN, Node, Routine
+from sweep.engines.exact.compile.routines import ANSWER, GIVEN, Routine, RoutineNode
 from sweep.engines.exact.push.loop_runs import LoopRun, deciding, trapped
 from sweep.engines.exact.push.replayer import LOST, Overrun, Replayer, Successors
 from sweep.engines.exact.push.transitions import PIECE, Transitions
@@ -96,7 +96,7 @@ class Flow:
         self.books: dict[Routine, dict[Group, Codebook]] = defaultdict(
             lambda: defaultdict(Codebook)
         )
-        self.tables: dict[tuple[Node, int], Transitions] = {}
+        self.tables: dict[tuple[RoutineNode, int], Transitions] = {}
         self.walks: list[Walk] = []
         self.cuts: Cuts = {}
         self.cut_short = self.endless = self.open_calls = False
@@ -168,7 +168,7 @@ class Flow:
         for given, results in zip(inputs, options, strict=True):
             self.replayer.answers[number, depth, given] = results
 
-    def table(self, routine: Routine, node: Node, depth: int) -> Transitions:
+    def table(self, routine: Routine, node: RoutineNode, depth: int) -> Transitions:
         if (node, depth) not in self.tables:
             plan = self.replayer.plan(routine, node, self.layouts[routine])
             self.tables[node, depth] = Transitions(plan, self.books[routine], self.budget)
@@ -242,7 +242,7 @@ class Walk:
         self.flow.walks.pop()
         self.graphs.clear()  # they refer to this walk, so would be freed only by a collection
 
-    def _line(self, node: Node, states: States) -> Steps:
+    def _line(self, node: RoutineNode, states: States) -> Steps:
         table = self.flow.table(self.routine, node, self.depth)
         states = table.thinned(states)
         slots = table.slots(states)
@@ -284,7 +284,7 @@ class Walk:
                 yield number, depth, list(inputs)
         return [found[place] for place in range(len(keys))]
 
-    def _check_steps(self, node: Node, states: States) -> None:
+    def _check_steps(self, node: RoutineNode, states: States) -> None:
         if states.steps.max() > self.flow.replayer.limits.steps:
             raise self.overrun(self.routine.nodes.index(node))
 
@@ -292,12 +292,14 @@ class Walk:
         message = self.flow.replayer.runtime.out_of_steps(None).message
         return Overrun(message, self.routine.nodes[index].line)
 
-    def _cutoff(self, node: Node) -> float | None:
+    def _cutoff(self, node: RoutineNode) -> float | None:
         """The share of games that may be left in the loop that this node repeats."""
         cutoff = self.flow.horizon.cutoff
         return cutoff if cutoff is None or (self.on_top and not node.looped) else cutoff * INNER
 
-    def _finish(self, node: Node, loop: LoopRun, states: States) -> Generator[Calls, None, bool]:
+    def _finish(
+        self, node: RoutineNode, loop: LoopRun, states: States
+    ) -> Generator[Calls, None, bool]:
         """Now and then, try to finish the loop on its graph of states."""
         cutoff = self._cutoff(node)
         if cutoff is None or loop.passes < FIRST_TRY or loop.passes & (loop.passes - 1):
@@ -306,7 +308,7 @@ class Walk:
             self.graphs[loop.head] = self.flow.finisher(self, loop, cutoff)
         return (yield from self.graphs[loop.head].finish(states))
 
-    def _cuts(self, node: Node, loop: LoopRun, states: States) -> bool:
+    def _cuts(self, node: RoutineNode, loop: LoopRun, states: States) -> bool:
         """Cut off the games that are still in the loop, if they are rare enough."""
         flow, cutoff = self.flow, self._cutoff(node)
         if cutoff is None or not loop.drained(cutoff):

@@ -9,14 +9,14 @@ import ast
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
+from sweep.engines.exact.reduce.sites import ChanceSite, Holder, Lens, Symmetry
 from sweep.engines.exact.usage.atoms import (
     ANY,
     FACE,
     NOTHING,
     Box,
     FaceSource,
-    Known,
+    KnownFace,
     Term,
     Value,
     boxes,
@@ -34,7 +34,7 @@ Thing = TypeVar("Thing")
 Keys = dict[FaceSource, Term]  # the sources of one symmetry, and the key of each one's faces
 
 
-def lump(source: FaceSource, site: Site, kept: Value) -> bool:
+def lump(source: FaceSource, site: ChanceSite, kept: Value) -> bool:
     """Say how the site may lump its faces, if it may. `kept` are those of a list that it makes."""
     partners = source.equated.get(FACE, set())
     if FACE in source.used or not all(
@@ -51,10 +51,12 @@ def lump(source: FaceSource, site: Site, kept: Value) -> bool:
 class Symmetries:
     def __init__(self, flows: Flows, parents: Mapping[ast.AST, ast.AST]) -> None:
         self.flows, self.parents = flows, parents
-        self.found: dict[frozenset[Known], Symmetry] = {}
+        self.found: dict[frozenset[KnownFace], Symmetry] = {}
         self.sources: set[FaceSource] = set()  # those that some site relies on
 
-    def apply(self, node: ast.AST, drawn: Value, site: Site, own: ast.AST | None = None) -> bool:
+    def apply(
+        self, node: ast.AST, drawn: Value, site: ChanceSite, own: ast.AST | None = None
+    ) -> bool:
         """Say how the site may use a symmetry of the faces that it gives, if it may.
 
         `own` is the bag or the deck that it draws from.
@@ -127,17 +129,19 @@ class Symmetries:
         return not scene.frames and isinstance(body[scene.first], (ast.Assign, ast.Expr))
 
     def _symmetry(self, keys: Keys) -> Symmetry:
-        lenses = [self._lens(keys, Known(source, key)) for source, key in keys.items()]
+        lenses = [self._lens(keys, KnownFace(source, key)) for source, key in keys.items()]
         for box in self.flows.heap.boxes.values():
             if is_table(box) and any(index.source in keys for index in box.indexes):
                 (length,) = box.lengths
                 lenses.append(Lens(FACE, (("place", FACE, length),), ()))
         listed = (
-            (x, self._lens(keys, Known(source, FACE))) for source in keys for x in source.origins
+            (x, self._lens(keys, KnownFace(source, FACE)))
+            for source in keys
+            for x in source.origins
         )
         return Symmetry(_in_order(filter(None, lenses)), _in_order((x, y) for x, y in listed if y))
 
-    def _lens(self, keys: Keys, held: Known) -> Lens | None:
+    def _lens(self, keys: Keys, held: KnownFace) -> Lens | None:
         """For a value that is this term of a face. None if no key can be had from it."""
         source, term = held
         if source not in keys or not (key := _over(keys[source], term)):

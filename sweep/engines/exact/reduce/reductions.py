@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from sweep.engines.exact.reduce.alike import Symmetries, lump
 from sweep.engines.exact.reduce.lazy_lists import LazyLists, appended
-from sweep.engines.exact.reduce.sites import Reads, Site
+from sweep.engines.exact.reduce.sites import ChanceSite, Reads
 from sweep.engines.exact.usage.atoms import (
     NOTHING,
     Box,
@@ -48,7 +48,7 @@ class Reductions:
         self.parents = parents_in(core)
         self.symmetries = Symmetries(flows, self.parents)
         self.lumped: set[FaceSource] = set()
-        self.sites: dict[ast.AST, Site] = {}
+        self.sites: dict[ast.AST, ChanceSite] = {}
         self.batches = {node for node in ast.walk(core) if self._is_batch(node)}
         # A seat sees every face, and its trials are played on the rewritten rules.
         for node in () if flows.heap.by_trial else ast.walk(core):
@@ -56,7 +56,7 @@ class Reductions:
 
     def _plan(self, node: ast.AST, level: Level) -> None:
         """Decide which faces a call or a subscript may take to be alike."""
-        site, name, value = Site(), callee(node), self.values.get(node, NOTHING)
+        site, name, value = ChanceSite(), callee(node), self.values.get(node, NOTHING)
         source = self.flows.heap.sources.get((node, False))
         if source and lump(source, site, _items(value)):
             self.lumped.add(source)
@@ -84,7 +84,7 @@ class Reductions:
         if not found or any(box.ordered for box in found):
             return None
         if self.flows.heap.by_trial:
-            return Site.reads
+            return ChanceSite.reads
         return frozenset().union(*(box.reads for box in found))
 
     def gathers(self, node: ast.GeneratorExp) -> bool:

@@ -17,7 +17,7 @@ from sweep.engines.exact.reduce.apart import one_at_a_time, separated
 from sweep.engines.exact.reduce.histories import summarise
 from sweep.engines.exact.reduce.lazy_lists import appended
 from sweep.engines.exact.reduce.reductions import Level, Reductions, is_hand
-from sweep.engines.exact.reduce.sites import Reads, Site
+from sweep.engines.exact.reduce.sites import ChanceSite, Reads
 from sweep.engines.exact.usage.atoms import Value, boxes, shape_of
 from sweep.engines.exact.usage.heap import Unfollowed
 from sweep.engines.exact.usage.interpret import Flows
@@ -32,7 +32,7 @@ class Reduced:
     """`level` is the highest that it uses. With `stricter`, it may fail where the rules don't."""
 
     analysis: Analysis
-    sites: list[Site]
+    sites: list[ChanceSite]
     level: Level
     stricter: bool = False
 
@@ -98,20 +98,20 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, plan: Reductions) -> None:
         self.plan, self.decks, self.values = plan, plan.decks, plan.values
         self.analysis, self.parents, self.taken = plan.analysis, plan.parents, plan.flows.heap.taken
-        self.sites: list[Site] = []
+        self.sites: list[ChanceSite] = []
         self.level, self.stricter = plan.level, False
         self.by_chance = False  # whether any chance has come yet
 
-    def _number(self, site: Site) -> int:
+    def _number(self, site: ChanceSite) -> int:
         self.sites.append(site)
         self.level = max(self.level, Level.LISTS)
         return len(self.sites) - 1
 
     def _site(self, reads: Reads | None = None) -> ast.expr:
-        return ast.Constant(self._number(Site() if reads is None else Site(reads)))
+        return ast.Constant(self._number(ChanceSite() if reads is None else ChanceSite(reads)))
 
     def _marked(self, new: ast.Call, old: ast.AST, reads: Reads | None = None) -> ast.Call:
-        site = self.plan.sites.get(old) or Site()
+        site = self.plan.sites.get(old) or ChanceSite()
         site.reads = site.reads if reads is None else reads
         if old in self.plan.sites or site.weak:
             vars(new).update(site=self._number(site), whole=bool(site.symmetry))
@@ -183,7 +183,7 @@ class _Rewriter(ast.NodeTransformer):
             new = call("_popped", item, args[0], n, *args[1:])
         elif name == "_draw":
             new = call("_draw", item, args[0], n)
-            reads = reads if self.plan.is_last_draw(args[0], item) else Site.reads
+            reads = reads if self.plan.is_last_draw(args[0], item) else ChanceSite.reads
         elif name == "_die":
             new = call("_pool", item, n, args[0])
         else:

@@ -65,7 +65,7 @@ class Symmetry:
 
 
 @dataclass(eq=False)
-class Site:
+class ChanceSite:
     """`reads` are those of the list that it makes or changes.
 
     `lumps` tells apart the faces that it gives, with the collections in `apart`, whose items are

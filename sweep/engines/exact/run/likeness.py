@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from sweep.chance.bag import Bag
-from sweep.engines.exact.reduce.sites import Holder, Lens, Site, Symmetry
+from sweep.engines.exact.reduce.sites import ChanceSite, Holder, Lens, Symmetry
 from sweep.engines.exact.run.hands import Weights
 from sweep.engines.exact.run.terms import FAILED, Unknown, evaluate, spelling
 from sweep.engines.exact.state.frozen import Pile, Spent, is_plain
@@ -27,7 +27,7 @@ class Likeness:
         self._look, self._origins = cache(self._looked), cache(self._listed)
         self._apart = cache(self._named)
 
-    def stand_ins(self, site: Site, faces: Iterable[Any]) -> dict[Any, Any]:
+    def stand_ins(self, site: ChanceSite, faces: Iterable[Any]) -> dict[Any, Any]:
         """For each of these plain faces, in token order, the first that it may be lumped with."""
         assert site.lumps
         firsts: dict[Hashable, Any] = {}
@@ -42,7 +42,7 @@ class Likeness:
             for face in faces
         }
 
-    def lumped_cards(self, site: Site, cards: list[Any]) -> list[Any]:
+    def lumped_cards(self, site: ChanceSite, cards: list[Any]) -> list[Any]:
         """Cards that aren't plain, each replaced by the first like it, if they never change."""
         assert site.lumps
         if site.apart or not (site.read_only or all(map(_is_record, cards))):
@@ -54,7 +54,9 @@ class Likeness:
             for card, look in zip(cards, looks, strict=True)
         ]
 
-    def blocks(self, site: Site, kinds: Weights, variables: Mapping[str, Any]) -> list[Weights]:
+    def blocks(
+        self, site: ChanceSite, kinds: Weights, variables: Mapping[str, Any]
+    ) -> list[Weights]:
         """These plain faces, in groups within which a renaming leaves the variables as they are."""
         assert site.symmetry
         try:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sweep.chance.caps import MAX_ITEMS
 from sweep.engines.exact.budget import ITEM
-from sweep.engines.exact.reduce.sites import Site
+from sweep.engines.exact.reduce.sites import ChanceSite
 from sweep.engines.exact.run.site_chance import SiteChoices
 from sweep.engines.exact.run.unordered import settle
 from sweep.engines.exact.state.frozen import is_plain
@@ -20,7 +20,7 @@ _KEEPERS = ("_Bag", "_shuffled", "_hidden", "_list")
 class SiteCalls:
     def __init__(
         self,
-        sites: Sequence[Site],
+        sites: Sequence[ChanceSite],
         choices: SiteChoices,
         runtime: Runtime,
         builtins: Mapping[str, Callable[..., Any]],
@@ -49,7 +49,7 @@ class SiteCalls:
         """How many passes a loop over these would make. Each counts as a step."""
         return sum(self.runtime.step() for _ in items)
 
-    def _lumped(self, site: Site, name: str, faces: Any) -> Any:
+    def _lumped(self, site: ChanceSite, name: str, faces: Any) -> Any:
         if name != "_Bag" or not isinstance(faces, dict):
             faces = list(islice(faces, MAX_ITEMS + 1))
         self.choices.budget.spend(len(faces) * ITEM)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sweep.chance.bag import Bag
 from sweep.engines.exact.budget import ITEM, RUN, TERM, Budget
-from sweep.engines.exact.reduce.sites import Site
+from sweep.engines.exact.reduce.sites import ChanceSite
 from sweep.engines.exact.run import distributions, hands
 from sweep.engines.exact.run.distributions import Options
 from sweep.engines.exact.run.likeness import MAX_FACES, Likeness
@@ -24,7 +24,7 @@ class SiteChoices(Choices):
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget)
         self.likeness = Likeness({})
-        self.site: Site | None = None  # of the call that is being made
+        self.site: ChanceSite | None = None  # of the call that is being made
         self.in_sight = False  # whether `start` has all of that site's holders
         self.start: Callable[[], Mapping[str, Any]] = dict  # the variables as the line began
 
@@ -35,7 +35,7 @@ class SiteChoices(Choices):
         self.budget.spend(len(faces) * TERM)
         return list(Counter(self.lumped(self.site, faces)).items())
 
-    def lumped(self, site: Site | None, faces: Iterable[Any]) -> list[Any]:
+    def lumped(self, site: ChanceSite | None, faces: Iterable[Any]) -> list[Any]:
         """These plain faces in token order, each replaced by the first that is like it."""
         ordered = in_token_order(faces) or []
         if not (site and site.lumps):
@@ -70,7 +70,9 @@ class SiteChoices(Choices):
             return merged
         return self._worked_out(distributions.pools if replace else distributions.draws, kinds, n)
 
-    def _merged(self, site: Site, kinds: hands.Weights, n: int, replace: bool) -> Options | None:
+    def _merged(
+        self, site: ChanceSite, kinds: hands.Weights, n: int, replace: bool
+    ) -> Options | None:
         """One hand for all that the site reads alike, if it reads little enough."""
         if (asked := self._asked(site, kinds, n)) is None:
             return None
@@ -85,7 +87,7 @@ class SiteChoices(Choices):
             return None
         return self._worked_out(hands.face_by_face, kinds, n, replace, asked)
 
-    def _asked(self, site: Site, kinds: hands.Weights, n: int) -> hands.Asked | None:
+    def _asked(self, site: ChanceSite, kinds: hands.Weights, n: int) -> hands.Asked | None:
         """What is read of a sorted hand, if that is little enough to go by."""
         if not (site.weak and n) or comb(len(kinds) + n - 1, n) < FEW_HANDS:
             return None
@@ -119,7 +121,7 @@ class SiteChoices(Choices):
 
     def hand_of_dice(self, shares: Sequence[float], n: int) -> Any:
         """Roll n dice whose faces, by number, have these probabilities."""
-        return self.choose(self.several, Site(), list(enumerate(shares)), n)
+        return self.choose(self.several, ChanceSite(), list(enumerate(shares)), n)
 
     def card(self, pile: Pile) -> int:
         """Where in a pile its next card is."""
@@ -132,7 +134,7 @@ class SiteChoices(Choices):
         size = pile.size
         return [(at, count / size) for at, count in enumerate(pile.counts)]
 
-    def several(self, site: Site, results: hands.Weights, n: int) -> Options:
+    def several(self, site: ChanceSite, results: hands.Weights, n: int) -> Options:
         """The sorted results of n tries that are alike and independent, given those of one."""
         if merged := self._merged(site, results, n, True):
             return merged

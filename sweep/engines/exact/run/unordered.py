@@ -3,7 +3,7 @@
 from typing import Any
 
 from sweep.chance.tokens import token_order
-from sweep.engines.exact.reduce.sites import Site
+from sweep.engines.exact.reduce.sites import ChanceSite
 from sweep.engines.exact.state.frozen import is_plain
 from sweep.engines.exact.usage.atoms import Read
 
@@ -18,7 +18,7 @@ def in_token_order(items: Any) -> list[Any] | None:
     return sorted(items, key=token_order) if all(map(is_plain, items)) else None
 
 
-def settle(items: Any, site: Site) -> Any:
+def settle(items: Any, site: ChanceSite) -> Any:
     """Change a container to the one that stands for all that the rules would read alike."""
     if isinstance(items, (list, dict)) and 1 < len(items) <= MAX_SETTLED:
         if (ordered := in_token_order(items)) is None:
@@ -32,7 +32,7 @@ def settle(items: Any, site: Site) -> Any:
     return items
 
 
-def _standard(items: list[Any], site: Site) -> list[Any]:
+def _standard(items: list[Any], site: ChanceSite) -> list[Any]:
     reads, size = site.reads, len(items)
     if not all(isinstance(read, Read) for read in reads) or {Read.SET, Read.SUM} <= reads:
         return items

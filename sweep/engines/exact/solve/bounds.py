@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from math import inf
 from typing import Any
 
-from sweep.engines.exact.compile.routines import VALUE, ExactProgram, Node, Routine
+from sweep.engines.exact.compile.routines import VALUE, ExactProgram, Routine, RoutineNode
 from sweep.rules.syntax.scopes import assigned_in
 
 Span = tuple[float, float]
@@ -63,7 +63,7 @@ class Bounds:
                     waiting.add(to)
         return known.get(goal, {})
 
-    def _after(self, node: Node, before: Spans) -> Spans:
+    def _after(self, node: RoutineNode, before: Spans) -> Spans:
         source = node.source
         if source is None:
             return before

@@ -128,7 +128,7 @@ def grown(array: NDArray[Any], size: int) -> NDArray[Any]:
     return longer
 
 
-class Numbering:
+class RowNumbering:
     """Gives each distinct row of some columns a lasting number below `count`: its *slot*.
 
     A column's codes are below the length of its entry in `books`.

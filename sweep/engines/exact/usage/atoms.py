@@ -1,6 +1,6 @@
 """Abstract values. One is a set of *atoms*, which say what it may be and where it may be from.
 
-What it may be: a `Scalar` of scalar, a `Box`, or `Data`. Where from: a `Known` term, or `ANY`.
+What it may be: a `Scalar` of scalar, a `Box`, or `Data`. Where from: a `KnownFace` term, or `ANY`.
 """
 
 import ast
@@ -66,11 +66,11 @@ class FaceSource:
     open_at: int = -1
     used: set[Term] = field(default_factory=set)
     computed: set[Term] = field(default_factory=set)
-    equated: dict[Term, set["Known"]] = field(default_factory=dict)
+    equated: dict[Term, set["KnownFace"]] = field(default_factory=dict)
     decides: set["Box"] = field(default_factory=set)  # it stands for ties that their order breaks
 
 
-class Known(NamedTuple):
+class KnownFace(NamedTuple):
     """A term of one face from a source; or with no source, of literals and unchanging inputs."""
 
     source: FaceSource | None
@@ -105,7 +105,7 @@ class Box:
     reads: set[Read | Ranks] = field(default_factory=set)
     feeds: set[tuple["Box", str]] = field(default_factory=set)
     slices: set[tuple[Term, Term, "Box"]] = field(default_factory=set)
-    indexes: set[Known] = field(default_factory=set)
+    indexes: set[KnownFace] = field(default_factory=set)
     lengths: set[Term | None] = field(default_factory=set)  # if it starts as copies of one item
     by_value: bool = False  # its order follows from its items' values
     reverse: bool | None = None  # if it is sorted by those values alone
@@ -130,7 +130,7 @@ class Box:
 
 
 def literal(value: Any) -> Value:
-    return shape_of(value) | {Known(None, spelt(value))}
+    return shape_of(value) | {KnownFace(None, spelt(value))}
 
 
 def spelt(value: Any) -> Term:
@@ -156,12 +156,12 @@ def data(value: Value) -> list[Data]:
     return [atom for atom in value if type(atom) is Data]
 
 
-def faces(value: Value) -> list[Known]:
-    return [atom for atom in value if type(atom) is Known and atom.source]
+def faces(value: Value) -> list[KnownFace]:
+    return [atom for atom in value if type(atom) is KnownFace and atom.source]
 
 
 def origins(value: Value) -> list[Any]:
-    return [atom for atom in value if type(atom) is Known or atom is ANY]
+    return [atom for atom in value if type(atom) is KnownFace or atom is ANY]
 
 
 def forms(value: Value) -> Value:

@@ -23,7 +23,7 @@ from sweep.engines.exact.usage.atoms import (
     SCALARS,
     TEXT,
     Box,
-    Known,
+    KnownFace,
     Read,
     Value,
     boxes,
@@ -150,7 +150,7 @@ class Call:
             found, known = found | {INT}, known and bool(constants(value))
         if not known:
             source.open_at = max(source.open_at, self.at)
-        return forms(found) | {*faces(found), Known(source, FACE)} if found else NOTHING
+        return forms(found) | {*faces(found), KnownFace(source, FACE)} if found else NOTHING
 
     def on_die(self, sides: Operand) -> Value:
         return self._faces(sides, sides=True)
@@ -164,7 +164,7 @@ class Call:
         source.origins.update(constants(ends))
         if not constants(ends):
             source.open_at = max(source.open_at, self.at)
-        return frozenset((INT, Known(source, FACE)))
+        return frozenset((INT, KnownFace(source, FACE)))
 
     def _hand(self, n: Operand, tokens: Value) -> Value:
         self.heap.use(n[1])
@@ -369,7 +369,7 @@ class Call:
         tie.decides.add(view)
         for old in rows:
             for at, value in old.fields.items():
-                heap.put(row, value if at == key.field else value | {Known(tie, FACE)}, at)
+                heap.put(row, value if at == key.field else value | {KnownFace(tie, FACE)}, at)
         return held(row)
 
     def _extreme(self, read: Read, args: tuple[Operand, ...], named: dict[str, Any]) -> Value:

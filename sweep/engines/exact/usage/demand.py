@@ -11,7 +11,16 @@ How a box is fed says what of its feeder shows in it:
 
 from collections.abc import Iterator
 
-from sweep.engines.exact.usage.atoms import FACE, Box, FaceSource, Known, Ranks, Read, Term, spelt
+from sweep.engines.exact.usage.atoms import (
+    FACE,
+    Box,
+    FaceSource,
+    KnownFace,
+    Ranks,
+    Read,
+    Term,
+    spelt,
+)
 from sweep.engines.exact.usage.heap import Heap
 
 ORDER, PLACES, COUNTS, SET, SUM, MIN, MAX, LENGTH = Read
@@ -49,9 +58,9 @@ def is_table(box: Box) -> bool:
     return plain and len(box.lengths) == 1 and None not in box.lengths
 
 
-def equated_with(source: FaceSource, term: Term = FACE) -> set[Known]:
+def equated_with(source: FaceSource, term: Term = FACE) -> set[KnownFace]:
     """All the terms that this one is tested against, however indirectly, and itself."""
-    found, waiting = {Known(source, term)}, [Known(source, term)]
+    found, waiting = {KnownFace(source, term)}, [KnownFace(source, term)]
     for one in waiting:
         assert one.source
         new = one.source.equated.get(one.term, set()) - found

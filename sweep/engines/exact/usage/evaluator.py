@@ -55,7 +55,7 @@ class Frame:
 
 
 @dataclass
-class Scene:
+class HeldValues:
     """What may be held while a call or a subscript is evaluated.
 
     `walked` are the items of the loops around it, `first` is the earliest statement of the top
@@ -75,7 +75,7 @@ class Evaluator(ABC):
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.heap = analysis, Heap(by_trial=analysis.uses("_decide"))
         self.values: dict[ast.AST, Value] = defaultdict(frozenset)
-        self.scenes: dict[ast.AST, Scene] = {}
+        self.scenes: dict[ast.AST, HeldValues] = {}
         self._heads: dict[Hashable, Variables] = defaultdict(dict)
         self._frames: dict[Hashable, Frame] = {}
         self._visits = 0
@@ -312,7 +312,7 @@ class Evaluator(ABC):
         self.variables = dict(head)
 
     def _note(self, node: ast.AST) -> None:
-        scene = self.scenes.setdefault(node, Scene(self._at))
+        scene = self.scenes.setdefault(node, HeldValues(self._at))
         scene.variables = joined([scene.variables, self.variables])
         scene.walked.update(self._walked)
         scene.nested |= bool(self._nesting)

@@ -15,7 +15,7 @@ from sweep.engines.exact.usage.atoms import (
     TEXT,
     Box,
     FaceSource,
-    Known,
+    KnownFace,
     Read,
     Term,
     Value,
@@ -98,11 +98,11 @@ class Heap:
             self.sources[node, fixed] = FaceSource(node, fixed)
         return self.sources[node, fixed]
 
-    def listed(self, node: ast.AST, terms: list[Term]) -> Known:
+    def listed(self, node: ast.AST, terms: list[Term]) -> KnownFace:
         """An item of one of these unchanging collections."""
         source = self.source(node, fixed=True)
         source.origins.update(terms)
-        return Known(source, FACE)
+        return KnownFace(source, FACE)
 
     def put(self, box: Box, value: Value, key: Any = ANY) -> None:
         old = box.fields.get(key, NOTHING)
@@ -173,7 +173,7 @@ class Heap:
             if _depth(term) <= MAX_DEPTH:
                 for source in sources:
                     source.computed.add(term)
-                return Known(sources[0] if sources else None, term)
+                return KnownFace(sources[0] if sources else None, term)
         self.use(frozenset(row))
         return ANY
 

@@ -10,7 +10,7 @@ from sweep.engines.exact.usage.atoms import (
     ANY,
     NOTHING,
     Box,
-    Known,
+    KnownFace,
     Read,
     Stale,
     Value,
@@ -44,7 +44,7 @@ class Flows(Evaluator):
     ) -> None:
         super().__init__(analysis)
         self._reductions = cache(partial(reductions, analysis))
-        inputs = {name: shape | {Known(None, ("input", name))} for name, shape in fixed.items()}
+        inputs = {name: shape | {KnownFace(None, ("input", name))} for name, shape in fixed.items()}
         for name, shape in others.items():
             inputs[name] = self._own_copy(name, shape, 0)
         self.heap.grown = True
@@ -132,7 +132,7 @@ class Flows(Evaluator):
             self.values[target] |= old
             new = op.in_place(heap, node, old, self.value(node.value))
             # Or a count would get one more term in each round.
-            counts = {atom for atom in new if type(atom) is Known and not atom.source}
+            counts = {atom for atom in new if type(atom) is KnownFace and not atom.source}
             self._set(target.id, new - counts | {ANY} if counts else new)
         elif isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
             items, index = self.value(target.value), self.value(target.slice)

@@ -11,7 +11,7 @@ from sweep.engines.exact.usage.atoms import (
     NOTHING,
     TEXT,
     Box,
-    Known,
+    KnownFace,
     Read,
     Term,
     Value,
@@ -47,7 +47,7 @@ def display(heap: Heap, node: ast.List | ast.Tuple, items: list[Value]) -> Value
         box = heap.box(node, "tuple")
         for position, item in enumerate(items):
             heap.put(box, item, position)
-        return frozenset((box, Known(None, whole) if whole else ANY))
+        return frozenset((box, KnownFace(None, whole) if whole else ANY))
     box, every = heap.box(node, "list"), NOTHING.union(*items)
     box.lengths.add(spelt(len(items)) if whole and len(set(terms)) == 1 else None)
     if whole and len(set(terms)) >= LISTED:
@@ -151,7 +151,7 @@ def contains(heap: Heap, item: Value, among: Operand, *reads: Read) -> Value:
     node, items = among
     if isinstance(node, ast.List) and all(isinstance(x, ast.Constant) for x in node.elts):
         values = tuple(x.value for x in node.elts if isinstance(x, ast.Constant))
-        items = frozenset([Known(None, spelt(values))])
+        items = frozenset([KnownFace(None, spelt(values))])
     if constants(items) or not boxes(items):
         heap.read(frozenset(boxes(item)))
         return heap.derive("In", item, items)

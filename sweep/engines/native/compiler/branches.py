@@ -37,17 +37,17 @@ def _class_test(node: ast.expr) -> tuple[ast.expr, Wanted, bool] | None:
     return None
 
 
-def branch(at: Codegen, test: ast.expr) -> tuple[Arm, Arm]:
+def branch(gen: Codegen, test: ast.expr) -> tuple[Arm, Arm]:
     """Jump on a condition, to the first arm if it holds."""
-    labels = at.out.label(), at.out.label()
+    labels = gen.out.label(), gen.out.label()
     if not (found := _class_test(test)):
-        at.test(test, *labels)
+        gen.test(test, *labels)
         return Arm(labels[0]), Arm(labels[1])
     node, wanted, negated = found
-    value = at.value(node)
+    value = gen.value(node)
     # Within one expression, only a call can set a variable, and only a global.
     name = node.id if isinstance(node, ast.Name) and not is_global(node.id) else ""
-    at.out.branch(is_a(at, value, wanted), *labels)
+    gen.out.branch(is_a(gen, value, wanted), *labels)
     yes, no = (
         Arm(label, bool(known.kinds), name, Value(value.ref, known))
         for label, known in zip(labels, split(value.type, wanted), strict=True)
@@ -56,35 +56,35 @@ def branch(at: Codegen, test: ast.expr) -> tuple[Arm, Arm]:
 
 
 @contextmanager
-def _knowing(at: Codegen, arm: Arm) -> Iterator[None]:
+def _knowing(gen: Codegen, arm: Arm) -> Iterator[None]:
     if not arm.name or isinstance(arm.value.ref, int):
         yield
         return
-    before, at.scope[arm.name] = (
-        at.scope[arm.name],
-        Named(at.out.slot(arm.value.ref), arm.value.type),
+    before, gen.scope[arm.name] = (
+        gen.scope[arm.name],
+        Named(gen.out.slot(arm.value.ref), arm.value.type),
     )
     yield
-    at.scope[arm.name] = before
+    gen.scope[arm.name] = before
 
 
 @emit.register
-def _conditional(node: ast.IfExp, at: Codegen) -> Result:
-    arms = list(zip(branch(at, node.test), (node.body, node.orelse), strict=True))
+def _conditional(node: ast.IfExp, gen: Codegen) -> Result:
+    arms = list(zip(branch(gen, node.test), (node.body, node.orelse), strict=True))
     live = [(arm, part) for arm, part in arms if arm.possible and callee(part) not in FAILURES]
     for arm, part in arms:
         if (arm, part) not in live:
-            at.out.place(arm.label)
-            emit(part, at) if arm.possible else at.trap()
+            gen.out.place(arm.label)
+            emit(part, gen) if arm.possible else gen.trap()
 
     def taken(arm: Arm, part: ast.expr) -> Result:
-        with _knowing(at, arm):
-            return emit(part, at)
+        with _knowing(gen, arm):
+            return emit(part, gen)
 
     def settled(arm: Arm, part: ast.expr) -> Callable[[], Value]:
-        return lambda: at.settled(taken(arm, part))
+        return lambda: gen.settled(taken(arm, part))
 
     if len(live) != 1:
-        return at.merge(*((arm.label, settled(arm, part)) for arm, part in live))
-    at.out.place(live[0][0].label)
+        return gen.merge(*((arm.label, settled(arm, part)) for arm, part in live))
+    gen.out.place(live[0][0].label)
     return taken(*live[0])  # which may be an iterator

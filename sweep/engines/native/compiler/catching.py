@@ -44,19 +44,19 @@ _TESTS: dict[object, list[_Test]] = {
 }
 
 
-def guarded(at: Codegen, node: ast.Try, body: Callable[[], None]) -> None:
-    out, before, depth = at.out, set(at.assigned), at.call(throwing.begin)
+def guarded(gen: Codegen, node: ast.Try, body: Callable[[], None]) -> None:
+    out, before, depth = gen.out, set(gen.assigned), gen.call(throwing.begin)
     landing, end, outer = out.label(), out.label(), out.landing
     out.landing = landing
     body()
     out.jump(end)
-    out.landing, at.assigned = outer, before
+    out.landing, gen.assigned = outer, before
     out.place(landing)
-    error = at.call(throwing.catch, depth, gives=at.facts.type(_THROWN))
-    if error.type.kinds and not any(map(_fails_midway, at.analysis.code(node))):
-        bind(at, _catcher(node).targets[0], error)
+    error = gen.call(throwing.catch, depth, gives=gen.facts.type(_THROWN))
+    if error.type.kinds and not any(map(_fails_midway, gen.analysis.code(node))):
+        bind(gen, _catcher(node).targets[0], error)
     else:
-        at.trap()
+        gen.trap()
     out.place(end)
 
 
@@ -77,34 +77,34 @@ def _is_lazy(node: ast.AST) -> bool:
     return isinstance(node, ast.GeneratorExp) or getattr(builtin(node), "gives", 0) is ITERATOR
 
 
-def failure(at: Codegen, node: ast.Call) -> Value:
+def failure(gen: Codegen, node: ast.Call) -> Value:
     """A call of `_raise` or `_fail`."""
-    match node if node in at.analysis.protected else None:
+    match node if node in gen.analysis.protected else None:
         case ast.Call(ast.Name("_raise"), [ast.Constant(""), error]):
-            _throw(at, at.value(error))
+            _throw(gen, gen.value(error))
         case ast.Call(args=[_, *values], keywords=[ast.keyword("kind", ast.Constant(str(kind)))]):
             for value in values:
-                at.value(value)
-            _throw_if(at, 1, kind)
-    return at.trap()  # the replay words it
+                gen.value(value)
+            _throw_if(gen, 1, kind)
+    return gen.trap()  # the replay words it
 
 
-def check(at: Codegen, node: ast.expr, *args: Result) -> None:
+def check(gen: Codegen, node: ast.expr, *args: Result) -> None:
     """Before an operation on these: throw what it would, if a `try` may catch that."""
-    if node not in at.analysis.protected:
+    if node not in gen.analysis.protected:
         return
     match node, args:
         case ast.Call(ast.Name("_next"), [ast.Call(ast.Name("_iter"), [ast.Tuple([])])]), _:
-            _throw_if(at, 1, "StopIteration")
+            _throw_if(gen, 1, "StopIteration")
         case ast.Call(ast.Name("_int" | "_float" as name)), [Value() as text]:
             refuses = _refuses(int if name == "_int" else float)
-            bad = text_or(at, (node, "bad"), refuses, [text], lambda: Value(0, TRUTH))
-            _throw_if(at, bad.ref, "ValueError")
+            bad = text_or(gen, (node, "bad"), refuses, [text], lambda: Value(0, TRUTH))
+            _throw_if(gen, bad.ref, "ValueError")
     values = [arg for arg in args if isinstance(arg, Value)]
     kinds = LIST | DICT if callee(node) == "_pop" else ANY  # to pop a tuple is another error
     for test, kind in _tests(node) if len(values) == len(args) else ():
-        with at.out.when(at.out.isa(values[0].ref, kinds, values[0].type.kinds)):
-            _throw_if(at, at.call(test, *values).ref, kind)
+        with gen.out.when(gen.out.isa(values[0].ref, kinds, values[0].type.kinds)):
+            _throw_if(gen, gen.call(test, *values).ref, kind)
 
 
 def _tests(node: ast.AST) -> Iterator[_Test]:
@@ -127,14 +127,14 @@ def _refuses(convert: Callable[[str], object]) -> Callable[[str], bool]:
     return refuses
 
 
-def _throw_if(at: Codegen, condition: Ref, kind: str) -> None:
-    classes = (Class(*x) for x in ast.literal_eval(_catcher(at.analysis.tries[0]).value.args[0]))
+def _throw_if(gen: Codegen, condition: Ref, kind: str) -> None:
+    classes = (Class(*x) for x in ast.literal_eval(_catcher(gen.analysis.tries[0]).value.args[0]))
     if cls := next((cls for cls in classes if cls.name == kind), None):
-        with at.out.when(condition):
-            _throw(at, instance(at, cls, {}))
-        at.facts.wordless.add(cls.number)
+        with gen.out.when(condition):
+            _throw(gen, instance(gen, cls, {}))
+        gen.facts.wordless.add(cls.number)
 
 
-def _throw(at: Codegen, error: Value) -> None:
-    at.facts.widen(_THROWN, error.type)
-    at.call(throwing.throw, error)
+def _throw(gen: Codegen, error: Value) -> None:
+    gen.facts.widen(_THROWN, error.type)
+    gen.call(throwing.throw, error)

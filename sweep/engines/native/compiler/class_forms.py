@@ -59,8 +59,8 @@ def split(given: Type, wanted: Wanted) -> Split:
     return Split(yes, no)
 
 
-def is_a(at: Codegen, value: Value, wanted: Wanted) -> Ref:
-    out, given = at.out, value.type
+def is_a(gen: Codegen, value: Value, wanted: Wanted) -> Ref:
+    out, given = gen.out, value.type
     yes, no = split(given, wanted)
     if not (yes.kinds and no.kinds):
         return int(bool(yes.kinds))
@@ -68,7 +68,7 @@ def is_a(at: Codegen, value: Value, wanted: Wanted) -> Ref:
         out.jump_if(out.compare("ult", value.ref, 2), TRAP)
     found = out.isa(value.ref, yes.kinds & ~no.kinds, given.kinds)
     if shared := yes.kinds & no.kinds & ADDRESSED:
-        number = at.call_blindly(classed.class_number, value).ref
+        number = gen.call_blindly(classed.class_number, value).ref
         for low, high in _runs(yes.only(shared), no):
             within = out.compare("ule", out.binary("sub", number, low), high - low)
             found = out.binary("or", found, within)
@@ -89,124 +89,124 @@ def _runs(yes: Type, no: Type) -> list[list[int]]:
     return runs
 
 
-def new(at: Codegen, node: ast.Call) -> Value:
+def new(gen: Codegen, node: ast.Call) -> Value:
     cls = Class(*ast.literal_eval(node.args[0]))
-    items = [at.value(arg) for arg in node.args[1:]]
+    items = [gen.value(arg) for arg in node.args[1:]]
     if cls.base != "object":
-        return _new_container(at, node, cls, items)
-    return instance(at, cls, {str(word.arg): at.value(word.value) for word in node.keywords})
+        return _new_container(gen, node, cls, items)
+    return instance(gen, cls, {str(word.arg): gen.value(word.value) for word in node.keywords})
 
 
-def instance(at: Codegen, cls: Class, named: dict[str, Value]) -> Value:
-    site = at.facts.site(cls.number, OBJECT)
+def instance(gen: Codegen, cls: Class, named: dict[str, Value]) -> Value:
+    site = gen.facts.site(cls.number, OBJECT)
     site.cls = cls
     for name in (*(cls.compared or ()), *(cls.ordered or ())):
-        at.facts.hold(site, NEVER, name)
+        gen.facts.hold(site, NEVER, name)
     for name, value in named.items():
-        at.facts.hold(site, value.type, name)
+        gen.facts.hold(site, value.type, name)
     places = site.places or {}
     size = classed.OBJECT_HEADER + len(places)
-    made = at.call(classed.new_instance, cls.number, size, gives=site.type)
+    made = gen.call(classed.new_instance, cls.number, size, gives=site.type)
     for name, place in places.items():
-        at.call(memory.set_word, made, place, named.get(name, UNSET))
-    return at.made(made)
+        gen.call(memory.set_word, made, place, named.get(name, UNSET))
+    return gen.made(made)
 
 
-def _new_container(at: Codegen, node: ast.AST, cls: Class, items: list[Value]) -> Value:
+def _new_container(gen: Codegen, node: ast.AST, cls: Class, items: list[Value]) -> Value:
     kind = {"dict": DICT, "list": LIST, "tuple": TUPLE}[cls.base]
-    site, extra = at.facts.site(node, kind), NONE_VALUE if kind == TUPLE else items.pop()
+    site, extra = gen.facts.site(node, kind), NONE_VALUE if kind == TUPLE else items.pop()
     site.cls = cls
-    at.facts.widen_extra(site, extra.type)
-    at.call(classed.begin_classed, cls.number, extra)
-    made = fields.new_dict(at, site) if kind == DICT else at.sequence(node, kind, items)
+    gen.facts.widen_extra(site, extra.type)
+    gen.call(classed.begin_classed, cls.number, extra)
+    made = fields.new_dict(gen, site) if kind == DICT else gen.sequence(node, kind, items)
     own_equality = kind == LIST or cls.compared is not None
-    return Value(at.out.binary("or", made.ref, CLASSED | OWN_EQUALITY * own_equality), site.type)
+    return Value(gen.out.binary("or", made.ref, CLASSED | OWN_EQUALITY * own_equality), site.type)
 
 
-def _extra(at: Codegen, node: ast.AST, x: Result) -> Value:
-    value = at.settled(x)
-    return at.call(classed.extra_of, value, gives=union(site.extra for site in value.type.sites))
+def _extra(gen: Codegen, node: ast.AST, x: Result) -> Value:
+    value = gen.settled(x)
+    return gen.call(classed.extra_of, value, gives=union(site.extra for site in value.type.sites))
 
 
-def _store(at: Codegen, node: ast.AST, instance: Result, name: Result, value: Result) -> Value:
-    holder, item = at.settled(instance), at.settled(value)
-    at.change(holder)
+def _store(gen: Codegen, node: ast.AST, instance: Result, name: Result, value: Result) -> Value:
+    holder, item = gen.settled(instance), gen.settled(value)
+    gen.change(holder)
 
     def written(key: Value) -> Value:
-        fields.write(at, holder, key, item)
+        fields.write(gen, holder, key, item)
         return item
 
-    return _by_name(at, node, name, written)
+    return _by_name(gen, node, name, written)
 
 
-def _by_name(at: Codegen, node: ast.AST, name: Result, use: Callable[[Value], Value]) -> Value:
+def _by_name(gen: Codegen, node: ast.AST, name: Result, use: Callable[[Value], Value]) -> Value:
     """An attribute has a place only where its name is known, so try each that this may be."""
-    key = at.settled(name)
+    key = gen.settled(name)
     if key.text is not None:
         return use(key)
-    at.facts.look_into(key.type.sites)
+    gen.facts.look_into(key.type.sites)
     arms = []
     for text in sorted(key.type.texts):
-        known, label = at.literal(text, (node, text)), at.out.label()
-        at.out.jump_if(at.out.compare("eq", key.ref, known.ref), label)
+        known, label = gen.literal(text, (node, text)), gen.out.label()
+        gen.out.jump_if(gen.out.compare("eq", key.ref, known.ref), label)
         arms.append((label, partial(use, known)))
-    at.trap()
-    return at.merge(*arms)
+    gen.trap()
+    return gen.merge(*arms)
 
 
-def _has(at: Codegen, holder: Value, key: Value) -> Value:
-    if key.text == "args" and at.facts.wordless:
-        at.out.jump_if(is_a(at, holder, tuple(at.facts.wordless)), TRAP)
-    return fields.has(at, holder, key)
+def _has(gen: Codegen, holder: Value, key: Value) -> Value:
+    if key.text == "args" and gen.facts.wordless:
+        gen.out.jump_if(is_a(gen, holder, tuple(gen.facts.wordless)), TRAP)
+    return fields.has(gen, holder, key)
 
 
 def _named(use: Callable[[Codegen, Value, Value], Value]) -> Callable[..., Value]:
-    return lambda at, node, x, name: _by_name(at, node, name, partial(use, at, at.settled(x)))
+    return lambda gen, node, x, name: _by_name(gen, node, name, partial(use, gen, gen.settled(x)))
 
 
-def _drop(at: Codegen, node: ast.AST, x: Result, name: Result) -> Value:
-    fields.drop(at, at.settled(x), at.settled(name))
+def _drop(gen: Codegen, node: ast.AST, x: Result, name: Result) -> Value:
+    fields.drop(gen, gen.settled(x), gen.settled(name))
     return NONE_VALUE
 
 
-def _same(at: Codegen, node: ast.AST, one: Result, other: Result) -> Value:
-    out, a, b = at.out, at.settled(one), at.settled(other)
+def _same(gen: Codegen, node: ast.AST, one: Result, other: Result) -> Value:
+    out, a, b = gen.out, gen.settled(one), gen.settled(other)
     # A container that never changes is laid out once, so two of them could be one.
-    at.facts.change((a.type | b.type).only(LIST | DICT | SET), in_trials=False)
+    gen.facts.change((a.type | b.type).only(LIST | DICT | SET), in_trials=False)
     kinds = a.type.kinds & b.type.kinds
     if kinds & INT and not (a.type.only_bools and b.type.only_bools):
         if (a.type.only_bools and not b.type.bools) or (b.type.only_bools and not a.type.bools):
             distinct = out.binary("xor", out.isa(a.ref, INT, a.type.kinds), 1)
-            return Value(out.binary("and", distinct, _identical(at, a, b, kinds & ~INT)), TRUTH)
-        return Value(_identical(at, a, b, kinds), TRUTH)
-    return Value(_identical(at, a, b, kinds & ~INT), TRUTH)
+            return Value(out.binary("and", distinct, _identical(gen, a, b, kinds & ~INT)), TRUTH)
+        return Value(_identical(gen, a, b, kinds), TRUTH)
+    return Value(_identical(gen, a, b, kinds & ~INT), TRUTH)
 
 
-def _identical(at: Codegen, a: Value, b: Value, kinds: int) -> Ref:
+def _identical(gen: Codegen, a: Value, b: Value, kinds: int) -> Ref:
     """Of two values of these `kinds`, only containers and instances can be told to be one."""
-    out = at.out
+    out = gen.out
     unsure = kinds & (INT | FLOAT | STR | TUPLE | RANGE)
     if UNREAD & (a.type.kinds | b.type.kinds):
-        at.call(comparing.equal, a, b, 0)
+        gen.call(comparing.equal, a, b, 0)
     both = (out.isa(x.ref, unsure, x.type.kinds) for x in (a, b))
     doubt = out.binary("and", *both)
     if not (a.type.bools or b.type.bools):
         small = out.compare("ult", out.binary("sub", a.ref, SMALL_INTS.start), len(SMALL_INTS))
         doubt = out.binary("and", doubt, out.binary("xor", small, 1))
     with out.when(doubt):
-        named = at.call(classed.class_number, a.only(unsure)).ref
+        named = gen.call(classed.class_number, a.only(unsure)).ref
         with out.when(out.compare("eq", named, 0)):
-            out.jump_if(at.call(comparing.equal, a.only(unsure), b.only(unsure), 0).ref, TRAP)
-    return at.call_blindly(classed.is_same, a, b).ref
+            out.jump_if(gen.call(comparing.equal, a.only(unsure), b.only(unsure), 0).ref, TRAP)
+    return gen.call_blindly(classed.is_same, a, b).ref
 
 
-def _drained(at: Codegen, node: ast.AST, items: Result) -> Value:
-    return collected(at, node, items) if isinstance(items, Cursor) else at.settled(items)
+def _drained(gen: Codegen, node: ast.AST, items: Result) -> Value:
+    return collected(gen, node, items) if isinstance(items, Cursor) else gen.settled(items)
 
 
-def _sequence(at: Codegen, node: ast.AST, items: Result) -> Value:
-    value = spelt_out(at, node, at.settled(items))
-    return at.call(lists.only_sequence, value, gives=value.type.only(SEQUENCE))
+def _sequence(gen: Codegen, node: ast.AST, items: Result) -> Value:
+    value = spelt_out(gen, node, gen.settled(items))
+    return gen.call(lists.only_sequence, value, gives=value.type.only(SEQUENCE))
 
 
 def _undirected(value: Value) -> list[Site]:
@@ -217,17 +217,17 @@ def _undirected(value: Value) -> list[Site]:
     return sites
 
 
-def _shallow(at: Codegen, node: ast.AST, x: Result) -> Value:
-    value = at.settled(x)
+def _shallow(gen: Codegen, node: ast.AST, x: Result) -> Value:
+    value = gen.settled(x)
     _undirected(value)
-    return at.made(at.call_blindly(copies.shallow, value, gives=value.type))
+    return gen.made(gen.call_blindly(copies.shallow, value, gives=value.type))
 
 
-def _deepcopy(at: Codegen, node: ast.AST, x: Result) -> Value:
-    value, site = at.settled(x), at.facts.site(node, DICT)
-    at.facts.put(site, WHOLE, WHOLE)
-    sites, top = _undirected(value), fields.new_dict(at, site)
-    return at.made(at.call_blindly(copies.deep, value, top, 0, gives=value.type), sites)
+def _deepcopy(gen: Codegen, node: ast.AST, x: Result) -> Value:
+    value, site = gen.settled(x), gen.facts.site(node, DICT)
+    gen.facts.put(site, WHOLE, WHOLE)
+    sites, top = _undirected(value), fields.new_dict(gen, site)
+    return gen.made(gen.call_blindly(copies.deep, value, top, 0, gives=value.type), sites)
 
 
 CLASS_BUILTINS: dict[str, Callable[..., Result]] = {
@@ -237,7 +237,7 @@ CLASS_BUILTINS: dict[str, Callable[..., Result]] = {
     "drop": _drop,
     "extra": _extra,
     "has": _named(_has),
-    "printing": lambda at, node: Value(0, TRUTH),
+    "printing": lambda gen, node: Value(0, TRUTH),
     "same": _same,
     "sequence": _sequence,
     "shallow": _shallow,

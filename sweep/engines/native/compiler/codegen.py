@@ -94,9 +94,9 @@ _SEARCHING |= {containers.contains, containers.count, containers.index_of, conta
 
 
 @singledispatch
-def emit(node: ast.AST, at: "Codegen") -> Result:
+def emit(node: ast.AST, gen: "Codegen") -> Result:
     """Write the code for an expression. Each kind of node registers its own form."""
-    raise Declined(f"it has no native form of `{ast.unparse(node)}`", at.line)
+    raise Declined(f"it has no native form of `{ast.unparse(node)}`", gen.line)
 
 
 class Codegen:

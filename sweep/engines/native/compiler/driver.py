@@ -111,13 +111,13 @@ def _compile(rules: Rules, records: Sequence[Record], given: Given) -> CompiledR
     series = len(series_of(records))
     slots = min(SERIES_SLOTS, 1 << max(0, (TALLY_SLOTS // series).bit_length() - 1))
 
-    def write(at: Codegen, writing: bool) -> None:
-        _Pass(at, records, given, writing).run(slots)
+    def write(gen: Codegen, writing: bool) -> None:
+        _Pass(gen, records, given, writing).run(slots)
 
-    at, inputs = generated(rules.analysis, recorded_names(records), given, write)
-    text = within_limit(_module(at.library, 1 + len(inputs), slots))
+    gen, inputs = generated(rules.analysis, recorded_names(records), given, write)
+    text = within_limit(_module(gen.library, 1 + len(inputs), slots))
     return CompiledRules(
-        text, inputs, at.facts.bounds, at.numbers, at.literals, at.context_size, series, slots
+        text, inputs, gen.facts.bounds, gen.numbers, gen.literals, gen.context_size, series, slots
     )
 
 
@@ -137,57 +137,59 @@ ret i64 %status
 
 
 class _Pass:
-    def __init__(self, at: Codegen, records: Sequence[Record], given: Given, writing: bool) -> None:
-        self.at, self.records, self.inputs, self.writing = at, records, given.inputs, writing
+    def __init__(
+        self, gen: Codegen, records: Sequence[Record], given: Given, writing: bool
+    ) -> None:
+        self.gen, self.records, self.inputs, self.writing = gen, records, given.inputs, writing
         fixed = given.fixed
-        self.constants = {name: at.literal(value, name) for name, value in fixed.items()}
-        analysis = at.analysis
+        self.constants = {name: gen.literal(value, name) for name, value in fixed.items()}
+        analysis = gen.analysis
         body, functions = analysis.core.body, analysis.functions
         run = [(n, node) for n, node in enumerate(body) if not isinstance(node, ast.FunctionDef)]
         cut = next((n for n, node in run if analysis.effects(node).chance), len(body))
         self.set_up, self.trial = body[:cut], body[cut:]
         self.early = analysis.callees(*(node for n, node in run if n < cut))
         self.late = analysis.callees(*(node for n, node in run if n >= cut))
-        self.names = sorted({name for name in at.mentions if "." not in name} - fixed.keys())
+        self.names = sorted({name for name in gen.mentions if "." not in name} - fixed.keys())
         shared = {name for function in functions.values() for name in function.effects.uses}
-        self.shared = {n: at.variable(n, shared=True) for n in self.names if n in shared}
-        self.saved = {name: at.variable(name, shared=True) for name in self.names}
-        declare_functions(at, writing)
+        self.shared = {n: gen.variable(n, shared=True) for n in self.names if n in shared}
+        self.saved = {name: gen.variable(name, shared=True) for name in self.names}
+        declare_functions(gen, writing)
 
     def run(self, slots: int) -> None:
-        at = self.at
+        gen = self.gen
         variables = self.begin("set_up")
         for variable in self.shared.values():
-            at.write(variable, Value(UNSET, at.facts.type(variable.key)))
-        at.assigned = set()
+            gen.write(variable, Value(UNSET, gen.facts.type(variable.key)))
+        gen.assigned = set()
         for position, name in enumerate(self.inputs, start=1):
-            word = at.call(trial_loop.input_at, position, gives=at.facts.type((name, "input")))
-            at.write(variables[name], at.own(word))
-        statement_forms.block(at, self.set_up)
-        known = [name for name, variable in variables.items() if variable in at.assigned]
+            word = gen.call(trial_loop.input_at, position, gives=gen.facts.type((name, "input")))
+            gen.write(variables[name], gen.own(word))
+        statement_forms.block(gen, self.set_up)
+        known = [name for name, variable in variables.items() if variable in gen.assigned]
         for name, variable in variables.items():
-            at.write(self.saved[name], at.peek(variable))
-        at.out.finish()
+            gen.write(self.saved[name], gen.peek(variable))
+        gen.out.finish()
 
         variables = self.begin("play")
         for name, variable in variables.items():
-            at.write(variable, at.peek(self.saved[name]))
-            if bounds := at.facts.bounds.get(name):
-                at.call(numbers.within_bounds, at.peek(variable), bounds.start, bounds.stop)
-        at.assigned = {variables[name] for name in known}
-        statement_forms.block(at, self.trial)
-        at.line = None
-        record(at, self.records, slots)
-        at.out.finish()
-        write_functions(at, {**self.constants, **self.shared}, self.early, self.late)
+            gen.write(variable, gen.peek(self.saved[name]))
+            if bounds := gen.facts.bounds.get(name):
+                gen.call(numbers.within_bounds, gen.peek(variable), bounds.start, bounds.stop)
+        gen.assigned = {variables[name] for name in known}
+        statement_forms.block(gen, self.trial)
+        gen.line = None
+        record(gen, self.records, slots)
+        gen.out.finish()
+        write_functions(gen, {**self.constants, **self.shared}, self.early, self.late)
 
     def begin(self, hook: str) -> dict[str, Variable]:
-        at = self.at
-        at.out = at.library.hooks[hook] = LlvmFunction(
+        gen = self.gen
+        gen.out = gen.library.hooks[hook] = LlvmFunction(
             hook, 0, "noinline" if hook == "set_up" else ""
         )
-        at.out.live = self.writing
-        at.may_set_up, at.may_play = hook == "set_up", hook == "play"
-        variables = {name: self.shared.get(name) or at.variable(name) for name in self.names}
-        at.scope = {**self.constants, **variables}
+        gen.out.live = self.writing
+        gen.may_set_up, gen.may_play = hook == "set_up", hook == "play"
+        variables = {name: self.shared.get(name) or gen.variable(name) for name in self.names}
+        gen.scope = {**self.constants, **variables}
         return variables

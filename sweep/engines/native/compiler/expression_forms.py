@@ -48,154 +48,154 @@ def _written(node: ast.expr) -> Any:
 
 
 @emit.register
-def _constant(node: ast.Constant, at: Codegen) -> Result:
-    return at.literal(node.value, node)
+def _constant(node: ast.Constant, gen: Codegen) -> Result:
+    return gen.literal(node.value, node)
 
 
 @emit.register
-def _name(node: ast.Name, at: Codegen) -> Result:
-    found = at.scope[node.id]
+def _name(node: ast.Name, gen: Codegen) -> Result:
+    found = gen.scope[node.id]
     if isinstance(found, Named):
-        return Value(at.out.load(found.slot), found.type)
-    return at.read(found) if isinstance(found, Variable) else found
+        return Value(gen.out.load(found.slot), found.type)
+    return gen.read(found) if isinstance(found, Variable) else found
 
 
 @emit.register
-def _display(node: ast.List | ast.Tuple | ast.Dict, at: Codegen) -> Result:
+def _display(node: ast.List | ast.Tuple | ast.Dict, gen: Codegen) -> Result:
     if (value := _written(node)) is not _UNKNOWN and value:
-        return at.literal(value, node)
+        return gen.literal(value, node)
     if isinstance(node, ast.Dict):
         entries = zip(node.keys, node.values, strict=True)
-        pairs = [(at.value(key), at.value(value)) for key, value in entries if key]
-        made = make_dict(at, node)
+        pairs = [(gen.value(key), gen.value(value)) for key, value in entries if key]
+        made = make_dict(gen, node)
         for key, item in pairs:
-            put(at, made, key, item)
+            put(gen, made, key, item)
         return made
-    items = [at.kept(emit(item, at)) for item in node.elts]
+    items = [gen.kept(emit(item, gen)) for item in node.elts]
     if isinstance(node, ast.List):
-        return at.sequence(node, LIST, [at.settled(item) for item in items])
+        return gen.sequence(node, LIST, [gen.settled(item) for item in items])
     return Parts(node, items)
 
 
 @emit.register
-def _binary(node: ast.BinOp, at: Codegen) -> Result:
-    a, b = at.value(node.left), at.value(node.right)
-    catching.check(at, node, a, b)
-    return binary(at, node, node.op, a, b)
+def _binary(node: ast.BinOp, gen: Codegen) -> Result:
+    a, b = gen.value(node.left), gen.value(node.right)
+    catching.check(gen, node, a, b)
+    return binary(gen, node, node.op, a, b)
 
 
 @emit.register
-def _unary(node: ast.UnaryOp, at: Codegen) -> Result:
-    value = at.value(node.operand)
+def _unary(node: ast.UnaryOp, gen: Codegen) -> Result:
+    value = gen.value(node.operand)
     if isinstance(node.op, ast.Not):
-        return Value(at.out.compare("eq", at.truth(value), 0), TRUTH)
-    return at.call(_UNARY[type(node.op)], value, gives=value.type.as_number)
+        return Value(gen.out.compare("eq", gen.truth(value), 0), TRUTH)
+    return gen.call(_UNARY[type(node.op)], value, gives=value.type.as_number)
 
 
 @emit.register
-def _either(node: ast.BoolOp, at: Codegen) -> Result:
+def _either(node: ast.BoolOp, gen: Codegen) -> Result:
     def from_part(position: int) -> Value:
-        value = at.value(node.values[position])
+        value = gen.value(node.values[position])
         if position == len(node.values) - 1:
             return value
         branches = [lambda: value, lambda: from_part(position + 1)]
-        return at.choose(at.truth(value), *branches[:: 1 if isinstance(node.op, ast.Or) else -1])
+        return gen.choose(gen.truth(value), *branches[:: 1 if isinstance(node.op, ast.Or) else -1])
 
     return from_part(0)
 
 
 @emit.register
-def _comparison(node: ast.Compare, at: Codegen) -> Result:
+def _comparison(node: ast.Compare, gen: Codegen) -> Result:
     def from_link(left: Value, link: int) -> Value:
-        right = emit(node.comparators[link], at)
+        right = emit(node.comparators[link], gen)
         if link == len(node.ops) - 1:
-            return Value(compare(at, (node, link), node.ops[link], left, right), TRUTH)
-        middle = at.settled(right)
-        holds = compare(at, (node, link), node.ops[link], left, middle)
-        return at.choose(holds, lambda: from_link(middle, link + 1), lambda: Value(0, TRUTH))
+            return Value(compare(gen, (node, link), node.ops[link], left, right), TRUTH)
+        middle = gen.settled(right)
+        holds = compare(gen, (node, link), node.ops[link], left, middle)
+        return gen.choose(holds, lambda: from_link(middle, link + 1), lambda: Value(0, TRUTH))
 
-    return from_link(at.value(node.left), 0)
+    return from_link(gen.value(node.left), 0)
 
 
 @emit.register
-def _subscript(node: ast.Subscript, at: Codegen) -> Result:
-    items = at.value(node.value)
+def _subscript(node: ast.Subscript, gen: Codegen) -> Result:
+    items = gen.value(node.value)
     if not isinstance(node.slice, ast.Slice):
-        catching.check(at, node, items, index := at.value(node.slice))
-        return item_of(at, node, items, index)
+        catching.check(gen, node, items, index := gen.value(node.slice))
+        return item_of(gen, node, items, index)
     ends = (node.slice.lower, node.slice.upper, node.slice.step)
-    bounds = [at.value(end) if end else NONE_VALUE for end in ends]
+    bounds = [gen.value(end) if end else NONE_VALUE for end in ends]
     gives = NEVER
     for kind in (LIST, TUPLE, RANGE):
         if items.type.kinds & kind:
-            gives |= at.holding(node, kind, items.type.only(kind).values)
+            gives |= gen.holding(node, kind, items.type.only(kind).values)
 
     def sliced() -> Value:
-        return at.made(at.call(lists.sliced, items, *bounds, gives=gives))
+        return gen.made(gen.call(lists.sliced, items, *bounds, gives=gives))
 
-    return text_or(at, node, lambda text, *where: text[slice(*where)], [items], sliced, bounds)
+    return text_or(gen, node, lambda text, *where: text[slice(*where)], [items], sliced, bounds)
 
 
-def item_of(at: Codegen, node: ast.AST, items: Value, index: Value) -> Value:
+def item_of(gen: Codegen, node: ast.AST, items: Value, index: Value) -> Value:
     if items.type.kinds & STR and (position := index.constant) is not None:
         rest = items.only(~STR)
         return text_or(
-            at, node, lambda t: t[position], [items], lambda: item_of(at, node, rest, index)
+            gen, node, lambda t: t[position], [items], lambda: item_of(gen, node, rest, index)
         )
-    items = spelt_out(at, node, items)
-    return fields.read(at, items, index)
+    items = spelt_out(gen, node, items)
+    return fields.read(gen, items, index)
 
 
 @emit.register
-def _call(node: ast.Call, at: Codegen) -> Result:
+def _call(node: ast.Call, gen: Codegen) -> Result:
     if isinstance(node.func, ast.Lambda):
-        return _applied(at, node.func, *(_argument(at, arg) for arg in node.args))
+        return _applied(gen, node.func, *(_argument(gen, arg) for arg in node.args))
     match node:
         case ast.Call(ast.Name("_isa"), [tested, wanted]):
-            return Value(class_forms.is_a(at, at.value(tested), ast.literal_eval(wanted)), TRUTH)
+            return Value(class_forms.is_a(gen, gen.value(tested), ast.literal_eval(wanted)), TRUTH)
         case ast.Call(ast.Name("_new")):
-            return class_forms.new(at, node)
+            return class_forms.new(gen, node)
         case ast.Call(ast.Name(name)) if name in FAILURES:
-            return catching.failure(at, node)
-    if function := at.analysis.functions.get(callee(node)):
-        values = [at.value(arg) for arg in node.args]
+            return catching.failure(gen, node)
+    if function := gen.analysis.functions.get(callee(node)):
+        values = [gen.value(arg) for arg in node.args]
         for param, value in zip(function.params, values, strict=True):
-            at.facts.widen((function.node, param), value.type)
-        result = at.out.call(at.functions[callee(node)], [value.ref for value in values])
-        return Value(result, at.facts.type(function.node))
+            gen.facts.widen((function.node, param), value.type)
+        result = gen.out.call(gen.functions[callee(node)], [value.ref for value in values])
+        return Value(result, gen.facts.type(function.node))
     if (tokens := _written(node)) is not _UNKNOWN and tokens:
-        return at.literal(tokens, node)
+        return gen.literal(tokens, node)
     entry = builtin(node)
     assert entry is not None
-    if not (form := at.forms.get(entry.name) or _FORMS.get(entry.name)):
-        raise Declined(f"{entry.name}() has no native form", at.line)
-    args: list[Result] = list(map(at.value, node.args[: entry.method]))
-    args += [emit(arg, at) for arg in node.args[entry.method :]]
+    if not (form := gen.forms.get(entry.name) or _FORMS.get(entry.name)):
+        raise Declined(f"{entry.name}() has no native form", gen.line)
+    args: list[Result] = list(map(gen.value, node.args[: entry.method]))
+    args += [emit(arg, gen) for arg in node.args[entry.method :]]
     named = {
-        str(word.arg): _key(at, word.value)
+        str(word.arg): _key(gen, word.value)
         if isinstance(word.value, ast.Lambda)
-        else emit(word.value, at)
+        else emit(word.value, gen)
         for word in node.keywords
     }
-    catching.check(at, node, *args)
-    return form(at, node, *args, **named)
+    catching.check(gen, node, *args)
+    return form(gen, node, *args, **named)
 
 
-def _argument(at: Codegen, node: ast.expr) -> Result:
-    result = emit(node, at)
-    return at.settled(result) if isinstance(result, Parts) else result
+def _argument(gen: Codegen, node: ast.expr) -> Result:
+    result = emit(node, gen)
+    return gen.settled(result) if isinstance(result, Parts) else result
 
 
-def _applied(at: Codegen, function: ast.Lambda, *args: Result) -> Result:
+def _applied(gen: Codegen, function: ast.Lambda, *args: Result) -> Result:
     """An iterator can be an argument if it is used once."""
     for param, arg in zip(function.args.args, args, strict=True):
         if isinstance(arg, Cursor) and not arg.span and _is_used_once(function, param.arg):
-            at.scope[param.arg] = arg
+            gen.scope[param.arg] = arg
             continue
-        value = at.settled(arg)
+        value = gen.settled(arg)
         known = isinstance(value.ref, int)
-        at.scope[param.arg] = value if known else Named(at.out.slot(value.ref), value.type)
-    return emit(function.body, at)
+        gen.scope[param.arg] = value if known else Named(gen.out.slot(value.ref), value.type)
+    return emit(function.body, gen)
 
 
 def _is_used_once(function: ast.Lambda, name: str) -> bool:
@@ -203,9 +203,9 @@ def _is_used_once(function: ast.Lambda, name: str) -> bool:
     return mentions == 1 and is_read_outside_loops(name, [function.body])
 
 
-def _key(at: Codegen, function: ast.Lambda) -> Key:
+def _key(gen: Codegen, function: ast.Lambda) -> Key:
     def call(item: Value) -> Value | Parts:
-        at.call(work_caps.poll)
-        return at.kept(_applied(at, function, item))
+        gen.call(work_caps.poll)
+        return gen.kept(_applied(gen, function, item))
 
     return call

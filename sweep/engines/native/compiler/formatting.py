@@ -52,7 +52,7 @@ def _part(value: Value, spec: str, conversion: int) -> TextPart:
     return TextPart(value, kinds, longest, growth if spec or growth > 1 else 0)
 
 
-def _filled(at: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) -> Value:
+def _filled(gen: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) -> Value:
     def fill(*values: Any) -> str:
         pairs = zip(values, fields, strict=True)
         return "".join(formatted(x, spec, how, None, False) for x, (_, spec, how) in pairs)
@@ -60,60 +60,62 @@ def _filled(at: Codegen, key: Hashable, fields: list[tuple[Value, str, int]]) ->
     def listed() -> Value:
         types = [value.type for value, _, _ in fields]
         if any(one.kinds & FLOAT or one.bools > one.only_bools for one in types):
-            return at.unsupported(
+            return gen.unsupported(
                 "an f-string of a float, True or False has no native form; use a tuple"
             )
-        return tabulated(at, key, fill, *(value for value, _, _ in fields))
+        return tabulated(gen, key, fill, *(value for value, _, _ in fields))
 
-    return made_text(at, key, [_part(*field) for field in fields], listed)
+    return made_text(gen, key, [_part(*field) for field in fields], listed)
 
 
 @emit.register
-def _f_string(node: ast.JoinedStr, at: Codegen) -> Result:
+def _f_string(node: ast.JoinedStr, gen: Codegen) -> Result:
     fields = []
     for part in node.values or [ast.Constant("")]:
         match part:
             case ast.FormattedValue(value, conversion, None | ast.JoinedStr([])):
-                fields.append((at.value(value), "", conversion))
+                fields.append((gen.value(value), "", conversion))
             case ast.FormattedValue(value, conversion, ast.JoinedStr([ast.Constant(str(spec))])):
-                fields.append((at.value(value), spec, conversion))
+                fields.append((gen.value(value), spec, conversion))
             case ast.FormattedValue():
-                return at.unsupported("a format that varies has no native form")
+                return gen.unsupported("a format that varies has no native form")
             case _:
-                fields.append((at.value(part), "", -1))
-    return _filled(at, node, fields)
+                fields.append((gen.value(part), "", -1))
+    return _filled(gen, node, fields)
 
 
-def _text(conversion: str, at: Codegen, node: ast.AST, x: Result | None = None) -> Value:
+def _text(conversion: str, gen: Codegen, node: ast.AST, x: Result | None = None) -> Value:
     if x is None:
-        return at.literal("", node)
-    value = at.settled(x)
+        return gen.literal("", node)
+    value = gen.settled(x)
     if value.type.kinds & ADDRESSED:
-        return at.unsupported(
+        return gen.unsupported(
             "the text of a container or an instance has no native form; use a tuple"
         )
     if conversion == "s" and not value.type.kinds & ~(STR | UNREAD):
         return value
-    return _filled(at, node, [(value, "", ord(conversion))])
+    return _filled(gen, node, [(value, "", ord(conversion))])
 
 
-def _join(at: Codegen, node: ast.AST, between: Value, items: Result) -> Value:
-    parts = held(at, node, items)
-    if node in at.facts.read and at.facts.rehearsal:
-        found = at.fixed(joins := at.facts.rehearsal.joins, at.facts.type_of(joins, "joins"))
-        for key in (between, collected(at, (node, "parts"), parts, TUPLE)):
-            found = at.call(containers.subscript, found, key, gives=found.type.values)
-        at.call(memory.charge, longest_of(found.type))
+def _join(gen: Codegen, node: ast.AST, between: Value, items: Result) -> Value:
+    parts = held(gen, node, items)
+    if node in gen.facts.read and gen.facts.rehearsal:
+        found = gen.fixed(joins := gen.facts.rehearsal.joins, gen.facts.type_of(joins, "joins"))
+        for key in (between, collected(gen, (node, "parts"), parts, TUPLE)):
+            found = gen.call(containers.subscript, found, key, gives=found.type.values)
+        gen.call(memory.charge, longest_of(found.type))
         return found
-    if node in at.facts.read:
-        return at.unsupported("text that is joined and then read has no native form; use a tuple")
-    gap = at.call_blindly(text_bounds.length_bound, between, STR | UNREAD, longest_of(between.type))
-    length = at.call_blindly(text_bounds.joined_bound, parts, gap, longest_of(parts.type.members))
-    return unread(at, node, length.ref, [between.type, parts.type.members])
+    if node in gen.facts.read:
+        return gen.unsupported("text that is joined and then read has no native form; use a tuple")
+    gap = gen.call_blindly(
+        text_bounds.length_bound, between, STR | UNREAD, longest_of(between.type)
+    )
+    length = gen.call_blindly(text_bounds.joined_bound, parts, gap, longest_of(parts.type.members))
+    return unread(gen, node, length.ref, [between.type, parts.type.members])
 
 
-def _method(entry: Builtin, at: Codegen, node: ast.AST, *args: Result, **named: Result) -> Value:
-    values = [at.settled(arg) for arg in (*args, *named.values())]
+def _method(entry: Builtin, gen: Codegen, node: ast.AST, *args: Result, **named: Result) -> Value:
+    values = [gen.settled(arg) for arg in (*args, *named.values())]
     listed = entry.gives is NEW and "partition" not in entry.name
 
     def call(text: Any, *given: Any) -> Any:
@@ -124,37 +126,39 @@ def _method(entry: Builtin, at: Codegen, node: ast.AST, *args: Result, **named: 
         return tuple(result) if listed else result
 
     pads = entry.name in _PADDING and len(values) == 2
-    if node not in at.facts.read and (pads or (entry.name in _RESPELLING and len(values) == 1)):
+    if node not in gen.facts.read and (pads or (entry.name in _RESPELLING and len(values) == 1)):
         text = values[0]
-        length = at.call_blindly(
+        length = gen.call_blindly(
             text_bounds.length_bound, text, STR | UNREAD, longest_of(text.type)
         )
-        more = at.call(
+        more = gen.call(
             text_bounds.repeated_bound, *((1, values[1]) if pads else (length.ref, _TWO))
         )
-        return unread(at, node, at.out.binary("add", length.ref, more.ref), [text.type])
-    found = tabulated(at, node, call, values[0].only(STR | UNREAD), *values[1:])
-    return collected(at, node, found) if listed else found
+        return unread(gen, node, gen.out.binary("add", length.ref, more.ref), [text.type])
+    found = tabulated(gen, node, call, values[0].only(STR | UNREAD), *values[1:])
+    return collected(gen, node, found) if listed else found
 
 
-def _terms(at: Codegen, node: ast.Call, text: Result) -> Value:
-    value = at.settled(text)
+def _terms(gen: Codegen, node: ast.Call, text: Result) -> Value:
+    value = gen.settled(text)
 
     def number() -> Value:
         if not value.type.kinds & (INT | FLOAT):
-            return at.trap()
-        n = at.call(numbers.positive, value, gives=value.type.only(INT | FLOAT))
-        rest = [NONE_VALUE if x is None else at.literal(x, node) for x in notation.Term(1, 0)[2:]]
-        return at.settled(Parts(node, [Parts(node.args[0], [Value(1, WHOLE), n, *rest])]))
+            return gen.trap()
+        n = gen.call(numbers.positive, value, gives=value.type.only(INT | FLOAT))
+        rest = [NONE_VALUE if x is None else gen.literal(x, node) for x in notation.Term(1, 0)[2:]]
+        return gen.settled(Parts(node, [Parts(node.args[0], [Value(1, WHOLE), n, *rest])]))
 
-    return text_or(at, node, notation.terms, [value], number)
+    return text_or(gen, node, notation.terms, [value], number)
 
 
 TEXT_BUILTINS: dict[str, Callable[..., Result]] = {
     **{entry.name: partial(_method, entry) for entry in TEXT_METHODS},
-    "chr": lambda at, node, code: tabulated(at, node, chr, at.settled(code), numerals=LETTERS),
+    "chr": lambda gen, node, code: tabulated(gen, node, chr, gen.settled(code), numerals=LETTERS),
     "join": _join,
-    "ord": lambda at, node, letter: tabulated(at, node, ord, at.settled(letter).only(STR | UNREAD)),
+    "ord": lambda gen, node, letter: tabulated(
+        gen, node, ord, gen.settled(letter).only(STR | UNREAD)
+    ),
     "repr": partial(_text, "r"),
     "str": partial(_text, "s"),
     "terms": _terms,

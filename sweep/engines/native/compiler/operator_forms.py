@@ -64,7 +64,7 @@ _ON_INTS = (ast.LShift, ast.RShift, ast.BitAnd, ast.BitOr, ast.BitXor)
 _ON_SETS = (ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 
-def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> Value:
+def binary(gen: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> Value:
     shared = a.type.kinds & b.type.kinds
     gives, members = _number_type(op, a, b), a.type.members | b.type.members
     made = 0
@@ -75,39 +75,41 @@ def binary(at: Codegen, key: Hashable, op: ast.operator, a: Value, b: Value) -> 
     elif isinstance(op, _ON_SETS):
         made = shared & SET
     for kind in (LIST, TUPLE, SET):
-        gives |= at.holding(key, kind, members) if made & kind else NEVER
+        gives |= gen.holding(key, kind, members) if made & kind else NEVER
 
     def computed() -> Value:
-        at.facts.look_into(a.type.sites | b.type.sites)
-        return at.made(at.call_blindly(_BINARY[type(op)], a, b, gives=gives))
+        gen.facts.look_into(a.type.sites | b.type.sites)
+        return gen.made(gen.call_blindly(_BINARY[type(op)], a, b, gives=gives))
 
     def merged() -> Value:
-        table = fields.new_dict(at, at.facts.site(key, DICT))
-        return update(at, update(at, table, a), b)
+        table = fields.new_dict(gen, gen.facts.site(key, DICT))
+        return update(gen, update(gen, table, a), b)
 
     # Tokens that may be numbers or labels are added as numbers. Tables of them would never end.
     if isinstance(op, ast.Add) and not gives.kinds & NUMBER:
-        if key in at.facts.read or not (a.type.kinds & _TEXT and b.type.kinds & _TEXT):
-            return text_or(at, key, operator.add, [a, b], computed)
+        if key in gen.facts.read or not (a.type.kinds & _TEXT and b.type.kinds & _TEXT):
+            return text_or(gen, key, operator.add, [a, b], computed)
         parts = [TextPart(side, _TEXT, longest_of(side.type)) for side in (a, b)]
-        test, a = at.out.isa(a.ref, _TEXT, a.type.kinds), a.only(~_TEXT)
-        return at.choose(
-            test, lambda: made_text(at, key, parts, computed), computed if a.type.kinds else at.trap
+        test, a = gen.out.isa(a.ref, _TEXT, a.type.kinds), a.only(~_TEXT)
+        return gen.choose(
+            test,
+            lambda: made_text(gen, key, parts, computed),
+            computed if a.type.kinds else gen.trap,
         )
     if isinstance(op, ast.BitOr) and shared & DICT:
-        return at.choose(at.out.isa(a.ref, DICT, a.type.kinds), merged, computed)
+        return gen.choose(gen.out.isa(a.ref, DICT, a.type.kinds), merged, computed)
     if isinstance(op, ast.Mult):
         for text, times in ((a, b), (b, a)):
             only_text = text.type.kinds and not text.type.kinds & ~_TEXT
-            if only_text and key not in at.facts.read:
-                one = at.call_blindly(text_bounds.length_bound, text, _TEXT, longest_of(text.type))
+            if only_text and key not in gen.facts.read:
+                one = gen.call_blindly(text_bounds.length_bound, text, _TEXT, longest_of(text.type))
                 return unread(
-                    at, key, at.call(text_bounds.repeated_bound, one.ref, times).ref, [text.type]
+                    gen, key, gen.call(text_bounds.repeated_bound, one.ref, times).ref, [text.type]
                 )
             if isinstance(text.ref, int) and text.type.kinds == STR:
-                return tabulated(at, key, _repeat, text, times.only(INT))
+                return tabulated(gen, key, _repeat, text, times.only(INT))
         if not gives.kinds and (a.type.kinds | b.type.kinds) & STR:
-            return at.unsupported("repeating text that varies has no native form")
+            return gen.unsupported("repeating text that varies has no native form")
     return computed()
 
 
@@ -117,12 +119,12 @@ def _repeat(text: str, times: int) -> str:
     return text * times
 
 
-def update(at: Codegen, table: Value, other: Value) -> Value:
+def update(gen: Codegen, table: Value, other: Value) -> Value:
     """Put another dict's entries in this one."""
-    source = at.call(dicts.only_dict, other, gives=other.type.only(DICT))
+    source = gen.call(dicts.only_dict, other, gives=other.type.only(DICT))
     for theirs, ours in itertools.product(source.type.sites, table.type.sites):
-        at.facts.copy(theirs, ours)
-    return at.call_blindly(dicts.update, table, source, gives=table.type)
+        gen.facts.copy(theirs, ours)
+    return gen.call_blindly(dicts.update, table, source, gives=table.type)
 
 
 def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
@@ -140,90 +142,92 @@ def _number_type(op: ast.operator, a: Value, b: Value) -> Type:
     return Type(left & right & INT | (FLOAT if fraction else (left | right) & FLOAT))
 
 
-def in_place(at: Codegen, key: Hashable, op: ast.operator, old: Value, other: Result) -> Value:
+def in_place(gen: Codegen, key: Hashable, op: ast.operator, old: Value, other: Result) -> Value:
     """What `old op= other` assigns. Lists, dicts and sets change where they are."""
     if isinstance(op, ast.Add) and old.type.kinds == LIST:
-        return extend(at, key, old, other)
-    value = at.settled(other)
+        return extend(gen, key, old, other)
+    value = gen.settled(other)
     grows = {ast.Add: LIST, ast.BitOr: DICT}.get(type(op), 0) & old.type.kinds
 
     def grown() -> Value:
         if grows == LIST:
-            return extend(at, key, old.only(LIST), value)
-        at.change(old.only(DICT))
-        table = update(at, old.only(DICT), value)
-        at.call(memory.charge, at.call(memory.size_of, table))
+            return extend(gen, key, old.only(LIST), value)
+        gen.change(old.only(DICT))
+        table = update(gen, old.only(DICT), value)
+        gen.call(memory.charge, gen.call(memory.size_of, table))
         return table
 
     def replaced() -> Value:
         rest = old.only(~grows)
-        result = binary(at, key, op, rest, value)
+        result = binary(gen, key, op, rest, value)
         changing = rest.only(result.type.kinds & (LIST | SET))
         if not changing.type.kinds:
             return result
-        put_in(at, changing, LIST | SET, result.type.members)
-        return at.call(containers.in_place, rest, result, gives=result.type | changing.type)
+        put_in(gen, changing, LIST | SET, result.type.members)
+        return gen.call(containers.in_place, rest, result, gives=result.type | changing.type)
 
     if not grows:
         return replaced()
-    return at.choose(at.out.isa(old.ref, grows, old.type.kinds), grown, replaced)
+    return gen.choose(gen.out.isa(old.ref, grows, old.type.kinds), grown, replaced)
 
 
-def extend(at: Codegen, key: Hashable, items: Value, more: Result) -> Value:
+def extend(gen: Codegen, key: Hashable, items: Value, more: Result) -> Value:
     """Add to a list or a bag. A list takes each item as it comes, which a generator can see."""
     if isinstance(more, Cursor) and items.type.kinds & LIST:
         if items.type.kinds & BAG:
-            return at.unsupported("this is a list at one time and a bag at another")
-        before = at.call(memory.size_of, at.call(lists.only_list, items))
-        at.change(items)
-        with each(at, more) as (item, _):
-            value = at.settled(item)
-            put_in(at, items, LIST, value.type)
-            at.call(memory.push, items, value)
-        at.call(memory.charge, at.out.binary("sub", at.call(memory.size_of, items).ref, before.ref))
+            return gen.unsupported("this is a list at one time and a bag at another")
+        before = gen.call(memory.size_of, gen.call(lists.only_list, items))
+        gen.change(items)
+        with each(gen, more) as (item, _):
+            value = gen.settled(item)
+            put_in(gen, items, LIST, value.type)
+            gen.call(memory.push, items, value)
+        gen.call(
+            memory.charge, gen.out.binary("sub", gen.call(memory.size_of, items).ref, before.ref)
+        )
         return items
-    source = spread(at, key, held(at, key, more))
-    put_in(at, items, LIST | BAG, source.type.members)
-    (at.call if items.type.kinds & BAG else at.call_blindly)(containers.extend, items, source)
+    source = spread(gen, key, held(gen, key, more))
+    put_in(gen, items, LIST | BAG, source.type.members)
+    (gen.call if items.type.kinds & BAG else gen.call_blindly)(containers.extend, items, source)
     return items
 
 
-def compare(at: Codegen, key: Hashable, op: ast.cmpop, a: Value, other: Result) -> Ref:
+def compare(gen: Codegen, key: Hashable, op: ast.cmpop, a: Value, other: Result) -> Ref:
     if isinstance(op, (ast.In, ast.NotIn)):
-        found = _contains(at, key, other, a)
-        return found if isinstance(op, ast.In) else at.out.compare("eq", found, 0)
-    b = at.settled(other)
+        found = _contains(gen, key, other, a)
+        return found if isinstance(op, ast.In) else gen.out.compare("eq", found, 0)
+    b = gen.settled(other)
     if isinstance(op, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)):
         if b.type.kinds == NONE:
-            same = at.out.isa(a.ref, NONE, a.type.kinds)
+            same = gen.out.isa(a.ref, NONE, a.type.kinds)
         else:
-            same = at.call(comparing.equal, a, b, 0).ref
-        return same if isinstance(op, (ast.Eq, ast.Is)) else at.out.compare("eq", same, 0)
+            same = gen.call(comparing.equal, a, b, 0).ref
+        return same if isinstance(op, (ast.Eq, ast.Is)) else gen.out.compare("eq", same, 0)
     a, b = (a, b) if isinstance(op, (ast.Lt, ast.LtE)) else (b, a)
-    return at.call(comparing.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref
+    return gen.call(comparing.less, a, b, int(isinstance(op, (ast.LtE, ast.GtE))), 0).ref
 
 
-def _contains(at: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
+def _contains(gen: Codegen, key: Hashable, items: Result, item: Value) -> Ref:
     if isinstance(items, Cursor) and items.span and item.type.kinds == INT:
-        return at.call(lists.in_range, item, *items.span).ref
+        return gen.call(lists.in_range, item, *items.span).ref
     if isinstance(items, Cursor) and items.view and items.view[0] != "values":
         part, items = items.view
         if part == "items":
-            return at.unsupported("`in` on items() has no native form; use get()").ref
+            return gen.unsupported("`in` on items() has no native form; use get()").ref
     if isinstance(items, Cursor):
-        found = at.out.slot(0)
-        with each(at, items) as (candidate, done):
-            at.out.store(found, at.call(comparing.equal, at.settled(candidate), item, 0).ref)
-            at.out.jump_if(at.out.load(found), done)
-        return at.out.load(found)
-    within = at.settled(items)
+        found = gen.out.slot(0)
+        with each(gen, items) as (candidate, done):
+            gen.out.store(found, gen.call(comparing.equal, gen.settled(candidate), item, 0).ref)
+            gen.out.jump_if(gen.out.load(found), done)
+        return gen.out.load(found)
+    within = gen.settled(items)
 
     def searched() -> Value:
-        if at.counts_scans:
-            with at.out.when(at.call(work_caps.is_long, within).ref):
-                position = at.call(lists.find, within.only(LIST | TUPLE), item).ref
-                absent = at.out.compare("slt", position, 0)
-                at.skim(within, 0, at.out.pick(absent, INT_LIMIT, position))
-        return at.call(containers.contains, within, item)
+        if gen.counts_scans:
+            with gen.out.when(gen.call(work_caps.is_long, within).ref):
+                position = gen.call(lists.find, within.only(LIST | TUPLE), item).ref
+                absent = gen.out.compare("slt", position, 0)
+                gen.skim(within, 0, gen.out.pick(absent, INT_LIMIT, position))
+        return gen.call(containers.contains, within, item)
 
-    return text_or(at, key, operator.contains, [within, item], searched).ref
+    return text_or(gen, key, operator.contains, [within, item], searched).ref

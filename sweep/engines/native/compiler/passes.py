@@ -48,25 +48,25 @@ def generated(
 
     def one_pass(facts: Facts, writing: bool) -> Codegen:
         facts.learnt, facts.met = False, set()
-        at = Codegen(facts, Library(), analysis, recorded)
+        gen = Codegen(facts, Library(), analysis, recorded)
         classes = (site.cls for site in facts.sites.values() if site.cls)
-        at.library.flags["any_unlike"] = int(any(cls.stands_for or cls.peers for cls in classes))
+        gen.library.flags["any_unlike"] = int(any(cls.stands_for or cls.peers for cls in classes))
         try:
-            write(at, writing)
+            write(gen, writing)
         except Declined as declined:
-            raise Declined(declined.message, declined.line or at.line) from None
+            raise Declined(declined.message, declined.line or gen.line) from None
         except RecursionError:
-            raise Declined("this is nested too deeply to compile", at.line) from None
-        return at
+            raise Declined("this is nested too deeply to compile", gen.line) from None
+        return gen
 
     read: set[Hashable] = set()
     while not _infer(facts := _first_facts(analysis, given, read), one_pass):
         pass
     lay_out(facts)
-    at = one_pass(facts, True)
+    gen = one_pass(facts, True)
     assert not facts.learnt
-    at.literals[OFFSETS["classes"]] = class_table(facts)
-    return at, {
+    gen.literals[OFFSETS["classes"]] = class_table(facts)
+    return gen, {
         name: [facts.laid_out(value, (name, "input")) for value in given.shapes[name].values()]
         for name in given.inputs
     }
@@ -94,22 +94,22 @@ def _infer(facts: Facts, one_pass: Callable[[Facts, bool], Codegen]) -> bool:
     raise Declined("a value here keeps taking new forms, such as ever longer text", facts.line)
 
 
-def declare_functions(at: Codegen, writing: bool) -> None:
-    for name, function in at.analysis.functions.items():
+def declare_functions(gen: Codegen, writing: bool) -> None:
+    for name, function in gen.analysis.functions.items():
         shown = re.sub(r"[^\w $/]", lambda x: f"<{ord(x[0])}>", name, flags=re.ASCII)
-        made = LlvmFunction(f"def {shown}", len(function.params), "noinline" * at.compact)
-        at.functions[name], made.live = made, writing
+        made = LlvmFunction(f"def {shown}", len(function.params), "noinline" * gen.compact)
+        gen.functions[name], made.live = made, writing
 
 
 def write_functions(
-    at: Codegen, scope: Mapping[str, Any], early: Collection[str], late: Collection[str]
+    gen: Codegen, scope: Mapping[str, Any], early: Collection[str], late: Collection[str]
 ) -> None:
     """Those that the set-up may call, and those that a game may."""
-    for name, function in at.analysis.functions.items():
-        at.scope = dict(scope)
-        at.may_set_up, at.may_play = name in early, name in late
-        if at.may_set_up or at.may_play:
-            statement_forms.function(at, function.node)
+    for name, function in gen.analysis.functions.items():
+        gen.scope = dict(scope)
+        gen.may_set_up, gen.may_play = name in early, name in late
+        if gen.may_set_up or gen.may_play:
+            statement_forms.function(gen, function.node)
 
 
 def within_limit(text: str) -> str:

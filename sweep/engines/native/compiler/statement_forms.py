@@ -18,16 +18,16 @@ from sweep.rules.analysis.summaries import size_of
 from sweep.rules.core import callee, is_free
 
 
-def block(at: Codegen, statements: list[ast.stmt]) -> None:
+def block(gen: Codegen, statements: list[ast.stmt]) -> None:
     for position, node in enumerate(statements):
-        at.line = node.lineno
-        knew = at.facts.learnt
-        outer = at.in_small_loop
-        at.in_small_loop = outer or (at.compact and _is_small_loop(node))
-        _statement(at, node, statements[position + 1 :])
-        at.in_small_loop = outer
-        if at.facts.learnt and not knew:
-            at.facts.line = at.line
+        gen.line = node.lineno
+        knew = gen.facts.learnt
+        outer = gen.in_small_loop
+        gen.in_small_loop = outer or (gen.compact and _is_small_loop(node))
+        _statement(gen, node, statements[position + 1 :])
+        gen.in_small_loop = outer
+        if gen.facts.learnt and not knew:
+            gen.facts.line = gen.line
 
 
 def _is_small_loop(node: ast.stmt) -> bool:
@@ -36,130 +36,130 @@ def _is_small_loop(node: ast.stmt) -> bool:
     return any(isinstance(x, (ast.While, ast.For, ast.GeneratorExp)) for x in ast.walk(node))
 
 
-def _statement(at: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
+def _statement(gen: Codegen, node: ast.stmt, later: list[ast.stmt]) -> None:
     match node:
         case ast.Expr(value):
-            emit(value, at)
+            emit(value, gen)
         case ast.Assign([target], value):
-            result = emit(value, at)
+            result = emit(value, gen)
             name = target.id if isinstance(target, ast.Name) else ""
-            if isinstance(result, Cursor) and _used_once(at, name, later):
-                at.scope[name] = result  # an iterator is no word, but it can wait in its slots
+            if isinstance(result, Cursor) and _used_once(gen, name, later):
+                gen.scope[name] = result  # an iterator is no word, but it can wait in its slots
             else:
-                bind(at, target, result, fresh=callee(value) in ("_shuffled", "_list", "_sorted"))
+                bind(gen, target, result, fresh=callee(value) in ("_shuffled", "_list", "_sorted"))
         case ast.AugAssign(ast.Name() as target, op, value):
-            bind(at, target, in_place(at, node, op, at.value(target), emit(value, at)))
+            bind(gen, target, in_place(gen, node, op, gen.value(target), emit(value, gen)))
         case ast.AugAssign(ast.Subscript(container, position) as target, op, value):
             if isinstance(position, ast.Slice):
-                raise Declined("updating a slice has no native form", at.line)
-            items, index = at.value(container), at.value(position)
-            catching.check(at, target, items, index)
-            old = item_of(at, target, items, index)
-            assign_item(at, items, index, in_place(at, node, op, old, emit(value, at)))
+                raise Declined("updating a slice has no native form", gen.line)
+            items, index = gen.value(container), gen.value(position)
+            catching.check(gen, target, items, index)
+            old = item_of(gen, target, items, index)
+            assign_item(gen, items, index, in_place(gen, node, op, old, emit(value, gen)))
         case ast.If():
-            _branch(at, node)
+            _branch(gen, node)
         case ast.Try(body):
-            catching.guarded(at, node, lambda: block(at, body))
+            catching.guarded(gen, node, lambda: block(gen, body))
         case ast.While() | ast.For():
-            _loop(at, node)
+            _loop(gen, node)
         case ast.Continue() | ast.Break():
-            at.out.jump(at.loops[-1][isinstance(node, ast.Break)])
+            gen.out.jump(gen.loops[-1][isinstance(node, ast.Break)])
         case ast.Return(ast.expr() as value):
-            at.returning(at.value(value))
+            gen.returning(gen.value(value))
         case ast.FunctionDef(name):
             # The checker allows no call before the `def`.
-            at.known_at[name] = set(at.assigned)
+            gen.known_at[name] = set(gen.assigned)
 
 
-def _used_once(at: Codegen, name: str, later: list[ast.stmt]) -> bool:
+def _used_once(gen: Codegen, name: str, later: list[ast.stmt]) -> bool:
     """Whether all that becomes of this variable is one reading, in these statements."""
-    variable = at.scope.get(name)
+    variable = gen.scope.get(name)
     local = isinstance(variable, Variable) and isinstance(variable.home, str)
-    return local and at.mentions[name] == 2 and is_read_outside_loops(name, later)
+    return local and gen.mentions[name] == 2 and is_read_outside_loops(name, later)
 
 
-def _branch(at: Codegen, node: ast.If) -> None:
-    arms, end = branch(at, node.test), at.out.label()
-    before, after = at.assigned, []
+def _branch(gen: Codegen, node: ast.If) -> None:
+    arms, end = branch(gen, node.test), gen.out.label()
+    before, after = gen.assigned, []
     for arm, body in zip(arms, (node.body, node.orelse), strict=True):
-        at.assigned = set(before)
-        at.out.place(arm.label)
+        gen.assigned = set(before)
+        gen.out.place(arm.label)
         if arm.possible:
-            block(at, body)
+            block(gen, body)
         else:
-            at.trap()
-        at.out.jump(end)
-        after.append(at.assigned)
-    at.assigned = after[0] & after[1]
-    at.out.place(end)
+            gen.trap()
+        gen.out.jump(end)
+        after.append(gen.assigned)
+    gen.assigned = after[0] & after[1]
+    gen.out.place(end)
 
 
-def _loop(at: Codegen, node: ast.While | ast.For) -> None:
-    out, before = at.out, set(at.assigned)
+def _loop(gen: Codegen, node: ast.While | ast.For) -> None:
+    out, before = gen.out, set(gen.assigned)
     top, done, end = out.label(), out.label(), out.label()
-    steps, scanned = at.call(work_caps.steps_taken), at.call(work_caps.items_scanned)
+    steps, scanned = gen.call(work_caps.steps_taken), gen.call(work_caps.items_scanned)
     if isinstance(node, ast.For):
-        source = cursor(at, node, emit(node.iter, at))
+        source = cursor(gen, node, emit(node.iter, gen))
         out.place(top)
-        bind(at, node.target, source.advance(done))
+        bind(gen, node.target, source.advance(done))
     else:
         inside = out.label()
         out.place(top)
-        at.test(node.test, inside, done)
+        gen.test(node.test, inside, done)
         out.place(inside)
     if not is_free(node):
-        at.call(work_caps.step, node.lineno)
-    _watch(at, node, steps, scanned)
-    at.loops.append((top, end))
-    block(at, node.body)
-    at.loops.pop()
+        gen.call(work_caps.step, node.lineno)
+    _watch(gen, node, steps, scanned)
+    gen.loops.append((top, end))
+    block(gen, node.body)
+    gen.loops.pop()
     out.jump(top)
-    at.assigned = set(before)
+    gen.assigned = set(before)
     out.place(done)
-    block(at, node.orelse)
-    at.assigned = before
+    block(gen, node.orelse)
+    gen.assigned = before
     out.place(end)
 
 
-def _watch(at: Codegen, node: ast.While | ast.For, steps: Value, scanned: Value) -> None:
+def _watch(gen: Codegen, node: ast.While | ast.For, steps: Value, scanned: Value) -> None:
     """The checks on each pass of a loop that may not end, given the counts at its start."""
-    if not (watch := at.facts.watches.get(node)):
+    if not (watch := gen.facts.watches.get(node)):
         return
     if watch.nests:
-        at.call(work_caps.watch_steps, steps, node.lineno)
+        gen.call(work_caps.watch_steps, steps, node.lineno)
     if watch.scans:
-        at.call(work_caps.watch_scans, scanned, node.lineno)
+        gen.call(work_caps.watch_scans, scanned, node.lineno)
     if watch.stuck:
         scalars: Ref = 1
         for name in watch.stuck.scalars:
-            scalar = at.call_blindly(work_caps.is_scalar, at.value(ast.Name(name)))
-            scalars = at.out.binary("and", scalars, scalar.ref)
-        at.call(work_caps.stuck, steps, scalars)
+            scalar = gen.call_blindly(work_caps.is_scalar, gen.value(ast.Name(name)))
+            scalars = gen.out.binary("and", scalars, scalar.ref)
+        gen.call(work_caps.stuck, steps, scalars)
 
 
-def function(at: Codegen, node: ast.FunctionDef) -> None:
+def function(gen: Codegen, node: ast.FunctionDef) -> None:
     """Write a `def`'s body. One body serves all calls, with the types of all their arguments."""
-    out = at.out = at.functions[node.name]
-    functions = at.analysis.functions
+    out = gen.out = gen.functions[node.name]
+    functions = gen.analysis.functions
     nests = node.name in functions[node.name].calls or len(functions) > MAX_DEPTH // 2
-    at.assigned = at.known_at[node.name]
-    result, end = at.variable(node, "return"), out.label()
+    gen.assigned = gen.known_at[node.name]
+    result, end = gen.variable(node, "return"), out.label()
 
     def returning(value: Value) -> None:
-        at.facts.widen(node, value.type)
-        at.write(result, value)
+        gen.facts.widen(node, value.type)
+        gen.write(result, value)
         out.jump(end)
 
-    at.returning = returning
-    at.declare(node)
+    gen.returning = returning
+    gen.declare(node)
     for arg, word in zip(node.args.args, out.params, strict=True):
-        bind(at, ast.Name(arg.arg), Value(word, at.facts.type((node, arg.arg))))
+        bind(gen, ast.Name(arg.arg), Value(word, gen.facts.type((node, arg.arg))))
     if not is_free(node):
-        at.call(work_caps.step, node.lineno)
+        gen.call(work_caps.step, node.lineno)
     if nests:
-        at.call(work_caps.nest, 1)
-    block(at, node.body)
+        gen.call(work_caps.nest, 1)
+    block(gen, node.body)
     out.place(end)
     if nests:
-        at.call(work_caps.nest, -1)
-    out.finish(at.peek(result).ref)
+        gen.call(work_caps.nest, -1)
+    out.finish(gen.peek(result).ref)

@@ -41,17 +41,17 @@ def _domains(values: Sequence[Value], numerals: int) -> list[list[Any]]:
 
 
 def tabulated(
-    at: Codegen,
+    gen: Codegen,
     key: Hashable,
     function: Callable[..., Any],
     *values: Value,
     numerals: int = MOST_NUMERALS,
 ) -> Value:
     """`function` of strings and small ints. Where it raises, or of anything else, a trial traps."""
-    at.facts.look_into(site for value in values for site in value.type.sites)
+    gen.facts.look_into(site for value in values for site in value.type.sites)
     domains = _domains(values, numerals)
     if math.prod(map(len, domains)) > MOST_ENTRIES:
-        return at.unsupported(_ENDLESS)
+        return gen.unsupported(_ENDLESS)
     table: dict[Any, Any] = {}
     results, longest = set(), 0
     for args in itertools.product(*domains):
@@ -59,23 +59,23 @@ def tabulated(
             result = function(*args)
         except (ValueError, TypeError, IndexError, OverflowError, RuleError):
             continue
-        if at.facts.rehearsal and _grows(args, result) and result not in at.facts.rehearsal.texts:
+        if gen.facts.rehearsal and _grows(args, result) and result not in gen.facts.rehearsal.texts:
             continue
         longest = max(longest, len(result) if isinstance(result, str) else 0)
         if longest > LONGEST_TEXT:
-            return at.unsupported(_ENDLESS)
+            return gen.unsupported(_ENDLESS)
         row = table
         for arg in args[:-1]:
             row = row.setdefault(arg, {})
         row[args[-1]] = result
         results.add(result)
-    gives = at.facts.type_of_any(results, (key, "text"))
-    found = at.fixed(table, at.facts.type_of(table, (key, "table")))
+    gives = gen.facts.type_of_any(results, (key, "text"))
+    found = gen.fixed(table, gen.facts.type_of(table, (key, "table")))
     for value in values:
         # Passed as plain, a word matches only itself, so 2.0 doesn't find the entry for 2.
         word = Value(value.ref, Type(PLAIN))
-        found = at.call(containers.subscript, found, word, gives=found.type.values)
-    at.call(memory.charge, longest)
+        found = gen.call(containers.subscript, found, word, gives=found.type.values)
+    gen.call(memory.charge, longest)
     return Value(found.ref, gives)
 
 
@@ -85,7 +85,7 @@ def _grows(args: tuple[Any, ...], result: Any) -> bool:
 
 
 def text_or(
-    at: Codegen,
+    gen: Codegen,
     key: Hashable,
     function: Callable[..., Any],
     strings: list[Value],
@@ -94,17 +94,17 @@ def text_or(
 ) -> Value:
     """`function` of the values if the former are all strings, and else `other()`."""
     if all(text.type.kinds & (STR | UNREAD) for text in strings):
-        at.facts.look_into(site for text in strings for site in text.type.sites)
+        gen.facts.look_into(site for text in strings for site in text.type.sites)
     if not all(text.type.kinds & STR for text in strings):
         return other()
-    test = at.out.isa(strings[0].ref, STR, strings[0].type.kinds)
+    test = gen.out.isa(strings[0].ref, STR, strings[0].type.kinds)
     args = [*(text.only(STR) for text in strings), *(n.only(INT | NONE) for n in numbers)]
-    return at.choose(test, lambda: tabulated(at, key, function, *args), other)
+    return gen.choose(test, lambda: tabulated(gen, key, function, *args), other)
 
 
-def spelt_out(at: Codegen, key: Hashable, value: Value) -> Value:
+def spelt_out(gen: Codegen, key: Hashable, value: Value) -> Value:
     """The value, or if it is a string, a tuple of its characters."""
-    return text_or(at, (key, "letters"), tuple, [value], lambda: value.only(~STR))
+    return text_or(gen, (key, "letters"), tuple, [value], lambda: value.only(~STR))
 
 
 class TextPart(NamedTuple):
@@ -121,20 +121,20 @@ def longest_of(given: Type) -> int:
 
 
 def made_text(
-    at: Codegen, key: Hashable, parts: list[TextPart], listed: Callable[[], Value]
+    gen: Codegen, key: Hashable, parts: list[TextPart], listed: Callable[[], Value]
 ) -> Value:
     """New text. It is `listed` in a table only if the rules look into it, unlike a log's."""
-    if key in at.facts.read:
+    if key in gen.facts.read:
         return listed()
     length: Ref = 0
     for part in parts:
-        length = at.out.binary("add", length, at.call_blindly(text_bounds.part_bound, *part).ref)
-    return unread(at, key, length, [part.value.type for part in parts])
+        length = gen.out.binary("add", length, gen.call_blindly(text_bounds.part_bound, *part).ref)
+    return unread(gen, key, length, [part.value.type for part in parts])
 
 
-def unread(at: Codegen, key: Hashable, length: Ref, parts: list[Type]) -> Value:
-    site = at.facts.site(key, UNREAD)
-    at.facts.unread[site] = key
+def unread(gen: Codegen, key: Hashable, length: Ref, parts: list[Type]) -> Value:
+    site = gen.facts.site(key, UNREAD)
+    gen.facts.unread[site] = key
     for part in parts:
-        at.facts.hold(site, part.only(UNREAD))
-    return at.call(text_bounds.unread, length, gives=site.type)
+        gen.facts.hold(site, part.only(UNREAD))
+    return gen.call(text_bounds.unread, length, gives=site.type)

@@ -11,72 +11,74 @@ from sweep.engines.native.words import DICT, INT, INT_LIMIT, NUMBER
 from sweep.model.records import Record
 
 
-def record(at: Codegen, records: Sequence[Record], slots: int) -> None:
+def record(gen: Codegen, records: Sequence[Record], slots: int) -> None:
     first, given, with_keys = 0, [], []
     for one in records:
         size = one.size or 1
         if one.per:
-            _give_entries(at, one, first)
+            _give_entries(gen, one, first)
             with_keys.append(first)
         elif one.condition is None:
-            given.append((first, size, _measure(at, one, first), int(one.size is not None)))
+            given.append((first, size, _measure(gen, one, first), int(one.size is not None)))
         else:
-            given += [(first, size, _give_counted(at, one, one.condition, first), 1)]
+            given += [(first, size, _give_counted(gen, one, one.condition, first), 1)]
             given += [(first + size, 1, INT, 0)]
         first += size + one.has_counted
     for series in given:
-        at.call(trial_loop.tally_given, *series, slots)
+        gen.call(trial_loop.tally_given, *series, slots)
     for first in with_keys:
-        at.call(per_key.tally_entries, first)
+        gen.call(per_key.tally_entries, first)
 
 
-def _give_counted(at: Codegen, one: Record, when: str, first: int) -> int:
+def _give_counted(gen: Codegen, one: Record, when: str, first: int) -> int:
     """As `_measure`, for what `when` lets count."""
-    condition, size, out = at.value(ast.Name(when)), one.size or 1, at.out
+    condition, size, out = gen.value(ast.Name(when)), one.size or 1, gen.out
     truths, end = condition.type.members, out.label()
-    at.call(trial_loop.give_none, first, size)
+    gen.call(trial_loop.give_none, first, size)
     if one.size:
-        with out.when(at.call(trial_loop.picks_entries, condition, int(truths.only_bools)).ref):
-            counted = at.call(per_key.is_counted, condition)
-            at.call(trial_loop.give, first + size, counted)
+        with out.when(gen.call(trial_loop.picks_entries, condition, int(truths.only_bools)).ref):
+            counted = gen.call(per_key.is_counted, condition)
+            gen.call(trial_loop.give, first + size, counted)
             with out.when(counted.ref):
-                how = condition, _codes(at, one), one.kind.outcomes or 0
-                at.call(trial_loop.give_picked, first, size, at.value(ast.Name(one.variable)), *how)
+                how = condition, _codes(gen, one), one.kind.outcomes or 0
+                gen.call(
+                    trial_loop.give_picked, first, size, gen.value(ast.Name(one.variable)), *how
+                )
             out.jump(end)
-    counted = at.call(per_key.is_one_test, condition, int(truths.bools))
-    at.call(trial_loop.give, first + size, counted)
+    counted = gen.call(per_key.is_one_test, condition, int(truths.bools))
+    gen.call(trial_loop.give, first + size, counted)
     with out.when(counted.ref):
-        kinds = _measure(at, one, first)
+        kinds = _measure(gen, one, first)
     out.place(end)
     return kinds
 
 
-def _give_entries(at: Codegen, one: Record, series: int) -> None:
-    condition = at.value(ast.Name(one.condition)) if one.condition else at.literal(True, one)
-    at.call(per_key.clear_entries, series)
-    at.call(trial_loop.picks_entries, condition, int(condition.type.members.only_bools))
-    with at.out.when(at.call(per_key.is_counted, condition).ref):
-        items = at.value(ast.Name(one.variable))
-        how = _codes(at, one), one.kind.outcomes or 0, int(items.type.only(DICT).members.bools)
-        at.call(per_key.give_entries, series, items, condition, *how)
+def _give_entries(gen: Codegen, one: Record, series: int) -> None:
+    condition = gen.value(ast.Name(one.condition)) if one.condition else gen.literal(True, one)
+    gen.call(per_key.clear_entries, series)
+    gen.call(trial_loop.picks_entries, condition, int(condition.type.members.only_bools))
+    with gen.out.when(gen.call(per_key.is_counted, condition).ref):
+        items = gen.value(ast.Name(one.variable))
+        how = _codes(gen, one), one.kind.outcomes or 0, int(items.type.only(DICT).members.bools)
+        gen.call(per_key.give_entries, series, items, condition, *how)
 
 
-def _measure(at: Codegen, one: Record, first: int) -> int:
+def _measure(gen: Codegen, one: Record, first: int) -> int:
     """Give the record's series, and say which kinds of number they may be."""
-    value = at.value(ast.Name(one.variable))
-    how = value, _codes(at, one), one.kind.outcomes or 0
+    value = gen.value(ast.Name(one.variable))
+    how = value, _codes(gen, one), one.kind.outcomes or 0
     if one.size is None:
-        at.call(trial_loop.give, first, at.call(trial_loop.measure, *how))
+        gen.call(trial_loop.give, first, gen.call(trial_loop.measure, *how))
     else:
-        at.call(trial_loop.give_each, first, one.size, *how)
+        gen.call(trial_loop.give_each, first, one.size, *how)
     measured = value.type if one.size is None else value.type.members
     return measured.kinds & NUMBER if one.kind.outcomes is None else INT
 
 
-def _codes(at: Codegen, one: Record) -> Value:
+def _codes(gen: Codegen, one: Record) -> Value:
     if one.kind.codes is None:
         return NONE_VALUE
-    return at.literal({key: n for key, n in one.kind.codes.items() if _fits(key)}, one)
+    return gen.literal({key: n for key, n in one.kind.codes.items() if _fits(key)}, one)
 
 
 def _fits(label: Any) -> bool:

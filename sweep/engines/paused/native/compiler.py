@@ -24,9 +24,9 @@ from sweep.engines.native.library.machine import Static, Word, ctx, trap
 from sweep.engines.native.library.memory import new, push
 from sweep.engines.native.words import DICT, LIST, OBJECT, UNSET
 from sweep.engines.paused.game import OFFER, STOP_CODES, TRAPPED
-from sweep.engines.paused.native import hooked, sights
-from sweep.engines.paused.native.fields import BY_VALUE, STILL, TOKEN, VIEW, game
+from sweep.engines.paused.native import hooked_rolls, native_sights
 from sweep.engines.paused.native.forms import FORMS
+from sweep.engines.paused.native.game_fields import BY_VALUE, STILL, TOKEN, VIEW, game
 from sweep.engines.paused.program import PausedRules
 from sweep.engines.paused.sights import VIEWS, is_token
 from sweep.rules.blocks.frames import STACK
@@ -63,22 +63,22 @@ class CompiledGame:
 
 def compile_game(rules: PausedRules, given: Given) -> CompiledGame:
     """Raises Declined."""
-    passes: list[_Pass] = []
+    passes: list[_GamePass] = []
 
-    def write(at: Codegen, writing: bool) -> None:
-        passes[:] = [_Pass(at, rules, given.inputs, writing)]
+    def write(gen: Codegen, writing: bool) -> None:
+        passes[:] = [_GamePass(gen, rules, given.inputs, writing)]
 
-    at, inputs = generated(rules.analysis, rules.live[0], given, write)
-    functions = at.library.hooks
+    gen, inputs = generated(rules.analysis, rules.live[0], given, write)
+    functions = gen.library.hooks
     entries = (entry_text(name, function, TRAPPED) for name, function in functions.items())
     text = within_limit("".join(entries) + module_text(functions.values()))
-    slots = {name: _slot(one, at.facts.type(one.key)) for name, one in passes[0].shared.items()}
-    sites = {site.cls.number: site for site in at.facts.sites.values() if site.cls}
+    slots = {name: _slot(one, gen.facts.type(one.key)) for name, one in passes[0].shared.items()}
+    sites = {site.cls.number: site for site in gen.facts.sites.values() if site.cls}
     classes = {n: (site.cls, site.places or {}) for n, site in sites.items() if site.cls}
     traits = tuple(_traits(sites.get(n), rules) for n in range(max(sites, default=0) + 1))
     layouts = {name: layout for name, (layout,) in inputs.items()}
     return CompiledGame(
-        text, layouts, at.numbers, at.literals, at.context_size, slots, classes, traits
+        text, layouts, gen.numbers, gen.literals, gen.context_size, slots, classes, traits
     )
 
 
@@ -106,92 +106,92 @@ def _traits(site: Site | None, rules: PausedRules) -> int:
     )
 
 
-class _Pass:
-    def __init__(self, at: Codegen, rules: PausedRules, inputs: list[str], writing: bool) -> None:
-        self.at, self.rules, self.writing = at, rules, writing
-        at.forms, at.instead = FORMS, hooked.INSTEAD
-        at.library.flags |= {"watched": int(rules.watched), "face_down": int(not rules.face_up)}
-        used = (function.effects.uses for function in at.analysis.functions.values())
-        kept = {STACK, *inputs}.union(*used, *(rules.live[at] for at in rules.stops))
-        self.shared = {name: at.variable(name, shared=True) for name in sorted(kept)}
-        at.known_at = {name: set() for name in at.analysis.functions}
-        declare_functions(at, writing)
+class _GamePass:
+    def __init__(self, gen: Codegen, rules: PausedRules, inputs: list[str], writing: bool) -> None:
+        self.gen, self.rules, self.writing = gen, rules, writing
+        gen.forms, gen.instead = FORMS, hooked_rolls.INSTEAD
+        gen.library.flags |= {"watched": int(rules.watched), "face_down": int(not rules.face_up)}
+        used = (function.effects.uses for function in gen.analysis.functions.values())
+        kept = {STACK, *inputs}.union(*used, *(rules.live[stop] for stop in rules.stops))
+        self.shared = {name: gen.variable(name, shared=True) for name in sorted(kept)}
+        gen.known_at = {name: set() for name in gen.analysis.functions}
+        declare_functions(gen, writing)
         self.write_set_up(inputs)
         self.write_go()
-        early = at.analysis.callees(*rules.set_up)
+        early = gen.analysis.callees(*rules.set_up)
         write_functions(
-            at, self.shared, early, at.analysis.callees(*(x.code for x in rules.blocks))
+            gen, self.shared, early, gen.analysis.callees(*(x.code for x in rules.blocks))
         )
 
     def begin(self, name: str, arity: int, codes: list[Any]) -> dict[str, Variable]:
-        at = self.at
-        at.out = at.library.hooks[name] = LlvmFunction(f"rules {name}", arity)
-        at.out.live, at.may_set_up, at.may_play = self.writing, not arity, bool(arity)
+        gen = self.gen
+        gen.out = gen.library.hooks[name] = LlvmFunction(f"rules {name}", arity)
+        gen.out.live, gen.may_set_up, gen.may_play = self.writing, not arity, bool(arity)
         names = {x.id for code in codes for x in variables(code)}
         names.update(*(block.names for block in self.rules.blocks))
         return {
-            name: at.variable(name) for name in sorted(names - self.shared.keys())
+            name: gen.variable(name) for name in sorted(names - self.shared.keys())
         } | self.shared
 
     def write_set_up(self, inputs: list[str]) -> None:
-        at = self.at
-        at.scope = dict(self.begin("set_up", 0, self.rules.set_up))
+        gen = self.gen
+        gen.scope = dict(self.begin("set_up", 0, self.rules.set_up))
         for variable in self.shared.values():
             self.unset(variable)
         for position, name in enumerate(inputs):
-            word = at.call(trial_loop.input_at, position, gives=at.facts.type((name, "input")))
-            at.write(self.shared[name], at.own(word))
-        statement_forms.block(at, self.rules.set_up)
-        self.known = {self.shared[name] for name in self.rules.steady} & at.assigned
-        at.out.finish()
+            word = gen.call(trial_loop.input_at, position, gives=gen.facts.type((name, "input")))
+            gen.write(self.shared[name], gen.own(word))
+        statement_forms.block(gen, self.rules.set_up)
+        self.known = {self.shared[name] for name in self.rules.steady} & gen.assigned
+        gen.out.finish()
 
     def unset(self, variable: Variable) -> None:
-        self.at.out.store(*self.spot(variable, UNSET))
+        self.gen.out.store(*self.spot(variable, UNSET))
 
     def spot(self, variable: Variable, word: Any) -> tuple[str, Any, str]:
-        address, memory_class = self.at.address(variable)
+        address, memory_class = self.gen.address(variable)
         return address, word, memory_class
 
     def write_go(self) -> None:
-        at, blocks = self.at, self.rules.blocks
+        gen, blocks = self.gen, self.rules.blocks
         self.scope = self.begin("go", 1, [block.code for block in blocks])
-        self.labels = [at.out.label() for _ in blocks]
+        self.labels = [gen.out.label() for _ in blocks]
         self.reached = [blocks[0].nexts[0]]
         # It can resume after any stop, but for those that the types show it never comes to.
-        self.resumes = {n: at.out.label() for n in self.rules.stops if blocks[n].nexts}
-        place = at.call(resumed, at.out.params[0]).ref
+        self.resumes = {n: gen.out.label() for n in self.rules.stops if blocks[n].nexts}
+        place = gen.call(resumed, gen.out.params[0]).ref
         for number, stop in enumerate(self.rules.stops):
             if stop in self.resumes:
-                at.out.jump_if(at.out.compare("eq", place, number), self.resumes[stop])
-        at.trap()
-        at.out.place(self.resumes.pop(0))
-        at.out.jump(self.labels[self.reached[0]])
+                gen.out.jump_if(gen.out.compare("eq", place, number), self.resumes[stop])
+        gen.trap()
+        gen.out.place(self.resumes.pop(0))
+        gen.out.jump(self.labels[self.reached[0]])
         for number in self.reached:
-            at.scope, at.assigned, at.line = (
+            gen.scope, gen.assigned, gen.line = (
                 dict(self.scope),
                 set(self.known),
                 blocks[number].code.lineno,
             )
             if self.writing:
-                at.out.expect(self.labels[number])
-            at.out.place(self.labels[number])
+                gen.out.expect(self.labels[number])
+            gen.out.place(self.labels[number])
             self.write_block(number, blocks[number])
         for label in self.resumes.values():
-            at.out.place(label)
-            at.trap()
-        at.out.finish()
+            gen.out.place(label)
+            gen.trap()
+        gen.out.finish()
 
     def write_block(self, number: int, block: Block) -> None:
-        at, own = self.at, [self.scope[name] for name in block.names]
+        gen, own = self.gen, [self.scope[name] for name in block.names]
         if block.role == "test":
-            for arm, to in zip(branch(at, block.code), block.nexts, strict=True):
-                at.out.place(arm.label)
-                self.lead(to) if arm.possible else at.trap()
+            for arm, to in zip(branch(gen, block.code), block.nexts, strict=True):
+                gen.out.place(arm.label)
+                self.lead(to) if arm.possible else gen.trap()
             return
         if block.role == "run":
-            statement_forms.block(at, [block.code])
+            statement_forms.block(gen, [block.code])
         elif block.role == "step":
-            at.call(work_caps.step, block.code.lineno)
+            gen.call(work_caps.step, block.code.lineno)
         elif block.role == "clear":
             for variable in own:
                 self.unset(variable)
@@ -203,31 +203,31 @@ class _Pass:
             self.lead(to)
 
     def lead(self, to: int) -> None:
-        self.at.out.jump(self.labels[to])
+        self.gen.out.jump(self.labels[to])
         self.reached += [to] * (to not in self.reached)
 
     def write_stop(self, number: int, block: Block) -> None:
-        at, code = self.at, STOP_CODES[block.role]
+        gen, code = self.gen, STOP_CODES[block.role]
         if not block.nexts:
-            at.call(sights.end, at.value(ast.Name(AIM)))
-        with at.out.when(at.call(is_stopping, code).ref):
-            at.call(stop_at, self.rules.stops.index(number))
-            at.out.give(code)
+            gen.call(native_sights.end, gen.value(ast.Name(AIM)))
+        with gen.out.when(gen.call(is_stopping, code).ref):
+            gen.call(stop_at, self.rules.stops.index(number))
+            gen.out.give(code)
         if block.nexts:
-            at.out.place(self.resumes.pop(number))
+            gen.out.place(self.resumes.pop(number))
 
     def write_frame(self, pushing: bool, own: list[Variable]) -> None:
         """The stack has the words as they are, set or not, so it adds to no type."""
-        at = self.at
-        at.change(stack := at.peek(self.shared[STACK]))
+        gen = self.gen
+        gen.change(stack := gen.peek(self.shared[STACK]))
         frame = (
-            at.call(push_frame, stack.ref, len(own)) if pushing else at.call(pop_frame, stack.ref)
+            gen.call(push_frame, stack.ref, len(own)) if pushing else gen.call(pop_frame, stack.ref)
         )
         for position, variable in enumerate(own):
             if pushing:
-                at.call(memory.set_last, frame, position, at.peek(variable).ref)
+                gen.call(memory.set_last, frame, position, gen.peek(variable).ref)
             else:
-                at.out.store(*self.spot(variable, at.call(memory.item_at, frame, position).ref))
+                gen.out.store(*self.spot(variable, gen.call(memory.item_at, frame, position).ref))
 
 
 def resumed(option: Word) -> Word:

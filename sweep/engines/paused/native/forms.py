@@ -14,8 +14,8 @@ from sweep.engines.native.library.machine import Boxed, Word, at, isa, member, n
 from sweep.engines.native.library.memory import grow
 from sweep.engines.native.words import DICT, LIST, PLAIN, TUPLE
 from sweep.engines.paused.game import LISTED
-from sweep.engines.paused.native import sights
-from sweep.engines.paused.native.fields import game
+from sweep.engines.paused.native import native_sights
+from sweep.engines.paused.native.game_fields import game
 
 
 def _seen(gen: Codegen, value: Value) -> Value:
@@ -33,17 +33,19 @@ def _offer(offer: Callable[..., Any], gen: Codegen, node: ast.AST, *args: Result
 
 
 def _taken(gen: Codegen, node: ast.AST, items: Value) -> Value:
-    return gen.call_blindly(sights.taken, items, gives=items.type.members)
+    return gen.call_blindly(native_sights.taken, items, gives=items.type.members)
 
 
 def _reveal(gen: Codegen, node: ast.Call, value: Result, to: Result) -> Value:
-    gen.call_blindly(sights.reveal, _seen(gen, gen.settled(value)), gen.settled(to), node.lineno)
+    gen.call_blindly(
+        native_sights.reveal, _seen(gen, gen.settled(value)), gen.settled(to), node.lineno
+    )
     return Value(0, TRUTH)
 
 
 def _leave_call(gen: Codegen, node: ast.AST, outer: Value, value: Result) -> Value:
     given = gen.settled(value)
-    gen.call(sights.leave_call, outer)
+    gen.call(native_sights.leave_call, outer)
     return given
 
 
@@ -79,11 +81,11 @@ def listing() -> Word:
 
 
 FORMS: dict[str, Callable[..., Result]] = {
-    "enter_call": lambda gen, node, number: gen.call(sights.enter_call, number),
+    "enter_call": lambda gen, node, number: gen.call(native_sights.enter_call, number),
     "leave_call": _leave_call,
     "listing": lambda gen, node: gen.call(listing, gives=TRUTH),
-    "offer_decide": partial(_offer, sights.offer_decide),
-    "offer_think": partial(_offer, sights.offer_think),
+    "offer_decide": partial(_offer, native_sights.offer_decide),
+    "offer_think": partial(_offer, native_sights.offer_think),
     "recording": lambda gen, node: gen.call(recording, gives=TRUTH),
     "reveal": _reveal,
     "settle": _settle,

@@ -19,8 +19,8 @@ from sweep.engines.native.library.memory import new, push
 from sweep.engines.native.library.numbers import real
 from sweep.engines.native.words import CONTEXT_FIELDS, LIST
 from sweep.engines.paused.game import COPIED, INNER, LEAN, OUTER, SEATS, START, WHOLE, Game
-from sweep.engines.paused.native.fields import STILL, TOKEN, context, game, store_bytes
-from sweep.engines.paused.native.keys import (
+from sweep.engines.paused.native.game_fields import STILL, TOKEN, context, game, store_bytes
+from sweep.engines.paused.native.state_keys import (
     begin_walk,
     read,
     read_instances,

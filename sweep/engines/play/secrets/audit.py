@@ -15,15 +15,15 @@ from typing import Any
 import numpy as np
 
 from sweep.engines.interface import Declined, Trapped
+from sweep.engines.kernels.luck import Luck, below, word
 from sweep.engines.paused.game import AT_RANDOM, NOTED, OFFER, WHOLE
 from sweep.engines.paused.program import paused
-from sweep.engines.paused.python import PythonGame, PythonSetting
-from sweep.engines.play import replays, worlds
+from sweep.engines.paused.python_game import PythonGame, PythonSetting
 from sweep.engines.play.best import shown_as
-from sweep.engines.play.cells import PausedModel
-from sweep.engines.play.luck import Luck, below, word
-from sweep.engines.play.replays import Story, Worlds
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.engines.play.secrets.parts import UNSURE, parts_of
+from sweep.engines.play.thinking import replays, worlds
+from sweep.engines.play.thinking.replays import Story, Worlds
 from sweep.errors import RuleError
 from sweep.rules.core import is_global
 from sweep.rules.runtime.interpreter import line_now

@@ -86,7 +86,7 @@ def dealt(
         if (decks := LazyLists(_Flows(own, {}, shapes, results), True)).lazy:
             first = next(x for x in ast.walk(own.core) if x in decks.lazy)
             defs = _defs(first, tokens and not _has_equals_that_change(own.core))
-            core = _Rewriter(decks).visit(own.core)
+            core = _Dealer(decks).visit(own.core)
             core.body[:0] = defs
             found = Analysis(ast.fix_missing_locations(core))
             # Seats know the instances that the set-up makes, so it must stay whole.
@@ -147,7 +147,7 @@ class _Flows(Flows):
                 self._resume(ends + self._leave())
 
 
-class _Rewriter(ast.NodeTransformer):
+class _Dealer(ast.NodeTransformer):
     def __init__(self, decks: LazyLists) -> None:
         self.decks, self.taker, self.numbers = decks, ast.AST(), itertools.count()
 

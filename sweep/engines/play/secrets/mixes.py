@@ -4,14 +4,14 @@ Where no secret is left, a game comes to the *root* of a subgame. What the seats
 starts afresh, so that all the ways to that root share its play.
 """
 
-from sweep.engines.kernels.records import Floats, Longs, Record, blend, record
+from sweep.engines.kernels.lookup import Lookup, entry, value_of
+from sweep.engines.kernels.shared_memory import Floats, KernelRecord, Longs, blend, record
 from sweep.engines.paused.game import PUBLIC, Game, view
-from sweep.engines.play.lookup import Lookup, entry, value_of
 from sweep.engines.play.numbering import Numbering
 
 
 @record
-class Mixes(Record):
+class Mixes(KernelRecord):
     """A *move* is one option in one view of a seat. Moves count from 1."""
 
     states: Numbering  # of LEAN keys
@@ -27,12 +27,12 @@ class Mixes(Record):
 
 
 @record
-class Pairs(Record):
+class LookupPairs(KernelRecord):
     keys: Longs
     values: Longs
 
 
-def fill(table: Lookup, pairs: Pairs, count: int) -> None:
+def fill(table: Lookup, pairs: LookupPairs, count: int) -> None:
     for n in range(count):
         at = entry(table, pairs.keys[n])
         table.values[at] = pairs.values[n]

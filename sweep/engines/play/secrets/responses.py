@@ -1,6 +1,6 @@
 """Kernels on subgames in sequence form: what play is worth, best responses, and learning."""
 
-from sweep.engines.kernels.records import Floats, Longs, Record, record
+from sweep.engines.kernels.shared_memory import Floats, KernelRecord, Longs, record
 
 # So that a player has beliefs where the others never go, each of their moves gets this share more.
 TREMBLE = 1e-14
@@ -14,7 +14,7 @@ AS_IT_PLAYS, AT_BEST, CHANGING, MENDING = range(4)
 
 
 @record
-class Forest(Record):
+class Forest(KernelRecord):
     """Subgame r has the views and the leaves from its entry in these two, up to the next.
 
     A row of `pays` or `values` has `width` entries: one for each player, and then the aim's own.

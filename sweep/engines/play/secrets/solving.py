@@ -15,7 +15,7 @@ from sweep.engines.play.best import MIXED, best_play
 from sweep.engines.play.graph import Graph, Mixed, Restart, TooLarge
 from sweep.engines.play.policy import Policy
 from sweep.engines.play.secrets import responses
-from sweep.engines.play.secrets.mixes import Pairs, fill, first_move
+from sweep.engines.play.secrets.mixes import LookupPairs, fill, first_move
 from sweep.engines.play.secrets.opposed import Opposed
 from sweep.engines.play.secrets.responses import AS_IT_PLAYS, AT_BEST, CHANGING, MENDING, Forest
 from sweep.engines.play.secrets.subgames import Endless, Subgames
@@ -111,7 +111,7 @@ class Mixing:
             (self.mixes.firsts, {key: view.first for key, view in found.views.items()}),
         ):
             keys, values = (np.array([*x], np.int64) for x in (pairs, pairs.values()))
-            run(fill, table, Pairs(keys=keys, values=values), len(pairs))
+            run(fill, table, LookupPairs(keys=keys, values=values), len(pairs))
         self.mixes.hold("labels", np.array(found.labels, np.int64))
         self.mixes.hold("shares", self.shares)
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from sweep.engines.interface import Trapped
 from sweep.engines.kernels.compiled import run
-from sweep.engines.kernels.records import Longs, Record, outside, record, room
+from sweep.engines.kernels.shared_memory import KernelRecord, Longs, outside, record, room
 from sweep.engines.paused import game as verbs
 from sweep.engines.paused.game import (
     CHANCE,
@@ -32,7 +32,7 @@ from sweep.engines.paused.game import (
 from sweep.engines.play.best import MIXED_FORMS
 from sweep.engines.play.graph import Mixed, Restart, TooLarge
 from sweep.engines.play.numbering import number, take_up
-from sweep.engines.play.outcomes import Outcomes, begin, deal, move_on
+from sweep.engines.play.outcomes import Odometer, begin, deal, move_on
 from sweep.engines.play.secrets.mixes import Mixes, mark
 from sweep.errors import RuleError
 from sweep.graphs import reachable
@@ -59,11 +59,11 @@ class LongShuffle(Exception):
 
 
 @record
-class Listener(Record):
+class Listener(KernelRecord):
     """The hook's. At each public sight, it adds what has been `Seen` to the `log`."""
 
     mixes: Mixes
-    outcomes: Outcomes
+    outcomes: Odometer
     length: int
     log: Longs
     mark: int
@@ -160,7 +160,7 @@ class Subgames:
         mixes.hold("seats", np.array(seats, np.int64))
         self.entries, self.ways = 0, float(game.setting.limits.states)
         orders = min(MOST_ORDERS, self.ways - 1) if game.setting.may_deal else self.ways
-        self.ear = Listener(mixes=mixes, outcomes=Outcomes(), most=self.ways, most_orders=orders)
+        self.ear = Listener(mixes=mixes, outcomes=Odometer(), most=self.ways, most_orders=orders)
         self.watched = [*seats, PUBLIC]
         self.views: dict[int, View] = {}
         self.labels, self.leaves, self.bounds = [0], list[Leaf](), [(0, 0)]

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from sweep.engines.kernels.compiled import run
-from sweep.engines.kernels.records import room
+from sweep.engines.kernels.shared_memory import room
 from sweep.engines.paused.game import LEAN, TURN
-from sweep.engines.paused.python import PythonGame
+from sweep.engines.paused.python_game import PythonGame
 from sweep.engines.play.best import shown_as
-from sweep.engines.play.cells import PausedCell
 from sweep.engines.play.numbering import take_up
-from sweep.engines.play.outcomes import Outcomes, begin
+from sweep.engines.play.outcomes import Odometer, begin
+from sweep.engines.play.paused_cells import PausedCell
 from sweep.engines.play.secrets.parts import UNSURE, parts_of
 from sweep.engines.play.secrets.solving import Mixing
 from sweep.engines.play.secrets.subgames import View
-from sweep.engines.play.situations import Choice, Column, plain
+from sweep.engines.play.situations import Choice, CodedColumn, plain
 from sweep.rules.values.describing import display
 
 PLAY, SIGHTS = "the play so far", "what it was shown"
@@ -59,13 +59,15 @@ class _Teller:
             stop.line,
             sorted({shown_as(name) for name, own in stop.added.items() if own} - {""}),
             {
-                name: Column.of(np.arange(len(rows)), [row.get(name, "unknown") for row in rows])
+                name: CodedColumn.of(
+                    np.arange(len(rows)), [row.get(name, "unknown") for row in rows]
+                )
                 for name in dict.fromkeys(name for row in rows for name in row)
             },
             np.full(len(views), views[0].seat),
             self.visits[[view.first for view in views]],
             starts,
-            Column.of(np.arange(len(moves)), [x for own in options for x in own.values()]),
+            CodedColumn.of(np.arange(len(moves)), [x for own in options for x in own.values()]),
             situations,
             worths,
             (shares > 0) | (worths >= least[situations]),
@@ -100,7 +102,7 @@ class _Teller:
 
     def story(self, view: View) -> Known:
         """What the seat has seen since all was last known, as one of its histories is replayed."""
-        game, outcomes, steps, trail = self.spare, Outcomes(), [], view.trail
+        game, outcomes, steps, trail = self.spare, Odometer(), [], view.trail
         while trail:
             trail, step = trail
             steps.append(step)

@@ -5,7 +5,7 @@ import pytest
 import sweep
 from sweep.config.load import load_config
 from sweep.engines.interface import Declined
-from sweep.engines.play.cells import PausedCell, PausedModel
+from sweep.engines.play.paused_cells import PausedCell, PausedModel
 from sweep.engines.play.secrets import subgames
 from tests.engines.play.secrets.test_values import written
 

@@ -11,7 +11,7 @@ import pytest
 import sweep
 from sweep.config.load import load_config
 from sweep.engines.paused.game import OFFER
-from sweep.engines.play.cells import PausedModel
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.engines.play.sitting import Sitting
 from sweep.runner.notes.choices import audit
 from sweep.runner.notes.progress import Progress

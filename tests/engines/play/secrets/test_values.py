@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sweep.config.load import load_config
-from sweep.engines.play.cells import PausedModel
 from sweep.engines.play.following import followed, records_of
+from sweep.engines.play.paused_cells import PausedModel
 from sweep.engines.play.secrets import opposed
 from sweep.engines.play.secrets.solving import Mixing, solve
 from sweep.errors import RuleError

@@ -1,0 +1,1 @@
+"""The player that thinks, and the worlds that fit what its seat has seen."""

@@ -38,7 +38,7 @@ from tests.runs import (
 pytestmark = pytest.mark.usefixtures("workdir")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-# Each trial signs in, and waits while the file `hold` is there.
+# Each trial signs in, and waits while `hold` is there.
 HELD = """
     import os, random, time
 
@@ -104,7 +104,7 @@ def test_a_cluster_gives_the_local_changes_and_trials(cluster):
 @pytest.mark.slow
 def test_a_python_model_gives_the_local_table_though_a_worker_is_killed(cluster, workdir):
     config = scripted(HELD, constants={"folder": str(workdir)}, dials={"n": "1..8"}, trials=20)
-    Path("hold").touch()
+    Path("hold").mkdir()  # a file would be the model's data, which may not change during a run
     Path("far").mkdir()
     with (
         dask(workdir / "far", "worker", cluster, "--nthreads", 1, "--no-nanny") as doomed,
@@ -116,8 +116,9 @@ def test_a_python_model_gives_the_local_table_though_a_worker_is_killed(cluster,
         children = descendants(doomed)
         doomed.kill()
         wait_until(lambda: all(map(gone, children)))
-        Path("hold").unlink()
-        assert process.wait(TIMEOUT) == 0
+        Path("hold").rmdir()
+        _, notes = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == 0, notes
     assert rows() == afresh(config)
 
 

@@ -164,8 +164,9 @@ def _connect(address: str) -> Any:
     example = "`dask scheduler` prints its address, such as tcp://HOST:8786"
     if not address.strip():  # Dask would start a cluster of its own
         raise UsageError(f"--cluster needs an address; {example}")
-    # Dask logs a traceback for each fault that is reported here in a line.
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    # Dask logs a traceback for each fault that is reported here in a line, and each task cut short.
+    for name in ("distributed.client", "distributed.batched", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         connect: Any = Client
         return connect(address, timeout=CONNECT_SECONDS, set_as_default=False)

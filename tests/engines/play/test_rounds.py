@@ -5,10 +5,12 @@ import textwrap
 
 import pytest
 
+import sweep
 from sweep.config.config import Overrides
 from sweep.config.load import load_config
+from sweep.engines.interface import Declined
 from sweep.engines.paused.setting import Setting
-from sweep.engines.play import situations
+from sweep.engines.play import following, situations
 from sweep.engines.play.paused_cells import PausedModel
 from sweep.errors import RuleError
 from sweep.trace.trial import trace
@@ -139,3 +141,13 @@ def test_of_too_many_situations_the_opening_is_listed(monkeypatch):
     assert "only of 756 from the game's opening" in text
     assert aims == pytest.approx([7.1224285164], abs=1e-9)  # by benchmarks/yahtzee.c
     assert [choice.reached.sum() for choice in choices] == pytest.approx([2, 1])
+
+
+@pytest.mark.slow
+def test_records_of_too_many_situations_are_sampled(monkeypatch, workdir):
+    monkeypatch.setattr(following, "MOST_FOLLOWED", 1000)
+    config = load_config(GAMES / "yahtzee.yaml", Overrides(sets=("last=2",)))
+    with pytest.raises(Declined, match="would have to follow"):
+        PausedModel(config.model, config.limits).cell(config.cells.inputs(0)).solution()
+    how = {"set": {"last": 2}, "method": "sample", "trials": 20_000, "jobs": 1, "quiet": True}
+    assert sweep.run(GAMES / "yahtzee.yaml", **how).score_mean[0] == pytest.approx(7.1224, abs=0.1)
